@@ -1,0 +1,34 @@
+//! The small checked values that every other module is written in.
+//!
+//! Each is validated when it is made, and has one text form, used in files, records and messages alike.
+
+mod digest;
+mod glob;
+mod id;
+mod identity;
+mod path;
+mod phase;
+mod timestamp;
+
+pub use digest::{Digest, GitId};
+pub use glob::Globs;
+pub use id::{Capability, Id, Slug};
+pub use identity::Identity;
+pub use path::RepoPath;
+pub use phase::{Phase, PhaseKind, Role};
+pub use timestamp::Timestamp;
+
+/// Text that is not a valid value of its type.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{text:?} is not {expected}")]
+pub struct Invalid {
+    text: String,
+    expected: String,
+}
+
+impl Invalid {
+    /// `expected` completes the sentence "... is not".
+    pub fn new(text: &str, expected: impl Into<String>) -> Self {
+        Self { text: text.chars().take(200).collect(), expected: expected.into() }
+    }
+}
