@@ -1,4 +1,5 @@
 //! Countersign answers one question before a merge: did the people entitled to, and a protected CI,
 //! vouch for exactly this change?
 
+pub mod documents;
 pub mod names;

@@ -1,0 +1,80 @@
+//! `.countersign/config.toml`.
+
+use std::num::NonZeroU32;
+
+use serde::{Deserialize, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+use strum::{Display, EnumString};
+
+use super::{Problem, front_matter, source};
+use crate::names::{Globs, Invalid};
+
+/// A project's settings.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Config {
+    pub name: Option<String>,
+    pub trust: TrustSetting,
+    pub exempt_paths: Globs,
+    pub require_proof: bool,
+    pub require_isolated_review: bool,
+    pub strict_criteria: bool,
+    pub review_rounds: Option<u32>,
+    pub verify_timeout_minutes: u32,
+}
+
+/// Whether the gate may run without a policy.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Display, EnumString, SerializeDisplay, DeserializeFromStr)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive, parse_err_ty = Invalid, parse_err_fn = not_a_setting)]
+pub enum TrustSetting {
+    #[default]
+    Optional,
+    Required,
+}
+
+fn not_a_setting(text: &str) -> Invalid {
+    Invalid::new(text, "a trust setting: optional or required")
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    schema: Option<u32>,
+    name: Option<String>,
+    trust: TrustSetting,
+    #[serde(deserialize_with = "front_matter::globs")]
+    exempt_paths: Globs,
+    require_proof: bool,
+    require_isolated_review: bool,
+    strict_criteria: Option<bool>,
+    review_rounds: Option<NonZeroU32>,
+    verify_timeout_minutes: Option<NonZeroU32>,
+}
+
+impl Config {
+    pub fn parse(bytes: &[u8]) -> Result<Self, Problem> {
+        let file: File = source::toml(&source::decode(bytes)?)?;
+        match file.schema {
+            None | Some(1) => Ok(Self::with_defaults(file)),
+            Some(other) => Err(Problem::new(format!("schema {other} is unknown; this version reads schema 1"))),
+        }
+    }
+
+    fn with_defaults(file: File) -> Self {
+        Self {
+            name: file.name,
+            trust: file.trust,
+            exempt_paths: file.exempt_paths,
+            require_proof: file.require_proof,
+            require_isolated_review: file.require_isolated_review,
+            strict_criteria: file.strict_criteria.unwrap_or(true),
+            review_rounds: file.review_rounds.map(NonZeroU32::get),
+            verify_timeout_minutes: file.verify_timeout_minutes.map_or(60, NonZeroU32::get),
+        }
+    }
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self::with_defaults(File::default())
+    }
+}

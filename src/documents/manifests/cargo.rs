@@ -1,0 +1,30 @@
+//! `Cargo.toml`.
+
+use serde_json::Value;
+
+use super::{Dependency, Found, entries, malformed, note_sources};
+use crate::documents::{Problem, source};
+
+const TABLES: [&str; 5] =
+    ["dependencies", "dev-dependencies", "dev_dependencies", "build-dependencies", "build_dependencies"];
+
+pub(super) fn read(text: &str, found: &mut Found) -> Result<(), Problem> {
+    let manifest: Value = source::toml(text)?;
+    let tables = TABLES.iter().flat_map(|table| [(*table).to_owned(), format!("target.*.{table}")]);
+    for path in tables.chain(["workspace.dependencies", "patch.*", "replace"].map(str::to_owned)) {
+        for (key, details) in entries(&manifest, &path)? {
+            let name = match details.get("package") {
+                Some(renamed) => renamed.as_str().ok_or_else(|| malformed(key))?,
+                // The keys of `replace` carry a version.
+                None => key.split([':', '@']).next().unwrap_or_default(),
+            };
+            found.insert(Dependency::Package(name.to_owned()));
+            note_sources(details, found);
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn normalise(name: &str) -> String {
+    name.to_ascii_lowercase().replace('_', "-")
+}

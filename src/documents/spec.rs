@@ -1,0 +1,147 @@
+//! A delivery's `spec.md`.
+
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+use strum::{Display, EnumIter, EnumString};
+
+use super::{
+    Problem,
+    front_matter::{self, Parts},
+    inline::{self, Entry},
+    markdown, source, unfinished,
+};
+use crate::names::{Capability, Id, Identity, Invalid, Slug, Timestamp};
+
+/// What sort of change a delivery is.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Display,
+    EnumIter,
+    EnumString,
+    SerializeDisplay,
+    DeserializeFromStr,
+)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive, parse_err_ty = Invalid, parse_err_fn = not_a_kind)]
+pub enum Kind {
+    #[default]
+    Feature,
+    Fix,
+    Chore,
+    Hotfix,
+    Revert,
+}
+
+/// How much could go wrong, from least to most.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Display,
+    EnumIter,
+    EnumString,
+    SerializeDisplay,
+    DeserializeFromStr,
+)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive, parse_err_ty = Invalid, parse_err_fn = not_a_risk)]
+pub enum Risk {
+    Low,
+    #[default]
+    Normal,
+    High,
+}
+
+fn not_a_kind(text: &str) -> Invalid {
+    Invalid::new(text, "a kind: feature, fix, chore, hotfix or revert")
+}
+
+fn not_a_risk(text: &str) -> Invalid {
+    Invalid::new(text, "a risk: low, normal or high")
+}
+
+/// Why a delivery exists, who owns it and which requirements it touches.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Spec {
+    pub title: String,
+    pub capability: Option<Capability>,
+    pub owner: Identity,
+    pub kind: Kind,
+    pub risk: Risk,
+    pub ticket: Option<String>,
+    /// As listed, repeats included.
+    pub requirements: Vec<Id>,
+    pub reverts: Option<Slug>,
+    pub depends_on: Vec<Slug>,
+    pub created: Option<Timestamp>,
+    /// Empty if the section is absent or holds only comments.
+    pub intent: String,
+    /// Open questions and placeholders.
+    pub unfinished: Vec<Problem>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Fields {
+    #[serde(deserialize_with = "title")]
+    title: String,
+    capability: Option<Capability>,
+    owner: Identity,
+    kind: Option<Kind>,
+    risk: Option<Risk>,
+    ticket: Option<String>,
+    #[serde(default, deserialize_with = "front_matter::list")]
+    requirements: Vec<Id>,
+    reverts: Option<Slug>,
+    #[serde(default, deserialize_with = "front_matter::list")]
+    depends_on: Vec<Slug>,
+    created: Option<Timestamp>,
+}
+
+fn title<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
+    front_matter::filled(from, "title")
+}
+
+impl Spec {
+    pub fn parse(bytes: &[u8]) -> Result<Self, Problem> {
+        let parts = Parts::of(source::utf8(bytes)?)?;
+        let fields: Fields = parts.fields("`title` and `owner`")?;
+        let declares_criterion = |line: &&markdown::Line| {
+            let entry = line.heading().and_then(|(_, title)| Entry::read(title));
+            entry.is_some_and(|entry| inline::has_prefix(entry.head, "AC-") && inline::has_digit(entry.head))
+        };
+        if let Some(line) = parts.body.iter().filter(|line| line.text() != fields.title).find(declares_criterion) {
+            return Err(line.problem("criteria count only in a living spec; move this to .countersign/specs/"));
+        }
+        let mut unfinished = unfinished::in_document(&parts.body);
+        if unfinished::is_placeholder(&fields.title) {
+            unfinished.insert(0, Problem::new("the title is a placeholder"));
+        }
+        Ok(Self {
+            title: fields.title,
+            capability: fields.capability,
+            owner: fields.owner,
+            kind: fields.kind.unwrap_or_default(),
+            risk: fields.risk.unwrap_or_default(),
+            ticket: fields.ticket.filter(|ticket| !ticket.trim().is_empty()),
+            requirements: fields.requirements,
+            reverts: fields.reverts,
+            depends_on: fields.depends_on,
+            created: fields.created,
+            intent: markdown::section_text(&parts.body, &["intent"]),
+            unfinished,
+        })
+    }
+}
