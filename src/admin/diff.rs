@@ -1,0 +1,246 @@
+//! What changes between two policies, for the administrator who is about to move the pin.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
+
+use serde::Serialize;
+use strum::IntoEnumIterator;
+
+use super::list;
+use crate::{
+    names::{Identity, PhaseKind, Role, Timestamp},
+    policy::{Binds, Fingerprint, Lane, PathRule, Policy},
+};
+
+/// Whether the new policy lets more through, or less.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Effect {
+    Looser,
+    Stricter,
+    Neutral,
+}
+
+impl Effect {
+    fn stricter_if(stricter: bool) -> Self {
+        if stricter { Self::Stricter } else { Self::Looser }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Difference {
+    pub effect: Effect,
+    /// The key of the policy file that it is about.
+    pub setting: &'static str,
+    pub change: String,
+    /// The signatures that stop counting.
+    pub voids: Option<&'static str>,
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:8}  {}: {}", self.effect, self.setting, self.change)?;
+        self.voids.map_or(Ok(()), |voids| write!(f, "; voids {voids}"))
+    }
+}
+
+/// Every difference in meaning, the looser ones first. Comments, order and layout make none.
+pub fn diff(old: &Policy, new: &Policy, now: Timestamp) -> Vec<Difference> {
+    let mut found = Differences::default();
+    found.settings(old, new);
+    found.lists(old, new);
+    found.rules(&old.rules, &new.rules);
+    found.signers(&standings(old, now), &standings(new, now));
+    found.0.sort_by_key(|difference| difference.effect);
+    found.0
+}
+
+#[derive(Default)]
+struct Differences(Vec<Difference>);
+
+impl Differences {
+    fn add(&mut self, effect: Effect, setting: &'static str, change: String, voids: Option<&'static str>) {
+        self.0.push(Difference { effect, setting, change, voids });
+    }
+
+    fn value<T>(&mut self, setting: &'static str, old: T, new: T, effect: Effect, voids: Option<&'static str>)
+    where
+        T: PartialEq + fmt::Display,
+    {
+        if old != new {
+            self.add(effect, setting, format!("from {old} to {new}"), voids);
+        }
+    }
+
+    fn settings(&mut self, old: &Policy, new: &Policy) {
+        let all = Some("every open approval");
+        let quoted = |text: &str| format!("{text:?}");
+        self.value("version", quoted(&old.version), quoted(&new.version), Effect::Neutral, None);
+        self.value("repository", quoted(&old.repository), quoted(&new.repository), Effect::Neutral, all);
+        // Going back to an earlier epoch revives the approvals that leaving it had voided.
+        self.value("epoch", old.epoch, new.epoch, Effect::stricter_if(new.epoch > old.epoch), all);
+        let integration = |policy: &Policy| policy.integration.as_deref().map_or("none".into(), quoted);
+        self.value("integration", integration(old), integration(new), Effect::Neutral, None);
+        let binds = Effect::stricter_if(new.acceptance_binds == Binds::Tree);
+        self.value(
+            "acceptance_binds",
+            old.acceptance_binds,
+            new.acceptance_binds,
+            binds,
+            Some("every open acceptance"),
+        );
+        let second_role = new.distinct_approvers.then_some("open approvals by one person in a second role");
+        for (setting, before, after, voids) in [
+            ("distinct_approvers", old.distinct_approvers, new.distinct_approvers, second_role),
+            ("require_proof", old.require_proof, new.require_proof, None),
+            ("require_isolated_review", old.require_isolated_review, new.require_isolated_review, None),
+            ("require_receipt", old.require_receipt, new.require_receipt, None),
+            ("require_hardware_keys", old.require_hardware_keys, new.require_hardware_keys, None),
+        ] {
+            self.value(setting, before, after, Effect::stricter_if(after), voids);
+        }
+        self.value("allow_flaky", old.allow_flaky, new.allow_flaky, Effect::stricter_if(!new.allow_flaky), None);
+        for phase in PhaseKind::iter() {
+            self.threshold("thresholds", &phase.to_string(), old.threshold(phase), new.threshold(phase));
+        }
+    }
+
+    fn threshold(&mut self, setting: &'static str, what: &str, old: usize, new: usize) {
+        if old != new {
+            self.add(Effect::stricter_if(new > old), setting, format!("{what} needs {new} to sign, not {old}"), None);
+        }
+    }
+
+    fn lists(&mut self, old: &Policy, new: &Policy) {
+        let paths = |policy: &Policy| texts(policy.exempt_paths.patterns(), |pattern| format!("{pattern:?}"));
+        self.members("exempt_paths", &paths(old), &paths(new), false, None);
+        self.members("lanes", &texts(&old.lanes, lane), &texts(&new.lanes, lane), false, None);
+        let rules = |policy: &Policy| texts(&policy.contract_rules, ToString::to_string);
+        self.members("contract_rules", &rules(old), &rules(new), true, None);
+        let holders: BTreeMap<_, _> =
+            old.keys().chain(new.keys()).map(|(signer, key, _)| (key.fingerprint(), &signer.identity)).collect();
+        let revoked = |policy: &Policy| {
+            texts(&policy.revoked_keys, |key| {
+                holders.get(key).map_or(key.to_string(), |name| format!("{key} of {name}"))
+            })
+        };
+        self.members("revoked_keys", &revoked(old), &revoked(new), true, Some("all it signed, landed work included"));
+    }
+
+    fn members(
+        &mut self,
+        setting: &'static str,
+        old: &Texts,
+        new: &Texts,
+        restricts: bool,
+        voids: Option<&'static str>,
+    ) {
+        for added in new.difference(old) {
+            self.add(Effect::stricter_if(restricts), setting, format!("adds {added}"), voids);
+        }
+        for removed in old.difference(new) {
+            self.add(Effect::stricter_if(!restricts), setting, format!("removes {removed}"), None);
+        }
+    }
+
+    /// A rule that is alone on its phase and paths, before and after, was edited. Others came or went.
+    fn rules(&mut self, old: &[PathRule], new: &[PathRule]) {
+        let mut by_reach: BTreeMap<String, [Vec<&PathRule>; 2]> = BTreeMap::new();
+        old.iter().for_each(|rule| by_reach.entry(reach(rule)).or_default()[0].push(rule));
+        new.iter().for_each(|rule| by_reach.entry(reach(rule)).or_default()[1].push(rule));
+        for (reach, [old, new]) in by_reach {
+            if let ([old], [new]) = (&old[..], &new[..]) {
+                self.threshold("rules", &reach, old.threshold, new.threshold);
+                let signers = |rule: &PathRule| texts(&rule.signers, |name| format!("{name} as a signer for {reach}"));
+                self.members("rules", &signers(old), &signers(new), false, None);
+            } else {
+                let whole = |rule: &&PathRule| format!("{reach} by {} of {}", rule.threshold, list(&rule.signers));
+                self.members("rules", &texts(&old, whole), &texts(&new, whole), true, None);
+            }
+        }
+    }
+
+    fn signers(&mut self, old: &Standings, new: &Standings) {
+        let unlisted = Standing::default();
+        for holder in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
+            self.key(holder, old.get(holder).unwrap_or(&unlisted), new.get(holder).unwrap_or(&unlisted));
+        }
+    }
+
+    fn key(&mut self, (identity, key): &(&Identity, Fingerprint), old: &Standing, new: &Standing) {
+        let mut roles = |effect, verb: &str, roles: BTreeSet<Role>, voids| {
+            if !roles.is_empty() {
+                self.add(effect, "signers", format!("{identity} {verb} as {} with {key}", list(roles)), voids);
+            }
+        };
+        let (gained, lost) = (&new.usable - &old.usable, &old.usable - &new.usable);
+        let (listed, unlisted) = (&new.listed - &old.listed, &old.listed - &new.listed);
+        // A key that cannot sign today still decides whether its past signatures count.
+        roles(Effect::Looser, "is listed, though unable to sign now,", &listed - &gained, None);
+        roles(Effect::Stricter, "is no longer listed", &unlisted - &lost, Some("those signatures on landed work"));
+        roles(Effect::Looser, "can now sign", gained, None);
+        roles(Effect::Stricter, "can no longer sign", &lost - &unlisted, Some("those signatures on open work"));
+        roles(
+            Effect::Stricter,
+            "can no longer sign",
+            &lost & &unlisted,
+            Some("those signatures, landed work included"),
+        );
+        if old.end != new.end && !old.listed.is_empty() && !new.listed.is_empty() {
+            let sooner = new.end.is_some_and(|new| old.end.is_none_or(|old| new < old));
+            let [before, after] = [old.end, new.end].map(|end| end.map_or("never".into(), |end| end.to_string()));
+            let change = format!("the end of {identity}'s key {key} moves from {before} to {after}");
+            self.add(
+                Effect::stricter_if(sooner),
+                "signers",
+                change,
+                sooner.then_some("its open signatures from then on"),
+            );
+        }
+    }
+}
+
+type Texts = BTreeSet<String>;
+
+fn texts<T>(items: &[T], describe: impl Fn(&T) -> String) -> Texts {
+    items.iter().map(describe).collect()
+}
+
+fn lane(lane: &Lane) -> String {
+    format!("{} within {} needing only {}", lane.kind, patterns(lane.paths.patterns()), list(&lane.phases))
+}
+
+pub(super) fn reach(rule: &PathRule) -> String {
+    format!("{} of {}", rule.phase, patterns(rule.paths.patterns()))
+}
+
+fn patterns(patterns: &[String]) -> String {
+    list(texts(patterns, |pattern| format!("{pattern:?}")))
+}
+
+/// What a policy says of one key.
+#[derive(Default)]
+struct Standing {
+    listed: BTreeSet<Role>,
+    usable: BTreeSet<Role>,
+    end: Option<Timestamp>,
+}
+
+type Standings<'a> = BTreeMap<(&'a Identity, Fingerprint), Standing>;
+
+fn standings(policy: &Policy, now: Timestamp) -> Standings<'_> {
+    let mut standings = Standings::new();
+    for (signer, key, end) in policy.keys() {
+        let standing = Standing { listed: signer.roles.iter().copied().collect(), usable: BTreeSet::new(), end };
+        standings.insert((&signer.identity, key.fingerprint()), standing);
+    }
+    for role in Role::iter() {
+        for (identity, key) in policy.usable_keys(role, now) {
+            standings.entry((identity, key.fingerprint())).or_default().usable.insert(role);
+        }
+    }
+    standings
+}

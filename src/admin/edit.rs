@@ -1,0 +1,223 @@
+//! Edits that keep a policy's comments, layout and line endings. Making one twice changes nothing more.
+
+use std::collections::BTreeSet;
+
+use toml_edit::{Array, DocumentMut, InlineTable, Item, TableLike, Value};
+
+use super::list;
+use crate::{
+    names::{Identity, Role, Timestamp},
+    policy::{Fingerprint, Key, Policy, PolicyError, is_placeholder},
+};
+
+const BOM: &str = "\u{feff}";
+
+/// A policy with no signer yet, whose comments explain every setting.
+pub fn init(repository: &str) -> String {
+    include_str!("template.toml").replace("{repository}", &Value::from(repository).to_string())
+}
+
+/// Lists the key for the identity, in place of its placeholder if it has one. A key it already has gains the roles.
+pub fn enroll(text: &str, identity: &Identity, roles: &[Role], key: &Key) -> Result<String, PolicyError> {
+    edit(text, |document| {
+        refuse_revoked(document, key)?;
+        let mut roles: BTreeSet<Role> = roles.iter().copied().collect();
+        let mut entries = entries_of(document, identity);
+        if let Some(entry) = entries.iter_mut().find(|entry| key_of(**entry).as_ref() == Some(key)) {
+            let held: BTreeSet<Role> = parsed(entry.get("roles")).collect();
+            if !held.is_superset(&roles) {
+                roles.extend(held);
+                set(*entry, "roles", role_list(&roles));
+            }
+        } else if let Some(entry) = entries.iter_mut().find(|entry| is_placeholder(key_text(**entry))) {
+            set(*entry, "roles", role_list(&roles));
+            set(*entry, "public_key", key.to_string());
+        } else {
+            let fields = [
+                ("identity", Value::from(identity.as_str())),
+                ("roles", role_list(&roles).into()),
+                ("public_key", key.to_string().into()),
+            ];
+            append_signer(document, fields);
+        }
+        Ok(())
+    })
+}
+
+/// Replaces a key, and keeps the old one as retired. `old` says which, where the identity has several entries.
+pub fn rotate(
+    text: &str,
+    identity: &Identity,
+    new: &Key,
+    old: Option<&Fingerprint>,
+    old_valid_until: Timestamp,
+) -> Result<String, PolicyError> {
+    edit(text, |document| {
+        refuse_revoked(document, new)?;
+        let (entry, current) = entry_to_rotate(document, identity, old)?;
+        if current == *new {
+            return Ok(());
+        }
+        if let Some(old) = old.filter(|&old| *old != current.fingerprint()) {
+            return Err(PolicyError::new(format!("the key {old} of {identity} is already retired")));
+        }
+        if let Some(end) = end_of(entry).filter(|&end| end <= old_valid_until) {
+            let remedy = "enroll the new key instead";
+            return Err(PolicyError::new(format!(
+                "the entry of {identity} ends at {end}, as would the new key; {remedy}"
+            )));
+        }
+        let until = old_valid_until.to_string().parse::<Value>().map_err(PolicyError::new)?;
+        let retired = InlineTable::from_iter([("public_key", key_text(entry).into()), ("valid_until", until)]);
+        set(entry, "public_key", new.to_string());
+        match entry.entry("retired_keys").or_insert(Array::new().into()) {
+            Item::ArrayOfTables(tables) => tables.push(retired.into_table()),
+            item => push(item, retired),
+        }
+        Ok(())
+    })
+}
+
+/// Adds to `revoked_keys`. The entries stay, so that each key's withdrawals are still tied to their signer.
+pub fn revoke(text: &str, keys: &[Fingerprint]) -> Result<String, PolicyError> {
+    edit(text, |document| {
+        let mut revoked: BTreeSet<Fingerprint> = parsed(document.get("revoked_keys")).collect();
+        for key in keys.iter().filter(|&key| revoked.insert(key.clone())) {
+            push(document.entry("revoked_keys").or_insert(Array::new().into()), key.to_string());
+        }
+        Ok(())
+    })
+}
+
+fn edit(text: &str, change: impl FnOnce(&mut DocumentMut) -> Result<(), PolicyError>) -> Result<String, PolicyError> {
+    check_draft(text)?;
+    let (bom, body) = text.strip_prefix(BOM).map_or(("", text), |body| (BOM, body));
+    let mut document: DocumentMut =
+        body.replace("\r\n", "\n").parse().map_err(|error: toml_edit::TomlError| PolicyError::new(error.message()))?;
+    let before = document.to_string();
+    change(&mut document)?;
+    let after = document.to_string();
+    if after == before {
+        return Ok(text.to_owned());
+    }
+    let edited = format!("{bom}{}", if text.contains("\r\n") { after.replace('\n', "\r\n") } else { after });
+    // The line would be one of a text that is never written.
+    check_draft(&edited).map_err(|error| PolicyError { line: None, ..error })?;
+    Ok(edited)
+}
+
+/// A policy is filled in one signer at a time, so it may be unfinished, but never unsound.
+fn check_draft(text: &str) -> Result<(), PolicyError> {
+    match Policy::parse(text.as_bytes()) {
+        Err(error) if !error.unfinished => Err(error),
+        _ => Ok(()),
+    }
+}
+
+fn refuse_revoked(document: &DocumentMut, key: &Key) -> Result<(), PolicyError> {
+    let fingerprint = key.fingerprint();
+    if parsed::<Fingerprint>(document.get("revoked_keys")).any(|revoked| revoked == fingerprint) {
+        return Err(PolicyError::new(format!("the key {fingerprint} is revoked; make a new key")));
+    }
+    Ok(())
+}
+
+fn entry_to_rotate<'a>(
+    document: &'a mut DocumentMut,
+    identity: &Identity,
+    old: Option<&Fingerprint>,
+) -> Result<(&'a mut dyn TableLike, Key), PolicyError> {
+    let mut matching = Vec::new();
+    for entry in entries_of(document, identity) {
+        let Some(current) = key_of(entry) else { continue };
+        let retired = tables(entry.get_mut("retired_keys")).into_iter().filter_map(|old| key_of(old));
+        let mut listed = retired.chain([current.clone()]);
+        if old.is_none_or(|old| listed.any(|key| key.fingerprint() == *old)) {
+            drop(listed);
+            matching.push((entry, current));
+        }
+    }
+    if matching.len() > 1 {
+        let keys = list(matching.iter().map(|(_, key)| key.fingerprint()));
+        return Err(PolicyError::new(format!("{identity} has several keys; name one with --old: {keys}")));
+    }
+    matching.pop().ok_or_else(|| match old {
+        Some(old) => PolicyError::new(format!("{identity} has no key {old}")),
+        None => PolicyError::new(format!("{identity} has no key to replace; use `countersign policy enroll`")),
+    })
+}
+
+/// The tables of a list, whether written as `[[name]]` or inline.
+fn tables(item: Option<&mut Item>) -> Vec<&mut dyn TableLike> {
+    match item {
+        Some(Item::ArrayOfTables(tables)) => tables.iter_mut().map(|table| table as &mut dyn TableLike).collect(),
+        Some(Item::Value(Value::Array(values))) => {
+            values.iter_mut().filter_map(Value::as_inline_table_mut).map(|table| table as &mut dyn TableLike).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn entries_of<'a>(document: &'a mut DocumentMut, identity: &Identity) -> Vec<&'a mut dyn TableLike> {
+    let mut entries = tables(document.get_mut("signers"));
+    entries
+        .retain(|entry| entry.get("identity").and_then(|name| name.as_str()?.parse().ok()).as_ref() == Some(identity));
+    entries
+}
+
+fn key_text(entry: &dyn TableLike) -> &str {
+    entry.get("public_key").and_then(Item::as_str).unwrap_or_default()
+}
+
+fn key_of(entry: &dyn TableLike) -> Option<Key> {
+    key_text(entry).parse().ok()
+}
+
+fn end_of(entry: &dyn TableLike) -> Option<Timestamp> {
+    let end = entry.get("valid_until")?;
+    end.as_str().map(str::to_owned).or_else(|| end.as_datetime().map(ToString::to_string))?.parse().ok()
+}
+
+fn parsed<T: std::str::FromStr>(strings: Option<&Item>) -> impl Iterator<Item = T> {
+    strings.and_then(Item::as_array).into_iter().flatten().filter_map(|value| value.as_str()?.parse().ok())
+}
+
+fn role_list(roles: &BTreeSet<Role>) -> Array {
+    roles.iter().map(Role::to_string).collect()
+}
+
+/// Replaces a value, and keeps the comments around it.
+fn set(entry: &mut dyn TableLike, name: &str, new: impl Into<Value>) {
+    if let Some(value) = entry.get_mut(name).and_then(Item::as_value_mut) {
+        let decor = value.decor().clone();
+        *value = new.into();
+        *value.decor_mut() = decor;
+    }
+}
+
+/// Adds a value on a line of its own, below any comment on the value before it.
+fn push(list: &mut Item, value: impl Into<Value>) {
+    let Some(array) = list.as_array_mut() else { return };
+    let mut gap = array.trailing().as_str().unwrap_or_default().to_owned();
+    if let Some(last) = array.iter_mut().last() {
+        gap.insert_str(0, last.decor().suffix().and_then(|suffix| suffix.as_str()).unwrap_or_default());
+        last.decor_mut().set_suffix("");
+    }
+    array.push_formatted(value.into().decorated(format!("{}\n  ", gap.trim_end()), ""));
+    array.set_trailing_comma(true);
+    array.set_trailing("\n");
+}
+
+fn append_signer(document: &mut DocumentMut, fields: [(&str, Value); 3]) {
+    if let Some(inline) = document.get_mut("signers").filter(|signers| signers.is_array()) {
+        return push(inline, InlineTable::from_iter(fields));
+    }
+    // As text at the very end, so that the file's last comments stay with what they are about.
+    let mut end = document.trailing().as_str().unwrap_or_default().to_owned();
+    if !end.is_empty() && !end.ends_with('\n') {
+        end.push('\n');
+    }
+    end.push_str("\n[[signers]]\n");
+    end.extend(fields.map(|(name, value)| format!("{name} = {value}\n")));
+    document.set_trailing(end);
+}

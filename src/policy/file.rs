@@ -1,0 +1,120 @@
+//! The policy as it is written: its keys, their types and their defaults.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use toml::{Spanned, Value};
+
+use super::{Binds, Fingerprint, error::Fault};
+use crate::{
+    documents::{ContractRule, Kind},
+    names::{Globs, Identity, PhaseKind, Role, Timestamp},
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct File {
+    pub schema: Option<Spanned<i64>>,
+    pub version: Option<Spanned<String>>,
+    pub repository: Option<Spanned<String>>,
+    pub epoch: Option<Spanned<i64>>,
+    pub integration: Option<Spanned<String>>,
+    pub exempt_paths: Globs,
+    pub acceptance_binds: Binds,
+    pub distinct_approvers: bool,
+    pub require_proof: Option<bool>,
+    pub require_isolated_review: bool,
+    pub require_receipt: bool,
+    pub require_hardware_keys: bool,
+    pub allow_flaky: bool,
+    pub revoked_keys: Vec<Fingerprint>,
+    pub contract_rules: Vec<ContractRule>,
+    pub thresholds: BTreeMap<PhaseKind, Spanned<i64>>,
+    pub rules: Vec<RuleEntry>,
+    pub lanes: Vec<LaneEntry>,
+    pub signers: Vec<SignerEntry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [[rules]] table")]
+pub struct RuleEntry {
+    pub paths: Spanned<Globs>,
+    pub phase: Spanned<PhaseKind>,
+    pub signers: Option<Vec<Spanned<Identity>>>,
+    pub threshold: Option<Spanned<i64>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [[lanes]] table")]
+pub struct LaneEntry {
+    pub kind: Spanned<Kind>,
+    pub paths: Spanned<Globs>,
+    pub phases: Spanned<Vec<PhaseKind>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [[signers]] table")]
+pub struct SignerEntry {
+    pub identity: Spanned<Identity>,
+    pub roles: Spanned<Vec<Role>>,
+    pub public_key: Spanned<String>,
+    pub valid_until: Option<Moment>,
+    #[serde(default)]
+    pub retired_keys: Vec<RetiredEntry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with public_key and valid_until")]
+pub struct RetiredEntry {
+    pub public_key: Spanned<String>,
+    pub valid_until: Moment,
+}
+
+/// A TOML date or date-time, or the same in quotes.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Value")]
+pub struct Moment(pub Timestamp);
+
+impl TryFrom<Value> for Moment {
+    type Error = crate::names::Invalid;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        match value {
+            Value::String(text) => text.parse(),
+            Value::Datetime(moment) => moment.to_string().parse(),
+            other => other.to_string().parse(),
+        }
+        .map(Self)
+    }
+}
+
+impl File {
+    pub fn read(bytes: &[u8]) -> Result<Self, Fault> {
+        let text = str::from_utf8(bytes)
+            .map_err(|error| Fault::new(error.valid_up_to(), "the file is not UTF-8; save it as UTF-8"))?;
+        toml::from_str(text).map_err(|error| {
+            let (span, message) = (error.span().unwrap_or_default(), error.message());
+            let word = text.get(span.clone()).unwrap_or_default();
+            match home(word).filter(|_| message.starts_with("unknown ")) {
+                Some(home) => Fault::new(span.start, format!("`{word}` is misplaced: it belongs {home}")),
+                None => Fault::new(span.start, message),
+            }
+        })
+    }
+}
+
+/// Where a key belongs. In TOML, a line added at the end of the file lands in the last table.
+fn home(key: &str) -> Option<&'static str> {
+    const TOP: &str = "schema version repository epoch integration exempt_paths acceptance_binds distinct_approvers \
+        require_proof require_isolated_review require_receipt require_hardware_keys allow_flaky revoked_keys \
+        contract_rules thresholds rules lanes";
+    const HOMES: [(&str, &str); 6] = [
+        (TOP, "at the top of the file, above the first [table]"),
+        ("spec plan decision exception acceptance", "under [thresholds]"),
+        ("phase threshold signers", "under [[rules]]"),
+        ("kind phases", "under [[lanes]]"),
+        ("paths", "under [[rules]] or [[lanes]]"),
+        ("identity roles public_key valid_until retired_keys", "under [[signers]]"),
+    ];
+    HOMES.into_iter().find(|(keys, _)| keys.split(' ').any(|known| known == key)).map(|(_, home)| home)
+}

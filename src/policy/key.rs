@@ -1,0 +1,170 @@
+//! Public keys that are fit to be trusted, and their fingerprints.
+
+use std::{fmt, str::FromStr};
+
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+use ssh_key::{
+    HashAlg, PublicKey,
+    public::{EcdsaPublicKey, Ed25519PublicKey, KeyData, RsaPublicKey},
+};
+
+use crate::names::Invalid;
+
+/// A public key of a supported type that is not known to be weak.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Key(KeyData);
+
+/// Why text is not a usable public key. It never repeats the text, which may be a private key.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum KeyError {
+    #[error("this is a private key; give the public half, from the .pub file")]
+    Private,
+    #[error("this is a certificate; give the plain key that it certifies")]
+    Certificate,
+    #[error("this holds several lines; give one public key")]
+    SeveralLines,
+    #[error("the key does not decode; give the whole line of an OpenSSH .pub file, such as \"ssh-ed25519 AAAA...\"")]
+    Undecodable,
+    #[error(transparent)]
+    Unfit(#[from] Invalid),
+}
+
+impl Key {
+    pub fn data(&self) -> &KeyData {
+        &self.0
+    }
+
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint(self.0.fingerprint(HashAlg::Sha256))
+    }
+
+    /// Whether it is a FIDO (`sk-`) key. Only a trustworthy enrolment shows that a real token holds it.
+    pub fn is_hardware(&self) -> bool {
+        matches!(self.0, KeyData::SkEd25519(_) | KeyData::SkEcdsaSha2NistP256(_))
+    }
+
+    /// The point or modulus. One secret can be wrapped as many keys, and this is what they share.
+    pub(super) fn material(&self) -> &[u8] {
+        match &self.0 {
+            KeyData::Ed25519(point) => &point.0,
+            KeyData::SkEd25519(key) => &key.public_key().0,
+            KeyData::Ecdsa(point) => point.as_sec1_bytes(),
+            KeyData::SkEcdsaSha2NistP256(key) => key.ec_point().as_bytes(),
+            KeyData::Rsa(key) => key.n().as_bytes(),
+            _ => &[],
+        }
+    }
+}
+
+impl TryFrom<KeyData> for Key {
+    type Error = Invalid;
+
+    fn try_from(data: KeyData) -> Result<Self, Invalid> {
+        let checked = match &data {
+            KeyData::Ed25519(point) => check_ed25519(point),
+            KeyData::SkEd25519(key) => check_ed25519(key.public_key()),
+            KeyData::Ecdsa(point) => check_ecdsa(point),
+            KeyData::SkEcdsaSha2NistP256(key) => check_ecdsa(&EcdsaPublicKey::NistP256(*key.ec_point())),
+            KeyData::Rsa(key) => check_rsa(key),
+            KeyData::Certificate(_) => Err("it is a certificate; use the plain key that it certifies"),
+            _ => Err("its type is not supported; use Ed25519, ECDSA or RSA"),
+        };
+        let key = Self(data);
+        checked.map_err(|cause| Invalid::new(&key.fingerprint().to_string(), format!("a usable key: {cause}")))?;
+        Ok(key)
+    }
+}
+
+fn check_ed25519(point: &Ed25519PublicKey) -> Result<(), &'static str> {
+    let key = ed25519_dalek::VerifyingKey::from_bytes(&point.0).map_err(|_| "it is not a point of the curve")?;
+    if key.is_weak() {
+        return Err("it is a weak, small-order point, for which anyone can sign");
+    }
+    if key.to_edwards().compress().0 != point.0 {
+        return Err("its encoding is not canonical");
+    }
+    Ok(())
+}
+
+fn check_ecdsa(point: &EcdsaPublicKey) -> Result<(), &'static str> {
+    const UNCOMPRESSED: u8 = 4;
+    if !point.as_sec1_bytes().starts_with(&[UNCOMPRESSED]) {
+        return Err("its encoding is not canonical");
+    }
+    let on_curve = match point {
+        EcdsaPublicKey::NistP256(_) => p256::ecdsa::VerifyingKey::try_from(point).is_ok(),
+        EcdsaPublicKey::NistP384(_) => p384::ecdsa::VerifyingKey::try_from(point).is_ok(),
+        EcdsaPublicKey::NistP521(_) => p521::ecdsa::VerifyingKey::try_from(point).is_ok(),
+    };
+    on_curve.then_some(()).ok_or("it is not a point of the curve")
+}
+
+fn check_rsa(key: &RsaPublicKey) -> Result<(), &'static str> {
+    // `key_size` rounds up to whole bytes, so it would let 2041 bits through.
+    let bits = match key.n().as_bytes() {
+        [] => 0,
+        all @ [top, ..] => all.len() * 8 - top.leading_zeros() as usize,
+    };
+    if bits < 2048 {
+        return Err("it is weak: RSA needs at least 2048 bits");
+    }
+    if bits > 8192 {
+        return Err("RSA keys of more than 8192 bits are not supported");
+    }
+    match key.e().as_bytes() {
+        [1] => Err("it is weak: with an RSA exponent of 1, anyone can sign"),
+        _ => Ok(()),
+    }
+}
+
+impl FromStr for Key {
+    type Err = KeyError;
+
+    /// Reads the line of a `.pub` file, and drops its comment.
+    fn from_str(text: &str) -> Result<Self, KeyError> {
+        let line = text.trim_start_matches('\u{feff}').trim();
+        if line.contains("PRIVATE KEY") || line.starts_with("PuTTY-User-Key-File") {
+            return Err(KeyError::Private);
+        }
+        if line.contains(['\n', '\r']) {
+            return Err(KeyError::SeveralLines);
+        }
+        let type_and_key = line.split_whitespace().take(2).collect::<Vec<_>>().join(" ");
+        if type_and_key.contains("-cert-") {
+            return Err(KeyError::Certificate);
+        }
+        let key = PublicKey::from_openssh(&type_and_key).map_err(|_| KeyError::Undecodable)?;
+        Ok(KeyData::from(key).try_into()?)
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&PublicKey::from(self.0.clone()).to_openssh().map_err(|_| fmt::Error)?)
+    }
+}
+
+/// A key's SHA-256 fingerprint, as `ssh-keygen -l` prints it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, SerializeDisplay, DeserializeFromStr)]
+pub struct Fingerprint(ssh_key::Fingerprint);
+
+impl FromStr for Fingerprint {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        match text.trim().parse() {
+            Ok(fingerprint @ ssh_key::Fingerprint::Sha256(_)) => Ok(Self(fingerprint)),
+            // Only the first word is repeated, in case a whole key was given.
+            _ => Err(Invalid::new(
+                text.split_whitespace().next().unwrap_or_default(),
+                "a fingerprint as `ssh-keygen -l -f KEY.pub` prints it: SHA256: and 43 characters",
+            )),
+        }
+    }
+}
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

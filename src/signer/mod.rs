@@ -1,0 +1,122 @@
+//! Private keys as people hold them: in a file, behind a passphrase, in an agent or on a hardware token.
+//!
+//! Key files are used in process, and wiped from memory afterwards. The rest goes through `ssh-keygen`, as in git.
+
+mod error;
+mod keygen;
+mod source;
+#[cfg(all(test, unix))]
+mod tests;
+
+use std::{
+    ffi::OsString,
+    io,
+    path::{Path, PathBuf},
+};
+
+pub use error::SignerError;
+use keygen::Keygen;
+use source::KeyFile;
+pub use source::{KeySource, read_public_key};
+use ssh_key::{HashAlg, PrivateKey, PublicKey, SshSig};
+use zeroize::Zeroizing;
+
+use crate::policy::Key;
+
+/// Shows a prompt and returns the passphrase typed. It fails with `Interrupted` if the user gave up.
+pub type Ask<'a> = dyn FnMut(&str) -> io::Result<Zeroizing<String>> + 'a;
+
+/// A key that can be asked to sign.
+pub struct SigningKey {
+    public: Key,
+    private: Option<(PathBuf, Box<PrivateKey>)>,
+    /// The user named the public half, so an agent comes before a prompt for the passphrase.
+    prefers_agent: bool,
+    keygen: Keygen,
+}
+
+impl SigningKey {
+    /// Finds the public half. Nothing is asked for until [`SigningKey::sign`].
+    pub fn open(source: &KeySource) -> Result<Self, SignerError> {
+        let (public, private, prefers_agent) = match source {
+            KeySource::Literal(public) => (public.clone(), None, true),
+            KeySource::File(path) => match KeyFile::open(path)? {
+                KeyFile::Private(public, private) => (public, Some((path.clone(), private)), false),
+                KeyFile::Public(public) => (public.clone(), private_beside(path, &public), true),
+            },
+        };
+        Ok(Self { public, private, prefers_agent, keygen: Keygen::default() })
+    }
+
+    /// Names the agent's socket: the value of `SSH_AUTH_SOCK`.
+    pub fn with_agent(mut self, socket: Option<PathBuf>) -> Self {
+        self.keygen.set_agent(socket.unwrap_or_default().into());
+        self
+    }
+
+    /// Offers the caller's environment. `ssh-keygen` gets only what it needs, such as `PATH` and `SSH_AUTH_SOCK`.
+    pub fn with_environment(mut self, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
+        self.keygen.pass_on(variables);
+        self
+    }
+
+    pub fn public(&self) -> &Key {
+        &self.public
+    }
+
+    /// Signs, and checks that the result is a valid signature by [`SigningKey::public`].
+    pub fn sign(&self, namespace: &str, message: &[u8], ask: &mut Ask<'_>) -> Result<SshSig, SignerError> {
+        let signature = match &self.private {
+            None => self.keygen.sign(&self.public, None, namespace, message),
+            Some((path, _)) if self.public.is_hardware() => {
+                self.keygen.sign(&self.public, Some(path), namespace, message)
+            }
+            Some((path, private)) if private.is_encrypted() => self.sign_locked(path, private, namespace, message, ask),
+            Some((_, private)) => sign_in_process(private, namespace, message),
+        }?;
+        match PublicKey::from(self.public.data().clone()).verify(namespace, message, &signature) {
+            Ok(()) => Ok(signature),
+            Err(_) => Err(SignerError::WrongSignature(self.public.fingerprint())),
+        }
+    }
+
+    fn sign_locked(
+        &self,
+        path: &Path,
+        locked: &PrivateKey,
+        namespace: &str,
+        message: &[u8],
+        ask: &mut Ask<'_>,
+    ) -> Result<SshSig, SignerError> {
+        let by_agent = || self.keygen.sign(&self.public, None, namespace, message).ok();
+        if let Some(signature) = self.prefers_agent.then(by_agent).flatten() {
+            return Ok(signature);
+        }
+        let path = path.to_owned();
+        match ask(&format!("Passphrase for {path:?}: ")) {
+            Ok(passphrase) => match locked.decrypt(passphrase.as_bytes()) {
+                Ok(private) => sign_in_process(&private, namespace, message),
+                Err(ssh_key::Error::Crypto) => Err(SignerError::WrongPassphrase { path }),
+                Err(cause) => Err(SignerError::Undecryptable { path, cause }),
+            },
+            Err(cause) => {
+                let try_agent = !self.prefers_agent && cause.kind() != io::ErrorKind::Interrupted;
+                try_agent.then(by_agent).flatten().ok_or(SignerError::NoPassphrase { path, cause })
+            }
+        }
+    }
+}
+
+fn sign_in_process(private: &PrivateKey, namespace: &str, message: &[u8]) -> Result<SshSig, SignerError> {
+    private.sign(namespace, HashAlg::Sha512, message).map_err(SignerError::Signing)
+}
+
+/// The file `NAME` beside `NAME.pub`, if it is the same key.
+fn private_beside(public_file: &Path, public: &Key) -> Option<(PathBuf, Box<PrivateKey>)> {
+    public_file.extension().filter(|&extension| extension == "pub")?;
+    let path = public_file.with_extension("");
+    match KeyFile::open(&path) {
+        Ok(KeyFile::Private(key, private)) if key == *public => Some((path, private)),
+        _ => None,
+    }
+}
