@@ -170,10 +170,12 @@ fn headings<'l, 'a>(lines: &'l [Line<'a>]) -> Result<Vec<Heading<'l, 'a>>, Probl
                 }
                 headings.push(Heading { level, line, declared });
             }
-            Block::Prose if line.text().starts_with('#') => {
-                if let Some((_, form)) = intended_form(line.text().trim_start_matches(['#', ' '])) {
+            // Pasted text may bring a colour code or an invisible character before the marks.
+            Block::Prose if line.text().starts_with(['#', '\u{1b}', '\u{200b}', '\u{feff}']) => {
+                if let Some((_, form)) = line.text().split_once('#').and_then(|(_, title)| intended_form(title)) {
                     return Err(line.problem(format!(
-                        "Markdown does not read this as a heading; write `{form}`, unindented, after a blank line"
+                        "Markdown does not read this as a heading; retype it as `{form}`, with plain spaces, \
+                         at the start of a line that follows a blank one"
                     )));
                 }
             }

@@ -130,8 +130,8 @@ struct Reader<'l, 'a> {
     findings: Vec<ReviewFinding>,
     notes: Vec<&'l Line<'a>>,
     seen: HashMap<Id, usize>,
-    /// The line of the verdict or finding that the next line may continue.
-    open: Option<&'l Line<'a>>,
+    /// The indentation of the verdict or finding that the next line may continue.
+    open: Option<usize>,
 }
 
 impl<'l, 'a> Reader<'l, 'a> {
@@ -149,7 +149,7 @@ impl<'l, 'a> Reader<'l, 'a> {
             self.notes.extend((!is_rule).then_some(line));
             return Ok(());
         }
-        let is_nested = self.open.is_some_and(|open| line.indent() > open.indent());
+        let is_nested = self.open.is_some_and(|indent| line.indent() > indent);
         let is_item = line.is_item() && !inline::says_none(text);
         let entry = Entry::read(text).filter(|entry| entry.id().is_some());
         let starts_verdict =
@@ -186,8 +186,8 @@ impl<'l, 'a> Reader<'l, 'a> {
         Ok(())
     }
 
-    fn note_id(&mut self, id: &Id, line: &'l Line<'a>) -> Result<(), String> {
-        self.open = Some(line);
+    fn note_id(&mut self, id: &Id, line: &Line) -> Result<(), String> {
+        self.open = Some(line.indent());
         self.seen
             .insert(id.clone(), line.number)
             .map_or(Ok(()), |first| Err(format!("{id} is already on line {first}")))

@@ -1,9 +1,10 @@
 //! `go.mod`.
 
 use super::{Dependency, Found, malformed};
-use crate::documents::Problem;
+use crate::documents::{Problem, source};
 
 pub(super) fn read(text: &str, found: &mut Found) -> Result<(), Problem> {
+    source::check_lines(text)?;
     let mut block: Option<String> = None;
     for (number, line) in (1..).zip(text.lines()) {
         let spaced = line.split("//").next().unwrap_or_default().replace('(', " ( ").replace(')', " ) ");

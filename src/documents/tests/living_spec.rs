@@ -69,6 +69,7 @@ fn a_mistyped_heading_is_refused() {
     for (from, to, line, cause) in [
         ("### REQ-1", "## REQ-1", 5, "3 are needed"),
         ("#### AC-1", "### AC-1", 9, "4 are needed"),
+        ("### REQ-1", "\u{feff}### REQ-1", 5, "not read this as a heading"),
         ("### REQ-1", "###REQ-1", 5, "not read this as a heading"),
         ("### REQ-1", "- ### REQ-1", 5, "not read this as a heading"),
         ("### REQ-1", "<div>\n### REQ-1", 6, "not read this as a heading"),

@@ -120,6 +120,7 @@ fn what_cannot_be_told_is_a_breach() {
         ("requirements.txt", "# coding: utf-7"),
         ("go.mod", "require (\na v1"),
         ("go.mod", "import a"),
+        ("go.mod", "module m\rrequire a v1"),
         ("*.xml", ""),
     ] {
         assert!(breaches(file, "*", manifest).concat().contains("cannot be told"), "{file}: {manifest:.40}");
