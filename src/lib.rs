@@ -2,7 +2,9 @@
 //! vouch for exactly this change?
 
 pub mod admin;
+pub mod criteria;
 pub mod documents;
 pub mod names;
 pub mod policy;
+pub mod runner;
 pub mod signer;

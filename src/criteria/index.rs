@@ -1,0 +1,133 @@
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::OnceLock,
+};
+
+use super::{
+    TestCase, citation,
+    key::{Key, Table},
+    name::{Name, plain, words_backwards},
+    nearest::Titles,
+    query::{self, Reading},
+};
+use crate::names::Id;
+
+/// Finds test cases by name and by the criteria they cite. Each table is built when it is first needed.
+pub struct TestIndex<'a> {
+    pub(super) cases: &'a [TestCase],
+    spellings: OnceLock<Table<Hit>>,
+    citations: OnceLock<Table<usize>>,
+    titles: OnceLock<Titles<'a>>,
+}
+
+/// What a name stands for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Resolution<'a> {
+    /// One test, with all its parametrised or repeated cases.
+    Found(Vec<&'a TestCase>),
+    /// The full names of the several tests that it could mean.
+    Ambiguous(Vec<String>),
+    Missing,
+}
+
+/// A case that answers to a spelling.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Hit {
+    position: u32,
+    ending: u8,
+    complete: bool,
+}
+
+/// A case that a written name matches.
+pub(super) struct Match<'a> {
+    pub position: usize,
+    name: Name<'a>,
+    end: usize,
+    complete: bool,
+}
+
+impl<'a> TestIndex<'a> {
+    pub fn new(cases: &'a [TestCase]) -> Self {
+        Self { cases, spellings: OnceLock::new(), citations: OnceLock::new(), titles: OnceLock::new() }
+    }
+
+    /// Finds the test that `name` means, written as its runner prints it or shortened from the left.
+    pub fn resolve(&self, name: &str) -> Resolution<'a> {
+        let name = name.trim();
+        let mut matches = self.matches(name);
+        // A test's full name means that test, even where it is also the end of a longer one.
+        if matches.iter().any(|found| found.complete) {
+            matches.retain(|found| found.complete);
+        }
+        let mut tests: BTreeMap<String, Vec<Match<'a>>> = BTreeMap::new();
+        for found in matches {
+            tests.entry(found.name.test()).or_default().push(found);
+        }
+        let is_verbatim = |cases: &Vec<Match<'a>>| cases.iter().any(|found| found.name.written(found.end) == name);
+        if tests.len() > 1 && !tests.values().any(is_verbatim) {
+            return Resolution::Ambiguous(tests.into_keys().collect());
+        }
+        let meant = tests.values().filter(|cases| tests.len() == 1 || is_verbatim(cases));
+        let positions: BTreeSet<usize> = meant.flatten().map(|found| found.position).collect();
+        if positions.is_empty() { Resolution::Missing } else { Resolution::Found(self.at(positions)) }
+    }
+
+    /// A test that a name which matches nothing may have meant.
+    pub fn nearest(&self, name: &str) -> Option<String> {
+        self.titles.get_or_init(|| Titles::new(self.cases)).nearest(name.trim())
+    }
+
+    /// The cases that cite `criterion` in their name, their class or [`TestCase::cites`].
+    pub fn citing(&self, criterion: &Id) -> Vec<&'a TestCase> {
+        self.at(self.positions_citing(criterion))
+    }
+
+    pub(super) fn positions_citing(&self, criterion: &Id) -> BTreeSet<usize> {
+        citation::look_up(self.citations.get_or_init(|| citation::table(self.cases)), criterion)
+    }
+
+    /// Every case that `name` could mean.
+    pub(super) fn matches(&self, name: &str) -> Vec<Match<'a>> {
+        let readings = query::readings(name.trim());
+        readings.iter().map(|reading| self.matches_of(reading)).find(|found| !found.is_empty()).unwrap_or_default()
+    }
+
+    fn matches_of(&self, reading: &Reading<'_>) -> Vec<Match<'a>> {
+        let spellings = self.spellings.get_or_init(|| spellings(self.cases));
+        let mut matches = Vec::new();
+        for form in &reading.forms {
+            let written = plain(form);
+            let hits = spellings.get(Key::of(words_backwards(form).map(|(_, word)| word)));
+            matches.extend(hits.filter_map(|Hit { position, ending, complete }| {
+                let position = usize::try_from(position).ok()?;
+                let case = self.cases.get(position)?;
+                let name = Name::of(case);
+                let end = name.endings().nth(ending.into())?;
+                // Punctuation is free between the parts of a name, but not within the title.
+                let tail = plain(name.tail(end));
+                let in_project = reading.project.is_none() || reading.project == case.project.as_deref();
+                (in_project && !tail.is_empty() && written.ends_with(&tail)).then_some(Match {
+                    position,
+                    name,
+                    end,
+                    complete,
+                })
+            }));
+        }
+        matches
+    }
+
+    pub(super) fn at(&self, positions: impl IntoIterator<Item = usize>) -> Vec<&'a TestCase> {
+        positions.into_iter().filter_map(|position| self.cases.get(position)).collect()
+    }
+}
+
+fn spellings(cases: &[TestCase]) -> Table<Hit> {
+    let mut entries = Vec::new();
+    for (position, case) in (0..=u32::MAX).zip(cases) {
+        Name::of(case).spell(|spelling| {
+            entries.push((spelling.key, Hit { position, ending: spelling.ending, complete: spelling.complete }));
+        });
+    }
+    Table::new(entries)
+}

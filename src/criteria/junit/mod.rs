@@ -1,0 +1,135 @@
+//! Reads JUnit XML as a stream. This file knows XML; `tally` knows what the elements mean.
+
+mod source;
+mod tally;
+
+use std::io::{self, BufRead};
+
+use encoding_rs::{UTF_16BE, UTF_16LE};
+use quick_xml::{
+    Reader,
+    events::{BytesDecl, Event},
+};
+
+use self::{source::Source, tally::Tally};
+use super::Report;
+
+/// The size of the largest report that is read.
+pub const MAX_REPORT_BYTES: u64 = 512 << 20;
+const MAX_DEPTH: usize = 256;
+const MAX_CASES: usize = 5_000_000;
+
+/// Why a file could not be read as a test report.
+#[derive(Debug, thiserror::Error)]
+#[error("line {line}: {cause}")]
+pub struct ReportError {
+    line: u64,
+    cause: Cause,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Cause {
+    #[error("the report has a DTD, which is not allowed; remove the <!DOCTYPE> declaration")]
+    Dtd,
+    #[error("the report is cut off: it ends before its elements are closed")]
+    Truncated,
+    #[error("the report declares the unknown encoding {0:.40}; write it as UTF-8")]
+    UnknownEncoding(String),
+    #[error("this is not a JUnit report: it has no <testsuites>, <testsuite> or <testcase> element")]
+    NotJunit,
+    #[error("this is not a JUnit report: there is text outside the XML")]
+    StrayText,
+    #[error("a second XML document starts here; give each report a file of its own")]
+    SecondDocument,
+    #[error("the XML is not well-formed: {0:.200}")]
+    Malformed(String),
+    #[error("the report is larger than the limit of {} MB", MAX_REPORT_BYTES >> 20)]
+    TooLarge,
+    #[error("elements are nested deeper than the limit of {MAX_DEPTH}")]
+    TooDeep,
+    #[error("the report has more than the limit of {MAX_CASES} test cases")]
+    TooManyCases,
+    #[error("reading failed at or after this line: {0}")]
+    Unreadable(String),
+}
+
+impl From<io::Error> for Cause {
+    fn from(error: io::Error) -> Self {
+        Self::Unreadable(error.to_string())
+    }
+}
+
+impl From<quick_xml::Error> for Cause {
+    fn from(error: quick_xml::Error) -> Self {
+        match error {
+            quick_xml::Error::Io(error) => Self::Unreadable(error.to_string()),
+            quick_xml::Error::Syntax(error) => Self::Malformed(format!("it may be cut off: {error}")),
+            other => Self::Malformed(other.to_string()),
+        }
+    }
+}
+
+impl Report {
+    /// Reads one JUnit file. A well-formed report of a bad run is no error: see [`Report::defects`].
+    pub fn read(reader: impl BufRead) -> Result<Report, ReportError> {
+        read_up_to(reader, MAX_REPORT_BYTES)
+    }
+}
+
+fn read_up_to(reader: impl BufRead, max_bytes: u64) -> Result<Report, ReportError> {
+    let mut xml = Reader::from_reader(source::open(reader, max_bytes));
+    let report = read_events(&mut xml);
+    let report = if xml.get_ref().get_ref().is_past_limit() { Err(Cause::TooLarge) } else { report };
+    report.map_err(|cause| ReportError { line: source::line(xml.get_ref()), cause })
+}
+
+fn read_events(xml: &mut Reader<Source<impl BufRead>>) -> Result<Report, Cause> {
+    let mut tally = Tally::default();
+    let mut buffer = Vec::new();
+    let (mut seen_markup, mut seen_root) = (false, false);
+    loop {
+        let inside = tally.depth() > 0;
+        if inside {
+            source::skip_text(&mut xml.stream())?;
+        }
+        buffer.clear();
+        match xml.read_event_into(&mut buffer)? {
+            Event::Start(_) | Event::Empty(_) if seen_root && !inside => return Err(Cause::SecondDocument),
+            Event::Start(element) => {
+                seen_root = true;
+                tally.open(&element)?;
+            }
+            Event::Empty(element) => {
+                seen_root = true;
+                tally.open(&element)?;
+                tally.close();
+            }
+            Event::End(_) => tally.close(),
+            Event::Decl(_) if seen_markup => return Err(Cause::SecondDocument),
+            Event::Decl(declaration) => obey(&declaration, xml.get_mut())?,
+            Event::DocType(_) => return Err(Cause::Dtd),
+            Event::Comment(_) | Event::PI(_) => {}
+            Event::Text(text) if text.trim_ascii().is_empty() => continue,
+            Event::Text(_) | Event::CData(_) | Event::GeneralRef(_) if inside => {}
+            Event::Text(_) | Event::CData(_) | Event::GeneralRef(_) => return Err(Cause::StrayText),
+            Event::Eof if inside => return Err(Cause::Truncated),
+            Event::Eof => return tally.finish(),
+        }
+        seen_markup = true;
+    }
+}
+
+/// Switches to the declared encoding. UTF-16 is told by the first bytes, whatever the declaration says.
+fn obey(declaration: &BytesDecl<'_>, source: &mut Source<impl BufRead>) -> Result<(), Cause> {
+    let decoder = &mut source.get_mut().decoder;
+    let Some(label) = declaration.encoding().transpose().map_err(quick_xml::Error::from)? else { return Ok(()) };
+    match declaration.encoder() {
+        _ if [UTF_16LE, UTF_16BE].contains(&decoder.encoding()) => {}
+        Some(declared) if [UTF_16LE, UTF_16BE].contains(&declared) => {}
+        // The decoder can only be changed before it has gone past the first `>`.
+        _ if declaration.contains('>') => return Err(Cause::Malformed("the XML declaration holds a '>'".into())),
+        Some(declared) if declared.is_ascii_compatible() => decoder.set_encoding(declared),
+        _ => return Err(Cause::UnknownEncoding(format!("{label:?}"))),
+    }
+    Ok(())
+}

@@ -1,0 +1,31 @@
+//! From a test report to the standing of a criterion.
+//!
+//! [`Report::read`] turns JUnit XML into test cases. A [`TestIndex`] finds the cases that a name or a criterion's id
+//! stands for, and [`TestIndex::standing`] is the one ladder that turns their outcomes into a [`Status`].
+
+mod case;
+mod citation;
+mod excerpt;
+mod index;
+mod junit;
+mod key;
+mod ladder;
+mod name;
+mod nearest;
+mod query;
+mod report;
+
+pub use case::{Label, Outcome, TestCase};
+pub use index::{Resolution, TestIndex};
+pub use junit::{MAX_REPORT_BYTES, ReportError};
+pub use ladder::{Standing, Status};
+pub use report::{Report, Totals};
+
+/// Lists the first few items and counts the rest, so that a message stays readable.
+fn first_few(mut items: impl Iterator<Item = impl ToString>) -> String {
+    let shown: Vec<String> = items.by_ref().take(5).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

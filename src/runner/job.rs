@@ -1,0 +1,155 @@
+use std::{
+    ffi::OsString,
+    io::{self, ErrorKind, PipeReader, Read, Write},
+    os::unix::process::{CommandExt, ExitStatusExt},
+    path::Path,
+    process::{Child, Command, Stdio},
+    sync::atomic::{AtomicBool, Ordering},
+    thread,
+    time::{Duration, Instant},
+};
+
+use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+
+use super::log::Log;
+
+const MAX_LOG_BYTES: usize = 16_000_000;
+/// How long processes get to end on SIGTERM before they are killed.
+const GRACE: Duration = Duration::from_secs(2);
+/// The most that a pipe can hold. More output than this, after the group has ended, comes from outside it.
+const PIPE_CAPACITY: usize = 1 << 20;
+
+/// Where and under which limits commands run.
+pub struct Job<'a> {
+    pub dir: &'a Path,
+    /// All that the command gets; see [`scrub`](super::scrub).
+    pub environment: &'a [(OsString, OsString)],
+    pub time_limit: Duration,
+    /// Set from outside to end the command.
+    pub interrupted: &'a AtomicBool,
+}
+
+/// What a command did.
+#[derive(Debug)]
+pub struct Finished {
+    pub end: End,
+    pub duration: Duration,
+    /// Its output. Past 16 MB, the middle is replaced by a line that says how much was left out.
+    pub log: Vec<u8>,
+}
+
+/// How a command ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum End {
+    Exited(i32),
+    Signalled(i32),
+    TimedOut,
+    Interrupted,
+}
+
+impl Job<'_> {
+    /// Runs `command` with `sh -c` in a process group of its own, copying its output and errors to `live`.
+    /// However the command ends, the whole group is ended with it.
+    pub fn run(&self, command: &str, live: &mut (dyn Write + Send)) -> io::Result<Finished> {
+        if self.interrupted.load(Ordering::SeqCst) {
+            return Ok(Finished { end: End::Interrupted, duration: Duration::ZERO, log: Vec::new() });
+        }
+        let (output, input) = io::pipe()?;
+        // A process that left the group can hold the pipe open for ever, so no read may wait for it.
+        rustix::io::ioctl_fionbio(&output, true)?;
+        let group_ended = AtomicBool::new(false);
+        thread::scope(|scope| {
+            let copier = thread::Builder::new().spawn_scoped(scope, || copy(output, live, &group_ended))?;
+            let supervised = self.supervise(command, input);
+            group_ended.store(true, Ordering::SeqCst);
+            copier.thread().unpark();
+            let log = copier.join().map_err(|_| io::Error::other("copying the command's output failed"))?;
+            let (end, duration) = supervised?;
+            Ok(Finished { end, duration, log: log? })
+        })
+    }
+
+    fn supervise(&self, command: &str, output: io::PipeWriter) -> io::Result<(End, Duration)> {
+        let started = Instant::now();
+        let mut shell = Command::new("/bin/sh")
+            .args(["-c", command])
+            .current_dir(self.dir)
+            .env_clear()
+            .envs(self.environment.iter().map(|(name, value)| (name, value)))
+            .stdin(Stdio::null())
+            .stdout(output.try_clone()?)
+            .stderr(output)
+            .process_group(0)
+            .spawn()?;
+        let end = self.wait(&mut shell, started);
+        let duration = started.elapsed();
+        end_group(&mut shell)?;
+        Ok((end?, duration))
+    }
+
+    fn wait(&self, shell: &mut Child, started: Instant) -> io::Result<End> {
+        let mut pause = Pause::default();
+        loop {
+            if self.interrupted.load(Ordering::SeqCst) {
+                return Ok(End::Interrupted);
+            }
+            if let Some(status) = shell.try_wait()? {
+                return Ok(status.code().map_or_else(|| End::Signalled(status.signal().unwrap_or(0)), End::Exited));
+            }
+            if started.elapsed() >= self.time_limit {
+                return Ok(End::TimedOut);
+            }
+            pause.take();
+        }
+    }
+}
+
+/// Signalling fails when nothing is left to signal, which is the aim.
+fn end_group(shell: &mut Child) -> io::Result<()> {
+    let group = Pid::from_child(shell);
+    if kill_process_group(group, Signal::TERM).is_ok() {
+        let (asked, mut pause) = (Instant::now(), Pause::default());
+        // The shell stays a member of the group until it is waited for.
+        while shell.try_wait().is_ok() && test_kill_process_group(group).is_ok() && asked.elapsed() < GRACE {
+            pause.take();
+        }
+        kill_process_group(group, Signal::KILL).ok();
+    }
+    shell.kill()?;
+    shell.wait().map(drop)
+}
+
+fn copy(mut output: PipeReader, live: &mut (dyn Write + Send), group_ended: &AtomicBool) -> io::Result<Vec<u8>> {
+    let mut log = Log::new(MAX_LOG_BYTES);
+    let mut buffer = vec![0; 64 << 10];
+    let (mut pause, mut read_after_end) = (Pause::default(), 0);
+    while read_after_end < PIPE_CAPACITY {
+        // Looked at before the read, so that an empty pipe then means that nothing was missed.
+        let ended = group_ended.load(Ordering::SeqCst);
+        match output.read(&mut buffer) {
+            Ok(0) => break,
+            Ok(length) => {
+                log.push(&buffer[..length]);
+                // Whether anybody is still watching has no bearing on the result.
+                live.write_all(&buffer[..length]).and_then(|()| live.flush()).ok();
+                read_after_end += if ended { length } else { 0 };
+                pause = Pause::default();
+            }
+            Err(error) if error.kind() == ErrorKind::WouldBlock && ended => break,
+            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => pause.take(),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(log.into_bytes())
+}
+
+/// Waits a little longer each time, so that a quick command is not held up and a slow one costs nothing.
+#[derive(Default)]
+struct Pause(Duration);
+
+impl Pause {
+    fn take(&mut self) {
+        self.0 = (self.0 * 3 / 2).clamp(Duration::from_micros(50), Duration::from_millis(20));
+        thread::park_timeout(self.0);
+    }
+}

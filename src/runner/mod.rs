@@ -1,0 +1,10 @@
+//! Runs a plan's commands and finds the reports they write.
+
+mod environment;
+mod job;
+mod log;
+mod reports;
+
+pub use environment::{Scrubbed, scrub};
+pub use job::{End, Finished, Job};
+pub use reports::{RunnerError, find_reports};
