@@ -11,7 +11,8 @@ pub struct PolicyError {
 
 impl PolicyError {
     pub(crate) fn new(cause: impl fmt::Display) -> Self {
-        Self { line: None, cause: cause.to_string(), unfinished: false }
+        // A cause may quote the file, and is shown on a terminal.
+        Self { line: None, cause: cause.to_string().replace(char::is_control, "\u{fffd}"), unfinished: false }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de::IntoDeserializer};
 use toml::{Spanned, Value};
 
 use super::{Binds, Fingerprint, error::Fault};
@@ -56,6 +56,7 @@ pub struct LaneEntry {
 #[serde(deny_unknown_fields, expecting = "a [[signers]] table")]
 pub struct SignerEntry {
     pub identity: Spanned<Identity>,
+    #[serde(deserialize_with = "roles_in_any_case")]
     pub roles: Spanned<Vec<Role>>,
     pub public_key: Spanned<String>,
     pub valid_until: Option<Moment>,
@@ -68,6 +69,13 @@ pub struct SignerEntry {
 pub struct RetiredEntry {
     pub public_key: Spanned<String>,
     pub valid_until: Moment,
+}
+
+/// People write `QA` and `CI`.
+fn roles_in_any_case<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Spanned<Vec<Role>>, D::Error> {
+    let names = Spanned::<Vec<String>>::deserialize(deserializer)?;
+    let roles = names.get_ref().iter().map(|name| Role::deserialize(name.to_ascii_lowercase().into_deserializer()));
+    Ok(Spanned::new(names.span(), roles.collect::<Result<_, D::Error>>()?))
 }
 
 /// A TOML date or date-time, or the same in quotes.
@@ -97,7 +105,7 @@ impl File {
             let word = text.get(span.clone()).unwrap_or_default();
             match home(word).filter(|_| message.starts_with("unknown ")) {
                 Some(home) => Fault::new(span.start, format!("`{word}` is misplaced: it belongs {home}")),
-                None => Fault::new(span.start, message),
+                None => Fault::new(span.start, message.replace("expected i64", "expected a whole number")),
             }
         })
     }

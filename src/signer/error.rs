@@ -25,8 +25,10 @@ pub enum SignerError {
     GitConfig(String),
     #[error("wrong passphrase for {path:?}")]
     WrongPassphrase { path: PathBuf },
-    #[error("cannot decrypt {path:?}: {cause}; load it into ssh-agent with `ssh-add`, and give its .pub file")]
-    Undecryptable { path: PathBuf, cause: ssh_key::Error },
+    #[error(
+        "cannot decrypt {path:?}, which uses {cipher}; load it into ssh-agent with `ssh-add`, and give its .pub file"
+    )]
+    Undecryptable { path: PathBuf, cipher: ssh_key::Cipher },
     #[error("{path:?} needs a passphrase and none was given ({cause}); use a terminal, or load the key with `ssh-add`")]
     NoPassphrase { path: PathBuf, cause: io::Error },
     #[error("only the public half of {0} is at hand and there is no ssh-agent; give the private key's file")]

@@ -5,7 +5,8 @@
 mod error;
 mod keygen;
 mod source;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 
 use std::{
@@ -18,7 +19,7 @@ pub use error::SignerError;
 use keygen::Keygen;
 use source::KeyFile;
 pub use source::{KeySource, read_public_key};
-use ssh_key::{HashAlg, PrivateKey, PublicKey, SshSig};
+use ssh_key::{Cipher, HashAlg, PrivateKey, PublicKey, SshSig};
 use zeroize::Zeroizing;
 
 use crate::policy::Key;
@@ -96,8 +97,10 @@ impl SigningKey {
         match ask(&format!("Passphrase for {path:?}: ")) {
             Ok(passphrase) => match locked.decrypt(passphrase.as_bytes()) {
                 Ok(private) => sign_in_process(&private, namespace, message),
-                Err(ssh_key::Error::Crypto) => Err(SignerError::WrongPassphrase { path }),
-                Err(cause) => Err(SignerError::Undecryptable { path, cause }),
+                Err(ssh_key::Error::Crypto) if locked.cipher() != Cipher::TdesCbc => {
+                    Err(SignerError::WrongPassphrase { path })
+                }
+                Err(_) => Err(SignerError::Undecryptable { path, cipher: locked.cipher() }),
             },
             Err(cause) => {
                 let try_agent = !self.prefers_agent && cause.kind() != io::ErrorKind::Interrupted;

@@ -64,7 +64,9 @@ impl KeyFile {
         let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
         let path = path.to_owned();
         if text.contains_str("OPENSSH PRIVATE KEY") {
-            let Ok(private) = PrivateKey::from_openssh(text) else { return Err(SignerError::Damaged { path }) };
+            let Ok(private) = PrivateKey::from_openssh(&*trim_lines(text)) else {
+                return Err(SignerError::Damaged { path });
+            };
             return match Key::try_from(private.public_key().key_data().clone()) {
                 Ok(public) => Ok(Self::Private(public, Box::new(private))),
                 Err(unfit) => Err(SignerError::BadKey { path, cause: unfit.into() }),
@@ -78,6 +80,12 @@ impl KeyFile {
         }
         public_key(&path, text).map(Self::Public)
     }
+}
+
+/// A key pasted into a CI setting often gains an indent or trailing spaces.
+fn trim_lines(text: &[u8]) -> Zeroizing<Vec<u8>> {
+    let lines: Vec<_> = text.lines().map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).collect();
+    Zeroizing::new(lines.join(&b'\n'))
 }
 
 fn public_key(path: &Path, bytes: &[u8]) -> Result<Key, SignerError> {

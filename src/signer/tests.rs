@@ -100,7 +100,8 @@ fn an_ed25519_signature_equals_that_of_openssh_however_the_file_was_saved() {
     ssh_keygen(folder.path(), &["-Y", "sign", "-f", "id", "-n", "countersign", "message"]);
     let theirs = SshSig::from_pem(fs::read(folder.path().join("message.sig")).unwrap()).unwrap();
     let text = fs::read_to_string(&path).unwrap();
-    for saved in [format!("\u{feff}{}", text.replace('\n', "\r\n")), text.trim().into(), format!("\n{text}\n\n"), text]
+    for saved in
+        [format!("\u{feff}{}", text.replace('\n', "\r\n")), text.trim().into(), text.replace('\n', " \n\n  "), text]
     {
         fs::write(&path, saved).unwrap();
         assert_eq!(sign_unasked(&open(&path)).unwrap(), theirs);
@@ -117,6 +118,13 @@ fn a_locked_key_needs_its_passphrase() {
         assert!(matches!(error, SignerError::WrongPassphrase { .. }), "{error}");
     }
     assert!(matches!(sign_answering(&key, Err(io::ErrorKind::NotFound)), Err(SignerError::NoPassphrase { .. })));
+}
+
+#[test]
+fn an_unsupported_cipher_is_not_blamed_on_the_passphrase() {
+    let folder = tempdir().unwrap();
+    let key = open(&generate(folder.path(), "id", &[LOCKED, &["-Z", "3des-cbc"]].concat()));
+    assert!(matches!(sign_answering(&key, Ok("open sesame")), Err(SignerError::Undecryptable { .. })));
 }
 
 #[test]

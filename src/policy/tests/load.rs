@@ -107,6 +107,7 @@ fn pol_05_unknown_and_misplaced_keys() {
     assert_unsound("require_prof = true", 3, "unknown field `require_prof`");
     assert_unsound(&format!("{ana}require_receipt = true"), 7, "`require_receipt` is misplaced: it belongs at the top");
     assert_unsound("[thresholds]\nepoch = 2", 4, "`epoch` is misplaced: it belongs at the top");
+    assert_unsound(r#""\u001b[2J" = 1"#, 3, "unknown field `\u{fffd}[2J`");
     assert_unsound("acceptance = 2", 3, "belongs under [thresholds]");
     assert_unsound("threshold = 2", 3, "belongs under [[rules]]");
     assert_unsound("[[rules]]\nphases = []", 4, "belongs under [[lanes]]");
@@ -118,6 +119,7 @@ fn pol_05_unknown_and_misplaced_keys() {
 #[test]
 fn pol_06_wrong_types_and_impossible_values() {
     assert_unsound("require_proof = 'no'", 3, "expected a boolean");
+    assert_unsound("epoch = '1'", 3, "expected a whole number");
     assert_unsound("epoch = 0", 3, "epoch must be 1 or more, not 0");
     assert_unsound("acceptance_binds = 'commit'", 3, "`change` or `tree`");
     assert_unsound("exempt_paths = ['../x']", 3, "path pattern");
@@ -159,7 +161,7 @@ fn pol_07_a_key_is_listed_once() {
 
 #[test]
 fn pol_07_nobody_is_both_a_service_and_a_person() {
-    assert_eq!(policy(&signer("bot", "collector ci ci", key(1))).signers[0].roles, [Role::Ci, Role::Collector]);
+    assert_eq!(policy(&signer("bot", "collector CI ci", key(1))).signers[0].roles, [Role::Ci, Role::Collector]);
     assert_unsound(&signer("bot", "ci qa", key(1)), 5, "bot cannot hold both ci and qa");
     let twice = [signer("ana", "release", key(1)), signer("ANA", "collector", key(2))].concat();
     assert_unsound(&twice, 9, "ana cannot hold both release and collector");
