@@ -8,7 +8,7 @@ use super::{
     key::{Key, Table},
     name::{Name, plain, words_backwards},
     nearest::Titles,
-    query::{self, Reading},
+    query::{self, Form, Reading},
 };
 use crate::names::Id;
 
@@ -95,23 +95,21 @@ impl<'a> TestIndex<'a> {
     fn matches_of(&self, reading: &Reading<'_>) -> Vec<Match<'a>> {
         let spellings = self.spellings.get_or_init(|| spellings(self.cases));
         let mut matches = Vec::new();
-        for form in &reading.forms {
-            let written = plain(form);
-            let hits = spellings.get(Key::of(words_backwards(form).map(|(_, word)| word)));
+        for Form { file, as_written } in &reading.forms {
+            let written = plain(as_written);
+            let words = words_backwards(as_written).chain(words_backwards(file));
+            let hits = spellings.get(Key::of(words.map(|(_, word)| word)));
             matches.extend(hits.filter_map(|Hit { position, ending, complete }| {
                 let position = usize::try_from(position).ok()?;
                 let case = self.cases.get(position)?;
                 let name = Name::of(case);
                 let end = name.endings().nth(ending.into())?;
-                // Punctuation is free between the parts of a name, but not within the title.
+                // Punctuation is free between the parts of a name, but not within the title or the parameters.
                 let tail = plain(name.tail(end));
+                let is_quoted =
+                    !tail.is_empty() && written.ends_with(&tail) && as_written.ends_with(name.parameters(end));
                 let in_project = reading.project.is_none() || reading.project == case.project.as_deref();
-                (in_project && !tail.is_empty() && written.ends_with(&tail)).then_some(Match {
-                    position,
-                    name,
-                    end,
-                    complete,
-                })
+                (is_quoted && in_project).then_some(Match { position, name, end, complete })
             }));
         }
         matches

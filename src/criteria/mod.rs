@@ -14,6 +14,8 @@ mod name;
 mod nearest;
 mod query;
 mod report;
+#[cfg(test)]
+mod tests;
 
 pub use case::{Label, Outcome, TestCase};
 pub use index::{Resolution, TestIndex};

@@ -106,6 +106,10 @@ impl<'a> Name<'a> {
         &self.case.name[self.title..end]
     }
 
+    pub fn parameters(&self, end: usize) -> &'a str {
+        &self.case.name[self.parameters..end]
+    }
+
     /// Where a spelling may stop: before the parameters, after a signature or a level of subtests, or at the end.
     pub fn endings(&self) -> impl Iterator<Item = usize> {
         let (start, parameters) = (self.parameters, &self.case.name[self.parameters..]);

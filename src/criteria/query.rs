@@ -1,5 +1,7 @@
 //! A test's name as somebody wrote it, which can say more than the report does.
 
+use std::{iter, mem};
+
 use super::name::{is_source_file, last_level, parameters_start};
 
 /// Folders that runners leave out of a report because they count paths from inside them.
@@ -10,7 +12,13 @@ const MAX_ROOTS: usize = 3;
 pub(super) struct Reading<'a> {
     pub project: Option<&'a str>,
     /// Equally good forms of the name.
-    pub forms: Vec<String>,
+    pub forms: Vec<Form<'a>>,
+}
+
+/// A name whose file may have been rewritten. The title must lie in the part that is as written.
+pub(super) struct Form<'a> {
+    pub file: &'a str,
+    pub as_written: &'a str,
 }
 
 /// The readings of `name`, from the most literal on. The first that matches anything is the one meant.
@@ -23,19 +31,17 @@ pub(super) fn readings(name: &str) -> Vec<Reading<'_>> {
     ];
     let mut readings = Vec::new();
     for (project, text) in texts.into_iter().flatten() {
-        let mut forms = vec![text.to_owned()];
-        let Some((file, rest)) = split_file(text) else {
+        let mut forms = vec![Form { file: "", as_written: text }];
+        let Some((file, as_written)) = split_file(text) else {
             readings.push(Reading { project, forms });
             continue;
         };
-        let below_root =
-            |path: &&'_ str| TEST_ROOTS.iter().find(|root| path.starts_with(**root)).map(|root| root.len());
         let whole = file.strip_prefix("./").unwrap_or(file);
-        for path in std::iter::successors(Some(whole), |path| path.get(below_root(path)?..)).take(1 + MAX_ROOTS) {
+        let paths = iter::successors(Some(whole), |path| TEST_ROOTS.iter().find_map(|root| path.strip_prefix(root)));
+        for path in paths.take(1 + MAX_ROOTS) {
             let module = path.rsplit_once('.').map_or(path, |(module, _extension)| module);
-            forms.extend([format!("{path}{rest}"), format!("{module}{rest}")]);
-            forms.dedup();
-            readings.push(Reading { project, forms: std::mem::take(&mut forms) });
+            forms.extend([path, module].map(|file| Form { file, as_written }));
+            readings.push(Reading { project, forms: mem::take(&mut forms) });
         }
     }
     readings

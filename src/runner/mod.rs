@@ -4,6 +4,8 @@ mod environment;
 mod job;
 mod log;
 mod reports;
+#[cfg(test)]
+mod tests;
 
 pub use environment::{Scrubbed, scrub};
 pub use job::{End, Finished, Job};

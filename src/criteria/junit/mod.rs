@@ -2,12 +2,15 @@
 
 mod source;
 mod tally;
+#[cfg(test)]
+mod tests;
 
-use std::io::{self, BufRead};
+use std::{error::Error as _, io::BufRead};
 
 use encoding_rs::{UTF_16BE, UTF_16LE};
 use quick_xml::{
     Reader,
+    encoding::EncodingError,
     events::{BytesDecl, Event},
 };
 
@@ -49,22 +52,19 @@ enum Cause {
     TooDeep,
     #[error("the report has more than the limit of {MAX_CASES} test cases")]
     TooManyCases,
-    #[error("reading failed at or after this line: {0}")]
+    #[error("{0}, at or soon after this line; write the report as UTF-8, or declare its encoding")]
+    Undecodable(EncodingError),
+    #[error("reading failed: {0}")]
     Unreadable(String),
-}
-
-impl From<io::Error> for Cause {
-    fn from(error: io::Error) -> Self {
-        Self::Unreadable(error.to_string())
-    }
 }
 
 impl From<quick_xml::Error> for Cause {
     fn from(error: quick_xml::Error) -> Self {
         match error {
             quick_xml::Error::Io(error) => Self::Unreadable(error.to_string()),
+            quick_xml::Error::Encoding(error) => Self::Undecodable(error),
             quick_xml::Error::Syntax(error) => Self::Malformed(format!("it may be cut off: {error}")),
-            other => Self::Malformed(other.to_string()),
+            other => Self::Malformed(other.source().unwrap_or(&other).to_string()),
         }
     }
 }
@@ -90,7 +90,7 @@ fn read_events(xml: &mut Reader<Source<impl BufRead>>) -> Result<Report, Cause> 
     loop {
         let inside = tally.depth() > 0;
         if inside {
-            source::skip_text(&mut xml.stream())?;
+            source::skip_text(&mut xml.stream()).map_err(quick_xml::Error::from)?;
         }
         buffer.clear();
         match xml.read_event_into(&mut buffer)? {
@@ -105,7 +105,8 @@ fn read_events(xml: &mut Reader<Source<impl BufRead>>) -> Result<Report, Cause> 
                 tally.close();
             }
             Event::End(_) => tally.close(),
-            Event::Decl(_) if seen_markup => return Err(Cause::SecondDocument),
+            Event::Decl(_) if seen_root => return Err(Cause::SecondDocument),
+            Event::Decl(_) if seen_markup => return Err(Cause::Malformed("its declaration must come first".into())),
             Event::Decl(declaration) => obey(&declaration, xml.get_mut())?,
             Event::DocType(_) => return Err(Cause::Dtd),
             Event::Comment(_) | Event::PI(_) => {}
