@@ -1,0 +1,122 @@
+//! What people say about a delivery. Every time in here is its writer's claim, shown and never relied on.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Claims, Resource, statement::ResourceDigest::Sha256};
+use crate::{
+    documents::Review,
+    names::{Digest, GitId, Identity, Phase, Slug, Timestamp},
+    subject::Manifest,
+};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Approval {
+    pub repository: String,
+    pub delivery: Slug,
+    pub phase: Phase,
+    pub identity: Identity,
+    pub signed_at: Timestamp,
+    pub manifest: Manifest,
+    /// The merge base at signing. The base's history since then shows whether the delivery already landed once.
+    pub fork: GitId,
+    /// The last shared ledger commit the signer had. No withdrawal at or before it can be meant for this approval.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ledger: Option<GitId>,
+    /// The signer's earlier withdrawals, which do not cancel this approval.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub after_withdrawals: Vec<Digest>,
+    /// For an exception.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub terms: Option<Terms>,
+    /// For a local record.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub channel: Option<Channel>,
+}
+
+/// Why a finding may wait, and until when.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Terms {
+    pub reason: String,
+    pub expires: Timestamp,
+}
+
+/// How the command that wrote a local record ran. It does not say who approved.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Channel {
+    Terminal,
+    ClientPermission,
+    Assistant,
+}
+
+/// Cancels its signer's approvals of one phase, except those that cite it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Withdrawal {
+    pub repository: String,
+    pub delivery: Slug,
+    pub phase: Phase,
+    pub identity: Identity,
+    pub signed_at: Timestamp,
+    pub reason: String,
+    /// Random, so that no earlier approval can already cite this record.
+    pub nonce: Digest,
+}
+
+/// A review. It is unsigned: the acceptance signs over it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Reviewed {
+    pub delivery: Slug,
+    pub recorded_at: Timestamp,
+    pub replaces: Vec<Digest>,
+    pub review: Review,
+}
+
+impl Claims for Approval {
+    const TYPE: &str = "urn:countersign:approval:v1";
+
+    fn delivery(&self) -> &Slug {
+        &self.delivery
+    }
+
+    fn subject(&self) -> Resource {
+        Resource::new(format!("{}/{}", self.delivery, self.phase), Sha256(self.manifest.subject()))
+    }
+}
+
+impl Claims for Withdrawal {
+    const TYPE: &str = "urn:countersign:withdrawal:v1";
+
+    fn delivery(&self) -> &Slug {
+        &self.delivery
+    }
+
+    fn subject(&self) -> Resource {
+        let name = format!("{}/{}", self.delivery, self.phase);
+        Resource::new(&name, Sha256(Digest::of(&name)))
+    }
+}
+
+impl Claims for Reviewed {
+    const TYPE: &str = "urn:countersign:review:v1";
+
+    fn delivery(&self) -> &Slug {
+        &self.delivery
+    }
+
+    fn subject(&self) -> Resource {
+        Resource::new(format!("{}/review", self.delivery), Sha256(self.review.subject))
+    }
+}
+
+impl fmt::Display for Terms {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "until {}: {}", self.expires, self.reason)
+    }
+}

@@ -1,0 +1,68 @@
+use serde::{Deserialize, Serialize};
+
+use super::{Claims, Resource, statement::ResourceDigest::GitTree};
+use crate::{
+    criteria::{TestCase, Totals},
+    names::{Digest, GitId, Identity, RepoPath, Slug, Timestamp},
+};
+
+/// One run of a plan's commands on one tree.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Evidence {
+    pub repository: String,
+    pub delivery: Slug,
+    /// Who attested it, and where it ran. A local run has neither.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub identity: Option<Identity>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run_url: Option<String>,
+    pub tree: GitId,
+    pub plan_subject: Digest,
+    /// The digest of the delivery's change, by which `history` knows it on another base.
+    pub change: Digest,
+    pub environment: Environment,
+    pub commands: Vec<CommandRun>,
+    pub reports: Vec<ReportFile>,
+    pub totals: Totals,
+    /// The cases that criteria and reviews name, and a bounded number of others.
+    pub tests: Vec<TestCase>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Environment {
+    pub os: String,
+    pub arch: String,
+    pub countersign: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct CommandRun {
+    pub command: String,
+    /// `None` if it timed out or was killed.
+    pub exit_code: Option<i32>,
+    pub started_at: Timestamp,
+    pub milliseconds: u64,
+    pub log: Digest,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ReportFile {
+    pub path: RepoPath,
+    pub sha256: Digest,
+}
+
+impl Claims for Evidence {
+    const TYPE: &str = "urn:countersign:evidence:v1";
+
+    fn delivery(&self) -> &Slug {
+        &self.delivery
+    }
+
+    fn subject(&self) -> Resource {
+        Resource::new(format!("{}/evidence", self.delivery), GitTree(self.tree))
+    }
+}

@@ -1,0 +1,151 @@
+//! Records: in-toto statements in DSSE envelopes, signed with SSHSIG.
+//!
+//! [`Records::add`] is the only way in. It checks every signature, so a [`Verified`] proves that its keys signed
+//! those very claims. Whether those keys are entitled to anything is the policy's question.
+
+mod claims;
+mod envelope;
+mod evidence;
+mod receipt;
+mod signature;
+mod statement;
+
+pub use claims::{Approval, Channel, Reviewed, Terms, Withdrawal};
+pub use envelope::{Draft, MAX_RECORD_BYTES, NAMESPACE, Sealed};
+pub use evidence::{CommandRun, Environment, Evidence, ReportFile};
+pub use receipt::{Delivered, Receipt};
+pub use statement::{Claims, Resource};
+
+use serde::Serialize;
+
+use crate::{
+    names::{Digest, Slug},
+    policy::Key,
+};
+
+/// Why a file is not a record.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Defect {
+    #[error("it is larger than the limit of {MAX_RECORD_BYTES} bytes")]
+    TooLarge,
+    #[error("it is not a DSSE envelope: {0}")]
+    Envelope(String),
+    #[error("its statement cannot be read: {0}")]
+    Statement(String),
+    #[error("its signature is not valid: {0}")]
+    Signature(String),
+    #[error("its bytes do not match the digest in its name")]
+    Misnamed,
+    #[error("it is not a plain file")]
+    NotAFile,
+}
+
+/// A well-formed record. Its claims are only claims until [`Record::verified`] and the policy say otherwise.
+#[derive(Debug, Clone)]
+pub struct Record<T> {
+    id: Digest,
+    file: String,
+    keys: Vec<Key>,
+    claims: T,
+}
+
+/// Claims together with the keys that signed them.
+#[derive(Debug, Clone, Copy)]
+pub struct Verified<'a, T> {
+    keys: &'a [Key],
+    claims: &'a T,
+}
+
+/// A file among the records that is not one.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Junk {
+    pub file: String,
+    pub defect: String,
+}
+
+/// Everything found about one delivery.
+#[derive(Debug, Clone, Default)]
+pub struct Records {
+    pub approvals: Vec<Record<Approval>>,
+    pub withdrawals: Vec<Record<Withdrawal>>,
+    pub evidence: Vec<Record<Evidence>>,
+    pub reviews: Vec<Record<Reviewed>>,
+    pub receipts: Vec<Record<Receipt>>,
+    pub junk: Vec<Junk>,
+}
+
+/// A record of any kind.
+#[derive(Debug, Clone)]
+pub enum AnyRecord {
+    Approval(Record<Approval>),
+    Withdrawal(Record<Withdrawal>),
+    Evidence(Record<Evidence>),
+    Review(Record<Reviewed>),
+    Receipt(Record<Receipt>),
+}
+
+impl<T> Record<T> {
+    /// The SHA-256 of the payload. Signature bytes identify nothing: one signature has many encodings.
+    pub fn id(&self) -> Digest {
+        self.id
+    }
+
+    /// Where it was found.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    pub fn claims(&self) -> &T {
+        &self.claims
+    }
+
+    /// `None` for an unsigned record.
+    pub fn verified(&self) -> Option<Verified<'_, T>> {
+        (!self.keys.is_empty()).then_some(Verified { keys: &self.keys, claims: &self.claims })
+    }
+}
+
+impl<'a, T> Verified<'a, T> {
+    pub fn keys(&self) -> &'a [Key] {
+        self.keys
+    }
+
+    pub fn claims(&self) -> &'a T {
+        self.claims
+    }
+}
+
+impl AnyRecord {
+    /// Reads an envelope and checks its signatures. `file` is where it was found.
+    pub fn open(file: &str, bytes: &[u8]) -> Result<Self, Defect> {
+        let (payload, keys) = envelope::open(bytes)?;
+        let record = statement::read(&payload, file, keys)?;
+        let named = file.rsplit('/').next().and_then(|name| name.strip_suffix(".json")?.parse::<Digest>().ok());
+        if named.is_some_and(|digest| digest != Digest::of(bytes)) { Err(Defect::Misnamed) } else { Ok(record) }
+    }
+
+    pub fn delivery(&self) -> &Slug {
+        match self {
+            Self::Approval(record) => record.claims.delivery(),
+            Self::Withdrawal(record) => record.claims.delivery(),
+            Self::Evidence(record) => record.claims.delivery(),
+            Self::Review(record) => record.claims.delivery(),
+            Self::Receipt(record) => record.claims.delivery(),
+        }
+    }
+}
+
+impl Records {
+    /// Files the outcome of [`AnyRecord::open`].
+    pub fn add(&mut self, file: &str, opened: Result<AnyRecord, Defect>) {
+        match opened {
+            Ok(AnyRecord::Approval(record)) => self.approvals.push(record),
+            Ok(AnyRecord::Withdrawal(record)) => self.withdrawals.push(record),
+            Ok(AnyRecord::Evidence(record)) => self.evidence.push(record),
+            Ok(AnyRecord::Review(record)) => self.reviews.push(record),
+            Ok(AnyRecord::Receipt(record)) => self.receipts.push(record),
+            // A parser's message can quote the junk, which may be huge.
+            Err(defect) => self.junk.push(Junk { file: file.into(), defect: format!("{:.300}", defect.to_string()) }),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Claims, Resource,
+    statement::ResourceDigest::{self, GitCommit, Sha256},
+};
+use crate::{
+    names::{Digest, GitId, Identity, PhaseKind, Slug, Timestamp},
+    policy::Policy,
+};
+
+/// That a delivery passed the gate: when, under which policy and on which records. It is a SLSA verification summary
+/// that claims no SLSA level, since levels describe a whole source control system.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Receipt {
+    verifier: Verifier,
+    pub time_verified: Timestamp,
+    resource_uri: String,
+    policy: Input,
+    input_attestations: Vec<Input>,
+    verification_result: Passed,
+    verified_levels: [String; 0],
+    #[serde(rename = "urn:countersign:delivery:v1")]
+    pub delivered: Delivered,
+}
+
+/// What a verification summary has no field for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Delivered {
+    pub repository: String,
+    pub epoch: u64,
+    pub delivery: Slug,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub identity: Option<Identity>,
+    pub commit: GitId,
+    pub tree: GitId,
+    /// The digest of the accepted change.
+    pub change: Digest,
+    /// The phases that the policy of the day asked for.
+    pub phases: Vec<PhaseKind>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Verifier {
+    id: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Input {
+    uri: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    digest: Option<ResourceDigest>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+enum Passed {
+    #[serde(rename = "PASSED")]
+    Passed,
+}
+
+impl Receipt {
+    pub fn new(delivered: Delivered, policy: Option<&Policy>, records: &[Digest], now: Timestamp) -> Self {
+        let urn = |kind: &str, name: &str| {
+            let name = percent_encoding::utf8_percent_encode(name, percent_encoding::NON_ALPHANUMERIC);
+            format!("urn:countersign:{kind}:{name}")
+        };
+        let input = |id: &Digest| Input { uri: urn("record", &id.to_string()), digest: Some(Sha256(*id)) };
+        Self {
+            verifier: Verifier { id: urn("verifier", "v1") },
+            time_verified: now,
+            resource_uri: urn("repository", policy.map_or("local", |policy| &policy.repository)),
+            policy: Input {
+                uri: urn("policy", policy.map_or("none", |policy| &policy.version)),
+                digest: policy.map(|policy| Sha256(policy.digest)),
+            },
+            input_attestations: records.iter().map(input).collect(),
+            verification_result: Passed::Passed,
+            verified_levels: [],
+            delivered,
+        }
+    }
+
+    pub fn was_made_under(&self, policy: &Policy) -> bool {
+        self.policy.digest == Some(Sha256(policy.digest))
+    }
+
+    /// The ids of the records that the verdict rested on.
+    pub fn records(&self) -> impl Iterator<Item = Digest> {
+        self.input_attestations.iter().filter_map(|input| match input.digest {
+            Some(Sha256(id)) => Some(id),
+            _ => None,
+        })
+    }
+}
+
+impl Claims for Receipt {
+    const TYPE: &str = "https://slsa.dev/verification_summary/v1";
+
+    fn delivery(&self) -> &Slug {
+        &self.delivered.delivery
+    }
+
+    fn subject(&self) -> Resource {
+        Resource::new(&self.delivered.delivery, GitCommit(self.delivered.commit))
+    }
+}

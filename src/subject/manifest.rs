@@ -1,0 +1,156 @@
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    str::FromStr,
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::Change;
+use crate::names::{Capability, Digest, Id, RepoPath, Slug};
+
+/// The named parts that one signature binds. Its digest is the subject.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    change: Option<Change>,
+    format: Format,
+    #[serde(with = "serde_with::rust::maps_duplicate_key_is_error")]
+    parts: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+enum Format {
+    #[serde(rename = "countersign/manifest/v1")]
+    V1,
+}
+
+/// Where signatures hold: one repository, in one epoch. Work without a policy has the default.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Realm<'a> {
+    pub repository: &'a str,
+    pub epoch: u64,
+}
+
+/// The name of a part. Refusals quote these names, so they are written for people.
+#[derive(Debug, Clone, Copy)]
+pub enum Part<'a> {
+    For,
+    Repository,
+    Epoch,
+    Delivery,
+    File(&'a RepoPath),
+    Before(&'a RepoPath),
+    RequirementBefore(&'a Capability, &'a Id),
+    Requirement(&'a Capability, &'a Id),
+    Section(&'a Capability, &'a Id),
+    OutsideBefore(&'a Capability),
+    Outside(&'a Capability),
+    SpecSubject,
+    PlanSubject,
+    Change,
+    Review,
+    Finding,
+    /// One set of terms, told from others on the same finding by its digest.
+    Exception(&'a Id, Digest),
+    Tree,
+    Evidence,
+}
+
+/// How the content on offer differs from what was signed.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Differences {
+    pub parts: Vec<String>,
+    pub paths: Vec<RepoPath>,
+}
+
+impl Manifest {
+    /// `purpose` keeps manifests made for different ends apart, whatever their other parts.
+    pub fn new(purpose: impl fmt::Display) -> Self {
+        Self { change: None, format: Format::V1, parts: BTreeMap::new() }.with(Part::For, purpose)
+    }
+
+    pub fn within(self, realm: Realm<'_>, delivery: &Slug) -> Self {
+        self.with(Part::Repository, realm.repository).with(Part::Epoch, realm.epoch).with(Part::Delivery, delivery)
+    }
+
+    pub fn with(mut self, part: Part<'_>, value: impl fmt::Display) -> Self {
+        self.parts.insert(part.to_string(), value.to_string());
+        self
+    }
+
+    /// Binds a thing that may not exist, such as a requirement before it was added.
+    pub fn with_optional(self, part: Part<'_>, content: Option<Digest>) -> Self {
+        match content {
+            Some(digest) => self.with(part, digest),
+            None => self.with(part, "absent"),
+        }
+    }
+
+    pub fn with_change(self, change: Change) -> Self {
+        Self { change: Some(change), ..self }
+    }
+
+    pub fn get<T: FromStr>(&self, part: Part<'_>) -> Option<T> {
+        self.parts.get(&part.to_string())?.parse().ok()
+    }
+
+    pub fn parts(&self) -> &BTreeMap<String, String> {
+        &self.parts
+    }
+
+    pub fn change(&self) -> Option<&Change> {
+        self.change.as_ref()
+    }
+
+    pub fn subject(&self) -> Digest {
+        super::canonical_digest(self)
+    }
+
+    pub fn differences(&self, signed: &Self) -> Differences {
+        let names: BTreeSet<&String> = self.parts.keys().chain(signed.parts.keys()).collect();
+        let parts = names.into_iter().filter(|name| self.parts.get(*name) != signed.parts.get(*name));
+        let none = Change::default();
+        let paths = self.change().unwrap_or(&none).differing(signed.change().unwrap_or(&none));
+        Differences { parts: parts.cloned().collect(), paths: paths.into_iter().cloned().collect() }
+    }
+
+    /// Whether this binds everything that `needed` binds, and the very same change.
+    pub fn binds_all_of(&self, needed: &Self) -> bool {
+        self.change == needed.change && needed.parts.iter().all(|(name, value)| self.parts.get(name) == Some(value))
+    }
+}
+
+impl fmt::Display for Part<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::For => f.write_str("for"),
+            Self::Repository => f.write_str("repository"),
+            Self::Epoch => f.write_str("epoch"),
+            Self::Delivery => f.write_str("delivery"),
+            Self::File(path) => write!(f, "file {path}"),
+            Self::Before(path) => write!(f, "base of {path}"),
+            Self::RequirementBefore(capability, id) => write!(f, "base of requirement {capability}/{id}"),
+            Self::Requirement(capability, id) => write!(f, "requirement {capability}/{id}"),
+            Self::Section(capability, id) => write!(f, "section of requirement {capability}/{id}"),
+            Self::OutsideBefore(capability) => write!(f, "base of outside text {capability}"),
+            Self::Outside(capability) => write!(f, "outside text {capability}"),
+            Self::SpecSubject => f.write_str("spec subject"),
+            Self::PlanSubject => f.write_str("plan subject"),
+            Self::Change => f.write_str("change"),
+            Self::Review => f.write_str("review"),
+            Self::Finding => f.write_str("finding"),
+            Self::Exception(finding, terms) => write!(f, "exception {finding} {}", terms.short()),
+            Self::Tree => f.write_str("tree"),
+            Self::Evidence => f.write_str("evidence"),
+        }
+    }
+}
+
+impl Differences {
+    /// Paths first, since they are what people changed.
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        self.paths.iter().map(RepoPath::to_string).chain(self.parts.iter().cloned())
+    }
+}
