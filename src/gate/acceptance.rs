@@ -1,0 +1,201 @@
+//! The acceptance, with the review that it names and the exceptions that it relies on.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use super::{
+    Chain, Code, CriterionResult, Finding, Stage, Step, Unreadable,
+    authority::Objection,
+    case::{Agreed, Case},
+    listed,
+    quorum::stale,
+};
+use crate::{
+    criteria::TestIndex,
+    documents::{ReviewFinding, paths},
+    names::{Digest, Phase},
+    policy::Binds,
+    record::{Approval, Evidence, Record, Reviewed},
+    subject::{Change, Manifest, Part},
+};
+
+/// What follows from relying on one review.
+struct Reliance {
+    /// The review's step, then one for each finding that needs an exception.
+    steps: Vec<Step>,
+    criteria: Vec<CriterionResult>,
+    /// What an acceptance on that review must bind, before any tree.
+    manifest: Manifest,
+}
+
+impl<'a> Case<'a> {
+    /// The smaller sets of entries that authentic acceptances were signed over, largest first.
+    pub fn signed_parts(&self) -> Vec<&'a Change> {
+        let signed = self.authentic_acceptances().filter_map(|approval| approval.manifest.change());
+        let mut parts: Vec<_> = signed.filter(|part| *part != self.change && part.is_within(self.change)).collect();
+        parts.sort_by_cached_key(|part| (Reverse(part.entries().len()), part.digest()));
+        parts.dedup();
+        parts
+    }
+
+    fn authentic_acceptances(&self) -> impl Iterator<Item = &'a Approval> {
+        let records = self.records.approvals.iter().filter(|record| record.claims().phase == Phase::Acceptance);
+        records.filter(|record| self.admit_approval(record).is_ok()).map(Record::claims)
+    }
+
+    /// Adds the steps from the review to the acceptance. Each acceptance is judged on the review that it names, so
+    /// under a policy no later, unsigned review can void it.
+    pub fn add_acceptance_steps(
+        &self,
+        agreed: Agreed,
+        runs: &[&Record<Evidence>],
+        chain: &mut Chain,
+    ) -> Result<(), Unreadable> {
+        let tests = runs.first().map(|run| TestIndex::new(&run.claims().tests));
+        let reviews = self.current_reviews(agreed.review_manifest().subject());
+        let newest = reviews.first().map(|record| record.id());
+        let named: Vec<Option<Digest>> = self.authentic_acceptances().map(|it| it.manifest.get(Part::Review)).collect();
+        let offered = self.rely_on(reviews.first().copied(), agreed, tests.as_ref(), chain)?;
+        let mut older = BTreeMap::new();
+        for &record in reviews.iter().skip(1).filter(|it| self.policy.is_some() && named.contains(&Some(it.id()))) {
+            older.insert(record.id(), self.rely_on(Some(record), agreed, tests.as_ref(), chain)?);
+        }
+        let review_of = |approval: &Approval| approval.manifest.get::<Digest>(Part::Review);
+        let reliance_of = |approval: &Approval| review_of(approval).and_then(|id| older.get(&id)).unwrap_or(&offered);
+
+        let replayed = self.has_landed_before()?;
+        let earlier = [&chain.steps[..], &offered.steps].concat();
+        let mut step = self.count(Phase::Acceptance, &earlier, |approval| {
+            self.accepts(approval, reliance_of(approval), runs)?;
+            let reason = || "the delivery landed once already, and was then undone".into();
+            if replayed { Err((Code::DeliveryReplayed, reason())) } else { Ok(()) }
+        });
+        step.manifest = newest.and_then(|_| self.bind_run(&offered.manifest, None, runs));
+
+        let counted =
+            self.records.approvals.iter().filter(|record| step.counted.iter().any(|it| it.record == record.id()));
+        let relied_on =
+            counted.map(|record| reliance_of(record.claims())).next().filter(|_| step.met && !self.is_offer);
+        let shown = relied_on.unwrap_or(&offered);
+        if let (Some(later), true) = (reviews.first(), shown.manifest.get(Part::Review) != newest) {
+            chain.warnings.push(later_review(later.claims(), &offered));
+        }
+        chain.criteria.clone_from(&shown.criteria);
+        chain.steps.extend(shown.steps.iter().cloned());
+        self.name_what_changed(&step, chain);
+        chain.steps.push(step);
+        Ok(())
+    }
+
+    fn rely_on(
+        &self,
+        review: Option<&Record<Reviewed>>,
+        agreed: Agreed,
+        tests: Option<&TestIndex<'_>>,
+        chain: &Chain,
+    ) -> Result<Reliance, Unreadable> {
+        let mut criteria = chain.criteria.clone();
+        let mut steps = vec![self.review_step(agreed, review, tests, &mut criteria)?];
+        let mut manifest = Manifest::new(Phase::Acceptance)
+            .with(Part::PlanSubject, agreed.plan_subject)
+            .with_optional(Part::Review, review.map(Record::id))
+            .with_change(self.change.clone());
+        let findings =
+            review.iter().flat_map(|it| it.claims().review.findings.iter().map(|finding| (it.id(), finding)));
+        for (review, finding) in findings.filter(|(_, finding)| finding.blocks()) {
+            let step = self.exception_step(review, finding, &chain.steps);
+            let counted =
+                self.records.approvals.iter().filter(|record| step.counted.iter().any(|it| it.record == record.id()));
+            for terms in counted.filter_map(|record| record.claims().terms.as_ref()) {
+                manifest = manifest.with(Part::Exception(&finding.id, Digest::of(terms.to_string())), terms);
+            }
+            steps.push(step);
+        }
+        Ok(Reliance { steps, criteria, manifest })
+    }
+
+    fn exception_step(&self, review: Digest, finding: &ReviewFinding, earlier: &[Step]) -> Step {
+        let phase = Phase::Exception(finding.id.clone());
+        let manifest = Manifest::new(&phase).with(Part::Review, review).with(Part::Finding, &finding.id);
+        let mut step = self.count(phase, earlier, |approval| match &approval.terms {
+            _ if approval.manifest != manifest => Err(stale(&manifest, approval)),
+            Some(terms) if terms.expires > self.now && !terms.reason.trim().is_empty() => Ok(()),
+            Some(terms) => Err((Code::ExceptionExpired, format!("it held {terms}"))),
+            None => Err((Code::ExceptionExpired, "it has no reason and no expiry".into())),
+        });
+        if let Some(lacking) = &mut step.lacking {
+            let ReviewFinding { id, severity, text, .. } = finding;
+            let open = format!("finding {id} [{severity}] is open: {text}");
+            if lacking.code.is_absence() {
+                (lacking.code, lacking.message) = (Code::FindingOpen, open);
+            } else {
+                lacking.details.insert(0, open);
+            }
+            lacking.remedy = format!("Mend it and have it reviewed again, or defer it. {}", lacking.remedy);
+        }
+        Step { manifest: Some(manifest), ..step }
+    }
+
+    /// An acceptance may bind more than is needed today: an exception that it relied on may since have lapsed, beside
+    /// a renewal that it also bound.
+    fn accepts(&self, approval: &Approval, reliance: &Reliance, runs: &[&Record<Evidence>]) -> Result<(), Objection> {
+        let Some(needed) = self.bind_run(&reliance.manifest, approval.manifest.get(Part::Evidence), runs) else {
+            return Err((Code::ApprovalStale, "it must bind a run on this tree, and there is none".into()));
+        };
+        if !approval.manifest.binds_all_of(&needed) {
+            return Err(stale(&needed, approval));
+        }
+        match reliance.steps.iter().flat_map(Step::findings).next() {
+            Some(fault) => Err((Code::ApprovalStale, format!("its review does not pass: {}", fault.message))),
+            None => Ok(()),
+        }
+    }
+
+    /// Adds the tree and a run, if the policy or the signer's own manifest wants them. `None` if there is no run.
+    fn bind_run(&self, manifest: &Manifest, signed: Option<Digest>, runs: &[&Record<Evidence>]) -> Option<Manifest> {
+        if signed.is_none() && self.policy.is_none_or(|policy| policy.acceptance_binds != Binds::Tree) {
+            return Some(manifest.clone());
+        }
+        let run = runs.iter().find(|run| Some(run.id()) == signed).or(runs.first())?;
+        Some(manifest.clone().with(Part::Tree, run.claims().tree).with(Part::Evidence, run.id()))
+    }
+
+    /// A closed folder normally stops a replay. This catches one that was removed from the base behind the gate's back.
+    fn has_landed_before(&self) -> Result<bool, Unreadable> {
+        let mut forks: Vec<_> = self.authentic_acceptances().map(|approval| approval.fork).collect();
+        forks.sort();
+        forks.dedup();
+        let folder = paths::delivery(&self.delivery.slug);
+        for fork in forks {
+            if self.gate.files.was_on_base_since(fork, &folder)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// When code changes after acceptance, the run and the review go stale with it. The changed code is the cause, so
+    /// it takes the place of the first such echo, whose remedy is still the next thing to do.
+    fn name_what_changed(&self, acceptance: &Step, chain: &mut Chain) {
+        let Some(cause) = acceptance.lacking.as_ref().filter(|it| it.code == Code::ApprovalStale) else { return };
+        let signed: Vec<&Approval> = self.authentic_acceptances().collect();
+        let Some(latest) = signed.iter().max_by_key(|approval| approval.signed_at) else { return };
+        let Some(echo) = chain.steps.iter_mut().find(|step| !step.met).and_then(|step| step.lacking.as_mut()) else {
+            return;
+        };
+        let was_accepted = signed.iter().any(|approval| approval.manifest.change() == Some(self.change));
+        if matches!(echo.code, Code::EvidenceStale | Code::ReviewStale) && !was_accepted {
+            let paths = latest.manifest.change().map(|change| self.change.differing(change)).unwrap_or_default();
+            echo.message = format!("{} changed since {} signed the acceptance", listed(paths), latest.identity);
+            echo.remedy = format!("Undo that, or take it through again. {}", echo.remedy);
+            echo.details.clone_from(&cause.details);
+            (echo.code, echo.about) = (cause.code, cause.about.clone());
+        }
+    }
+}
+
+fn later_review(later: &Reviewed, offered: &Reliance) -> Finding {
+    let message = format!("{} reviewed it again; the acceptance rests on an earlier review", later.review.reviewer);
+    let objections = offered.steps.iter().flat_map(Step::findings).map(|finding| &finding.message);
+    Finding::new(Code::ReviewLater, Stage::Review, message, "If that changes the signer's mind, they can withdraw.")
+        .with_details(objections)
+}

@@ -1,0 +1,148 @@
+//! Whose records count.
+
+use super::{Code, Finding, Rejected, Signature, Stage, Step, When, case::Case};
+use crate::{
+    names::{Identity, Phase, Role, Slug, Timestamp},
+    policy::{Key, Policy, Unauthorized},
+    record::{Approval, Record, Withdrawal},
+};
+
+/// A reason that something does not count.
+pub(super) type Objection = (Code, String);
+
+/// What every kind of signed record says of its own origin.
+pub(super) struct Origin<'a> {
+    pub repository: &'a str,
+    pub delivery: &'a Slug,
+    pub identity: Option<&'a Identity>,
+    pub at: Timestamp,
+}
+
+pub(super) fn reject<T>(record: &Record<T>, (code, reason): Objection) -> Rejected {
+    Rejected { record: record.id(), file: record.file().into(), code, reason }
+}
+
+impl Case<'_> {
+    /// Checks that a record was made for this delivery by someone who holds one of `roles`.
+    pub fn admit<T>(&self, record: &Record<T>, origin: Origin<'_>, roles: &[Role]) -> Result<Signature, Objection> {
+        let key = match (self.policy, record.verified()) {
+            (None, None) => None,
+            (None, Some(_)) => return Err((Code::RecordForeign, "it is signed, and no policy was given".into())),
+            (Some(_), None) => return Err((Code::RecordUnsigned, "it is not signed".into())),
+            (Some(policy), Some(verified)) => {
+                let is_claimed = |key: &&Key| policy.enrolled(key).map(|signer| &signer.identity) == origin.identity;
+                let key = verified.keys().iter().find(is_claimed).or(verified.keys().first());
+                let key = key.ok_or((Code::RecordUnsigned, "it is not signed".into()))?;
+                let identity = authorize(policy, key, roles, self.now)?;
+                if Some(identity) != origin.identity {
+                    return Err((Code::SignerUnknown, format!("its key is {identity}'s, and it names someone else")));
+                }
+                Some(key.fingerprint())
+            }
+        };
+        if origin.repository != self.realm().repository {
+            return Err((Code::RecordForeign, format!("it was made for the repository {:?}", origin.repository)));
+        }
+        if *origin.delivery != self.delivery.slug {
+            return Err((Code::RecordForeign, format!("it was made for the delivery {}", origin.delivery)));
+        }
+        Ok(Signature { record: record.id(), identity: origin.identity.cloned(), key, at: origin.at })
+    }
+
+    pub fn admit_approval(&self, record: &Record<Approval>) -> Result<Signature, Objection> {
+        let Approval { repository, delivery, identity, phase, signed_at, .. } = record.claims();
+        let origin = Origin { repository, delivery, identity: Some(identity), at: *signed_at };
+        self.admit(record, origin, &[phase.kind().role()])
+    }
+
+    /// Checks what can disqualify an authentic approval of the right content. `steps` are those already judged.
+    pub fn uphold(&self, record: &Record<Approval>, steps: &[Step]) -> Result<(), Objection> {
+        let Approval { identity, phase, .. } = record.claims();
+        // An audit asks how things stood at the receipt, which shows that no withdrawal was there yet.
+        let withdrawals_count = self.receipt.is_none() || !matches!(self.gate.when, When::Audited(_));
+        if let Some(withdrawal) = self.withdrawal_of(record).filter(|_| withdrawals_count) {
+            return Err((Code::ApprovalWithdrawn, format!("{identity} withdrew it: {}", withdrawal.reason)));
+        }
+        if self.receipt.is_some_and(|receipt| receipt.records().all(|listed| listed != record.id())) {
+            return Err((Code::RecordForeign, "the receipt does not list it".into()));
+        }
+        self.eligible(identity, phase, steps)
+    }
+
+    /// The withdrawal that cancels an approval, if there is one.
+    pub fn withdrawal_of(&self, approval: &Record<Approval>) -> Option<&Withdrawal> {
+        let approved = approval.claims();
+        let cancels = |record: &&Record<Withdrawal>| {
+            let withdrawn = record.claims();
+            (&withdrawn.repository, &withdrawn.delivery) == (&approved.repository, &approved.delivery)
+                && withdrawn.phase == approved.phase
+                && !approved.after_withdrawals.contains(&record.id())
+                && self.is_by(record, &approved.identity)
+        };
+        self.records.withdrawals.iter().find(cancels).map(Record::claims)
+    }
+
+    /// A withdrawal outlives its key. Once a revoked key has left the policy, only the record says whose it was, and
+    /// believing that can do no more than block.
+    fn is_by(&self, record: &Record<Withdrawal>, identity: &Identity) -> bool {
+        let claims_it = record.claims().identity == *identity;
+        let Some(policy) = self.policy else { return claims_it };
+        let is_theirs = |key: &Key| match policy.enrolled(key) {
+            Some(signer) => signer.identity == *identity,
+            None => claims_it && policy.is_revoked(key),
+        };
+        record.verified().is_some_and(|verified| verified.keys().iter().any(is_theirs))
+    }
+
+    /// Separation of duties. Local records prove no identity, so it holds only under a policy.
+    pub fn eligible(&self, identity: &Identity, phase: &Phase, steps: &[Step]) -> Result<(), Objection> {
+        let Some(policy) = self.policy else { return Ok(()) };
+        if identity.may_be(&self.delivery.spec.content.owner) {
+            return Err((Code::OwnerSigned, format!("{identity} owns the delivery, and an owner approves no phase")));
+        }
+        let authored = self.gate.candidate.branch.authored.iter().filter(|commit| commit.author.may_be(identity));
+        let mut wrote = authored.filter(|commit| commit.paths.iter().any(|path| self.change.get(path).is_some()));
+        if let (Phase::Acceptance, Some(authored)) = (phase, wrote.next()) {
+            let commit = authored.commit.short();
+            return Err((Code::AuthorSigned, format!("{identity} wrote commit {commit} of the change")));
+        }
+        let in_another_role = |step: &&Step| {
+            matches!(&step.stage, Stage::Approval(other) if other.kind().role() != phase.kind().role())
+                && step.counted.iter().any(|signature| signature.identity.as_ref() == Some(identity))
+        };
+        match steps.iter().find(in_another_role).filter(|_| policy.distinct_approvers) {
+            Some(Step { stage, .. }) => {
+                let reason = format!("{identity} signed the {stage}, and the policy wants different people");
+                Err((Code::ApproverNotDistinct, reason))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn signer(&self, phase: &Phase, key: &Key, steps: &[Step]) -> Result<Identity, Box<Finding>> {
+        let role = phase.kind().role();
+        let judge = || {
+            let policy = self.policy.ok_or((Code::PolicyRequired, "signing needs a policy".to_owned()))?;
+            let identity = authorize(policy, key, &[role], self.now)?;
+            self.eligible(identity, phase, steps).map(|()| identity.clone())
+        };
+        judge().map_err(|(code, reason)| {
+            let remedy = format!("Sign with the key of someone else who is enrolled for {role}.");
+            Box::new(Finding::new(code, phase, reason, remedy).of(&self.delivery.slug))
+        })
+    }
+}
+
+/// Asks the policy, and gives its refusal a code.
+pub fn authorize<'a>(policy: &'a Policy, key: &Key, roles: &[Role], at: Timestamp) -> Result<&'a Identity, Objection> {
+    policy.authorize(key, roles, at).map_err(|refusal| {
+        let code = match refusal {
+            Unauthorized::Revoked { .. } => Code::KeyRevoked,
+            Unauthorized::NotEnrolled { .. } => Code::SignerUnknown,
+            Unauthorized::Lapsed { .. } => Code::KeyLapsed,
+            Unauthorized::WrongRole { .. } => Code::RoleMismatch,
+            Unauthorized::NotHardware { .. } => Code::KeyNotHardware,
+        };
+        (code, refusal.to_string())
+    })
+}

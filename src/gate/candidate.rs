@@ -1,0 +1,176 @@
+//! Reading a branch: the rules in force, the deliveries it claims, and what blocks it whatever is signed.
+
+use std::collections::BTreeSet;
+
+use super::{
+    Branch, Code, Delivery, Files, Finding, Side, SpecEdit, Unreadable,
+    delivery::LivingSpecs,
+    document::{self, Reading},
+    listed,
+};
+use crate::{
+    documents::{Config, Contract, Place, Spec, paths},
+    names::{RepoPath, Slug},
+};
+
+const UPDATE_BRANCH: &str = "Update the branch: rebase it, or merge the base into it.";
+
+/// A branch with its documents read. It depends on neither the policy nor any record.
+#[derive(Debug, Clone)]
+pub struct Candidate {
+    pub branch: Branch,
+    /// The base's settings. The branch's own copy has no say.
+    pub config: Config,
+    pub deliveries: Vec<Delivery>,
+    /// The claimed deliveries whose `spec.md` cannot be read.
+    pub unreadable: Vec<Slug>,
+    pub(super) base_contract: Reading<Contract>,
+    /// The branch's contract, if it changes it.
+    pub(super) new_contract: Option<Reading<Contract>>,
+    pub(super) findings: Vec<Finding>,
+}
+
+impl Candidate {
+    pub fn read(branch: Branch, files: &dyn Files) -> Result<Self, Unreadable> {
+        let mut findings = Vec::new();
+        let config = |side| document::read(files, side, paths::config(), Config::parse);
+        let contract = |side| document::read(files, side, paths::contract(), Contract::parse);
+        let changes = |path| branch.change.get(&path).is_some();
+
+        // Settings that cannot be read would block every later branch, so they may not land.
+        if changes(paths::config()) {
+            findings.extend(config(Side::Head)?.err().map(|fault| *fault));
+        }
+        let config = config(Side::Base)?.unwrap_or_else(|fault| {
+            findings.push(*fault);
+            None
+        });
+        let mut candidate = Self {
+            config: config.map(|document| document.content).unwrap_or_default(),
+            base_contract: contract(Side::Base)?,
+            new_contract: changes(paths::contract()).then(|| contract(Side::Head)).transpose()?,
+            deliveries: Vec::new(),
+            unreadable: Vec::new(),
+            findings,
+            branch,
+        };
+        let (claims, living) = candidate.sort_entries(files)?;
+        candidate.check_against_base(&living, files)?;
+        candidate.read_deliveries(claims, living, files)?;
+        Ok(candidate)
+    }
+
+    pub fn delivery(&self, slug: &Slug) -> Option<&Delivery> {
+        self.deliveries.iter().find(|delivery| delivery.slug == *slug)
+    }
+
+    /// Finds the claimed deliveries and the changed living specs, and refuses anything else in their folders.
+    fn sort_entries(&mut self, files: &dyn Files) -> Result<(BTreeSet<Slug>, LivingSpecs), Unreadable> {
+        let (mut claims, mut living) = (BTreeSet::new(), LivingSpecs::new());
+        for entry in self.branch.change.entries() {
+            let path = &entry.path;
+            match Place::of(path) {
+                Place::LivingSpec(capability) => {
+                    let edit = SpecEdit::read(files, &capability, Side::Head)?;
+                    living.insert(capability, edit);
+                }
+                Place::Spec(slug) | Place::Plan(slug) | Place::InDelivery(slug) if is_closed(&slug, files)? => {
+                    let message = format!("{slug} is already on the base, so {path} can no longer change");
+                    let remedy = "Undo the edit, and make a new delivery for further work.";
+                    self.findings.push(Finding::new(Code::DeliveryClosed, path, message, remedy).of(&slug));
+                }
+                Place::Spec(slug) | Place::Plan(slug) => drop(claims.insert(slug)),
+                Place::InDelivery(_) | Place::Misplaced => {
+                    let message = format!("{path} is not a living spec, a spec.md or a plan.md in a plain folder");
+                    self.findings.push(Finding::new(Code::StrayFile, path, message, "Remove it, or move it."));
+                }
+                Place::Config | Place::Contract | Place::Decision(_) | Place::OtherOwn | Place::Project => {}
+            }
+        }
+        Ok((claims, living))
+    }
+
+    /// What merges must be what was judged.
+    fn check_against_base(&mut self, living: &LivingSpecs, files: &dyn Files) -> Result<(), Unreadable> {
+        let mut whole_files: Vec<&RepoPath> = Vec::new();
+        for path in &self.branch.changed_on_base {
+            match Place::of(path) {
+                Place::LivingSpec(capability) => {
+                    let Some(Ok(ours)) = living.get(&capability) else { continue };
+                    let theirs = SpecEdit::read(files, &capability, Side::Base)?;
+                    let deleted = !files.exists(Side::Base, path)? || !files.exists(Side::Head, path)?;
+                    let Some(theirs) = theirs.ok().filter(|_| !deleted) else {
+                        whole_files.push(path);
+                        continue;
+                    };
+                    if let Some(both) = ours.clash(&theirs) {
+                        let message = format!("{path}: the branch and the base have both changed {both}");
+                        self.findings.push(Finding::new(Code::ChangedOnBase, path, message, UPDATE_BRANCH));
+                    }
+                }
+                _ => whole_files.push(path),
+            }
+        }
+        if let Some(first) = whole_files.first() {
+            let message = format!("the branch and the base have both changed {}", listed(&whole_files));
+            self.findings.push(Finding::new(Code::ChangedOnBase, first, message, UPDATE_BRANCH));
+        }
+        for (added, other) in &self.branch.collisions {
+            let message = format!("{added} and {other} are one path where letter case or Unicode form is ignored");
+            self.findings.push(Finding::new(Code::PathCollision, added, message, "Rename one of them."));
+        }
+        Ok(())
+    }
+
+    fn read_deliveries(
+        &mut self,
+        claims: BTreeSet<Slug>,
+        mut living: LivingSpecs,
+        files: &dyn Files,
+    ) -> Result<(), Unreadable> {
+        let changed: Vec<_> = living.keys().cloned().collect();
+        for slug in claims.iter().cloned() {
+            let spec = match document::require(files, paths::spec(&slug), Spec::parse)? {
+                Ok(spec) => spec,
+                Err(fault) => {
+                    self.findings.push(fault.of(&slug));
+                    self.unreadable.push(slug);
+                    continue;
+                }
+            };
+            if let Some(capability) = spec.content.capability.as_ref().filter(|name| !living.contains_key(name)) {
+                living.insert(capability.clone(), SpecEdit::read(files, capability, Side::Head)?);
+            }
+            let mut delivery = Delivery::read(slug, spec, &living, &self.branch, files)?;
+            delivery.spec_faults.extend(missing_deliveries(&delivery.spec.content, &claims, files)?);
+            self.deliveries.push(delivery);
+        }
+        for edit in changed.iter().filter_map(|capability| living.get(capability)) {
+            match edit {
+                Err(fault) => self.findings.push(Finding::clone(fault)),
+                // A spec.md that cannot be read may well list them, and blocks already.
+                Ok(_) if !self.unreadable.is_empty() => {}
+                Ok(edit) => self.findings.extend(edit.unclaimed(&self.deliveries)),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_closed(slug: &Slug, files: &dyn Files) -> Result<bool, Unreadable> {
+    let folder = paths::delivery(slug);
+    Ok(files.exists(Side::Base, &folder)? || files.exists(Side::Fork, &folder)?)
+}
+
+/// A prerequisite must have landed or be landing too. What is reverted must have landed.
+fn missing_deliveries(spec: &Spec, claims: &BTreeSet<Slug>, files: &dyn Files) -> Result<Vec<Finding>, Unreadable> {
+    let mut findings = Vec::new();
+    for needed in spec.depends_on.iter().filter(|slug| !claims.contains(slug)).chain(&spec.reverts) {
+        if !files.exists(Side::Fork, &paths::delivery(needed))? {
+            let message = format!("it builds on {needed}, which has not landed in this branch's history");
+            let remedy = format!("Land {needed} first, then update the branch.");
+            findings.push(Finding::new(Code::PrerequisiteMissing, needed, message, remedy));
+        }
+    }
+    Ok(findings)
+}

@@ -1,0 +1,161 @@
+//! A claimed delivery as the tree has it, and the manifests that follow from that alone.
+
+use std::collections::BTreeMap;
+
+use super::{
+    Branch, Code, Document, Files, Finding, RequirementEdit, Side, SpecEdit, Unreadable,
+    document::{self, require},
+};
+use crate::{
+    documents::{Criterion, Decision, Place, Plan, Requirement, Spec, paths},
+    names::{Capability, Digest, Id, Phase, RepoPath, Slug},
+    subject::{Change, Manifest, Part, Realm},
+};
+
+#[derive(Debug, Clone)]
+pub struct Delivery {
+    pub slug: Slug,
+    pub spec: Document<Spec>,
+    /// A spec can be signed before the plan is written.
+    pub plan: Result<Document<Plan>, Box<Finding>>,
+    /// The listed requirements that exist.
+    pub requirements: Vec<RequirementEdit>,
+    /// Its capability's text outside any requirement, before and after, if the branch changes it.
+    pub outside: Option<(String, String)>,
+    /// The entries that the plan's scope matches.
+    pub change: Change,
+    /// The decisions that it adds.
+    pub decisions: Vec<Document<Decision>>,
+    /// What is wrong with the things that the spec refers to.
+    pub(super) spec_faults: Vec<Finding>,
+    pub(super) decision_faults: Vec<Finding>,
+}
+
+pub(super) type LivingSpecs = BTreeMap<Capability, Result<SpecEdit, Box<Finding>>>;
+
+impl Delivery {
+    pub(super) fn read(
+        slug: Slug,
+        spec: Document<Spec>,
+        living: &LivingSpecs,
+        branch: &Branch,
+        files: &dyn Files,
+    ) -> Result<Self, Unreadable> {
+        let plan = require(files, paths::plan(&slug), Plan::parse)?;
+        let in_scope = |path: &RepoPath| {
+            plan.as_ref().is_ok_and(|plan| plan.content.scope.matches(path)) && !super::is_document(path)
+        };
+        let change = branch.change.filtered(in_scope);
+        let own = spec.content.capability.as_ref().and_then(|capability| living.get(capability)?.as_ref().ok());
+        let outside = own.filter(|edit| edit.outside_changed());
+        let mut delivery = Self {
+            outside: outside.map(|edit| (edit.before.outside.clone(), edit.after.outside.clone())),
+            requirements: Vec::new(),
+            decisions: Vec::new(),
+            spec_faults: Vec::new(),
+            decision_faults: Vec::new(),
+            slug,
+            spec,
+            plan,
+            change,
+        };
+        delivery.find_requirements(living, branch);
+        delivery.read_decisions(files)?;
+        Ok(delivery)
+    }
+
+    /// A requirement is sought in the delivery's own capability, then in the living specs that the branch changes.
+    fn find_requirements(&mut self, living: &LivingSpecs, branch: &Branch) {
+        let own = self.spec.content.capability.as_ref().and_then(|capability| living.get(capability));
+        let changed = living.iter().filter(|(name, _)| branch.change.get(&paths::living_spec(name)).is_some());
+        let searched: Vec<_> = own.into_iter().chain(changed.map(|(_, edit)| edit)).collect();
+        let readable: Vec<_> = searched.iter().copied().flatten().map(|edit| (edit, edit.requirements())).collect();
+        let unreadable = searched.iter().find_map(|edit| edit.as_ref().err());
+        for id in &self.spec.content.requirements {
+            let Some((edit, (before, after))) = readable.iter().find_map(|(edit, all)| Some((edit, all.get(id)?)))
+            else {
+                let message = format!("{} lists {id}, which its living spec does not declare", self.spec.path);
+                let remedy = "Write the requirement in the capability's living spec, or correct the id.";
+                let dangling = || Finding::new(Code::IdDangling, id, message, remedy);
+                self.spec_faults.push(unreadable.map_or_else(dangling, |fault| Finding::clone(fault)));
+                continue;
+            };
+            let (capability, id) = (edit.capability.clone(), id.clone());
+            self.requirements.push(RequirementEdit { capability, id, before: before.cloned(), after: after.cloned() });
+        }
+        self.spec_faults.dedup();
+    }
+
+    fn read_decisions(&mut self, files: &dyn Files) -> Result<(), Unreadable> {
+        for entry in self.change.entries().iter().filter(|entry| entry.old.is_none()) {
+            let Place::Decision(id) = Place::of(&entry.path) else { continue };
+            let mut earlier = files.list(Side::Base, &RepoPath::new(paths::DECISIONS))?;
+            earlier.extend(self.decisions.iter().map(|decision| decision.path.clone()));
+            if let Some(taken) = earlier.iter().find(|path| Decision::id_of(path.file_name()).as_ref() == Some(&id)) {
+                let message = format!("{} reuses the id of {taken}", entry.path);
+                self.decision_faults.push(Finding::new(Code::IdRepeated, id, message, "Give it the next free number."));
+                continue;
+            }
+            match require(files, entry.path.clone(), |bytes| Decision::parse(id, bytes))? {
+                Ok(decision) => {
+                    let problems = &decision.content.unfinished;
+                    let remedy = "Finish the decision.";
+                    self.decision_faults.extend(document::faults(Code::Unfinished, &decision.path, problems, remedy));
+                    self.decisions.push(decision);
+                }
+                Err(fault) => self.decision_faults.push(*fault),
+            }
+        }
+        Ok(())
+    }
+
+    /// The criteria of the listed requirements, as they stand after the change.
+    pub fn criteria(&self) -> impl Iterator<Item = (&Requirement, &Criterion)> {
+        let requirements = self.requirements.iter().filter_map(|edit| edit.after.as_ref());
+        requirements.flat_map(|requirement| requirement.criteria.iter().map(move |criterion| (requirement, criterion)))
+    }
+
+    pub fn spec_manifest(&self, realm: Realm<'_>) -> Manifest {
+        let mut manifest =
+            Manifest::new(Phase::Spec).within(realm, &self.slug).with(Part::File(&self.spec.path), self.spec.digest);
+        for RequirementEdit { capability, id, before, after } in &self.requirements {
+            let text = |side: &Option<Requirement>| side.as_ref().map(|requirement| Digest::of(&requirement.text));
+            manifest = manifest
+                .with_optional(Part::RequirementBefore(capability, id), text(before))
+                .with_optional(Part::Requirement(capability, id), text(after));
+            if let Some(section) = after.as_ref().and_then(|requirement| requirement.section.as_ref()) {
+                manifest = manifest.with(Part::Section(capability, id), section);
+            }
+        }
+        if let (Some(capability), Some((before, after))) = (&self.spec.content.capability, &self.outside) {
+            manifest = manifest
+                .with(Part::OutsideBefore(capability), Digest::of(before))
+                .with(Part::Outside(capability), Digest::of(after));
+        }
+        manifest
+    }
+
+    pub(super) fn plan_manifest(spec_subject: Digest, plan: &Document<Plan>) -> Manifest {
+        Manifest::new(Phase::Plan).with(Part::SpecSubject, spec_subject).with(Part::File(&plan.path), plan.digest)
+    }
+
+    pub(super) fn decision_manifest(&self, realm: Realm<'_>, decision: &Document<Decision>) -> Manifest {
+        let manifest = Manifest::new(Phase::Decision(decision.content.id.clone()))
+            .within(realm, &self.slug)
+            .with(Part::File(&decision.path), decision.digest);
+        let Some(contract) = self.change.get(&paths::contract()) else { return manifest };
+        let version = |side: Option<_>| side.as_ref().map_or_else(|| "absent".into(), ToString::to_string);
+        manifest
+            .with(Part::Before(&contract.path), version(contract.old))
+            .with(Part::File(&contract.path), version(contract.new))
+    }
+
+    /// The tests that the plan names for each criterion.
+    pub fn proofs(&self) -> BTreeMap<&Id, Vec<&str>> {
+        let mut proofs: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for proof in self.plan.iter().flat_map(|plan| &plan.content.proofs) {
+            proofs.entry(&proof.criterion).or_default().push(proof.test.as_str());
+        }
+        proofs
+    }
+}

@@ -1,0 +1,136 @@
+//! Evidence: an attested, passing run of the plan's commands on the very tree being judged.
+
+use std::cmp::Reverse;
+
+use super::{
+    Chain, Code, Finding, Signature, Stage, Step, When,
+    authority::{Objection, Origin, reject},
+    case::{Agreed, Case},
+    plan_rules::named_by,
+    spec_rules::regressions,
+};
+use crate::{
+    criteria::{Standing, Status, TestIndex},
+    documents::Risk,
+    names::{Id, Role, Timestamp},
+    record::{Evidence, Record},
+};
+
+impl<'a> Case<'a> {
+    /// Returns the runs that count, best first.
+    pub fn add_evidence_step(&self, agreed: Agreed, chain: &mut Chain) -> Vec<&'a Record<Evidence>> {
+        let mut step = Step::new(Stage::Evidence);
+        let mut runs = Vec::new();
+        for record in &self.records.evidence {
+            match self.admit_evidence(record, agreed) {
+                Ok(signature) => runs.push((record, signature, self.standings(record.claims()))),
+                Err(objection) => step.rejected.push(reject(record, objection)),
+            }
+        }
+        runs.sort_by_cached_key(|(record, signature, standings)| {
+            let (run, is_unproven) = (record.claims(), !self.unproven(standings).is_empty());
+            let is_of_another_tree = run.tree != self.gate.candidate.branch.tree;
+            (is_unproven, is_of_another_tree, Reverse((run.tests.len(), signature.at)), record.id())
+        });
+        step.counted = runs.iter().map(|(_, signature, _)| signature.clone()).collect();
+        chain.steps.push(match runs.first() {
+            Some((_, _, standings)) => {
+                for (result, (_, standing)) in chain.criteria.iter_mut().zip(standings) {
+                    result.tests = standing.clone();
+                }
+                step.with_faults(self.unproven(standings))
+            }
+            None => self.without_evidence(step),
+        });
+        runs.into_iter().map(|(record, ..)| record).collect()
+    }
+
+    pub fn faults_of_run(&self, run: &Evidence) -> Vec<Finding> {
+        let faults = match self.passed(run) {
+            Ok(()) => self.unproven(&self.standings(run)),
+            Err((code, reason)) => vec![Finding::new(code, Stage::Evidence, reason, "Mend it, and run it again.")],
+        };
+        faults.into_iter().map(|finding| finding.of(&self.delivery.slug)).collect()
+    }
+
+    fn admit_evidence(&self, record: &Record<Evidence>, agreed: Agreed) -> Result<Signature, Objection> {
+        let run = record.claims();
+        let at = run.commands.first().map_or(Timestamp::from_unix(0), |command| command.started_at);
+        let origin =
+            Origin { repository: &run.repository, delivery: &run.delivery, identity: run.identity.as_ref(), at };
+        let signature = self.admit(record, origin, &[Role::Ci])?;
+        if run.plan_subject != agreed.plan_subject {
+            return Err((Code::EvidenceStale, "it was run for another version of the spec or the plan".into()));
+        }
+        let landed_with_this_change = !matches!(self.gate.when, When::Now(_)) && run.change == agreed.change;
+        if run.tree != self.gate.candidate.branch.tree && !landed_with_this_change {
+            return Err((Code::EvidenceStale, format!("it was run on another tree, {}", run.tree.short())));
+        }
+        self.passed(run).map(|()| signature)
+    }
+
+    fn passed(&self, run: &Evidence) -> Result<(), Objection> {
+        let fail = |reason: String| Err((Code::EvidenceFailed, reason));
+        let Ok(plan) = &self.delivery.plan else { return fail("the delivery has no plan".into()) };
+        if let Some(failed) = run.commands.iter().find(|command| command.exit_code != Some(0)) {
+            let end = failed.exit_code.map_or("did not finish".into(), |code| format!("exited with {code}"));
+            return fail(format!("`{}` {end}", failed.command));
+        }
+        if !run.commands.iter().map(|run| &run.command).eq(&plan.content.commands) {
+            return fail("the commands that ran are not the plan's".into());
+        }
+        if [run.totals.failed, run.totals.errored, run.totals.suite_errors] != [0; 3] {
+            return fail("its report holds failures or errors".into());
+        }
+        if !plan.content.reports.is_empty() && run.totals.tests == 0 {
+            return fail("it has no test results".into());
+        }
+        Ok(())
+    }
+
+    pub fn allows_flaky(&self) -> bool {
+        self.policy.is_some_and(|policy| policy.allow_flaky)
+    }
+
+    /// Where each criterion stands on the ladder. One that only a person checks has no standing.
+    fn standings(&self, run: &Evidence) -> Vec<(&'a Id, Option<Standing>)> {
+        let (index, proofs) = (TestIndex::new(&run.tests), self.delivery.proofs());
+        let tested = self.delivery.plan.as_ref().map(|plan| named_by(&plan.content, |task| &task.tests));
+        let standings = self.delivery.criteria().map(|(_, criterion)| {
+            let (id, named) = (&criterion.id, proofs.get(&criterion.id).map_or(&[][..], Vec::as_slice));
+            let is_automated =
+                !criterion.manual || !named.is_empty() || tested.as_ref().is_ok_and(|it| it.contains(id));
+            (id, is_automated.then(|| index.standing(Some(id), named, self.allows_flaky())))
+        });
+        standings.collect()
+    }
+
+    fn unproven(&self, standings: &[(&Id, Option<Standing>)]) -> Vec<Finding> {
+        let all_need_a_test = self.policy.is_some_and(|policy| policy.require_proof)
+            || self.gate.candidate.config.require_proof
+            || self.delivery.spec.content.risk == Risk::High;
+        let regressions = regressions(self.delivery);
+        let fault = |(id, standing): &(&Id, Option<Standing>)| {
+            let Standing { status, why, .. } = standing.as_ref()?;
+            let remedy = match status {
+                Status::Passing => return None,
+                Status::Unbound if !all_need_a_test && !regressions.contains(id) => return None,
+                Status::Unbound => "Name its test under `Proof:` in the plan, or cite the id in the test's name.",
+                _ => "Make that test run and pass, or correct its name under `Proof:`.",
+            };
+            let message = format!("{id} is not proven ({status}): {}", why.as_deref().unwrap_or_default());
+            Some(Finding::new(Code::CriterionUnproven, id, message, remedy))
+        };
+        standings.iter().filter_map(fault).collect()
+    }
+
+    fn without_evidence(&self, step: Step) -> Step {
+        let tree = self.gate.candidate.branch.tree.short();
+        let code = step.rejected.iter().map(|rejected| rejected.code).min().unwrap_or(Code::EvidenceMissing);
+        let remedy = if self.policy.is_some() { "Have CI verify and attest this commit." } else { "Run the tests." };
+        let finding = Finding::new(code, Stage::Evidence, format!("no passing run counts for tree {tree}"), remedy)
+            .with_details(self.reasons(&step.rejected))
+            .with_command(format!("verify {}", self.delivery.slug));
+        step.lacking(finding)
+    }
+}

@@ -1,0 +1,69 @@
+//! What the gate is told about a branch, and the only way it can ask for more.
+
+use crate::{
+    names::{GitId, Identity, RepoPath},
+    subject::Change,
+};
+
+/// A branch, relative to the base it would merge into.
+#[derive(Debug, Clone)]
+pub struct Branch {
+    /// The tree being judged.
+    pub tree: GitId,
+    /// Every path that differs between the merge base and the head.
+    pub change: Change,
+    /// The paths of `change` that the base has also changed or moved since the merge base.
+    pub changed_on_base: Vec<RepoPath>,
+    /// An added path, and another that differs from it only in case or Unicode form.
+    pub collisions: Vec<(RepoPath, RepoPath)>,
+    /// The non-merge commits whose author may be an enrolled signer.
+    pub authored: Vec<Authored>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Authored {
+    pub author: Identity,
+    pub commit: GitId,
+    pub paths: Vec<RepoPath>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Side {
+    /// The tip of the branch being merged into. Its rules are the ones in force.
+    Base,
+    /// The merge base.
+    Fork,
+    Head,
+}
+
+/// What a tree holds at a path.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Node {
+    Absent,
+    File(Vec<u8>),
+    Executable(Vec<u8>),
+    /// A file larger than the reader asked for.
+    TooLarge,
+    Folder,
+    LinkOrSubmodule,
+}
+
+/// The repository lacks something, or holds it damaged. No verdict can be given.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Unreadable(pub String);
+
+/// Read-only access to the three trees.
+pub trait Files {
+    fn read(&self, side: Side, path: &RepoPath, max_bytes: usize) -> Result<Node, Unreadable>;
+
+    /// The paths directly inside a folder.
+    fn list(&self, side: Side, folder: &RepoPath) -> Result<Vec<RepoPath>, Unreadable>;
+
+    /// Whether `path` existed in any commit that the base has gained since `commit`.
+    fn was_on_base_since(&self, commit: GitId, path: &RepoPath) -> Result<bool, Unreadable>;
+
+    fn exists(&self, side: Side, path: &RepoPath) -> Result<bool, Unreadable> {
+        Ok(self.read(side, path, 0)? != Node::Absent)
+    }
+}

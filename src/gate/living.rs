@@ -1,0 +1,121 @@
+//! Living specs, which are bound requirement by requirement so that deliveries can share a file.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Code, Delivery, Files, Finding, Side, Unreadable, document, listed};
+use crate::{
+    documents::{LivingSpec, Requirement, paths},
+    names::{Capability, Id},
+};
+
+/// One living spec at two points.
+#[derive(Debug, Clone)]
+pub struct SpecEdit {
+    pub capability: Capability,
+    pub before: LivingSpec,
+    pub after: LivingSpec,
+}
+
+/// One requirement at the merge base and at the head. At least one side exists.
+#[derive(Debug, Clone)]
+pub struct RequirementEdit {
+    pub capability: Capability,
+    pub id: Id,
+    pub before: Option<Requirement>,
+    pub after: Option<Requirement>,
+}
+
+impl SpecEdit {
+    /// Reads the edit from the merge base to `side`.
+    pub(super) fn read(
+        files: &dyn Files,
+        capability: &Capability,
+        side: Side,
+    ) -> Result<Result<Self, Box<Finding>>, Unreadable> {
+        let at = |side| document::read(files, side, paths::living_spec(capability), LivingSpec::parse);
+        let content = |found: Option<document::Document<LivingSpec>>| found.map(|it| it.content).unwrap_or_default();
+        let (before, after) = (at(Side::Fork)?, at(side)?);
+        Ok(after.and_then(|after| {
+            Ok(Self { capability: capability.clone(), before: content(before?), after: content(after) })
+        }))
+    }
+
+    /// Every requirement on either side.
+    pub(super) fn requirements(&self) -> BTreeMap<&Id, (Option<&Requirement>, Option<&Requirement>)> {
+        let mut sides: BTreeMap<_, _> = self.before.requirements.iter().map(|it| (&it.id, (Some(it), None))).collect();
+        for requirement in &self.after.requirements {
+            sides.entry(&requirement.id).or_default().1 = Some(requirement);
+        }
+        sides
+    }
+
+    /// The requirements that were added, edited, removed, or moved under another heading.
+    pub fn edited(&self) -> BTreeSet<&Id> {
+        let headings: BTreeSet<_> = self.before.requirements.iter().map(|it| &it.section).collect();
+        let remaining: BTreeSet<_> = self.after.requirements.iter().map(|it| &it.section).collect();
+        let outside_changed = self.outside_changed();
+        // A heading that was itself reworded moves nothing, and is bound as outside text.
+        let reworded = |old, new| outside_changed && !remaining.contains(old) && !headings.contains(new);
+        let sides = self.requirements().into_iter();
+        sides
+            .filter(|(_, sides)| match sides {
+                (Some(old), Some(new)) => {
+                    let moved = old.section != new.section && !reworded(&old.section, &new.section);
+                    moved || !same_lines(&old.text, &new.text)
+                }
+                _ => true,
+            })
+            .map(|(id, _)| id)
+            .collect()
+    }
+
+    pub fn outside_changed(&self) -> bool {
+        let [before, after] = [&self.before, &self.after].map(|side| side.outside_beyond_title(&self.capability));
+        !same_lines(before, after)
+    }
+
+    /// What no claimed delivery answers for, in a file that the branch changes.
+    pub(super) fn unclaimed(&self, deliveries: &[Delivery]) -> Vec<Finding> {
+        let path = paths::living_spec(&self.capability);
+        let edits = deliveries.iter().flat_map(|delivery| &delivery.requirements);
+        let claimed: BTreeSet<&Id> = edits.filter(|it| it.capability == self.capability).map(|it| &it.id).collect();
+        let mut findings: Vec<Finding> = (self.edited().difference(&claimed))
+            .map(|id| {
+                let message = format!("{path}: the branch adds, edits or removes {id}, and no delivery lists it");
+                let remedy = "List it under `requirements:` in the delivery's spec.md, or undo the edit.";
+                Finding::new(Code::RequirementUnlisted, id, message, remedy)
+            })
+            .collect();
+        let has_delivery = deliveries.iter().any(|it| it.spec.content.capability.as_ref() == Some(&self.capability));
+        if !has_delivery && (self.outside_changed() || (findings.is_empty() && claimed.is_empty())) {
+            let message = format!("{path} changes outside any requirement, and no delivery is of that capability");
+            let remedy = format!("Set `capability: {}` in a delivery's spec.md, or undo the edit.", self.capability);
+            findings.push(Finding::new(Code::SpecTextUnclaimed, &path, message, remedy));
+        }
+        findings
+    }
+
+    /// What this edit and the base's edit of the same file both touch.
+    pub(super) fn clash(&self, theirs: &Self) -> Option<String> {
+        let (edited, edited_there) = (self.edited(), theirs.edited());
+        let mut both: Vec<String> = edited.intersection(&edited_there).map(|id| id.to_string()).collect();
+        if both.is_empty() {
+            both.extend(self.added_criteria().intersection(&theirs.added_criteria()).map(|id| id.to_string()));
+        }
+        if self.outside_changed() && theirs.outside_changed() {
+            both.push("the text outside any requirement".into());
+        }
+        (!both.is_empty()).then(|| listed(both))
+    }
+
+    fn added_criteria(&self) -> BTreeSet<&Id> {
+        let [before, after] = [&self.before, &self.after]
+            .map(|side| side.requirements.iter().flat_map(|it| &it.criteria).map(|it| &it.id).collect::<BTreeSet<_>>());
+        &after - &before
+    }
+}
+
+/// Saving a file with other line endings edits no requirement. Those that a delivery lists are still bound by byte.
+fn same_lines(one: &str, other: &str) -> bool {
+    one.lines().eq(other.lines())
+}

@@ -1,0 +1,100 @@
+//! What a review's passing verdict points at. That it resolves shows only that the thing exists.
+
+use bstr::ByteSlice;
+use serde::Serialize;
+
+use super::{Node, Side, Unreadable, case::Case};
+use crate::{
+    criteria::{Resolution, Status, TestIndex},
+    documents::{MAX_DOCUMENT_BYTES, Place},
+    names::RepoPath,
+};
+
+/// Fewer letters and digits than this, such as "ok", describe no observation.
+const SHORTEST_OBSERVATION: usize = 8;
+
+/// What a passing verdict's pointer resolved to.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case", tag = "kind")]
+pub enum Pointed {
+    Test { name: String },
+    Line { path: RepoPath, line: usize },
+    TestInFile { path: RepoPath, name: String },
+    Observation { text: String },
+}
+
+/// The parts of a pointer that could name something: the whole, each code span, and each word that is not prose.
+pub fn references(pointer: &str) -> impl Iterator<Item = &str> {
+    let trim = |text| str::trim_matches(text, |c: char| c.is_whitespace() || "`.,;".contains(c));
+    let words = pointer.split_whitespace().map(move |word| trim(trim(word).trim_matches(['(', ')'])));
+    let spans = pointer.split('`').skip(1).step_by(2);
+    let all = [trim(pointer)].into_iter().chain(spans).chain(words.filter(|word| word.contains([':', '.', '_', '#'])));
+    all.filter(|reference| !reference.is_empty())
+}
+
+pub(super) struct Pointers<'a, 'tests> {
+    case: &'a Case<'a>,
+    tests: Option<&'a TestIndex<'tests>>,
+    /// The last file read, since verdicts in a row tend to cite the same one.
+    last_read: (RepoPath, Vec<u8>),
+}
+
+impl<'a, 'tests> Pointers<'a, 'tests> {
+    pub fn new(case: &'a Case<'a>, tests: Option<&'a TestIndex<'tests>>) -> Self {
+        Self { case, tests, last_read: Default::default() }
+    }
+
+    pub fn resolve(&mut self, pointer: &str, is_manual: bool) -> Result<Result<Pointed, String>, Unreadable> {
+        if is_manual {
+            let is_observation = pointer.chars().filter(|c| c.is_alphanumeric()).count() >= SHORTEST_OBSERVATION;
+            let observed = is_observation.then(|| Pointed::Observation { text: pointer.into() });
+            return Ok(observed.ok_or_else(|| format!("{pointer:?} does not say what was observed")));
+        }
+        // A test that the run knows decides the matter: no file that merely holds its name can outweigh a skip.
+        let mut passed = None;
+        for name in references(pointer) {
+            let Some(index) = self.tests.filter(|it| !matches!(it.resolve(name), Resolution::Missing)) else {
+                continue;
+            };
+            let standing = index.standing(None, &[name], self.case.allows_flaky());
+            if standing.status != Status::Passing {
+                return Ok(Err(standing.why.unwrap_or_default()));
+            }
+            passed.get_or_insert(Pointed::Test { name: name.into() });
+        }
+        for reference in references(pointer) {
+            if passed.is_none() {
+                passed = self.in_file(reference)?;
+            }
+        }
+        Ok(passed
+            .ok_or_else(|| format!("{pointer:?} names no test that passed, and no line or test in a project file")))
+    }
+
+    fn in_file(&mut self, reference: &str) -> Result<Option<Pointed>, Unreadable> {
+        let Some((path, place)) = reference.split_once(':') else { return Ok(None) };
+        let path = RepoPath::new(path.trim_start_matches("./"));
+        if Place::of(&path) != Place::Project {
+            return Ok(None);
+        }
+        if self.last_read.0 != path {
+            let (Node::File(content) | Node::Executable(content)) =
+                self.case.gate.files.read(Side::Head, &path, MAX_DOCUMENT_BYTES)?
+            else {
+                return Ok(None);
+            };
+            self.last_read = (path.clone(), content);
+        }
+        let content = &self.last_read.1;
+        if let Some(test) = place.strip_prefix(':') {
+            let name = test.rsplit("::").next().unwrap_or(test);
+            let is_word = |byte: Option<&u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+            let stands_alone = |at: usize| !is_word(content[..at].last()) && !is_word(content.get(at + name.len()));
+            let is_there = !name.is_empty() && content.find_iter(name).any(stands_alone);
+            return Ok(is_there.then(|| Pointed::TestInFile { path, name: test.into() }));
+        }
+        let (first, last) = place.split_once('-').unwrap_or((place, place));
+        let (Ok(line), Ok(last)) = (first.parse::<usize>(), last.parse::<usize>()) else { return Ok(None) };
+        Ok(((1..=last).contains(&line) && last <= content.lines().count()).then_some(Pointed::Line { path, line }))
+    }
+}

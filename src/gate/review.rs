@@ -1,0 +1,132 @@
+//! A review: a verdict on each criterion, each resting on something that exists.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashSet},
+};
+
+use super::{
+    Code, CriterionResult, Finding, Signature, Stage, Step, Unreadable,
+    authority::reject,
+    case::{Agreed, Case},
+    pointer::Pointers,
+};
+use crate::{
+    criteria::{Status, TestIndex},
+    documents::{ReviewFinding, Risk},
+    names::{Digest, Id},
+    record::{Record, Reviewed},
+    subject::{Manifest, Part},
+};
+
+impl Agreed {
+    pub fn review_manifest(self) -> Manifest {
+        Manifest::new(Stage::Review).with(Part::PlanSubject, self.plan_subject).with(Part::Change, self.change)
+    }
+}
+
+impl<'a> Case<'a> {
+    /// The reviews of this very content, the one on offer first. That is the one that no other replaces; if there are
+    /// several, a failing one is not hidden behind a passing one.
+    pub fn current_reviews(&self, subject: Digest) -> Vec<&'a Record<Reviewed>> {
+        let mut reviews: Vec<_> =
+            self.records.reviews.iter().filter(|it| it.claims().review.subject == subject).collect();
+        let replaced: HashSet<&Digest> = reviews.iter().flat_map(|record| &record.claims().replaces).collect();
+        reviews.sort_by_cached_key(|record| {
+            let Reviewed { review, recorded_at, .. } = record.claims();
+            let is_clean =
+                review.verdicts.iter().all(|it| it.pass) && !review.findings.iter().any(ReviewFinding::blocks);
+            (replaced.contains(&record.id()), is_clean, Reverse(*recorded_at), record.id())
+        });
+        reviews
+    }
+
+    /// Judges one review, or the lack of one, and notes in `criteria` what its pointers resolved to.
+    /// `tests` is `None` until there is evidence, whose absence blocks by itself.
+    pub fn review_step(
+        &self,
+        agreed: Agreed,
+        record: Option<&Record<Reviewed>>,
+        tests: Option<&TestIndex<'_>>,
+        criteria: &mut [CriterionResult],
+    ) -> Result<Step, Unreadable> {
+        let manifest = agreed.review_manifest();
+        let subject = manifest.subject();
+        let mut step = Step { manifest: Some(manifest), ..Step::new(Stage::Review) };
+        for other in self.records.reviews.iter().filter(|other| Some(other.id()) != record.map(Record::id)) {
+            let is_current = other.claims().review.subject == subject;
+            let reason = if is_current { "another review stands in its place" } else { "it is of other content" };
+            step.rejected.push(reject(other, (Code::ReviewStale, reason.into())));
+        }
+        let Some(record) = record else {
+            let (code, message) = match step.rejected.as_slice() {
+                [] => (Code::ReviewMissing, "the change has not been reviewed"),
+                _ => (Code::ReviewStale, "the change, the spec or the plan is not what was reviewed"),
+            };
+            let finding = self.review_fault(code, Stage::Review, message.into(), "Have it reviewed.");
+            let reasons = self.reasons(&step.rejected);
+            return Ok(step.lacking(finding.with_details(reasons)));
+        };
+        let Reviewed { review, recorded_at, .. } = record.claims();
+        step.counted.push(Signature { record: record.id(), identity: None, key: None, at: *recorded_at });
+
+        let mut faults = Vec::new();
+        let needs_isolation = self.policy.is_some_and(|policy| policy.require_isolated_review)
+            || self.gate.candidate.config.require_isolated_review
+            || self.delivery.spec.content.risk == Risk::High;
+        if needs_isolation && !review.isolated {
+            let remedy = "Have it reviewed by someone, or in a session, that took no part in writing it.";
+            let message = "the review must be isolated, and it was not".into();
+            faults.push(self.review_fault(Code::ReviewNotIsolated, Stage::Review, message, remedy));
+        }
+        faults.extend(self.check_verdicts(record.claims(), tests, criteria)?);
+        Ok(step.with_faults(faults))
+    }
+
+    fn check_verdicts(
+        &self,
+        reviewed: &Reviewed,
+        tests: Option<&TestIndex<'_>>,
+        criteria: &mut [CriterionResult],
+    ) -> Result<Vec<Finding>, Unreadable> {
+        let mut verdicts: BTreeMap<&Id, Vec<_>> = BTreeMap::new();
+        reviewed.review.verdicts.iter().for_each(|it| verdicts.entry(&it.criterion).or_default().push(it));
+        let mut pointers = Pointers::new(self, tests);
+        let mut faults = Vec::new();
+        for ((_, criterion), result) in self.delivery.criteria().zip(criteria) {
+            let id = &criterion.id;
+            let mut fault = |code, cause: String, remedy| {
+                faults.push(self.review_fault(code, id, format!("{id} {cause}"), remedy));
+            };
+            let has_passed = result.tests.as_ref().is_some_and(|standing| standing.status == Status::Passing);
+            let is_spared =
+                self.delivery.spec.content.risk == Risk::Low && !criterion.manual && (has_passed || tests.is_none());
+            match verdicts.remove(id).unwrap_or_default().as_slice() {
+                [] if is_spared => {}
+                [verdict] if !verdict.pass => {
+                    let remedy = "Mend it and have it reviewed again. A criterion cannot be waived.";
+                    fault(Code::VerdictFailed, format!("failed review: {}", verdict.pointer), remedy);
+                }
+                [verdict] => match pointers.resolve(&verdict.pointer, criterion.manual)? {
+                    Ok(pointed) => result.pointer = Some(pointed),
+                    Err(_) if tests.is_none() => {}
+                    Err(cause) => {
+                        let remedy = "Cite a test that passed, path:line or path::test. If the run was large and its \
+                                      evidence left that test out, verify again.";
+                        fault(Code::PointerUnresolved, format!("is passed on nothing real: {cause}"), remedy);
+                    }
+                },
+                _ => fault(Code::VerdictMissing, "needs one verdict in the review".into(), "Give it PASS or FAIL."),
+            }
+        }
+        faults.extend(verdicts.into_keys().map(|id| {
+            let message = format!("the review judges {id}, which is not one of the delivery's criteria");
+            self.review_fault(Code::IdDangling, id, message, "Correct the id.")
+        }));
+        Ok(faults)
+    }
+
+    fn review_fault(&self, code: Code, about: impl ToString, message: String, remedy: &str) -> Finding {
+        Finding::new(code, about, message, remedy).with_command(format!("review {}", self.delivery.slug))
+    }
+}

@@ -1,0 +1,223 @@
+//! What the gate answers. Text, JSON and Markdown are all made from these values.
+
+use std::fmt;
+
+use serde::Serialize;
+use serde_with::SerializeDisplay;
+
+use super::{Code, Finding, Pointed};
+use crate::{
+    criteria::Standing,
+    names::{Digest, Id, Identity, Phase, Slug, Timestamp},
+    policy::Fingerprint,
+    subject::{Change, Manifest},
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Outcome {
+    Blocked,
+    /// With no policy, one delivery lacks only its acceptance. It may not merge yet.
+    Checked,
+    /// It passed on unsigned local records, which prove nothing about who made them.
+    Accepted,
+    /// It passed on signed records, under a policy.
+    Verified,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Verdict {
+    pub outcome: Outcome,
+    /// Why it blocks, root cause first.
+    pub findings: Vec<Finding>,
+    pub warnings: Vec<Finding>,
+    pub deliveries: Vec<Chain>,
+    /// The findings that belong to no step.
+    #[serde(skip)]
+    pub of_branch: Vec<Finding>,
+    #[serde(skip)]
+    under_policy: bool,
+}
+
+/// One delivery, step by step.
+#[derive(Debug, Clone, Serialize)]
+pub struct Chain {
+    pub slug: Slug,
+    pub title: String,
+    pub steps: Vec<Step>,
+    pub criteria: Vec<CriterionResult>,
+    /// The signed receipt that a landed delivery was judged as of.
+    pub as_of: Option<Signature>,
+    /// The entries that it answers for.
+    #[serde(skip)]
+    pub change: Change,
+    #[serde(skip)]
+    pub warnings: Vec<Finding>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, SerializeDisplay)]
+pub enum Stage {
+    Approval(Phase),
+    Contract,
+    Evidence,
+    Review,
+    Receipt,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Step {
+    pub stage: Stage,
+    pub met: bool,
+    /// How many must vouch for it. A lane can make it none.
+    pub needed: usize,
+    /// The records that count.
+    pub counted: Vec<Signature>,
+    pub rejected: Vec<Rejected>,
+    /// Who could sign it next.
+    pub waiting_for: Vec<Identity>,
+    /// What a new record would be about.
+    #[serde(skip)]
+    pub manifest: Option<Manifest>,
+    /// What no signature can mend.
+    #[serde(skip)]
+    pub faults: Vec<Finding>,
+    /// The record that is lacking.
+    #[serde(skip)]
+    pub lacking: Option<Finding>,
+}
+
+/// A record that counts. An unsigned one has no key, and may name nobody.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Signature {
+    pub record: Digest,
+    pub identity: Option<Identity>,
+    pub key: Option<Fingerprint>,
+    /// As its writer claims.
+    pub at: Timestamp,
+}
+
+/// A record that does not count, and why.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Rejected {
+    pub record: Digest,
+    pub file: String,
+    pub code: Code,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct CriterionResult {
+    pub id: Id,
+    pub requirement: Id,
+    /// What the evidence shows. `None` for a manual criterion, and until there is evidence.
+    pub tests: Option<Standing>,
+    /// What the review's passing verdict rests on.
+    pub pointer: Option<Pointed>,
+}
+
+impl Verdict {
+    pub(super) fn new(of_branch: Vec<Finding>, deliveries: Vec<Chain>, under_policy: bool) -> Self {
+        let mut findings = of_branch.clone();
+        for finding in deliveries.iter().flat_map(Chain::findings) {
+            // What blocks the branch must be mended first, and will most likely void any record made before.
+            let is_echo = !of_branch.is_empty() && finding.code.is_absence();
+            if !is_echo && of_branch.iter().all(|said| said.message != finding.message) {
+                findings.push(finding);
+            }
+        }
+        let passes = of_branch.is_empty() && deliveries.iter().flat_map(|chain| &chain.steps).all(|step| step.met);
+        let outcome = match (passes, under_policy) {
+            (false, _) => Outcome::Blocked,
+            (true, false) => Outcome::Accepted,
+            (true, true) => Outcome::Verified,
+        };
+        let warnings = deliveries.iter().flat_map(|chain| chain.warnings.iter().cloned()).collect();
+        Self { outcome, findings, warnings, deliveries, of_branch, under_policy }
+    }
+
+    /// The verdict on one delivery: its own steps short of the receipt, and what blocks the whole branch.
+    pub fn only(&self, chain: &Chain) -> Self {
+        let mut chain = chain.clone();
+        chain.steps.retain(|step| step.stage != Stage::Receipt);
+        // The branch's own contract was applied, so it must be approved, whichever delivery brings it.
+        let others = self.deliveries.iter().filter(|other| other.slug != chain.slug);
+        let is_decision = |step: &&Step| matches!(step.stage, Stage::Contract | Stage::Approval(Phase::Decision(_)));
+        let undecided = others.flat_map(|other| &other.steps).filter(is_decision).filter_map(|it| it.lacking.clone());
+        let of_branch: Vec<Finding> = self.of_branch.iter().cloned().chain(undecided).collect();
+
+        let only_unaccepted = chain.next().is_some_and(|step| step.stage == Stage::Approval(Phase::Acceptance));
+        let is_checked = !self.under_policy && of_branch.is_empty() && only_unaccepted;
+        let verdict = Self::new(of_branch, vec![chain], self.under_policy);
+        if is_checked { Self { outcome: Outcome::Checked, ..verdict } } else { verdict }
+    }
+
+    pub fn chain(&self, slug: &Slug) -> Option<&Chain> {
+        self.deliveries.iter().find(|chain| chain.slug == *slug)
+    }
+
+    pub fn may_merge(&self) -> bool {
+        matches!(self.outcome, Outcome::Accepted | Outcome::Verified)
+    }
+}
+
+impl Chain {
+    pub fn step(&self, stage: &Stage) -> Option<&Step> {
+        self.steps.iter().find(|step| step.stage == *stage)
+    }
+
+    /// The first step that is not met.
+    pub fn next(&self) -> Option<&Step> {
+        self.steps.iter().find(|step| !step.met)
+    }
+
+    pub fn is_accepted(&self) -> bool {
+        self.step(&Stage::Approval(Phase::Acceptance)).is_some_and(|step| step.met)
+    }
+
+    /// The ids of the records that count.
+    pub fn records(&self) -> impl Iterator<Item = Digest> {
+        self.steps.iter().flat_map(|step| &step.counted).map(|signature| signature.record)
+    }
+
+    /// Why it blocks. After the first unmet step, a record that is merely absent or stale is an echo.
+    pub fn findings(&self) -> Vec<Finding> {
+        let mut unmet = self.steps.iter().filter(|step| !step.met).map(Step::findings);
+        let first = unmet.next().into_iter().flatten();
+        first.chain(unmet.flatten().filter(|finding| !finding.code.is_absence())).cloned().collect()
+    }
+}
+
+impl Step {
+    pub(super) fn new(stage: Stage) -> Self {
+        let (counted, rejected, waiting_for, faults) = Default::default();
+        Self { stage, met: true, needed: 1, counted, rejected, waiting_for, manifest: None, faults, lacking: None }
+    }
+
+    pub(super) fn with_faults(mut self, faults: impl IntoIterator<Item = Finding>) -> Self {
+        self.faults.extend(faults);
+        self.met &= self.faults.is_empty();
+        self
+    }
+
+    pub(super) fn lacking(self, finding: Finding) -> Self {
+        Self { met: false, lacking: Some(finding), ..self }
+    }
+
+    /// Its faults, or if it has none, the record that it lacks.
+    pub fn findings(&self) -> &[Finding] {
+        if self.faults.is_empty() { self.lacking.as_slice() } else { &self.faults }
+    }
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Approval(phase) => phase.fmt(f),
+            Self::Contract => f.pad("contract"),
+            Self::Evidence => f.pad("evidence"),
+            Self::Review => f.pad("review"),
+            Self::Receipt => f.pad("receipt"),
+        }
+    }
+}
