@@ -1,10 +1,18 @@
 //! Countersign answers one question before a merge: did the people entitled to, and a protected CI,
 //! vouch for exactly this change?
 
+// Work on the world.
 pub mod admin;
-pub mod criteria;
-pub mod documents;
-pub mod names;
-pub mod policy;
+pub mod git;
+pub mod ledger;
 pub mod runner;
 pub mod signer;
+
+// The pure core: no I/O and no clock.
+pub mod criteria;
+pub mod documents;
+pub mod gate;
+pub mod names;
+pub mod policy;
+pub mod record;
+pub mod subject;

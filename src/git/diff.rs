@@ -1,0 +1,135 @@
+//! The paths that differ between two trees. It reads only the folders that differ, and detects no renames.
+
+use std::{borrow::Cow, cmp::Ordering, collections::HashMap};
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::{Error, Item, Kind, Objects, Result, Tree, tree::order};
+use crate::{
+    names::{Digest, GitId, RepoPath},
+    subject::{Change, Entry, Version},
+};
+
+/// A few trees that name each other many times over can stand for billions of paths.
+const MAX_CHANGED_PATHS: usize = 1_000_000;
+const MAX_FOLDER_DEPTH: usize = 256;
+/// How many folders are compared between two checks of the limit.
+const BATCH: usize = 512;
+
+/// A path whose item differs. `None` is a side on which it does not exist.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Difference {
+    pub path: RepoPath,
+    pub old: Option<Item>,
+    pub new: Option<Item>,
+}
+
+#[derive(Default)]
+pub(super) struct Comparison {
+    /// In the order of their paths. None is a folder.
+    pub files: Vec<Difference>,
+    pub collisions: Vec<(RepoPath, RepoPath)>,
+}
+
+impl Objects {
+    pub fn diff(&self, old: GitId, new: GitId) -> Result<Vec<Difference>> {
+        Ok(self.compare(old, new)?.files)
+    }
+
+    pub(super) fn compare(&self, old: GitId, new: GitId) -> Result<Comparison> {
+        let root = |id| Some(Item { kind: Kind::Folder, id });
+        let mut folders = vec![Difference { path: RepoPath::default(), old: root(old), new: root(new) }];
+        let (mut whole, mut count) = (Comparison::default(), 0);
+        for _ in 0..MAX_FOLDER_DEPTH {
+            for batch in std::mem::take(&mut folders).chunks(BATCH) {
+                for found in self.map(batch, Self::compare_folder)? {
+                    count += found.files.len();
+                    whole.collisions.extend(found.collisions);
+                    for difference in found.files {
+                        let is_folder = difference.old.or(difference.new).is_some_and(Item::is_folder);
+                        if is_folder { folders.push(difference) } else { whole.files.push(difference) }
+                    }
+                }
+                if count > MAX_CHANGED_PATHS {
+                    return Err(Error(format!("more than the limit of {MAX_CHANGED_PATHS} files and folders differ")));
+                }
+            }
+            if folders.is_empty() {
+                whole.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+                return Ok(whole);
+            }
+        }
+        Err(Error(format!("folders are nested deeper than the limit of {MAX_FOLDER_DEPTH}")))
+    }
+
+    /// Compares the names directly in one folder. Here, and only here, `files` holds folders too.
+    fn compare_folder(&self, folder: &Difference) -> Result<Comparison> {
+        let read = |side: Option<Item>| match side {
+            None => Ok(Tree::default()),
+            Some(Item { id, .. }) => Some(self.tree(id)?).filter(Tree::is_well_formed).ok_or_else(|| {
+                Error(format!("tree {id} at \"{}\" has repeated, unsorted or unsafe names", folder.path))
+            }),
+        };
+        let (old, new) = (read(folder.old)?, read(folder.new)?);
+        let (mut olds, mut news) = (old.iter().peekable(), new.iter().peekable());
+        let (mut files, mut added) = (Vec::new(), Vec::new());
+        loop {
+            let (before, after) = match (olds.peek(), news.peek()) {
+                (Some(before), Some(after)) => match order(*before, *after) {
+                    Ordering::Less => (olds.next(), None),
+                    Ordering::Equal => (olds.next(), news.next()),
+                    Ordering::Greater => (None, news.next()),
+                },
+                _ => (olds.next(), news.next()),
+            };
+            let Some((name, _)) = before.or(after) else { break };
+            let (old, new) = (before.map(|(_, item)| item), after.map(|(_, item)| item));
+            if old != new {
+                added.extend(old.is_none().then_some(name));
+                files.push(Difference { path: folder.path.join(name), old, new });
+            }
+        }
+        let collisions = collisions(&added, &new).map(|(a, b)| (folder.path.join(a), folder.path.join(b))).collect();
+        Ok(Comparison { files, collisions })
+    }
+
+    /// Names each side's content by its SHA-256, so that no subject rests on SHA-1. Each blob is read once.
+    pub fn change(&self, differences: &[Difference]) -> Result<Change> {
+        let items = differences.iter().flat_map(|difference| [difference.old, difference.new]).flatten();
+        let mut seen = std::collections::HashSet::new();
+        let blobs: Vec<GitId> =
+            items.filter(|it| it.kind != Kind::Submodule && seen.insert(it.id)).map(|it| it.id).collect();
+        let digests = self.map(&blobs, |objects, id| objects.blob(*id).map(Digest::of))?;
+        let digests: HashMap<GitId, Digest> = blobs.into_iter().zip(digests).collect();
+        let version = |side: Option<Item>| {
+            let Some(Item { kind, id }) = side else { return Ok(None) };
+            match (kind, digests.get(&id)) {
+                (Kind::File, Some(digest)) => Ok(Some(Version::File(*digest))),
+                (Kind::Executable, Some(digest)) => Ok(Some(Version::Executable(*digest))),
+                (Kind::Link, Some(digest)) => Ok(Some(Version::Link(*digest))),
+                (Kind::Submodule, _) => Ok(Some(Version::Submodule(id))),
+                _ => Err(Error(format!("object {id} is not a file"))),
+            }
+        };
+        let entry = |it: &Difference| Ok(Entry { path: it.path.clone(), old: version(it.old)?, new: version(it.new)? });
+        let entries = differences.iter().map(entry).collect::<Result<Vec<_>>>()?;
+        Change::try_from(entries).map_err(|invalid| Error(invalid.to_string()))
+    }
+}
+
+/// Each added name that shares a file with another name where case or Unicode form is ignored, as on macOS.
+fn collisions<'a>(added: &[&'a [u8]], tree: &'a Tree) -> impl Iterator<Item = (&'a [u8], &'a [u8])> {
+    let by_folded: HashMap<Cow<'_, [u8]>, &[u8]> = added.iter().map(|name| (fold(name), *name)).collect();
+    let others = tree.iter().take(if added.is_empty() { 0 } else { usize::MAX });
+    others.filter_map(move |(other, _)| {
+        by_folded.get(&fold(other)).filter(|name| **name != other).map(|name| (*name, other))
+    })
+}
+
+fn fold(name: &[u8]) -> Cow<'_, [u8]> {
+    match std::str::from_utf8(name) {
+        Ok(text) if !text.is_ascii() => Cow::Owned(text.to_lowercase().nfd().collect::<String>().into_bytes()),
+        _ if name.iter().any(u8::is_ascii_uppercase) => Cow::Owned(name.to_ascii_lowercase()),
+        _ => Cow::Borrowed(name),
+    }
+}

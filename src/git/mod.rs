@@ -1,0 +1,104 @@
+//! The only user of gix.
+//!
+//! A repository is opened with no regard for the environment or the user's configuration. Replace refs, grafts and
+//! commit-graph files are ignored, and every object is checked against its id as it is read.
+
+mod branch;
+mod diff;
+mod graph;
+mod objects;
+mod refs;
+mod tree;
+mod trees;
+mod worktree;
+mod write;
+
+pub use branch::{Fork, Tips};
+pub use diff::Difference;
+pub use graph::Divergence;
+pub use objects::{Commit, Objects};
+pub use tree::{Item, Kind, Tree};
+pub use trees::Trees;
+pub use worktree::{Snapshot, WorkTree};
+
+use std::path::{Path, PathBuf};
+
+use crate::{gate::Unreadable, names::GitId};
+
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+pub struct Repo {
+    inner: gix::Repository,
+    objects: Objects,
+}
+
+impl Repo {
+    /// Opens the repository that holds `folder`.
+    pub fn discover(folder: &Path) -> Result<Self> {
+        let options =
+            gix::open::Options::isolated().config_overrides(["core.useReplaceRefs=false", "core.commitGraph=false"]);
+        let inner =
+            options.discover(folder).context(|| format!("cannot open a git repository at {}", folder.display()))?;
+        Ok(Self { objects: Objects::of(&inner), inner })
+    }
+
+    pub fn objects(&self) -> &Objects {
+        &self.objects
+    }
+
+    /// `None` for a bare repository.
+    pub fn root(&self) -> Option<&Path> {
+        self.inner.workdir()
+    }
+
+    pub fn git_dir(&self) -> &Path {
+        self.inner.git_dir()
+    }
+
+    /// Where this checkout keeps what is neither committed nor shared.
+    pub fn private_dir(&self) -> PathBuf {
+        self.git_dir().join("countersign")
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        self.inner.is_shallow().unwrap_or(true)
+    }
+}
+
+impl From<Error> for Unreadable {
+    fn from(error: Error) -> Self {
+        Self(error.0)
+    }
+}
+
+trait Context<T> {
+    fn context(self, doing: impl FnOnce() -> String) -> Result<T>;
+}
+
+impl<T, E: std::error::Error + 'static> Context<T> for std::result::Result<T, E> {
+    fn context(self, doing: impl FnOnce() -> String) -> Result<T> {
+        self.map_err(|error| {
+            let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+            Error(causes.fold(doing(), |message, cause| format!("{message}: {cause}")))
+        })
+    }
+}
+
+fn from_gix(id: gix::ObjectId) -> Result<GitId> {
+    match id {
+        gix::ObjectId::Sha1(bytes) => Ok(GitId::Sha1(bytes)),
+        gix::ObjectId::Sha256(bytes) => Ok(GitId::Sha256(bytes)),
+        _ => Err(Error(format!("{id} is in an unknown object format"))),
+    }
+}
+
+fn to_gix(id: GitId) -> gix::ObjectId {
+    match id {
+        GitId::Sha1(bytes) => gix::ObjectId::Sha1(bytes),
+        GitId::Sha256(bytes) => gix::ObjectId::Sha256(bytes),
+    }
+}

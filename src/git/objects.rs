@@ -1,0 +1,148 @@
+//! Reading objects, each checked against its id.
+
+use std::{
+    num::NonZero,
+    sync::atomic::{AtomicUsize, Ordering},
+    thread,
+};
+
+use bstr::ByteSlice;
+use gix::objs::{CommitRef, Exists, Find, FindHeader, Kind};
+
+use super::{Context, Error, Result, Tree, from_gix, to_gix};
+use crate::names::{GitId, Timestamp};
+
+/// Below this many items to a thread, starting one costs more than it saves.
+const ITEMS_PER_THREAD: usize = 24;
+const MAX_THREADS: usize = 8;
+
+/// A handle on the object store. Each thread needs its own clone.
+#[derive(Clone)]
+pub struct Objects {
+    store: gix::OdbHandle,
+    format: gix::hash::Kind,
+}
+
+#[derive(Debug, Clone)]
+pub struct Commit {
+    pub id: GitId,
+    pub tree: GitId,
+    pub parents: Vec<GitId>,
+    /// The committer's date, which is only a claim.
+    pub time: Timestamp,
+    /// The author, then each co-author, as `Name <email>`.
+    pub authors: Vec<String>,
+    pub summary: String,
+}
+
+impl Objects {
+    pub(super) fn of(repo: &gix::Repository) -> Self {
+        let mut store = repo.objects.clone();
+        store.ignore_replacements = true;
+        Self { store, format: repo.object_hash() }
+    }
+
+    pub fn exists(&self, id: GitId) -> bool {
+        to_gix(id).kind() == self.format && self.store.exists(&to_gix(id))
+    }
+
+    pub fn blob(&self, id: GitId) -> Result<Vec<u8>> {
+        self.read(id, Kind::Blob)
+    }
+
+    /// `None`, without loading it, if it is larger than `max_bytes`.
+    pub fn small_blob(&self, id: GitId, max_bytes: usize) -> Result<Option<Vec<u8>>> {
+        (self.size(id)? <= max_bytes as u64).then(|| self.blob(id)).transpose()
+    }
+
+    pub fn size(&self, id: GitId) -> Result<u64> {
+        let header = self.store.try_header(&to_gix(id)).context(|| format!("cannot read object {id}"))?;
+        Ok(header.ok_or_else(|| missing(id))?.size)
+    }
+
+    pub fn tree(&self, id: GitId) -> Result<Tree> {
+        // Git never needs to store the empty tree.
+        let bytes = if to_gix(id).is_empty_tree() { Vec::new() } else { self.read(id, Kind::Tree)? };
+        Tree::parse(bytes, self.format)
+    }
+
+    pub fn empty_tree(&self) -> Result<GitId> {
+        from_gix(gix::ObjectId::empty_tree(self.format))
+    }
+
+    pub fn commit(&self, id: GitId) -> Result<Commit> {
+        let bytes = self.read(id, Kind::Commit)?;
+        let commit = CommitRef::from_bytes(&bytes, self.format).context(|| format!("commit {id} is malformed"))?;
+        let author = commit.author.rfind(">").map_or(commit.author, |end| &commit.author[..=end]);
+        let co_authors = commit.co_authored_by_trailers().map(|trailer| trailer.value.to_string());
+        Ok(Commit {
+            id,
+            tree: from_gix(commit.tree())?,
+            parents: commit.parents().map(from_gix).collect::<Result<_>>()?,
+            time: Timestamp::from_unix(commit.time().map_or(0, |time| time.seconds)),
+            authors: [author.to_str_lossy().into_owned()].into_iter().chain(co_authors).collect(),
+            summary: commit.message_summary().to_string(),
+        })
+    }
+
+    fn read(&self, id: GitId, kind: Kind) -> Result<Vec<u8>> {
+        let mut buffer = Vec::new();
+        let found = self.store.try_find(&to_gix(id), &mut buffer).context(|| format!("cannot read object {id}"))?;
+        let object = found.ok_or_else(|| missing(id))?;
+        if object.verify_checksum(&to_gix(id)).is_err() {
+            return Err(Error(format!("object {id} does not hash to its id: the repository is damaged or forged")));
+        }
+        if object.kind != kind {
+            return Err(Error(format!("object {id} is a {}, not a {kind}", object.kind)));
+        }
+        // The object is usually the whole buffer, and may be too large to copy.
+        let length = object.data.len();
+        let part = object.data.as_ptr().addr();
+        buffer.drain(..part.saturating_sub(buffer.as_ptr().addr()).min(buffer.len()));
+        buffer.truncate(length);
+        Ok(buffer)
+    }
+
+    /// Applies `work` to each item, on several threads if there are enough. The results keep the items' order.
+    pub fn map<T: Sync, R: Send, E: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&Self, &T) -> std::result::Result<R, E> + Sync,
+    ) -> std::result::Result<Vec<R>, E> {
+        let wanted = (items.len() / ITEMS_PER_THREAD).min(MAX_THREADS);
+        if wanted < 2 {
+            return items.iter().map(|item| work(self, item)).collect();
+        }
+        let threads = wanted.min(thread::available_parallelism().map_or(1, NonZero::get));
+        // Neighbours tend to share delta bases, so each thread takes them in runs.
+        let runs: Vec<&[T]> = items.chunks(items.len().div_ceil(8 * threads)).collect();
+        let next = AtomicUsize::new(0);
+        let drain = |objects: &Self| {
+            let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            let taken = claimed.map_while(|at| Some((at, *runs.get(at)?)));
+            taken
+                .map(|(at, run)| (at, run.iter().map(|item| work(objects, item)).collect::<Vec<_>>()))
+                .collect::<Vec<_>>()
+        };
+        let mut done = thread::scope(|scope| {
+            let clones = (1..threads).map(|_| self.clone());
+            // A thread that cannot start leaves its share to the others.
+            let start = |objects| thread::Builder::new().spawn_scoped(scope, move || drain(&objects)).ok();
+            let helpers: Vec<_> = clones.filter_map(start).collect();
+            let mut done = drain(self);
+            for helper in helpers {
+                done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            }
+            done
+        });
+        done.sort_by_key(|(at, _)| *at);
+        done.into_iter().flat_map(|(_, results)| results).collect()
+    }
+}
+
+pub(super) fn missing(id: GitId) -> Error {
+    Error(format!(
+        "object {id} is missing, as in a shallow or partial clone. Fetch the whole history with `git fetch --unshallow`, \
+         or clone without --depth and --filter"
+    ))
+}

@@ -1,0 +1,117 @@
+//! One tree object.
+
+use std::{cmp::Ordering, ops::Range};
+
+use gix::objs::{
+    TreeRefIter,
+    tree::{EntryKind, name_order},
+};
+
+use super::{Result, from_gix};
+use crate::names::GitId;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    File,
+    Executable,
+    Link,
+    Submodule,
+    Folder,
+}
+
+/// What a name in a tree stands for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Item {
+    pub kind: Kind,
+    pub id: GitId,
+}
+
+#[derive(Debug, Default)]
+pub struct Tree {
+    bytes: Vec<u8>,
+    /// Each name's place in `bytes`, in git's order.
+    entries: Vec<(Range<usize>, Item)>,
+    is_malformed: bool,
+}
+
+impl Tree {
+    /// A malformed tree still gives what can be read of it, because anyone can push one to the ledger.
+    pub(super) fn parse(bytes: Vec<u8>, format: gix::hash::Kind) -> Result<Self> {
+        let (mut entries, mut is_malformed) = (Vec::with_capacity(bytes.len() / 32), false);
+        for entry in TreeRefIter::from_bytes(&bytes, format) {
+            let Ok(entry) = entry else {
+                is_malformed = true;
+                break;
+            };
+            let name: &[u8] = entry.filename;
+            is_malformed |=
+                matches!(name, b"" | b"." | b"..") || name.contains(&b'/') || name.eq_ignore_ascii_case(b".git");
+            let start = name.as_ptr().addr() - bytes.as_ptr().addr();
+            let item = Item { kind: entry.mode.kind().into(), id: from_gix(entry.oid.to_owned())? };
+            entries.push((start..start + name.len(), item));
+        }
+        let compare = |(a, one): &(Range<usize>, Item), (b, other): &(Range<usize>, Item)| {
+            order((&bytes[a.clone()], *one), (&bytes[b.clone()], *other))
+        };
+        if !entries.is_sorted_by(|a, b| compare(a, b).is_lt()) {
+            is_malformed = true;
+            entries.sort_by(compare);
+        }
+        Ok(Self { bytes, entries, is_malformed })
+    }
+
+    /// Whether every tool would read it the same way, and a checkout of it would stay inside its folder.
+    pub fn is_well_formed(&self) -> bool {
+        let is_also_a_file = |(name, item): (&[u8], Item)| item.is_folder() && self.find(name, false).is_some();
+        !self.is_malformed && !self.iter().any(is_also_a_file)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&[u8], Item)> {
+        self.entries.iter().map(|(name, item)| (&self.bytes[name.clone()], *item))
+    }
+
+    pub fn get(&self, name: &[u8]) -> Option<Item> {
+        self.find(name, true).or_else(|| self.find(name, false))
+    }
+
+    fn find(&self, name: &[u8], is_folder: bool) -> Option<Item> {
+        let probe =
+            |(at, item): &(Range<usize>, Item)| name_order(&self.bytes[at.clone()], item.is_folder(), name, is_folder);
+        Some(self.entries.get(self.entries.binary_search_by(probe).ok()?)?.1)
+    }
+}
+
+/// Git sorts a folder as if its name ended in a slash.
+pub(super) fn order((name, item): (&[u8], Item), (other_name, other): (&[u8], Item)) -> Ordering {
+    name_order(name, item.is_folder(), other_name, other.is_folder())
+}
+
+impl Item {
+    pub fn is_folder(self) -> bool {
+        self.kind == Kind::Folder
+    }
+}
+
+impl From<EntryKind> for Kind {
+    fn from(kind: EntryKind) -> Self {
+        match kind {
+            EntryKind::Blob => Self::File,
+            EntryKind::BlobExecutable => Self::Executable,
+            EntryKind::Link => Self::Link,
+            EntryKind::Commit => Self::Submodule,
+            EntryKind::Tree => Self::Folder,
+        }
+    }
+}
+
+impl From<Kind> for EntryKind {
+    fn from(kind: Kind) -> Self {
+        match kind {
+            Kind::File => Self::Blob,
+            Kind::Executable => Self::BlobExecutable,
+            Kind::Link => Self::Link,
+            Kind::Submodule => Self::Commit,
+            Kind::Folder => Self::Tree,
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! The work tree as `git add --all` would see it. Unlike the rest of this module it follows the user's configuration,
+//! line endings and clean filters included, so that committing a snapshot's content changes nothing.
+
+use std::{collections::BTreeSet, path::Path};
+
+use bstr::{BString, ByteSlice};
+use gix::{
+    index::entry::{Flags, Mode},
+    objs::tree::EntryKind,
+    status::{Item, UntrackedFiles, index_worktree, tree_index::TrackRenames},
+    worktree::stack::state::ignore::Source,
+};
+
+use super::{Context, Error, Objects, Repo, Result, from_gix};
+use crate::names::{GitId, RepoPath};
+
+pub struct WorkTree {
+    inner: gix::Repository,
+}
+
+/// A tree that exists only in memory.
+pub struct Snapshot {
+    pub tree: GitId,
+    /// The repository's objects, and the snapshot's.
+    pub objects: Objects,
+    /// The submodules whose own files are not as committed.
+    pub dirty_submodules: Vec<RepoPath>,
+}
+
+impl Repo {
+    pub fn work_tree(&self) -> Result<WorkTree> {
+        self.root().ok_or_else(|| Error("this needs a work tree, and the repository is bare".into()))?;
+        Ok(WorkTree { inner: self.with_user_settings()? })
+    }
+
+    /// A setting of the user's, such as `user.signingkey`.
+    pub fn user_setting(&self, key: &str) -> Result<Option<String>> {
+        Ok(self.with_user_settings()?.config_snapshot().string(key).map(|value| value.to_string()))
+    }
+
+    fn with_user_settings(&self) -> Result<gix::Repository> {
+        let options = gix::open::Options::default().config_overrides(["core.useReplaceRefs=false"]);
+        options.open(self.root().unwrap_or(self.git_dir())).context(|| "cannot read git's configuration".into())
+    }
+}
+
+impl WorkTree {
+    pub fn root(&self) -> &Path {
+        self.inner.workdir().unwrap_or(self.inner.git_dir())
+    }
+
+    /// The tree of `HEAD`, with every difference in the index and the work tree applied. Ignored files are left out.
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        let repo = self.inner.clone().with_object_memory();
+        let head = repo.head_tree_id_or_empty().context(cannot_read)?.detach();
+        let index = repo.index_or_empty().context(cannot_read)?;
+        let (suspects, dirty_submodules) = self.suspects(&index)?;
+        let (mut filters, _) = repo.filter_pipeline(None).context(cannot_read)?;
+        let trusts_executable_bit = repo.config_snapshot().boolean("core.fileMode").unwrap_or(true);
+        let mut editor = repo.edit_tree(head).context(cannot_read)?;
+        let mut present = Vec::new();
+        for path in suspects {
+            let staged = index.entry_by_path(path.as_bstr());
+            let is_gone = self.is_gone(&RepoPath::new(path.clone()))?;
+            let found = match staged {
+                // A sparse checkout lacks files, and any checkout may lack submodules, without having deleted them.
+                Some(entry) if is_gone && entry.flags.contains(Flags::SKIP_WORKTREE) => {
+                    entry.mode.to_tree_entry_mode().map(|mode| (entry.id, mode.kind()))
+                }
+                _ if is_gone => None,
+                None if self.is_ignored(&RepoPath::new(path.clone()))? => None,
+                _ => {
+                    let read = filters.worktree_file_to_object(path.as_bstr(), &index);
+                    let uninitialised =
+                        staged.filter(|it| it.mode == Mode::COMMIT).map(|it| (it.id, EntryKind::Commit));
+                    read.context(|| format!("cannot read {path}"))?.map(|(id, kind, _)| (id, kind)).or(uninitialised)
+                }
+            };
+            editor.remove(&path).context(cannot_read)?;
+            present.extend(found.map(|(id, kind)| match kind {
+                EntryKind::Blob | EntryKind::BlobExecutable if !trusts_executable_bit => {
+                    let is_executable = staged.is_some_and(|entry| entry.mode == Mode::FILE_EXECUTABLE);
+                    (path, if is_executable { EntryKind::BlobExecutable } else { EntryKind::Blob }, id)
+                }
+                _ => (path, kind, id),
+            }));
+        }
+        for (path, kind, id) in present {
+            editor.upsert(&path, kind, id).context(cannot_read)?;
+        }
+        let tree = from_gix(editor.write().context(cannot_read)?.detach())?;
+        Ok(Snapshot { tree, objects: Objects::of(&repo), dirty_submodules })
+    }
+
+    /// The paths that may differ from `HEAD`, and the submodules with changes of their own.
+    fn suspects(&self, index: &gix::index::State) -> Result<(BTreeSet<BString>, Vec<RepoPath>)> {
+        // Git's status is told not to look at these, so a change could hide behind either flag.
+        let is_unwatched =
+            |entry: &&gix::index::Entry| entry.flags.intersects(Flags::ASSUME_VALID | Flags::SKIP_WORKTREE);
+        let unwatched = index.entries().iter().filter(is_unwatched).filter(|entry| !entry.mode.is_sparse());
+        let mut paths: BTreeSet<BString> = unwatched.map(|entry| entry.path(index).to_owned()).collect();
+        let mut dirty_submodules = Vec::new();
+        let status = self.inner.status(gix::progress::Discard).context(cannot_read)?;
+        let status = status.untracked_files(UntrackedFiles::Files).tree_index_track_renames(TrackRenames::Disabled);
+        for item in status.index_worktree_rewrites(None).into_iter(None).context(cannot_read)? {
+            let item = item.context(cannot_read)?;
+            if has_changes_inside(&item) {
+                dirty_submodules.push(RepoPath::new(item.location().to_owned()));
+            }
+            paths.insert(item.location().to_owned());
+        }
+        Ok((paths, dirty_submodules))
+    }
+
+    /// Whether nothing is there, or it lies behind a link, which git does not follow.
+    fn is_gone(&self, path: &RepoPath) -> Result<bool> {
+        let place = self.path_of(path)?;
+        let mut above = place.ancestors().skip(1).take_while(|folder| *folder != self.root());
+        Ok(place.symlink_metadata().is_err() || above.any(Path::is_symlink))
+    }
+
+    pub fn path_of(&self, path: &RepoPath) -> Result<std::path::PathBuf> {
+        let relative = path.as_bytes().to_path().context(|| format!("{path} cannot exist on this system"))?;
+        Ok(self.root().join(relative))
+    }
+
+    /// Whether git would leave the file out of a commit: it is untracked, and an ignore rule matches it.
+    pub fn is_ignored(&self, path: &RepoPath) -> Result<bool> {
+        let index = self.inner.index_or_empty().context(cannot_read)?;
+        let path = path.as_bytes().as_bstr();
+        let mut rules =
+            self.inner.excludes(&index, None, Source::WorktreeThenIdMappingIfNotSkipped).context(cannot_read)?;
+        Ok(index.entry_by_path(path).is_none()
+            && rules.at_entry(path, Some(Mode::FILE)).context(cannot_read)?.is_excluded())
+    }
+
+    /// The paths at which the work tree is not the tree `expected`.
+    pub fn differences_from(&self, expected: GitId) -> Result<Vec<RepoPath>> {
+        let Snapshot { tree, objects, dirty_submodules } = self.snapshot()?;
+        let differences = if tree == expected { Vec::new() } else { objects.diff(expected, tree)? };
+        Ok(differences.into_iter().map(|difference| difference.path).chain(dirty_submodules).collect())
+    }
+}
+
+fn has_changes_inside(item: &Item) -> bool {
+    use gix::status::plumbing::index_as_worktree::{Change, EntryStatus};
+    let Item::IndexWorktree(index_worktree::Item::Modification { status, .. }) = item else { return false };
+    let EntryStatus::Change(Change::SubmoduleModification(submodule)) = status else { return false };
+    submodule.changes.as_ref().is_some_and(|changes| !changes.is_empty())
+}
+
+fn cannot_read() -> String {
+    "cannot read the work tree".into()
+}

@@ -1,0 +1,91 @@
+//! Writing objects and moving refs. Nothing here touches the index or the work tree.
+
+use std::{
+    fs::{self, File},
+    thread,
+    time::{Duration, Instant},
+};
+
+use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit};
+
+use super::{Context, Item, Repo, Result, from_gix, to_gix};
+use crate::names::{GitId, RepoPath, Timestamp};
+
+/// Git holds a ref's lock for milliseconds. One that stands this long was left by a process that was killed.
+const ABANDONED_AFTER: Duration = Duration::from_secs(3);
+
+impl Repo {
+    pub fn write_blob(&self, bytes: &[u8]) -> Result<GitId> {
+        from_gix(self.inner.write_blob(bytes).context(|| self.cannot_write())?.detach())
+    }
+
+    /// Writes the tree that is `root` with these items put in.
+    pub fn write_tree(&self, root: GitId, items: &[(RepoPath, Item)]) -> Result<GitId> {
+        let mut editor = self.inner.edit_tree(to_gix(root)).context(|| self.cannot_write())?.detach();
+        for (path, item) in items {
+            let components = path.components().map(bstr::BStr::new);
+            editor.upsert(components, item.kind.into(), to_gix(item.id)).context(|| format!("cannot add {path}"))?;
+        }
+        let written = editor.write(|tree| self.inner.write_object(tree).map(gix::Id::detach));
+        from_gix(written.context(|| self.cannot_write())?)
+    }
+
+    /// Commits under a fixed name, so that no git identity is needed.
+    pub fn write_commit(&self, tree: GitId, parents: &[GitId], message: &str, now: Timestamp) -> Result<GitId> {
+        // Walks are cheapest when no commit is older than its parents.
+        let time = parents.iter().try_fold(now, |time, id| Ok(time.max(self.objects.commit(*id)?.time)))?;
+        let commit = gix::objs::Commit {
+            tree: to_gix(tree),
+            parents: parents.iter().copied().map(to_gix).collect(),
+            author: signature(time),
+            committer: signature(time),
+            encoding: None,
+            message: format!("{message}\n").into(),
+            extra_headers: Vec::new(),
+        };
+        from_gix(self.inner.write_object(commit).context(|| self.cannot_write())?.detach())
+    }
+
+    /// Moves a ref, unless it is no longer at `from`.
+    pub fn move_ref(&self, name: &str, from: Option<GitId>, to: GitId, now: Timestamp) -> Result<()> {
+        self.clear_abandoned_lock(name)?;
+        let expected =
+            from.map_or(PreviousValue::MustNotExist, |id| PreviousValue::MustExistAndMatch(to_gix(id).into()));
+        let change = Change::Update { log: LogChange::default(), expected, new: to_gix(to).into() };
+        let edit = RefEdit::new(gix::refs::FullName::try_from(name).context(|| format!("cannot move {name}"))?, change);
+        let committer = signature(now);
+        let moved = self.inner.edit_references_as([edit], Some(committer.to_ref(&mut Default::default())));
+        moved.map(drop).context(|| format!("cannot move {name}"))
+    }
+
+    /// Waits until no other Countersign process is writing here. The system frees the lock when its holder dies.
+    pub fn lock(&self) -> Result<File> {
+        let path = self.inner.common_dir().join("countersign-writer");
+        let file = File::options().create(true).append(true).open(path).context(|| self.cannot_write())?;
+        file.lock().context(|| self.cannot_write())?;
+        Ok(file)
+    }
+
+    /// Call it only while holding [`Repo::lock`].
+    pub fn clear_abandoned_lock(&self, name: &str) -> Result<()> {
+        let path = self.inner.common_dir().join(format!("{name}.lock"));
+        let written = || fs::metadata(&path).and_then(|lock| lock.modified()).ok();
+        let (first_seen, since) = (written(), Instant::now());
+        while first_seen.is_some() && written() == first_seen {
+            if since.elapsed() > ABANDONED_AFTER {
+                return fs::remove_file(&path).context(|| format!("cannot remove {}", path.display()));
+            }
+            thread::sleep(Duration::from_millis(20));
+        }
+        Ok(())
+    }
+
+    fn cannot_write(&self) -> String {
+        format!("cannot write to {}", self.inner.common_dir().display())
+    }
+}
+
+fn signature(time: Timestamp) -> gix::actor::Signature {
+    let time = gix::date::Time::new(time.unix(), 0);
+    gix::actor::Signature { name: "Countersign".into(), email: "ledger@countersign.invalid".into(), time }
+}
