@@ -4,6 +4,8 @@
 // Work on the world.
 pub mod admin;
 pub mod git;
+#[cfg(feature = "http")]
+pub mod http;
 pub mod ledger;
 pub mod runner;
 pub mod signer;

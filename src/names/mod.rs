@@ -2,6 +2,7 @@
 //!
 //! Each is validated when it is made, and has one text form, used in files, records and messages alike.
 
+mod api_url;
 mod digest;
 mod glob;
 mod id;
@@ -10,6 +11,7 @@ mod path;
 mod phase;
 mod timestamp;
 
+pub use api_url::ApiUrl;
 pub use digest::{Digest, GitId};
 pub use glob::Globs;
 pub use id::{Capability, Id, Slug};
