@@ -3,12 +3,14 @@
 
 // Work on the world.
 pub mod admin;
+pub mod dossier;
 pub mod git;
 #[cfg(feature = "http")]
 pub mod http;
 pub mod ledger;
 pub mod runner;
 pub mod signer;
+pub mod workflow;
 
 // The pure core: no I/O and no clock.
 pub mod criteria;

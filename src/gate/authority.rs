@@ -1,6 +1,6 @@
 //! Whose records count.
 
-use super::{Code, Finding, Rejected, Signature, Stage, Step, When, case::Case};
+use super::{Code, Finding, Gate, Rejected, Signature, Stage, Step, When, case::Case};
 use crate::{
     names::{Identity, Phase, Role, Slug, Timestamp},
     policy::{Key, Policy, Unauthorized},
@@ -77,21 +77,9 @@ impl Case<'_> {
             (&withdrawn.repository, &withdrawn.delivery) == (&approved.repository, &approved.delivery)
                 && withdrawn.phase == approved.phase
                 && !approved.after_withdrawals.contains(&record.id())
-                && self.is_by(record, &approved.identity)
+                && self.gate.is_by(record, &approved.identity)
         };
         self.records.withdrawals.iter().find(cancels).map(Record::claims)
-    }
-
-    /// A withdrawal outlives its key. Once a revoked key has left the policy, only the record says whose it was, and
-    /// believing that can do no more than block.
-    fn is_by(&self, record: &Record<Withdrawal>, identity: &Identity) -> bool {
-        let claims_it = record.claims().identity == *identity;
-        let Some(policy) = self.policy else { return claims_it };
-        let is_theirs = |key: &Key| match policy.enrolled(key) {
-            Some(signer) => signer.identity == *identity,
-            None => claims_it && policy.is_revoked(key),
-        };
-        record.verified().is_some_and(|verified| verified.keys().iter().any(is_theirs))
     }
 
     /// Separation of duties. Local records prove no identity, so it holds only under a policy.
@@ -130,6 +118,22 @@ impl Case<'_> {
             let remedy = format!("Sign with the key of someone else who is enrolled for {role}.");
             Box::new(Finding::new(code, phase, reason, remedy).of(&self.delivery.slug))
         })
+    }
+}
+
+impl Gate<'_> {
+    /// Whether a withdrawal is this identity's.
+    ///
+    /// A withdrawal outlives its key. Once a revoked key has left the policy, only the record says whose it was, and
+    /// believing that can do no more than block.
+    pub fn is_by(&self, record: &Record<Withdrawal>, identity: &Identity) -> bool {
+        let claims_it = record.claims().identity == *identity;
+        let Some(policy) = self.policy else { return claims_it };
+        let is_theirs = |key: &Key| match policy.enrolled(key) {
+            Some(signer) => signer.identity == *identity,
+            None => claims_it && policy.is_revoked(key),
+        };
+        record.verified().is_some_and(|verified| verified.keys().iter().any(is_theirs))
     }
 }
 

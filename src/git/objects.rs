@@ -19,7 +19,7 @@ const MAX_THREADS: usize = 8;
 /// A handle on the object store. Each thread needs its own clone.
 #[derive(Clone)]
 pub struct Objects {
-    store: gix::OdbHandle,
+    pub(super) store: gix::OdbHandle,
     format: gix::hash::Kind,
 }
 

@@ -51,7 +51,13 @@ impl WorkTree {
 
     /// The tree of `HEAD`, with every difference in the index and the work tree applied. Ignored files are left out.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        let repo = self.inner.clone().with_object_memory();
+        self.snapshot_in(&Objects::of(&self.inner))
+    }
+
+    fn snapshot_in(&self, store: &Objects) -> Result<Snapshot> {
+        let mut repo = self.inner.clone();
+        repo.objects = store.store.clone();
+        let repo = repo.with_object_memory();
         let head = repo.head_tree_id_or_empty().context(cannot_read)?.detach();
         let index = repo.index_or_empty().context(cannot_read)?;
         let (suspects, dirty_submodules) = self.suspects(&index)?;
@@ -134,9 +140,9 @@ impl WorkTree {
             && rules.at_entry(path, Some(Mode::FILE)).context(cannot_read)?.is_excluded())
     }
 
-    /// The paths at which the work tree is not the tree `expected`.
-    pub fn differences_from(&self, expected: GitId) -> Result<Vec<RepoPath>> {
-        let Snapshot { tree, objects, dirty_submodules } = self.snapshot()?;
+    /// The paths at which the work tree is not the tree `expected`, which `store` holds and may itself be a snapshot.
+    pub fn differences_from(&self, expected: GitId, store: &Objects) -> Result<Vec<RepoPath>> {
+        let Snapshot { tree, objects, dirty_submodules } = self.snapshot_in(store)?;
         let differences = if tree == expected { Vec::new() } else { objects.diff(expected, tree)? };
         Ok(differences.into_iter().map(|difference| difference.path).chain(dirty_submodules).collect())
     }

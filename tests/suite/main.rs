@@ -1,1 +1,7 @@
-//! Tests that drive the built program.
+//! Tests that drive the built program, with real git and real `ssh-keygen`.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test's set-up should fail loudly")]
+
+mod support;
+
+mod chain;

@@ -1,0 +1,115 @@
+//! The options that every command takes.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use countersign::{
+    names::{Digest, Invalid, Timestamp},
+    workflow::{Error, Result, Target, Workspace},
+};
+
+use super::output::{self, Format};
+
+const POLICY_VARIABLE: &str = "COUNTERSIGN_POLICY";
+const PIN_VARIABLE: &str = "COUNTERSIGN_POLICY_SHA256";
+
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// The trust policy, outside the work tree [env: COUNTERSIGN_POLICY]
+    #[arg(long, global = true, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// The SHA-256 that the policy must have [env: COUNTERSIGN_POLICY_SHA256]
+    #[arg(long, global = true, value_name = "HEX", value_parser = parse_pin)]
+    policy_sha256: Option<Digest>,
+    /// What the branch merges into [default: the policy's integration, the remote's default branch, or main]
+    #[arg(long, global = true, value_name = "REV")]
+    pub base: Option<String>,
+    /// What is judged [default: HEAD under a policy, else the work tree]
+    #[arg(long, global = true, value_name = "REV")]
+    pub head: Option<String>,
+    /// A folder of records to read beside the ledger
+    #[arg(long, global = true, value_name = "DIR")]
+    records: Vec<PathBuf>,
+    /// How to print the result
+    #[arg(long, global = true, value_enum, default_value_t, ignore_case = true)]
+    pub format: Format,
+}
+
+impl Common {
+    /// The repository here, under the policy if one is named. It says so if that has no pin.
+    pub fn workspace(&self) -> Result<Workspace> {
+        let workspace = self.open()?;
+        if workspace.refuse_unpinned().is_err() {
+            output::note("the policy is unpinned: nothing shows that it is the right one");
+        }
+        Ok(workspace)
+    }
+
+    /// For the commands whose answer others rely on.
+    pub fn pinned_workspace(&self) -> Result<Workspace> {
+        let workspace = self.open()?;
+        workspace.refuse_unpinned().map(|()| workspace)
+    }
+
+    fn open(&self) -> Result<Workspace> {
+        let (policy, pin) = (self.policy_path()?, self.pin()?);
+        let mut workspace = Workspace::open(&current_folder()?, now())?;
+        workspace.record_folders.clone_from(&self.records);
+        match (policy, pin) {
+            (Some(path), pin) => workspace.with_policy(&path, pin),
+            (None, Some(_)) => {
+                Err(Error::cannot(format!("there is a pin but no policy: pass --policy or set {POLICY_VARIABLE}")))
+            }
+            (None, None) => Ok(workspace),
+        }
+    }
+
+    pub fn policy_path(&self) -> Result<Option<PathBuf>> {
+        let from_environment = variable(POLICY_VARIABLE)?.map(PathBuf::from);
+        Ok(self.policy.clone().or(from_environment))
+    }
+
+    pub fn pin(&self) -> Result<Option<Digest>> {
+        let from_environment = variable(PIN_VARIABLE)?.filter(|_| self.policy_sha256.is_none());
+        let parsed = from_environment.map(|text| parse_pin(&text.to_string_lossy())).transpose();
+        Ok(self.policy_sha256.or(parsed.map_err(|invalid| Error::cannot(format!("{PIN_VARIABLE}: {invalid}")))?))
+    }
+
+    pub fn target(&self) -> Target {
+        Target { base: self.base.clone(), head: self.head.clone() }
+    }
+
+    /// The options that were typed and that a suggested command needs too, each after a space and quoted for a shell.
+    pub fn typed_options(&self) -> String {
+        let path = |path: &PathBuf| path.display().to_string();
+        let typed = [
+            ("policy", self.policy.as_ref().map(path)),
+            ("policy-sha256", self.policy_sha256.map(|pin| pin.to_string())),
+            ("base", self.base.clone()),
+            ("head", self.head.clone()),
+        ];
+        let all = typed.into_iter().chain(self.records.iter().map(|folder| ("records", Some(path(folder)))));
+        all.filter_map(|(name, value)| Some(format!(" --{name} {}", shlex::try_quote(&value?).ok()?))).collect()
+    }
+}
+
+pub fn now() -> Timestamp {
+    Timestamp::from_unix(time::OffsetDateTime::now_utc().unix_timestamp())
+}
+
+pub fn current_folder() -> Result<PathBuf> {
+    std::env::current_dir().map_err(|error| Error::cannot(format!("cannot tell the current folder: {error}")))
+}
+
+/// CI gives a secret or a variable that is not defined as an empty one, which must not read as "no policy".
+pub fn variable(name: &str) -> Result<Option<std::ffi::OsString>> {
+    match std::env::var_os(name) {
+        Some(value) if value.is_empty() => Err(Error::cannot(format!("{name} is set but empty"))),
+        value => Ok(value),
+    }
+}
+
+fn parse_pin(text: &str) -> std::result::Result<Digest, Invalid> {
+    text.trim().parse()
+}

@@ -1,0 +1,78 @@
+//! The commands that give a verdict.
+
+use clap::Args;
+use countersign::{
+    dossier::{Tone, verdict},
+    gate::Outcome,
+    names::Slug,
+    workflow::{Error, Result},
+};
+use serde_json::json;
+
+use super::{
+    Common, Exit,
+    keys::{KeyOption, PushOption},
+};
+
+#[derive(Args)]
+pub struct Check {
+    /// The delivery
+    slug: Slug,
+}
+
+#[derive(Args)]
+pub struct MergeCheck {}
+
+#[derive(Args)]
+pub struct Deliver {
+    /// The delivery
+    slug: Slug,
+    #[command(flatten)]
+    key: KeyOption,
+    #[command(flatten)]
+    push: PushOption,
+}
+
+impl Check {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let verdict = common.workspace()?.inspect(&common.target())?.check(&self.slug)?;
+        common.emit(&verdict, verdict::page)?;
+        Ok(Exit::passed_if(verdict.outcome != Outcome::Blocked))
+    }
+}
+
+impl MergeCheck {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let base =
+            common.base.as_deref().ok_or_else(|| Error::cannot("merge-check needs --base, the target branch"))?;
+        let verdict = common.pinned_workspace()?.merge_check(base, common.head.as_deref().unwrap_or("HEAD"))?;
+        common.emit(&verdict, verdict::page)?;
+        Ok(Exit::passed_if(verdict.may_merge()))
+    }
+}
+
+impl Deliver {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let workspace = common.pinned_workspace()?;
+        // A developer's own signing key is seldom a release key, so it is the default only where one is needed.
+        let pen = match &self.key.key {
+            Some(_) => Some(self.key.pen(&workspace)?),
+            None if workspace.policy().is_some_and(|policy| policy.require_receipt) => self.key.pen(&workspace).ok(),
+            None => None,
+        };
+        let (verdict, receipt) = workspace.inspect(&common.target())?.deliver(&self.slug, pen.as_ref())?;
+        let id = receipt.id;
+        let stored = self.push.store(&workspace, &[receipt], &format!("Deliver {}", self.slug))?;
+        let delivered = json!({
+            "outcome": verdict.outcome, "receipt": id, "signed": pen.is_some(), "verdict": verdict, "stored": stored,
+        });
+        common.emit(&delivered, |_| {
+            let mut page = verdict::page(&verdict);
+            let kind = if pen.is_some() { "signed" } else { "unsigned" };
+            page.gap().labelled(Tone::Good, "delivered", format!("{}, with {kind} receipt {}", self.slug, id.short()));
+            stored.describe(&mut page);
+            page
+        })?;
+        Ok(Exit::Passed)
+    }
+}

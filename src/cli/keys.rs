@@ -1,0 +1,108 @@
+//! The options of the commands that sign, and of those that write a record.
+
+use std::{
+    io::{self, IsTerminal},
+    path::PathBuf,
+};
+
+use clap::Args;
+use countersign::{
+    dossier::Page,
+    ledger::{self, Synced},
+    names::{Digest, Slug},
+    policy::Key,
+    record::Sealed,
+    signer::{KeySource, SigningKey},
+    workflow::{Error, Pen, Result, Workspace},
+};
+use serde::Serialize;
+use zeroize::Zeroizing;
+
+use super::{output, sync};
+
+#[derive(Args)]
+pub struct KeyOption {
+    /// Your SSH private key, or the .pub file of one in ssh-agent [default: git's user.signingkey]
+    #[arg(long, value_name = "FILE")]
+    pub key: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct PushOption {
+    /// Send the ledger to the remote afterwards
+    #[arg(long)]
+    pub push: bool,
+}
+
+/// What a command added to the ledger.
+#[derive(Serialize)]
+pub struct Stored {
+    records: Vec<StoredRecord>,
+    synced: Option<Synced>,
+    #[serde(skip)]
+    has_remote: bool,
+}
+
+#[derive(Serialize)]
+struct StoredRecord {
+    id: Digest,
+    delivery: Slug,
+    path: String,
+}
+
+impl KeyOption {
+    pub fn pen(&self, workspace: &Workspace) -> Result<Pen> {
+        workspace.require_policy()?;
+        let source = match &self.key {
+            Some(path) => KeySource::File(path.clone()),
+            None => {
+                let setting = workspace.repo.user_setting("user.signingkey")?;
+                let setting = setting.ok_or_else(|| Error::cannot("pass --key, or set git's user.signingkey"))?;
+                KeySource::from_git_config(&setting, std::env::home_dir().as_deref())?
+            }
+        };
+        let key = SigningKey::open(&source)?.with_environment(std::env::vars_os());
+        Ok(Pen { key, ask: ask_passphrase, announce })
+    }
+}
+
+fn announce(key: &Key) {
+    if key.is_hardware() {
+        output::note("touch your key");
+    }
+}
+
+fn ask_passphrase(prompt: &str) -> io::Result<Zeroizing<String>> {
+    if !io::stdin().is_terminal() && !io::stderr().is_terminal() {
+        return Err(io::Error::other("there is no terminal to ask for the passphrase"));
+    }
+    rpassword::prompt_password(prompt).map(Zeroizing::new)
+}
+
+impl PushOption {
+    pub fn store(&self, workspace: &Workspace, records: &[Sealed], message: &str) -> Result<Stored> {
+        workspace.store(records, message)?;
+        let stored = |record: &Sealed| StoredRecord {
+            id: record.id,
+            delivery: record.delivery.clone(),
+            path: ledger::path_of(record).to_string(),
+        };
+        Ok(Stored {
+            records: records.iter().map(stored).collect(),
+            synced: self.push.then(|| workspace.sync(None, false, std::env::vars_os())).transpose()?,
+            has_remote: workspace.repo.default_remote().is_some(),
+        })
+    }
+}
+
+impl Stored {
+    pub fn describe(&self, page: &mut Page) {
+        match &self.synced {
+            Some(synced) => sync::describe(page, synced),
+            None if self.has_remote && !self.records.is_empty() => {
+                page.line("It is only in this clone so far. To share it:").command("countersign sync");
+            }
+            None => {}
+        }
+    }
+}

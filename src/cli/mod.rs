@@ -1,0 +1,97 @@
+//! Arguments, prompts and printing: one file for each group of commands.
+
+mod common;
+mod gate;
+mod keys;
+mod output;
+mod review;
+mod sign;
+mod sync;
+mod testing;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use countersign::workflow::Result;
+
+use self::common::Common;
+
+/// Proves before a merge that the right people, and a protected CI, signed exactly this change.
+#[derive(Parser)]
+#[command(name = "countersign", version, after_help = EXIT_CODES, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+const EXIT_CODES: &str = "Exit codes: 0 passed or done, 1 blocked or refused, 2 could not judge, 3 internal error.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Read a phase of a delivery, and sign it
+    Approve(sign::Approve),
+    /// Take back your approvals of a phase
+    Withdraw(sign::Withdraw),
+    /// Print the digest and the manifest that an approval would sign
+    ApprovalSubject(sign::ApprovalSubject),
+    /// Exchange records with a remote
+    Sync(sync::Sync),
+
+    /// Print the reviewer's packet, or record a review
+    Review(review::Review),
+    /// Run the gate on one delivery
+    Check(gate::Check),
+
+    /// Run the plan's commands
+    Verify(testing::Verify),
+    /// Sign a passing run, as CI
+    Attest(testing::Attest),
+    /// Run the gate on a branch
+    MergeCheck(gate::MergeCheck),
+    /// Run the gate on one delivery, and record a receipt
+    Deliver(gate::Deliver),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Passed = 0,
+    Blocked = 1,
+    CannotJudge = 2,
+    InternalError = 3,
+}
+
+pub fn run() -> Exit {
+    let Cli { command, common } = Cli::parse();
+    command.run(&common).unwrap_or_else(|error| common.report(error))
+}
+
+impl Command {
+    fn run(self, common: &Common) -> Result<Exit> {
+        match self {
+            Self::Approve(command) => command.run(common),
+            Self::Withdraw(command) => command.run(common),
+            Self::ApprovalSubject(command) => command.run(common),
+            Self::Sync(command) => command.run(common),
+            Self::Review(command) => command.run(common),
+            Self::Check(command) => command.run(common),
+            Self::Verify(command) => command.run(common),
+            Self::Attest(command) => command.run(common),
+            Self::MergeCheck(command) => command.run(common),
+            Self::Deliver(command) => command.run(common),
+        }
+    }
+}
+
+impl Exit {
+    fn passed_if(passed: bool) -> Self {
+        if passed { Self::Passed } else { Self::Blocked }
+    }
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}

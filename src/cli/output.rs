@@ -1,0 +1,96 @@
+//! Printing. Results go to standard output; notes, prompts and the output of tests go to standard error.
+
+use std::{
+    io::{self, Write},
+    path::Path,
+};
+
+use clap::ValueEnum;
+use countersign::{
+    dossier::{Page, Tone, escape, verdict},
+    workflow::{Error, Result, files},
+};
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Common, Exit};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+}
+
+impl Common {
+    /// Prints one result in the chosen format: `value` as JSON, or else the page that `view` makes of it.
+    pub fn emit<T: Serialize>(&self, value: &T, view: impl FnOnce(&T) -> Page) -> Result<()> {
+        self.emit_to(None, value, view)
+    }
+
+    /// Like [`Self::emit`], to a file if one is named.
+    pub fn emit_to<T: Serialize>(&self, out: Option<&Path>, value: &T, view: impl FnOnce(&T) -> Page) -> Result<()> {
+        let text = match self.format {
+            Format::Json => {
+                escape::json(&serde_json::to_string_pretty(value).map_err(Error::cannot)?).into_owned() + "\n"
+            }
+            Format::Markdown => self.with_options(view(value)).to_markdown(),
+            Format::Text => self.with_options(view(value)).to_terminal(),
+        };
+        match out {
+            Some(path) => files::write(path, anstream::adapter::strip_str(&text).to_string().as_bytes()),
+            None => print(&text),
+        }
+    }
+
+    /// Says why a command ended without a result. Being unable to say so changes no exit code.
+    pub fn report(&self, error: Error) -> Exit {
+        match error {
+            Error::Refused(findings) => {
+                let view = |_: &_| {
+                    let mut page = Page::default();
+                    verdict::findings(&mut page, Tone::Bad, &findings);
+                    page
+                };
+                match self.format {
+                    Format::Text => tell(&self.with_options(view(&json!(null)))),
+                    _ => drop(self.emit(&json!({ "outcome": "blocked", "findings": findings }), view)),
+                }
+                Exit::Blocked
+            }
+            Error::CannotJudge(cause) => {
+                let (mut page, mut lines) = (Page::default(), cause.lines());
+                page.labelled(Tone::Bad, "error", lines.next().unwrap_or_default()).list(lines);
+                tell(&page);
+                if self.format == Format::Json {
+                    drop(self.emit(&json!({ "outcome": "could-not-judge", "error": cause }), |_| page));
+                }
+                Exit::CannotJudge
+            }
+        }
+    }
+
+    fn with_options(&self, mut page: Page) -> Page {
+        page.repeat_options(&self.typed_options());
+        page
+    }
+}
+
+/// A reader that has left, such as `head`, is no failure: the exit code is still the verdict.
+pub fn print(text: &str) -> Result<()> {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::cannot(format!("cannot print: {error}"))),
+        _ => Ok(()),
+    }
+}
+
+/// Shows a page on standard error.
+pub fn tell(page: &Page) {
+    anstream::stderr().write_all(page.to_terminal().as_bytes()).ok();
+}
+
+pub fn note(text: impl Into<String>) {
+    tell(Page::default().labelled(Tone::Warning, "note", text));
+}

@@ -1,0 +1,78 @@
+//! What reviewers run.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use countersign::{
+    documents::{self, MAX_DOCUMENT_BYTES},
+    dossier::{Page, Tone, verdict},
+    names::Slug,
+    workflow::{Inspection, Result, files, review::Packet},
+};
+use serde_json::json;
+
+use super::{Common, Exit, keys::PushOption};
+
+#[derive(Args)]
+pub struct Review {
+    /// The delivery
+    slug: Slug,
+    /// Record this review
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Also write the review to fill in to this new file
+    #[arg(long, value_name = "FILE", conflicts_with = "record")]
+    template: Option<PathBuf>,
+    #[command(flatten)]
+    push: PushOption,
+}
+
+impl Review {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let workspace = common.workspace()?;
+        let mut inspection = workspace.inspect(&common.target())?;
+        if let Some(path) = &self.record {
+            return self.record(path, &mut inspection, common);
+        }
+        let packet = inspection.packet(&self.slug)?;
+        if let Some(path) = &self.template
+            && !files::create(path, packet.template.as_bytes())?
+        {
+            return Err(files::invalid(path, "it exists already, and may hold a review"));
+        }
+        common.emit(&packet, packet_page).map(|()| Exit::Passed)
+    }
+
+    fn record(&self, path: &Path, inspection: &mut Inspection<'_>, common: &Common) -> Result<Exit> {
+        let review = documents::Review::parse(&files::read(path, MAX_DOCUMENT_BYTES)?);
+        let review = review.map_err(|problem| files::invalid(path, problem))?;
+        let subject = review.subject;
+        let recorded = inspection.record_review(&self.slug, review)?;
+        let stored =
+            self.push.store(inspection.workspace, recorded.record.as_slice(), &format!("Review {}", self.slug))?;
+        let said =
+            json!({ "delivery": self.slug, "subject": subject, "warnings": recorded.objections, "stored": stored });
+        common.emit(&said, |_| {
+            let mut page = Page::default();
+            page.labelled(Tone::Good, "recorded", format!("the review of {}", self.slug));
+            stored.describe(&mut page);
+            verdict::findings(&mut page, Tone::Warning, &recorded.objections);
+            page
+        })?;
+        Ok(Exit::Passed)
+    }
+}
+
+fn packet_page(packet: &Packet) -> Page {
+    let mut page = Page::default();
+    page.heading(format!("Review of {}: {}", packet.delivery, packet.chain.title));
+    page.labelled(Tone::Plain, "subject", packet.subject.to_string()).heading("Criteria");
+    for criterion in &packet.criteria {
+        page.verbatim("markdown", &criterion.text).gap();
+    }
+    page.heading("Changed files").list(packet.change.paths());
+    page.heading("The review to fill in").verbatim("markdown", &packet.template);
+    page.gap().line("Save it outside the work tree, then record it:");
+    page.command(format!("countersign review {} --record FILE", packet.delivery));
+    page
+}

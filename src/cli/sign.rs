@@ -1,0 +1,203 @@
+//! What signers run.
+
+use std::{
+    io::{self, IsTerminal, Write},
+    path::PathBuf,
+};
+
+use clap::Args;
+use countersign::{
+    dossier::{Page, Tone, verdict},
+    names::{Digest, Identity, Phase, Slug, Timestamp},
+    record::{Sealed, Terms},
+    workflow::{
+        Error, Result, Workspace,
+        approve::{Intent, Offer},
+        files,
+    },
+};
+use serde_json::json;
+
+use super::{
+    Common, Exit,
+    keys::{KeyOption, PushOption, Stored},
+    output,
+};
+
+#[derive(Args)]
+pub struct ApprovalSubject {
+    #[command(flatten)]
+    what: What,
+}
+
+#[derive(Args)]
+pub struct Approve {
+    #[command(flatten)]
+    what: What,
+    #[command(flatten)]
+    signer: Signer,
+    /// The full digest of what you have read. Needed where there is no terminal to show it
+    #[arg(long, value_name = "HEX")]
+    subject: Option<Digest>,
+    /// Refuse unless this is the delivery's owner
+    #[arg(long, value_name = "ID")]
+    owner: Option<Identity>,
+    /// When an exception ends, such as 2030-01-31
+    #[arg(long, value_name = "TIME", requires = "reason")]
+    expires: Option<Timestamp>,
+    /// Why an exception's finding may wait
+    #[arg(long, value_name = "TEXT", requires = "expires")]
+    reason: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Withdraw {
+    #[command(flatten)]
+    what: What,
+    #[command(flatten)]
+    signer: Signer,
+    /// Why you take it back
+    #[arg(long, value_name = "TEXT")]
+    reason: String,
+}
+
+#[derive(Args)]
+struct What {
+    /// The delivery
+    slug: Slug,
+    /// spec, plan, acceptance, decision:DEC-001 or exception:F1
+    phase: Phase,
+}
+
+#[derive(Args)]
+struct Signer {
+    #[command(flatten)]
+    key: KeyOption,
+    /// Refuse unless the key is enrolled under this identity
+    #[arg(long, value_name = "ID")]
+    identity: Option<Identity>,
+    #[command(flatten)]
+    push: PushOption,
+    /// Write the record to a file and not to the ledger, for someone else to `sync --import`
+    #[arg(long, value_name = "FILE", conflicts_with = "push")]
+    out: Option<PathBuf>,
+}
+
+impl ApprovalSubject {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let workspace = common.workspace()?;
+        let What { slug, phase } = &self.what;
+        let offer = workspace.inspect(&common.target())?.attempt(|inspection| inspection.offer(slug, phase))?;
+        common.emit(&offer, manifest_page).map(|()| Exit::Passed)
+    }
+}
+
+impl Approve {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let workspace = common.workspace()?;
+        let What { slug, phase } = &self.what;
+        let pen = self.signer.key.pen(&workspace)?;
+        let mut inspection = workspace.inspect(&common.target())?;
+        let offer = inspection.attempt(|inspection| inspection.ready_offer(slug, phase))?;
+        let terms = self.expires.zip(self.reason).map(|(expires, reason)| Terms { reason, expires });
+        let intent = Intent { subject: self.subject, identity: self.signer.identity.clone(), owner: self.owner, terms };
+        let approval = inspection.draft_approval(&offer, &pen, intent)?;
+
+        if io::stdin().is_terminal() {
+            output::tell(&manifest_page(&offer));
+            if !confirm(&format!("Sign the {phase} of {slug} as {}?", approval.identity))? {
+                output::note("nothing was signed");
+                return Ok(Exit::Blocked);
+            }
+        } else if self.subject.is_none() {
+            return Err(Error::cannot(format!(
+                "there is no terminal to show you the {phase}. Read it with `countersign report {slug}`, \
+                 then pass its digest as --subject"
+            )));
+        }
+
+        let (record, step) = inspection.sign_approval(&approval, &pen)?;
+        let stored = self.signer.keep(&workspace, &record, &format!("Approve {slug} {phase}"))?;
+        let signed = json!({
+            "delivery": slug, "phase": phase, "identity": approval.identity, "subject": offer.subject,
+            "record": record.id, "step": step, "stored": stored,
+        });
+        common.emit(&signed, |_| {
+            let mut page = Page::default();
+            page.labelled(Tone::Good, "signed", format!("the {phase} of {slug}, as {}", approval.identity));
+            self.signer.describe(&mut page, stored.as_ref());
+            verdict::findings(&mut page, Tone::Warning, step.findings());
+            page
+        })?;
+        Ok(Exit::Passed)
+    }
+}
+
+impl Withdraw {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let workspace = common.workspace()?;
+        let What { slug, phase } = &self.what;
+        let pen = self.signer.key.pen(&workspace)?;
+        let withdrawn = workspace.withdraw(slug, phase, &self.reason, &pen, self.signer.identity.as_ref())?;
+        let stored = self.signer.keep(&workspace, &withdrawn.record, &format!("Withdraw {slug} {phase}"))?;
+        let said = json!({
+            "delivery": slug, "phase": phase, "identity": withdrawn.identity, "record": withdrawn.record.id,
+            "approvals": withdrawn.approvals, "stored": stored,
+        });
+        common.emit(&said, |_| {
+            let mut page = Page::default();
+            page.labelled(
+                Tone::Good,
+                "withdrawn",
+                format!("{}'s approvals of the {phase} of {slug}", withdrawn.identity),
+            );
+            if withdrawn.approvals == 0 {
+                page.labelled(Tone::Warning, "note", "this clone knows of none; any that arrives later is cancelled");
+            }
+            self.signer.describe(&mut page, stored.as_ref());
+            page
+        })?;
+        Ok(Exit::Passed)
+    }
+}
+
+impl Signer {
+    /// `None` if it went to a file.
+    fn keep(&self, workspace: &Workspace, record: &Sealed, message: &str) -> Result<Option<Stored>> {
+        match &self.out {
+            Some(path) => files::write(path, &record.bytes).map(|()| None),
+            None => self.push.store(workspace, std::slice::from_ref(record), message).map(Some),
+        }
+    }
+
+    fn describe(&self, page: &mut Page, stored: Option<&Stored>) {
+        if let Some(stored) = stored {
+            stored.describe(page);
+        }
+        if let Some(path) = &self.out {
+            page.line(format!(
+                "It counts once someone who can push runs `countersign sync --import` on {}.",
+                path.display()
+            ));
+        }
+    }
+}
+
+fn manifest_page(offer: &Offer) -> Page {
+    let mut page = Page::default();
+    page.labelled(Tone::Plain, "subject", offer.subject.to_string());
+    page.gap()
+        .table(["part", "value"], offer.manifest.parts().iter().map(|(name, value)| [name.clone(), value.clone()]));
+    let version = |side: Option<_>| side.as_ref().map_or_else(|| "absent".into(), ToString::to_string);
+    let entries = offer.manifest.change().into_iter().flat_map(|change| change.entries());
+    page.gap().table(["path", "old", "new"], entries.map(|it| [it.path.to_string(), version(it.old), version(it.new)]));
+    page
+}
+
+fn confirm(question: &str) -> Result<bool> {
+    let mut answer = String::new();
+    write!(io::stderr(), "{question} [y/N] ")
+        .and_then(|()| io::stdin().read_line(&mut answer))
+        .map_err(Error::cannot)?;
+    Ok(matches!(answer.trim().to_ascii_lowercase().as_str(), "y" | "yes"))
+}

@@ -1,0 +1,133 @@
+//! Running a plan's commands, and attesting the run.
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, atomic::AtomicBool},
+    time::Duration,
+};
+
+use clap::Args;
+use countersign::{
+    dossier::{Page, Tone, verdict},
+    gate::listed,
+    names::{Identity, Slug},
+    runner,
+    workflow::{Error, Result, attest, verify},
+};
+use serde_json::json;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use super::{
+    Common, Exit,
+    keys::{KeyOption, PushOption},
+    output,
+};
+
+#[derive(Args)]
+pub struct Verify {
+    /// The delivery [default: every one that the branch claims]
+    slug: Option<Slug>,
+    /// Also write the result here, for `attest --evidence` on another worker
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// The time limit for each command [default: the base's verify_timeout_minutes]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u32>,
+    /// Pass on a variable whose name only looks like a secret's
+    #[arg(long, value_name = "NAME")]
+    keep_env: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Attest {
+    /// The delivery [default: every one that the branch claims]
+    slug: Option<Slug>,
+    #[command(flatten)]
+    key: KeyOption,
+    /// Refuse unless the key is enrolled under this identity
+    #[arg(long, value_name = "ID")]
+    identity: Option<Identity>,
+    /// The address of the CI run
+    #[arg(long, value_name = "URL")]
+    run_url: String,
+    /// What `verify --out` wrote [default: the latest run in this git directory]
+    #[arg(long, value_name = "FILE")]
+    evidence: Vec<PathBuf>,
+    #[command(flatten)]
+    push: PushOption,
+}
+
+impl Verify {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let workspace = common.workspace()?;
+        let environment = runner::scrub(std::env::vars_os(), &self.keep_env);
+        let options = verify::Options {
+            slug: self.slug.as_ref(),
+            out: self.out.as_deref(),
+            time_limit: self.timeout.map(|seconds| Duration::from_secs(seconds.into())),
+            environment: &environment.kept,
+            interrupted: &*interruption()?,
+        };
+        let runs = workspace.inspect(&common.target())?.verify(&options, &mut std::io::stderr())?;
+        let findings: Vec<_> = runs.iter().flat_map(|run| run.findings.clone()).collect();
+        let withheld: Vec<_> = environment.removed.iter().filter(|name| !name.starts_with("COUNTERSIGN_")).collect();
+        if !findings.is_empty() && !withheld.is_empty() {
+            output::note(format!("the commands ran without {}; see --keep-env", listed(withheld)));
+        }
+        let outcome = if findings.is_empty() { "passed" } else { "blocked" };
+        common.emit(&json!({ "outcome": outcome, "findings": findings, "runs": runs }), |_| {
+            let mut page = Page::default();
+            for run in &runs {
+                let (tone, word) = if run.findings.is_empty() { (Tone::Good, "passed") } else { (Tone::Bad, "failed") };
+                let (slug, totals) = (&run.delivery, run.totals);
+                let counts = format!("{} of {} tests passed, {} skipped", totals.passed, totals.tests, totals.skipped);
+                page.labelled(tone, word, format!("{slug} on tree {}: {counts}", run.tree.short()));
+            }
+            if runs.is_empty() {
+                page.line("The branch claims no delivery, so there is nothing to run.");
+            }
+            verdict::findings(&mut page, Tone::Bad, &findings);
+            if findings.is_empty() && !runs.is_empty() && workspace.policy().is_some() {
+                page.line("It counts once CI signs it:").command("countersign attest --key FILE --run-url URL");
+            }
+            page
+        })?;
+        Ok(Exit::passed_if(findings.is_empty()))
+    }
+}
+
+impl Attest {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let workspace = common.pinned_workspace()?;
+        let pen = self.key.pen(&workspace)?;
+        let options = attest::Options {
+            slug: self.slug.as_ref(),
+            evidence: &self.evidence,
+            run_url: &self.run_url,
+            identity: self.identity.as_ref(),
+        };
+        let records = workspace.inspect(&common.target())?.attest(&options, &pen)?;
+        let slugs = listed(records.iter().map(|record| &record.delivery));
+        let stored = self.push.store(&workspace, &records, &format!("Attest {slugs}"))?;
+        common.emit(&json!({ "stored": stored }), |_| {
+            let mut page = Page::default();
+            match records.as_slice() {
+                [] => page.line("The branch claims no delivery, so there is nothing to attest."),
+                _ => page.labelled(Tone::Good, "attested", format!("the run of {slugs}")),
+            };
+            stored.describe(&mut page);
+            page
+        })?;
+        Ok(Exit::Passed)
+    }
+}
+
+/// A flag that is set when the user or CI asks us to stop. Commands run in a process group of their own, which no
+/// such signal reaches unless we end it.
+pub fn interruption() -> Result<Arc<AtomicBool>> {
+    let flag = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        signal_hook::flag::register(signal, Arc::clone(&flag)).map_err(Error::cannot)?;
+    }
+    Ok(flag)
+}

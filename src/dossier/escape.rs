@@ -1,0 +1,44 @@
+//! Keeping untrusted text as text.
+
+use std::borrow::Cow;
+
+/// Whether a character can hide, reorder or restyle what is around it: the controls, the line separators, and
+/// Unicode's default ignorable code points, which include the bidirectional controls.
+pub fn is_invisible(c: char) -> bool {
+    c.is_control()
+        || matches!(c,
+            '\u{AD}' | '\u{34F}' | '\u{61C}' | '\u{115F}'..='\u{1160}' | '\u{17B4}'..='\u{17B5}' | '\u{180B}'..='\u{180F}'
+            | '\u{200B}'..='\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2060}'..='\u{206F}' | '\u{3164}'
+            | '\u{FE00}'..='\u{FE0F}' | '\u{FEFF}' | '\u{FFA0}' | '\u{FFF0}'..='\u{FFFB}' | '\u{1BCA0}'..='\u{1BCA3}'
+            | '\u{1D173}'..='\u{1D17A}' | '\u{E0000}'..='\u{E0FFF}')
+}
+
+/// One line, with each invisible character but the tab spelled out, as in `<U+202E>`.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    replace(text, |c| c != '\t' && is_invisible(c), |c| format!("<U+{:04X}>", u32::from(c)))
+}
+
+/// The same JSON value, with no invisible character left bare.
+pub fn json(text: &str) -> Cow<'_, str> {
+    let spell = |c: char| c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect();
+    replace(text, |c| c != '\n' && is_invisible(c), spell)
+}
+
+/// One line of Markdown that reads as exactly `text`: no markup, link, mention or slash command.
+pub fn markdown(text: &str) -> String {
+    let is_markup = |c| "\\`*_[]<>|&~#!$@".contains(c);
+    let escaped = replace(&visible(text), is_markup, |c| format!("\\{c}")).replace("://", "\\://");
+    let escaped = escaped.trim_start();
+    if escaped.starts_with(['/', '-', '+', '=']) { format!("\\{escaped}") } else { escaped.into() }
+}
+
+fn replace(text: &str, needs: impl Fn(char) -> bool, spell: impl Fn(char) -> String) -> Cow<'_, str> {
+    if !text.contains(&needs) {
+        return Cow::Borrowed(text);
+    }
+    let mut replaced = String::with_capacity(text.len() + 16);
+    for c in text.chars() {
+        if needs(c) { replaced.push_str(&spell(c)) } else { replaced.push(c) }
+    }
+    Cow::Owned(replaced)
+}

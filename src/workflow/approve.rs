@@ -1,0 +1,151 @@
+//! Approving a phase: find what is on offer, refuse what the gate would not count, sign.
+
+use serde::Serialize;
+
+use super::{Error, Inspection, Pen, Result, refuse_if_any, workspace::confirm_identity};
+use crate::{
+    gate::{Chain, Code, Finding, Stage, Step, listed},
+    names::{Digest, Identity, Phase, Slug},
+    record::{Approval, Sealed, Terms},
+    subject::Manifest,
+};
+
+/// What an approval of one phase would be about.
+#[derive(Debug, Clone, Serialize)]
+pub struct Offer {
+    pub subject: Digest,
+    pub delivery: Slug,
+    pub phase: Phase,
+    pub manifest: Manifest,
+    #[serde(skip)]
+    pub chain: Chain,
+}
+
+/// What the signer says, and what they expect to be signing.
+#[derive(Debug, Clone, Default)]
+pub struct Intent {
+    pub subject: Option<Digest>,
+    pub identity: Option<Identity>,
+    pub owner: Option<Identity>,
+    pub terms: Option<Terms>,
+}
+
+impl Inspection<'_> {
+    /// The subject of a phase, whether or not it is ready to sign.
+    pub fn offer(&self, slug: &Slug, phase: &Phase) -> Result<Offer> {
+        let chain = self.gate().offer(self.delivery(slug)?)?;
+        let step = chain.step(&Stage::Approval(phase.clone()));
+        let Some(manifest) = step.and_then(|step| step.manifest.clone()) else {
+            return Err(Error::Refused(nothing_to_sign(&chain, phase)));
+        };
+        Ok(Offer { subject: manifest.subject(), delivery: slug.clone(), phase: phase.clone(), manifest, chain })
+    }
+
+    /// Like [`Self::offer`], but refuses while something that the signature cannot mend blocks.
+    pub fn ready_offer(&self, slug: &Slug, phase: &Phase) -> Result<Offer> {
+        let offer = self.offer(slug, phase)?;
+        let faults_of = |phase| offer.chain.step(&Stage::Approval(phase)).into_iter().flat_map(|it| it.faults.clone());
+        refuse_if_any(match phase {
+            Phase::Acceptance => {
+                let mut before = offer.chain.clone();
+                before.steps.retain(|step| step.stage != Stage::Approval(Phase::Acceptance));
+                self.gate().judge()?.only(&before).findings
+            }
+            Phase::Plan => faults_of(Phase::Spec).chain(faults_of(Phase::Plan)).collect(),
+            _ => faults_of(phase.clone()).collect(),
+        })?;
+        Ok(offer)
+    }
+
+    /// Checks an offer against the signer's key and intent, and drafts the approval.
+    pub fn draft_approval(&self, offer: &Offer, pen: &Pen, intent: Intent) -> Result<Approval> {
+        self.workspace.require_policy()?;
+        let delivery = self.delivery(&offer.delivery)?;
+        let identity = self.gate().signer(delivery, &offer.chain, &offer.phase, pen.public())?;
+        confirm_identity(&identity, intent.identity.as_ref())?;
+        let changed = |message: String| {
+            let finding = Finding::new(Code::SubjectChanged, &offer.phase, message, "Read it again before signing.");
+            Error::from(finding.of(&offer.delivery).with_command(format!("report {}", offer.delivery)))
+        };
+        if let Some(seen) = intent.subject.filter(|seen| *seen != offer.subject) {
+            return Err(changed(format!("the {} is not what you were shown, {seen}", offer.phase)));
+        }
+        let owner = &delivery.spec.content.owner;
+        if let Some(expected) = intent.owner.filter(|expected| expected != owner) {
+            return Err(changed(format!("the delivery's owner is {owner}, not {expected}")));
+        }
+        self.check_terms(&offer.phase, intent.terms.as_ref())?;
+        Ok(Approval { terms: intent.terms, ..self.approval(offer, identity) })
+    }
+
+    /// An approval of the offer, citing what keeps the gate's walk short and what it must outlive.
+    pub fn approval(&self, offer: &Offer, identity: Identity) -> Approval {
+        let withdrawals = self.ledger.get(&offer.delivery).into_iter().flat_map(|records| &records.withdrawals);
+        let own = withdrawals.filter(|it| it.claims().phase == offer.phase && self.gate().is_by(it, &identity));
+        Approval {
+            repository: self.workspace.policy().map(|policy| policy.repository.clone()).unwrap_or_default(),
+            delivery: offer.delivery.clone(),
+            phase: offer.phase.clone(),
+            signed_at: self.workspace.now,
+            manifest: offer.manifest.clone(),
+            fork: self.fork,
+            ledger: self.ledger_tips.to_cite(),
+            after_withdrawals: own.map(|withdrawal| withdrawal.id()).collect(),
+            terms: None,
+            channel: None,
+            identity,
+        }
+    }
+
+    /// Signs, and has the gate confirm that the record counts before anyone stores it. Returns its step as it then is.
+    pub fn sign_approval(&mut self, approval: &Approval, pen: &Pen) -> Result<(Sealed, Step)> {
+        let record = pen.sign(approval)?;
+        self.assume(&record);
+        let chain = self.gate().offer(self.delivery(&approval.delivery)?)?;
+        let step = chain.step(&Stage::Approval(approval.phase.clone()));
+        match step.filter(|step| step.counted.iter().any(|signature| signature.record == record.id)) {
+            Some(step) => Ok((record, step.clone())),
+            None => Err(Error::Refused(step.map_or_else(|| chain.findings(), |step| step.findings().to_vec()))),
+        }
+    }
+
+    fn check_terms(&self, phase: &Phase, terms: Option<&Terms>) -> Result<()> {
+        let refuse = |message: String| {
+            let remedy = "Give --reason, and an --expires that lies ahead.";
+            Err(Finding::new(Code::ExceptionExpired, phase, message, remedy).into())
+        };
+        match (phase, terms) {
+            (Phase::Exception(_), Some(terms)) if terms.expires <= self.workspace.now => {
+                refuse(format!("the exception would have expired already, at {}", terms.expires))
+            }
+            (Phase::Exception(_), Some(terms)) if !terms.reason.trim().is_empty() => Ok(()),
+            (Phase::Exception(_), _) => refuse("an exception needs a reason and an expiry".into()),
+            (_, Some(_)) => Err(Error::cannot("--expires and --reason go only with an exception")),
+            (_, None) => Ok(()),
+        }
+    }
+}
+
+fn nothing_to_sign(chain: &Chain, phase: &Phase) -> Vec<Finding> {
+    let same_kind =
+        chain.steps.iter().filter(|it| matches!(&it.stage, Stage::Approval(it) if it.kind() == phase.kind()));
+    let choices = listed(same_kind.map(|step| &step.stage));
+    let remedy =
+        if choices.is_empty() { "Nothing of that kind needs signing.".into() } else { format!("Sign {choices}.") };
+    let finding = match phase {
+        Phase::Exception(id) if chain.criteria.iter().any(|criterion| criterion.id == *id) => {
+            Finding::new(Code::NotWaivable, id, format!("{id} is a criterion, and cannot be waived"), "Meet it.")
+        }
+        Phase::Exception(id) => Finding::new(
+            Code::IdDangling,
+            id,
+            format!("{id} is not an open blocker or major finding of the review"),
+            remedy,
+        ),
+        Phase::Decision(id) => {
+            Finding::new(Code::IdDangling, id, format!("{id} is not a new decision that changes the contract"), remedy)
+        }
+        Phase::Spec | Phase::Plan | Phase::Acceptance => return chain.findings(),
+    };
+    vec![finding.of(&chain.slug)]
+}

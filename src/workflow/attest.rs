@@ -1,0 +1,103 @@
+//! Signing a run. It runs nothing and needs no checkout, and it believes as little of the run as it can: the tree, the
+//! plan and the outcome of the tests are all worked out again. Where the file came from is for CI's wiring to ensure.
+
+use std::path::PathBuf;
+
+use super::{
+    Error, Inspection, Pen, Result, refuse_if_any,
+    runs::{self, Run, invalid_run},
+    workspace::confirm_identity,
+};
+use crate::{
+    gate::{Code, Delivery, Finding, Stage, Verdict},
+    names::{Identity, Role, Slug},
+    record::{Evidence, Sealed},
+};
+
+pub struct Options<'a> {
+    /// By default, every delivery that the branch claims.
+    pub slug: Option<&'a Slug>,
+    /// What `verify --out` wrote. By default, the latest run in this git directory.
+    pub evidence: &'a [PathBuf],
+    pub run_url: &'a str,
+    pub identity: Option<&'a Identity>,
+}
+
+impl Inspection<'_> {
+    /// Signs all of the runs or none.
+    pub fn attest(&mut self, options: &Options<'_>, pen: &Pen) -> Result<Vec<Sealed>> {
+        self.workspace.refuse_unpinned()?;
+        check_url(options.run_url)?;
+        let identity = self.workspace.authorize(pen.public(), &[Role::Ci])?;
+        confirm_identity(&identity, options.identity)?;
+        let offered = options.evidence.iter().map(|path| runs::read(path)).collect::<Result<Vec<_>>>()?.concat();
+        let evidence = self.attempt(|inspection| inspection.confirm_runs(options, &offered))?;
+        let attested =
+            |run| Evidence { identity: Some(identity.clone()), run_url: Some(options.run_url.into()), ..run };
+        evidence.into_iter().map(|run| pen.sign(&attested(run))).collect()
+    }
+
+    fn confirm_runs(&self, options: &Options<'_>, offered: &[Run]) -> Result<Vec<Evidence>> {
+        let deliveries = self.deliveries(options.slug)?;
+        if let Some(run) = offered.iter().find(|run| self.candidate.delivery(&run.evidence.delivery).is_none()) {
+            let slug = &run.evidence.delivery;
+            return Err(invalid_run(slug, format!("it holds a run of {slug}, which this branch does not claim")).into());
+        }
+        let verdict = self.gate().judge()?;
+        let confirm = |delivery: &Delivery| {
+            let slug = &delivery.slug;
+            let latest = runs::latest_path(&self.workspace.repo, slug);
+            let mut found = match options.evidence {
+                [] if latest.exists() => runs::read(&latest)?,
+                _ => offered.iter().filter(|run| run.evidence.delivery == *slug).cloned().collect(),
+            };
+            match (found.pop(), found.is_empty()) {
+                (Some(run), true) => self.confirm_run(delivery, &verdict, run),
+                (Some(_), false) => Err(invalid_run(slug, format!("several runs of {slug} were given")).into()),
+                (None, _) => {
+                    let finding =
+                        Finding::new(Code::EvidenceMissing, Stage::Evidence, "there is no run to attest", "Run it.");
+                    Err(finding.of(slug).with_command(format!("verify {slug}")).into())
+                }
+            }
+        };
+        deliveries.into_iter().map(confirm).collect()
+    }
+
+    fn confirm_run(&self, delivery: &Delivery, verdict: &Verdict, mut run: Run) -> Result<Evidence> {
+        let (slug, tree) = (&delivery.slug, self.candidate.branch.tree);
+        let refuse = |code, message: String| Err(Finding { code, ..invalid_run(slug, message) }.into());
+        let chain = verdict.chain(slug).ok_or_else(|| Error::Refused(verdict.findings.clone()))?;
+        if run.evidence.plan_subject != self.plan_subject(chain)? {
+            return refuse(Code::EvidenceStale, "the run was made for another spec, plan or policy".into());
+        }
+        if run.evidence.tree != tree {
+            return refuse(Code::EvidenceStale, format!("the run was on tree {}, not {tree}", run.evidence.tree));
+        }
+        for command in &run.evidence.commands {
+            if let Err(cause) = run.attachments.open(command.log, |_| ()) {
+                return refuse(Code::RunInvalid, format!("the log of `{}`: {cause}", command.command));
+            }
+        }
+        let stated = run.evidence.totals;
+        refuse_if_any(self.conclude(delivery, &mut run))?;
+        if !run.passed || stated != run.evidence.totals {
+            return refuse(Code::EvidenceFailed, "the run did not pass, or its totals are not its reports'".into());
+        }
+        if runs::unfinished_path(&self.workspace.repo, slug, tree).exists() {
+            return refuse(Code::EvidenceFailed, "the latest run on this tree did not pass".into());
+        }
+        let repository = self.workspace.require_policy()?.repository.clone();
+        Ok(Evidence { repository, change: chain.change.digest(), ..run.evidence })
+    }
+}
+
+/// The address is stored for good and shown as a link, so it must be a web address, with no credentials in it.
+fn check_url(url: &str) -> Result<()> {
+    let rest = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://")).unwrap_or_default();
+    let host = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    if host.is_empty() || host.contains('@') || !url.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return Err(Error::cannot("--run-url must be an http or https address, with no user name, password or space"));
+    }
+    Ok(())
+}

@@ -1,0 +1,43 @@
+//! The gate for one delivery, then a receipt.
+
+use super::{Error, Inspection, Pen, Result};
+use crate::{
+    gate::{Code, Finding, Stage, Verdict},
+    names::{Digest, Role, Slug},
+    record::{Delivered, Draft, Receipt, Sealed},
+};
+
+impl Inspection<'_> {
+    /// Without a pen the receipt is unsigned: a note for people, which the gate gives no weight under a policy.
+    pub fn deliver(&mut self, slug: &Slug, pen: Option<&Pen>) -> Result<(Verdict, Sealed)> {
+        let (workspace, policy) = (self.workspace, self.workspace.policy());
+        workspace.refuse_unpinned()?;
+        let identity = pen.map(|pen| workspace.authorize(pen.public(), &[Role::Release, Role::Ci])).transpose()?;
+        let verdict = self.check(slug)?;
+        let Some(chain) = verdict.chain(slug).filter(|_| verdict.may_merge()) else {
+            return Err(Error::Refused(verdict.findings));
+        };
+        if pen.is_none() && policy.is_some_and(|policy| policy.require_receipt) {
+            let (message, remedy) = ("the policy needs a signed receipt", "Give the key of a release or ci identity.");
+            let finding = Finding::new(Code::ReceiptMissing, Stage::Receipt, message, remedy).of(slug);
+            return Err(finding.with_command(format!("deliver {slug} --key FILE")).into());
+        }
+        let phases = chain.steps.iter().filter_map(|step| match &step.stage {
+            Stage::Approval(phase) if step.needed > 0 => Some(phase.kind()),
+            _ => None,
+        });
+        let delivered = Delivered {
+            repository: policy.map(|policy| policy.repository.clone()).unwrap_or_default(),
+            epoch: policy.map_or(0, |policy| policy.epoch),
+            delivery: slug.clone(),
+            identity,
+            commit: self.tips.head,
+            tree: self.candidate.branch.tree,
+            change: chain.change.digest(),
+            phases: phases.collect(),
+        };
+        let receipt = Receipt::new(delivered, policy, &chain.records().collect::<Vec<Digest>>(), workspace.now);
+        let record = pen.map_or_else(|| Ok(Draft::new(&receipt)?.seal(None)?), |pen| pen.sign(&receipt))?;
+        Ok((verdict, record))
+    }
+}

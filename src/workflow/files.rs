@@ -1,0 +1,65 @@
+//! Reading and writing the files that users name.
+
+use std::{
+    fs::{self, File},
+    io::{self, Read, Write},
+    path::Path,
+};
+
+use super::{Error, Result};
+
+/// Names the file in an error about it.
+pub fn at(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |error| invalid(path, error)
+}
+
+pub fn invalid(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::cannot(format!("{}: {cause}", path.display()))
+}
+
+pub fn read(path: &Path, max_bytes: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path).and_then(|file| file.take(max_bytes as u64 + 1).read_to_end(&mut bytes)).map_err(at(path))?;
+    if bytes.len() > max_bytes {
+        return Err(invalid(path, format!("it is larger than the limit of {max_bytes} bytes")));
+    }
+    Ok(bytes)
+}
+
+/// Replaces the file whole, or not at all. An existing file keeps its permissions.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    // Such as /dev/stdout, which must be written to and not replaced.
+    if fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir()) {
+        return fs::write(path, bytes).map_err(at(path));
+    }
+    let staged = stage(path, bytes).map_err(at(path))?;
+    staged.persist(path).map(drop).map_err(|failure| invalid(path, failure.error))
+}
+
+/// Like [`write`], but leaves an existing file alone and returns `false`.
+pub fn create(path: &Path, bytes: &[u8]) -> Result<bool> {
+    match stage(path, bytes).map_err(at(path))?.persist_noclobber(path) {
+        Ok(_) => Ok(true),
+        Err(failure) if failure.error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+        Err(failure) => Err(invalid(path, failure.error)),
+    }
+}
+
+pub fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(invalid(path, error)),
+        _ => Ok(()),
+    }
+}
+
+fn stage(path: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut staged = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    if let Ok(existing) = fs::metadata(path) {
+        staged.as_file().set_permissions(existing.permissions())?;
+    }
+    staged.write_all(bytes)?;
+    staged.as_file().sync_all()?;
+    Ok(staged)
+}

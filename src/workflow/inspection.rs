@@ -1,0 +1,162 @@
+//! One branch, read and judged. Every command that has a verdict gets it here.
+
+use super::{Error, Result, Workspace, runs};
+use crate::{
+    documents::paths,
+    gate::{Candidate, Code, Delivery, Files, Finding, Gate, Ledger, Side, Verdict, When, listed},
+    git::{Fork, Tips, Trees},
+    ledger::{self, Reader},
+    names::{GitId, Identity, Role, Slug},
+    record::{AnyRecord, Draft, Sealed},
+};
+
+/// Which branch to judge, as the user names it.
+#[derive(Debug, Clone, Default)]
+pub struct Target {
+    /// By default the policy's `integration`, else the remote's default branch, else `main`.
+    pub base: Option<String>,
+    /// By default `HEAD` under a policy, and the work tree without one.
+    pub head: Option<String>,
+}
+
+pub struct Inspection<'a> {
+    pub workspace: &'a Workspace,
+    pub tips: Tips,
+    /// The merge base.
+    pub fork: GitId,
+    pub candidate: Candidate,
+    pub trees: Box<Trees>,
+    pub ledger_tips: ledger::Tips,
+    pub ledger: Ledger,
+    reader: Reader,
+}
+
+impl Workspace {
+    /// The gate, for a branch. It always judges a commit.
+    pub fn merge_check(&self, base: &str, head: &str) -> Result<Verdict> {
+        self.refuse_unpinned()?;
+        self.inspect(&Target { base: Some(base.into()), head: Some(head.into()) })?.verdict()
+    }
+
+    pub fn inspect(&self, target: &Target) -> Result<Inspection<'_>> {
+        let head = self.repo.resolve(target.head.as_deref().unwrap_or("HEAD"))?;
+        let base = self.base(target)?;
+        let judges_work_tree = self.trust.is_none() && target.head.is_none() && self.repo.root().is_some();
+        let snapshot = judges_work_tree.then(|| self.repo.work_tree()?.snapshot()).transpose()?;
+        let objects = snapshot.as_ref().map_or(self.repo.objects(), |snapshot| &snapshot.objects);
+        let tips = Tips { base, head, snapshot: snapshot.as_ref().map(|snapshot| snapshot.tree) };
+
+        let (fork, branch, trees) = match objects.fork(tips, &self.acceptors())? {
+            Fork::One { commit, branch, trees } => (commit, branch, trees),
+            Fork::Several(bases) => return Err(several_merge_bases(&bases).into()),
+        };
+        let candidate = Candidate::read(branch, &*trees)?;
+        let ledger_tips = ledger::Tips::of(&self.repo)?;
+        let slugs: Vec<&Slug> = candidate.deliveries.iter().map(|delivery| &delivery.slug).collect();
+        let (reader, ledger) = self.read_records(&ledger_tips, &slugs)?;
+        let mut inspection = Inspection { workspace: self, tips, fork, candidate, trees, ledger_tips, ledger, reader };
+        if judges_work_tree {
+            inspection.add_local_runs()?;
+        }
+        Ok(inspection)
+    }
+
+    pub fn base(&self, target: &Target) -> Result<GitId> {
+        let named = target.base.clone().or_else(|| self.policy()?.integration.clone());
+        Ok(self.repo.resolve(&named.unwrap_or_else(|| self.repo.default_base()))?)
+    }
+
+    /// Those whose commits would bar them from signing an acceptance.
+    pub fn acceptors(&self) -> Vec<&Identity> {
+        let signers = self.policy().into_iter().flat_map(|policy| &policy.signers);
+        signers.filter(|signer| signer.roles.contains(&Role::Qa)).map(|signer| &signer.identity).collect()
+    }
+}
+
+impl Inspection<'_> {
+    pub fn gate(&self) -> Gate<'_> {
+        let Self { workspace, candidate, trees, ledger, .. } = self;
+        Gate { candidate, files: &**trees, ledger, policy: workspace.policy(), when: When::Now(workspace.now) }
+    }
+
+    /// The gate's verdict on the whole branch.
+    pub fn verdict(&mut self) -> Result<Verdict> {
+        let verdict = self.gate().judge()?;
+        let lacks_a_record =
+            verdict.deliveries.iter().flat_map(|chain| &chain.steps).any(|step| step.lacking.is_some());
+        if lacks_a_record && self.recover_deleted()? { Ok(self.gate().judge()?) } else { Ok(verdict) }
+    }
+
+    /// The gate's verdict on one delivery.
+    pub fn check(&mut self, slug: &Slug) -> Result<Verdict> {
+        self.delivery(slug)?;
+        let verdict = self.verdict()?;
+        verdict.chain(slug).map(|chain| verdict.only(chain)).ok_or_else(|| unknown(slug).into())
+    }
+
+    /// Runs `attempt`, and runs it again if it is refused and the ledger turns out to have lost records.
+    pub fn attempt<T>(&mut self, attempt: impl Fn(&Self) -> Result<T>) -> Result<T> {
+        match attempt(self) {
+            Err(Error::Refused(_)) if self.recover_deleted()? => attempt(self),
+            outcome => outcome,
+        }
+    }
+
+    /// Reads the ledger's whole history, which only a verdict that would otherwise block has to pay for. It blocks
+    /// all the same if that history is not here.
+    fn recover_deleted(&mut self) -> Result<bool> {
+        let found = self.reader.since(None).unwrap_or_default();
+        let any = !found.is_empty();
+        self.workspace.file_away(found, &mut self.ledger)?;
+        Ok(any)
+    }
+
+    /// A delivery that the branch claims, or the reason that it has none of this name.
+    pub fn delivery(&self, slug: &Slug) -> Result<&Delivery> {
+        if let Some(delivery) = self.candidate.delivery(slug) {
+            return Ok(delivery);
+        }
+        let mut reasons = self.gate().judge()?.of_branch;
+        reasons.retain(|finding| finding.delivery.as_ref() == Some(slug));
+        if reasons.is_empty() && self.trees.exists(Side::Base, &paths::delivery(slug))? {
+            let message = format!("{slug} has landed on the base, and is closed");
+            reasons.push(Finding::new(Code::DeliveryClosed, slug, message, "Make a new delivery for further work."));
+        }
+        Err(if reasons.is_empty() { unknown(slug).into() } else { Error::Refused(reasons) })
+    }
+
+    /// The one named, or else every delivery that the branch claims.
+    pub fn deliveries(&self, slug: Option<&Slug>) -> Result<Vec<&Delivery>> {
+        let claimed = self.candidate.deliveries.iter().map(|delivery| &delivery.slug).chain(&self.candidate.unreadable);
+        let wanted: Vec<&Slug> = slug.map_or_else(|| claimed.collect(), |slug| vec![slug]);
+        wanted.into_iter().map(|slug| self.delivery(slug)).collect()
+    }
+
+    /// Counts a record as if it were in the ledger.
+    pub fn assume(&mut self, record: &Sealed) {
+        let file = ledger::path_of(record).to_string();
+        self.ledger.entry(record.delivery.clone()).or_default().add(&file, AnyRecord::open(&file, &record.bytes));
+    }
+
+    /// Without a policy, the latest `verify` in this checkout is evidence.
+    fn add_local_runs(&mut self) -> Result<()> {
+        let slugs: Vec<Slug> = self.ledger.keys().cloned().collect();
+        for slug in slugs {
+            if let Some(evidence) = runs::latest_passing(&self.workspace.repo, &slug) {
+                self.assume(&Draft::new(&evidence)?.seal(None)?);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn several_merge_bases(bases: &[GitId]) -> Finding {
+    let message = format!("the branch has several merge bases: {}", listed(bases.iter().map(GitId::short)));
+    Finding::new(Code::SeveralMergeBases, "branch", message, "Update the branch: rebase it, or merge the base into it.")
+}
+
+fn unknown(slug: &Slug) -> Finding {
+    let message = format!("the branch adds no delivery named {slug}");
+    let remedy = "Check the name, --head and --base. Under a policy, only what is committed counts.";
+    Finding::new(Code::DeliveryUnknown, slug, message, remedy).with_command("status")
+}

@@ -1,0 +1,96 @@
+//! The reviewer's packet, and recording the review that comes back.
+
+use std::collections::{BTreeSet, HashSet};
+
+use serde::Serialize;
+
+use super::{Error, Inspection, Result};
+use crate::{
+    documents::{Criterion, Review, templates},
+    gate::{Chain, Code, Finding, Stage},
+    names::{Digest, Phase, Slug},
+    record::{Draft, Record, Reviewed, Sealed},
+    subject::Change,
+};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Packet {
+    /// What the review's `subject:` must be.
+    pub subject: Digest,
+    pub delivery: Slug,
+    pub criteria: Vec<Criterion>,
+    pub change: Change,
+    /// A review to fill in.
+    pub template: String,
+    #[serde(skip)]
+    pub chain: Chain,
+}
+
+pub struct Recorded {
+    /// `None` if the review that stands is this very one.
+    pub record: Option<Sealed>,
+    /// What the gate will hold against the delivery because of this review.
+    pub objections: Vec<Finding>,
+}
+
+impl Inspection<'_> {
+    pub fn packet(&self, slug: &Slug) -> Result<Packet> {
+        let delivery = self.delivery(slug)?;
+        let chain = self.gate().offer(delivery)?;
+        let manifest = chain.step(&Stage::Review).and_then(|step| step.manifest.as_ref());
+        let subject = manifest.ok_or_else(|| Error::Refused(chain.findings()))?.subject();
+        self.check_rounds(slug, subject)?;
+        let criteria: Vec<&Criterion> = delivery.criteria().map(|(_, criterion)| criterion).collect();
+        Ok(Packet {
+            subject,
+            delivery: slug.clone(),
+            template: templates::review(&chain.title, &subject, &criteria),
+            criteria: criteria.into_iter().cloned().collect(),
+            change: delivery.change.clone(),
+            chain,
+        })
+    }
+
+    /// A failing review is recorded like any other: what it found must reach whoever signs.
+    pub fn record_review(&mut self, slug: &Slug, review: Review) -> Result<Recorded> {
+        let packet = self.packet(slug)?;
+        if review.subject != packet.subject {
+            let message = format!("the review is of {}, and the delivery has changed since", review.subject.short());
+            let finding = Finding::new(Code::ReviewStale, Stage::Review, message, "Review it as it is now.");
+            return Err(finding.of(slug).with_command(format!("review {slug}")).into());
+        }
+        let replaced: HashSet<&Digest> = self.reviews(slug).flat_map(|record| &record.claims().replaces).collect();
+        let is_replaced = |record: &Record<Reviewed>| replaced.contains(&record.id());
+        let standing: Vec<_> = self.reviews(slug).filter(|record| !is_replaced(record)).collect();
+        let is_repeat = matches!(standing.as_slice(), [only] if only.claims().review == review);
+        // The gate orders only the reviews of the same content, so each of those is named directly.
+        let superseded =
+            self.reviews(slug).filter(|it| !is_replaced(it) || it.claims().review.subject == review.subject);
+        let replaces = superseded.map(Record::id).collect::<BTreeSet<_>>().into_iter().collect();
+        let reviewed = Reviewed { delivery: slug.clone(), recorded_at: self.workspace.now, replaces, review };
+        let record = (!is_repeat).then(|| Draft::new(&reviewed)?.seal(None)).transpose()?;
+        record.iter().for_each(|record| self.assume(record));
+
+        let steps = self.gate().offer(self.delivery(slug)?)?.steps;
+        let own =
+            steps.iter().filter(|step| matches!(step.stage, Stage::Review | Stage::Approval(Phase::Exception(_))));
+        Ok(Recorded { record, objections: own.flat_map(|step| step.findings()).cloned().collect() })
+    }
+
+    fn reviews(&self, slug: &Slug) -> impl Iterator<Item = &Record<Reviewed>> {
+        self.ledger.get(slug).into_iter().flat_map(|records| &records.reviews)
+    }
+
+    /// A round is one version of the delivery that was reviewed.
+    fn check_rounds(&self, slug: &Slug, subject: Digest) -> Result<()> {
+        let rounds: HashSet<Digest> = self.reviews(slug).map(|record| record.claims().review.subject).collect();
+        match self.candidate.config.review_rounds {
+            Some(limit) if !rounds.contains(&subject) && rounds.len() >= limit as usize => {
+                let message = format!("{slug} has used all {limit} of its review rounds");
+                let remedy = "Rethink it as a new delivery, or raise `review_rounds` on the base.";
+                Err(Finding::new(Code::ReviewRoundsSpent, Stage::Review, message, remedy).of(slug).into())
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! What `verify` leaves for `attest`: unsigned, outside the ledger, and whole in one file. It holds its own logs and
+//! reports, so the worker that signs needs nothing else from the one that ran the tests.
+
+use std::{
+    collections::BTreeMap,
+    io::{self, BufReader, Read},
+    path::{Path, PathBuf},
+};
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use flate2::{
+    Compression,
+    read::{GzDecoder, GzEncoder},
+};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
+
+use super::{Error, Inspection, Result, files};
+use crate::{
+    criteria::{MAX_REPORT_BYTES, Report, TestCase, TestIndex},
+    gate::{Chain, Code, Delivery, Finding, Stage, references},
+    git::Repo,
+    names::{Digest, GitId, Phase, Slug},
+    record::Evidence,
+};
+
+const MAX_RUN_FILE_BYTES: usize = 1 << 30;
+/// How many tests that nothing names yet are kept in evidence, for a later review to cite.
+const SPARE_TESTS: usize = 200;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RunFile<R> {
+    format: Format,
+    runs: R,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Format {
+    #[serde(rename = "countersign/runs/v1")]
+    V1,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Run {
+    pub passed: bool,
+    pub evidence: Evidence,
+    pub attachments: Attachments,
+}
+
+/// Logs and reports by their digests, each gzipped and in base64.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct Attachments(BTreeMap<Digest, String>);
+
+impl Attachments {
+    pub fn add(&mut self, content: impl Read) -> io::Result<Digest> {
+        let mut content = Hashing::new(content);
+        let mut packed = Vec::new();
+        GzEncoder::new(&mut content, Compression::fast()).read_to_end(&mut packed)?;
+        let digest = content.digest()?;
+        self.0.insert(digest, STANDARD.encode(packed));
+        Ok(digest)
+    }
+
+    /// Streams an attachment through `read`, and checks it against its digest.
+    pub fn open<T>(&self, digest: Digest, read: impl FnOnce(&mut dyn Read) -> T) -> std::result::Result<T, String> {
+        let packed = STANDARD.decode(self.0.get(&digest).ok_or("it is missing")?).map_err(|error| error.to_string())?;
+        let mut content = Hashing::new(GzDecoder::new(packed.as_slice()));
+        let outcome = read(&mut content);
+        match content.digest() {
+            Ok(found) if found == digest => Ok(outcome),
+            _ => Err("it does not match its digest".into()),
+        }
+    }
+}
+
+impl Run {
+    /// Reads the attached reports. `verify` and `attest` both take the outcome from here.
+    pub fn report(&self) -> std::result::Result<Report, String> {
+        let reports = self.evidence.reports.iter().map(|file| {
+            let read = self.attachments.open(file.sha256, |content| Report::read(BufReader::new(content)));
+            read.and_then(|report| report.map_err(|error| error.to_string()))
+                .map_err(|why| format!("{}: {why}", file.path))
+        });
+        let reports = reports.collect::<std::result::Result<Vec<_>, _>>()?;
+        Ok(if reports.is_empty() { Report::default() } else { Report::merge(reports) })
+    }
+}
+
+impl Inspection<'_> {
+    /// Fills in a run's outcome from its reports, and returns every reason that it is not good evidence.
+    pub(super) fn conclude(&self, delivery: &Delivery, run: &mut Run) -> Vec<Finding> {
+        let report = match run.report() {
+            Ok(report) => report,
+            Err(cause) => return vec![invalid_run(&delivery.slug, cause)],
+        };
+        run.evidence.totals = report.totals;
+        run.evidence.tests = self.tests_to_keep(delivery, &report.tests);
+        let mut faults = self.gate().faults_of_run(delivery, &run.evidence);
+        match faults.first_mut() {
+            Some(fault) if fault.code == Code::EvidenceFailed => fault.details = report.defects,
+            _ => faults.extend(report.defects.into_iter().map(|defect| {
+                Finding::new(Code::EvidenceFailed, Stage::Evidence, defect, "Mend it, and run it again.")
+                    .of(&delivery.slug)
+            })),
+        }
+        faults
+    }
+
+    fn tests_to_keep(&self, delivery: &Delivery, tests: &[TestCase]) -> Vec<TestCase> {
+        let criteria: Vec<_> = delivery.criteria().map(|(_, criterion)| &criterion.id).collect();
+        let reviews = self.ledger.get(&delivery.slug).into_iter().flat_map(|records| &records.reviews);
+        let cited =
+            reviews.flat_map(|it| &it.claims().review.verdicts).flat_map(|verdict| references(&verdict.pointer));
+        let named: Vec<&str> = delivery.proofs().into_values().flatten().chain(cited).collect();
+        TestIndex::new(tests).excerpt(&criteria, &named, &delivery.change.paths().collect::<Vec<_>>(), SPARE_TESTS)
+    }
+
+    /// The plan subject that a run must be for. Under a policy it refuses until the spec and the plan are approved;
+    /// without one, only while the plan cannot be run.
+    pub(super) fn plan_subject(&self, chain: &Chain) -> Result<Digest> {
+        let steps = [Phase::Spec, Phase::Plan].map(|phase| chain.step(&Stage::Approval(phase)));
+        let subject = steps[1].and_then(|plan| plan.manifest.as_ref()).map(|manifest| manifest.subject());
+        let stops_a_run = |finding: &&Finding| {
+            self.workspace.policy().is_some() || subject.is_none() || finding.code == Code::CommandsMissing
+        };
+        let obstacles: Vec<Finding> =
+            steps.iter().flatten().flat_map(|it| it.findings()).filter(stops_a_run).cloned().collect();
+        subject.filter(|_| obstacles.is_empty()).ok_or(Error::Refused(obstacles))
+    }
+}
+
+pub(super) fn invalid_run(slug: &Slug, message: String) -> Finding {
+    Finding::new(Code::RunInvalid, Stage::Evidence, message, "Mend that, and run the tests again.")
+        .of(slug)
+        .with_command(format!("verify {slug}"))
+}
+
+pub(super) fn write(path: &Path, runs: &[Run]) -> Result<()> {
+    files::write(path, &serde_json::to_vec(&RunFile { format: Format::V1, runs }).map_err(Error::cannot)?)
+}
+
+pub(super) fn read(path: &Path) -> Result<Vec<Run>> {
+    let file: serde_json::Result<RunFile<Vec<Run>>> = serde_json::from_slice(&files::read(path, MAX_RUN_FILE_BYTES)?);
+    Ok(file.map_err(|error| files::invalid(path, format!("it is not what `verify` writes: {error}")))?.runs)
+}
+
+pub(super) fn latest_path(repo: &Repo, slug: &Slug) -> PathBuf {
+    repo.private_dir().join(format!("runs/{slug}.json"))
+}
+
+/// Exists from the start of a run on this tree until that run passes, so that no older pass can stand in for it.
+pub(super) fn unfinished_path(repo: &Repo, slug: &Slug, tree: GitId) -> PathBuf {
+    repo.private_dir().join(format!("runs/{slug}.{tree}.unfinished"))
+}
+
+pub(super) fn latest_passing(repo: &Repo, slug: &Slug) -> Option<Evidence> {
+    read(&latest_path(repo, slug)).ok()?.pop().filter(|run| run.passed).map(|run| run.evidence)
+}
+
+/// Hashes what passes through, up to just past the limit on a report's size.
+struct Hashing<R> {
+    source: io::Take<R>,
+    hasher: Sha256,
+}
+
+impl<R: Read> Hashing<R> {
+    fn new(source: R) -> Self {
+        Self { source: source.take(MAX_REPORT_BYTES + 1), hasher: Sha256::new() }
+    }
+
+    fn digest(mut self) -> io::Result<Digest> {
+        io::copy(&mut self, &mut io::sink())?;
+        Ok(self.hasher.into())
+    }
+}
+
+impl<R: Read> Read for Hashing<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.source.read(buffer)?;
+        self.hasher.update(&buffer[..length]);
+        Ok(length)
+    }
+}

@@ -1,0 +1,248 @@
+//! Running a plan's commands. This is the only place where anything from the candidate is run.
+
+use std::{
+    ffi::OsString,
+    fs::{self, File},
+    io::Write,
+    path::Path,
+    sync::atomic::AtomicBool,
+    time::{Duration, Instant, SystemTime},
+};
+
+use serde::Serialize;
+
+use super::{
+    Error, Inspection, Result, files,
+    runs::{self, Run, invalid_run},
+};
+use crate::{
+    criteria::Totals,
+    documents::Plan,
+    gate::{Code, Delivery, Finding, Stage, listed},
+    git::WorkTree,
+    names::{Digest, GitId, Globs, RepoPath, Slug, Timestamp},
+    record::{CommandRun, Environment, Evidence, ReportFile},
+    runner::{End, Job, find_reports},
+};
+
+pub struct Options<'a> {
+    /// By default, every delivery that the branch claims.
+    pub slug: Option<&'a Slug>,
+    /// Where to write the result, beside the copy in the git directory.
+    pub out: Option<&'a Path>,
+    /// For each command. By default, the base's setting.
+    pub time_limit: Option<Duration>,
+    /// All that the commands get. See [`crate::runner::scrub`].
+    pub environment: &'a [(OsString, OsString)],
+    pub interrupted: &'a AtomicBool,
+}
+
+/// How one delivery's run went. It passed if there are no findings.
+#[derive(Debug, Clone, Serialize)]
+pub struct Tested {
+    pub delivery: Slug,
+    pub tree: GitId,
+    pub commands: Vec<CommandRun>,
+    pub totals: Totals,
+    pub findings: Vec<Finding>,
+}
+
+/// What a run is evidence of.
+struct Assignment {
+    slug: Slug,
+    plan: Plan,
+    plan_subject: Digest,
+    change: Digest,
+}
+
+impl Inspection<'_> {
+    /// The commands' output goes to `live` as it comes.
+    pub fn verify(&mut self, options: &Options<'_>, live: &mut (dyn Write + Send)) -> Result<Vec<Tested>> {
+        // Whatever happens next, an earlier pass must not be left where this run's result is expected.
+        if let Some(out) = options.out.filter(|out| out.is_file()) {
+            runs::read(out).and_then(|_| files::remove(out)).ok();
+        }
+        let assignments = self.attempt(|inspection| inspection.assignments(options.slug))?;
+        let work_tree = self.workspace.repo.work_tree()?;
+        let (mut runs, mut tested) = (Vec::new(), Vec::new());
+        for assignment in &assignments {
+            let (run, findings) = self.run(assignment, &work_tree, options, live)?;
+            let Evidence { delivery, tree, commands, totals, .. } = run.evidence.clone();
+            tested.push(Tested { delivery, tree, commands, totals, findings });
+            runs.push(run);
+        }
+        if let Some(out) = options.out {
+            runs::write(out, &runs)?;
+        }
+        Ok(tested)
+    }
+
+    fn assignments(&self, slug: Option<&Slug>) -> Result<Vec<Assignment>> {
+        let verdict = self.gate().judge()?;
+        super::refuse_if_any(verdict.of_branch.iter().filter(|it| it.code == Code::PolicyRequired).cloned().collect())?;
+        let assign = |delivery: &Delivery| {
+            let chain = verdict.chain(&delivery.slug).ok_or_else(|| Error::Refused(verdict.findings.clone()))?;
+            let plan_subject = self.plan_subject(chain)?;
+            let plan = delivery.plan.clone()?.content;
+            Ok(Assignment { slug: delivery.slug.clone(), plan, plan_subject, change: chain.change.digest() })
+        };
+        self.deliveries(slug)?.into_iter().map(assign).collect()
+    }
+
+    fn run(
+        &self,
+        assignment: &Assignment,
+        work_tree: &WorkTree,
+        options: &Options<'_>,
+        live: &mut (dyn Write + Send),
+    ) -> Result<(Run, Vec<Finding>)> {
+        let Assignment { slug, plan, .. } = assignment;
+        let (repo, tree) = (&self.workspace.repo, self.candidate.branch.tree);
+        if let Some(paths) = self.unlike_candidate(work_tree)? {
+            let message = format!("the work tree is not the commit being judged: {paths}");
+            let remedy = "Commit those, ignore them or take them out, so that what is tested is what merges.";
+            return Err(Finding::new(Code::RunInvalid, Stage::Evidence, message, remedy).of(slug).into());
+        }
+        let (latest, unfinished) = (runs::latest_path(repo, slug), runs::unfinished_path(repo, slug, tree));
+        files::remove(&latest)?;
+        files::write(&unfinished, b"")?;
+        // The file system's own clock, which stamps the reports too.
+        let started = fs::metadata(&unfinished).and_then(|marker| marker.modified()).map_err(files::at(&unfinished))?;
+        clear_reports(work_tree, &plan.reports).map_err(|cause| invalid_run(slug, cause))?;
+
+        let mut run = Run { passed: false, evidence: self.blank_evidence(assignment), attachments: Default::default() };
+        let unfinished_command = self.run_commands(plan, work_tree, options, live, &mut run)?;
+        let reports = attach_reports(work_tree, &plan.reports, started, &mut run);
+        let mut findings = self.conclude(self.delivery(slug)?, &mut run);
+        let all_exited_well = run.evidence.commands.iter().all(|command| command.exit_code == Some(0));
+        if let Some(cause) = unfinished_command {
+            findings = vec![
+                Finding::new(Code::EvidenceFailed, Stage::Evidence, cause, "Mend it, or raise --timeout.").of(slug),
+            ];
+        } else if let (Err(cause), true) = (reports, all_exited_well) {
+            findings = vec![invalid_run(slug, cause)];
+        }
+        if let Some(paths) = self.unlike_candidate(work_tree)? {
+            findings.push(invalid_run(slug, format!("the run changed files that git does not ignore: {paths}")));
+        }
+        run.passed = findings.is_empty();
+        runs::write(&latest, std::slice::from_ref(&run))?;
+        if run.passed {
+            files::remove(&unfinished)?;
+        }
+        Ok((run, findings))
+    }
+
+    /// Stops at the first command that fails. If it did not exit by itself, returns why.
+    fn run_commands(
+        &self,
+        plan: &Plan,
+        work_tree: &WorkTree,
+        options: &Options<'_>,
+        live: &mut (dyn Write + Send),
+        run: &mut Run,
+    ) -> Result<Option<String>> {
+        let usual_limit = Duration::from_secs(60 * u64::from(self.candidate.config.verify_timeout_minutes));
+        let time_limit = options.time_limit.unwrap_or(usual_limit);
+        let job = Job {
+            dir: work_tree.root(),
+            environment: options.environment,
+            time_limit,
+            interrupted: options.interrupted,
+        };
+        let clock = Instant::now();
+        for command in &plan.commands {
+            let started_at =
+                Timestamp::from_unix(self.workspace.now.unix().saturating_add_unsigned(clock.elapsed().as_secs()));
+            let finished =
+                job.run(command, live).map_err(|error| Error::cannot(format!("cannot run `{command}`: {error}")))?;
+            run.evidence.commands.push(CommandRun {
+                command: command.clone(),
+                exit_code: if let End::Exited(code) = finished.end { Some(code) } else { None },
+                started_at,
+                milliseconds: finished.duration.as_millis().try_into().unwrap_or(u64::MAX),
+                log: run.attachments.add(finished.log.as_slice()).map_err(Error::cannot)?,
+            });
+            let cause = match finished.end {
+                End::Exited(0) => continue,
+                End::Exited(_) => return Ok(None),
+                End::Signalled(signal) => format!("was killed by signal {signal}"),
+                End::TimedOut => format!("timed out after {} s", time_limit.as_secs()),
+                End::Interrupted => return Err(Error::cannot("interrupted: this run counts for nothing")),
+            };
+            return Ok(Some(format!("`{command}` {cause}")));
+        }
+        Ok(None)
+    }
+
+    fn blank_evidence(&self, assignment: &Assignment) -> Evidence {
+        use std::env::consts::{ARCH, OS};
+        Evidence {
+            repository: self.workspace.policy().map(|policy| policy.repository.clone()).unwrap_or_default(),
+            delivery: assignment.slug.clone(),
+            identity: None,
+            run_url: None,
+            tree: self.candidate.branch.tree,
+            plan_subject: assignment.plan_subject,
+            change: assignment.change,
+            environment: Environment {
+                os: OS.into(),
+                arch: ARCH.into(),
+                countersign: env!("CARGO_PKG_VERSION").into(),
+            },
+            commands: Vec::new(),
+            reports: Vec::new(),
+            totals: Totals::default(),
+            tests: Vec::new(),
+        }
+    }
+
+    /// The paths at which the work tree is not the tree being judged, if there are any.
+    fn unlike_candidate(&self, work_tree: &WorkTree) -> Result<Option<String>> {
+        let paths = work_tree.differences_from(self.candidate.branch.tree, self.trees.objects())?;
+        Ok((!paths.is_empty()).then(|| listed(paths)))
+    }
+}
+
+/// The files that match, each of which git must ignore: one that can be committed could be written by hand.
+fn ignored_reports(
+    work_tree: &WorkTree,
+    patterns: &Globs,
+) -> std::result::Result<Vec<(RepoPath, std::path::PathBuf)>, String> {
+    let found = find_reports(work_tree.root(), patterns).map_err(|error| error.to_string())?;
+    for (path, _) in &found {
+        if !work_tree.is_ignored(path).map_err(|error| error.to_string())? {
+            return Err(format!("the report {path} is committed, or git does not ignore it. Add it to .gitignore"));
+        }
+    }
+    Ok(found)
+}
+
+fn clear_reports(work_tree: &WorkTree, patterns: &Globs) -> std::result::Result<(), String> {
+    let leftovers = ignored_reports(work_tree, patterns)?;
+    leftovers.iter().try_for_each(|(_, place)| files::remove(place).map_err(|error| error.to_string()))
+}
+
+fn attach_reports(
+    work_tree: &WorkTree,
+    patterns: &Globs,
+    started: SystemTime,
+    run: &mut Run,
+) -> std::result::Result<(), String> {
+    let found = ignored_reports(work_tree, patterns)?;
+    for (path, place) in &found {
+        let unreadable = |error| format!("the report {path} cannot be read: {error}");
+        let file = File::open(place).map_err(unreadable)?;
+        if file.metadata().and_then(|about| about.modified()).map_err(unreadable)? < started {
+            return Err(format!("the report {path} is older than this run, so this run did not write it"));
+        }
+        let sha256 = run.attachments.add(file).map_err(unreadable)?;
+        run.evidence.reports.push(ReportFile { path: path.clone(), sha256 });
+    }
+    let is_written =
+        |pattern: &&String| Globs::new([*pattern]).is_ok_and(|one| found.iter().any(|(path, _)| one.matches(path)));
+    match patterns.patterns().iter().find(|pattern| !is_written(pattern)) {
+        Some(pattern) => Err(format!("the run wrote no report at {pattern}")),
+        None => Ok(()),
+    }
+}

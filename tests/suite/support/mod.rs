@@ -1,0 +1,23 @@
+//! A sealed-off project to run commands in, and the documents of one small delivery.
+
+mod outcome;
+mod project;
+
+pub use outcome::Outcome;
+pub use project::Project;
+
+pub const SLUG: &str = "password-reset";
+pub const SPEC_PATH: &str = ".countersign/deliveries/password-reset/spec.md";
+pub const PLAN_PATH: &str = ".countersign/deliveries/password-reset/plan.md";
+pub const LIVING_PATH: &str = ".countersign/specs/auth.md";
+
+pub const SPEC: &str = include_str!("example/spec.md");
+pub const PLAN: &str = include_str!("example/plan.md");
+pub const LIVING: &str = include_str!("example/auth.md");
+pub const REVIEW: &str = include_str!("example/review.md");
+/// What `tests/run.sh` copies to `build/junit.xml`.
+pub const REPORT: &str = r#"<testsuite name="pytest">
+  <testcase classname="tests.test_reset" name="test_link_is_sent"/>
+  <testcase classname="tests.test_reset" name="test_old_link_is_refused"/>
+</testsuite>
+"#;
