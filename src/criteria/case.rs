@@ -22,6 +22,8 @@ pub enum Outcome {
     Errored,
     /// The report shows failed reruns and no first failure. It is totalled as passed, but proves nothing.
     RerunsFailed,
+    /// No report holds it: it is a test in the source that cites a criterion.
+    NotRun,
 }
 
 impl Outcome {
@@ -34,6 +36,7 @@ impl Outcome {
             Self::Failed => "failed",
             Self::Errored => "ended in an error",
             Self::RerunsFailed => "failed every rerun",
+            Self::NotRun => "cites it, and is not in the test report",
         }
     }
 }

@@ -54,10 +54,11 @@ impl TestIndex<'_> {
         cases.extend(criterion.into_iter().flat_map(|id| self.citing(id)));
 
         let failing = causes(&cases, |outcome| match outcome {
-            Outcome::Passed | Outcome::Skipped => false,
+            Outcome::Passed | Outcome::Skipped | Outcome::NotRun => false,
             Outcome::Flaky => !allow_flaky,
             Outcome::Failed | Outcome::Errored | Outcome::RerunsFailed => true,
         });
+        unresolved.extend(causes(&cases, |outcome| outcome == Outcome::NotRun));
         let skipped = causes(&cases, |outcome| outcome == Outcome::Skipped);
         let unbound = cases.is_empty().then(|| "no test is named for it, and none cites its id".to_owned());
         let rungs = [

@@ -42,6 +42,12 @@ impl<'a> Parts<'a> {
         self.yaml.is_some()
     }
 
+    /// Whether the front matter has this key at its top level.
+    pub fn has_field(&self, key: &str) -> bool {
+        let mut keys = self.yaml.unwrap_or_default().lines().filter_map(|line| line.split_once(':'));
+        keys.any(|(name, _)| name.trim_end().trim_matches(['"', '\'']) == key)
+    }
+
     /// `needed` names the fields that a document without front matter lacks.
     pub fn fields<T: DeserializeOwned>(&self, needed: &str) -> Result<T, Problem> {
         let missing = || Problem::at(1, format!("the file must start with {needed} between two lines of ---"));

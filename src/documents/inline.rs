@@ -105,6 +105,13 @@ pub(super) fn code_span(text: &str) -> Option<(&str, &str)> {
     }
 }
 
+/// `text` as a code span, whatever backticks it holds.
+pub(super) fn in_backticks(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let (fence, pad) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
+    format!("{fence}{pad}{}{pad}{fence}", text.replace(['\r', '\n'], " "))
+}
+
 /// The code spans that make up `text`. A remark may follow them, in brackets or after a dash.
 pub(super) fn code_spans(text: &str) -> Option<Vec<&str>> {
     let (mut spans, mut rest) = (Vec::new(), text);

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::{
-    Problem,
+    Evidence, Problem,
     inline::{self, Entry},
     markdown::{self, Block, Line},
     measurable, source, unfinished,
@@ -45,6 +45,7 @@ pub struct Criterion {
     pub line: usize,
     /// Whether it rests on a reviewer's observation instead of a test.
     pub manual: bool,
+    pub evidence: Evidence,
     /// The exact source from its heading to the next one of level 1 to 4, less trailing blank lines.
     pub text: String,
 }
@@ -78,7 +79,8 @@ impl LivingSpec {
                         return Err(Problem::at(line, message));
                     };
                     let text = between(start, end()).to_owned();
-                    requirement.criteria.push(Criterion { id, title, line, manual, text });
+                    let evidence = Evidence::in_lines(lines_between(&lines, line, line + text.lines().count()))?;
+                    requirement.criteria.push(Criterion { id, title, line, manual, evidence, text });
                 }
                 _ => {}
             }

@@ -6,6 +6,7 @@
 mod config;
 mod contract;
 mod decision;
+mod dialects;
 mod front_matter;
 mod inline;
 mod living_spec;
@@ -27,6 +28,7 @@ use std::fmt;
 pub use config::{Config, TrustSetting};
 pub use contract::{Contract, ContractRule, Pattern};
 pub use decision::Decision;
+pub use dialects::{Assertion, Clause, Dialect, Evidence, Import, Specification, reconcile};
 pub use living_spec::{Criterion, LivingSpec, Requirement};
 pub use paths::Place;
 pub use plan::{Plan, Proof, Task};

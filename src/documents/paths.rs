@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use serde::Serialize;
 
 use super::Decision;
-use crate::names::{Capability, Id, RepoPath, Slug};
+use crate::names::{Capability, Id, Invalid, RepoPath, Slug};
 
 pub const ROOT: &str = ".countersign";
 pub const SPECS: &str = ".countersign/specs";
@@ -62,6 +62,15 @@ impl Place {
 
 fn name<T: std::str::FromStr>(bytes: &[u8]) -> Option<T> {
     str::from_utf8(bytes).ok()?.parse().ok()
+}
+
+/// A file's path as people type it: from the project's root, and staying inside it.
+pub fn in_project(text: &str) -> Result<RepoPath, Invalid> {
+    let parts: Vec<&str> = text.trim().split(['/', '\\']).filter(|part| *part != ".").collect();
+    if parts.is_empty() || parts.iter().any(|part| matches!(*part, "" | ".." | "~") || part.ends_with(':')) {
+        return Err(Invalid::new(text, "a file's path from the project's root"));
+    }
+    Ok(RepoPath::new(parts.join("/")))
 }
 
 pub fn config() -> RepoPath {

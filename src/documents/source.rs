@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use bstr::ByteSlice;
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
 
 use super::Problem;
 
@@ -44,6 +44,16 @@ pub(super) fn toml<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
     toml::from_str(text).map_err(|error| Problem {
         line: error.span().map(|span| line_at(text.as_bytes(), span.start)),
         message: error.message().to_owned(),
+    })
+}
+
+/// Reads JSON that starts on the line `first`.
+pub(super) fn json<'a, T: Deserialize<'a>>(text: &'a str, first: usize) -> Result<T, Problem> {
+    serde_json::from_str(text).map_err(|error| {
+        let rendered = error.to_string();
+        let cause = rendered.rsplit_once(" at line ").map_or(rendered.as_str(), |(cause, _)| cause);
+        let cut_off = if error.is_eof() { "the file is cut off: " } else { "" };
+        Problem::at(first + error.line().saturating_sub(1), format!("{cut_off}{cause}"))
     })
 }
 

@@ -1,0 +1,123 @@
+//! Any spec in the shape of a living spec: requirements that hold their criteria.
+
+use std::{
+    collections::{HashMap, HashSet},
+    fmt::Write,
+};
+
+use serde::Serialize;
+
+use super::{Clause, Specification};
+use crate::{
+    documents::{Criterion, LivingSpec, Problem, Requirement, markdown},
+    names::Id,
+};
+
+/// A spec rewritten for a living spec.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Import {
+    #[serde(skip)]
+    pub markdown: String,
+    /// The requirements that stand for the spec, new or already there.
+    pub requirements: Vec<Id>,
+    /// Each old id, with its new one.
+    pub renamed: Vec<(Id, Id)>,
+}
+
+impl Specification {
+    /// Each criterion once, below its requirement. One that stands under none is its own requirement.
+    pub fn nested(&self) -> Vec<Requirement> {
+        let requirement = |(clause, criteria): (&Clause, Vec<&Clause>)| {
+            let Clause { id, text, line, .. } = clause.clone();
+            let criteria = criteria.into_iter().map(|it| {
+                let Clause { id, text, line, manual, evidence, .. } = it.clone();
+                Criterion { id, title: it.summary(), line, manual, evidence, text }
+            });
+            Requirement { id, title: clause.summary(), line, text, section: None, criteria: criteria.collect() }
+        };
+        self.groups().into_iter().map(requirement).collect()
+    }
+
+    fn groups(&self) -> Vec<(&Clause, Vec<&Clause>)> {
+        let mut groups: Vec<_> = self.requirements.iter().map(|requirement| (requirement, Vec::new())).collect();
+        let positions: HashMap<&Id, usize> = self.requirements.iter().map(|it| &it.id).zip(0..).collect();
+        for criterion in &self.criteria {
+            match criterion.requirement.as_ref().and_then(|id| positions.get(id)) {
+                Some(&position) => groups[position].1.push(criterion),
+                None => groups.push((criterion, vec![criterion])),
+            }
+        }
+        groups
+    }
+
+    /// Rewrites the spec to go after `living`, with ids such as `REQ-<prefix>-001` that `living` does not use.
+    /// What `living` already holds word for word is left out, so importing twice adds nothing.
+    pub fn import(&self, living: &LivingSpec, prefix: &str) -> Result<Import, Problem> {
+        let present = Self::of_living(&living.requirements);
+        let taken: HashSet<&Id> = present.clauses().map(|clause| &clause.id).collect();
+        let known: HashMap<_, _> = present.groups().into_iter().map(|group| (hashes(&group), &group.0.id)).collect();
+        let free = |kind: &'static str| {
+            let ids = (1..).map_while(move |number: usize| format!("{kind}-{prefix}-{number:03}").parse::<Id>().ok());
+            ids.filter(|id| !taken.contains(id))
+        };
+        let (mut requirement_ids, mut criterion_ids) = (free("REQ").peekable(), free("AC"));
+        let bad_prefix = || Problem::new(format!("{prefix:?} cannot be part of an id"));
+        let mut import = Import::default();
+        for (requirement, criteria) in self.groups() {
+            // A living requirement needs a criterion, so one that has none is restated as its own.
+            let criteria = if criteria.is_empty() { vec![requirement] } else { criteria };
+            let id = requirement_ids.peek().cloned().ok_or_else(bad_prefix)?;
+            let mut text = block("###", &id, requirement, false);
+            let mut renamed = Vec::new();
+            for criterion in criteria {
+                let id = criterion_ids.next().ok_or_else(bad_prefix)?;
+                text += &block("####", &id, criterion, true);
+                renamed.push((criterion.id.clone(), id));
+            }
+            let at_source = |problem: Problem| Problem::at(requirement.line, problem.message);
+            let written = Self::of_living(&LivingSpec::parse(text.as_bytes()).map_err(at_source)?.requirements);
+            if let Some(&existing) = written.groups().first().and_then(|group| known.get(&hashes(group))) {
+                import.requirements.push(existing.clone());
+                continue;
+            }
+            requirement_ids.next();
+            import.markdown += &text;
+            if renamed.iter().all(|(old, _)| *old != requirement.id) {
+                import.renamed.push((requirement.id.clone(), id.clone()));
+            }
+            import.renamed.extend(renamed);
+            import.requirements.push(id);
+        }
+        Ok(import)
+    }
+}
+
+fn hashes((requirement, criteria): &(&Clause, Vec<&Clause>)) -> Vec<crate::names::Digest> {
+    std::iter::once(requirement).chain(criteria).map(|clause| clause.hash).collect()
+}
+
+fn block(marks: &str, id: &Id, clause: &Clause, is_criterion: bool) -> String {
+    const MAX_TITLE_CHARS: usize = 80;
+    let summary = clause.summary().replace(['*', '`', '<', '#'], "").replace("[manual]", "");
+    let mut title: String = summary.trim().chars().take(MAX_TITLE_CHARS).collect();
+    if title.len() < summary.trim().len() {
+        title.truncate(title.rfind(' ').unwrap_or(title.len()));
+    }
+    let title = if title.is_empty() { clause.id.as_str() } else { &title };
+    let tag = if is_criterion && clause.manual { " [manual]" } else { "" };
+    let mut block = format!("\n{marks} {id}{tag}: {title}\n");
+    let body = if clause.text.is_empty() && is_criterion { &clause.title } else { &clause.text };
+    let lines = markdown::reread(body, 1);
+    for (position, line) in lines.iter().enumerate() {
+        // A heading of its own would end the requirement.
+        let is_heading = line.declares() && line.source.trim_start().starts_with('#');
+        let gap = if position == 0 || line.after_gap { "\n" } else { "" };
+        let _ = writeln!(block, "{gap}{}{}", if is_heading { "\\" } else { "" }, line.source.trim_end());
+    }
+    let tests = clause.evidence.tests.iter().map(|test| ("Evidence", test.clone()));
+    let assertions = clause.evidence.assertions.iter().map(|it| ("Assertion", it.to_string()));
+    for (label, value) in tests.chain(assertions).filter(|(_, value)| is_criterion && !body.contains(value.as_str())) {
+        let _ = writeln!(block, "\n{label}: {}", crate::documents::inline::in_backticks(&value));
+    }
+    block
+}

@@ -1,0 +1,62 @@
+//! onspec's `*.spec.md`, whose YAML front matter holds one requirement and its criteria.
+
+use serde::{Deserialize, de::IgnoredAny};
+use serde_saphyr::Spanned;
+
+use super::{Clause, Dialect, Specification, clause::Namer, contract::Stated};
+use crate::{
+    documents::{
+        Problem,
+        front_matter::{self, Parts},
+    },
+    names::{Globs, Id},
+};
+
+#[derive(Deserialize)]
+struct Fields {
+    id: Option<Id>,
+    #[serde(default)]
+    title: String,
+    status: Option<String>,
+    #[serde(default, deserialize_with = "front_matter::globs")]
+    covers: Globs,
+    criteria: Option<Vec<Spanned<Stated>>>,
+    non_goals: Option<Vec<String>>,
+}
+
+/// What tells a delivery's `spec.md`, which only refers to requirements.
+#[derive(Deserialize)]
+struct Delivery {
+    #[serde(rename = "owner")]
+    _owner: IgnoredAny,
+    #[serde(rename = "capability")]
+    _capability: IgnoredAny,
+}
+
+pub(super) fn read(parts: &Parts, text: &str) -> Result<Option<Specification>, Problem> {
+    if !parts.has_field("criteria") {
+        if parts.fields::<Delivery>("").is_ok() && text.contains("## Intent") {
+            return Err(Problem::new("a delivery's spec.md declares nothing itself; read its living spec or sources"));
+        }
+        return Ok(None);
+    }
+    let Fields { id, title, status, covers, criteria, non_goals } = parts.fields("`criteria`")?;
+    let mut namer = Namer::default();
+    let own = id.clone().or_else(|| namer.name("REQ", &[&title]));
+    let mut clauses = Vec::new();
+    for stated in criteria.unwrap_or_default() {
+        let line = usize::try_from(stated.referenced.line()).unwrap_or(1);
+        clauses.push(stated.value.clause(line, &mut namer)?.under(own.as_ref()));
+    }
+    if clauses.is_empty() {
+        return Err(Problem::new("`criteria` is empty"));
+    }
+    Ok(Some(Specification {
+        dialect: Dialect::OnSpec,
+        requirements: own.map(|own| Clause::new(own, 1, &title, "")).into_iter().collect(),
+        criteria: clauses,
+        status: status.map(|status| status.trim().to_lowercase()),
+        non_goals: non_goals.unwrap_or_default(),
+        ..Specification { id, title, covers, ..Specification::default() }
+    }))
+}

@@ -1,0 +1,105 @@
+//! OpenSpec's specs and deltas: `### Requirement: name` headings, with `#### Scenario: name` headings below them.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::{
+    Clause, Dialect, Specification,
+    clause::Namer,
+    lists,
+    outline::{Outline, Section},
+    vocabulary,
+};
+use crate::documents::{Problem, inline};
+
+pub(super) fn by_keyword(outline: &Outline) -> Option<Specification> {
+    let has = |word: &str| outline.sections.iter().any(|it| labelled(it).is_some_and(|(label, _)| label == word));
+    let is_unnumbered = |it: &Section| inline::has_prefix(it.title, "requirement:");
+    let is_delta =
+        outline.sections.iter().any(|it| is_operation(it) && it.title.to_lowercase().ends_with("requirements"));
+    let is_open_spec = (has("requirement") && has("scenario"))
+        || ((is_delta || outline.sections.iter().any(is_unnumbered)) && lists::kiro(outline).is_none());
+    let scenario = labels(outline).into_iter().find(|(outer, _)| outer == "requirement").map(|(_, inner)| inner);
+    let scenario = scenario.filter(|_| !has("scenario")).unwrap_or_else(|| "scenario".into());
+    is_open_spec.then(|| read(outline, "requirement", &scenario))
+}
+
+/// In another language, the labels are the pair that most often stand one inside the other.
+pub(super) fn by_shape(outline: &Outline) -> Option<Specification> {
+    let (requirement, scenario) = labels(outline).into_iter().next().filter(|_| lists::kiro(outline).is_none())?;
+    Some(read(outline, &requirement, &scenario))
+}
+
+/// The labels of nested headings, the commonest pair first.
+fn labels(outline: &Outline) -> Vec<(String, String)> {
+    let mut counts: BTreeMap<_, usize> = BTreeMap::new();
+    for inner in outline.sections.iter().filter(|it| it.level > 2 && !vocabulary::names_criteria(it.title)) {
+        let outer = inner.parent.and_then(|parent| labelled(&outline.sections[parent]));
+        if let (Some((outer, _)), Some((inner, _))) = (outer, labelled(inner)) {
+            *counts.entry((outer, inner)).or_default() += 1;
+        }
+    }
+    let mut pairs: Vec<_> = counts.into_iter().filter(|((outer, inner), _)| outer != inner).collect();
+    pairs.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    pairs.into_iter().map(|(pair, _)| pair).collect()
+}
+
+/// The label before a heading's colon, in lower case and less any number, and the name after it.
+fn labelled<'a>(section: &Section<'a>) -> Option<(String, &'a str)> {
+    let (label, name) = section.title.split_once([':', '：'])?;
+    let label = label.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase();
+    let name = name.trim_matches(|c: char| c.is_whitespace() || c == '*');
+    (section.level > 1 && !label.is_empty() && !label.contains(' ') && !name.is_empty()).then_some((label, name))
+}
+
+fn is_operation(section: &Section) -> bool {
+    section.level <= 2 && labelled(section).is_none() && vocabulary::names_changes(section.title)
+}
+
+fn read(outline: &Outline, requirement: &str, scenario: &str) -> Specification {
+    let mut spec = Specification { dialect: Dialect::OpenSpec, ..Specification::default() };
+    // A name that is removed and added again keeps its id.
+    let (mut namer, mut removed_namer) = (Namer::default(), Namer::default());
+    let mut owners = HashMap::new();
+    for (index, section) in outline.sections.iter().enumerate() {
+        if is_operation(section) {
+            spec.delta = true;
+            spec.retired.extend(renamed(section, &mut removed_namer));
+        }
+        let is_removed = outline.outward(index).any(|(_, it)| is_operation(it) && vocabulary::names_removals(it.title));
+        let namer = if is_removed { &mut removed_namer } else { &mut namer };
+        match labelled(section) {
+            Some((label, name)) if label == requirement => {
+                let Some(id) = namer.name("REQ", &[name]) else { continue };
+                owners.insert(index, (id.clone(), name));
+                let clause = Clause::titled(id, section.line, name, section.own);
+                if is_removed { &mut spec.retired } else { &mut spec.requirements }.push(clause);
+            }
+            Some((label, name)) if label == scenario => {
+                let owner = outline.outward(index).find_map(|(at, _)| owners.get(&at));
+                let id = namer.name("AC", &[owner.map_or("", |(_, name)| name), name]);
+                let clause = id.map(|id| Clause::titled(id, section.line, name, section.whole));
+                let clause = clause.map(|clause| clause.under(owner.map(|(id, _)| id)));
+                if is_removed { &mut spec.retired } else { &mut spec.criteria }.extend(clause);
+            }
+            _ => {}
+        }
+        let mistyped = section.own.iter().filter(|line| line.declares()).filter(|line| {
+            let text = line.text().trim_start_matches('*');
+            inline::has_prefix(text, scenario) && text.get(scenario.len()..).is_some_and(|rest| rest.starts_with(':'))
+        });
+        spec.notes.extend(mistyped.map(|line| Problem::at(line.number, "a scenario counts only as a #### heading")));
+    }
+    let current: std::collections::HashSet<_> = spec.clauses().map(|clause| clause.id.clone()).collect();
+    spec.retired.retain(|clause| !current.contains(&clause.id));
+    spec
+}
+
+/// The old names in ``- FROM: `### Requirement: name` ``.
+fn renamed(section: &Section, namer: &mut Namer) -> Vec<Clause> {
+    let lines = section.own.iter().filter(|line| line.declares() && inline::has_prefix(line.text(), "from:"));
+    let old_names = lines.filter_map(|line| {
+        let name = line.text().splitn(3, [':', '：']).last()?.trim().trim_end_matches('`');
+        Some(Clause::new(namer.name("REQ", &[name])?, line.number, name, ""))
+    });
+    old_names.collect()
+}

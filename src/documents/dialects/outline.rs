@@ -1,0 +1,191 @@
+//! A Markdown file as sections that hold lists.
+
+use super::{
+    clause::spaced,
+    vocabulary::{self, Step},
+};
+use crate::documents::{
+    inline,
+    markdown::{Block, Line},
+};
+
+/// The sections in the order of the file. The first is the text above any heading.
+pub(super) struct Outline<'a> {
+    pub sections: Vec<Section<'a>>,
+}
+
+pub(super) struct Section<'a> {
+    pub level: usize,
+    pub title: &'a str,
+    pub line: usize,
+    pub parent: Option<usize>,
+    /// The lines down to the next heading.
+    pub own: &'a [Line<'a>],
+    /// The lines down to the next heading that is no deeper.
+    pub whole: &'a [Line<'a>],
+    pub lists: Vec<List<'a>>,
+}
+
+pub(super) struct List<'a> {
+    /// The line that introduces it, such as `**Acceptance Scenarios**:`. Empty if there is none.
+    pub label: &'a str,
+    pub items: Vec<Item<'a>>,
+}
+
+/// A top-level item, with its sub-items and wrapped lines.
+pub(super) struct Item<'a> {
+    pub line: usize,
+    /// The last part of its number, if it has one.
+    pub number: Option<usize>,
+    /// Its first line, without the bullet.
+    pub first: &'a str,
+    pub lines: &'a [Line<'a>],
+}
+
+impl<'a> Outline<'a> {
+    pub fn of(lines: &'a [Line<'a>]) -> Self {
+        let mut headings = vec![(0, 0, "", 1)];
+        for (at, line) in lines.iter().enumerate() {
+            headings.extend(line.heading().map(|(level, title)| (at + 1, level, title, line.number)));
+        }
+        let (mut sections, mut open) = (Vec::<Section>::new(), Vec::<usize>::new());
+        for (index, &(start, level, title, line)) in headings.iter().enumerate() {
+            let until = |deepest: usize| {
+                let next = headings.iter().skip(index + 1).find(|next| next.1 <= deepest);
+                without_dividers(lines.get(start..next.map_or(lines.len(), |next| next.0 - 1)).unwrap_or_default())
+            };
+            open.retain(|&outer| sections[outer].level < level);
+            let own = until(usize::MAX);
+            let parent = open.last().copied();
+            sections.push(Section { level, title, line, parent, own, whole: until(level), lists: lists(own) });
+            open.push(index);
+        }
+        Self { sections }
+    }
+
+    /// A section, then those around it from the inside out.
+    pub fn outward(&self, index: usize) -> impl Iterator<Item = (usize, &Section<'a>)> {
+        let indices = std::iter::successors(Some(index), |&inner| self.sections.get(inner)?.parent);
+        indices.filter_map(|index| Some((index, self.sections.get(index)?)))
+    }
+
+    /// Every list, with the index of its section.
+    pub fn lists(&self) -> impl Iterator<Item = (usize, &List<'a>)> {
+        self.sections.iter().enumerate().flat_map(|(index, it)| it.lists.iter().map(move |list| (index, list)))
+    }
+
+    /// What a list is called: its label, or else its section's title.
+    pub fn caption(&self, section: usize, list: &List<'a>) -> &'a str {
+        if list.label.is_empty() { self.sections[section].title } else { list.label }
+    }
+
+    pub fn title(&self) -> String {
+        self.sections.iter().find(|it| it.level == 1).map(|it| inline::unescape(it.title)).unwrap_or_default()
+    }
+
+    pub fn non_goals(&self) -> Vec<String> {
+        let lists = self.lists().filter(|(section, list)| vocabulary::names_non_goals(self.caption(*section, list)));
+        let texts = lists.flat_map(|(_, list)| &list.items).map(Item::text);
+        texts.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+    }
+}
+
+impl List<'_> {
+    pub fn is_numbered(&self) -> bool {
+        self.items.first().is_some_and(|item| item.number.is_some())
+    }
+}
+
+impl Item<'_> {
+    pub fn text(&self) -> String {
+        spaced(self.first, self.lines)
+    }
+}
+
+/// Drops a heading's underline and the rules between sections. Fences stay.
+fn without_dividers<'a>(mut lines: &'a [Line<'a>]) -> &'a [Line<'a>] {
+    let is_rule = |line: &Line| line.block == Block::Divider && !line.text().contains(['`', '~']);
+    while let Some((_, rest)) = lines.split_first().filter(|(line, _)| is_rule(line)) {
+        lines = rest;
+    }
+    while let Some((_, rest)) = lines.split_last().filter(|(line, _)| is_rule(line)) {
+        lines = rest;
+    }
+    lines
+}
+
+fn lists<'a>(lines: &'a [Line<'a>]) -> Vec<List<'a>> {
+    let mut lists: Vec<List> = Vec::new();
+    let (mut label, mut in_list, mut at) = ("", false, 0);
+    while let Some(line) = lines.get(at) {
+        let Some((number, first)) = item_start(line).filter(|(_, first)| !is_criteria_label(first)) else {
+            if line.declares() {
+                label = if is_label(line.text()) || is_criteria_label(line.text()) { line.text() } else { "" };
+                in_list = false;
+            }
+            at += 1;
+            continue;
+        };
+        let end = item_end(lines, at, number.is_some());
+        let item = Item { line: line.number, number, first, lines: &lines[at..end] };
+        match lists.last_mut().filter(|list| in_list && list.is_numbered() == number.is_some()) {
+            Some(list) => list.items.push(item),
+            None => lists.push(List { label: std::mem::take(&mut label), items: vec![item] }),
+        }
+        (in_list, at) = (true, end);
+    }
+    lists
+}
+
+/// The index after the last line of the item that starts at `start`.
+fn item_end(lines: &[Line], start: usize, is_numbered: bool) -> usize {
+    let (indent, mut last_step) = (lines[start].indent(), vocabulary::step(lines[start].text()));
+    let mut belongs = |line: &Line| {
+        let item = item_start(line);
+        if line.indent() > indent + 1 || matches!(line.block, Block::Code { .. }) || line.text().starts_with("```") {
+            return true;
+        }
+        match item {
+            Some((Some(_), _)) => false,
+            Some((None, _)) if is_numbered => !line.after_gap,
+            // One scenario may be spread over several bullets.
+            Some((None, text)) => {
+                let step = vocabulary::step(text);
+                let steps = (std::mem::replace(&mut last_step, step), step);
+                matches!(steps, (Some(Step::Given), Some(Step::When)) | (Some(_), Some(Step::Then)))
+            }
+            None => {
+                let is_new_label = is_label(line.text()) && vocabulary::step(line.text()).is_none();
+                line.block == Block::Prose && !line.after_gap && !is_new_label
+            }
+        }
+    };
+    start + 1 + lines.iter().skip(start + 1).take_while(|line| belongs(line)).count()
+}
+
+/// The number and the text of a list item. Besides Markdown's forms, people write `1.2 text` and `1、text`.
+fn item_start<'a>(line: &'a Line) -> Option<(Option<usize>, &'a str)> {
+    let source = Some(line.source.trim()).filter(|_| line.block == Block::Prose)?;
+    let rest = source.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let digits = source.strip_suffix(rest)?.trim_end_matches('.');
+    let number = digits.rsplit('.').next().and_then(|last| last.parse().ok());
+    if line.is_item() {
+        return Some((number, line.text()));
+    }
+    let text = rest.strip_prefix(['、', '．', '）']).or(rest.strip_prefix(' ').filter(|_| digits.contains('.')))?;
+    // A wrapped line may start with a decimal number, but hardly with a capital after it.
+    let starts_sentence = !text.trim_start().starts_with(char::is_lowercase);
+    number.filter(|_| starts_sentence).map(|number| (Some(number), text.trim_start()))
+}
+
+fn is_label(text: &str) -> bool {
+    let is_bold = text.strip_prefix("**").and_then(|rest| rest.split_once("**")).is_some_and(|(_, it)| it.is_empty());
+    is_bold || text.trim_end_matches(inline::MARKS).ends_with([':', '：'])
+}
+
+/// Such as `Acceptance criteria`, which may itself be a bullet above the list.
+fn is_criteria_label(text: &str) -> bool {
+    let words = text.split_whitespace().count();
+    let is_bare = words <= 2 && text.chars().count() <= 20 && text.is_ascii();
+    (is_bare || (words <= 4 && is_label(text))) && vocabulary::names_criteria(text)
+}

@@ -1,0 +1,81 @@
+//! Spec Kit's `spec.md`: requirements with `FR-` and `NFR-` ids, and the scenarios of its user stories.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::{
+    Clause, Dialect, Specification,
+    clause::Namer,
+    declared, lists,
+    outline::{Item, List, Outline},
+    vocabulary::{self, Step},
+};
+
+pub(super) fn read(outline: &Outline) -> Option<Specification> {
+    let found = declared::find(outline, |id| id.as_str().starts_with("FR-") || id.as_str().starts_with("NFR-"));
+    let headings: HashSet<usize> = outline.sections.iter().map(|section| section.line).collect();
+    let functional = || found.current.iter().filter(|it| it.id.as_str().starts_with("FR-"));
+    // Kiro's requirements may have such ids too, as headings that own their criteria.
+    let is_spec_kit = functional().any(|it| !headings.contains(&it.line))
+        || outline.sections.iter().any(|section| is_story(section.title))
+        || (functional().next().is_some() && lists::kiro(outline).is_none());
+    let (dialect, requirements, retired, notes) = (Dialect::SpecKit, found.current, found.retired, found.notes);
+    is_spec_kit.then(|| Specification {
+        criteria: scenarios(outline),
+        ..Specification { dialect, requirements, retired, notes, ..Specification::default() }
+    })
+}
+
+/// A story's heading ends with its priority, as in `(Priority: P1)`.
+fn is_story(title: &str) -> bool {
+    let priority = title.rsplit_once([':', '：']).map(|(_, end)| end.trim_start().as_bytes());
+    let is_requirement = lists::numbering(title).is_some_and(|it| it.word.eq_ignore_ascii_case("requirement"));
+    matches!(priority, Some([b'P', b'0'..=b'9', _, ..])) && title.contains(['(', '（']) && !is_requirement
+}
+
+fn scenarios(outline: &Outline) -> Vec<Clause> {
+    let mut stories: BTreeMap<Option<usize>, Vec<&Item>> = BTreeMap::new();
+    for (index, list) in outline.lists().filter(|(index, list)| is_scenarios(outline, *index, list)) {
+        let mut around = outline.outward(index).filter(|(_, it)| it.level > 1);
+        let story = around.find(|(_, it)| lists::numbering(it.title).is_some_and(|it| !it.word.is_empty()));
+        stories.entry(story.map(|(at, _)| at)).or_default().extend(&list.items);
+    }
+    let (mut criteria, mut namer, mut taken) = (Vec::new(), Namer::default(), HashSet::new());
+    for (story, items) in stories {
+        let story = story.and_then(|at| lists::numbering(outline.sections[at].title));
+        let prefix = story.map_or_else(|| "AS-".to_owned(), |story| format!("US{}-AS", story.number));
+        for (item, number) in items.iter().zip(lists::numbers(&items)) {
+            let text = item.text();
+            let by_number = number.and_then(|number| format!("{prefix}{number}").parse().ok());
+            let id = by_number.filter(|id| taken.insert(Clone::clone(id))).or_else(|| namer.name("AC", &[&text]));
+            criteria.extend(id.map(|id| Clause::new(id, item.line, "", &text)));
+        }
+    }
+    criteria.sort_by_key(|criterion| criterion.line);
+    criteria
+}
+
+fn is_scenarios(outline: &Outline, section: usize, list: &List) -> bool {
+    let caption = outline.caption(section, list);
+    if [caption, outline.sections[section].title].into_iter().any(vocabulary::names_edge_cases) {
+        return false;
+    }
+    let has_ids = list.items.iter().any(|item| declared::leading_id(item.first).is_some_and(|it| is_other(&it.id)));
+    let with_steps = list.items.iter().filter(|item| has_steps(item, list.is_numbered())).count();
+    let is_called_so = vocabulary::names_criteria(caption) && (list.is_numbered() || !list.label.is_empty());
+    !has_ids && (is_called_so || with_steps * 2 > list.items.len())
+}
+
+fn is_other(id: &crate::names::Id) -> bool {
+    ["FR-", "NFR-", "SC-"].iter().any(|prefix| id.as_str().starts_with(prefix))
+}
+
+/// Whether an item says "given", or in any language starts with the first of three short bold words.
+fn has_steps(item: &Item, is_numbered: bool) -> bool {
+    let text = item.text();
+    let bold: Vec<&str> = text.split("**").skip(1).step_by(2).collect();
+    let says_given =
+        std::iter::once(item.first).chain(bold.iter().copied()).any(|it| vocabulary::step(it) == Some(Step::Given));
+    let is_keyword = |span: &&&str| span.split_whitespace().count() <= 2 && !span.contains([':', '：']);
+    let starts_with_keyword = text.starts_with("**") && bold.first().is_some_and(|first| is_keyword(&first));
+    says_given || (is_numbered && starts_with_keyword && bold.iter().filter(is_keyword).count() >= 3)
+}

@@ -1,0 +1,94 @@
+//! Words that settle what a heading is. Where a file uses none of them, its structure decides.
+
+const ACCEPTANCE: &[&str] = &[
+    "acceptance",
+    "aceptación",
+    "aceptacion",
+    "aceitação",
+    "aceite",
+    "acceptation",
+    "accettazione",
+    "akzeptanz",
+    "abnahme",
+    "приемки",
+    "приёмки",
+    "受け入れ",
+    "受入",
+    "验收",
+    "驗收",
+    "接受标准",
+    "수락",
+    "수용",
+    "인수",
+    "승인 기준",
+];
+const NOT_CRITERIA: &[&str] = &["checklist", "チェックリスト", "检查清单", "lista de verificación"];
+const EDGE_CASES: &[&str] = &["edge case", "casos límite", "casos limite", "エッジケース", "边界", "边缘"];
+const NON_GOALS: &[&str] = &[
+    "non-goal",
+    "non goal",
+    "out of scope",
+    "out-of-scope",
+    "fuera de alcance",
+    "fuera del alcance",
+    "no objetivos",
+    "非目標",
+    "非目标",
+    "スコープ外",
+    "対象外",
+];
+const REMOVED: &[&str] = &["removed", "eliminad", "削除", "移除", "删除"];
+const CHANGED: &[&str] = &["added", "modified", "renamed", "añadid", "modificad", "追加", "変更", "新增", "修改"];
+const GIVEN: &[&str] = &["given", "dado", "dada", "前提", "假设", "给定"];
+const WHEN: &[&str] = &["when", "cuando", "実行", "もし", "当"];
+const THEN: &[&str] = &["then", "and", "but", "entonces", "y", "結果", "ならば", "かつ", "那么", "则", "并且"];
+
+/// A caption is short; a longer text only mentions the word.
+const MAX_CAPTION_CHARS: usize = 60;
+
+fn mentions(text: &str, words: &[&str]) -> bool {
+    let start: String = text.chars().take(MAX_CAPTION_CHARS).flat_map(char::to_lowercase).collect();
+    words.iter().any(|word| start.contains(word))
+}
+
+pub(super) fn names_criteria(caption: &str) -> bool {
+    let bare = caption.trim_matches(|c: char| !c.is_alphabetic());
+    let is_short_form = ["criteria", "criterios", "ac", "acs"].iter().any(|word| bare.eq_ignore_ascii_case(word));
+    is_short_form || (mentions(caption, ACCEPTANCE) && !mentions(caption, NOT_CRITERIA))
+}
+
+pub(super) fn names_edge_cases(caption: &str) -> bool {
+    mentions(caption, EDGE_CASES)
+}
+
+pub(super) fn names_non_goals(caption: &str) -> bool {
+    mentions(caption, NON_GOALS)
+}
+
+/// OpenSpec's section titles start or end with the operation, and have one more word at most.
+fn names_operation(title: &str, words: &[&str]) -> bool {
+    title.split_whitespace().count() <= 2 && mentions(title, words)
+}
+
+pub(super) fn names_removals(title: &str) -> bool {
+    names_operation(title, REMOVED)
+}
+
+pub(super) fn names_changes(title: &str) -> bool {
+    names_operation(title, CHANGED) || names_removals(title)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Step {
+    Given,
+    When,
+    /// Or a step that goes on from the one before.
+    Then,
+}
+
+/// The step of a scenario that `text` starts with.
+pub(super) fn step(text: &str) -> Option<Step> {
+    let first = text.trim_start_matches(['*', '_']).split(|c: char| !c.is_alphabetic()).next()?.to_lowercase();
+    let steps = [(GIVEN, Step::Given), (WHEN, Step::When), (THEN, Step::Then)];
+    steps.into_iter().find(|(words, _)| words.contains(&first.as_str())).map(|(_, step)| step)
+}
