@@ -40,7 +40,12 @@ pub(super) fn table(cases: &[TestCase]) -> Table<usize> {
 }
 
 pub(super) fn look_up(table: &Table<usize>, id: &Id) -> BTreeSet<usize> {
-    table.get(stated(id)).chain(table.get(Key::of(id.as_str().split(['-', '_', '.'])))).collect()
+    table.get(stated(id)).chain(table.get(written(id))).collect()
+}
+
+/// The key that [`possible_ids`] emits where a text holds this id.
+pub(super) fn written(id: &Id) -> u64 {
+    Key::of(id.as_str().split(['-', '_', '.']))
 }
 
 /// The key of an id that a case states outright. The first word keeps it apart from anything found in a name.
@@ -50,7 +55,7 @@ fn stated(id: &Id) -> u64 {
 
 /// Emits every run of parts that could be a whole id. It starts with a letter and holds a digit: ids such as `1.2`
 /// or `LOGIN` turn up in names by chance.
-fn possible_ids(text: &str, mut emit: impl FnMut(u64)) {
+pub(super) fn possible_ids(text: &str, mut emit: impl FnMut(u64)) {
     if !text.bytes().any(|byte| byte.is_ascii_digit()) {
         return;
     }

@@ -34,6 +34,21 @@ pub struct Standing {
     pub why: Option<String>,
 }
 
+impl Standing {
+    /// Adds the claims that files hold snippets. Each is the line found, or why it is false.
+    pub fn with_assertions<'a>(self, checked: impl IntoIterator<Item = &'a Result<usize, String>>) -> Self {
+        let checked: Vec<_> = checked.into_iter().collect();
+        let false_ones: Vec<_> = checked.iter().filter_map(|result| result.as_ref().err()).collect();
+        match self.status {
+            _ if !false_ones.is_empty() => {
+                Self { status: Status::Failing, why: Some(first_few(false_ones.iter())), ..self }
+            }
+            Status::Unbound if !checked.is_empty() => Self { status: Status::Passing, why: None, ..self },
+            _ => self,
+        }
+    }
+}
+
 impl TestIndex<'_> {
     /// Judges a criterion by the tests `named` for it and those that cite it. Every one of their cases must pass.
     pub fn standing(&self, criterion: Option<&Id>, named: &[&str], allow_flaky: bool) -> Standing {

@@ -14,6 +14,7 @@ mod name;
 mod nearest;
 mod query;
 mod report;
+mod source;
 #[cfg(test)]
 mod tests;
 
@@ -22,6 +23,7 @@ pub use index::{Resolution, TestIndex};
 pub use junit::{MAX_REPORT_BYTES, ReportError};
 pub use ladder::{Standing, Status};
 pub use report::{Report, Totals};
+pub use source::{Citation, Scanner, SourceTest, cite};
 
 /// Lists the first few items and counts the rest, so that a message stays readable.
 fn first_few(mut items: impl Iterator<Item = impl ToString>) -> String {

@@ -53,6 +53,15 @@ pub(super) fn id(word: &str) -> Option<Id> {
     (has_digit(word) || has_prefix(word, "REQ-") || has_prefix(word, "AC-")).then(|| word.parse().ok()).flatten()
 }
 
+/// Whether a word is plainly the id of a requirement or a criterion, in any dialect: `AC-LOGIN`, `US1-AS2`, `C1`.
+pub(super) fn is_spec_id(word: &str) -> bool {
+    let is_foreign = word.starts_with(|c: char| c.is_ascii_uppercase())
+        && word.ends_with(|c: char| c.is_ascii_digit())
+        && !word.contains(char::is_lowercase)
+        && word.parse::<Id>().is_ok();
+    has_prefix(word, "REQ-") || has_prefix(word, "AC-") || is_foreign
+}
+
 pub(super) fn has_digit(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_digit())
 }

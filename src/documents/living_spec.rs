@@ -123,7 +123,7 @@ impl Requirement {
             let body = criterion.body(&lines);
             problems.extend(measurable::faults(body, body));
         }
-        problems
+        problems.into_iter().map(|(_, problem)| problem).collect()
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! A fault blocks a delivery, so only definite ones are listed: "be fast" is one, and "fast lane" is not.
 
-use super::{Problem, inline, markdown::Line};
+use super::{Problem, Rule, inline, markdown::Line};
 
 enum Fault {
     /// An opinion, whatever numbers stand near it.
@@ -14,7 +14,7 @@ enum Fault {
 }
 
 /// The faults of `lines`. A number anywhere in `context` quantifies a quality.
-pub(super) fn faults(lines: &[Line], context: &[Line]) -> Vec<Problem> {
+pub(super) fn faults(lines: &[Line], context: &[Line]) -> Vec<(Rule, Problem)> {
     let mut is_quantified = None;
     let mut problems = Vec::new();
     for line in lines.iter().filter(|line| is_statement(line)) {
@@ -23,15 +23,15 @@ pub(super) fn faults(lines: &[Line], context: &[Line]) -> Vec<Problem> {
         for word in inline::words(&text).chain([""]) {
             let [earlier, previous, current] = recent;
             recent = [previous, current, word];
-            let advice = match fault(earlier, previous, current, word) {
-                Some(Fault::Vague) => "is an opinion; say what can be observed",
-                Some(Fault::OpenLimit) => "leaves a limit open; give the number",
+            let (rule, advice) = match fault(earlier, previous, current, word) {
+                Some(Fault::Vague) => (Rule::Opinion, "is an opinion; say what can be observed"),
+                Some(Fault::OpenLimit) => (Rule::NoNumber, "leaves a limit open; give the number"),
                 Some(Fault::NeedsNumber) if !*is_quantified.get_or_insert_with(|| context.iter().any(has_number)) => {
-                    "has no number; give the limit and its unit"
+                    (Rule::NoNumber, "has no number; give the limit and its unit")
                 }
                 _ => continue,
             };
-            problems.push(line.problem(format!("{current:?} {advice}")));
+            problems.push((rule, line.problem(format!("{current:?} {advice}"))));
             break;
         }
     }
@@ -105,7 +105,7 @@ fn is_unit(word: &str) -> bool {
         || matches!(word, "milisegundos" | "segundos" | "minutos" | "horas" | "días")
 }
 
-fn has_number(line: &Line) -> bool {
+pub(super) fn has_number(line: &Line) -> bool {
     const SPELLED: &[&str] = &[
         "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "twenty", "thirty",
         "sixty", "hundred", "thousand", "half", "cero", "dos", "tres", "cuatro", "cinco", "diez", "treinta", "cien",

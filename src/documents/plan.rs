@@ -255,8 +255,8 @@ fn continues(field: Field, line: &Line) -> bool {
 }
 
 fn starts_with_spec_id(text: &str) -> bool {
-    let first = inline::words(text).next().unwrap_or_default();
-    inline::has_prefix(first, "REQ-") || inline::has_prefix(first, "AC-")
+    let first = text.trim_start_matches(inline::MARKS).split([' ', ',', ':', '*', '`']).next().unwrap_or_default();
+    inline::is_spec_id(first.trim_end_matches(['.', ';', '_']))
 }
 
 fn is_only_ids(text: &str) -> bool {

@@ -232,8 +232,13 @@ fn outcome(word: &str) -> Option<bool> {
 /// The verdict that a line opens with, in any layout: a criterion's id and PASS or FAIL among its first words.
 fn stated_verdict(text: &str) -> Option<bool> {
     let first_words = || inline::words(text).take(4);
-    first_words().find(|word| inline::has_prefix(word, "AC-"))?;
-    first_words().find_map(outcome)
+    if first_words().any(|word| inline::has_prefix(word, "AC-")) {
+        return first_words().find_map(outcome);
+    }
+    // Another dialect's id looks like `SHA-256`, so the verdict must follow it at once.
+    let entry = Entry::read(text.trim_start_matches(['|', '>', '-', ' ']))?;
+    let is_criterion = inline::is_spec_id(entry.head) && !inline::is_numbered(entry.head, "F");
+    inline::words(entry.rest).next().filter(|_| is_criterion).and_then(outcome)
 }
 
 fn announces_failure(text: &str) -> bool {

@@ -1,16 +1,18 @@
 //! A delivery's `spec.md`.
 
+use std::{collections::BTreeSet, str::FromStr};
+
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{Display, EnumIter, EnumString};
 
 use super::{
-    Problem,
+    Place, Problem,
     front_matter::{self, Parts},
     inline::{self, Entry},
-    markdown, source, unfinished,
+    markdown, paths, source, unfinished,
 };
-use crate::names::{Capability, Id, Identity, Invalid, Slug, Timestamp};
+use crate::names::{Capability, Id, Identity, Invalid, RepoPath, Slug, Timestamp};
 
 /// What sort of change a delivery is.
 #[derive(
@@ -83,6 +85,8 @@ pub struct Spec {
     pub ticket: Option<String>,
     /// As listed, repeats included.
     pub requirements: Vec<Id>,
+    /// Specs in any dialect, whose criteria join the delivery. Each is here once, in the order of the paths.
+    pub sources: Vec<RepoPath>,
     pub reverts: Option<Slug>,
     pub depends_on: Vec<Slug>,
     pub created: Option<Timestamp>,
@@ -104,10 +108,26 @@ struct Fields {
     ticket: Option<String>,
     #[serde(default, deserialize_with = "front_matter::list")]
     requirements: Vec<Id>,
+    #[serde(default, deserialize_with = "front_matter::list")]
+    sources: Vec<SourcePath>,
     reverts: Option<Slug>,
     #[serde(default, deserialize_with = "front_matter::list")]
     depends_on: Vec<Slug>,
     created: Option<Timestamp>,
+}
+
+/// An ordinary file. Countersign's own documents are bound by their own rules.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SourcePath(RepoPath);
+
+impl FromStr for SourcePath {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let path =
+            Some(paths::in_project(text)?).filter(|path| Place::of(path) == Place::Project && !text.contains('*'));
+        path.map(Self).ok_or_else(|| Invalid::new(text, "the path of one spec file outside .countersign"))
+    }
 }
 
 fn title<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
@@ -137,6 +157,7 @@ impl Spec {
             risk: fields.risk.unwrap_or_default(),
             ticket: fields.ticket.filter(|ticket| !ticket.trim().is_empty()),
             requirements: fields.requirements,
+            sources: BTreeSet::from_iter(fields.sources).into_iter().map(|source| source.0).collect(),
             reverts: fields.reverts,
             depends_on: fields.depends_on,
             created: fields.created,

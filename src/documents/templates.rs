@@ -84,6 +84,7 @@ pub fn spec(spec: &Spec) -> String {
         optional("ticket", spec.ticket.as_ref().map(yaml)),
         optional("reverts", spec.reverts.as_ref().map(yaml)),
         optional("depends_on", (!spec.depends_on.is_empty()).then(|| yaml_list(&spec.depends_on))),
+        optional("sources", (!spec.sources.is_empty()).then(|| yaml_list(&spec.sources))),
         optional("created", spec.created.map(|time| time.to_string())),
         format!("requirements:{}\n", if listed.is_empty() { " []" } else { &listed }),
     ]

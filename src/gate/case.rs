@@ -67,6 +67,7 @@ impl<'a> Case<'a> {
             change: self.change.clone(),
             warnings: self.junk_warning().into_iter().collect(),
         };
+        chain.warnings.extend(delivery.wording_warnings(self.gate.candidate.config.strict_criteria));
         self.walk(&mut chain)?;
         let findings = chain.steps.iter_mut().flat_map(|step| step.faults.iter_mut().chain(&mut step.lacking));
         findings.chain(&mut chain.warnings).for_each(|finding| finding.delivery = Some(delivery.slug.clone()));

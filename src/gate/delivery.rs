@@ -7,7 +7,7 @@ use super::{
     document::{self, require},
 };
 use crate::{
-    documents::{Criterion, Decision, Place, Plan, Requirement, Spec, paths},
+    documents::{Assertion, Criterion, Decision, Place, Plan, Requirement, Spec, Specification, paths},
     names::{Capability, Digest, Id, Phase, RepoPath, Slug},
     subject::{Change, Manifest, Part, Realm},
 };
@@ -20,6 +20,12 @@ pub struct Delivery {
     pub plan: Result<Document<Plan>, Box<Finding>>,
     /// The listed requirements that exist.
     pub requirements: Vec<RequirementEdit>,
+    /// The specs that it names under `sources:`.
+    pub sources: Vec<Document<Specification>>,
+    /// What the sources declare, in the shape of a living spec.
+    pub sourced: Vec<Requirement>,
+    /// For each assertion of its criteria, the line that bears it out, or why it is false.
+    pub assertions: BTreeMap<Assertion, Result<usize, String>>,
     /// Its capability's text outside any requirement, before and after, if the branch changes it.
     pub outside: Option<(String, String)>,
     /// The entries that the plan's scope matches.
@@ -51,6 +57,9 @@ impl Delivery {
         let mut delivery = Self {
             outside: outside.map(|edit| (edit.before.outside.clone(), edit.after.outside.clone())),
             requirements: Vec::new(),
+            sources: Vec::new(),
+            sourced: Vec::new(),
+            assertions: BTreeMap::new(),
             decisions: Vec::new(),
             spec_faults: Vec::new(),
             decision_faults: Vec::new(),
@@ -60,6 +69,8 @@ impl Delivery {
             change,
         };
         delivery.find_requirements(living, branch);
+        delivery.read_sources(files)?;
+        delivery.check_assertions(files)?;
         delivery.read_decisions(files)?;
         Ok(delivery)
     }
@@ -109,9 +120,9 @@ impl Delivery {
         Ok(())
     }
 
-    /// The criteria of the listed requirements, as they stand after the change.
+    /// The criteria of the listed requirements, as they stand after the change, then those of the sources.
     pub fn criteria(&self) -> impl Iterator<Item = (&Requirement, &Criterion)> {
-        let requirements = self.requirements.iter().filter_map(|edit| edit.after.as_ref());
+        let requirements = self.requirements.iter().filter_map(|edit| edit.after.as_ref()).chain(&self.sourced);
         requirements.flat_map(|requirement| requirement.criteria.iter().map(move |criterion| (requirement, criterion)))
     }
 
@@ -126,6 +137,9 @@ impl Delivery {
             if let Some(section) = after.as_ref().and_then(|requirement| requirement.section.as_ref()) {
                 manifest = manifest.with(Part::Section(capability, id), section);
             }
+        }
+        for source in &self.sources {
+            manifest = manifest.with(Part::File(&source.path), source.digest);
         }
         if let (Some(capability), Some((before, after))) = (&self.spec.content.capability, &self.outside) {
             manifest = manifest
@@ -150,11 +164,14 @@ impl Delivery {
             .with(Part::File(&contract.path), version(contract.new))
     }
 
-    /// The tests that the plan names for each criterion.
+    /// The tests that the plan, or the spec itself, names for each criterion.
     pub fn proofs(&self) -> BTreeMap<&Id, Vec<&str>> {
         let mut proofs: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for proof in self.plan.iter().flat_map(|plan| &plan.content.proofs) {
             proofs.entry(&proof.criterion).or_default().push(proof.test.as_str());
+        }
+        for (_, Criterion { id, evidence, .. }) in self.criteria() {
+            evidence.tests.iter().for_each(|test| proofs.entry(id).or_default().push(test));
         }
         proofs
     }

@@ -98,9 +98,12 @@ impl<'a> Case<'a> {
         let tested = self.delivery.plan.as_ref().map(|plan| named_by(&plan.content, |task| &task.tests));
         let standings = self.delivery.criteria().map(|(_, criterion)| {
             let (id, named) = (&criterion.id, proofs.get(&criterion.id).map_or(&[][..], Vec::as_slice));
-            let is_automated =
-                !criterion.manual || !named.is_empty() || tested.as_ref().is_ok_and(|it| it.contains(id));
-            (id, is_automated.then(|| index.standing(Some(id), named, self.allows_flaky())))
+            let is_automated = !criterion.manual
+                || !named.is_empty()
+                || !criterion.evidence.is_empty()
+                || tested.as_ref().is_ok_and(|it| it.contains(id));
+            let asserted = criterion.evidence.assertions.iter().filter_map(|it| self.delivery.assertions.get(it));
+            (id, is_automated.then(|| index.standing(Some(id), named, self.allows_flaky()).with_assertions(asserted)))
         });
         standings.collect()
     }
@@ -116,6 +119,7 @@ impl<'a> Case<'a> {
                 Status::Passing => return None,
                 Status::Unbound if !all_need_a_test && !regressions.contains(id) => return None,
                 Status::Unbound => "Name its test under `Proof:` in the plan, or cite the id in the test's name.",
+                Status::Failing if standing.iter().all(|it| it.tests.is_empty()) => "Make the file hold the snippet.",
                 _ => "Make that test run and pass, or correct its name under `Proof:`.",
             };
             let message = format!("{id} is not proven ({status}): {}", why.as_deref().unwrap_or_default());

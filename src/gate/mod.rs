@@ -23,6 +23,7 @@ mod pointer;
 mod quorum;
 mod receipt;
 mod review;
+mod sources;
 mod spec_rules;
 mod verdict;
 

@@ -26,7 +26,7 @@ pub(super) fn check(delivery: &Delivery, document: &Document<Plan>) -> Vec<Findi
     }
     if plan.commands.is_empty() {
         fault(Code::CommandsMissing, "it has no command to run", "List them under `Verify:` in Final verification.");
-    } else if plan.reports.is_empty() && !plan.proofs.is_empty() {
+    } else if plan.reports.is_empty() && !delivery.proofs().is_empty() {
         fault(Code::CommandsMissing, "it names tests but no report", "Give the JUnit file's path after `Report:`.");
     }
     findings.extend(repeated(plan.tasks.iter().map(|task| &task.id), "the plan's tasks"));
@@ -56,14 +56,19 @@ fn check_coverage(delivery: &Delivery, document: &Document<Plan>) -> Vec<Finding
     for id in requirements.difference(&covered) {
         fault(Code::TaskMissing, id, "is covered by no task", "Name it after `Covers:` in a task.");
     }
-    for id in covered.difference(&requirements) {
+    let sourced: BTreeSet<&Id> = delivery.sourced.iter().map(|requirement| &requirement.id).collect();
+    for id in covered.difference(&requirements).filter(|id| !sourced.contains(*id)) {
         fault(Code::IdDangling, id, "is not a requirement that spec.md lists", "Correct the id, or list it.");
     }
     let mut criteria = BTreeSet::new();
-    for (_, criterion) in delivery.criteria() {
+    let proofs = delivery.proofs();
+    for (requirement, criterion) in delivery.criteria() {
         let id = &criterion.id;
         criteria.insert(id);
+        // A source has a task list of its own, so the plan need not repeat each of its criteria.
+        let is_taken_on = covered.contains(&requirement.id) || proofs.contains_key(id) || criterion.manual;
         match (tested.contains(id), manual.contains(id)) {
+            (false, false) if !criterion.evidence.is_empty() || (is_taken_on && sourced.contains(&requirement.id)) => {}
             (false, false) => {
                 fault(Code::CriterionUnmapped, id, "has no check", "Name it after `Tests:` or `Manual:` in a task.");
             }

@@ -42,10 +42,10 @@ pub(super) fn check(delivery: &Delivery, config: &Config) -> Vec<Finding> {
 fn check_kind(delivery: &Delivery) -> Option<Finding> {
     let (path, spec) = (&delivery.spec.path, &delivery.spec.content);
     let (code, cause, remedy) = match (spec.kind, delivery.requirements.as_slice()) {
-        (Kind::Feature, _) if spec.requirements.is_empty() => (
+        (Kind::Feature, _) if spec.requirements.is_empty() && spec.sources.is_empty() => (
             Code::RequirementsMissing,
             "a feature lists no requirement",
-            "List its ids under `requirements:`, or set `kind: chore`.",
+            "List its ids under `requirements:` or its spec under `sources:`, or set `kind: chore`.",
         ),
         (Kind::Fix, [RequirementEdit { before: Some(_), after: Some(_), .. }]) => match regressions(delivery).len() {
             0 => (

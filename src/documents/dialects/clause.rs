@@ -45,7 +45,7 @@ pub struct Evidence {
 }
 
 /// The claim that a file holds a snippet, written `path#snippet`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Assertion {
     pub path: RepoPath,
     pub snippet: String,

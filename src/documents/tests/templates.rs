@@ -75,7 +75,14 @@ fn a_requirement_and_a_decision_are_unfinished_until_filled_in() {
 #[test]
 fn a_review_does_not_parse_until_filled_in() {
     for title in TITLES.into_iter().chain(["Major: F1 [blocker] FAIL"]) {
-        let criterion = Criterion { id: id("AC-1"), title: title.into(), line: 1, manual: true, text: String::new() };
+        let criterion = Criterion {
+            id: id("AC-1"),
+            title: title.into(),
+            line: 1,
+            manual: true,
+            evidence: Default::default(),
+            text: String::new(),
+        };
         let text = templates::review(title, &Digest::of(""), &[&criterion]);
         assert!(Review::parse(text.as_bytes()).unwrap_err().message.contains("reviewer"));
         let named = edit(&text, "reviewer: TBD", "reviewer: Ana");

@@ -1,0 +1,226 @@
+//! How well a spec can be verified, in English and Spanish.
+//!
+//! A definite fault is an error. What is only likely to be one is a warning, and never blocks.
+
+use std::{collections::HashSet, fmt};
+
+use serde::Serialize;
+use strum::Display;
+
+use super::{
+    Clause, Dialect, Problem, Specification, inline,
+    markdown::{self, Line},
+    measurable, unfinished,
+};
+use crate::names::Id;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Rule {
+    /// An opinion, such as "user-friendly".
+    Opinion,
+    /// A quality or a limit with no number.
+    NoNumber,
+    Unfinished,
+    NoCriteria,
+    DeadGlob,
+    MissingEvidence,
+    VagueTerm,
+    NoOutcome,
+    Manual,
+    NotCounted,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Remark {
+    pub line: usize,
+    pub rule: Rule,
+    /// Whether it is certainly a fault.
+    pub definite: bool,
+    pub id: Option<Id>,
+    pub message: String,
+}
+
+impl Rule {
+    /// Whether it finds words that a test could not confirm.
+    pub fn is_about_wording(self) -> bool {
+        matches!(self, Self::Opinion | Self::NoNumber | Self::VagueTerm | Self::NoOutcome)
+    }
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let id = self.id.as_ref().map(|id| format!("{id}: ")).unwrap_or_default();
+        write!(f, "line {}: {id}{}", self.line, self.message)
+    }
+}
+
+impl Remark {
+    pub fn new(rule: Rule, line: usize, id: Option<&Id>, message: impl Into<String>) -> Self {
+        let definite = !matches!(rule, Rule::VagueTerm | Rule::NoOutcome | Rule::Manual | Rule::NotCounted);
+        Self { line, rule, definite, id: id.cloned(), message: message.into() }
+    }
+}
+
+impl Specification {
+    /// The faults that show in the text alone, in the order of the file.
+    pub fn remarks(&self) -> Vec<Remark> {
+        let noted = |note: &Problem| Remark::new(Rule::NotCounted, note.line.unwrap_or(1), None, &note.message);
+        let mut remarks: Vec<Remark> = self.notes.iter().map(noted).collect();
+        let parents = |keep: fn(&Clause) -> bool| -> HashSet<&Id> {
+            self.criteria.iter().filter(|it| keep(it)).flat_map(|it| &it.requirement).collect()
+        };
+        let with_criteria = parents(|_| true);
+        // A criterion may supply the number that its requirement lacks.
+        let with_numbers = parents(|it| markdown::reread(&it.text, 1).iter().any(measurable::has_number));
+        let nests = matches!(self.dialect, Dialect::Countersign | Dialect::OpenSpec);
+        for requirement in &self.requirements {
+            let Clause { id, line, .. } = requirement;
+            let wording = wording(requirement, &markdown::reread(&requirement.text, requirement.text_line));
+            remarks.extend(wording.into_iter().filter(|it| it.rule != Rule::NoNumber || !with_numbers.contains(id)));
+            if nests && !with_criteria.contains(id) {
+                remarks.push(Remark::new(Rule::NoCriteria, *line, Some(id), "it has no acceptance criterion"));
+            }
+        }
+        for criterion in &self.criteria {
+            let lines = markdown::reread(&criterion.text, criterion.text_line);
+            remarks.extend(wording(criterion, &lines));
+            let mut remark =
+                |rule, message| remarks.push(Remark::new(rule, criterion.line, Some(&criterion.id), message));
+            if lines.is_empty() {
+                remark(Rule::Unfinished, "it has no content; say what is given, done and observed");
+            } else if lacks_outcome(&lines) {
+                remark(Rule::NoOutcome, "it has no observable outcome; say what is then returned, shown or stored");
+            }
+            if criterion.manual {
+                remark(Rule::Manual, "it rests on a person's observation, and no test will notice it break");
+            } else if criterion.evidence.is_empty() && matches!(self.dialect, Dialect::OnSpec | Dialect::Json) {
+                remark(Rule::MissingEvidence, "it names no evidence; name its test or its assertion");
+            }
+        }
+        remarks.sort_by_key(|remark| (remark.line, remark.rule));
+        remarks
+    }
+
+    /// From A to F, by the share of requirements and criteria that are sound. A warning weighs a quarter of an error,
+    /// and a spec with any error gets no A.
+    pub fn grade(&self, remarks: &[Remark]) -> char {
+        let faults = |definite| remarks.iter().filter(|it| it.definite == definite).count();
+        let quarters = 4 * faults(true) + faults(false);
+        let percent_lost = 25 * quarters / self.criteria.len().max(self.requirements.len()).max(1);
+        match percent_lost {
+            0..=5 if faults(true) == 0 => 'A',
+            0..=15 => 'B',
+            16..=30 => 'C',
+            31..=50 => 'D',
+            _ => 'F',
+        }
+    }
+}
+
+fn wording(clause: &Clause, lines: &[Line]) -> Vec<Remark> {
+    let definite = measurable::faults(lines, lines).into_iter();
+    let found = definite.chain(unfinished::in_document(lines).into_iter().map(|problem| (Rule::Unfinished, problem)));
+    let doubtful = lines.iter().filter(|line| line.declares()).filter_map(|line| {
+        let term = vague_term(&inline::unquoted(line.text()).to_lowercase())?;
+        Some((Rule::VagueTerm, line.problem(format!("{term:?} is vague; say exactly what is expected"))))
+    });
+    let remark =
+        |(rule, Problem { line, message })| Remark::new(rule, line.unwrap_or(clause.line), Some(&clause.id), message);
+    found.chain(doubtful).map(remark).collect()
+}
+
+fn vague_term(text: &str) -> Option<String> {
+    const WORDS: &[&str] = &[
+        "adequate",
+        "adequately",
+        "appropriate",
+        "appropriately",
+        "correctly",
+        "easily",
+        "etc",
+        "gracefully",
+        "normally",
+        "optimal",
+        "properly",
+        "reasonable",
+        "reasonably",
+        "reliable",
+        "reliably",
+        "robust",
+        "smoothly",
+        "sufficient",
+        "suitable",
+        "typically",
+        "usually",
+        "various",
+        "adecuadamente",
+        "adecuada",
+        "adecuado",
+        "apropiada",
+        "apropiadamente",
+        "apropiado",
+        "correctamente",
+        "etcétera",
+        "fácilmente",
+        "fiable",
+        "normalmente",
+        "óptimo",
+        "razonable",
+        "robusto",
+    ];
+    const PAIRS: &[[&str; 2]] = &[
+        ["as", "expected"],
+        ["as", "needed"],
+        ["if", "possible"],
+        ["where", "possible"],
+        ["if", "necessary"],
+        ["so", "on"],
+        ["sea", "necesario"],
+        ["sea", "posible"],
+        ["es", "posible"],
+        ["se", "espera"],
+    ];
+    let mut previous = "";
+    inline::words(text).find_map(|word| {
+        let pair = [std::mem::replace(&mut previous, word), word];
+        WORDS.contains(&word).then(|| word.to_owned()).or_else(|| PAIRS.contains(&pair).then(|| pair.join(" ")))
+    })
+}
+
+/// A condition that nothing follows from, or an outcome that is only "it works".
+fn lacks_outcome(lines: &[Line]) -> bool {
+    const CONDITIONS: &[&str] = &["given", "when", "if", "while", "dado", "dada", "cuando", "si", "mientras"];
+    const RESULTS: &[&str] =
+        &["then", "shall", "must", "should", "will", "may", "entonces", "deberá", "debe", "deberán"];
+    const EMPTY: &[&str] = &[
+        "works",
+        "work",
+        "handled",
+        "handle",
+        "handles",
+        "ok",
+        "fine",
+        "good",
+        "behaves",
+        "funciona",
+        "funcionar",
+        "maneja",
+        "gestiona",
+        "bien",
+    ];
+    const FILLERS: &[&str] =
+        &["it", "as", "expected", "correctly", "properly", "well", "gracefully", "correctamente", "adecuadamente"];
+    let text =
+        lines.iter().filter(|it| it.declares()).map(|it| inline::unquoted(it.text())).collect::<Vec<_>>().join(" ");
+    let text = text.to_lowercase();
+    let words: Vec<&str> = inline::words(&text).collect();
+    let has_result =
+        words.iter().any(|word| RESULTS.contains(word)) || ["then", "shall"].iter().any(|it| text.contains(it));
+    // In one sentence, a comma may stand for "then".
+    let is_sentence = lines.iter().filter(|line| line.is_item()).count() < 2 && text.contains([',', '、', '，']);
+    let only_conditions = words.first().is_some_and(|word| CONDITIONS.contains(word)) && !has_result && !is_sentence;
+    let last = words.iter().rev().find(|word| !FILLERS.contains(word));
+    only_conditions || last.is_some_and(|word| EMPTY.contains(word))
+}

@@ -1,0 +1,62 @@
+//! Specs in other dialects that a delivery signs where they lie, and the files that criteria make assertions about.
+
+use std::collections::BTreeMap;
+
+use super::{Code, Delivery, Document, Files, Finding, Node, Side, Unreadable, document::require};
+use crate::{
+    documents::{Assertion, MAX_DOCUMENT_BYTES, Remark, Specification, paths, reconcile},
+    names::RepoPath,
+};
+
+impl Delivery {
+    pub(super) fn read_sources(&mut self, files: &dyn Files) -> Result<(), Unreadable> {
+        for path in &self.spec.content.sources {
+            match require(files, path.clone(), Specification::parse)? {
+                Ok(source) if source.content.criteria.is_empty() && source.content.retired.is_empty() => {
+                    let message = format!("{path} has no acceptance criterion");
+                    self.spec_faults.push(Finding::new(Code::CriteriaMissing, path, message, "Write its criteria."));
+                }
+                Ok(source) => self.sources.push(source),
+                Err(fault) => self.spec_faults.push(*fault),
+            }
+        }
+        reconcile(&mut self.sources.iter_mut().map(|it| (&it.path, &mut it.content)).collect::<Vec<_>>());
+        self.sourced = self.sources.iter().flat_map(|source| source.content.nested()).collect();
+        Ok(())
+    }
+
+    /// Reads each file that an assertion names, once.
+    pub(super) fn check_assertions(&mut self, files: &dyn Files) -> Result<(), Unreadable> {
+        let mut by_file: BTreeMap<&RepoPath, Vec<&Assertion>> = BTreeMap::new();
+        for assertion in self.criteria().flat_map(|(_, criterion)| &criterion.evidence.assertions) {
+            by_file.entry(&assertion.path).or_default().push(assertion);
+        }
+        let mut checked = BTreeMap::new();
+        for (path, assertions) in by_file {
+            let content = match files.read(Side::Head, path, MAX_DOCUMENT_BYTES)? {
+                Node::File(content) | Node::Executable(content) => Some(content),
+                _ => None,
+            };
+            checked.extend(assertions.into_iter().map(|it| (it.clone(), it.check(content.as_deref()))));
+        }
+        self.assertions = checked;
+        Ok(())
+    }
+
+    /// Wording that does not block: all of it in a source, and in a living spec what is not certainly a fault.
+    pub(super) fn wording_warnings(&self, is_strict: bool) -> Vec<Finding> {
+        let living = self.requirements.iter().filter_map(|edit| {
+            let mut remarks = Specification::of_living([edit.after.as_ref()?]).remarks();
+            remarks.retain(|it| it.rule.is_about_wording() && !(it.definite && is_strict));
+            warning(&paths::living_spec(&edit.capability), &remarks)
+        });
+        let in_source = |Document { path, content, .. }: &Document<Specification>| warning(path, &content.remarks());
+        living.chain(self.sources.iter().filter_map(in_source)).collect()
+    }
+}
+
+fn warning(path: &RepoPath, remarks: &[Remark]) -> Option<Finding> {
+    let finding =
+        Finding::new(Code::Unmeasurable, path, format!("{path} may be hard to verify"), "Consider rewording it.");
+    (!remarks.is_empty()).then(|| finding.with_details(remarks).with_command("lint"))
+}
