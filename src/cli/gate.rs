@@ -2,7 +2,7 @@
 
 use clap::Args;
 use countersign::{
-    dossier::{Tone, verdict},
+    dossier::{Page, Tone, verdict},
     gate::Outcome,
     names::Slug,
     workflow::{Error, Result},
@@ -22,6 +22,9 @@ pub struct Check {
 
 #[derive(Args)]
 pub struct MergeCheck {}
+
+#[derive(Args)]
+pub struct Audit {}
 
 #[derive(Args)]
 pub struct Deliver {
@@ -48,6 +51,20 @@ impl MergeCheck {
         let verdict = common.pinned_workspace()?.merge_check(base, common.head.as_deref().unwrap_or("HEAD"))?;
         common.emit(&verdict, verdict::page)?;
         Ok(Exit::passed_if(verdict.may_merge()))
+    }
+}
+
+impl Audit {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let audit = common.workspace()?.audit(common.head.as_deref())?;
+        common.emit(&audit, |audit| {
+            let mut page = Page::default();
+            let (tone, word) = if audit.findings.is_empty() { (Tone::Good, "passed") } else { (Tone::Bad, "blocked") };
+            page.labelled(tone, word, format!("{} findings in {} files", audit.findings.len(), audit.files));
+            verdict::findings(&mut page, Tone::Bad, &audit.findings);
+            page
+        })?;
+        Ok(Exit::passed_if(audit.findings.is_empty()))
     }
 }
 

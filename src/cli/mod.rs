@@ -1,10 +1,13 @@
 //! Arguments, prompts and printing: one file for each group of commands.
 
 mod common;
+mod demo;
 mod gate;
 mod keys;
 mod output;
+mod policy;
 mod review;
+mod setup;
 mod sign;
 mod sync;
 mod testing;
@@ -39,6 +42,14 @@ enum Command {
     /// Exchange records with a remote
     Sync(sync::Sync),
 
+    /// Write the project's settings
+    Init(setup::Init),
+    /// Start a delivery: its spec, its plan and a requirement
+    New(setup::New),
+    /// Start a decision, which a change to the architecture contract needs
+    Decision(setup::Decision),
+    /// Apply the contract's rules to the whole tree
+    Audit(gate::Audit),
     /// Print the reviewer's packet, or record a review
     Review(review::Review),
     /// Run the gate on one delivery
@@ -52,6 +63,11 @@ enum Command {
     MergeCheck(gate::MergeCheck),
     /// Run the gate on one delivery, and record a receipt
     Deliver(gate::Deliver),
+
+    /// Write, edit, check, pin and compare trust policies
+    Policy(policy::Administer),
+    /// See the whole chain in a scratch repository, with throwaway keys
+    Demo(demo::Demo),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -79,6 +95,12 @@ impl Command {
             Self::Verify(command) => command.run(common),
             Self::Attest(command) => command.run(common),
             Self::MergeCheck(command) => command.run(common),
+            Self::Init(command) => command.run(common),
+            Self::New(command) => command.run(common),
+            Self::Decision(command) => command.run(common),
+            Self::Audit(command) => command.run(common),
+            Self::Policy(command) => command.run(common),
+            Self::Demo(command) => command.run(),
             Self::Deliver(command) => command.run(common),
         }
     }

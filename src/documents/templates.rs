@@ -118,18 +118,22 @@ pub fn spec(spec: &Spec) -> String {
     )
 }
 
-/// `requirement` is the one that the first task covers, with its criterion.
+/// The first task covers `requirements`, and tests `criteria`.
 pub fn plan(
     title: &str,
     scope: &Globs,
-    requirement: Option<(&Id, &Id)>,
+    requirements: &[Id],
+    criteria: &[Id],
     commands: &[String],
     reports: &Globs,
 ) -> String {
     let (title, scope) = (plain(title), yaml_list(scope.patterns()));
-    let (mapping, proof) = requirement.map_or_else(Default::default, |(requirement, criterion)| {
-        (format!("\nCovers: {requirement}\nTests: {criterion}\n"), format!("- {criterion}: TBD\n"))
-    });
+    let line = |label, ids: &[Id]| {
+        let ids: Vec<&str> = ids.iter().map(Id::as_str).collect();
+        if ids.is_empty() { String::new() } else { format!("{label}: {}\n", ids.join(", ")) }
+    };
+    let mapping = line("\nCovers", requirements) + &line("Tests", criteria);
+    let proof: String = criteria.iter().map(|criterion| format!("- {criterion}: TBD\n")).collect();
     let items = |values: &[String]| values.iter().map(|value| format!("- {}\n", code(value))).collect::<String>();
     let commands = if commands.is_empty() { "- TBD\n".to_owned() } else { items(commands) };
     let reports = items(reports.patterns());
@@ -144,7 +148,7 @@ scope: {scope}
 
 ## Approach
 
-TBD: how the change is made.
+<!-- How the change is made, in a few sentences. -->
 
 ## Tasks
 

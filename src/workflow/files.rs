@@ -52,8 +52,17 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
+/// Keeps two commands from editing one file at once. The file itself is replaced, so the lock is on its folder.
+pub fn lock_folder_of(path: &Path) -> Result<File> {
+    File::open(folder_of(path)).and_then(|folder| folder.lock().map(|()| folder)).map_err(at(path))
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 fn stage(path: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = folder_of(path);
     fs::create_dir_all(folder)?;
     let mut staged = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
     if let Ok(existing) = fs::metadata(path) {

@@ -4,7 +4,7 @@ use super::{Error, Result, Workspace, runs};
 use crate::{
     documents::paths,
     gate::{Candidate, Code, Delivery, Files, Finding, Gate, Ledger, Side, Verdict, When, listed},
-    git::{Fork, Tips, Trees},
+    git::{Fork, Snapshot, Tips, Trees},
     ledger::{self, Reader},
     names::{GitId, Identity, Role, Slug},
     record::{AnyRecord, Draft, Sealed},
@@ -41,8 +41,7 @@ impl Workspace {
     pub fn inspect(&self, target: &Target) -> Result<Inspection<'_>> {
         let head = self.repo.resolve(target.head.as_deref().unwrap_or("HEAD"))?;
         let base = self.base(target)?;
-        let judges_work_tree = self.trust.is_none() && target.head.is_none() && self.repo.root().is_some();
-        let snapshot = judges_work_tree.then(|| self.repo.work_tree()?.snapshot()).transpose()?;
+        let snapshot = self.snapshot_unless(target.head.as_deref())?;
         let objects = snapshot.as_ref().map_or(self.repo.objects(), |snapshot| &snapshot.objects);
         let tips = Tips { base, head, snapshot: snapshot.as_ref().map(|snapshot| snapshot.tree) };
 
@@ -55,10 +54,16 @@ impl Workspace {
         let slugs: Vec<&Slug> = candidate.deliveries.iter().map(|delivery| &delivery.slug).collect();
         let (reader, ledger) = self.read_records(&ledger_tips, &slugs)?;
         let mut inspection = Inspection { workspace: self, tips, fork, candidate, trees, ledger_tips, ledger, reader };
-        if judges_work_tree {
+        if snapshot.is_some() {
             inspection.add_local_runs()?;
         }
         Ok(inspection)
+    }
+
+    /// Without a policy the candidate is the work tree, unless a head is named.
+    pub(super) fn snapshot_unless(&self, head: Option<&str>) -> Result<Option<Snapshot>> {
+        let judges_work_tree = self.trust.is_none() && head.is_none() && self.repo.root().is_some();
+        Ok(judges_work_tree.then(|| self.repo.work_tree()?.snapshot()).transpose()?)
     }
 
     pub fn base(&self, target: &Target) -> Result<GitId> {

@@ -2,10 +2,12 @@
 
 pub mod approve;
 pub mod attest;
+pub mod audit;
 pub mod deliver;
 pub mod exchange;
 pub mod files;
 pub mod review;
+pub mod scaffold;
 pub mod verify;
 pub mod withdraw;
 

@@ -14,12 +14,9 @@ pub struct Trust {
 impl Trust {
     /// `work_tree` is the checkout being judged, if there is one.
     pub fn load(path: &Path, pin: Option<Digest>, work_tree: Option<&Path>) -> Result<Self> {
-        if path.is_symlink() {
-            return Err(files::invalid(path, "the policy is a link. Name the file itself"));
-        }
-        let bytes = files::read(path, Policy::MAX_BYTES)?;
+        let bytes = Self::read(path)?;
         if let Some(root) = work_tree {
-            refuse_inside(path, root)?;
+            Self::refuse_inside(path, root)?;
         }
         let digest = Digest::of(&bytes);
         if let Some(pin) = pin.filter(|pin| *pin != digest) {
@@ -31,19 +28,27 @@ impl Trust {
         let policy = Policy::parse(&bytes).map_err(|error| files::invalid(path, error))?;
         Ok(Self { policy, is_pinned: pin.is_some() })
     }
-}
 
-/// The branch controls the files in its checkout, and where any link among them leads.
-fn refuse_inside(path: &Path, root: &Path) -> Result<()> {
-    let root = root.canonicalize().map_err(files::at(root))?;
-    let is_inside = |place: &Path| place.canonicalize().is_ok_and(|real| real.starts_with(&root));
-    let absolute = std::path::absolute(path).map_err(files::at(path))?;
-    let mut links = absolute.ancestors().filter(|step| step.is_symlink());
-    if is_inside(path) || links.any(|link| link.parent().is_some_and(is_inside)) {
-        return Err(files::invalid(
-            path,
-            "the policy is inside the work tree, where a branch could rewrite it. Move it",
-        ));
+    pub fn read(path: &Path) -> Result<Vec<u8>> {
+        if path.is_symlink() {
+            return Err(files::invalid(path, "the policy is a link. Name the file itself"));
+        }
+        files::read(path, Policy::MAX_BYTES)
     }
-    Ok(())
+
+    /// The branch controls the files in its checkout, and where any link among them leads.
+    pub fn refuse_inside(path: &Path, root: &Path) -> Result<()> {
+        let root = root.canonicalize().map_err(files::at(root))?;
+        let is_inside = |place: &Path| place.canonicalize().is_ok_and(|real| real.starts_with(&root));
+        let absolute = std::path::absolute(path).map_err(files::at(path))?;
+        let mut links = absolute.ancestors().filter(|step| step.is_symlink());
+        let nearest_existing = absolute.ancestors().find(|step| step.exists());
+        if nearest_existing.is_some_and(is_inside) || links.any(|link| link.parent().is_some_and(is_inside)) {
+            return Err(files::invalid(
+                path,
+                "the policy is inside the work tree, where a branch could rewrite it. Move it",
+            ));
+        }
+        Ok(())
+    }
 }

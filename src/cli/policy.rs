@@ -1,0 +1,217 @@
+//! What administrators run. None of it needs a repository.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Subcommand};
+use countersign::{
+    admin,
+    dossier::{Page, Tone},
+    gate::listed,
+    names::{Digest, Identity, Role, Timestamp},
+    policy::{Fingerprint, Policy, PolicyError},
+    signer::read_public_key,
+    workflow::{Error, Result, Trust, Workspace, files},
+};
+use serde_json::json;
+
+use super::{
+    Common, Exit,
+    common::{current_folder, now},
+};
+
+#[derive(Args)]
+pub struct Administer {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Write a policy with no signer yet
+    Init {
+        /// The name that records are made for, such as example/shop
+        #[arg(long)]
+        repository: String,
+    },
+    /// Add a signer, or another key or role to one
+    Enroll {
+        /// Who it is: the email address that they commit under
+        identity: Identity,
+        /// product, engineering, qa, risk, release, ci or collector
+        #[arg(long, alias = "roles", required = true, value_delimiter = ',')]
+        role: Vec<Role>,
+        /// Their .pub file
+        #[arg(long, value_name = "FILE")]
+        key: PathBuf,
+    },
+    /// Give a signer a new key, and retire the old one
+    Rotate {
+        /// Whose key it is
+        identity: Identity,
+        /// The new .pub file
+        #[arg(long, value_name = "FILE")]
+        key: PathBuf,
+        /// The key to retire, if they have several
+        #[arg(long, value_name = "FINGERPRINT")]
+        old: Option<Fingerprint>,
+        /// When the old key's open approvals stop counting [default: now]
+        #[arg(long, value_name = "TIME")]
+        valid_until: Option<Timestamp>,
+    },
+    /// Void all that a key ever signed
+    Revoke {
+        /// A fingerprint, a .pub file, or an identity for all of its keys
+        key: String,
+    },
+    /// Load the policy, and say who may sign what
+    Check,
+    /// Print the policy's SHA-256
+    Pin,
+    /// Say who gains or loses what from one policy to another
+    Diff {
+        /// The policy in force
+        old: PathBuf,
+        /// The one to pin next
+        new: PathBuf,
+    },
+}
+
+impl Administer {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let path = || common.policy_path()?.ok_or_else(|| Error::cannot("pass --policy or set COUNTERSIGN_POLICY"));
+        match self.action {
+            Action::Init { repository } => init(common, &path()?, &repository),
+            Action::Enroll { identity, role, key } => {
+                let key = read_public_key(&key)?;
+                edit(common, &path()?, |text| admin::enroll(text, &identity, &role, &key))
+            }
+            Action::Rotate { identity, key, old, valid_until } => {
+                let (key, until) = (read_public_key(&key)?, valid_until.unwrap_or_else(now));
+                edit(common, &path()?, |text| admin::rotate(text, &identity, &key, old.as_ref(), until))
+            }
+            Action::Revoke { key } => {
+                let keys = keys_named(&key, &path()?)?;
+                edit(common, &path()?, |text| admin::revoke(text, &keys))
+            }
+            Action::Check => check(common, &load(&path()?, common.pin()?)?),
+            Action::Pin => {
+                let pin = load(&path()?, None)?.policy.digest;
+                common.emit(&json!({ "sha256": pin }), |_| Page::default().line(pin.to_string()).clone())
+            }
+            Action::Diff { old, new } => {
+                let [old, new] = [old, new].map(|path| Trust::load(&path, None, None));
+                describe_edit(common, Some(&old?.policy), Ok(new?.policy))
+            }
+        }?;
+        Ok(Exit::Passed)
+    }
+}
+
+/// The work tree that the command is run in, if any, which the policy must stay out of.
+fn work_tree() -> Result<Option<PathBuf>> {
+    Ok(Workspace::open(&current_folder()?, now()).ok().and_then(|it| it.repo.root().map(Path::to_owned)))
+}
+
+fn load(path: &Path, pin: Option<Digest>) -> Result<Trust> {
+    Trust::load(path, pin, work_tree()?.as_deref())
+}
+
+fn init(common: &Common, path: &Path, repository: &str) -> Result<()> {
+    let text = admin::init(repository);
+    let pin =
+        Policy::parse(text.as_bytes()).map_err(|error| Error::cannot(format!("--repository: {}", error.cause)))?.digest;
+    if let Some(root) = work_tree()? {
+        Trust::refuse_inside(path, &root)?;
+    }
+    if !files::create(path, text.as_bytes())? {
+        return Err(files::invalid(path, "it exists already, and was left as it is"));
+    }
+    common.emit(&json!({ "sha256": pin }), |_| {
+        let mut page = Page::default();
+        page.labelled(Tone::Good, "wrote", path.display().to_string());
+        page.line("Enrol a key for each of product, engineering, qa and ci:");
+        page.command("countersign policy enroll IDENTITY --role ROLE --key FILE.pub");
+        page
+    })
+}
+
+fn edit(
+    common: &Common,
+    path: &Path,
+    change: impl FnOnce(&str) -> std::result::Result<String, PolicyError>,
+) -> Result<()> {
+    let _lock = files::lock_folder_of(path)?;
+    let before = String::from_utf8(Trust::read(path)?).map_err(|error| files::invalid(path, error))?;
+    let after = change(&before).map_err(|error| files::invalid(path, error))?;
+    files::write(path, after.as_bytes())?;
+    describe_edit(common, Policy::parse(before.as_bytes()).ok().as_ref(), Policy::parse(after.as_bytes()))
+}
+
+/// Either side may be a draft that does not load yet.
+fn describe_edit(common: &Common, old: Option<&Policy>, new: std::result::Result<Policy, PolicyError>) -> Result<()> {
+    let differences = old.zip(new.as_ref().ok()).map(|(old, new)| admin::diff(old, new, now()));
+    let (pin, unfinished) = (new.as_ref().ok().map(|new| new.digest), new.as_ref().err().map(ToString::to_string));
+    common.emit(&json!({ "differences": differences, "sha256": pin, "unfinished": unfinished }), |_| {
+        let mut page = Page::default();
+        match differences.as_deref() {
+            Some([]) => page.line("Nobody gains or loses anything."),
+            changes => page.list(changes.into_iter().flatten()),
+        };
+        match &new {
+            Ok(new) => page.labelled(Tone::Plain, "pin", new.digest.to_string()),
+            Err(error) => page.labelled(Tone::Warning, "saved, but it does not load yet", error.to_string()),
+        };
+        page
+    })
+}
+
+fn check(common: &Common, Trust { policy, is_pinned }: &Trust) -> Result<()> {
+    let advice = admin::advice(policy, now());
+    let keys: Vec<_> = policy.keys().collect();
+    let signers = keys.iter().map(|(signer, key, until)| {
+        json!({
+            "identity": signer.identity, "roles": signer.roles, "key": key.fingerprint(), "valid_until": until,
+            "revoked": policy.is_revoked(key),
+        })
+    });
+    let summary = json!({
+        "repository": policy.repository, "version": policy.version, "sha256": policy.digest, "pinned": is_pinned,
+        "signers": signers.collect::<Vec<_>>(), "advice": advice,
+    });
+    common.emit(&summary, |_| {
+        let mut page = Page::default();
+        page.labelled(Tone::Good, "valid", format!("policy {} for {}", policy.version, policy.repository));
+        page.labelled(Tone::Plain, if *is_pinned { "pinned" } else { "unpinned" }, policy.digest.to_string());
+        let rows = keys.iter().map(|(signer, key, until)| {
+            let until =
+                if policy.is_revoked(key) { Some("revoked".into()) } else { until.map(|time| time.to_string()) };
+            [
+                signer.identity.to_string(),
+                listed(&signer.roles),
+                key.fingerprint().to_string(),
+                until.unwrap_or_default(),
+            ]
+        });
+        page.gap().table(["identity", "roles", "key", "until"], rows);
+        for advice in &advice {
+            page.labelled(Tone::Warning, "note", advice);
+        }
+        page
+    })
+}
+
+fn keys_named(name: &str, policy: &Path) -> Result<Vec<Fingerprint>> {
+    if name.starts_with("SHA256:") {
+        return Ok(vec![name.parse().map_err(Error::cannot)?]);
+    }
+    if name.ends_with(".pub") && Path::new(name).is_file() {
+        return Ok(vec![read_public_key(Path::new(name))?.fingerprint()]);
+    }
+    let (identity, policy) = (name.parse::<Identity>().ok(), Trust::load(policy, None, None)?.policy);
+    let theirs = policy.keys().filter(|(signer, ..)| Some(&signer.identity) == identity.as_ref());
+    let keys: Vec<Fingerprint> = theirs.map(|(_, key, _)| key.fingerprint()).collect();
+    if keys.is_empty() {
+        return Err(Error::cannot("that is not a fingerprint, a .pub file or an enrolled identity"));
+    }
+    Ok(keys)
+}

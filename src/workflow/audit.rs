@@ -1,0 +1,30 @@
+//! The contract's rules, applied to a whole tree and not just to a change.
+
+use serde::Serialize;
+
+use super::{Result, Workspace};
+use crate::{
+    gate::{self, Finding},
+    git::Trees,
+    names::{GitId, RepoPath},
+};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Audit {
+    pub tree: GitId,
+    pub files: usize,
+    pub findings: Vec<Finding>,
+}
+
+impl Workspace {
+    /// The tree is `head`'s or, by default and without a policy, the work tree.
+    pub fn audit(&self, head: Option<&str>) -> Result<Audit> {
+        let commit = self.repo.objects().commit(self.repo.resolve(head.unwrap_or("HEAD"))?)?;
+        let snapshot = self.snapshot_unless(head)?;
+        let (objects, tree) =
+            snapshot.map_or_else(|| (self.repo.objects().clone(), commit.tree), |it| (it.objects, it.tree));
+        let paths: Vec<RepoPath> = objects.diff(objects.empty_tree()?, tree)?.into_iter().map(|it| it.path).collect();
+        let findings = gate::audit(&Trees::single(objects, commit.id, tree), self.policy(), &paths)?;
+        Ok(Audit { tree, files: paths.len(), findings })
+    }
+}
