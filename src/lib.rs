@@ -8,6 +8,8 @@ pub mod git;
 #[cfg(feature = "http")]
 pub mod http;
 pub mod ledger;
+#[cfg(feature = "provider")]
+pub mod provider;
 pub mod runner;
 pub mod signer;
 pub mod workflow;

@@ -7,7 +7,7 @@ use strum::IntoEnumIterator;
 use super::{diff::reach, list};
 use crate::{
     names::{Identity, PhaseKind, RepoPath, Role, Timestamp},
-    policy::Policy,
+    policy::{ForgeApprovals, Policy},
 };
 
 const NOTICE_SECONDS: i64 = 30 * 24 * 60 * 60;
@@ -22,6 +22,7 @@ pub fn advice(policy: &Policy, now: Timestamp) -> Vec<String> {
     let mut notes = out_of_reach(policy, &holders);
     notes.extend(separation(policy, &holders, notes.is_empty()));
     notes.extend(keys(policy, now));
+    notes.extend(accounts(policy, &holders, now));
     notes.extend(namesakes(&holders));
     if ["a", "a/b/c"].iter().all(|&path| policy.exempt_paths.matches(&RepoPath::new(path))) {
         notes.push("exempt_paths matches everything, so code merges with no approval".into());
@@ -31,8 +32,9 @@ pub fn advice(policy: &Policy, now: Timestamp) -> Vec<String> {
 
 fn out_of_reach(policy: &Policy, holders: &Holders<'_>) -> Vec<String> {
     let mut notes = Vec::new();
+    let has_workflow = policy.forge.as_ref().is_some_and(|forge| forge.workflow.is_some());
     for role in [Role::Product, Role::Engineering, Role::Qa, Role::Ci] {
-        if holders[&role].is_empty() {
+        if holders[&role].is_empty() && !(role == Role::Ci && has_workflow) {
             notes.push(format!("nobody can sign as {role}, which a delivery needs; enroll a key for that role"));
         }
     }
@@ -89,6 +91,25 @@ fn keys(policy: &Policy, now: Timestamp) -> Vec<String> {
     notes.extend(
         revoked.iter().map(|key| format!("the revoked key {key} is not enrolled; check that it is the one meant")),
     );
+    notes
+}
+
+fn accounts(policy: &Policy, holders: &Holders<'_>, now: Timestamp) -> Vec<String> {
+    let mut notes = Vec::new();
+    let Some(forge) = policy.forge.as_ref().filter(|_| policy.accounts().next().is_some()) else { return notes };
+    if policy.require_hardware_keys {
+        notes.push("no account can approve, since require_hardware_keys is set".into());
+    } else if forge.approvals == ForgeApprovals::Collected && holders[&Role::Collector].is_empty() {
+        notes.push("no account can approve until a key is enrolled as collector, or approvals is \"live\"".into());
+    }
+    for (signer, account) in policy.accounts() {
+        if let Some(end) = signer.valid_until.filter(|&end| now < end && end.unix() - now.unix() <= NOTICE_SECONDS) {
+            notes.push(format!(
+                "the account {account} of {} lapses at {end}, and its open approvals with it",
+                signer.identity
+            ));
+        }
+    }
     notes
 }
 

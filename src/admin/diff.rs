@@ -10,8 +10,8 @@ use strum::IntoEnumIterator;
 
 use super::list;
 use crate::{
-    names::{Identity, PhaseKind, Role, Timestamp},
-    policy::{Binds, Fingerprint, Lane, PathRule, Policy},
+    names::{AccountId, Digest, Identity, PhaseKind, Role, Timestamp},
+    policy::{Binds, Fingerprint, ForgeApprovals, Lane, PathRule, Policy},
 };
 
 /// Whether the new policy lets more through, or less.
@@ -52,6 +52,7 @@ pub fn diff(old: &Policy, new: &Policy, now: Timestamp) -> Vec<Difference> {
     let mut found = Differences::default();
     found.settings(old, new);
     found.lists(old, new);
+    found.forge(old, new);
     found.rules(&old.rules, &new.rules);
     found.signers(&standings(old, now), &standings(new, now));
     found.0.sort_by_key(|difference| difference.effect);
@@ -128,6 +129,17 @@ impl Differences {
             })
         };
         self.members("revoked_keys", &revoked(old), &revoked(new), true, Some("all it signed, landed work included"));
+        let accounts = |policy: &Policy| {
+            texts(&policy.revoked_accounts, |&id| {
+                new.holder_of(id).or(old.holder_of(id)).map_or(id.to_string(), |name| format!("{id} of {name}"))
+            })
+        };
+        let voids = Some("all it approved, landed work included");
+        self.members("revoked_accounts", &accounts(old), &accounts(new), true, voids);
+    }
+
+    fn forge(&mut self, old: &Policy, new: &Policy) {
+        self.members("forge", &trust_in_forge(old), &trust_in_forge(new), false, None);
     }
 
     fn members(
@@ -170,7 +182,7 @@ impl Differences {
         }
     }
 
-    fn key(&mut self, (identity, key): &(&Identity, Fingerprint), old: &Standing, new: &Standing) {
+    fn key(&mut self, (identity, key): &(&Identity, Credential), old: &Standing, new: &Standing) {
         let mut roles = |effect, verb: &str, roles: BTreeSet<Role>, voids| {
             if !roles.is_empty() {
                 self.add(effect, "signers", format!("{identity} {verb} as {} with {key}", list(roles)), voids);
@@ -192,7 +204,7 @@ impl Differences {
         if old.end != new.end && !old.listed.is_empty() && !new.listed.is_empty() {
             let sooner = new.end.is_some_and(|new| old.end.is_none_or(|old| new < old));
             let [before, after] = [old.end, new.end].map(|end| end.map_or("never".into(), |end| end.to_string()));
-            let change = format!("the end of {identity}'s key {key} moves from {before} to {after}");
+            let change = format!("the end of {identity}'s {} moves from {before} to {after}", key.in_full());
             self.add(
                 Effect::stricter_if(sooner),
                 "signers",
@@ -209,6 +221,26 @@ fn texts<T>(items: &[T], describe: impl Fn(&T) -> String) -> Texts {
     items.iter().map(describe).collect()
 }
 
+/// Each thing that a policy takes a forge's word for. Any new one lets more through.
+fn trust_in_forge(policy: &Policy) -> Texts {
+    let Some(forge) = &policy.forge else { return Texts::new() };
+    let digest = |text: &String| Digest::of(text).short();
+    let (repository, id) = (&forge.repository, forge.repository_id);
+    let mut trusted = Texts::from([format!("{repository} (id {id}) on {} at {}", forge.kind, forge.api)]);
+    let authorities = forge.api_authorities.as_ref().map(digest);
+    trusted.insert(authorities.map_or("the public TLS authorities".into(), |it| format!("the TLS authorities {it}")));
+    trusted.extend((forge.approvals == ForgeApprovals::Live).then(|| "approvals that no collector signed".into()));
+    if let Some(workflow) = &forge.workflow {
+        let name = format!("{}/{}", workflow.repository, workflow.path);
+        trusted.insert(format!("evidence attested by {name} at {}", workflow.commit));
+        trusted.extend(workflow.retired_commits.iter().map(|it| format!("landed work attested by {name} at {it}")));
+        trusted.extend(workflow.allow_self_hosted.then(|| "evidence from self-hosted runners".into()));
+        let roots = workflow.trusted_roots.as_ref().map(digest);
+        trusted.insert(roots.map_or("the built-in Sigstore roots".into(), |it| format!("the Sigstore roots {it}")));
+    }
+    trusted
+}
+
 fn lane(lane: &Lane) -> String {
     format!("{} within {} needing only {}", lane.kind, patterns(lane.paths.patterns()), list(&lane.phases))
 }
@@ -221,7 +253,21 @@ fn patterns(patterns: &[String]) -> String {
     list(texts(patterns, |pattern| format!("{pattern:?}")))
 }
 
-/// What a policy says of one key.
+#[derive(PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+enum Credential {
+    #[strum(to_string = "{0}")]
+    Key(Fingerprint),
+    #[strum(to_string = "account {0}")]
+    Account(AccountId),
+}
+
+impl Credential {
+    fn in_full(&self) -> String {
+        if matches!(self, Self::Key(_)) { format!("key {self}") } else { self.to_string() }
+    }
+}
+
+/// What a policy says of one key or account.
 #[derive(Default)]
 struct Standing {
     listed: BTreeSet<Role>,
@@ -229,17 +275,21 @@ struct Standing {
     end: Option<Timestamp>,
 }
 
-type Standings<'a> = BTreeMap<(&'a Identity, Fingerprint), Standing>;
+type Standings<'a> = BTreeMap<(&'a Identity, Credential), Standing>;
 
 fn standings(policy: &Policy, now: Timestamp) -> Standings<'_> {
     let mut standings = Standings::new();
-    for (signer, key, end) in policy.keys() {
+    let keys = policy.keys().map(|(signer, key, end)| (signer, Credential::Key(key.fingerprint()), end));
+    let accounts = policy.accounts().map(|(signer, id)| (signer, Credential::Account(id), signer.valid_until));
+    for (signer, credential, end) in keys.chain(accounts) {
         let standing = Standing { listed: signer.roles.iter().copied().collect(), usable: BTreeSet::new(), end };
-        standings.insert((&signer.identity, key.fingerprint()), standing);
+        standings.insert((&signer.identity, credential), standing);
     }
     for role in Role::iter() {
-        for (identity, key) in policy.usable_keys(role, now) {
-            standings.entry((identity, key.fingerprint())).or_default().usable.insert(role);
+        let keys = policy.usable_keys(role, now).map(|(identity, key)| (identity, Credential::Key(key.fingerprint())));
+        let accounts = policy.usable_accounts(role, now).map(|(identity, id)| (identity, Credential::Account(id)));
+        for holder in keys.chain(accounts) {
+            standings.entry(holder).or_default().usable.insert(role);
         }
     }
     standings

@@ -6,7 +6,7 @@ use toml_edit::{Array, DocumentMut, InlineTable, Item, TableLike, Value};
 
 use super::list;
 use crate::{
-    names::{Identity, Role, Timestamp},
+    names::{AccountId, Identity, Role, Timestamp},
     policy::{Fingerprint, Key, Policy, PolicyError, is_placeholder},
 };
 
@@ -21,27 +21,53 @@ pub fn init(repository: &str) -> String {
 pub fn enroll(text: &str, identity: &Identity, roles: &[Role], key: &Key) -> Result<String, PolicyError> {
     edit(text, |document| {
         refuse_revoked(document, key)?;
-        let mut roles: BTreeSet<Role> = roles.iter().copied().collect();
-        let mut entries = entries_of(document, identity);
-        if let Some(entry) = entries.iter_mut().find(|entry| key_of(**entry).as_ref() == Some(key)) {
-            let held: BTreeSet<Role> = parsed(entry.get("roles")).collect();
-            if !held.is_superset(&roles) {
-                roles.extend(held);
-                set(*entry, "roles", role_list(&roles));
-            }
-        } else if let Some(entry) = entries.iter_mut().find(|entry| is_placeholder(key_text(**entry))) {
-            set(*entry, "roles", role_list(&roles));
-            set(*entry, "public_key", key.to_string());
-        } else {
-            let fields = [
-                ("identity", Value::from(identity.as_str())),
-                ("roles", role_list(&roles).into()),
-                ("public_key", key.to_string().into()),
-            ];
-            append_signer(document, fields);
-        }
+        let has_it = |entry: &dyn TableLike| key_of(entry).as_ref() == Some(key);
+        list_credential(document, identity, roles, ("public_key", key.to_string().into()), has_it);
         Ok(())
     })
+}
+
+/// Like [`enroll`], for an account on the forge.
+pub fn enroll_account(
+    text: &str,
+    identity: &Identity,
+    roles: &[Role],
+    account: AccountId,
+) -> Result<String, PolicyError> {
+    edit(text, |document| {
+        if revoked_accounts(document).contains(&account) {
+            return Err(PolicyError::new(format!("the account {account} is revoked")));
+        }
+        let has_it =
+            |entry: &dyn TableLike| entry.get("account").and_then(Item::as_value).and_then(account_in) == Some(account);
+        list_credential(document, identity, roles, ("account", account_value(account)?), has_it);
+        Ok(())
+    })
+}
+
+fn list_credential(
+    document: &mut DocumentMut,
+    identity: &Identity,
+    roles: &[Role],
+    (name, value): (&str, Value),
+    has_it: impl Fn(&dyn TableLike) -> bool,
+) {
+    let awaits_it = |entry: &dyn TableLike| entry.get(name).and_then(Item::as_str).is_some_and(is_placeholder);
+    let mut roles: BTreeSet<Role> = roles.iter().copied().collect();
+    let mut entries = entries_of(document, identity);
+    if let Some(entry) = entries.iter_mut().find(|entry| has_it(**entry)) {
+        let held: BTreeSet<Role> = parsed(entry.get("roles")).collect();
+        if !held.is_superset(&roles) {
+            roles.extend(held);
+            set(*entry, "roles", role_list(&roles));
+        }
+    } else if let Some(entry) = entries.iter_mut().find(|entry| awaits_it(**entry)) {
+        set(*entry, "roles", role_list(&roles));
+        set(*entry, name, value);
+    } else {
+        let identity = Value::from(identity.as_str());
+        append_signer(document, [("identity", identity), ("roles", role_list(&roles).into()), (name, value)]);
+    }
 }
 
 /// Replaces a key, and keeps the old one as retired. `old` says which, where the identity has several entries.
@@ -84,6 +110,17 @@ pub fn revoke(text: &str, keys: &[Fingerprint]) -> Result<String, PolicyError> {
         let mut revoked: BTreeSet<Fingerprint> = parsed(document.get("revoked_keys")).collect();
         for key in keys.iter().filter(|&key| revoked.insert(key.clone())) {
             push(document.entry("revoked_keys").or_insert(Array::new().into()), key.to_string());
+        }
+        Ok(())
+    })
+}
+
+/// Adds to `revoked_accounts`.
+pub fn revoke_accounts(text: &str, accounts: &[AccountId]) -> Result<String, PolicyError> {
+    edit(text, |document| {
+        let mut revoked = revoked_accounts(document);
+        for &account in accounts.iter().filter(|&&account| revoked.insert(account)) {
+            push(document.entry("revoked_accounts").or_insert(Array::new().into()), account_value(account)?);
         }
         Ok(())
     })
@@ -171,6 +208,18 @@ fn key_text(entry: &dyn TableLike) -> &str {
 
 fn key_of(entry: &dyn TableLike) -> Option<Key> {
     key_text(entry).parse().ok()
+}
+
+fn revoked_accounts(document: &DocumentMut) -> BTreeSet<AccountId> {
+    document.get("revoked_accounts").and_then(Item::as_array).into_iter().flatten().filter_map(account_in).collect()
+}
+
+fn account_in(value: &Value) -> Option<AccountId> {
+    value.as_integer().map(|id| id.to_string()).or_else(|| value.as_str().map(str::to_owned))?.parse().ok()
+}
+
+fn account_value(account: AccountId) -> Result<Value, PolicyError> {
+    account.to_string().parse().map_err(|_| PolicyError::new(format!("{account} is too large for an account's id")))
 }
 
 fn end_of(entry: &dyn TableLike) -> Option<Timestamp> {

@@ -8,7 +8,7 @@ mod tests;
 
 pub use advice::advice;
 pub use diff::{Difference, Effect, diff};
-pub use edit::{enroll, init, revoke, rotate};
+pub use edit::{enroll, enroll_account, init, revoke, revoke_accounts, rotate};
 
 fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")

@@ -8,7 +8,10 @@ use countersign::{
     workflow::{Error, Result, Target, Workspace},
 };
 
-use super::output::{self, Format};
+use super::{
+    output::{self, Format},
+    request::RequestOptions,
+};
 
 const POLICY_VARIABLE: &str = "COUNTERSIGN_POLICY";
 const PIN_VARIABLE: &str = "COUNTERSIGN_POLICY_SHA256";
@@ -34,6 +37,8 @@ pub struct Common {
     /// How to print the result
     #[arg(long, global = true, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,
+    #[command(flatten)]
+    pub request: RequestOptions,
 }
 
 impl Common {
@@ -56,6 +61,7 @@ impl Common {
         let (policy, pin) = (self.policy_path()?, self.pin()?);
         let mut workspace = Workspace::open(&current_folder()?, now())?;
         workspace.record_folders.clone_from(&self.records);
+        workspace.forge = self.request.access()?;
         match (policy, pin) {
             (Some(path), pin) => workspace.with_policy(&path, pin),
             (None, Some(_)) => {
@@ -88,6 +94,7 @@ impl Common {
             ("policy-sha256", self.policy_sha256.map(|pin| pin.to_string())),
             ("base", self.base.clone()),
             ("head", self.head.clone()),
+            ("number", self.request.number.map(|number| number.to_string())),
         ];
         let all = typed.into_iter().chain(self.records.iter().map(|folder| ("records", Some(path(folder)))));
         all.filter_map(|(name, value)| Some(format!(" --{name} {}", shlex::try_quote(&value?).ok()?))).collect()

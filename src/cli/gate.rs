@@ -77,9 +77,11 @@ impl Deliver {
             None if workspace.policy().is_some_and(|policy| policy.require_receipt) => self.key.pen(&workspace).ok(),
             None => None,
         };
-        let (verdict, receipt) = workspace.inspect(&common.target())?.deliver(&self.slug, pen.as_ref())?;
+        let mut inspection = workspace.inspect(&common.target())?;
+        let (verdict, receipt) = inspection.deliver(&self.slug, pen.as_ref())?;
         let id = receipt.id;
-        let stored = self.push.store(&workspace, &[receipt], &format!("Deliver {}", self.slug))?;
+        let records = [vec![receipt], inspection.live_records(&verdict)?].concat();
+        let stored = self.push.store(&workspace, &records, &format!("Deliver {}", self.slug))?;
         let delivered = json!({
             "outcome": verdict.outcome, "receipt": id, "signed": pen.is_some(), "verdict": verdict, "stored": stored,
         });

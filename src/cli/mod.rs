@@ -2,10 +2,13 @@
 
 mod common;
 mod demo;
+#[cfg(feature = "provider")]
+mod forge;
 mod gate;
 mod keys;
 mod output;
 mod policy;
+mod request;
 mod review;
 mod setup;
 mod sign;
@@ -63,6 +66,12 @@ enum Command {
     MergeCheck(gate::MergeCheck),
     /// Run the gate on one delivery, and record a receipt
     Deliver(gate::Deliver),
+    /// Sign the approvals that people gave on a request, as the collector
+    #[cfg(feature = "provider")]
+    SyncApprovals(forge::SyncApprovals),
+    /// Keep one comment on a request up to date
+    #[cfg(feature = "provider")]
+    Comment(forge::Comment),
 
     /// Write, edit, check, pin and compare trust policies
     Policy(policy::Administer),
@@ -102,6 +111,10 @@ impl Command {
             Self::Policy(command) => command.run(common),
             Self::Demo(command) => command.run(),
             Self::Deliver(command) => command.run(common),
+            #[cfg(feature = "provider")]
+            Self::SyncApprovals(command) => command.run(common),
+            #[cfg(feature = "provider")]
+            Self::Comment(command) => command.run(common),
         }
     }
 }

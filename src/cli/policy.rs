@@ -7,7 +7,7 @@ use countersign::{
     admin,
     dossier::{Page, Tone},
     gate::listed,
-    names::{Digest, Identity, Role, Timestamp},
+    names::{AccountId, Digest, Identity, Role, Timestamp},
     policy::{Fingerprint, Policy, PolicyError},
     signer::read_public_key,
     workflow::{Error, Result, Trust, Workspace, files},
@@ -33,7 +33,7 @@ enum Action {
         #[arg(long)]
         repository: String,
     },
-    /// Add a signer, or another key or role to one
+    /// Add a signer, or another key, account or role to one
     Enroll {
         /// Who it is: the email address that they commit under
         identity: Identity,
@@ -41,8 +41,11 @@ enum Action {
         #[arg(long, alias = "roles", required = true, value_delimiter = ',')]
         role: Vec<Role>,
         /// Their .pub file
-        #[arg(long, value_name = "FILE")]
-        key: PathBuf,
+        #[arg(long, value_name = "FILE", required_unless_present = "account")]
+        key: Option<PathBuf>,
+        /// The numeric id of their account on the policy's forge
+        #[arg(long, value_name = "ID")]
+        account: Option<AccountId>,
     },
     /// Give a signer a new key, and retire the old one
     Rotate {
@@ -58,9 +61,9 @@ enum Action {
         #[arg(long, value_name = "TIME")]
         valid_until: Option<Timestamp>,
     },
-    /// Void all that a key ever signed
+    /// Void all that a key ever signed, or an account ever approved
     Revoke {
-        /// A fingerprint, a .pub file, or an identity for all of its keys
+        /// A fingerprint, a .pub file, an account's id, or an identity for all of its keys and accounts
         key: String,
     },
     /// Load the policy, and say who may sign what
@@ -81,17 +84,20 @@ impl Administer {
         let path = || common.policy_path()?.ok_or_else(|| Error::cannot("pass --policy or set COUNTERSIGN_POLICY"));
         match self.action {
             Action::Init { repository } => init(common, &path()?, &repository),
-            Action::Enroll { identity, role, key } => {
-                let key = read_public_key(&key)?;
-                edit(common, &path()?, |text| admin::enroll(text, &identity, &role, &key))
+            Action::Enroll { identity, role, key, account } => {
+                let key = key.map(|file| read_public_key(&file)).transpose()?;
+                edit(common, &path()?, |text| {
+                    let text = key.map_or(Ok(text.into()), |key| admin::enroll(text, &identity, &role, &key))?;
+                    account.map_or(Ok(text.clone()), |id| admin::enroll_account(&text, &identity, &role, id))
+                })
             }
             Action::Rotate { identity, key, old, valid_until } => {
                 let (key, until) = (read_public_key(&key)?, valid_until.unwrap_or_else(now));
                 edit(common, &path()?, |text| admin::rotate(text, &identity, &key, old.as_ref(), until))
             }
             Action::Revoke { key } => {
-                let keys = keys_named(&key, &path()?)?;
-                edit(common, &path()?, |text| admin::revoke(text, &keys))
+                let (keys, accounts) = credentials_named(&key, &path()?)?;
+                edit(common, &path()?, |text| admin::revoke_accounts(&admin::revoke(text, &keys)?, &accounts))
             }
             Action::Check => check(common, &load(&path()?, common.pin()?)?),
             Action::Pin => {
@@ -174,23 +180,28 @@ fn check(common: &Common, Trust { policy, is_pinned }: &Trust) -> Result<()> {
             "revoked": policy.is_revoked(key),
         })
     });
+    let accounts = policy.accounts().map(|(signer, id)| {
+        json!({
+            "identity": signer.identity, "roles": signer.roles, "account": id, "valid_until": signer.valid_until,
+            "revoked": policy.revoked_accounts.contains(&id),
+        })
+    });
     let summary = json!({
         "repository": policy.repository, "version": policy.version, "sha256": policy.digest, "pinned": is_pinned,
-        "signers": signers.collect::<Vec<_>>(), "advice": advice,
+        "signers": signers.chain(accounts).collect::<Vec<_>>(), "advice": advice,
     });
     common.emit(&summary, |_| {
         let mut page = Page::default();
         page.labelled(Tone::Good, "valid", format!("policy {} for {}", policy.version, policy.repository));
         page.labelled(Tone::Plain, if *is_pinned { "pinned" } else { "unpinned" }, policy.digest.to_string());
-        let rows = keys.iter().map(|(signer, key, until)| {
-            let until =
-                if policy.is_revoked(key) { Some("revoked".into()) } else { until.map(|time| time.to_string()) };
-            [
-                signer.identity.to_string(),
-                listed(&signer.roles),
-                key.fingerprint().to_string(),
-                until.unwrap_or_default(),
-            ]
+        let keys =
+            keys.iter().map(|&(signer, key, end)| (signer, key.fingerprint().to_string(), end, policy.is_revoked(key)));
+        let accounts = policy.accounts().map(|(signer, id)| {
+            (signer, format!("account {id}"), signer.valid_until, policy.revoked_accounts.contains(&id))
+        });
+        let rows = keys.chain(accounts).map(|(signer, credential, until, is_revoked)| {
+            let until = if is_revoked { Some("revoked".into()) } else { until.map(|time| time.to_string()) };
+            [signer.identity.to_string(), listed(&signer.roles), credential, until.unwrap_or_default()]
         });
         page.gap().table(["identity", "roles", "key", "until"], rows);
         for advice in &advice {
@@ -200,18 +211,20 @@ fn check(common: &Common, Trust { policy, is_pinned }: &Trust) -> Result<()> {
     })
 }
 
-fn keys_named(name: &str, policy: &Path) -> Result<Vec<Fingerprint>> {
+fn credentials_named(name: &str, policy: &Path) -> Result<(Vec<Fingerprint>, Vec<AccountId>)> {
     if name.starts_with("SHA256:") {
-        return Ok(vec![name.parse().map_err(Error::cannot)?]);
+        return Ok((vec![name.parse().map_err(Error::cannot)?], Vec::new()));
     }
     if name.ends_with(".pub") && Path::new(name).is_file() {
-        return Ok(vec![read_public_key(Path::new(name))?.fingerprint()]);
+        return Ok((vec![read_public_key(Path::new(name))?.fingerprint()], Vec::new()));
     }
     let (identity, policy) = (name.parse::<Identity>().ok(), Trust::load(policy, None, None)?.policy);
     let theirs = policy.keys().filter(|(signer, ..)| Some(&signer.identity) == identity.as_ref());
     let keys: Vec<Fingerprint> = theirs.map(|(_, key, _)| key.fingerprint()).collect();
-    if keys.is_empty() {
-        return Err(Error::cannot("that is not a fingerprint, a .pub file or an enrolled identity"));
+    let named = policy.accounts().filter(|(it, id)| Some(&it.identity) == identity.as_ref() || name.parse() == Ok(*id));
+    let accounts: Vec<AccountId> = named.map(|(_, id)| id).collect();
+    if keys.is_empty() && accounts.is_empty() {
+        return Err(Error::cannot("that is not a fingerprint, a .pub file or an enrolled identity or account"));
     }
-    Ok(keys)
+    Ok((keys, accounts))
 }

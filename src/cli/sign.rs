@@ -88,7 +88,15 @@ impl ApprovalSubject {
         let workspace = common.workspace()?;
         let What { slug, phase } = &self.what;
         let offer = workspace.inspect(&common.target())?.attempt(|inspection| inspection.offer(slug, phase))?;
-        common.emit(&offer, manifest_page).map(|()| Exit::Passed)
+        common.emit(&offer, |offer| {
+            let mut page = manifest_page(offer);
+            if let Some(marker) = &offer.marker {
+                page.gap().line("To approve on the forge, put this line in your approving review, or in a note:");
+                page.verbatim("text", marker);
+            }
+            page
+        })?;
+        Ok(Exit::Passed)
     }
 }
 

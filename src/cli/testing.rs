@@ -1,7 +1,8 @@
 //! Running a plan's commands, and attesting the run.
 
 use std::{
-    path::PathBuf,
+    collections::BTreeSet,
+    path::{Path, PathBuf},
     sync::{Arc, atomic::AtomicBool},
     time::Duration,
 };
@@ -12,7 +13,7 @@ use countersign::{
     gate::listed,
     names::{Identity, Slug},
     runner,
-    workflow::{Error, Result, attest, verify},
+    workflow::{Error, Result, attest, files, forge::Attestable, verify},
 };
 use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -53,13 +54,20 @@ pub struct Attest {
     /// What `verify --out` wrote [default: the latest run in this git directory]
     #[arg(long, value_name = "FILE")]
     evidence: Vec<PathBuf>,
+    /// With no key, in the policy's workflow: list the runs here for `actions/attest`, and store nothing
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["key", "identity", "push", "bundle"])]
+    checksums: Option<PathBuf>,
+    /// With no key, in the policy's workflow: store the runs with this bundle from `actions/attest`
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["key", "identity"])]
+    bundle: Option<PathBuf>,
     #[command(flatten)]
     push: PushOption,
 }
 
 impl Verify {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let workspace = common.workspace()?;
+        let mut workspace = common.workspace()?;
+        workspace.forge.trusts_collector = true;
         let environment = runner::scrub(std::env::vars_os(), &self.keep_env);
         let options = verify::Options {
             slug: self.slug.as_ref(),
@@ -99,15 +107,19 @@ impl Verify {
 impl Attest {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.pinned_workspace()?;
-        let pen = self.key.pen(&workspace)?;
         let options = attest::Options {
             slug: self.slug.as_ref(),
             evidence: &self.evidence,
             run_url: &self.run_url,
             identity: self.identity.as_ref(),
         };
-        let records = workspace.inspect(&common.target())?.attest(&options, &pen)?;
-        let slugs = listed(records.iter().map(|record| &record.delivery));
+        let mut inspection = workspace.inspect(&common.target())?;
+        let records = match (&self.checksums, &self.bundle) {
+            (Some(path), _) => return list_for_attestation(&inspection.attestable(&options)?, path, common),
+            (None, Some(path)) => inspection.attestable(&options).and_then(|it| inspection.attach_bundle(it, path))?,
+            (None, None) => inspection.attest(&options, &self.key.pen(&workspace)?)?,
+        };
+        let slugs = listed(records.iter().map(|record| &record.delivery).collect::<BTreeSet<_>>());
         let stored = self.push.store(&workspace, &records, &format!("Attest {slugs}"))?;
         common.emit(&json!({ "stored": stored }), |_| {
             let mut page = Page::default();
@@ -120,6 +132,15 @@ impl Attest {
         })?;
         Ok(Exit::Passed)
     }
+}
+
+fn list_for_attestation(runs: &Attestable, path: &Path, common: &Common) -> Result<Exit> {
+    files::write(path, runs.checksums().as_bytes())?;
+    let ids: Vec<_> = runs.records().iter().map(|record| record.id).collect();
+    common.emit(&json!({ "evidence": ids }), |_| {
+        Page::default().labelled(Tone::Good, "listed", format!("{} to attest in {}", ids.len(), path.display())).clone()
+    })?;
+    Ok(Exit::Passed)
 }
 
 /// A flag that is set when the user or CI asks us to stop. Commands run in a process group of their own, which no

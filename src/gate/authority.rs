@@ -3,7 +3,7 @@
 use super::{Code, Finding, Gate, Rejected, Signature, Stage, Step, When, case::Case};
 use crate::{
     names::{Identity, Phase, Role, Slug, Timestamp},
-    policy::{Key, Policy, Unauthorized},
+    policy::{Fingerprint, Key, Policy, Unauthorized},
     record::{Approval, Record, Withdrawal},
 };
 
@@ -40,17 +40,30 @@ impl Case<'_> {
                 Some(key.fingerprint())
             }
         };
+        self.belongs(record, origin, key)
+    }
+
+    /// Checks that a record, whoever vouches for it, was made for this delivery.
+    pub fn belongs<T>(
+        &self,
+        record: &Record<T>,
+        origin: Origin<'_>,
+        key: Option<Fingerprint>,
+    ) -> Result<Signature, Objection> {
         if origin.repository != self.realm().repository {
             return Err((Code::RecordForeign, format!("it was made for the repository {:?}", origin.repository)));
         }
         if *origin.delivery != self.delivery.slug {
             return Err((Code::RecordForeign, format!("it was made for the delivery {}", origin.delivery)));
         }
-        Ok(Signature { record: record.id(), identity: origin.identity.cloned(), key, at: origin.at })
+        Ok(Signature { record: record.id(), identity: origin.identity.cloned(), key, via: None, at: origin.at })
     }
 
     pub fn admit_approval(&self, record: &Record<Approval>) -> Result<Signature, Objection> {
-        let Approval { repository, delivery, identity, phase, signed_at, .. } = record.claims();
+        let Approval { repository, delivery, identity, phase, signed_at, source, .. } = record.claims();
+        if let Some(source) = source {
+            return self.admit_from_forge(record, source);
+        }
         let origin = Origin { repository, delivery, identity: Some(identity), at: *signed_at };
         self.admit(record, origin, &[phase.kind().role()])
     }
@@ -139,14 +152,16 @@ impl Gate<'_> {
 
 /// Asks the policy, and gives its refusal a code.
 pub fn authorize<'a>(policy: &'a Policy, key: &Key, roles: &[Role], at: Timestamp) -> Result<&'a Identity, Objection> {
-    policy.authorize(key, roles, at).map_err(|refusal| {
-        let code = match refusal {
-            Unauthorized::Revoked { .. } => Code::KeyRevoked,
-            Unauthorized::NotEnrolled { .. } => Code::SignerUnknown,
-            Unauthorized::Lapsed { .. } => Code::KeyLapsed,
-            Unauthorized::WrongRole { .. } => Code::RoleMismatch,
-            Unauthorized::NotHardware { .. } => Code::KeyNotHardware,
-        };
-        (code, refusal.to_string())
-    })
+    policy.authorize(key, roles, at).map_err(objection)
+}
+
+pub(super) fn objection(refusal: Unauthorized) -> Objection {
+    let code = match refusal {
+        Unauthorized::Revoked { .. } | Unauthorized::AccountRevoked { .. } => Code::KeyRevoked,
+        Unauthorized::NotEnrolled { .. } | Unauthorized::AccountNotEnrolled { .. } => Code::SignerUnknown,
+        Unauthorized::Lapsed { .. } | Unauthorized::AccountLapsed { .. } => Code::KeyLapsed,
+        Unauthorized::WrongRole { .. } | Unauthorized::AccountWrongRole { .. } => Code::RoleMismatch,
+        Unauthorized::NotHardware { .. } | Unauthorized::AccountNotHardware { .. } => Code::KeyNotHardware,
+    };
+    (code, refusal.to_string())
 }

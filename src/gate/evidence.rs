@@ -12,7 +12,7 @@ use super::{
 use crate::{
     criteria::{Standing, Status, TestIndex},
     documents::Risk,
-    names::{Id, Role, Timestamp},
+    names::{Id, Timestamp},
     record::{Evidence, Record},
 };
 
@@ -58,7 +58,7 @@ impl<'a> Case<'a> {
         let at = run.commands.first().map_or(Timestamp::from_unix(0), |command| command.started_at);
         let origin =
             Origin { repository: &run.repository, delivery: &run.delivery, identity: run.identity.as_ref(), at };
-        let signature = self.admit(record, origin, &[Role::Ci])?;
+        let signature = self.admit_run(record, origin)?;
         if run.plan_subject != agreed.plan_subject {
             return Err((Code::EvidenceStale, "it was run for another version of the spec or the plan".into()));
         }

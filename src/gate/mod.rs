@@ -4,7 +4,7 @@
 //!    whatever is signed (`candidate`, `living`, `delivery`).
 //! 2. Each delivery is taken through its chain of steps (`case`): spec and plan (`spec_rules`, `plan_rules`),
 //!    decisions and the contract (`contract`), `evidence`, `review`, exceptions and the `acceptance`, and the `receipt`.
-//!    `authority` decides whose records count, and `quorum` whether they are enough.
+//!    `authority` and `forge` decide whose records count, and `quorum` whether they are enough.
 //! 3. [`Gate::judge`] then accounts for every entry of the branch change. Anything left over blocks.
 
 mod acceptance;
@@ -17,6 +17,7 @@ mod document;
 mod evidence;
 mod facts;
 mod finding;
+mod forge;
 mod living;
 mod plan_rules;
 mod pointer;

@@ -62,6 +62,7 @@ impl Case<'_> {
                 Err(objection) => step.rejected.push(reject(record, objection)),
             }
         }
+        step.rejected.extend(self.unrecorded(&phase));
         let quorums = self.quorums(&phase);
         step.needed = quorums.iter().map(|quorum| quorum.threshold).max().unwrap_or(0);
         let signed: BTreeSet<&Identity> = step.counted.iter().filter_map(|it| it.identity.as_ref()).collect();

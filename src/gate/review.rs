@@ -68,7 +68,7 @@ impl<'a> Case<'a> {
             return Ok(step.lacking(finding.with_details(reasons)));
         };
         let Reviewed { review, recorded_at, .. } = record.claims();
-        step.counted.push(Signature { record: record.id(), identity: None, key: None, at: *recorded_at });
+        step.counted.push(Signature { record: record.id(), identity: None, key: None, via: None, at: *recorded_at });
 
         let mut faults = Vec::new();
         let needs_isolation = self.policy.is_some_and(|policy| policy.require_isolated_review)

@@ -93,6 +93,9 @@ pub struct Signature {
     pub record: Digest,
     pub identity: Option<Identity>,
     pub key: Option<Fingerprint>,
+    /// Where on the forge it was given or attested.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub via: Option<String>,
     /// As its writer claims.
     pub at: Timestamp,
 }

@@ -2,6 +2,7 @@
 //!
 //! Each is validated when it is made, and has one text form, used in files, records and messages alike.
 
+mod account;
 mod api_url;
 mod digest;
 mod glob;
@@ -11,6 +12,7 @@ mod path;
 mod phase;
 mod timestamp;
 
+pub use account::AccountId;
 pub use api_url::ApiUrl;
 pub use digest::{Digest, GitId};
 pub use glob::Globs;

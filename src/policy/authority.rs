@@ -1,11 +1,11 @@
-//! What a key may sign, and when.
+//! What a key may sign or an account approve, and when.
 
 use std::collections::BTreeSet;
 
 use super::{Fingerprint, Key, Policy, Signer};
-use crate::names::{Identity, Role, Timestamp};
+use crate::names::{AccountId, Identity, Role, Timestamp};
 
-/// Why a key's signature does not count.
+/// Why a key's signature, or an account's approval, does not count.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Unauthorized {
     #[error("the key {fingerprint}{} is revoked", .identity.as_ref().map(|name| format!(" of {name}")).unwrap_or_default())]
@@ -18,6 +18,16 @@ pub enum Unauthorized {
     WrongRole { identity: Identity, holds: Vec<Role>, needs: Vec<Role> },
     #[error("the key {fingerprint} of {identity} is not a hardware (sk-) key, which the policy requires of people")]
     NotHardware { fingerprint: Fingerprint, identity: Identity },
+    #[error("the account {account} is not enrolled in the policy")]
+    AccountNotEnrolled { account: AccountId },
+    #[error("the account {account} of {identity} is revoked")]
+    AccountRevoked { account: AccountId, identity: Identity },
+    #[error("the account {account} of {identity} lapsed at {valid_until}")]
+    AccountLapsed { account: AccountId, identity: Identity, valid_until: Timestamp },
+    #[error("the account {account} of {identity} is not enrolled for {needs}")]
+    AccountWrongRole { account: AccountId, identity: Identity, needs: Role },
+    #[error("{identity} approved with an account, and the policy requires hardware (sk-) keys of people")]
+    AccountNotHardware { identity: Identity },
 }
 
 fn list(roles: &[Role], separator: &str) -> String {
@@ -45,9 +55,33 @@ impl Policy {
         self.check_entry(signer, key, end, any_of, at).map(|()| &signer.identity)
     }
 
+    /// Whose account it is. It grants nothing.
+    pub fn holder_of(&self, account: AccountId) -> Option<&Identity> {
+        self.accounts().find(|&(_, listed)| listed == account).map(|(signer, _)| &signer.identity)
+    }
+
+    /// Who approves with `account`, if it may approve in this role at that time.
+    pub fn authorize_account(&self, account: AccountId, role: Role, at: Timestamp) -> Result<&Identity, Unauthorized> {
+        let entry = self.accounts().find(|&(_, listed)| listed == account);
+        let (signer, _) = entry.ok_or(Unauthorized::AccountNotEnrolled { account })?;
+        self.check_account(signer, account, role, at).map(|()| &signer.identity)
+    }
+
+    /// Every account that the policy lists, usable or not, with its entry.
+    pub fn accounts(&self) -> impl Iterator<Item = (&Signer, AccountId)> {
+        self.signers.iter().filter_map(|signer| Some((signer, signer.account?)))
+    }
+
+    /// Every account that [`Policy::authorize_account`] admits in this role at that time, with its holder.
+    pub fn usable_accounts(&self, role: Role, at: Timestamp) -> impl Iterator<Item = (&Identity, AccountId)> {
+        let usable = self.accounts().filter(move |&(signer, id)| self.check_account(signer, id, role, at).is_ok());
+        usable.map(|(signer, account)| (&signer.identity, account))
+    }
+
     /// The distinct identities that could sign in this role at that time, in alphabetical order.
     pub fn holders(&self, role: Role, at: Timestamp) -> Vec<&Identity> {
-        let identities: BTreeSet<_> = self.usable_keys(role, at).map(|(identity, _)| identity).collect();
+        let mut identities: BTreeSet<_> = self.usable_keys(role, at).map(|(identity, _)| identity).collect();
+        identities.extend(self.usable_accounts(role, at).map(|(identity, _)| identity));
         identities.into_iter().collect()
     }
 
@@ -68,6 +102,27 @@ impl Policy {
 
     fn find(&self, key: &Key) -> Option<(&Signer, Option<Timestamp>)> {
         self.keys().find(|&(_, listed, _)| listed == key).map(|(signer, _, end)| (signer, end))
+    }
+
+    fn check_account(
+        &self,
+        signer: &Signer,
+        account: AccountId,
+        role: Role,
+        at: Timestamp,
+    ) -> Result<(), Unauthorized> {
+        let identity = signer.identity.clone();
+        if self.revoked_accounts.contains(&account) {
+            Err(Unauthorized::AccountRevoked { account, identity })
+        } else if let Some(valid_until) = signer.valid_until.filter(|&end| end <= at) {
+            Err(Unauthorized::AccountLapsed { account, identity, valid_until })
+        } else if !signer.roles.contains(&role) {
+            Err(Unauthorized::AccountWrongRole { account, identity, needs: role })
+        } else if self.require_hardware_keys {
+            Err(Unauthorized::AccountNotHardware { identity })
+        } else {
+            Ok(())
+        }
     }
 
     fn check_entry(

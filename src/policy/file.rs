@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer, de::IntoDeserializer};
 use toml::{Spanned, Value};
 
-use super::{Binds, Fingerprint, error::Fault};
+use super::{Binds, Fingerprint, error::Fault, forge::ForgeTable};
 use crate::{
     documents::{ContractRule, Kind},
-    names::{Globs, Identity, PhaseKind, Role, Timestamp},
+    names::{AccountId, Globs, Identity, PhaseKind, Role, Timestamp},
 };
 
 #[derive(Default, Deserialize)]
@@ -28,11 +28,13 @@ pub struct File {
     pub require_hardware_keys: bool,
     pub allow_flaky: bool,
     pub revoked_keys: Vec<Fingerprint>,
+    pub revoked_accounts: Vec<AccountId>,
     pub contract_rules: Vec<ContractRule>,
     pub thresholds: BTreeMap<PhaseKind, Spanned<i64>>,
     pub rules: Vec<RuleEntry>,
     pub lanes: Vec<LaneEntry>,
     pub signers: Vec<SignerEntry>,
+    pub forge: Option<ForgeTable>,
 }
 
 #[derive(Deserialize)]
@@ -58,7 +60,8 @@ pub struct SignerEntry {
     pub identity: Spanned<Identity>,
     #[serde(deserialize_with = "roles_in_any_case")]
     pub roles: Spanned<Vec<Role>>,
-    pub public_key: Spanned<String>,
+    pub public_key: Option<Spanned<String>>,
+    pub account: Option<Spanned<Value>>,
     pub valid_until: Option<Moment>,
     #[serde(default)]
     pub retired_keys: Vec<RetiredEntry>,
@@ -115,14 +118,16 @@ impl File {
 fn home(key: &str) -> Option<&'static str> {
     const TOP: &str = "schema version repository epoch integration exempt_paths acceptance_binds distinct_approvers \
         require_proof require_isolated_review require_receipt require_hardware_keys allow_flaky revoked_keys \
-        contract_rules thresholds rules lanes";
-    const HOMES: [(&str, &str); 6] = [
+        revoked_accounts contract_rules thresholds rules lanes";
+    const HOMES: [(&str, &str); 8] = [
         (TOP, "at the top of the file, above the first [table]"),
         ("spec plan decision exception acceptance", "under [thresholds]"),
         ("phase threshold signers", "under [[rules]]"),
         ("kind phases", "under [[lanes]]"),
         ("paths", "under [[rules]] or [[lanes]]"),
-        ("identity roles public_key valid_until retired_keys", "under [[signers]]"),
+        ("identity roles public_key account valid_until retired_keys", "under [[signers]]"),
+        ("api api_authorities repository_id approvals", "under [forge]"),
+        ("commit retired_commits allow_self_hosted trusted_roots", "under [forge.workflow]"),
     ];
     HOMES.into_iter().find(|(keys, _)| keys.split(' ').any(|known| known == key)).map(|(_, home)| home)
 }

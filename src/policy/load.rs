@@ -3,9 +3,13 @@
 //! Nothing here looks at dates or at `revoked_keys`: time passing, or an urgent revocation, must never leave a
 //! policy that does not load.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    fmt::Display,
+    str::FromStr,
+};
 
-use toml::Spanned;
+use toml::{Spanned, Value};
 
 use super::{
     Key, Lane, PathRule, Policy, PolicyError, RetiredKey, Signer,
@@ -14,7 +18,7 @@ use super::{
 };
 use crate::{
     documents::Kind,
-    names::{Digest, Globs, Identity, PhaseKind, Role},
+    names::{AccountId, Digest, Globs, Identity, PhaseKind, Role},
 };
 
 impl Policy {
@@ -38,8 +42,10 @@ fn load(file: File, digest: Digest) -> Result<Policy, Fault> {
         return Err(Fault::at(&schema, format!("schema {schema} is unknown; this version reads schema 1")));
     }
     let repository = file.repository.ok_or_else(|| missing("repository = \"example/shop\""))?;
-    let mut loader = Loader::default();
-    let signers = file.signers.iter().filter_map(|entry| loader.signer(entry).transpose()).collect::<Result<_, _>>()?;
+    let mut loader = Loader { has_forge: file.forge.is_some(), ..Loader::default() };
+    let name = Spanned::new(repository.span(), repository.get_ref().as_str().into());
+    let forge = file.forge.map(|table| loader.forge(&table, &name)).transpose()?.flatten();
+    let signers = file.signers.iter().map(|entry| loader.signer(entry)).collect::<Result<_, _>>()?;
     let thresholds = file.thresholds.iter().map(|(&phase, stated)| Ok((phase, loader.threshold(phase, stated)?)));
     let thresholds = thresholds.collect::<Result<_, Fault>>()?;
     let policy = Policy {
@@ -57,18 +63,22 @@ fn load(file: File, digest: Digest) -> Result<Policy, Fault> {
         require_hardware_keys: file.require_hardware_keys,
         allow_flaky: file.allow_flaky,
         revoked_keys: file.revoked_keys,
+        revoked_accounts: file.revoked_accounts,
         contract_rules: file.contract_rules,
         thresholds,
         rules: file.rules.into_iter().map(|entry| loader.rule(entry)).collect::<Result<_, _>>()?,
         lanes: file.lanes.into_iter().map(lane).collect::<Result<_, _>>()?,
         signers,
+        forge,
     };
     loader.unfinished.map_or(Ok(policy), Err)
 }
 
 /// What the entries read so far have established.
 #[derive(Default)]
-struct Loader {
+pub(super) struct Loader {
+    has_forge: bool,
+    holder_of_account: HashMap<AccountId, Identity>,
     holder_of_material: HashMap<Vec<u8>, Identity>,
     first_role: HashMap<Identity, Role>,
     enrolled: BTreeMap<Role, BTreeSet<Identity>>,
@@ -92,27 +102,54 @@ impl Loader {
         Ok(text.to_owned())
     }
 
-    /// Gives nothing for an entry whose key is a placeholder.
-    fn signer(&mut self, entry: &SignerEntry) -> Result<Option<Signer>, Fault> {
+    /// Reads a string or a number. Gives nothing for a placeholder.
+    pub fn value<T: FromStr<Err: Display>>(&mut self, name: &str, value: &Spanned<Value>) -> Result<Option<T>, Fault> {
+        let text = value.get_ref().as_str().map_or_else(|| value.get_ref().to_string(), |text| text.trim().to_owned());
+        if is_placeholder(&text) {
+            self.note_gap(value, format!("{name} is still a placeholder"));
+            return Ok(None);
+        }
+        text.parse().map(Some).map_err(|error| Fault::at(value, format!("{name}: {error}")))
+    }
+
+    fn signer(&mut self, entry: &SignerEntry) -> Result<Signer, Fault> {
         let identity = entry.identity.get_ref();
         if is_placeholder(identity.as_str()) {
             self.note_gap(&entry.identity, "the identity is still a placeholder".into());
         }
         let roles = self.roles(identity, &entry.roles)?;
-        let public_key = self.key(identity, &entry.public_key)?;
+        if entry.public_key.is_none() && entry.account.is_none() {
+            return Err(Fault::at(&entry.identity, format!("{identity} has no public_key and no account")));
+        }
+        let public_key = entry.public_key.as_ref().map(|text| self.key(identity, text)).transpose()?.flatten();
+        let account = entry.account.as_ref().map(|id| self.account(identity, &roles, id)).transpose()?.flatten();
         let mut retired_keys = Vec::new();
         for old in &entry.retired_keys {
             let key = self.key(identity, &old.public_key)?;
             retired_keys.extend(key.map(|public_key| RetiredKey { public_key, valid_until: old.valid_until.0 }));
         }
         let valid_until = entry.valid_until.map(|moment| moment.0);
-        Ok(public_key.map(|public_key| Signer {
-            identity: identity.clone(),
-            roles,
-            public_key,
-            valid_until,
-            retired_keys,
-        }))
+        Ok(Signer { identity: identity.clone(), roles, public_key, account, valid_until, retired_keys })
+    }
+
+    fn account(
+        &mut self,
+        identity: &Identity,
+        roles: &[Role],
+        id: &Spanned<Value>,
+    ) -> Result<Option<AccountId>, Fault> {
+        let refuse = |cause: &str| Err(Fault::at(id, format!("the account of {identity}: {cause}")));
+        if !self.has_forge {
+            return refuse("the policy has no [forge] table to say where it is");
+        }
+        if roles.iter().any(|role| role.is_service()) {
+            return refuse("only people approve on the forge; a service signs with a key");
+        }
+        let Some(account) = self.value(&format!("the account of {identity}"), id)? else { return Ok(None) };
+        match self.holder_of_account.insert(account, identity.clone()) {
+            Some(holder) => refuse(&format!("it is already listed for {holder}; an account is listed once")),
+            None => Ok(Some(account)),
+        }
     }
 
     fn roles(&mut self, identity: &Identity, roles: &Spanned<Vec<Role>>) -> Result<Vec<Role>, Fault> {

@@ -6,6 +6,7 @@
 mod authority;
 mod error;
 mod file;
+mod forge;
 mod key;
 mod load;
 #[cfg(test)]
@@ -15,13 +16,14 @@ use std::collections::BTreeMap;
 
 pub use authority::Unauthorized;
 pub use error::PolicyError;
+pub use forge::{Forge, ForgeApprovals, ForgeKind, ForgePath, Workflow};
 pub use key::{Fingerprint, Key, KeyError};
 pub(crate) use load::is_placeholder;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     documents::{ContractRule, Kind},
-    names::{Digest, Globs, Identity, PhaseKind, Role, Timestamp},
+    names::{AccountId, Digest, Globs, Identity, PhaseKind, Role, Timestamp},
 };
 
 /// A policy that has passed every check. `docs/policy.md` describes each setting.
@@ -42,12 +44,14 @@ pub struct Policy {
     pub require_hardware_keys: bool,
     pub allow_flaky: bool,
     pub revoked_keys: Vec<Fingerprint>,
+    pub revoked_accounts: Vec<AccountId>,
     pub contract_rules: Vec<ContractRule>,
     /// Only those that the file states; see [`Policy::threshold`].
     pub thresholds: BTreeMap<PhaseKind, usize>,
     pub rules: Vec<PathRule>,
     pub lanes: Vec<Lane>,
     pub signers: Vec<Signer>,
+    pub forge: Option<Forge>,
 }
 
 impl Policy {
@@ -90,13 +94,15 @@ pub struct Lane {
     pub phases: Vec<PhaseKind>,
 }
 
-/// One `[[signers]]` entry. An identity may have several, and a key has the roles of its own entry only.
+/// One `[[signers]]` entry. An identity may have several, and a key or an account has the roles of its own entry only.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Signer {
     pub identity: Identity,
     pub roles: Vec<Role>,
-    pub public_key: Key,
-    /// The first moment at which no key of this entry counts.
+    /// An entry has a key, an account on the forge, or both.
+    pub public_key: Option<Key>,
+    pub account: Option<AccountId>,
+    /// The first moment at which nothing of this entry counts.
     pub valid_until: Option<Timestamp>,
     pub retired_keys: Vec<RetiredKey>,
 }
@@ -114,6 +120,6 @@ impl Signer {
         let retired = self.retired_keys.iter().map(|old| {
             (&old.public_key, Some(self.valid_until.map_or(old.valid_until, |end| end.min(old.valid_until))))
         });
-        std::iter::once((&self.public_key, self.valid_until)).chain(retired)
+        self.public_key.iter().map(|key| (key, self.valid_until)).chain(retired)
     }
 }

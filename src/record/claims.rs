@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Claims, Resource, statement::ResourceDigest::Sha256};
+use super::{Claims, Remark, Request, Resource, Source, statement::ResourceDigest::Sha256};
 use crate::{
     documents::Review,
     names::{Digest, GitId, Identity, Phase, Slug, Timestamp},
@@ -34,6 +34,9 @@ pub struct Approval {
     /// For a local record.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub channel: Option<Channel>,
+    /// For one that was given on the forge.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
 }
 
 /// Why a finding may wait, and until when.
@@ -76,6 +79,17 @@ pub struct Reviewed {
     pub recorded_at: Timestamp,
     pub replaces: Vec<Digest>,
     pub review: Review,
+}
+
+impl Approval {
+    /// Whether it says just what this remark's marker says. A marker cites no withdrawal.
+    pub fn is_of(&self, request: &Request, remark: &Remark) -> bool {
+        let (marker, place) = (&remark.marker, (request.number, remark.id, remark.account));
+        self.source.as_ref().is_some_and(|source| (source.request, source.remark, source.account) == place)
+            && (&self.delivery, &self.phase, &self.terms) == (&marker.delivery, &marker.phase, &marker.terms)
+            && self.after_withdrawals.is_empty()
+            && self.manifest.subject() == marker.subject
+    }
 }
 
 impl Claims for Approval {

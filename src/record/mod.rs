@@ -6,6 +6,7 @@
 mod claims;
 mod envelope;
 mod evidence;
+mod forge;
 mod receipt;
 mod signature;
 mod statement;
@@ -13,6 +14,7 @@ mod statement;
 pub use claims::{Approval, Channel, Reviewed, Terms, Withdrawal};
 pub use envelope::{Draft, MAX_RECORD_BYTES, NAMESPACE, Sealed};
 pub use evidence::{CommandRun, Environment, Evidence, ReportFile};
+pub use forge::{Attestation, Flaw, Live, Marker, Provenance, Remark, Request, RequestState, Source};
 pub use receipt::{Delivered, Receipt};
 pub use statement::{Claims, Resource};
 
@@ -46,6 +48,7 @@ pub struct Record<T> {
     id: Digest,
     file: String,
     keys: Vec<Key>,
+    is_live: bool,
     claims: T,
 }
 
@@ -71,7 +74,9 @@ pub struct Records {
     pub evidence: Vec<Record<Evidence>>,
     pub reviews: Vec<Record<Reviewed>>,
     pub receipts: Vec<Record<Receipt>>,
+    pub attestations: Vec<Record<Attestation>>,
     pub junk: Vec<Junk>,
+    pub live: Live,
 }
 
 /// A record of any kind.
@@ -82,6 +87,7 @@ pub enum AnyRecord {
     Evidence(Record<Evidence>),
     Review(Record<Reviewed>),
     Receipt(Record<Receipt>),
+    Attestation(Record<Attestation>),
 }
 
 impl<T> Record<T> {
@@ -99,9 +105,22 @@ impl<T> Record<T> {
         &self.claims
     }
 
+    /// Whether it was made in memory from what a forge just said. Nothing that is read from a file is.
+    pub fn is_live(&self) -> bool {
+        self.is_live
+    }
+
     /// `None` for an unsigned record.
     pub fn verified(&self) -> Option<Verified<'_, T>> {
         (!self.keys.is_empty()).then_some(Verified { keys: &self.keys, claims: &self.claims })
+    }
+}
+
+impl Record<Approval> {
+    /// The approval that a marker on the forge stands for. Sealed with no signature, it keeps its id.
+    pub fn live(claims: Approval) -> Result<Self, Defect> {
+        let id = Digest::of(statement::write(&claims)?);
+        Ok(Self { id, file: "the forge".into(), keys: Vec::new(), is_live: true, claims })
     }
 }
 
@@ -131,6 +150,7 @@ impl AnyRecord {
             Self::Evidence(record) => record.claims.delivery(),
             Self::Review(record) => record.claims.delivery(),
             Self::Receipt(record) => record.claims.delivery(),
+            Self::Attestation(record) => record.claims.delivery(),
         }
     }
 }
@@ -144,6 +164,7 @@ impl Records {
             Ok(AnyRecord::Evidence(record)) => self.evidence.push(record),
             Ok(AnyRecord::Review(record)) => self.reviews.push(record),
             Ok(AnyRecord::Receipt(record)) => self.receipts.push(record),
+            Ok(AnyRecord::Attestation(record)) => self.attestations.push(record),
             // A parser's message can quote the junk, which may be huge.
             Err(defect) => self.junk.push(Junk { file: file.into(), defect: format!("{:.300}", defect.to_string()) }),
         }

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
-use super::{AnyRecord, Approval, Defect, Evidence, Receipt, Record, Reviewed, Withdrawal};
+use super::{AnyRecord, Approval, Attestation, Defect, Evidence, Receipt, Record, Reviewed, Withdrawal};
 use crate::{
     names::{Digest, GitId, Slug},
     policy::Key,
@@ -67,13 +67,14 @@ pub(super) fn read(payload: &[u8], file: &str, keys: Vec<Key>) -> Result<AnyReco
     if statement.statement_type != STATEMENT_TYPE {
         return Err(unreadable(format!("unknown statement type {:?}", statement.statement_type)));
     }
-    let bare = Record { id: Digest::of(payload), file: file.into(), keys, claims: () };
+    let bare = Record { id: Digest::of(payload), file: file.into(), keys, is_live: false, claims: () };
     match statement.predicate_type.as_str() {
         Approval::TYPE => with_claims(bare, &statement).map(AnyRecord::Approval),
         Withdrawal::TYPE => with_claims(bare, &statement).map(AnyRecord::Withdrawal),
         Evidence::TYPE => with_claims(bare, &statement).map(AnyRecord::Evidence),
         Reviewed::TYPE => with_claims(bare, &statement).map(AnyRecord::Review),
         Receipt::TYPE => with_claims(bare, &statement).map(AnyRecord::Receipt),
+        Attestation::TYPE => with_claims(bare, &statement).map(AnyRecord::Attestation),
         unknown => Err(unreadable(format!("unknown record type or format version {unknown:?}"))),
     }
 }
@@ -83,7 +84,7 @@ fn with_claims<T: Claims>(bare: Record<()>, statement: &Statement<&RawValue>) ->
     if statement.subject != [claims.subject()] {
         return Err(unreadable("its subject does not match its claims"));
     }
-    Ok(Record { id: bare.id, file: bare.file, keys: bare.keys, claims })
+    Ok(Record { id: bare.id, file: bare.file, keys: bare.keys, is_live: bare.is_live, claims })
 }
 
 fn unreadable(cause: impl ToString) -> Defect {

@@ -6,7 +6,7 @@ use super::{Error, Inspection, Pen, Result, refuse_if_any, workspace::confirm_id
 use crate::{
     gate::{Chain, Code, Finding, Stage, Step, listed},
     names::{Digest, Identity, Phase, Slug},
-    record::{Approval, Sealed, Terms},
+    record::{Approval, Marker, Sealed, Terms},
     subject::Manifest,
 };
 
@@ -17,6 +17,9 @@ pub struct Offer {
     pub delivery: Slug,
     pub phase: Phase,
     pub manifest: Manifest,
+    /// The line that approves it on the forge, if the policy names one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub marker: Option<String>,
     #[serde(skip)]
     pub chain: Chain,
 }
@@ -38,7 +41,10 @@ impl Inspection<'_> {
         let Some(manifest) = step.and_then(|step| step.manifest.clone()) else {
             return Err(Error::Refused(nothing_to_sign(&chain, phase)));
         };
-        Ok(Offer { subject: manifest.subject(), delivery: slug.clone(), phase: phase.clone(), manifest, chain })
+        let (subject, delivery, phase) = (manifest.subject(), slug.clone(), phase.clone());
+        let marker = Marker { delivery: slug.clone(), phase: phase.clone(), subject, terms: None };
+        let marker = self.workspace.policy().and_then(|policy| policy.forge.as_ref()).map(|_| marker.to_string());
+        Ok(Offer { subject, delivery, phase, manifest, marker, chain })
     }
 
     /// Like [`Self::offer`], but refuses while something that the signature cannot mend blocks.
@@ -93,6 +99,7 @@ impl Inspection<'_> {
             after_withdrawals: own.map(|withdrawal| withdrawal.id()).collect(),
             terms: None,
             channel: None,
+            source: None,
             identity,
         }
     }

@@ -26,15 +26,18 @@ pub struct Options<'a> {
 impl Inspection<'_> {
     /// Signs all of the runs or none.
     pub fn attest(&mut self, options: &Options<'_>, pen: &Pen) -> Result<Vec<Sealed>> {
-        self.workspace.refuse_unpinned()?;
-        check_url(options.run_url)?;
         let identity = self.workspace.authorize(pen.public(), &[Role::Ci])?;
         confirm_identity(&identity, options.identity)?;
+        let attested = |run| Evidence { identity: Some(identity.clone()), ..run };
+        self.confirmed_runs(options)?.into_iter().map(|run| pen.sign(&attested(run))).collect()
+    }
+
+    pub(super) fn confirmed_runs(&mut self, options: &Options<'_>) -> Result<Vec<Evidence>> {
+        self.workspace.refuse_unpinned()?;
+        check_url(options.run_url)?;
         let offered = options.evidence.iter().map(|path| runs::read(path)).collect::<Result<Vec<_>>>()?.concat();
         let evidence = self.attempt(|inspection| inspection.confirm_runs(options, &offered))?;
-        let attested =
-            |run| Evidence { identity: Some(identity.clone()), run_url: Some(options.run_url.into()), ..run };
-        evidence.into_iter().map(|run| pen.sign(&attested(run))).collect()
+        Ok(evidence.into_iter().map(|run| Evidence { run_url: Some(options.run_url.into()), ..run }).collect())
     }
 
     fn confirm_runs(&self, options: &Options<'_>, offered: &[Run]) -> Result<Vec<Evidence>> {

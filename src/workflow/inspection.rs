@@ -1,6 +1,6 @@
 //! One branch, read and judged. Every command that has a verdict gets it here.
 
-use super::{Error, Result, Workspace, runs};
+use super::{Error, Result, Workspace, runs, workspace::may_hide_withdrawal};
 use crate::{
     documents::paths,
     gate::{Candidate, Code, Delivery, Files, Finding, Gate, Ledger, Side, Verdict, When, listed},
@@ -57,6 +57,7 @@ impl Workspace {
         if snapshot.is_some() {
             inspection.add_local_runs()?;
         }
+        inspection.consult_forge(When::Now(self.now))?;
         Ok(inspection)
     }
 
@@ -113,7 +114,15 @@ impl Inspection<'_> {
         let found = self.reader.since(None).unwrap_or_default();
         let any = !found.is_empty();
         self.workspace.file_away(found, &mut self.ledger)?;
+        if any {
+            self.consult_forge(self.gate().when)?;
+        }
         Ok(any)
+    }
+
+    pub(super) fn read_whole_ledger(&mut self) -> Result<()> {
+        let found = self.reader.since(None).map_err(may_hide_withdrawal)?;
+        self.workspace.file_away(found, &mut self.ledger)
     }
 
     /// A delivery that the branch claims, or the reason that it has none of this name.

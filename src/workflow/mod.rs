@@ -6,6 +6,7 @@ pub mod audit;
 pub mod deliver;
 pub mod exchange;
 pub mod files;
+pub mod forge;
 pub mod review;
 pub mod scaffold;
 pub mod verify;

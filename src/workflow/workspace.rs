@@ -8,7 +8,7 @@ use std::{
 
 use zeroize::Zeroizing;
 
-use super::{Error, Result, Trust, files};
+use super::{Error, Result, Trust, files, forge::ForgeAccess};
 use crate::{
     gate::{self, Code, Finding, Ledger},
     git::Repo,
@@ -24,6 +24,7 @@ pub struct Workspace {
     pub trust: Option<Trust>,
     /// Folders of records to read beside the ledger.
     pub record_folders: Vec<PathBuf>,
+    pub forge: ForgeAccess,
     pub now: Timestamp,
 }
 
@@ -38,7 +39,13 @@ pub struct Pen {
 impl Workspace {
     /// Opens the repository that holds `folder`, to be judged without a policy.
     pub fn open(folder: &Path, now: Timestamp) -> Result<Self> {
-        Ok(Self { repo: Repo::discover(folder)?, trust: None, record_folders: Vec::new(), now })
+        Ok(Self {
+            repo: Repo::discover(folder)?,
+            trust: None,
+            record_folders: Vec::new(),
+            forge: ForgeAccess::default(),
+            now,
+        })
     }
 
     pub fn with_policy(self, path: &Path, pin: Option<Digest>) -> Result<Self> {
@@ -90,11 +97,7 @@ impl Workspace {
                 approvals.filter(|record| self.could_count(record)).map(|record| record.claims().ledger).collect();
             found = Vec::new();
             for horizon in horizons {
-                found.extend(reader.since(horizon).map_err(|cause| {
-                    Error::cannot(format!(
-                        "the ledger's history may hide a withdrawal. Run `countersign sync`: {cause}"
-                    ))
-                })?);
+                found.extend(reader.since(horizon).map_err(may_hide_withdrawal)?);
             }
             if found.is_empty() {
                 return Ok((reader, ledger));
@@ -156,6 +159,10 @@ impl Pen {
         let signature = self.key.sign(NAMESPACE, &draft.message(), &mut { self.ask })?;
         Ok(draft.seal(Some(&signature))?)
     }
+}
+
+pub(super) fn may_hide_withdrawal(cause: crate::git::Error) -> Error {
+    Error::cannot(format!("the ledger's history may hide a withdrawal. Run `countersign sync`: {cause}"))
 }
 
 /// Refuses a key that is enrolled under another name than the user expects.

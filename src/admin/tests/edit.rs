@@ -121,7 +121,10 @@ fn one_of_several_keys_must_be_named() {
     assert_refused(swap(&text, 3, Some(9)), "ana has no key SHA256:");
     assert_refused(swap(&text, 2, Some(1)), "already listed");
     let rotated = twice(&text, |text| swap(text, 3, Some(2)));
-    assert_eq!(load(&rotated).signers.iter().map(|entry| &entry.public_key).collect::<Vec<_>>(), [&key(1), &key(3)]);
+    assert_eq!(
+        load(&rotated).signers.iter().flat_map(|entry| &entry.public_key).collect::<Vec<_>>(),
+        [&key(1), &key(3)]
+    );
     assert_refused(swap(&rotated, 4, Some(2)), "already retired");
 }
 

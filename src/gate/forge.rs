@@ -1,0 +1,152 @@
+//! What counts on a forge's word: an approval given there, and a run that a trusted workflow attested.
+//!
+//! This decides only who vouched. Content, separation of duties and quorums are judged as for a signed record.
+
+use super::{
+    Code, Rejected, Signature, When,
+    authority::{Objection, Origin, objection},
+    case::Case,
+};
+use crate::{
+    names::{AccountId, Identity, Phase, Role},
+    policy::{Forge, ForgeApprovals, Policy, Workflow},
+    record::{Approval, Evidence, Flaw, Provenance, Record, Remark, Request, RequestState, Source},
+};
+
+impl<'a> Case<'a> {
+    fn forge(&self) -> Result<(&'a Policy, &'a Forge), Objection> {
+        let both = self.policy.and_then(|policy| Some((policy, policy.forge.as_ref()?)));
+        both.ok_or((Code::RecordForeign, "it was given on a forge, and no policy names one".into()))
+    }
+
+    pub fn admit_from_forge(&self, record: &Record<Approval>, source: &Source) -> Result<Signature, Objection> {
+        let (approval, (_, forge)) = (record.claims(), self.forge()?);
+        let Approval { repository, delivery, identity, phase, signed_at, .. } = approval;
+        let origin = Origin { repository, delivery, identity: source.collector.as_ref(), at: *signed_at };
+        let is_collected = record.verified().is_some();
+        let is_listed = self.receipt.is_some_and(|receipt| receipt.records().any(|id| id == record.id()));
+        // Anyone can write an unsigned record, so one that is stored needs a receipt to speak for it.
+        let signature = if !is_collected && (record.is_live() || is_listed) {
+            self.belongs(record, origin, None)?
+        } else {
+            self.admit(record, origin, &[Role::Collector])?
+        };
+        let holder = self.holder(source.account, phase)?;
+        if holder != identity {
+            let reason = format!("the account {} is {holder}'s, and it names someone else", source.account);
+            return Err((Code::SignerUnknown, reason));
+        }
+        if !(is_collected && (self.is_as_of_receipt() || self.records.live.trusts_collector)) {
+            self.confirm(approval, source)?;
+        }
+        if !is_collected && !is_listed && forge.approvals == ForgeApprovals::Collected {
+            let command = format!("countersign sync-approvals --number {}", source.request);
+            return Err((Code::RecordUnsigned, format!("no collector has signed it yet; run `{command}`")));
+        }
+        let via = format!("account {} on request {}", source.account, source.request);
+        Ok(Signature { identity: Some(identity.clone()), via: Some(via), ..signature })
+    }
+
+    /// The markers of `phase` that no record stands for, each with the reason.
+    pub fn unrecorded(&self, phase: &Phase) -> Vec<Rejected> {
+        let mut rejected = Vec::new();
+        for request in &self.records.live.requests {
+            let is_recorded = |remark| self.records.approvals.iter().any(|it| it.claims().is_of(request, remark));
+            for remark in request.remarks.iter().filter(|it| it.marker.phase == *phase && !is_recorded(it)) {
+                let stale = (Code::ApprovalStale, format!("the {phase} has changed since its marker was printed"));
+                let judged = self.holder(remark.account, phase).and_then(|holder| self.stands(request, remark, holder));
+                let (code, reason) = judged.err().unwrap_or(stale);
+                let file = format!("request {}, remark {}", request.number, remark.id);
+                rejected.push(Rejected { record: remark.marker.subject, file, code, reason });
+            }
+        }
+        rejected
+    }
+
+    fn holder(&self, account: AccountId, phase: &Phase) -> Result<&'a Identity, Objection> {
+        self.forge()?.0.authorize_account(account, phase.kind().role(), self.now).map_err(objection)
+    }
+
+    /// An audit asks how things stood when the receipt was signed.
+    fn is_as_of_receipt(&self) -> bool {
+        self.receipt.is_some() && matches!(self.gate.when, When::Audited(_))
+    }
+
+    /// Checks that the forge says now what the record says.
+    fn confirm(&self, approval: &Approval, source: &Source) -> Result<(), Objection> {
+        let number = source.request;
+        let request = self.records.live.requests.iter().find(|request| request.number == number);
+        let request = request.ok_or_else(|| {
+            (Code::RequestMismatch, format!("it was given on request {number}, which is not the one judged"))
+        })?;
+        let remark = request.remarks.iter().find(|remark| approval.is_of(request, remark));
+        let gone = || (Code::ApprovalWithdrawn, format!("request {number} no longer shows its marker"));
+        self.stands(request, remark.ok_or_else(gone)?, &approval.identity)
+    }
+
+    fn stands(&self, request: &Request, remark: &Remark, holder: &Identity) -> Result<(), Objection> {
+        let ((policy, forge), number) = (self.forge()?, request.number);
+        let mismatch = |reason: String| Err((Code::RequestMismatch, format!("request {number} {reason}")));
+        if request.repository_id != forge.repository_id {
+            return mismatch(format!("aims at another repository, {}", request.repository_id));
+        }
+        if policy.holder_of(request.author) == Some(holder) {
+            return Err((Code::AuthorSigned, format!("{holder} opened request {number}")));
+        }
+        let fault = remark.flaw.and_then(|flaw| match flaw {
+            Flaw::Withdrawn | Flaw::NotApproving | Flaw::Inactive if self.is_as_of_receipt() => None,
+            Flaw::Withdrawn | Flaw::NotApproving => Some((Code::ApprovalWithdrawn, flaw)),
+            Flaw::Bot | Flaw::Inactive => Some((Code::AccountUnfit, flaw)),
+            Flaw::Edited => Some((Code::MarkerEdited, flaw)),
+        });
+        if let Some((code, flaw)) = fault {
+            return Err((code, format!("{holder} left a marker on request {number}, but {flaw}")));
+        }
+        match (&request.state, self.gate.when) {
+            _ if self.is_as_of_receipt() => Ok(()),
+            (RequestState::Closed, _) | (RequestState::Merged(_), When::Now(_)) => mismatch("is closed".into()),
+            _ if !request.is_judged => mismatch(format!("is at {}, which is not what is judged", request.head.short())),
+            _ => Ok(()),
+        }
+    }
+
+    /// Checks who vouches for a run: a `ci` key, or for an unsigned one, the policy's workflow.
+    pub fn admit_run(&self, record: &Record<Evidence>, origin: Origin<'_>) -> Result<Signature, Objection> {
+        let forge = self.policy.and_then(|policy| policy.forge.as_ref()).filter(|_| record.verified().is_none());
+        let Some((forge, workflow)) = forge.and_then(|forge| Some((forge, forge.workflow.as_ref()?))) else {
+            return self.admit(record, origin, &[Role::Ci]);
+        };
+        let mut objection = (Code::RecordUnsigned, "it is neither signed nor attested".to_owned());
+        for (_, proof) in self.records.live.attested.iter().filter(|(evidence, _)| *evidence == record.id()) {
+            match proof.as_ref().map_err(Clone::clone).and_then(|it| self.trusts(forge, workflow, it).map(|()| it)) {
+                Ok(provenance) => {
+                    let signature = self.belongs(record, Origin { identity: None, ..origin }, None)?;
+                    return Ok(Signature { via: Some(format!("attested by {}", provenance.run_url)), ..signature });
+                }
+                Err(reason) => objection = (Code::ProvenanceInvalid, format!("its attestation {reason}")),
+            }
+        }
+        Err(objection)
+    }
+
+    fn trusts(&self, forge: &Forge, workflow: &Workflow, provenance: &Provenance) -> Result<(), String> {
+        let has_landed = !matches!(self.gate.when, When::Now(_));
+        let is_retired = has_landed && workflow.retired_commits.contains(&provenance.commit);
+        let requests = &self.records.live.requests;
+        let is_another =
+            |number: &u64| !has_landed && !requests.is_empty() && requests.iter().all(|it| it.number != *number);
+        if !workflow.is_at(&provenance.workflow) {
+            Err(format!("is from another workflow, {}", provenance.workflow))
+        } else if provenance.commit != workflow.commit && !is_retired {
+            Err(format!("is from the workflow at {}, not at its pinned commit", provenance.commit.short()))
+        } else if provenance.repository_id != forge.repository_id {
+            Err(format!("was made for another repository, {}", provenance.repository_id))
+        } else if let Some(number) = provenance.request.filter(is_another) {
+            Err(format!("was made for another request, {number}"))
+        } else if !provenance.is_hosted && !workflow.allow_self_hosted {
+            Err("was made on a self-hosted runner".into())
+        } else {
+            Ok(())
+        }
+    }
+}

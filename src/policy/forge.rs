@@ -1,0 +1,191 @@
+//! The `[forge]` table: where people may approve without a key, and which workflow may attest without one.
+
+use std::{fmt, num::NonZeroU64, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+use serde_with::DeserializeFromStr;
+use toml::{Spanned, Value};
+
+use super::{error::Fault, load::Loader};
+use crate::names::{ApiUrl, GitId, Invalid};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Forge {
+    pub kind: ForgeKind,
+    pub api: ApiUrl,
+    /// PEM certificates that the API's must chain to, in place of the public authorities.
+    pub api_authorities: Option<String>,
+    pub repository: ForgePath,
+    /// A name can pass to another repository; this cannot.
+    pub repository_id: u64,
+    pub approvals: ForgeApprovals,
+    pub workflow: Option<Workflow>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, DeserializeFromStr, strum::Display, strum::EnumString)]
+#[strum(ascii_case_insensitive, parse_err_ty = Invalid, parse_err_fn = unknown_forge)]
+pub enum ForgeKind {
+    GitHub,
+    GitLab,
+}
+
+/// What an approval on the forge needs besides the forge's own word.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum ForgeApprovals {
+    /// A collector's signature.
+    #[default]
+    Collected,
+    /// Nothing.
+    Live,
+}
+
+/// The GitHub Actions workflow whose attestation stands in for a `ci` signature.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Workflow {
+    pub repository: ForgePath,
+    pub path: ForgePath,
+    pub commit: GitId,
+    /// Earlier pins. They count for landed deliveries only.
+    pub retired_commits: Vec<GitId>,
+    pub allow_self_hosted: bool,
+    /// The address of the forge's web pages, by which certificates name a workflow.
+    pub server: String,
+    /// Who must have vouched for the workflow's identity.
+    pub issuer: String,
+    /// Sigstore trusted roots, as JSON, in place of the built-in ones.
+    pub trusted_roots: Option<String>,
+}
+
+/// Two or more names between slashes, such as `example/shop`. It is safe within an address.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ForgePath(String);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [forge] table")]
+pub(super) struct ForgeTable {
+    kind: ForgeKind,
+    api: Option<ApiUrl>,
+    api_authorities: Option<String>,
+    repository: Option<Spanned<Value>>,
+    repository_id: Spanned<Value>,
+    #[serde(default)]
+    approvals: ForgeApprovals,
+    workflow: Option<WorkflowTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [forge.workflow] table")]
+struct WorkflowTable {
+    repository: Spanned<Value>,
+    path: Spanned<Value>,
+    commit: Spanned<Value>,
+    #[serde(default)]
+    retired_commits: Vec<GitId>,
+    #[serde(default)]
+    allow_self_hosted: bool,
+    trusted_roots: Option<String>,
+}
+
+impl ForgeKind {
+    /// The API of the vendor's own service.
+    pub fn default_api(self) -> Result<ApiUrl, Invalid> {
+        match self {
+            Self::GitHub => "https://api.github.com".parse(),
+            Self::GitLab => "https://gitlab.com/api/v4".parse(),
+        }
+    }
+}
+
+fn unknown_forge(text: &str) -> Invalid {
+    Invalid::new(text, "a forge: github or gitlab")
+}
+
+impl Loader {
+    /// Gives nothing while a value is a placeholder. `name` is the policy's own `repository`.
+    pub(super) fn forge(&mut self, table: &ForgeTable, name: &Spanned<Value>) -> Result<Option<Forge>, Fault> {
+        let ForgeTable { kind, approvals, .. } = *table;
+        let api = table.api.clone().map_or_else(|| kind.default_api(), Ok).map_err(|error| Fault::new(0, error))?;
+        let repository = self.value::<ForgePath>("repository", table.repository.as_ref().unwrap_or(name))?;
+        let id = self.value::<NonZeroU64>("repository_id", &table.repository_id)?;
+        let workflow = match &table.workflow {
+            Some(workflow) if kind != ForgeKind::GitHub => {
+                return Err(Fault::at(&workflow.repository, "only GitHub attests a workflow; use a ci key"));
+            }
+            Some(workflow) => self.workflow(workflow, &api, repository.as_ref())?,
+            None => None,
+        };
+        Ok(repository.zip(id).map(|(repository, id)| {
+            let api_authorities = table.api_authorities.clone();
+            Forge { kind, api, api_authorities, repository, repository_id: id.get(), approvals, workflow }
+        }))
+    }
+
+    fn workflow(
+        &mut self,
+        table: &WorkflowTable,
+        api: &ApiUrl,
+        guarded: Option<&ForgePath>,
+    ) -> Result<Option<Workflow>, Fault> {
+        let repository = self.value::<ForgePath>("repository", &table.repository)?;
+        if repository.as_ref().zip(guarded).is_some_and(|(it, guarded)| it.0.eq_ignore_ascii_case(&guarded.0)) {
+            let cause = "the workflow must be in another repository, where no branch of this one can edit it";
+            return Err(Fault::at(&table.repository, cause));
+        }
+        let path = self.value::<ForgePath>("path", &table.path)?;
+        if path.as_ref().is_some_and(|path| !path.0.starts_with(".github/workflows/")) {
+            return Err(Fault::at(&table.path, "a workflow's path starts with .github/workflows/"));
+        }
+        let commit = self.value::<GitId>("commit", &table.commit)?;
+        let (server, issuer) = web_and_issuer(api);
+        Ok(repository.zip(path).zip(commit).map(|((repository, path), commit)| Workflow {
+            repository,
+            path,
+            commit,
+            retired_commits: table.retired_commits.clone(),
+            allow_self_hosted: table.allow_self_hosted,
+            server,
+            issuer,
+            trusted_roots: table.trusted_roots.clone(),
+        }))
+    }
+}
+
+/// GitHub's own services have their API at `api.` and their name. An Enterprise Server has it below a path.
+fn web_and_issuer(api: &ApiUrl) -> (String, String) {
+    match api.origin().strip_prefix("https://api.").filter(|_| api.to_string() == api.origin()) {
+        Some("github.com") => ("https://github.com".into(), "https://token.actions.githubusercontent.com".into()),
+        Some(host) => (format!("https://{host}"), format!("https://token.actions.{host}")),
+        None => (api.origin().into(), format!("{}/_services/token", api.origin())),
+    }
+}
+
+impl FromStr for ForgePath {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let is_name = |name: &str| {
+            name.bytes().any(|byte| byte != b'.')
+                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+        };
+        if text.contains('/') && text.split('/').all(is_name) {
+            return Ok(Self(text.into()));
+        }
+        Err(Invalid::new(text, "a path on the forge, such as example/shop"))
+    }
+}
+
+impl fmt::Display for ForgePath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+impl Workflow {
+    /// Whether `url` names this workflow's file. Letter case matters in its path, but not in its repository.
+    pub fn is_at(&self, url: &str) -> bool {
+        let repository = url.strip_suffix(&format!("/{}", self.path));
+        repository.is_some_and(|it| it.eq_ignore_ascii_case(&format!("{}/{}", self.server, self.repository)))
+    }
+}

@@ -1,0 +1,119 @@
+//! One comment on a request, kept up to date.
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{ProviderError, Site, pages};
+use crate::{
+    http::{Client, HttpError, Method, Repeat},
+    names::AccountId,
+    policy::ForgeKind,
+};
+
+/// Hidden on the page. The comment is known by it and by its author together, since anyone can type it.
+pub(super) const TAG: &str = "<!-- countersign:report -->";
+/// GitHub refuses more than 65,536 characters.
+const MOST_BYTES: usize = 60_000;
+const WORD_JOINER: char = '\u{2060}';
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Commented {
+    Created,
+    Updated,
+    Unchanged,
+}
+
+#[derive(Deserialize)]
+struct Comment {
+    id: u64,
+    body: Option<String>,
+    #[serde(alias = "author")]
+    user: Option<User>,
+}
+
+#[derive(Deserialize)]
+struct User {
+    id: AccountId,
+}
+
+#[derive(Deserialize)]
+struct Viewed {
+    data: Viewer,
+}
+
+#[derive(Deserialize)]
+struct Viewer {
+    viewer: Node,
+}
+
+#[derive(Deserialize)]
+struct Node {
+    #[serde(rename = "databaseId")]
+    id: AccountId,
+}
+
+/// Posts `markdown` on a request, or puts it in place of what the token's account posted there before.
+pub fn keep_comment(site: &Site, number: u64, markdown: &str) -> Result<Commented, ProviderError> {
+    let (client, home) = (site.client()?, site.home());
+    let (list, one, update) = match site.kind {
+        ForgeKind::GitHub => {
+            (format!("{home}/issues/{number}/comments"), format!("{home}/issues/comments"), Method::PATCH)
+        }
+        ForgeKind::GitLab => {
+            let notes = format!("{home}/merge_requests/{number}/notes");
+            (notes.clone(), notes, Method::PUT)
+        }
+    };
+    let mut tagged = Vec::new();
+    pages::each(&client, &list, |comment: Comment| {
+        tagged.extend(Some(comment).filter(|it| it.body.as_ref().is_some_and(|body| body.starts_with(TAG))));
+    })?;
+    let me = if tagged.is_empty() { None } else { Some(own_account(site, &client)?) };
+    let own = tagged.into_iter().filter(|it| it.user.as_ref().map(|user| user.id) == me).min_by_key(|it| it.id);
+
+    let text = body(markdown);
+    let sent = json!({ "body": text });
+    Ok(match own {
+        Some(comment) if comment.body.as_ref().is_some_and(|body| body.lines().eq(text.lines())) => {
+            Commented::Unchanged
+        }
+        Some(Comment { id, .. }) => {
+            client.send(&update, &format!("{one}/{id}"), &sent, Repeat::Harmless).map(|_| Commented::Updated)?
+        }
+        None => client.send(&Method::POST, &list, &sent, Repeat::Harmful).map(|_| Commented::Created)?,
+    })
+}
+
+fn own_account(site: &Site, client: &Client) -> Result<AccountId, HttpError> {
+    match site.kind {
+        // `GET /user` refuses a workflow's token, and any app's.
+        ForgeKind::GitHub => {
+            let query = json!({ "query": "query { viewer { databaseId } }" });
+            Ok(client.send(&Method::POST, &site.graphql(), &query, Repeat::Harmless)?.json::<Viewed>()?.data.viewer.id)
+        }
+        ForgeKind::GitLab => Ok(client.get("/user")?.json::<User>()?.id),
+    }
+}
+
+/// GitLab, and bots on GitHub, take a line that starts with `/` as a command, and both notify whoever follows an `@`.
+/// A word joiner, which does not show, keeps each as text.
+fn body(markdown: &str) -> String {
+    let mut body = format!("{TAG}\n");
+    for line in markdown.trim_end().replace("\r\n", "\n").split(['\n', '\r']) {
+        if body.len() + line.len() + line.matches('@').count() > MOST_BYTES {
+            body.insert_str(TAG.len(), "\n**This report is cut short.** `countersign merge-check` prints all of it.\n");
+            break;
+        }
+        body.push('\n');
+        body.extend(line.trim_start().starts_with('/').then_some(WORD_JOINER));
+        let mut is_in_word = false;
+        for c in line.chars() {
+            body.push(c);
+            body.extend((c == '@' && !is_in_word).then_some(WORD_JOINER));
+            is_in_word = c.is_ascii_alphanumeric() || (c == '\\' && is_in_word);
+        }
+    }
+    body
+}

@@ -1,0 +1,194 @@
+//! GitHub's REST API, and its GraphQL API for the one thing that REST does not tell: whether a review was edited.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::json;
+
+use super::{Adapter, Site, markers, pages};
+use crate::{
+    http::{Client, HttpError, Method, Repeat},
+    names::{AccountId, GitId, Timestamp},
+    record::{Flaw, Remark, Request, RequestState},
+};
+
+const EDITS: &str = "query($ids: [ID!]!) { nodes(ids: $ids) { ... on PullRequestReview { id body lastEditedAt } } }";
+const MOST_NODES: usize = 100;
+
+pub struct GitHub {
+    client: Client,
+    home: String,
+    graphql: String,
+}
+
+#[derive(Deserialize)]
+struct Pull {
+    state: String,
+    merged: bool,
+    merge_commit_sha: Option<GitId>,
+    user: User,
+    head: Head,
+    base: Base,
+}
+
+#[derive(Deserialize)]
+struct Head {
+    sha: GitId,
+}
+
+#[derive(Deserialize)]
+struct Base {
+    repo: Repository,
+}
+
+#[derive(Deserialize)]
+struct Repository {
+    id: u64,
+}
+
+#[derive(Deserialize)]
+struct ListedPull {
+    number: u64,
+    base: Base,
+}
+
+#[derive(Deserialize)]
+struct User {
+    id: AccountId,
+    #[serde(rename = "type")]
+    kind: String,
+    /// Enterprise Server has it. The public service hides a suspended account.
+    suspended_at: Option<String>,
+}
+
+/// Its `commit_id` is left unread: it can move after the review, so it proves nothing.
+#[derive(Deserialize)]
+struct Review {
+    id: u64,
+    node_id: String,
+    user: Option<User>,
+    body: Option<String>,
+    state: String,
+    submitted_at: Option<Timestamp>,
+}
+
+#[derive(Deserialize)]
+struct Answer<T> {
+    data: Option<T>,
+    #[serde(default)]
+    errors: Vec<Complaint>,
+}
+
+#[derive(Deserialize)]
+struct Complaint {
+    message: String,
+}
+
+#[derive(Deserialize)]
+struct Nodes {
+    nodes: Vec<Node>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Node {
+    id: String,
+    body: String,
+    /// It must be there, if only as null.
+    #[serde(deserialize_with = "Option::deserialize")]
+    last_edited_at: Option<String>,
+}
+
+impl GitHub {
+    pub fn new(site: &Site) -> Result<Self, HttpError> {
+        Ok(Self { client: site.client()?, home: site.home(), graphql: site.graphql() })
+    }
+
+    /// The text of each review that was never edited, by its node's id.
+    fn unedited(&self, ids: &[&str]) -> Result<HashMap<String, String>, HttpError> {
+        let mut bodies = HashMap::new();
+        for ids in ids.chunks(MOST_NODES) {
+            let query = json!({ "query": EDITS, "variables": { "ids": ids } });
+            let reply = self.client.send(&Method::POST, &self.graphql, &query, Repeat::Harmless)?;
+            if let Some(complaint) = reply.json::<Answer<IgnoredAny>>()?.errors.first() {
+                return Err(reply.error(&complaint.message));
+            }
+            let nodes = reply.json::<Answer<Nodes>>()?.data.map(|data| data.nodes).filter(|it| it.len() == ids.len());
+            let nodes = nodes.ok_or_else(|| reply.error("it does not answer for every review"))?;
+            bodies.extend(nodes.into_iter().filter(|node| node.last_edited_at.is_none()).map(|it| (it.id, it.body)));
+        }
+        Ok(bodies)
+    }
+}
+
+impl Adapter for GitHub {
+    fn request(&self, number: u64) -> Result<(Request, bool), HttpError> {
+        let pull: Pull = self.client.get(&format!("{}/pulls/{number}", self.home))?.json()?;
+        let state = match (pull.state.as_str(), pull.merged) {
+            (_, true) => RequestState::Merged(pull.merge_commit_sha.into_iter().collect()),
+            ("open", false) => RequestState::Open,
+            _ => RequestState::Closed,
+        };
+        let (repository_id, author, head) = (pull.base.repo.id, pull.user.id, pull.head.sha);
+        Ok((Request { number, repository_id, state, author, head, is_judged: false, remarks: Vec::new() }, true))
+    }
+
+    fn remarks(&self, number: u64, is_enrolled: &dyn Fn(AccountId) -> bool) -> Result<Vec<Remark>, HttpError> {
+        let (mut marked, mut last_objection) = (BTreeMap::new(), HashMap::new());
+        pages::each(&self.client, &format!("{}/pulls/{number}/reviews", self.home), |review: Review| {
+            // With no user, the account is deleted. With no time, the review is a draft.
+            let (Some(user), Some(at)) = (review.user, review.submitted_at) else { return };
+            let flaw = match review.state.as_str() {
+                _ if user.kind != "User" => Some(Flaw::Bot),
+                "APPROVED" => None,
+                "DISMISSED" => Some(Flaw::Withdrawn),
+                _ => Some(Flaw::NotApproving),
+            };
+            // A dismissed review may have been a request for changes, and dismissing that revives nothing.
+            if matches!(review.state.as_str(), "CHANGES_REQUESTED" | "DISMISSED") {
+                let last = last_objection.entry(user.id).or_insert((at, review.id));
+                *last = (at, review.id).max(*last);
+            }
+            let body = review.body.unwrap_or_default();
+            let remarks = markers::remarks(review.id, user.id, at, &body, flaw);
+            if !remarks.is_empty() {
+                let to_check = is_enrolled(user.id).then_some((review.node_id, body));
+                marked.insert((at, review.id), (to_check, remarks));
+            }
+        })?;
+
+        let ids: Vec<&str> = marked.values().filter_map(|(to_check, _)| Some(to_check.as_ref()?.0.as_str())).collect();
+        let unedited = self.unedited(&ids)?;
+        let mut found = Vec::new();
+        for (when, (to_check, remarks)) in marked {
+            let is_edited =
+                to_check.is_none_or(|(id, body)| unedited.get(&id).is_none_or(|it| !it.lines().eq(body.lines())));
+            for mut remark in remarks {
+                if is_edited {
+                    markers::mar(&mut remark, Flaw::Edited);
+                }
+                if last_objection.get(&remark.account).is_some_and(|&objection| objection > when) {
+                    markers::mar(&mut remark, Flaw::Withdrawn);
+                }
+                found.push(remark);
+            }
+        }
+        Ok(found)
+    }
+
+    fn flaw_of_account(&self, account: AccountId) -> Result<Option<Flaw>, HttpError> {
+        let user: User = match self.client.get(&format!("/user/{account}")) {
+            Err(error) if error.status == Some(404) => return Ok(Some(Flaw::Inactive)),
+            reply => reply?.json()?,
+        };
+        Ok(if user.kind == "User" { user.suspended_at.map(|_| Flaw::Inactive) } else { Some(Flaw::Bot) })
+    }
+
+    fn requests_of(&self, commit: GitId, repository_id: u64) -> Result<Vec<u64>, HttpError> {
+        match pages::all::<ListedPull>(&self.client, &format!("{}/commits/{commit}/pulls", self.home)) {
+            // The commit has not been pushed.
+            Err(error) if error.status == Some(422) => Ok(Vec::new()),
+            pulls => Ok(pulls?.into_iter().filter(|it| it.base.repo.id == repository_id).map(|it| it.number).collect()),
+        }
+    }
+}
