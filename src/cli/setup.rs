@@ -111,6 +111,7 @@ impl New {
             risk: self.risk,
             ticket: self.ticket,
             requirements: self.requirement,
+            sources: Vec::new(),
             reverts: None,
             depends_on: Vec::new(),
             created: Some(workspace.now),
