@@ -7,6 +7,8 @@ mod github;
 mod gitlab;
 mod markers;
 mod pages;
+#[cfg(test)]
+mod tests;
 
 use std::{collections::BTreeSet, thread};
 

@@ -5,4 +5,8 @@
 mod support;
 
 mod chain;
+#[cfg(feature = "provider")]
+mod forge;
 mod setup;
+#[cfg(not(feature = "provider"))]
+mod without_provider;
