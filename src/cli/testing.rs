@@ -13,7 +13,7 @@ use countersign::{
     gate::listed,
     names::{Identity, Slug},
     runner,
-    workflow::{Error, Result, attest, files, forge::Attestable, verify},
+    workflow::{Error, Part, Result, attest, files, forge::Attestable, verify},
 };
 use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -31,6 +31,9 @@ pub struct Verify {
     /// Also write the result here, for `attest --evidence` on another worker
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Run only this share of the plan's commands, such as 2/3. `attest` then needs every part's file
+    #[arg(long, value_name = "I/N", requires = "out")]
+    part: Option<Part>,
     /// The time limit for each command [default: the base's verify_timeout_minutes]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<u32>,
@@ -51,7 +54,7 @@ pub struct Attest {
     /// The address of the CI run
     #[arg(long, value_name = "URL")]
     run_url: String,
-    /// What `verify --out` wrote [default: the latest run in this git directory]
+    /// What `verify --out` wrote; repeat it for each part [default: the latest run in this git directory]
     #[arg(long, value_name = "FILE")]
     evidence: Vec<PathBuf>,
     /// With no key, in the policy's workflow: list the runs here for `actions/attest`, and store nothing
@@ -69,7 +72,9 @@ impl Verify {
         let mut workspace = common.workspace()?;
         workspace.forge.trusts_collector = true;
         let environment = runner::scrub(std::env::vars_os(), &self.keep_env);
+        let part = self.part.unwrap_or_default();
         let options = verify::Options {
+            part,
             slug: self.slug.as_ref(),
             out: self.out.as_deref(),
             time_limit: self.timeout.map(|seconds| Duration::from_secs(seconds.into())),
@@ -83,7 +88,7 @@ impl Verify {
             output::note(format!("the commands ran without {}; see --keep-env", listed(withheld)));
         }
         let outcome = if findings.is_empty() { "passed" } else { "blocked" };
-        common.emit(&json!({ "outcome": outcome, "findings": findings, "runs": runs }), |_| {
+        common.emit(&json!({ "outcome": outcome, "findings": findings, "part": part, "runs": runs }), |_| {
             let mut page = Page::default();
             for run in &runs {
                 let (tone, word) = if run.findings.is_empty() { (Tone::Good, "passed") } else { (Tone::Bad, "failed") };
@@ -95,7 +100,9 @@ impl Verify {
                 page.line("The branch claims no delivery, so there is nothing to run.");
             }
             verdict::findings(&mut page, Tone::Bad, &findings);
-            if findings.is_empty() && !runs.is_empty() && workspace.policy().is_some() {
+            if part != Part::WHOLE {
+                page.line(format!("This is part {part}. It counts once CI signs all of the parts together."));
+            } else if findings.is_empty() && !runs.is_empty() && workspace.policy().is_some() {
                 page.line("It counts once CI signs it:").command("countersign attest --key FILE --run-url URL");
             }
             page

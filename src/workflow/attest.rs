@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 
 use super::{
-    Error, Inspection, Pen, Result, refuse_if_any,
+    Error, Inspection, Pen, Result, parts, refuse_if_any,
     runs::{self, Run, invalid_run},
     workspace::confirm_identity,
 };
@@ -17,7 +17,7 @@ use crate::{
 pub struct Options<'a> {
     /// By default, every delivery that the branch claims.
     pub slug: Option<&'a Slug>,
-    /// What `verify --out` wrote. By default, the latest run in this git directory.
+    /// What `verify --out` wrote, for the whole or for each part. By default, the latest run in this git directory.
     pub evidence: &'a [PathBuf],
     pub run_url: &'a str,
     pub identity: Option<&'a Identity>,
@@ -50,33 +50,33 @@ impl Inspection<'_> {
         let confirm = |delivery: &Delivery| {
             let slug = &delivery.slug;
             let latest = runs::latest_path(&self.workspace.repo, slug);
-            let mut found = match options.evidence {
+            let found = match options.evidence {
                 [] if latest.exists() => runs::read(&latest)?,
                 _ => offered.iter().filter(|run| run.evidence.delivery == *slug).cloned().collect(),
             };
-            match (found.pop(), found.is_empty()) {
-                (Some(run), true) => self.confirm_run(delivery, &verdict, run),
-                (Some(_), false) => Err(invalid_run(slug, format!("several runs of {slug} were given")).into()),
-                (None, _) => {
-                    let finding =
-                        Finding::new(Code::EvidenceMissing, Stage::Evidence, "there is no run to attest", "Run it.");
-                    Err(finding.of(slug).with_command(format!("verify {slug}")).into())
-                }
+            if found.is_empty() {
+                let finding =
+                    Finding::new(Code::EvidenceMissing, Stage::Evidence, "there is no run to attest", "Run it.");
+                return Err(finding.of(slug).with_command(format!("verify {slug}")).into());
             }
+            self.confirm_run(delivery, &verdict, found)
         };
         deliveries.into_iter().map(confirm).collect()
     }
 
-    fn confirm_run(&self, delivery: &Delivery, verdict: &Verdict, mut run: Run) -> Result<Evidence> {
+    fn confirm_run(&self, delivery: &Delivery, verdict: &Verdict, parts: Vec<Run>) -> Result<Evidence> {
         let (slug, tree) = (&delivery.slug, self.candidate.branch.tree);
         let refuse = |code, message: String| Err(Finding { code, ..invalid_run(slug, message) }.into());
         let chain = verdict.chain(slug).ok_or_else(|| Error::Refused(verdict.findings.clone()))?;
-        if run.evidence.plan_subject != self.plan_subject(chain)? {
+        let plan_subject = self.plan_subject(chain)?;
+        if parts.iter().any(|run| run.evidence.plan_subject != plan_subject) {
             return refuse(Code::EvidenceStale, "the run was made for another spec, plan or policy".into());
         }
-        if run.evidence.tree != tree {
+        if let Some(run) = parts.iter().find(|run| run.evidence.tree != tree) {
             return refuse(Code::EvidenceStale, format!("the run was on tree {}, not {tree}", run.evidence.tree));
         }
+        let plan = delivery.plan.clone()?.content;
+        let mut run = parts::join(slug, &plan.commands, parts)?;
         for command in &run.evidence.commands {
             if let Err(cause) = run.attachments.open(command.log, |_| ()) {
                 return refuse(Code::RunInvalid, format!("the log of `{}`: {cause}", command.command));
@@ -87,7 +87,8 @@ impl Inspection<'_> {
         if !run.passed || stated != run.evidence.totals {
             return refuse(Code::EvidenceFailed, "the run did not pass, or its totals are not its reports'".into());
         }
-        if runs::unfinished_path(&self.workspace.repo, slug, tree).exists() {
+        runs::check_reports(&plan.reports, &run.evidence.reports).map_err(|cause| invalid_run(slug, cause))?;
+        if runs::is_unfinished(&self.workspace.repo, slug, tree) {
             return refuse(Code::EvidenceFailed, "the latest run on this tree did not pass".into());
         }
         let repository = self.workspace.require_policy()?.repository.clone();

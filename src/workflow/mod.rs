@@ -13,11 +13,13 @@ pub mod verify;
 pub mod withdraw;
 
 mod inspection;
+mod parts;
 mod runs;
 mod trust;
 mod workspace;
 
 pub use inspection::{Inspection, Target};
+pub use parts::Part;
 pub use trust::Trust;
 pub use workspace::{Pen, Workspace};
 

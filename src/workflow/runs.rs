@@ -3,6 +3,7 @@
 
 use std::{
     collections::BTreeMap,
+    fs,
     io::{self, BufReader, Read},
     path::{Path, PathBuf},
 };
@@ -15,13 +16,13 @@ use flate2::{
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
-use super::{Error, Inspection, Result, files};
+use super::{Error, Inspection, Part, Result, files};
 use crate::{
-    criteria::{MAX_REPORT_BYTES, Report, TestCase, TestIndex},
+    criteria::{MAX_REPORT_BYTES, Report, TestCase, TestIndex, Totals},
     gate::{Chain, Code, Delivery, Finding, Stage, references},
     git::Repo,
-    names::{Digest, GitId, Phase, Slug},
-    record::Evidence,
+    names::{Digest, GitId, Globs, Phase, Slug},
+    record::{Evidence, ReportFile},
 };
 
 const MAX_RUN_FILE_BYTES: usize = 1 << 30;
@@ -45,6 +46,8 @@ enum Format {
 #[serde(deny_unknown_fields)]
 pub(super) struct Run {
     pub passed: bool,
+    #[serde(default)]
+    pub part: Part,
     pub evidence: Evidence,
     pub attachments: Attachments,
 }
@@ -61,6 +64,10 @@ impl Attachments {
         let digest = content.digest()?;
         self.0.insert(digest, STANDARD.encode(packed));
         Ok(digest)
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.0.extend(other.0);
     }
 
     /// Streams an attachment through `read`, and checks it against its digest.
@@ -97,13 +104,13 @@ impl Inspection<'_> {
         };
         run.evidence.totals = report.totals;
         run.evidence.tests = self.tests_to_keep(delivery, &report.tests);
+        if run.part != Part::WHOLE {
+            return faults_of_part(&delivery.slug, run, report);
+        }
         let mut faults = self.gate().faults_of_run(delivery, &run.evidence);
         match faults.first_mut() {
             Some(fault) if fault.code == Code::EvidenceFailed => fault.details = report.defects,
-            _ => faults.extend(report.defects.into_iter().map(|defect| {
-                Finding::new(Code::EvidenceFailed, Stage::Evidence, defect, "Mend it, and run it again.")
-                    .of(&delivery.slug)
-            })),
+            _ => faults.extend(report.defects.into_iter().map(|defect| failed_run(&delivery.slug, defect))),
         }
         faults
     }
@@ -131,6 +138,30 @@ impl Inspection<'_> {
     }
 }
 
+/// One part cannot tell whether the criteria are proven, and may have no tests at all: `attest` judges the whole.
+fn faults_of_part(slug: &Slug, run: &Run, report: Report) -> Vec<Finding> {
+    let failed = run.evidence.commands.iter().find(|command| command.exit_code != Some(0));
+    let defects = if report.totals == Totals::default() { Vec::new() } else { report.defects };
+    match failed {
+        Some(failed) => vec![failed_run(slug, format!("`{}` failed", failed.command)).with_details(defects)],
+        None => defects.into_iter().map(|defect| failed_run(slug, defect)).collect(),
+    }
+}
+
+/// Each of the plan's report patterns must match a file that the run wrote.
+pub(super) fn check_reports(patterns: &Globs, reports: &[ReportFile]) -> std::result::Result<(), String> {
+    let is_written =
+        |pattern: &&String| Globs::new([*pattern]).is_ok_and(|one| reports.iter().any(|file| one.matches(&file.path)));
+    match patterns.patterns().iter().find(|pattern| !is_written(pattern)) {
+        Some(pattern) => Err(format!("the run wrote no report at {pattern}")),
+        None => Ok(()),
+    }
+}
+
+fn failed_run(slug: &Slug, message: String) -> Finding {
+    Finding::new(Code::EvidenceFailed, Stage::Evidence, message, "Mend it, and run it again.").of(slug)
+}
+
 pub(super) fn invalid_run(slug: &Slug, message: String) -> Finding {
     Finding::new(Code::RunInvalid, Stage::Evidence, message, "Mend that, and run the tests again.")
         .of(slug)
@@ -151,12 +182,34 @@ pub(super) fn latest_path(repo: &Repo, slug: &Slug) -> PathBuf {
 }
 
 /// Exists from the start of a run on this tree until that run passes, so that no older pass can stand in for it.
-pub(super) fn unfinished_path(repo: &Repo, slug: &Slug, tree: GitId) -> PathBuf {
+pub(super) fn unfinished_path(repo: &Repo, slug: &Slug, tree: GitId, part: Part) -> PathBuf {
+    unfinished_folder(repo, slug, tree).join(format!("{}-of-{}", part.number, part.of))
+}
+
+fn unfinished_folder(repo: &Repo, slug: &Slug, tree: GitId) -> PathBuf {
     repo.private_dir().join(format!("runs/{slug}.{tree}.unfinished"))
 }
 
+pub(super) fn is_unfinished(repo: &Repo, slug: &Slug, tree: GitId) -> bool {
+    let markers = fs::read_dir(unfinished_folder(repo, slug, tree));
+    markers.map_or_else(|error| error.kind() != io::ErrorKind::NotFound, |mut markers| markers.next().is_some())
+}
+
+/// A whole run that passes makes up for every earlier failure, and a part only for its own.
+pub(super) fn finish(repo: &Repo, slug: &Slug, tree: GitId, part: Part) -> Result<()> {
+    if part != Part::WHOLE {
+        return files::remove(&unfinished_path(repo, slug, tree, part));
+    }
+    let folder = unfinished_folder(repo, slug, tree);
+    fs::remove_dir_all(&folder).map_err(files::at(&folder))
+}
+
 pub(super) fn latest_passing(repo: &Repo, slug: &Slug) -> Option<Evidence> {
-    read(&latest_path(repo, slug)).ok()?.pop().filter(|run| run.passed).map(|run| run.evidence)
+    read(&latest_path(repo, slug))
+        .ok()?
+        .pop()
+        .filter(|run| run.passed && run.part == Part::WHOLE)
+        .map(|run| run.evidence)
 }
 
 /// Hashes what passes through, up to just past the limit on a report's size.

@@ -12,7 +12,7 @@ use std::{
 use serde::Serialize;
 
 use super::{
-    Error, Inspection, Result, files,
+    Error, Inspection, Part, Result, files,
     runs::{self, Run, invalid_run},
 };
 use crate::{
@@ -28,6 +28,8 @@ use crate::{
 pub struct Options<'a> {
     /// By default, every delivery that the branch claims.
     pub slug: Option<&'a Slug>,
+    /// The share of each plan's commands to run.
+    pub part: Part,
     /// Where to write the result, beside the copy in the git directory.
     pub out: Option<&'a Path>,
     /// For each command. By default, the base's setting.
@@ -103,14 +105,20 @@ impl Inspection<'_> {
             let remedy = "Commit those, ignore them or take them out, so that what is tested is what merges.";
             return Err(Finding::new(Code::RunInvalid, Stage::Evidence, message, remedy).of(slug).into());
         }
-        let (latest, unfinished) = (runs::latest_path(repo, slug), runs::unfinished_path(repo, slug, tree));
+        let (latest, unfinished) =
+            (runs::latest_path(repo, slug), runs::unfinished_path(repo, slug, tree, options.part));
         files::remove(&latest)?;
         files::write(&unfinished, b"")?;
         // The file system's own clock, which stamps the reports too.
         let started = fs::metadata(&unfinished).and_then(|marker| marker.modified()).map_err(files::at(&unfinished))?;
         clear_reports(work_tree, &plan.reports).map_err(|cause| invalid_run(slug, cause))?;
 
-        let mut run = Run { passed: false, evidence: self.blank_evidence(assignment), attachments: Default::default() };
+        let mut run = Run {
+            passed: false,
+            part: options.part,
+            evidence: self.blank_evidence(assignment),
+            attachments: Default::default(),
+        };
         let unfinished_command = self.run_commands(plan, work_tree, options, live, &mut run)?;
         let reports = attach_reports(work_tree, &plan.reports, started, &mut run);
         let mut findings = self.conclude(self.delivery(slug)?, &mut run);
@@ -128,7 +136,7 @@ impl Inspection<'_> {
         run.passed = findings.is_empty();
         runs::write(&latest, std::slice::from_ref(&run))?;
         if run.passed {
-            files::remove(&unfinished)?;
+            runs::finish(repo, slug, tree, options.part)?;
         }
         Ok((run, findings))
     }
@@ -151,7 +159,7 @@ impl Inspection<'_> {
             interrupted: options.interrupted,
         };
         let clock = Instant::now();
-        for command in &plan.commands {
+        for command in options.part.share(&plan.commands) {
             let started_at =
                 Timestamp::from_unix(self.workspace.now.unix().saturating_add_unsigned(clock.elapsed().as_secs()));
             let finished =
@@ -239,10 +247,6 @@ fn attach_reports(
         let sha256 = run.attachments.add(file).map_err(unreadable)?;
         run.evidence.reports.push(ReportFile { path: path.clone(), sha256 });
     }
-    let is_written =
-        |pattern: &&String| Globs::new([*pattern]).is_ok_and(|one| found.iter().any(|(path, _)| one.matches(path)));
-    match patterns.patterns().iter().find(|pattern| !is_written(pattern)) {
-        Some(pattern) => Err(format!("the run wrote no report at {pattern}")),
-        None => Ok(()),
-    }
+    // Another part may write the rest, so `attest` checks them together.
+    if run.part == Part::WHOLE { runs::check_reports(patterns, &run.evidence.reports) } else { Ok(()) }
 }

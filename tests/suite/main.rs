@@ -7,6 +7,7 @@ mod support;
 mod chain;
 #[cfg(feature = "provider")]
 mod forge;
+mod parts;
 mod setup;
 #[cfg(not(feature = "provider"))]
 mod without_provider;

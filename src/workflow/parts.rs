@@ -1,0 +1,96 @@
+//! A plan's commands shared among several workers, and their runs joined again.
+
+use std::{fmt, str::FromStr};
+
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+
+use super::runs::{Run, invalid_run};
+use crate::{
+    gate::{Code, Finding, listed},
+    names::Slug,
+};
+
+/// The size of GitHub's largest matrix.
+const MAX_PARTS: usize = 256;
+
+/// One of several shares, written `2/3`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
+pub struct Part {
+    pub(super) number: usize,
+    pub(super) of: usize,
+}
+
+impl Part {
+    pub const WHOLE: Self = Self { number: 1, of: 1 };
+
+    /// Commands are dealt out in turn, like cards.
+    pub(super) fn share(self, commands: &[String]) -> impl Iterator<Item = &String> {
+        commands.iter().skip(self.number - 1).step_by(self.of)
+    }
+}
+
+impl Default for Part {
+    fn default() -> Self {
+        Self::WHOLE
+    }
+}
+
+impl FromStr for Part {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let read = |(number, of): (&str, &str)| Some((number.trim().parse().ok()?, of.trim().parse().ok()?));
+        match text.split_once('/').and_then(read) {
+            Some((number, of)) if (1..=of).contains(&number) && of <= MAX_PARTS => Ok(Self { number, of }),
+            _ => Err(format!("a part is written like 2/3: counted from 1, of at most {MAX_PARTS}")),
+        }
+    }
+}
+
+impl fmt::Display for Part {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.number, self.of)
+    }
+}
+
+/// Makes one run of exactly one of each part. The caller has checked that all are for one tree and one plan.
+pub(super) fn join(slug: &Slug, commands: &[String], mut parts: Vec<Run>) -> Result<Run, Box<Finding>> {
+    let invalid = |message| Box::new(invalid_run(slug, message));
+    let of = parts.first().map_or(1, |run| run.part.of);
+    if let Some(other) = parts.iter().find(|run| run.part.of != of) {
+        return Err(invalid(format!("the runs were split in different ways: in {of}, and in {}", other.part.of)));
+    }
+    parts.sort_by_key(|run| run.part.number);
+    if let Some([run, _]) = parts.array_windows().find(|[one, next]| one.part == next.part) {
+        return Err(invalid(format!("several runs of part {} of {slug} were given", run.part)));
+    }
+    let missing: Vec<Part> =
+        (1..=of).map(|number| Part { number, of }).filter(|part| parts.iter().all(|run| run.part != *part)).collect();
+    let mut parts = parts.into_iter();
+    let (Some(mut whole), true) = (parts.next(), missing.is_empty()) else {
+        let finding = invalid_run(slug, format!("there is no run of part {}", listed(missing)));
+        return Err(Box::new(Finding { code: Code::EvidenceMissing, ..finding }));
+    };
+    let mut hands = vec![(whole.part, std::mem::take(&mut whole.evidence.commands).into_iter())];
+    for run in parts {
+        if run.evidence.environment != whole.evidence.environment {
+            return Err(invalid(format!("part {} ran on another platform or version than part 1/{of}", run.part)));
+        }
+        whole.passed &= run.passed;
+        whole.evidence.totals += run.evidence.totals;
+        whole.evidence.reports.extend(run.evidence.reports);
+        whole.attachments.absorb(run.attachments);
+        hands.push((run.part, run.evidence.commands.into_iter()));
+    }
+    // A part stops at its first failure, which the gate then names. So here it need only have begun its own share.
+    for (part, hand) in &hands {
+        if !hand.as_slice().iter().map(|run| &run.command).eq(part.share(commands).take(hand.len())) {
+            let finding = invalid_run(slug, format!("the commands that ran are not the plan's, in part {part}"));
+            return Err(Box::new(Finding { code: Code::EvidenceFailed, ..finding }));
+        }
+    }
+    for _ in 0..commands.len().div_ceil(of) {
+        whole.evidence.commands.extend(hands.iter_mut().filter_map(|(_, hand)| hand.next()));
+    }
+    Ok(Run { part: Part::WHOLE, ..whole })
+}
