@@ -104,6 +104,11 @@ impl Differences {
             self.value(setting, before, after, Effect::stricter_if(after), voids);
         }
         self.value("allow_flaky", old.allow_flaky, new.allow_flaky, Effect::stricter_if(!new.allow_flaky), None);
+        let (was, is) = (old.strength, new.strength);
+        self.value("strength_gate", was.gate, is.gate, Effect::stricter_if(is.gate > was.gate), None);
+        let effect = Effect::stricter_if(is.threshold > was.threshold);
+        self.value("strength_threshold", was.threshold, is.threshold, effect, None);
+        self.value("strength_cap", was.cap, is.cap, Effect::stricter_if(is.cap > was.cap), None);
         for phase in PhaseKind::iter() {
             self.threshold("thresholds", &phase.to_string(), old.threshold(phase), new.threshold(phase));
         }

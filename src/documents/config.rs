@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{Display, EnumString};
 
-use super::{Problem, front_matter, source};
+use super::{Percent, Problem, StrengthGate, front_matter, source};
 use crate::names::{Globs, Invalid};
 
 /// A project's settings.
@@ -20,6 +20,9 @@ pub struct Config {
     pub strict_criteria: bool,
     pub review_rounds: Option<u32>,
     pub verify_timeout_minutes: u32,
+    pub strength_gate: StrengthGate,
+    pub strength_threshold: Option<Percent>,
+    pub strength_cap: Option<NonZeroU32>,
 }
 
 /// Whether the gate may run without a policy.
@@ -48,6 +51,9 @@ struct File {
     strict_criteria: Option<bool>,
     review_rounds: Option<NonZeroU32>,
     verify_timeout_minutes: Option<NonZeroU32>,
+    strength_gate: StrengthGate,
+    strength_threshold: Option<Percent>,
+    strength_cap: Option<NonZeroU32>,
 }
 
 impl Config {
@@ -69,6 +75,9 @@ impl Config {
             strict_criteria: file.strict_criteria.unwrap_or(true),
             review_rounds: file.review_rounds.map(NonZeroU32::get),
             verify_timeout_minutes: file.verify_timeout_minutes.map_or(60, NonZeroU32::get),
+            strength_gate: file.strength_gate,
+            strength_threshold: file.strength_threshold,
+            strength_cap: file.strength_cap,
         }
     }
 }

@@ -20,6 +20,7 @@ mod proposal;
 mod review;
 mod source;
 mod spec;
+mod strength;
 pub mod templates;
 #[cfg(test)]
 mod tests;
@@ -40,6 +41,7 @@ pub use review::{CriterionVerdict, Review, ReviewFinding, Severity};
 use serde::Serialize;
 pub use source::MAX_DOCUMENT_BYTES;
 pub use spec::{Kind, Risk, Spec};
+pub use strength::{Percent, StrengthGate, StrengthRule};
 
 /// What is wrong with a document, and where. The caller adds the file's name.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

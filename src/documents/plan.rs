@@ -28,6 +28,8 @@ pub struct Plan {
     pub commands: Vec<String>,
     /// The test reports that the commands write.
     pub reports: Globs,
+    /// The command that runs chosen tests, for mutation.
+    pub select: Option<String>,
     pub proofs: Vec<Proof>,
     /// Open questions and placeholders.
     pub unfinished: Vec<Problem>,
@@ -87,6 +89,7 @@ enum Label {
     Tests,
     Manual,
     Verify,
+    Select,
     #[strum(to_string = "Report", serialize = "Reports")]
     Report,
     #[strum(to_string = "Proof", serialize = "Proofs")]
@@ -110,7 +113,7 @@ impl Label {
     fn takes(self, text: &str) -> bool {
         match self {
             Self::Covers | Self::Tests | Self::Manual => starts_with_spec_id(text),
-            Self::Verify => inline::code_spans(text).is_some(),
+            Self::Verify | Self::Select => inline::code_spans(text).is_some(),
             Self::Report => inline::code_spans(text).is_some() || (text.contains('/') && !text.contains(' ')),
             Self::Proof => {
                 starts_with_spec_id(text) && Entry::read(text).is_some_and(|entry| entry.separator.is_some())
@@ -208,7 +211,8 @@ impl Reader {
         }
         if !label.belongs_to_task() && !is_final {
             let what = if label == Label::Verify { "commands go" } else { "it goes" };
-            let is_meant = value.is_empty() || label.takes(value) || (in_task && label != Label::Report);
+            let is_meant =
+                value.is_empty() || label.takes(value) || (in_task && matches!(label, Label::Verify | Label::Proof));
             let message = format!("`{label}:` has no effect here; {what} under `## Final verification`");
             return if is_meant { Err(message) } else { Ok(()) };
         }
@@ -227,6 +231,10 @@ impl Reader {
             (Label::Tests, Some(task)) => task.tests.extend(ids(text)?),
             (Label::Manual, Some(task)) => task.manual.extend(ids(text)?),
             (Label::Verify, _) => self.plan.commands.extend(commands(text)?.into_iter().map(str::to_owned)),
+            (Label::Select, _) => match (commands(text)?.as_slice(), &self.plan.select) {
+                ([command], None) => self.plan.select = Some((*command).to_owned()),
+                _ => return Err("a plan has one `Select:` command".into()),
+            },
             (Label::Report, _) => self.reports.extend(reports(text)?.into_iter().map(str::to_owned)),
             _ => {
                 let (criterion, tests) = proof(text)?;

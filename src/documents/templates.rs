@@ -16,6 +16,7 @@ name = {name}
 # require_isolated_review = false  # true: a review must say `isolated: true`
 # strict_criteria = true           # false: vague or unmeasurable wording does not block
 # review_rounds = 3                # the most reviews that one delivery may have; default: no limit
+# strength_gate = "off"            # or "no-broken", "no-regression", "all-kept": what mutation must show
 # verify_timeout_minutes = 60
 "#
     )

@@ -8,6 +8,7 @@ use super::{
     case::{Agreed, Case},
     plan_rules::named_by,
     spec_rules::regressions,
+    strength_faults, strength_rule,
 };
 use crate::{
     criteria::{Standing, Status, TestIndex},
@@ -28,17 +29,17 @@ impl<'a> Case<'a> {
             }
         }
         runs.sort_by_cached_key(|(record, signature, standings)| {
-            let (run, is_unproven) = (record.claims(), !self.unproven(standings).is_empty());
+            let (run, is_unproven) = (record.claims(), !self.shortfalls(record.claims(), standings).is_empty());
             let is_of_another_tree = run.tree != self.gate.candidate.branch.tree;
             (is_unproven, is_of_another_tree, Reverse((run.tests.len(), signature.at)), record.id())
         });
         step.counted = runs.iter().map(|(_, signature, _)| signature.clone()).collect();
         chain.steps.push(match runs.first() {
-            Some((_, _, standings)) => {
+            Some((record, _, standings)) => {
                 for (result, (_, standing)) in chain.criteria.iter_mut().zip(standings) {
                     result.tests = standing.clone();
                 }
-                step.with_faults(self.unproven(standings))
+                step.with_faults(self.shortfalls(record.claims(), standings))
             }
             None => self.without_evidence(step),
         });
@@ -106,6 +107,12 @@ impl<'a> Case<'a> {
             (id, is_automated.then(|| index.standing(Some(id), named, self.allows_flaky()).with_assertions(asserted)))
         });
         standings.collect()
+    }
+
+    /// A run whose tests are weak is still attested, so that its grades are on record. It blocks here.
+    fn shortfalls(&self, run: &Evidence, standings: &[(&Id, Option<Standing>)]) -> Vec<Finding> {
+        let rule = strength_rule(self.policy, &self.gate.candidate.config);
+        [self.unproven(standings), strength_faults(rule, &self.delivery.to_grade(), run.strength.as_ref())].concat()
     }
 
     fn unproven(&self, standings: &[(&Id, Option<Standing>)]) -> Vec<Finding> {

@@ -88,6 +88,10 @@ pub enum Code {
     EvidenceMissing,
     CriterionUnproven,
     RunInvalid,
+    StrengthMissing,
+    StrengthShort,
+    StrengthRegressed,
+    MutantsUnkilled,
     // Reviews
     ReviewMissing,
     ReviewStale,

@@ -3,8 +3,9 @@
 //! 1. [`Candidate::read`] parses the documents, finds the deliveries that the branch claims, and notes what blocks it
 //!    whatever is signed (`candidate`, `living`, `delivery`).
 //! 2. Each delivery is taken through its chain of steps (`case`): spec and plan (`spec_rules`, `plan_rules`),
-//!    decisions and the contract (`contract`), `evidence`, `review`, exceptions and the `acceptance`, and the `receipt`.
-//!    `authority` and `forge` decide whose records count, and `quorum` whether they are enough.
+//!    decisions and the contract (`contract`), `evidence` and its `strength`, `review`, exceptions and the
+//!    `acceptance`, and the `receipt`. `authority` and `forge` decide whose records count, and `quorum` whether
+//!    they are enough.
 //! 3. [`Gate::judge`] then accounts for every entry of the branch change. Anything left over blocks.
 
 mod acceptance;
@@ -26,6 +27,7 @@ mod receipt;
 mod review;
 mod sources;
 mod spec_rules;
+mod strength;
 mod verdict;
 
 pub use authority::authorize;
@@ -37,6 +39,7 @@ pub use facts::{Authored, Branch, Files, Node, Side, Unreadable};
 pub use finding::{Code, Finding, listed};
 pub use living::{RequirementEdit, SpecEdit};
 pub use pointer::{Pointed, references};
+pub use strength::{strength_faults, strength_rule};
 pub use verdict::{Chain, CriterionResult, Outcome, Rejected, Signature, Stage, Step, Verdict};
 
 use std::collections::{BTreeMap, HashSet};

@@ -8,6 +8,7 @@ use super::{
     case::{Agreed, Case},
 };
 use crate::{
+    documents::{Percent, StrengthGate, StrengthRule},
     names::{Digest, Phase, Role},
     policy::{Binds, Policy},
     record::{Receipt, Record},
@@ -93,6 +94,7 @@ fn policy_of_the_day(today: &Policy, receipt: &Receipt) -> Policy {
     policy.require_hardware_keys = false;
     policy.require_isolated_review = false;
     policy.require_proof = false;
+    policy.strength = StrengthRule { gate: StrengthGate::Off, threshold: Percent::LEAST, cap: 1 };
     policy.thresholds.clear();
     policy.rules.clear();
     policy.contract_rules.clear();

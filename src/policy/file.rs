@@ -1,13 +1,13 @@
 //! The policy as it is written: its keys, their types and their defaults.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, num::NonZeroU32};
 
 use serde::{Deserialize, Deserializer, de::IntoDeserializer};
 use toml::{Spanned, Value};
 
 use super::{Binds, Fingerprint, error::Fault, forge::ForgeTable};
 use crate::{
-    documents::{ContractRule, Kind},
+    documents::{ContractRule, Kind, Percent, StrengthGate},
     names::{AccountId, Globs, Identity, PhaseKind, Role, Timestamp},
 };
 
@@ -27,6 +27,9 @@ pub struct File {
     pub require_receipt: bool,
     pub require_hardware_keys: bool,
     pub allow_flaky: bool,
+    pub strength_gate: StrengthGate,
+    pub strength_threshold: Option<Percent>,
+    pub strength_cap: Option<NonZeroU32>,
     pub revoked_keys: Vec<Fingerprint>,
     pub revoked_accounts: Vec<AccountId>,
     pub contract_rules: Vec<ContractRule>,
@@ -118,7 +121,7 @@ impl File {
 fn home(key: &str) -> Option<&'static str> {
     const TOP: &str = "schema version repository epoch integration exempt_paths acceptance_binds distinct_approvers \
         require_proof require_isolated_review require_receipt require_hardware_keys allow_flaky revoked_keys \
-        revoked_accounts contract_rules thresholds rules lanes";
+        revoked_accounts strength_gate strength_threshold strength_cap contract_rules thresholds rules lanes";
     const HOMES: [(&str, &str); 8] = [
         (TOP, "at the top of the file, above the first [table]"),
         ("spec plan decision exception acceptance", "under [thresholds]"),

@@ -17,7 +17,7 @@ use super::{
     file::{File, LaneEntry, RuleEntry, SignerEntry},
 };
 use crate::{
-    documents::Kind,
+    documents::{Kind, StrengthRule},
     names::{AccountId, Digest, Globs, Identity, PhaseKind, Role},
 };
 
@@ -62,6 +62,7 @@ fn load(file: File, digest: Digest) -> Result<Policy, Fault> {
         require_receipt: file.require_receipt,
         require_hardware_keys: file.require_hardware_keys,
         allow_flaky: file.allow_flaky,
+        strength: StrengthRule::new(file.strength_gate, file.strength_threshold, file.strength_cap),
         revoked_keys: file.revoked_keys,
         revoked_accounts: file.revoked_accounts,
         contract_rules: file.contract_rules,

@@ -22,7 +22,7 @@ pub(crate) use load::is_placeholder;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    documents::{ContractRule, Kind},
+    documents::{ContractRule, Kind, StrengthRule},
     names::{AccountId, Digest, Globs, Identity, PhaseKind, Role, Timestamp},
 };
 
@@ -43,6 +43,7 @@ pub struct Policy {
     pub require_receipt: bool,
     pub require_hardware_keys: bool,
     pub allow_flaky: bool,
+    pub strength: StrengthRule,
     pub revoked_keys: Vec<Fingerprint>,
     pub revoked_accounts: Vec<AccountId>,
     pub contract_rules: Vec<ContractRule>,

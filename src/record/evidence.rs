@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Claims, Resource, statement::ResourceDigest::GitTree};
+use super::{Claims, Resource, Strength, statement::ResourceDigest::GitTree};
 use crate::{
     criteria::{TestCase, Totals},
     names::{Digest, GitId, Identity, RepoPath, Slug, Timestamp},
@@ -27,6 +27,8 @@ pub struct Evidence {
     pub totals: Totals,
     /// The cases that criteria and reviews name, and a bounded number of others.
     pub tests: Vec<TestCase>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub strength: Option<Strength>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

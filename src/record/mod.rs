@@ -10,6 +10,7 @@ mod forge;
 mod receipt;
 mod signature;
 mod statement;
+mod strength;
 
 pub use claims::{Approval, Channel, Reviewed, Terms, Withdrawal};
 pub use envelope::{Draft, MAX_RECORD_BYTES, NAMESPACE, Sealed};
@@ -17,6 +18,7 @@ pub use evidence::{CommandRun, Environment, Evidence, ReportFile};
 pub use forge::{Attestation, Flaw, Live, Marker, Provenance, Remark, Request, RequestState, Source};
 pub use receipt::{Delivered, Receipt};
 pub use statement::{Claims, Resource};
+pub use strength::{Edit, Grade, Graded, Landed, Strength, Tally};
 
 use serde::Serialize;
 

@@ -202,6 +202,7 @@ impl Inspection<'_> {
             reports: Vec::new(),
             totals: Totals::default(),
             tests: Vec::new(),
+            strength: None,
         }
     }
 

@@ -120,3 +120,14 @@ fn nothing_that_looks_meant_is_dropped() {
         assert_refused(parse(from, to), line, cause);
     }
 }
+
+#[test]
+fn select_is_one_command() {
+    assert_eq!(Plan::parse(SAMPLE.as_bytes()).unwrap().select, None);
+    for line in ["Select: `pytest {tests}`", "**select:** pytest {tests}", "Select:\n- `pytest {tests}`"] {
+        let plan = parse("Proof:", &format!("{line}\nProof:")).unwrap();
+        assert_eq!(plan.select.as_deref(), Some("pytest {tests}"), "{line}");
+    }
+    let twice = parse("Proof:", "Select: `a {tests}`\nSelect: `b {tests}`\nProof:").unwrap_err();
+    assert!(twice.message.contains("one `Select:` command"), "{twice}");
+}

@@ -1,0 +1,90 @@
+//! Strength: what the policy and the base's settings ask of the grades in a run.
+
+use std::collections::BTreeMap;
+
+use super::{Code, Delivery, Finding, Stage};
+use crate::{
+    documents::{Config, StrengthGate, StrengthRule},
+    names::Id,
+    policy::Policy,
+    record::{Grade, Strength},
+};
+
+/// Under a policy, the base's settings can only raise its own.
+pub fn strength_rule(policy: Option<&Policy>, config: &Config) -> StrengthRule {
+    let local = StrengthRule::new(config.strength_gate, config.strength_threshold, config.strength_cap);
+    policy.map(|policy| policy.strength).map_or(local, |least| StrengthRule {
+        gate: least.gate.max(local.gate),
+        threshold: config.strength_threshold.map_or(least.threshold, |stated| stated.max(least.threshold)),
+        cap: config.strength_cap.map_or(least.cap, |stated| stated.get().max(least.cap)),
+    })
+}
+
+impl Delivery {
+    /// The criteria that need a grade: all but those that rest on a reviewer or an assertion alone.
+    pub fn to_grade(&self) -> Vec<&Id> {
+        let proofs = self.proofs();
+        let criteria = self.criteria().map(|(_, criterion)| criterion);
+        let tested = criteria.filter(|it| proofs.contains_key(&it.id) || (!it.manual && it.evidence.is_empty()));
+        tested.map(|criterion| &criterion.id).collect()
+    }
+}
+
+/// Why a run's grades do not meet the rule.
+pub fn strength_faults(rule: StrengthRule, tested: &[&Id], strength: Option<&Strength>) -> Vec<Finding> {
+    if rule.gate == StrengthGate::Off {
+        return Vec::new();
+    }
+    let missing = |cause: &str| {
+        let remedy = "Give the plan a `Select:` line if it has none, and verify and attest again.";
+        vec![Finding::new(
+            Code::StrengthMissing,
+            Stage::Evidence,
+            format!("the gate is {}, and {cause}", rule.gate),
+            remedy,
+        )]
+    };
+    let Some(strength) = strength else { return missing("the run holds no grades") };
+    if strength.threshold < rule.threshold || strength.cap < rule.cap {
+        return missing(&format!("the grades are for less than {} of up to {} mutants", rule.threshold, rule.cap));
+    }
+    if rule.gate >= StrengthGate::NoRegression && strength.baseline.is_none() {
+        return missing("the run has no baseline");
+    }
+    let grades: BTreeMap<&Id, Grade> = strength.criteria.iter().map(|graded| (&graded.id, graded.strength)).collect();
+    let fault = |code, id: &Id, message| {
+        Finding::new(code, id, message, "Make its tests notice.").with_command(format!("brief {id}"))
+    };
+
+    let mut faults = Vec::new();
+    for &id in tested {
+        match grades.get(id) {
+            None => return missing(&format!("{id} has no grade")),
+            Some(Grade::Broken) => faults.push(fault(Code::StrengthShort, id, format!("{id} is broken"))),
+            Some(grade) if rule.gate == StrengthGate::AllKept && *grade != Grade::Kept => {
+                faults.push(fault(Code::StrengthShort, id, format!("{id} is {grade}, and the gate is all-kept")));
+            }
+            Some(_) => {}
+        }
+    }
+    for (id, landed) in strength.baseline.iter().flatten().filter(|_| rule.gate >= StrengthGate::NoRegression) {
+        let now = grades.get(id).copied();
+        if now < Some(landed.strength) {
+            let now = now.map_or("no longer graded".into(), |grade| format!("now {grade}"));
+            let message = format!("{id} was {} when {} landed, and is {now}", landed.strength, landed.delivery);
+            faults.push(fault(Code::StrengthRegressed, id, message));
+        }
+    }
+    let (killed, decided) = (strength.mutants.killed, strength.mutants.decided());
+    if rule.gate == StrengthGate::AllKept && !rule.threshold.is_reached(killed, decided) {
+        let message = format!("the tests kill {killed} of the change's {decided} mutants, short of {}", rule.threshold);
+        let remedy = "Test those lines under a criterion, or take them out.";
+        faults.push(
+            Finding::new(Code::MutantsUnkilled, Stage::Evidence, message, remedy).with_details(&strength.unkilled),
+        );
+    }
+    faults
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,113 @@
+//! The part of evidence that says whether the tests notice when the code breaks.
+
+use std::{collections::BTreeMap, fmt};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    documents::Percent,
+    names::{Capability, Digest, Id, RepoPath, Slug},
+};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Strength {
+    pub threshold: Percent,
+    pub cap: u32,
+    pub criteria: Vec<Graded>,
+    /// Of the delivery's own mutants, whoever's tests they met.
+    pub mutants: Tally,
+    /// The first of those that nobody killed.
+    pub unkilled: Vec<Edit>,
+    /// The landed grades that this change could lower, as the attester found them. `None` if it did not look.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<BTreeMap<Id, Landed>>,
+}
+
+/// From the worst to the best.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Grade {
+    /// Its tests fail on the code as it is.
+    Broken,
+    /// No mutant put its tests to the proof.
+    Unproven,
+    Weak,
+    Kept,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Graded {
+    pub id: Id,
+    pub strength: Grade,
+    /// The cause of `Broken` or `Unproven`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub capability: Option<Capability>,
+    pub tests: Vec<String>,
+    pub mutants: Tally,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub survivors: Vec<Edit>,
+    /// The lines of the mutated files that its tests are known to run, such as `3-9,14`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub lines: BTreeMap<RepoPath, String>,
+    /// The fingerprints of its mutants, so that a later delivery can try the same ones.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub tried: BTreeMap<RepoPath, Vec<u32>>,
+}
+
+/// How many mutants ended each way.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tally {
+    pub killed: u32,
+    pub survived: u32,
+    /// No test runs their line.
+    pub unreached: u32,
+    pub timeout: u32,
+    /// They did not build, or the tests gave no result.
+    pub unviable: u32,
+    /// Past the cap.
+    pub untried: u32,
+}
+
+/// A line, and what a mutant made of it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Edit {
+    pub path: RepoPath,
+    pub line: usize,
+    pub before: String,
+    pub after: String,
+}
+
+/// A grade in the attested evidence of a delivery that has landed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Landed {
+    pub strength: Grade,
+    pub delivery: Slug,
+    pub record: Digest,
+}
+
+impl Strength {
+    pub fn of(&self, criterion: &Id) -> Option<&Graded> {
+        self.criteria.iter().find(|graded| graded.id == *criterion)
+    }
+}
+
+impl Tally {
+    /// Those that were killed, and those that could have been and were not.
+    pub fn decided(&self) -> u32 {
+        self.killed.saturating_add(self.survived).saturating_add(self.unreached)
+    }
+}
+
+impl fmt::Display for Edit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}: {}  =>  {}", self.path, self.line, self.before, self.after)
+    }
+}
