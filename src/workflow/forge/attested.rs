@@ -9,7 +9,7 @@ use crate::{
     gate::{Code, Finding, Stage, When},
     names::Digest,
     policy::Workflow,
-    record::{Attestation, Draft, Evidence, MAX_RECORD_BYTES, Sealed},
+    record::{Attestation, Draft, Evidence, MAX_RECORD_BYTES, Records, Sealed},
     workflow::{Error, Inspection, Result, attest::Options, files},
 };
 
@@ -27,20 +27,19 @@ impl Attestable {
     }
 }
 
-impl Inspection<'_> {
-    pub(super) fn verify_attestations(&mut self, workflow: &Workflow) -> Result<()> {
-        for records in self.ledger.values_mut() {
-            let unsigned: HashSet<Digest> =
-                records.evidence.iter().filter(|run| run.verified().is_none()).map(|run| run.id()).collect();
-            let claims = records.attestations.iter().map(|record| record.claims());
-            let all: Vec<&Attestation> = claims.filter(|it| unsigned.contains(&it.evidence)).collect();
-            if all.len() > records.live.attested.len() {
-                records.live.attested = all.iter().map(|it| it.evidence).zip(client::verify(workflow, &all)?).collect();
-            }
-        }
-        Ok(())
+/// Verifies each bundle that is filed under one of the unsigned runs.
+pub(super) fn verify_all(workflow: &Workflow, records: &mut Records) -> Result<()> {
+    let unsigned: HashSet<Digest> =
+        records.evidence.iter().filter(|run| run.verified().is_none()).map(|run| run.id()).collect();
+    let claims = records.attestations.iter().map(|record| record.claims());
+    let all: Vec<&Attestation> = claims.filter(|it| unsigned.contains(&it.evidence)).collect();
+    if all.len() > records.live.attested.len() {
+        records.live.attested = all.iter().map(|it| it.evidence).zip(client::verify(workflow, &all)?).collect();
     }
+    Ok(())
+}
 
+impl Inspection<'_> {
     /// The same runs and options always give the same records.
     pub fn attestable(&mut self, options: &Options<'_>) -> Result<Attestable> {
         if self.workspace.require_policy()?.forge.as_ref().is_none_or(|forge| forge.workflow.is_none()) {

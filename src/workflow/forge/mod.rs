@@ -1,4 +1,7 @@
 //! Asking the forge, just before a verdict. This fetches and verifies; what counts is for the gate to say.
+//!
+//! `requests` and `attested` add facts to each delivery's records. A [`Hearing`] then relates them to one branch, and
+//! `approvals` turns its markers into approvals. `collect` signs those for the ledger.
 
 mod approvals;
 mod attested;
@@ -7,13 +10,19 @@ mod client;
 #[cfg(not(feature = "provider"))]
 #[path = "no_client.rs"]
 mod client;
+mod collect;
+mod hearing;
 mod requests;
 
 pub use attested::Attestable;
 pub use client::Credentials;
+pub(super) use hearing::Hearing;
 
-use super::{Inspection, Result};
-use crate::{gate::When, names::Slug};
+use super::{Inspection, Result, Workspace};
+use crate::{
+    gate::{Ledger, When},
+    names::{GitId, Slug},
+};
 
 /// What the caller brings to a policy that names a forge.
 #[derive(Debug, Clone, Default)]
@@ -28,18 +37,36 @@ pub struct ForgeAccess {
     pub credentials: Credentials,
 }
 
-impl Inspection<'_> {
-    /// Adds what the forge says now to the records. Each request is read once, however often this is called.
-    pub fn consult_forge(&mut self, when: When) -> Result<()> {
-        let Some((policy, forge)) = self.workspace.policy().and_then(|it| Some((it, it.forge.as_ref()?))) else {
-            return Ok(());
-        };
-        let slugs: Vec<Slug> = self.ledger.keys().cloned().collect();
-        self.read_requests(policy, forge, when)?;
-        self.look_for_withdrawals(policy)?;
-        if let Some(workflow) = &forge.workflow {
-            self.verify_attestations(workflow)?;
+impl Workspace {
+    /// Adds what the forge says now to the records, unless they have it already. `commit_of` gives a commit by which
+    /// the forge can find a delivery's request.
+    pub(super) fn ask_forge(
+        &self,
+        ledger: &mut Ledger,
+        when: When,
+        commit_of: impl Fn(&Slug) -> Option<GitId>,
+    ) -> Result<()> {
+        let Some((policy, forge)) = self.policy().and_then(|it| Some((it, it.forge.as_ref()?))) else { return Ok(()) };
+        let mut reading = requests::Reading::new(policy, forge, &self.forge, when);
+        for (slug, records) in ledger {
+            reading.add_to(slug, records, commit_of(slug))?;
+            forge.workflow.iter().try_for_each(|workflow| attested::verify_all(workflow, records))?;
         }
-        slugs.iter().try_for_each(|slug| self.add_live_approvals(policy, slug, when))
+        Ok(())
+    }
+}
+
+impl Inspection<'_> {
+    pub(super) fn consult_forge(&mut self, when: When) -> Result<()> {
+        let (workspace, tips) = (self.workspace, self.tips);
+        let Some(policy) = workspace.policy().filter(|policy| policy.forge.is_some()) else { return Ok(()) };
+        workspace.ask_forge(&mut self.ledger, when, |_| Some(tips.head))?;
+        if self.ledger.values().any(|records| approvals::may_be_withdrawn(policy, records, workspace.now)) {
+            self.read_whole_ledger()?;
+            workspace.ask_forge(&mut self.ledger, when, |_| Some(tips.head))?;
+        }
+        let (objects, candidate, files) = (workspace.repo.objects(), &self.candidate, &*self.trees);
+        let is_queued = workspace.forge.is_queued;
+        Hearing { policy, objects, candidate, files, tips, fork: self.fork, when, is_queued }.hear(&mut self.ledger)
     }
 }

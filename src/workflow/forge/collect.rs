@@ -1,0 +1,68 @@
+//! Keeping approvals from the forge in the ledger.
+
+use std::collections::HashSet;
+
+use crate::{
+    gate::{Stage, Verdict, When},
+    names::{Digest, Role},
+    policy::ForgeApprovals,
+    record::{Approval, Draft, Record, Sealed, Source},
+    workflow::{Error, Inspection, Pen, Result},
+};
+
+impl Inspection<'_> {
+    /// Signs what the forge shows. It returns only the records that the gate then counts, with the verdict. Where
+    /// approvals are read live, it needs no pen, and without one signs nothing.
+    pub fn sync_approvals(&mut self, pen: Option<&Pen>) -> Result<(Vec<Sealed>, Verdict)> {
+        let workspace = self.workspace;
+        workspace.refuse_unpinned()?;
+        let forge = workspace.require_policy()?.forge.as_ref();
+        let forge = forge.ok_or_else(|| Error::cannot("the policy has no [forge] table"))?;
+        let Some(pen) = pen else {
+            return match forge.approvals {
+                ForgeApprovals::Live => Ok((Vec::new(), self.verdict()?)),
+                ForgeApprovals::Collected => Err(Error::cannot("pass --key: the policy needs a collector's signature")),
+            };
+        };
+        let collector = workspace.authorize(pen.public(), &[Role::Collector])?;
+        self.verdict()?;
+        let (mut signed, mut tried) = (Vec::new(), HashSet::new());
+        // Once an exception is signed, the acceptance that relies on it can be matched.
+        loop {
+            let fresh: Vec<Approval> =
+                self.live_approvals().filter(|it| tried.insert(it.id())).map(|it| it.claims().clone()).collect();
+            if fresh.is_empty() {
+                break;
+            }
+            for approval in fresh {
+                let source = approval.source.clone().map(|it| Source { collector: Some(collector.clone()), ..it });
+                let record = pen.sign(&Approval { source, ledger: self.ledger_tips.to_cite(), ..approval })?;
+                self.assume(&record);
+                signed.push(record);
+            }
+            self.ledger.values_mut().for_each(|records| records.approvals.retain(|record| !record.is_live()));
+            self.consult_forge(When::Now(workspace.now))?;
+        }
+        let verdict = self.verdict()?;
+        let counted = counted(&verdict);
+        signed.retain(|record| counted.contains(&record.id));
+        Ok((signed, verdict))
+    }
+
+    /// The approvals that a verdict read live, as records. A receipt lists them, so they must be stored with it.
+    pub fn live_records(&self, verdict: &Verdict) -> Result<Vec<Sealed>> {
+        let counted = counted(verdict);
+        let live = self.live_approvals().filter(|record| counted.contains(&record.id()));
+        live.map(|record| Ok(Draft::new(record.claims())?.seal(None)?)).collect()
+    }
+
+    fn live_approvals(&self) -> impl Iterator<Item = &Record<Approval>> {
+        self.ledger.values().flat_map(|records| &records.approvals).filter(|record| record.is_live())
+    }
+}
+
+fn counted(verdict: &Verdict) -> HashSet<Digest> {
+    let steps = verdict.deliveries.iter().flat_map(|chain| &chain.steps);
+    let approvals = steps.filter(|step| matches!(step.stage, Stage::Approval(_)));
+    approvals.flat_map(|step| &step.counted).map(|signature| signature.record).collect()
+}
