@@ -8,6 +8,7 @@ mod gate;
 mod keys;
 mod output;
 mod policy;
+mod report;
 mod request;
 mod review;
 mod setup;
@@ -36,6 +37,8 @@ const EXIT_CODES: &str = "Exit codes: 0 passed or done, 1 blocked or refused, 2 
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a delivery's dossier: what was agreed, tested, reviewed and changed
+    Report(report::Report),
     /// Read a phase of a delivery, and sign it
     Approve(sign::Approve),
     /// Take back your approvals of a phase
@@ -53,6 +56,8 @@ enum Command {
     Decision(setup::Decision),
     /// Apply the contract's rules to the whole tree
     Audit(gate::Audit),
+    /// Show where each delivery on the branch stands, and the next step
+    Status(report::Status),
     /// Print the reviewer's packet, or record a review
     Review(review::Review),
     /// Run the gate on one delivery
@@ -95,6 +100,8 @@ pub fn run() -> Exit {
 impl Command {
     fn run(self, common: &Common) -> Result<Exit> {
         match self {
+            Self::Report(command) => command.run(common),
+            Self::Status(command) => command.run(common),
             Self::Approve(command) => command.run(common),
             Self::Withdraw(command) => command.run(common),
             Self::ApprovalSubject(command) => command.run(common),

@@ -21,6 +21,7 @@ pub enum Format {
     Text,
     Json,
     Markdown,
+    Html,
 }
 
 impl Common {
@@ -36,10 +37,12 @@ impl Common {
                 escape::json(&serde_json::to_string_pretty(value).map_err(Error::cannot)?).into_owned() + "\n"
             }
             Format::Markdown => self.with_options(view(value)).to_markdown(),
+            Format::Html => self.with_options(view(value)).to_html().map_err(Error::cannot)?,
+            Format::Text if out.is_some() => self.with_options(view(value)).to_plain_text(),
             Format::Text => self.with_options(view(value)).to_terminal(),
         };
         match out {
-            Some(path) => files::write(path, anstream::adapter::strip_str(&text).to_string().as_bytes()),
+            Some(path) => files::write(path, text.as_bytes()),
             None => print(&text),
         }
     }
@@ -54,7 +57,7 @@ impl Common {
                     page
                 };
                 match self.format {
-                    Format::Text => tell(&self.with_options(view(&json!(null)))),
+                    Format::Text | Format::Html => tell(&self.with_options(view(&json!(null)))),
                     _ => drop(self.emit(&json!({ "outcome": "blocked", "findings": findings }), view)),
                 }
                 Exit::Blocked

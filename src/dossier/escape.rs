@@ -15,13 +15,39 @@ pub fn is_invisible(c: char) -> bool {
 
 /// One line, with each invisible character but the tab spelled out, as in `<U+202E>`.
 pub fn visible(text: &str) -> Cow<'_, str> {
-    replace(text, |c| c != '\t' && is_invisible(c), |c| format!("<U+{:04X}>", u32::from(c)))
+    replace(text, is_spelled_out, spell_out)
 }
 
-/// The same JSON value, with no invisible character left bare.
+pub(super) fn is_spelled_out(c: char) -> bool {
+    c != '\t' && is_invisible(c)
+}
+
+pub(super) fn spell_out(c: char) -> String {
+    format!("<U+{:04X}>", u32::from(c))
+}
+
+/// One finished line, which may be coloured, changed so that no CI runner obeys it. GitHub's reads a command in a line
+/// that starts with `::` or holds `##[`, and Azure's in one that holds `##vso[`.
+pub fn inert(mut line: String) -> String {
+    if line.contains("::") && anstream::adapter::strip_str(&line).to_string().trim_start().starts_with("::") {
+        line = line.replacen(':', &spell_out(':'), 1);
+    }
+    without_log_commands(Cow::Owned(line), &spell_out('[')).into_owned()
+}
+
+fn without_log_commands<'a>(text: Cow<'a, str>, bracket: &str) -> Cow<'a, str> {
+    let defuse = |text: Cow<'a, str>, opening: &str| match text.contains(opening) {
+        true => Cow::Owned(text.replace(opening, &opening.replace('[', bracket))),
+        false => text,
+    };
+    ["##[", "##vso["].into_iter().fold(text, defuse)
+}
+
+/// The same JSON value, with no invisible character and no command for a CI runner left bare.
 pub fn json(text: &str) -> Cow<'_, str> {
-    let spell = |c: char| c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect();
-    replace(text, |c| c != '\n' && is_invisible(c), spell)
+    let spell =
+        |c: char| -> String { c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect() };
+    without_log_commands(replace(text, |c| c != '\n' && is_invisible(c), spell), &spell('['))
 }
 
 /// One line of Markdown that reads as exactly `text`: no markup, link, mention or slash command.
@@ -29,7 +55,7 @@ pub fn markdown(text: &str) -> String {
     let is_markup = |c| "\\`*_[]<>|&~#!$@".contains(c);
     let escaped = replace(&visible(text), is_markup, |c| format!("\\{c}")).replace("://", "\\://");
     let escaped = escaped.trim_start();
-    if escaped.starts_with(['/', '-', '+', '=']) { format!("\\{escaped}") } else { escaped.into() }
+    if escaped.starts_with(['/', '-', '+', '=', ':']) { format!("\\{escaped}") } else { escaped.into() }
 }
 
 fn replace(text: &str, needs: impl Fn(char) -> bool, spell: impl Fn(char) -> String) -> Cow<'_, str> {

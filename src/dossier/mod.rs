@@ -1,11 +1,17 @@
 //! What people read. Each view builds a [`Page`], and only the page's renderers write text, so that whatever a
 //! candidate wrote is escaped in one place.
 
+pub mod assessment;
+pub mod callout;
+pub mod diff;
 pub mod escape;
+pub mod report;
+pub mod status;
 pub mod verdict;
 
+mod html;
 mod markdown;
 mod page;
 mod terminal;
 
-pub use page::{Block, Page, Tone};
+pub use page::{Block, Cell, Page, Tone};

@@ -1,5 +1,7 @@
 //! A page of output, before it has a format. All of its strings are plain text.
 
+use super::diff::Diff;
+
 #[derive(Debug, Clone, Default)]
 pub struct Page {
     pub blocks: Vec<Block>,
@@ -7,7 +9,19 @@ pub struct Page {
 
 #[derive(Debug, Clone)]
 pub enum Block {
+    /// The page's own name, and a line about it.
+    Title {
+        text: String,
+        byline: String,
+    },
+    /// Starts a section.
     Heading(String),
+    /// The answer, which a reader must not miss.
+    Banner {
+        tone: Tone,
+        label: String,
+        text: String,
+    },
     /// A sentence, after a short label that may be empty.
     Line {
         tone: Tone,
@@ -18,6 +32,20 @@ pub enum Block {
     Table {
         head: Vec<String>,
         rows: Vec<Vec<String>>,
+    },
+    /// A table whose cells have a tone and further lines.
+    Matrix {
+        head: Vec<String>,
+        rows: Vec<Vec<Cell>>,
+    },
+    /// Names, each with its value.
+    Facts(Vec<(String, String)>),
+    /// Steps that follow one another, drawn as a picture. Each has a name, and a cell that says how it stands.
+    Chain(Vec<(String, Cell)>),
+    /// Changes, after a list of them if `is_indexed`.
+    Diffs {
+        diffs: Vec<Diff>,
+        is_indexed: bool,
     },
     /// Lines to be shown as they are.
     Verbatim {
@@ -30,15 +58,79 @@ pub enum Block {
     Gap,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Default)]
+pub struct Cell {
+    pub tone: Tone,
+    pub text: String,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Tone {
+    #[default]
     Plain,
     Good,
     Warning,
     Bad,
 }
 
+impl Cell {
+    pub fn new(tone: Tone, text: impl ToString) -> Self {
+        Self { tone, text: text.to_string(), notes: Vec::new() }
+    }
+
+    pub fn plain(text: impl ToString) -> Self {
+        Self::new(Tone::Plain, text)
+    }
+
+    pub fn with(mut self, notes: impl IntoIterator<Item = impl ToString>) -> Self {
+        self.notes.extend(notes.into_iter().map(|note| note.to_string()).filter(|note| !note.is_empty()));
+        self
+    }
+
+    /// All of it on one line.
+    pub(super) fn joined(&self) -> String {
+        if self.notes.is_empty() { self.text.clone() } else { format!("{} ({})", self.text, self.notes.join("; ")) }
+    }
+}
+
+impl Tone {
+    /// Says what colour says, for those who cannot see it.
+    pub(super) fn symbol(self) -> &'static str {
+        match self {
+            Self::Plain => "○",
+            Self::Good => "✓",
+            Self::Warning => "●",
+            Self::Bad => "✗",
+        }
+    }
+}
+
 impl Page {
+    pub fn title(&mut self, text: impl Into<String>, byline: impl Into<String>) -> &mut Self {
+        self.push(Block::Title { text: text.into(), byline: byline.into() }).gap()
+    }
+
+    pub fn banner(&mut self, tone: Tone, label: impl ToString, text: impl Into<String>) -> &mut Self {
+        self.push(Block::Banner { tone, label: label.to_string(), text: text.into() })
+    }
+
+    pub fn matrix<const N: usize>(&mut self, head: [&str; N], rows: impl IntoIterator<Item = [Cell; N]>) -> &mut Self {
+        let rows: Vec<Vec<Cell>> = rows.into_iter().map(Vec::from).collect();
+        if rows.is_empty() { self } else { self.push(Block::Matrix { head: head.map(String::from).into(), rows }) }
+    }
+
+    /// Leaves out those that have no value.
+    pub fn facts<'a>(&mut self, facts: impl IntoIterator<Item = (&'a str, Option<String>)>) -> &mut Self {
+        let facts: Vec<_> = facts.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect();
+        if facts.is_empty() { self } else { self.push(Block::Facts(facts)) }
+    }
+
+    pub fn diffs(&mut self, diffs: &[Diff], is_indexed: bool) -> &mut Self {
+        if diffs.is_empty() { self } else { self.push(Block::Diffs { diffs: diffs.to_vec(), is_indexed }) }
+    }
+
     pub fn heading(&mut self, text: impl Into<String>) -> &mut Self {
         self.gap().push(Block::Heading(text.into()))
     }

@@ -22,6 +22,9 @@ pub struct Approval {
     pub manifest: Manifest,
     /// The merge base at signing. The base's history since then shows whether the delivery already landed once.
     pub fork: GitId,
+    /// The commit that the signer read. It binds nothing: it only helps to show them later what has changed since.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub head: Option<GitId>,
     /// The last shared ledger commit the signer had. No withdrawal at or before it can be meant for this approval.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ledger: Option<GitId>,

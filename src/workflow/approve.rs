@@ -95,6 +95,7 @@ impl Inspection<'_> {
             signed_at: self.workspace.now,
             manifest: offer.manifest.clone(),
             fork: self.fork,
+            head: self.tips.snapshot.is_none().then_some(self.tips.head),
             ledger: self.ledger_tips.to_cite(),
             after_withdrawals: own.map(|withdrawal| withdrawal.id()).collect(),
             terms: None,

@@ -12,9 +12,13 @@ pub mod scaffold;
 pub mod verify;
 pub mod withdraw;
 
+mod assessment;
+mod content;
 mod inspection;
 mod parts;
+mod report;
 mod runs;
+mod status;
 mod trust;
 mod workspace;
 

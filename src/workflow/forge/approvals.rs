@@ -78,6 +78,7 @@ impl Hearing<'_> {
                 signed_at: remark.at,
                 manifest: manifest.clone(),
                 fork: self.fork,
+                head: Some(self.tips.head),
                 ledger: None,
                 after_withdrawals: Vec::new(),
                 terms: remark.marker.terms,

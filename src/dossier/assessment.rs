@@ -1,0 +1,185 @@
+//! What the tests and the review say of a delivery.
+
+use serde::Serialize;
+
+use super::{Cell, Page, Tone};
+use crate::{
+    criteria::{Standing, Status, Totals},
+    documents::{CriterionVerdict, Review, ReviewFinding},
+    gate::Pointed,
+    names::{Digest, Id, Identity, Timestamp},
+    record::{CommandRun, Terms},
+};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Assessment {
+    pub criteria: Vec<Row>,
+    /// The run that counts.
+    pub run: Option<Run>,
+    /// The review that the acceptance names, or would name.
+    pub review: Option<Recorded>,
+    /// Every other review, newest first.
+    pub replaced_reviews: Vec<Recorded>,
+    pub exceptions: Vec<Exception>,
+}
+
+/// One criterion, from its requirement to its verdict.
+#[derive(Debug, Clone, Serialize)]
+pub struct Row {
+    pub requirement: Named,
+    pub criterion: Named,
+    pub manual: bool,
+    pub tasks: Vec<Named>,
+    pub tests: Option<Standing>,
+    pub verdict: Option<CriterionVerdict>,
+    pub pointer: Option<Pointed>,
+    /// The text of the line that it points at.
+    pub pointed_line: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Named {
+    pub id: Id,
+    pub title: String,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Run {
+    pub record: Digest,
+    pub url: Option<String>,
+    pub commands: Vec<CommandRun>,
+    pub totals: Totals,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Recorded {
+    pub record: Digest,
+    pub recorded_at: Timestamp,
+    #[serde(flatten)]
+    pub review: Review,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Exception {
+    pub finding: Id,
+    pub identity: Identity,
+    #[serde(flatten)]
+    pub terms: Terms,
+}
+
+impl Assessment {
+    pub fn criteria_section(&self, page: &mut Page) {
+        if self.criteria.is_empty() {
+            return;
+        }
+        page.heading("Criteria");
+        for rows in self.criteria.chunk_by(|one, next| one.requirement == next.requirement) {
+            let Some(Row { requirement, .. }) = rows.first() else { continue };
+            page.labelled(Tone::Plain, &requirement.id, &requirement.title);
+            page.matrix(["criterion", "task", "tests", "review"], rows.iter().map(Row::cells));
+        }
+    }
+
+    pub fn run_section(&self, page: &mut Page) {
+        let Some(Run { url, commands, totals, .. }) = &self.run else { return };
+        let Totals { tests, passed, skipped, flaky, .. } = totals;
+        let counts = format!("{passed} of {tests} passed; skipped: {skipped}; passed only on a retry: {flaky}");
+        page.heading("Test run").facts([("tests", Some(counts)), ("ran at", url.clone())]);
+        let row = |run: &CommandRun| {
+            [run.command.clone(), run.started_at.to_string(), format!("{:.1} s", run.milliseconds as f64 / 1000.0)]
+        };
+        page.table(["command", "started", "took"], commands.iter().map(row));
+    }
+
+    pub fn review_section(&self, page: &mut Page) {
+        if let Some(recorded) = &self.review {
+            recorded.describe(page.heading("Review"));
+        }
+        if !self.exceptions.is_empty() {
+            let row = |it: &Exception| {
+                [it.finding.to_string(), it.identity.to_string(), it.terms.expires.to_string(), it.terms.reason.clone()]
+            };
+            page.heading("Exceptions").line("These findings are deferred, not mended.");
+            page.table(["finding", "deferred by", "until", "reason"], self.exceptions.iter().map(row));
+        }
+        if !self.replaced_reviews.is_empty() {
+            page.heading("Replaced reviews").line("These do not count. See that what they found was dealt with.");
+        }
+        for recorded in &self.replaced_reviews {
+            recorded.describe(page.gap());
+            for verdict in recorded.review.verdicts.iter().filter(|verdict| !verdict.pass) {
+                page.labelled(Tone::Bad, "failed", format!("{}: {}", verdict.criterion, verdict.pointer));
+            }
+        }
+    }
+}
+
+impl Row {
+    fn cells(&self) -> [Cell; 4] {
+        let tasks: Vec<&str> = self.tasks.iter().map(|task| task.id.as_str()).collect();
+        let tasks = Cell::plain(tasks.join(", ")).with(self.tasks.iter().map(|task| &task.title));
+        [Cell::plain(&self.criterion.title).with([&self.criterion.id]), tasks, self.tests_cell(), self.review_cell()]
+    }
+
+    fn tests_cell(&self) -> Cell {
+        let Some(Standing { status, tests, flaky, why, .. }) = &self.tests else {
+            return Cell::plain(if self.manual { "checked by hand" } else { "no run yet" });
+        };
+        let (tone, word) = match status {
+            Status::Passing if *flaky => (Tone::Warning, "passing on a retry".into()),
+            Status::Passing => (Tone::Good, status.to_string()),
+            Status::Unbound => (Tone::Warning, status.to_string()),
+            _ => (Tone::Bad, status.to_string()),
+        };
+        Cell::new(tone, word).with(tests).with(why)
+    }
+
+    fn review_cell(&self) -> Cell {
+        let Some(CriterionVerdict { pass, pointer, .. }) = &self.verdict else { return Cell::plain("no verdict") };
+        let resolved = match &self.pointer {
+            _ if !pass => return Cell::new(Tone::Bad, "fail").with([pointer]),
+            None => return Cell::new(Tone::Warning, "pass, unconfirmed").with([pointer]),
+            Some(Pointed::Observation { text }) => {
+                return Cell::new(Tone::Good, "pass").with([format!("Observed: {text}")]);
+            }
+            Some(Pointed::Test { name }) => (name.clone(), format!("A test that passed: {name}")),
+            Some(Pointed::TestInFile { path, name }) => {
+                (format!("{path}::{name}"), format!("{name} is in {path}, but not in the run"))
+            }
+            Some(Pointed::Line { path, line }) => {
+                let text = self.pointed_line.as_deref().unwrap_or_default();
+                (format!("{path}:{line}"), format!("Line {line} of {path}: {text}"))
+            }
+        };
+        let (reference, meaning) = resolved;
+        Cell::new(Tone::Good, "pass").with((*pointer != reference).then_some(pointer)).with([meaning])
+    }
+}
+
+impl Recorded {
+    fn describe(&self, page: &mut Page) {
+        let Self { recorded_at, review: Review { reviewer, isolated, findings, notes, .. }, .. } = self;
+        page.line(if *isolated {
+            format!("By {reviewer}, who claims to have had no part in the change. Recorded {recorded_at}.")
+        } else {
+            format!("By {reviewer}, who did not work apart from the author. Recorded {recorded_at}.")
+        });
+        page.matrix(["finding", "severity", "text"], findings.iter().map(finding_cells));
+        if findings.is_empty() {
+            page.line("It has no findings.");
+        }
+        if !notes.is_empty() {
+            page.verbatim("markdown", notes);
+        }
+    }
+}
+
+pub(super) fn finding_cells(finding: &ReviewFinding) -> [Cell; 3] {
+    let ReviewFinding { id, severity, resolved, text } = finding;
+    let severity = match (resolved, finding.blocks()) {
+        (true, _) => Cell::plain(format!("{severity}, resolved")),
+        (false, true) => Cell::new(Tone::Bad, severity),
+        (false, false) => Cell::new(Tone::Warning, severity),
+    };
+    [Cell::plain(id), severity, Cell::plain(text)]
+}

@@ -1,0 +1,268 @@
+//! A delivery's dossier.
+
+use serde::Serialize;
+
+use super::{
+    Block, Cell, Page, Tone,
+    assessment::Assessment,
+    callout,
+    diff::Diff,
+    status::{self, Progress, State},
+};
+use crate::{
+    documents::Spec,
+    gate::{Finding, Outcome, Stage, Step, listed},
+    names::{Digest, GitId, Phase, RepoPath, Slug, Timestamp},
+};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Report {
+    #[serde(flatten)]
+    pub progress: Progress,
+    /// What `check` answers.
+    pub outcome: Outcome,
+    /// For a closed delivery, the commit that landed it. The report then describes the past.
+    pub landed: Option<GitId>,
+    pub findings: Vec<Finding>,
+    pub warnings: Vec<Finding>,
+    pub spec: Spec,
+    pub steps: Vec<Step>,
+    #[serde(flatten)]
+    pub assessment: Assessment,
+    pub provenance: Provenance,
+    #[serde(flatten)]
+    pub content: Content,
+    /// What else the branch changes, which this delivery's signatures do not cover.
+    pub other_paths: Vec<RepoPath>,
+    /// The phases that can be signed now.
+    pub to_sign: Vec<ToSign>,
+}
+
+/// The documents and files that signatures bind.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Content {
+    /// `spec.md`, then each requirement.
+    pub spec_diffs: Vec<Diff>,
+    pub plan_diffs: Vec<Diff>,
+    pub files: Vec<Diff>,
+}
+
+/// What was judged, when, and under which rules.
+#[derive(Debug, Clone, Serialize)]
+pub struct Provenance {
+    pub made_at: Timestamp,
+    /// `None` for the work tree.
+    pub head: Option<GitId>,
+    pub merge_base: GitId,
+    pub tree: GitId,
+    pub policy: Option<PolicyUsed>,
+    /// The digest that each step binds.
+    pub subjects: Vec<Subject>,
+    /// From the first commit or record to the acceptance, or to now. Each of those times is its writer's claim.
+    pub lead_time_seconds: i64,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct PolicyUsed {
+    pub repository: String,
+    pub version: String,
+    pub sha256: Digest,
+    pub pinned: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Subject {
+    pub step: Stage,
+    pub subject: Digest,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct ToSign {
+    pub phase: Phase,
+    pub subject: Digest,
+    pub command: String,
+}
+
+impl ToSign {
+    pub fn new(slug: &Slug, phase: Phase, subject: Digest) -> Self {
+        Self { command: format!("{} --subject {subject}", approve_command(slug, &phase)), phase, subject }
+    }
+}
+
+pub fn approve_command(slug: &Slug, phase: &Phase) -> String {
+    let terms = if matches!(phase, Phase::Exception(_)) { " --expires DATE --reason TEXT" } else { "" };
+    format!("countersign approve {slug} {phase}{terms}")
+}
+
+impl Content {
+    pub fn all(&self) -> impl Iterator<Item = &Diff> {
+        self.spec_diffs.iter().chain(&self.plan_diffs).chain(&self.files)
+    }
+
+    pub fn sections(&self, page: &mut Page) {
+        let parts =
+            [("Spec", &self.spec_diffs, false), ("Plan", &self.plan_diffs, false), ("Changes", &self.files, true)];
+        for (heading, diffs, is_indexed) in parts.into_iter().filter(|(_, diffs, _)| !diffs.is_empty()) {
+            page.heading(heading).diffs(diffs, is_indexed);
+        }
+    }
+}
+
+pub fn page(report: &Report) -> Page {
+    let mut page = Page::default();
+    page.title(&report.spec.title, byline(&report.progress.delivery, &report.spec));
+    report.verdict(&mut page);
+    page.gap().push(Block::Chain(report.links()));
+    callout::section(&mut page, report.content.all());
+    if !report.spec.intent.is_empty() {
+        page.heading("Intent");
+        for paragraph in report.spec.intent.lines().collect::<Vec<_>>().split(|line| line.trim().is_empty()) {
+            page.line(paragraph.join(" "));
+        }
+    }
+    report.assessment.criteria_section(&mut page);
+    report.assessment.run_section(&mut page);
+    report.assessment.review_section(&mut page);
+    report.signatures(&mut page);
+    report.provenance.section(&mut page);
+    report.content.sections(&mut page);
+    other_paths(&mut page, &report.other_paths);
+    report.ending(&mut page);
+    page
+}
+
+pub(super) fn byline(slug: &Slug, spec: &Spec) -> String {
+    let Spec { kind, risk, owner, ticket, .. } = spec;
+    let parts = [slug.to_string(), kind.to_string(), format!("{risk} risk"), format!("owned by {owner}")];
+    parts.into_iter().chain(ticket.clone()).collect::<Vec<_>>().join(" · ")
+}
+
+pub(super) fn other_paths(page: &mut Page, paths: &[RepoPath]) {
+    if !paths.is_empty() {
+        page.heading("Also on the branch").line("This delivery's signatures do not cover these changes.").list(paths);
+    }
+}
+
+impl Report {
+    fn verdict(&self, page: &mut Page) {
+        let Progress { state, step, waiting_for, .. } = &self.progress;
+        if let Some(commit) = self.landed {
+            let text = format!(
+                "This delivery is closed. This report describes the past: how it landed in {}.",
+                commit.short()
+            );
+            page.labelled(Tone::Warning, "closed", text);
+        }
+        let meaning = match (state, step) {
+            (State::Verified, _) => "Everyone that the policy asks for signed exactly this change.".into(),
+            (State::Accepted, _) => {
+                "It passed on local records, which are unsigned and prove nobody's identity.".into()
+            }
+            (State::Checked, _) => "It is tested and reviewed, but not yet accepted.".into(),
+            _ if self.landed.is_some() => "It landed without all that the gate asks for.".into(),
+            (State::Waiting, Some(step)) if waiting_for.is_empty() => {
+                format!("It may not merge yet: it lacks the {step}.")
+            }
+            (State::Waiting, Some(step)) => {
+                format!("It may not merge yet: it lacks the {step}, from {}.", listed(waiting_for))
+            }
+            _ => "It may not merge until this is mended.".to_owned(),
+        };
+        page.banner(state.tone(), state.word(), meaning);
+        let blocking =
+            self.findings.iter().map(|it| (if it.code.is_absence() { Tone::Warning } else { Tone::Bad }, it));
+        for (tone, finding) in blocking.chain(self.warnings.iter().map(|finding| (Tone::Warning, finding))) {
+            let Finding { code, message, details, remedy, .. } = finding;
+            page.labelled(tone, code, format!("{}. {remedy}", message.trim_end_matches('.'))).list(details);
+        }
+    }
+
+    /// The chain as a picture. Of the steps that wait, only the first is anybody's turn.
+    fn links(&self) -> Vec<(String, Cell)> {
+        let link = |step: &Step| {
+            let signers = step.counted.iter().filter_map(|signature| signature.identity.as_ref());
+            let mut people: Vec<String> = signers.map(ToString::to_string).collect();
+            people.sort();
+            people.dedup();
+            let reviewer = self.assessment.review.as_ref().filter(|_| step.stage == Stage::Review);
+            people.extend(reviewer.map(|recorded| recorded.review.reviewer.clone()));
+            people.extend((!step.waiting_for.is_empty()).then(|| format!("needs {}", listed(&step.waiting_for))));
+            let (tone, state) = match (step.met, step.faults.is_empty()) {
+                (true, _) if step.needed == 0 && step.counted.is_empty() => (Tone::Good, "not needed"),
+                (true, _) => (Tone::Good, "done"),
+                (false, false) => (Tone::Bad, "blocked"),
+                (false, true) if self.progress.step.as_ref() == Some(&step.stage) => (Tone::Warning, "waiting"),
+                (false, true) => (Tone::Plain, "to come"),
+            };
+            (step.stage.to_string(), Cell::new(tone, state).with(people))
+        };
+        let is_idle = |step: &&Step| step.met && step.needed == 0 && step.counted.is_empty();
+        let is_shown = |step: &&Step| matches!(step.stage, Stage::Approval(_)) || !is_idle(step);
+        let mut links: Vec<_> = self.steps.iter().filter(is_shown).map(link).collect();
+        // The gate stops at a plan that it cannot read.
+        let later = [Stage::Evidence, Stage::Review, Stage::Approval(Phase::Acceptance)];
+        let unreached = later.iter().filter(|stage| self.steps.iter().all(|step| step.stage != **stage));
+        links.extend(unreached.map(|stage| (stage.to_string(), Cell::plain("to come"))));
+        links
+    }
+
+    fn signatures(&self, page: &mut Page) {
+        let counted = self.steps.iter().flat_map(|step| step.counted.iter().map(move |it| (&step.stage, it)));
+        let rows = counted.filter_map(|(stage, signature)| {
+            let key = signature.key.as_ref().map_or_else(|| "unsigned".into(), ToString::to_string);
+            Some([stage.to_string(), signature.identity.as_ref()?.to_string(), key, signature.at.to_string()])
+        });
+        let rows: Vec<_> = rows.collect();
+        if !rows.is_empty() {
+            page.heading("Signers").table(["step", "signer", "key", "claimed time"], rows);
+        }
+    }
+
+    fn ending(&self, page: &mut Page) {
+        if self.to_sign.is_empty() {
+            if self.landed.is_none() {
+                status::next_step(page.heading("What now"), &self.progress);
+            }
+            return;
+        }
+        callout::warn_of_unshown(page.heading("Sign"), self.content.all());
+        for ToSign { phase, command, .. } in &self.to_sign {
+            let role = phase.kind().role();
+            page.line(format!("To sign the {phase} for {role}, exactly as it is shown here:")).command(command);
+        }
+    }
+}
+
+impl Provenance {
+    fn section(&self, page: &mut Page) {
+        let policy = self.policy.as_ref();
+        let version = match policy {
+            Some(PolicyUsed { version, pinned: true, .. }) => format!("{version}, pinned"),
+            Some(PolicyUsed { version, .. }) => format!("{version}, unpinned: nothing shows that it is the right one"),
+            None => "none: records are local and unsigned".into(),
+        };
+        let subjects: Vec<_> = self.subjects.iter().map(|it| (format!("{} subject", it.step), it.subject)).collect();
+        let facts = [
+            ("lead time", Some(duration(self.lead_time_seconds))),
+            ("repository", policy.map(|policy| policy.repository.clone())),
+            ("policy", Some(version)),
+            ("policy SHA-256", policy.map(|policy| policy.sha256.to_string())),
+            ("commit", Some(self.head.map_or_else(|| "none: this is the work tree".into(), |head| head.to_string()))),
+            ("merge base", Some(self.merge_base.to_string())),
+            ("tree", Some(self.tree.to_string())),
+            ("report made", Some(self.made_at.to_string())),
+        ];
+        let subjects = subjects.iter().map(|(name, subject)| (name.as_str(), Some(subject.to_string())));
+        page.heading("Provenance").facts(facts.into_iter().chain(subjects));
+    }
+}
+
+/// A length of time, in its two largest units.
+pub(super) fn duration(seconds: i64) -> String {
+    let minutes = seconds.max(0) / 60;
+    match (minutes / (24 * 60), minutes / 60 % 24, minutes % 60) {
+        (0, 0, minutes) => format!("{minutes} min"),
+        (0, hours, minutes) => format!("{hours} h {minutes} min"),
+        (days, hours, _) => format!("{days} d {hours} h"),
+    }
+}

@@ -1,0 +1,97 @@
+//! Gathering a delivery's dossier. Every judgement in it is the gate's.
+
+use super::{Error, Inspection, Result, Target, Workspace};
+use crate::{
+    documents::paths,
+    dossier::{
+        report::{PolicyUsed, Provenance, Report, Subject, ToSign},
+        status::Progress,
+    },
+    gate::{Chain, Delivery, Stage, Verdict},
+    names::{GitId, Phase, RepoPath, Slug},
+};
+
+impl Workspace {
+    pub fn report(&self, slug: &Slug, target: &Target) -> Result<Report> {
+        let mut inspection = self.inspect(target)?;
+        inspection.delivery(slug)?;
+        let verdict = inspection.verdict()?;
+        inspection.report(slug, &verdict, None)
+    }
+}
+
+impl Inspection<'_> {
+    /// `whole` is the verdict on the branch. `landed` is the commit that landed it, if it is closed.
+    pub fn report(&self, slug: &Slug, whole: &Verdict, landed: Option<GitId>) -> Result<Report> {
+        let delivery = self.delivery(slug)?;
+        let chain = whole.chain(slug).ok_or_else(|| Error::Refused(whole.findings.clone()))?;
+        let (own, progress) = (whole.only(chain), Progress::of(whole, chain));
+        let is_signable = landed.is_none() && self.workspace.policy().is_some();
+        Ok(Report {
+            outcome: own.outcome,
+            landed,
+            // The verdict on one delivery leaves out its receipt.
+            findings: if own.findings.is_empty() { progress.next.iter().cloned().collect() } else { own.findings },
+            warnings: own.warnings,
+            progress,
+            spec: delivery.spec.content.clone(),
+            steps: chain.steps.clone(),
+            assessment: self.assessment(delivery, chain)?,
+            provenance: self.provenance(delivery, chain)?,
+            content: self.content(delivery, &chain.change)?,
+            other_paths: self.other_paths(delivery, chain),
+            to_sign: if is_signable { self.to_sign(chain)? } else { Vec::new() },
+        })
+    }
+
+    /// The phases that lack a signature and that `approve` would take. An acceptance that is not met is judged on the
+    /// whole change and the newest review, so what is on offer is what `chain` shows.
+    fn to_sign(&self, chain: &Chain) -> Result<Vec<ToSign>> {
+        let mut to_sign = Vec::new();
+        for step in chain.steps.iter().filter(|step| !step.waiting_for.is_empty()) {
+            let Stage::Approval(phase) = &step.stage else { continue };
+            match self.ready_offer(&chain.slug, phase) {
+                Ok(offer) => to_sign.push(ToSign::new(&chain.slug, offer.phase, offer.subject)),
+                Err(Error::Refused(_)) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(to_sign)
+    }
+
+    pub(super) fn other_paths(&self, delivery: &Delivery, chain: &Chain) -> Vec<RepoPath> {
+        let capabilities = delivery.requirements.iter().map(|edit| &edit.capability);
+        let mut own: Vec<RepoPath> =
+            capabilities.chain(&delivery.spec.content.capability).map(paths::living_spec).collect();
+        own.extend([paths::spec(&chain.slug), paths::plan(&chain.slug)]);
+        own.sort();
+        let is_other = |path: &&RepoPath| chain.change.get(path).is_none() && own.binary_search(path).is_err();
+        self.candidate.branch.change.paths().filter(is_other).cloned().collect()
+    }
+
+    fn provenance(&self, delivery: &Delivery, chain: &Chain) -> Result<Provenance> {
+        let now = self.workspace.now;
+        let commits = self.trees.objects().divergence(&[self.tips.head], &[self.fork])?.ours;
+        let records = chain.steps.iter().flat_map(|step| &step.counted).map(|signature| signature.at);
+        let began = commits.iter().map(|commit| commit.time).chain(records).chain(delivery.spec.content.created).min();
+        let acceptance = chain.step(&Stage::Approval(Phase::Acceptance)).filter(|step| step.met);
+        let ended = acceptance.and_then(|step| step.counted.iter().map(|signature| signature.at).max()).unwrap_or(now);
+        let subjects = chain.steps.iter().filter_map(|step| {
+            step.manifest.as_ref().map(|manifest| Subject { step: step.stage.clone(), subject: manifest.subject() })
+        });
+        Ok(Provenance {
+            made_at: now,
+            head: self.tips.snapshot.is_none().then_some(self.tips.head),
+            merge_base: self.fork,
+            tree: self.candidate.branch.tree,
+            policy: self.workspace.trust.as_ref().map(|trust| PolicyUsed {
+                repository: trust.policy.repository.clone(),
+                version: trust.policy.version.clone(),
+                sha256: trust.policy.digest,
+                pinned: trust.is_pinned,
+            }),
+            subjects: subjects.collect(),
+            lead_time_seconds: (ended.unix() - began.unwrap_or(ended).unix()).max(0),
+        })
+    }
+}
