@@ -1,6 +1,9 @@
 //! The acceptance, with the review that it names and the exceptions that it relies on.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use super::{
     Chain, Code, CriterionResult, Finding, Stage, Step, Unreadable,
@@ -53,28 +56,30 @@ impl<'a> Case<'a> {
         let tests = runs.first().map(|run| TestIndex::new(&run.claims().tests));
         let reviews = self.current_reviews(agreed.review_manifest().subject());
         let newest = reviews.first().map(|record| record.id());
-        let named: Vec<Option<Digest>> = self.authentic_acceptances().map(|it| it.manifest.get(Part::Review)).collect();
+        let review_of = |approval: &Approval| approval.manifest.get::<Digest>(Part::Review);
+        let named: BTreeSet<Digest> = self.authentic_acceptances().filter_map(review_of).collect();
         let offered = self.rely_on(reviews.first().copied(), agreed, tests.as_ref(), chain)?;
         let mut older = BTreeMap::new();
-        for &record in reviews.iter().skip(1).filter(|it| self.policy.is_some() && named.contains(&Some(it.id()))) {
+        for &record in reviews.iter().skip(1).filter(|it| self.policy.is_some() && named.contains(&it.id())) {
             older.insert(record.id(), self.rely_on(Some(record), agreed, tests.as_ref(), chain)?);
         }
-        let review_of = |approval: &Approval| approval.manifest.get::<Digest>(Part::Review);
         let reliance_of = |approval: &Approval| review_of(approval).and_then(|id| older.get(&id)).unwrap_or(&offered);
 
         let replayed = self.has_landed_before()?;
-        let earlier = [&chain.steps[..], &offered.steps].concat();
-        let mut step = self.count(Phase::Acceptance, &earlier, |approval| {
-            self.accepts(approval, reliance_of(approval), runs)?;
-            let reason = || "the delivery landed once already, and was then undone".into();
-            if replayed { Err((Code::DeliveryReplayed, reason())) } else { Ok(()) }
+        let step = self.sift(&Phase::Acceptance, |record| {
+            let (approval, reliance) = (record.claims(), reliance_of(record.claims()));
+            self.accepts(approval, reliance, runs)?;
+            if replayed {
+                return Err((Code::DeliveryReplayed, "the delivery landed once already, and was then undone".into()));
+            }
+            self.uphold(record, &chain.steps)?;
+            // Against the exceptions of its own review. Anyone can push a newer review that needs none.
+            self.eligible(&approval.identity, &Phase::Acceptance, &reliance.steps)
         });
+        let mut step = self.weigh(step, &Phase::Acceptance, &[&chain.steps[..], &offered.steps].concat());
         step.manifest = newest.and_then(|_| self.bind_run(&offered.manifest, None, runs));
 
-        let counted =
-            self.records.approvals.iter().filter(|record| step.counted.iter().any(|it| it.record == record.id()));
-        let relied_on =
-            counted.map(|record| reliance_of(record.claims())).next().filter(|_| step.met && !self.is_offer);
+        let relied_on = self.counted_by(&step).next().map(reliance_of).filter(|_| step.met && !self.is_offer);
         let shown = relied_on.unwrap_or(&offered);
         if let (Some(later), true) = (reviews.first(), shown.manifest.get(Part::Review) != newest) {
             chain.warnings.push(later_review(later.claims(), &offered));
@@ -103,9 +108,7 @@ impl<'a> Case<'a> {
             review.iter().flat_map(|it| it.claims().review.findings.iter().map(|finding| (it.id(), finding)));
         for (review, finding) in findings.filter(|(_, finding)| finding.blocks()) {
             let step = self.exception_step(review, finding, &chain.steps);
-            let counted =
-                self.records.approvals.iter().filter(|record| step.counted.iter().any(|it| it.record == record.id()));
-            for terms in counted.filter_map(|record| record.claims().terms.as_ref()) {
+            for terms in self.counted_by(&step).filter_map(|approval| approval.terms.as_ref()) {
                 manifest = manifest.with(Part::Exception(&finding.id, Digest::of(terms.to_string())), terms);
             }
             steps.push(step);
@@ -161,9 +164,7 @@ impl<'a> Case<'a> {
 
     /// A closed folder normally stops a replay. This catches one that was removed from the base behind the gate's back.
     fn has_landed_before(&self) -> Result<bool, Unreadable> {
-        let mut forks: Vec<_> = self.authentic_acceptances().map(|approval| approval.fork).collect();
-        forks.sort();
-        forks.dedup();
+        let forks: BTreeSet<_> = self.authentic_acceptances().map(|approval| approval.fork).collect();
         let folder = paths::delivery(&self.delivery.slug);
         for fork in forks {
             if self.gate.files.was_on_base_since(fork, &folder)? {

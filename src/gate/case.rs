@@ -1,6 +1,6 @@
 //! One delivery, judged on one set of entries.
 
-use std::sync::LazyLock;
+use std::{collections::BTreeSet, sync::LazyLock};
 
 use super::{
     Chain, Code, CriterionResult, Delivery, Finding, Gate, Rejected, Stage, Step, Unreadable, When, listed, plan_rules,
@@ -103,11 +103,11 @@ impl<'a> Case<'a> {
     }
 
     /// The code and the living specs that the delivery changes.
-    pub fn touched(&self) -> Vec<RepoPath> {
-        let capabilities = self.delivery.requirements.iter().map(|edit| &edit.capability);
-        let specs = capabilities.chain(&self.delivery.spec.content.capability).map(paths::living_spec);
-        let changed = specs.filter(|path| self.gate.candidate.branch.change.get(path).is_some());
-        self.change.paths().cloned().chain(changed).collect()
+    pub fn touched(&self) -> impl Iterator<Item = &RepoPath> {
+        let listed = self.delivery.requirements.iter().map(|edit| &edit.capability);
+        let capabilities: BTreeSet<_> = listed.chain(&self.delivery.spec.content.capability).collect();
+        let changed = |capability| self.gate.candidate.branch.change.get(&paths::living_spec(capability));
+        self.change.paths().chain(capabilities.into_iter().filter_map(changed).map(|entry| &entry.path))
     }
 
     /// Whether the delivery needs this phase. Only a lane can spare it the spec or the plan.
@@ -131,8 +131,8 @@ impl<'a> Case<'a> {
         lanes.filter(|lane| lane.kind == self.delivery.spec.content.kind)
     }
 
-    fn outside(&self, lane: &Lane) -> Vec<RepoPath> {
-        self.touched().into_iter().filter(|path| !lane.paths.matches(path)).collect()
+    fn outside(&self, lane: &Lane) -> Vec<&RepoPath> {
+        self.touched().filter(|path| !lane.paths.matches(path)).collect()
     }
 
     /// Why each record did not count. A damaged file may be the very record that is missing, so it is named too.

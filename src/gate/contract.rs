@@ -26,7 +26,7 @@ impl Case<'_> {
             for decision in &decisions {
                 let phase = Phase::Decision(decision.content.id.clone());
                 let step = self.approval_step(phase, delivery.decision_manifest(self.realm(), decision), &chain.steps);
-                chain.steps.push(step.with_faults(delivery.decision_faults.iter().cloned()));
+                chain.steps.push(step.with_faults(decision.unfinished()));
             }
             if decisions.is_empty() {
                 let message = "the contract changes, and no new decision in the plan's scope says why";

@@ -28,6 +28,8 @@ pub struct Delivery {
     pub assertions: BTreeMap<Assertion, Result<usize, String>>,
     /// Its capability's text outside any requirement, before and after, if the branch changes it.
     pub outside: Option<(String, String)>,
+    /// The heading that each requirement is now under, where that change of outside text gave it another.
+    pub(super) resectioned: Vec<(Id, Option<String>)>,
     /// The entries that the plan's scope matches.
     pub change: Change,
     /// The decisions that it adds.
@@ -38,6 +40,12 @@ pub struct Delivery {
 }
 
 pub(super) type LivingSpecs = BTreeMap<Capability, Result<SpecEdit, Box<Finding>>>;
+
+impl Document<Decision> {
+    pub(super) fn unfinished(&self) -> Vec<Finding> {
+        document::faults(Code::Unfinished, &self.path, &self.content.unfinished, "Finish the decision.")
+    }
+}
 
 impl Delivery {
     pub(super) fn read(
@@ -56,6 +64,7 @@ impl Delivery {
         let outside = own.filter(|edit| edit.outside_changed());
         let mut delivery = Self {
             outside: outside.map(|edit| (edit.before.outside.clone(), edit.after.outside.clone())),
+            resectioned: outside.map(SpecEdit::resectioned).unwrap_or_default(),
             requirements: Vec::new(),
             sources: Vec::new(),
             sourced: Vec::new(),
@@ -98,20 +107,26 @@ impl Delivery {
     }
 
     fn read_decisions(&mut self, files: &dyn Files) -> Result<(), Unreadable> {
-        for entry in self.change.entries().iter().filter(|entry| entry.old.is_none()) {
-            let Place::Decision(id) = Place::of(&entry.path) else { continue };
-            let mut earlier = files.list(Side::Base, &RepoPath::new(paths::DECISIONS))?;
-            earlier.extend(self.decisions.iter().map(|decision| decision.path.clone()));
-            if let Some(taken) = earlier.iter().find(|path| Decision::id_of(path.file_name()).as_ref() == Some(&id)) {
-                let message = format!("{} reuses the id of {taken}", entry.path);
+        let with_id = |path: &RepoPath| match Place::of(path) {
+            Place::Decision(id) => Some((id, path.clone())),
+            _ => None,
+        };
+        let added = self.change.entries().iter().filter(|entry| entry.old.is_none());
+        let added: Vec<_> = added.filter_map(|entry| with_id(&entry.path)).collect();
+        if added.is_empty() {
+            return Ok(());
+        }
+        let on_base = files.list(Side::Base, &RepoPath::new(paths::DECISIONS))?;
+        let mut taken: BTreeMap<Id, RepoPath> = on_base.iter().filter_map(with_id).collect();
+        for (id, path) in added {
+            if let Some(other) = taken.insert(id.clone(), path.clone()) {
+                let message = format!("{path} reuses the id of {other}");
                 self.decision_faults.push(Finding::new(Code::IdRepeated, id, message, "Give it the next free number."));
                 continue;
             }
-            match require(files, entry.path.clone(), |bytes| Decision::parse(id, bytes))? {
+            match require(files, path, |bytes| Decision::parse(id, bytes))? {
                 Ok(decision) => {
-                    let problems = &decision.content.unfinished;
-                    let remedy = "Finish the decision.";
-                    self.decision_faults.extend(document::faults(Code::Unfinished, &decision.path, problems, remedy));
+                    self.decision_faults.extend(decision.unfinished());
                     self.decisions.push(decision);
                 }
                 Err(fault) => self.decision_faults.push(*fault),
@@ -145,6 +160,9 @@ impl Delivery {
             manifest = manifest
                 .with(Part::OutsideBefore(capability), Digest::of(before))
                 .with(Part::Outside(capability), Digest::of(after));
+            for (id, section) in &self.resectioned {
+                manifest = manifest.with(Part::Section(capability, id), section.as_deref().unwrap_or_default());
+            }
         }
         manifest
     }

@@ -11,7 +11,7 @@ use super::{
     strength_faults, strength_rule,
 };
 use crate::{
-    criteria::{Standing, Status, TestIndex},
+    criteria::{Outcome, Standing, Status, TestIndex},
     documents::Risk,
     names::{Id, Timestamp},
     record::{Evidence, Record},
@@ -33,6 +33,7 @@ impl<'a> Case<'a> {
             let is_of_another_tree = run.tree != self.gate.candidate.branch.tree;
             (is_unproven, is_of_another_tree, Reverse((run.tests.len(), signature.at)), record.id())
         });
+        runs.dedup_by_key(|(record, ..)| record.id());
         step.counted = runs.iter().map(|(_, signature, _)| signature.clone()).collect();
         chain.steps.push(match runs.first() {
             Some((record, _, standings)) => {
@@ -80,7 +81,8 @@ impl<'a> Case<'a> {
         if !run.commands.iter().map(|run| &run.command).eq(&plan.content.commands) {
             return fail("the commands that ran are not the plan's".into());
         }
-        if [run.totals.failed, run.totals.errored, run.totals.suite_errors] != [0; 3] {
+        let has_failed_case = run.tests.iter().any(|case| matches!(case.outcome, Outcome::Failed | Outcome::Errored));
+        if has_failed_case || [run.totals.failed, run.totals.errored, run.totals.suite_errors] != [0; 3] {
             return fail("its report holds failures or errors".into());
         }
         if !plan.content.reports.is_empty() && run.totals.tests == 0 {

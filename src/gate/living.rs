@@ -54,7 +54,7 @@ impl SpecEdit {
         let headings: BTreeSet<_> = self.before.requirements.iter().map(|it| &it.section).collect();
         let remaining: BTreeSet<_> = self.after.requirements.iter().map(|it| &it.section).collect();
         let outside_changed = self.outside_changed();
-        // A heading that was itself reworded moves nothing, and is bound as outside text.
+        // A heading that was itself reworded moves nothing, and is bound with the outside text.
         let reworded = |old, new| outside_changed && !remaining.contains(old) && !headings.contains(new);
         let sides = self.requirements().into_iter();
         sides
@@ -66,6 +66,14 @@ impl SpecEdit {
                 _ => true,
             })
             .map(|(id, _)| id)
+            .collect()
+    }
+
+    /// The requirements that were there before and are now under another heading, with that heading.
+    pub(super) fn resectioned(&self) -> Vec<(Id, Option<String>)> {
+        let kept = self.requirements().into_values().filter_map(|(old, new)| old.zip(new));
+        kept.filter(|(old, new)| old.section != new.section)
+            .map(|(_, new)| (new.id.clone(), new.section.clone()))
             .collect()
     }
 

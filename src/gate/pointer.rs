@@ -12,6 +12,8 @@ use crate::{
 
 /// Fewer letters and digits than this, such as "ok", describe no observation.
 const SHORTEST_OBSERVATION: usize = 8;
+/// How many of one pointer's places are looked up. Anyone can write a review, and each look-up may read a file.
+const MOST_PLACES: usize = 20;
 
 /// What a passing verdict's pointer resolved to.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -62,17 +64,16 @@ impl<'a, 'tests> Pointers<'a, 'tests> {
             }
             passed.get_or_insert(Pointed::Test { name: name.into() });
         }
-        for reference in references(pointer) {
+        for (path, place) in references(pointer).filter_map(|it| it.split_once(':')).take(MOST_PLACES) {
             if passed.is_none() {
-                passed = self.in_file(reference)?;
+                passed = self.in_file(path, place)?;
             }
         }
         Ok(passed
             .ok_or_else(|| format!("{pointer:?} names no test that passed, and no line or test in a project file")))
     }
 
-    fn in_file(&mut self, reference: &str) -> Result<Option<Pointed>, Unreadable> {
-        let Some((path, place)) = reference.split_once(':') else { return Ok(None) };
+    fn in_file(&mut self, path: &str, place: &str) -> Result<Option<Pointed>, Unreadable> {
         let path = RepoPath::new(path.trim_start_matches("./"));
         if Place::of(&path) != Place::Project {
             return Ok(None);

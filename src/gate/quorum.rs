@@ -51,19 +51,28 @@ impl Case<'_> {
         earlier: &[Step],
         is_current: impl Fn(&Approval) -> Result<(), Objection>,
     ) -> Step {
+        let step = self.sift(&phase, |record| is_current(record.claims()).and_then(|()| self.uphold(record, earlier)));
+        self.weigh(step, &phase, earlier)
+    }
+
+    /// Parts the approvals of `phase` into the authentic ones for which `holds` has no objection, and the rest.
+    pub fn sift(&self, phase: &Phase, holds: impl Fn(&Record<Approval>) -> Result<(), Objection>) -> Step {
         let mut step = Step::new(Stage::Approval(phase.clone()));
-        for record in self.approvals(&phase) {
-            let judged = self.admit_approval(record).and_then(|signature| {
-                is_current(record.claims())?;
-                self.uphold(record, earlier).map(|()| signature)
-            });
-            match judged {
+        for record in self.approvals(phase) {
+            match self.admit_approval(record).and_then(|signature| holds(record).map(|()| signature)) {
                 Ok(signature) => step.counted.push(signature),
                 Err(objection) => step.rejected.push(reject(record, objection)),
             }
         }
-        step.rejected.extend(self.unrecorded(&phase));
-        let quorums = self.quorums(&phase);
+        step.rejected.extend(self.unrecorded(phase));
+        // Anyone can store a record again in another envelope. It is still one record.
+        step.counted.dedup_by_key(|signature| signature.record);
+        step
+    }
+
+    /// Decides whether the approvals that `step` counts are enough, and if not, who could add one.
+    pub fn weigh(&self, mut step: Step, phase: &Phase, earlier: &[Step]) -> Step {
+        let quorums = self.quorums(phase);
         step.needed = quorums.iter().map(|quorum| quorum.threshold).max().unwrap_or(0);
         let signed: BTreeSet<&Identity> = step.counted.iter().filter_map(|it| it.identity.as_ref()).collect();
         let short: Vec<&Quorum<'_>> = quorums.iter().filter(|quorum| quorum.shortfall(&signed) > 0).collect();
@@ -73,10 +82,10 @@ impl Case<'_> {
         let could_help = |identity: &&Identity| {
             !signed.contains(identity)
                 && short.iter().any(|quorum| quorum.admits(identity))
-                && self.eligible(identity, &phase, earlier).is_ok()
+                && self.eligible(identity, phase, earlier).is_ok()
         };
         step.waiting_for = holders.into_iter().filter(could_help).cloned().collect();
-        let finding = self.explain(&phase, &step, shortfall);
+        let finding = self.explain(phase, &step, shortfall);
         step.lacking(finding)
     }
 
@@ -87,12 +96,18 @@ impl Case<'_> {
         records
     }
 
+    /// What the approvals that `step` counts say.
+    pub fn counted_by(&self, step: &Step) -> impl Iterator<Item = &Approval> {
+        let find = |id| self.records.approvals.iter().find(|record| record.id() == id);
+        step.counted.iter().filter_map(move |signature| find(signature.record)).map(Record::claims)
+    }
+
     /// The phase's own threshold, and on top of it each path rule that the change sets off. No lane lifts a rule.
     fn quorums(&self, phase: &Phase) -> Vec<Quorum<'_>> {
         let threshold = self.policy.map_or(1, |policy| policy.threshold(phase.kind()));
         let own = self.needs(phase.kind()).then_some(Quorum { threshold, signers: None });
         let rules = self.policy.into_iter().flat_map(|policy| &policy.rules).filter(|rule| rule.phase == phase.kind());
-        let set_off = rules.filter(|rule| self.touched().iter().any(|path| rule.paths.matches(path)));
+        let set_off = rules.filter(|rule| self.touched().any(|path| rule.paths.matches(path)));
         let more = set_off.map(|rule| Quorum { threshold: rule.threshold, signers: Some(&rule.signers) });
         own.into_iter().chain(more).collect()
     }
@@ -121,7 +136,7 @@ impl Case<'_> {
             (None, Phase::Acceptance) => ("Read it and accept it.".into(), Some(format!("report {slug}"))),
             (None, Phase::Exception(_)) => ("Deferring a finding needs a policy.".into(), None),
         };
-        let lanes = self.lanes_missed().filter(|_| matches!(phase, Phase::Spec | Phase::Plan));
+        let lanes = matches!(phase, Phase::Spec | Phase::Plan).then(|| self.lanes_missed()).into_iter().flatten();
         let finding =
             Finding::new(code, phase, message, remedy).with_details(lanes.chain(self.reasons(&step.rejected)));
         command.into_iter().fold(finding, Finding::with_command)

@@ -53,14 +53,18 @@ impl Case<'_> {
     /// Judges a landed delivery as of a signed receipt that holds up, or else at the gate's own time.
     pub fn chain_as_of_receipt(&self) -> Result<Chain, Unreadable> {
         let Some(today) = self.policy else { return self.chain() };
-        let mut receipts: Vec<_> = self.records.receipts.iter().collect();
+        let mut receipts: Vec<_> = self.records.receipts.iter().filter(|it| it.verified().is_some()).collect();
         receipts.sort_by_key(|record| (Reverse(record.claims().time_verified), record.id()));
+        let mut tried = HashSet::new();
         for record in receipts {
             let receipt = record.claims();
             let earlier = (!receipt.was_made_under(today)).then(|| policy_of_the_day(today, receipt));
             let policy = Some(earlier.as_ref().unwrap_or(today));
             let then = Case { policy, now: receipt.time_verified, receipt: Some(receipt), ..*self };
             let Ok(signature) = then.admit_receipt(record, self.change.digest()) else { continue };
+            if !tried.insert(record.id()) {
+                continue;
+            }
             let mut chain = then.chain()?;
             // The receipt stands in for the quorums of its day, so each approval that it lists must still count.
             let others =

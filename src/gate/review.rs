@@ -10,6 +10,7 @@ use super::{
     authority::reject,
     case::{Agreed, Case},
     pointer::Pointers,
+    spec_rules::repeated,
 };
 use crate::{
     criteria::{Status, TestIndex},
@@ -38,6 +39,7 @@ impl<'a> Case<'a> {
                 review.verdicts.iter().all(|it| it.pass) && !review.findings.iter().any(ReviewFinding::blocks);
             (replaced.contains(&record.id()), is_clean, Reverse(*recorded_at), record.id())
         });
+        reviews.dedup_by_key(|record| record.id());
         reviews
     }
 
@@ -79,6 +81,8 @@ impl<'a> Case<'a> {
             let message = "the review must be isolated, and it was not".into();
             faults.push(self.review_fault(Code::ReviewNotIsolated, Stage::Review, message, remedy));
         }
+        // An exception names its finding by id, so one id must not stand for two.
+        faults.extend(repeated(review.findings.iter().map(|finding| &finding.id), "the review's findings"));
         faults.extend(self.check_verdicts(record.claims(), tests, criteria)?);
         Ok(step.with_faults(faults))
     }

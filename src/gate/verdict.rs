@@ -1,6 +1,6 @@
 //! What the gate answers. Text, JSON and Markdown are all made from these values.
 
-use std::fmt;
+use std::{collections::HashSet, fmt};
 
 use serde::Serialize;
 use serde_with::SerializeDisplay;
@@ -122,10 +122,11 @@ pub struct CriterionResult {
 impl Verdict {
     pub(super) fn new(of_branch: Vec<Finding>, deliveries: Vec<Chain>, under_policy: bool) -> Self {
         let mut findings = of_branch.clone();
+        let said: HashSet<&String> = of_branch.iter().map(|finding| &finding.message).collect();
         for finding in deliveries.iter().flat_map(Chain::findings) {
             // What blocks the branch must be mended first, and will most likely void any record made before.
             let is_echo = !of_branch.is_empty() && finding.code.is_absence();
-            if !is_echo && of_branch.iter().all(|said| said.message != finding.message) {
+            if !is_echo && !said.contains(&finding.message) {
                 findings.push(finding);
             }
         }
@@ -187,7 +188,8 @@ impl Chain {
     pub fn findings(&self) -> Vec<Finding> {
         let mut unmet = self.steps.iter().filter(|step| !step.met).map(Step::findings);
         let first = unmet.next().into_iter().flatten();
-        first.chain(unmet.flatten().filter(|finding| !finding.code.is_absence())).cloned().collect()
+        let (later, mut said) = (unmet.flatten().filter(|finding| !finding.code.is_absence()), HashSet::new());
+        first.chain(later).filter(|finding| said.insert(&finding.message)).cloned().collect()
     }
 }
 

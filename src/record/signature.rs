@@ -22,6 +22,10 @@ pub(super) fn verify(armored: &[u8], message: &[u8]) -> Result<Key, String> {
     if signature.namespace() != NAMESPACE {
         return Err(format!("it was made in namespace {:?}, not {NAMESPACE:?}", signature.namespace()));
     }
+    // OpenSSH verifies as if this field were empty, so it would refuse a signature that covers anything else.
+    if !signature.reserved().is_empty() {
+        return Err("its reserved field is not empty".into());
+    }
     let key = Key::try_from(signature.public_key().clone()).map_err(|invalid| invalid.to_string())?;
     let signed = || SshSig::signed_data(NAMESPACE, signature.hash_alg(), message).map_err(|error| error.to_string());
     let bytes = signature.signature_bytes();
