@@ -28,6 +28,8 @@ mod review;
 mod sources;
 mod spec_rules;
 mod strength;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 pub use authority::authorize;

@@ -10,6 +10,8 @@ mod id;
 mod identity;
 mod path;
 mod phase;
+#[cfg(test)]
+mod tests;
 mod timestamp;
 
 pub use account::AccountId;

@@ -11,6 +11,8 @@ mod receipt;
 mod signature;
 mod statement;
 mod strength;
+#[cfg(test)]
+pub(crate) mod tests;
 
 pub use claims::{Approval, Channel, Reviewed, Terms, Withdrawal};
 pub use envelope::{Draft, MAX_RECORD_BYTES, NAMESPACE, Sealed};

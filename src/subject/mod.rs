@@ -2,6 +2,8 @@
 
 mod change;
 mod manifest;
+#[cfg(test)]
+mod tests;
 
 pub use change::{Change, Entry, Version};
 pub use manifest::{Differences, Manifest, Part, Realm};

@@ -1,0 +1,108 @@
+//! A repository of three trees.
+
+use std::collections::BTreeSet;
+
+use super::*;
+use crate::{
+    names::GitId,
+    subject::{Entry, Version},
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Blob {
+    File(String),
+    Executable(String),
+    Link(String),
+}
+
+pub type Tree = BTreeMap<RepoPath, Blob>;
+
+#[derive(Clone, Default)]
+pub struct Trees {
+    pub base: Tree,
+    pub fork: Tree,
+    pub head: Tree,
+    /// What the base held after [`FORK`], and holds no longer.
+    pub once_on_base: Vec<RepoPath>,
+    /// A path whose object this clone lacks.
+    pub lost: Option<RepoPath>,
+}
+
+/// The merge base that every approval cites.
+pub const FORK: GitId = GitId::Sha1([1; 20]);
+
+impl Blob {
+    fn version(&self) -> Version {
+        match self {
+            Self::File(text) => Version::File(Digest::of(text)),
+            Self::Executable(text) => Version::Executable(Digest::of(text)),
+            Self::Link(target) => Version::Link(Digest::of(target)),
+        }
+    }
+}
+
+fn diff(before: &Tree, after: &Tree) -> Change {
+    let paths: BTreeSet<&RepoPath> = before.keys().chain(after.keys()).collect();
+    let entries = paths.into_iter().filter(|path| before.get(path) != after.get(path)).map(|path| {
+        let [old, new] = [before, after].map(|tree| tree.get(path).map(Blob::version));
+        Entry { path: path.clone(), old, new }
+    });
+    entries.collect::<Vec<_>>().try_into().unwrap()
+}
+
+impl Trees {
+    pub fn branch(&self) -> Branch {
+        let change = diff(&self.fork, &self.head);
+        Branch {
+            tree: GitId::Sha256(*diff(&Tree::new(), &self.head).digest().as_bytes()),
+            changed_on_base: change.paths().filter(|it| self.base.get(it) != self.fork.get(it)).cloned().collect(),
+            change,
+            collisions: Vec::new(),
+            authored: Vec::new(),
+        }
+    }
+
+    /// Replays the branch on the base. Where both changed a file, the branch's version wins.
+    pub fn rebase(&mut self) {
+        let mut head = self.base.clone();
+        for path in diff(&self.fork, &self.head).paths() {
+            head.remove(path);
+            head.extend(self.head.remove_entry(path));
+        }
+        (self.fork, self.head) = (self.base.clone(), head);
+    }
+
+    fn side(&self, side: Side) -> &Tree {
+        match side {
+            Side::Base => &self.base,
+            Side::Fork => &self.fork,
+            Side::Head => &self.head,
+        }
+    }
+}
+
+impl Files for Trees {
+    fn read(&self, side: Side, path: &RepoPath, max_bytes: usize) -> Result<Node, Unreadable> {
+        if self.lost.as_ref() == Some(path) {
+            return Err(Unreadable(format!("{path} is lost")));
+        }
+        Ok(match self.side(side).get(path) {
+            Some(Blob::Link(_)) => Node::LinkOrSubmodule,
+            Some(Blob::File(text) | Blob::Executable(text)) if text.len() > max_bytes => Node::TooLarge,
+            Some(Blob::File(text)) => Node::File(text.clone().into()),
+            Some(Blob::Executable(text)) => Node::Executable(text.clone().into()),
+            None if self.list(side, path)?.is_empty() => Node::Absent,
+            None => Node::Folder,
+        })
+    }
+
+    fn list(&self, side: Side, folder: &RepoPath) -> Result<Vec<RepoPath>, Unreadable> {
+        let name = folder.to_string();
+        let inside = self.side(side).keys().filter_map(|path| path.below(&name)?.split(|&byte| byte == b'/').next());
+        Ok(inside.map(|name| folder.join(name)).collect::<BTreeSet<_>>().into_iter().collect())
+    }
+
+    fn was_on_base_since(&self, commit: GitId, path: &RepoPath) -> Result<bool, Unreadable> {
+        Ok(commit == FORK && self.once_on_base.contains(path))
+    }
+}
