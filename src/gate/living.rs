@@ -61,7 +61,8 @@ impl SpecEdit {
             .filter(|(_, sides)| match sides {
                 (Some(old), Some(new)) => {
                     let moved = old.section != new.section && !reworded(&old.section, &new.section);
-                    moved || !same_lines(&old.text, &new.text)
+                    // Other line endings edit no requirement. Those that a delivery lists are still bound by byte.
+                    moved || !old.text.lines().eq(new.text.lines())
                 }
                 _ => true,
             })
@@ -77,9 +78,12 @@ impl SpecEdit {
             .collect()
     }
 
+    /// Blank lines do not count: those between two headings vanish from it once a requirement is put there.
     pub fn outside_changed(&self) -> bool {
-        let [before, after] = [&self.before, &self.after].map(|side| side.outside_beyond_title(&self.capability));
-        !same_lines(before, after)
+        let [before, after] = [&self.before, &self.after].map(|side| {
+            side.outside_beyond_title(&self.capability).lines().filter(|line| !line.trim_ascii().is_empty())
+        });
+        !before.eq(after)
     }
 
     /// What no claimed delivery answers for, in a file that the branch changes.
@@ -121,9 +125,4 @@ impl SpecEdit {
             .map(|side| side.requirements.iter().flat_map(|it| &it.criteria).map(|it| &it.id).collect::<BTreeSet<_>>());
         &after - &before
     }
-}
-
-/// Saving a file with other line endings edits no requirement. Those that a delivery lists are still bound by byte.
-fn same_lines(one: &str, other: &str) -> bool {
-    one.lines().eq(other.lines())
 }

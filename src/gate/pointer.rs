@@ -27,7 +27,9 @@ pub enum Pointed {
 
 /// The parts of a pointer that could name something: the whole, each code span, and each word that is not prose.
 pub fn references(pointer: &str) -> impl Iterator<Item = &str> {
-    let trim = |text| str::trim_matches(text, |c: char| c.is_whitespace() || "`.,;".contains(c));
+    let is_mark = |c: char| c.is_whitespace() || "`,;".contains(c);
+    // A dot ends a sentence, but may start a path.
+    let trim = move |text| str::trim_start_matches(text, is_mark).trim_end_matches(|c| is_mark(c) || c == '.');
     let words = pointer.split_whitespace().map(move |word| trim(trim(word).trim_matches(['(', ')'])));
     let spans = pointer.split('`').skip(1).step_by(2);
     let all = [trim(pointer)].into_iter().chain(spans).chain(words.filter(|word| word.contains([':', '.', '_', '#'])));

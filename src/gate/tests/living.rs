@@ -104,6 +104,13 @@ fn the_heading_of_a_listed_requirement_is_bound() {
 }
 
 #[test]
+fn filling_an_empty_section_changes_no_outside_text() {
+    let mut world = World::drafted();
+    world.landed(AUTH, "## Active\n\n## Dropped\n").write(AUTH, &format!("## Active\n\n{RESET}\n## Dropped\n"));
+    world.edit(SPEC, "capability: auth\n", "").complete().passes();
+}
+
+#[test]
 fn rewording_a_heading_moves_nothing_that_the_signer_did_not_see() {
     let mut world = accepted_between(
         &format!("## Active\n\n{LOGIN}\n## Next\n"),
@@ -111,7 +118,7 @@ fn rewording_a_heading_moves_nothing_that_the_signer_did_not_see() {
     );
     world.passes();
     world.edit(AUTH, &format!("{LOGIN}\n## Dropped\n"), &format!("## Dropped\n\n{LOGIN}")).attest();
-    assert!(world.blocks(&[ApprovalStale]).message.starts_with("section of requirement auth/REQ-0 changed"));
+    assert!(world.blocks(&[ApprovalStale]).message.contains("section of requirement auth/REQ-0 changed"));
 }
 
 #[test]

@@ -158,6 +158,12 @@ fn a_pointer_names_a_line_that_exists() {
 }
 
 #[test]
+fn a_path_in_a_pointer_may_start_with_a_dot() {
+    let pointed = resolved(with_sources().landed(".ci/run", "make\n").attest(), 0, "See .ci/run:1.");
+    assert_eq!(pointed, Some(Pointed::Line { path: path(".ci/run"), line: 1 }));
+}
+
+#[test]
 fn a_pointer_names_a_whole_word_in_a_file() {
     let world = with_sources();
     for name in ["test_one_more", "Suite::test_one_more", "xtest_3", "def"] {
