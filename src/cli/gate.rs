@@ -10,7 +10,7 @@ use countersign::{
 use serde_json::json;
 
 use super::{
-    Common, Exit,
+    Common, Exit, actions,
     keys::{KeyOption, PushOption},
 };
 
@@ -38,7 +38,8 @@ pub struct Deliver {
 
 impl Check {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let verdict = common.workspace()?.inspect(&common.target())?.check(&self.slug)?;
+        let judge = || common.workspace()?.inspect(&common.target())?.check(&self.slug);
+        let verdict = actions::publish(judge())?;
         common.emit(&verdict, verdict::page)?;
         Ok(Exit::passed_if(verdict.outcome != Outcome::Blocked))
     }
@@ -48,7 +49,8 @@ impl MergeCheck {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let base =
             common.base.as_deref().ok_or_else(|| Error::cannot("merge-check needs --base, the target branch"))?;
-        let verdict = common.pinned_workspace()?.merge_check(base, common.head.as_deref().unwrap_or("HEAD"))?;
+        let judge = || common.pinned_workspace()?.merge_check(base, common.head.as_deref().unwrap_or("HEAD"));
+        let verdict = actions::publish(judge())?;
         common.emit(&verdict, verdict::page)?;
         Ok(Exit::passed_if(verdict.may_merge()))
     }

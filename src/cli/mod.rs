@@ -1,5 +1,7 @@
 //! Arguments, prompts and printing: one file for each group of commands.
 
+mod actions;
+mod adopt;
 mod common;
 mod demo;
 #[cfg(feature = "provider")]
@@ -80,6 +82,10 @@ enum Command {
 
     /// Write, edit, check, pin and compare trust policies
     Policy(policy::Administer),
+    /// Write the CI templates and the adoption guide, filled in for this repository
+    EnterpriseInit(adopt::EnterpriseInit),
+    /// Check a clone or a CI job for what commonly goes wrong
+    Doctor(adopt::Doctor),
     /// See the whole chain in a scratch repository, with throwaway keys
     Demo(demo::Demo),
 }
@@ -116,6 +122,8 @@ impl Command {
             Self::Decision(command) => command.run(common),
             Self::Audit(command) => command.run(common),
             Self::Policy(command) => command.run(common),
+            Self::EnterpriseInit(command) => command.run(common),
+            Self::Doctor(command) => command.run(common),
             Self::Demo(command) => command.run(),
             Self::Deliver(command) => command.run(common),
             #[cfg(feature = "provider")]

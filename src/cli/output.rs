@@ -13,7 +13,7 @@ use countersign::{
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Common, Exit};
+use super::{Common, Exit, actions};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -83,7 +83,7 @@ impl Common {
 /// A reader that has left, such as `head`, is no failure: the exit code is still the verdict.
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = anstream::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    match stdout.write_all(actions::disarm(text).as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::cannot(format!("cannot print: {error}"))),
         _ => Ok(()),
     }
@@ -91,7 +91,7 @@ pub fn print(text: &str) -> Result<()> {
 
 /// Shows a page on standard error.
 pub fn tell(page: &Page) {
-    anstream::stderr().write_all(page.to_terminal().as_bytes()).ok();
+    anstream::stderr().write_all(actions::disarm(&page.to_terminal()).as_bytes()).ok();
 }
 
 pub fn note(text: impl Into<String>) {

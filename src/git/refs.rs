@@ -55,6 +55,11 @@ impl Repo {
         from_gix(reference.follow_to_object().context(|| format!("cannot read {full_name}"))?.detach()).map(Some)
     }
 
+    /// The full name of the ref that a symbolic ref, such as a remote's `HEAD`, stands for.
+    pub fn symbolic_target(&self, full_name: &str) -> Option<String> {
+        Some(self.find_ref(full_name).ok()??.target().try_name()?.as_bstr().to_string())
+    }
+
     /// The refs below `prefix`, such as `refs/remotes/`, less those that only point at another ref.
     pub fn refs_below(&self, prefix: &str) -> Result<Vec<(String, GitId)>> {
         let listing = || format!("cannot list {prefix}");

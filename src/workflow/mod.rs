@@ -4,6 +4,8 @@ pub mod approve;
 pub mod attest;
 pub mod audit;
 pub mod deliver;
+pub mod doctor;
+pub mod enterprise;
 pub mod exchange;
 pub mod files;
 pub mod forge;

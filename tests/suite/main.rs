@@ -4,6 +4,7 @@
 
 mod support;
 
+mod adopt;
 mod chain;
 #[cfg(feature = "provider")]
 mod forge;

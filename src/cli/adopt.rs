@@ -1,0 +1,120 @@
+//! Setting CI up, and finding what is wrong with a clone or a job.
+
+use std::{env, path::PathBuf};
+
+use clap::Args;
+use countersign::{
+    dossier::{Page, Tone},
+    gate::listed,
+    names::Digest,
+    signer::{KeySource, SigningKey},
+    workflow::{
+        Result, Workspace,
+        doctor::{self, Check, Diagnosis, State},
+        enterprise,
+    },
+};
+use serde_json::json;
+
+use super::{
+    Common, Exit,
+    common::{current_folder, now},
+};
+
+#[derive(Args)]
+pub struct Doctor {
+    /// A key to look up in the policy; its .pub file is enough [default: git's user.signingkey]
+    #[arg(long, value_name = "FILE")]
+    key: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct EnterpriseInit {
+    /// The folder to write to
+    #[arg(long, value_name = "DIR", default_value = "countersign-enterprise")]
+    out: PathBuf,
+    /// The repository's path on the forge, such as example/shop [default: from the remote, or the policy]
+    #[arg(long, value_name = "PATH")]
+    repository: Option<String>,
+    /// The branch to guard [default: the policy's integration, the remote's default branch, or main]
+    #[arg(long, value_name = "NAME")]
+    target_branch: Option<String>,
+    /// Where CI downloads Countersign from
+    #[arg(long, value_name = "URL")]
+    binary_url: Option<String>,
+    /// The SHA-256 of that download
+    #[arg(long, value_name = "HEX")]
+    binary_sha256: Option<Digest>,
+    /// On GitLab, the path of the project that holds the pipeline and the key
+    #[arg(long, value_name = "PATH")]
+    trust_project: Option<String>,
+    /// On GitLab, an image with bash, git, curl and jq
+    #[arg(long, value_name = "IMAGE")]
+    image: Option<String>,
+}
+
+impl Doctor {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let workspace = Workspace::open(&current_folder()?, now())?;
+        let public_key = || {
+            let source = match (&self.key, workspace.repo.user_setting("user.signingkey")?) {
+                (Some(path), _) => KeySource::File(path.clone()),
+                (None, Some(setting)) => KeySource::from_git_config(&setting, env::home_dir().as_deref())?,
+                (None, None) => return Ok(None),
+            };
+            Ok(Some(SigningKey::open(&source)?.public().clone()))
+        };
+        let is_set_to = |name, value: &str| env::var_os(name).is_some_and(|found| found == value);
+        let options = doctor::Options {
+            target: common.target(),
+            policy: common.policy_path(),
+            pin: common.pin(),
+            key: public_key(),
+            key_is_named: self.key.is_some(),
+            job_is_editable: is_set_to("GITHUB_EVENT_NAME", "pull_request")
+                || is_set_to("CI_PIPELINE_SOURCE", "merge_request_event"),
+        };
+        let diagnosis = workspace.doctor(options)?;
+        common.emit(&diagnosis, diagnosis_page)?;
+        Ok(Exit::passed_if(diagnosis.healthy))
+    }
+}
+
+fn diagnosis_page(diagnosis: &Diagnosis) -> Page {
+    let mut page = Page::default();
+    let (well, unwell): (Vec<_>, Vec<_>) = diagnosis.checks.iter().partition(|check| check.state == State::Ok);
+    for check in well {
+        page.labelled(Tone::Good, check.state, &check.message);
+    }
+    for Check { code, state, message, remedy, command } in unwell {
+        let tone = if *state == State::Error { Tone::Bad } else { Tone::Warning };
+        page.gap().labelled(tone, format!("{state}[{code}]"), message);
+        if let Some(remedy) = remedy {
+            page.line(format!("  {remedy}"));
+        }
+        if let Some(command) = command {
+            page.command(*command);
+        }
+    }
+    page
+}
+
+impl EnterpriseInit {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let Self { out, repository, target_branch, binary_url, binary_sha256, trust_project, image } = self;
+        let options =
+            enterprise::Options { repository, target_branch, trust_project, image, binary_url, binary_sha256 };
+        let files = common.workspace()?.enterprise_init(&out, options)?;
+        common.emit(&json!({ "files": files }), |_| {
+            let mut page = Page::default();
+            let rows = files.iter().map(|file| {
+                let state = if file.written { "written" } else { "kept as it was" };
+                [file.path.display().to_string(), state.into(), listed(&file.placeholders)]
+            });
+            page.table(["file", "state", "still to fill in"], rows).gap();
+            page.line(format!("Start with {}.", out.join("enterprise/README.md").display()));
+            page
+        })?;
+        Ok(Exit::Passed)
+    }
+}

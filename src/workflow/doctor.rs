@@ -1,0 +1,220 @@
+//! What commonly keeps a clone or a CI job from being judged. It only reads, and reaches no remote.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::{Error, Result, Target, Trust, Workspace};
+use crate::{
+    admin,
+    documents::TrustSetting,
+    gate::listed,
+    ledger::{self, BRANCH},
+    names::{Digest, GitId},
+    policy::Key,
+};
+
+const LEDGER_SHALLOW: &str = "ledger-shallow";
+
+/// What the user supplied. Where even reading it failed, that is a thing to report, and no reason to stop.
+pub struct Options {
+    pub target: Target,
+    pub policy: Result<Option<PathBuf>>,
+    pub pin: Result<Option<Digest>>,
+    pub key: Result<Option<Key>>,
+    /// The key was named outright, and is not merely git's default.
+    pub key_is_named: bool,
+    /// This is a CI job whose definition the candidate can edit.
+    pub job_is_editable: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Diagnosis {
+    pub healthy: bool,
+    pub checks: Vec<Check>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Check {
+    pub code: &'static str,
+    pub state: State,
+    pub message: String,
+    pub remedy: Option<&'static str>,
+    pub command: Option<&'static str>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum State {
+    Ok,
+    Warning,
+    Error,
+}
+
+impl Check {
+    fn ok(code: &'static str, message: impl ToString) -> Self {
+        Self { code, state: State::Ok, message: message.to_string(), remedy: None, command: None }
+    }
+
+    fn error(code: &'static str, message: impl ToString, remedy: &'static str) -> Self {
+        Self { state: State::Error, remedy: Some(remedy), ..Self::ok(code, message) }
+    }
+
+    fn warning(code: &'static str, message: impl ToString, remedy: &'static str) -> Self {
+        Self { state: State::Warning, ..Self::error(code, message, remedy) }
+    }
+
+    fn only_warning_if(self, is_harmless: bool) -> Self {
+        if is_harmless { Self { state: State::Warning, ..self } } else { self }
+    }
+
+    fn run(self, command: &'static str) -> Self {
+        Self { command: Some(command), ..self }
+    }
+}
+
+impl Workspace {
+    /// It is called without a policy, and loads the one in `options` itself.
+    pub fn doctor(mut self, options: Options) -> Result<Diagnosis> {
+        let mut checks = vec![self.load_policy(options.policy, options.pin)];
+        if let Some(policy) = self.policy() {
+            let advised = |note| Check::warning("policy-advice", note, "Tell whoever keeps the policy.");
+            checks.extend(admin::advice(policy, self.now).into_iter().map(advised));
+            checks.push(self.check_key(options.key, options.key_is_named, options.job_is_editable));
+        }
+        let (history, ledger) = (self.check_history(&options.target), self.check_ledger()?);
+        // Reading the branch would only fail again, for a cause that is already named.
+        let is_readable = history.state == State::Ok && ledger.code != LEDGER_SHALLOW;
+        let claims_nothing = is_readable && self.check_branch(&options.target, &mut checks)?;
+        let needs_no_ledger = claims_nothing && ledger.state == State::Error;
+        checks.extend([history, ledger.only_warning_if(needs_no_ledger)]);
+        Ok(Diagnosis { healthy: checks.iter().all(|check| check.state != State::Error), checks })
+    }
+
+    fn load_policy(&mut self, path: Result<Option<PathBuf>>, pin: Result<Option<Digest>>) -> Check {
+        let loaded = path.and_then(|path| match (path, pin?) {
+            (Some(path), pin) => Trust::load(&path, pin, self.repo.root()).map(Some),
+            (None, Some(_)) => Err(Error::cannot("there is a pin but no policy")),
+            (None, None) => Ok(None),
+        });
+        let check = match &loaded {
+            Ok(None) => Check::ok("policy", "there is no policy, so records are local and unsigned"),
+            Ok(Some(Trust { policy, is_pinned: true, .. })) => {
+                Check::ok("policy", format!("the policy of {} matches its pin", policy.repository))
+            }
+            Ok(Some(_)) => {
+                let remedy = "Set COUNTERSIGN_POLICY_SHA256 to the pin that the policy's keeper gives you.";
+                Check::error("policy-unpinned", "the policy has no pin, so merge-check and attest refuse it", remedy)
+                    .run("countersign policy pin")
+            }
+            Err(cause) => {
+                let remedy = "Set COUNTERSIGN_POLICY to the current policy, and COUNTERSIGN_POLICY_SHA256 to its pin.";
+                Check::error("policy-unusable", cause, remedy)
+            }
+        };
+        self.trust = loaded.ok().flatten();
+        check
+    }
+
+    fn check_key(&self, key: Result<Option<Key>>, is_named: bool, job_is_editable: bool) -> Check {
+        let (policy, key) = match (self.policy(), key) {
+            (Some(policy), Ok(Some(key))) => (policy, key),
+            (_, Err(cause)) => {
+                let remedy = "Name an SSH key with --key, or with git's user.signingkey.";
+                return Check::error("key-unreadable", cause, remedy).only_warning_if(!is_named);
+            }
+            _ => return Check::ok("key", "no key was given; pass --key to check one"),
+        };
+        let roles = policy.enrolled(&key).map(|signer| signer.roles.as_slice()).unwrap_or_default();
+        match policy.authorize(&key, roles, self.now) {
+            Ok(identity) if job_is_editable => {
+                let message = format!("the key of {identity} is in a job that the candidate can edit");
+                Check::error("key-exposed", message, "Revoke it, and keep its successor where only the collector runs.")
+            }
+            Ok(identity) => Check::ok("key", format!("the key signs as {identity}, for {}", listed(roles))),
+            Err(cause) => {
+                let code = if roles.is_empty() { "key-not-enrolled" } else { "key-unusable" };
+                let remedy = "Use your enrolled key, or have the policy's keeper run `countersign policy enroll`.";
+                Check::error(code, cause, remedy).only_warning_if(!is_named)
+            }
+        }
+    }
+
+    fn check_history(&self, target: &Target) -> Check {
+        let head = self.repo.resolve(target.head.as_deref().unwrap_or("HEAD")).map_err(Error::from);
+        let (head, base) = match head.and_then(|head| Ok((head, self.base(target)?))) {
+            Ok(tips) => tips,
+            Err(cause) => {
+                let remedy = "Fetch the branch and its target, and give full names: --base refs/remotes/origin/main.";
+                return Check::error("revision-unknown", cause, remedy)
+                    .run("git fetch origin '+refs/heads/*:refs/remotes/origin/*'");
+            }
+        };
+        let objects = self.repo.objects();
+        let bases = objects.divergence(&[head], &[base]).and_then(|divergence| divergence.merge_bases(objects));
+        match bases.as_deref() {
+            Ok([fork]) => Check::ok("history", format!("the branch leaves its base at {}", fork.short())),
+            Ok([_, ..]) => Check::error("several-merge-bases", "the branch has several merge bases", "Rebase it."),
+            _ if self.repo.is_shallow() => {
+                let message = "the clone is too shallow to show where the branch leaves its base";
+                Check::error("history-shallow", message, "Fetch the rest. In CI, set fetch-depth or GIT_DEPTH to 0.")
+                    .run("git fetch --unshallow")
+            }
+            Ok([]) => Check::error("history-unrelated", "the branch and its base share no commit", "Check --base."),
+            Err(cause) => Check::error("objects-missing", cause, "Clone again, with no --filter."),
+        }
+    }
+
+    /// Returns whether the branch is known to claim no delivery.
+    fn check_branch(&self, target: &Target, checks: &mut Vec<Check>) -> Result<bool> {
+        let inspection = match self.inspect(target) {
+            Ok(inspection) => inspection,
+            Err(cause) => {
+                let remedy = "Fetch what is missing. A clone made with --filter must be made again without it.";
+                checks.push(Check::error("branch-unreadable", cause, remedy));
+                return Ok(false);
+            }
+        };
+        let candidate = &inspection.candidate;
+        if self.policy().is_none() && candidate.config.trust == TrustSetting::Required {
+            let remedy = "Set COUNTERSIGN_POLICY and COUNTERSIGN_POLICY_SHA256.";
+            checks.push(Check::error("policy-required", "the base's config.toml requires a policy", remedy));
+        }
+        if self.policy().is_some() && target.head.is_none() && self.repo.root().is_some() {
+            let paths = self.repo.work_tree()?.differences_from(candidate.branch.tree, inspection.trees.objects())?;
+            if !paths.is_empty() {
+                let message = format!("only the commit is judged, and the work tree differs: {}", listed(paths));
+                checks.push(Check::warning("work-tree-differs", message, "Commit those or ignore them, for `verify`."));
+            }
+        }
+        Ok(candidate.deliveries.is_empty())
+    }
+
+    fn check_ledger(&self) -> Result<Check> {
+        const SYNC: &str = "countersign sync";
+        const FETCH: &str = "countersign sync --fetch-only";
+        let (repo, tips) = (&self.repo, ledger::Tips::of(&self.repo)?.all());
+        if repo.is_shallow() && repo.objects().divergence(&tips, &[]).is_err() {
+            let message = "the ledger is shallow, so it could hide a withdrawal";
+            return Ok(Check::error(LEDGER_SHALLOW, message, "Fetch all of it.").run(FETCH));
+        }
+        let Some(remote) = repo.default_remote() else {
+            return Ok(Check::ok("ledger", "there is no remote, so records stay in this repository"));
+        };
+        let shared: Option<GitId> = repo.ref_target(&format!("refs/remotes/{remote}/{BRANCH}"))?;
+        let local = repo.ref_target(&format!("refs/heads/{BRANCH}"))?;
+        Ok(match (local, shared) {
+            (None, None) => {
+                let message = format!("the branch {BRANCH} has not been fetched from {remote}");
+                Check::error("ledger-not-fetched", message, "Fetch it. If the remote has none, nothing is signed yet.")
+                    .run(FETCH)
+            }
+            (Some(local), shared) if !shared.map_or(Ok(false), |tip| repo.objects().is_ancestor(local, tip))? => {
+                let message = format!("this clone has records that {remote} may lack");
+                Check::warning("ledger-not-pushed", message, "Share them, or CI will not see them.").run(SYNC)
+            }
+            _ => Check::ok("ledger", format!("the ledger is here, as of the last fetch from {remote}")),
+        })
+    }
+}

@@ -1,0 +1,152 @@
+//! What the two forges have in common: a remote, the filled-in templates, and a fresh worker for each job.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    ops::Deref,
+    sync::atomic::{AtomicUsize, Ordering},
+};
+
+use countersign::names::Digest;
+use serde_json::Value;
+
+use crate::{server, support::*};
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_countersign");
+/// A valid branch name that, if a shell ever read it, would leave a file in the home folder.
+pub const HOSTILE: &str = "x\";touch$IFS$HOME/pwned;'$(touch$IFS$HOME/pwned)'`touch$IFS$HOME/pwned`";
+
+pub type Variables = BTreeMap<String, String>;
+
+pub fn variables<const N: usize>(pairs: [(&str, &str); N]) -> Variables {
+    pairs.map(|(name, value)| (name.into(), value.into())).into()
+}
+
+/// A developer's clone, on an unsigned branch `feature`, whose remote is the repository `example/shop`.
+#[derive(Clone)]
+pub struct Forge {
+    project: Project,
+    pub server_url: String,
+}
+
+impl Deref for Forge {
+    type Target = Project;
+
+    fn deref(&self) -> &Project {
+        &self.project
+    }
+}
+
+impl Forge {
+    pub fn new() -> Self {
+        let ((listener, server_url), project) = (server::listen(), Project::new());
+        let forge = Self { project: project.clone(), server_url };
+        server::serve(listener, move |request| server::git(&project, &request));
+        forge.write(".countersign/config.toml", "exempt_paths = [\"docs/**\"]\n");
+        // The tests fail if they can see a secret.
+        let script =
+            "! env | grep -e 'secret.token' -e 'PRIVATE.KEY' && mkdir -p build && cp tests/report.xml build/junit.xml";
+        forge.write("tests/run.sh", script);
+        forge.commit("Configure");
+        forge.set_policy("exempt_paths = [\"docs/**\"]");
+        forge.git("switch --quiet --orphan countersign-policy");
+        forge.write("policy.toml", fs::read(forge.policy_path()).unwrap());
+        forge.commit("Publish the policy");
+        forge.git("switch --quiet main");
+        forge.draft();
+        forge.publish();
+        let digest = Digest::of(fs::read(PROGRAM).unwrap());
+        let options = format!("--binary-url 'file://{PROGRAM}' --binary-sha256 {digest} --image ci");
+        forge.run(&format!("enterprise-init --out ../kit --trust-project example/trust {options}")).passes();
+        forge
+    }
+
+    /// The last document of a template, as `enterprise-init` wrote it.
+    pub fn template(&self, name: &str) -> Value {
+        let text = fs::read_to_string(self.outside(&format!("kit/ci-templates/{name}"))).unwrap();
+        serde_saphyr::from_str(text.rsplit("\n---\n").next().unwrap()).unwrap()
+    }
+
+    /// A worker that starts in a shallow clone of the candidate, with an empty folder of its own beside it.
+    pub fn worker(&self) -> Worker {
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let name = format!("worker-{}", COUNT.fetch_add(1, Ordering::Relaxed));
+        let temp = self.outside(&format!("{name}-temp"));
+        fs::create_dir(&temp).unwrap();
+        Worker { clone: self.clone_as(&name, "--depth=1 --branch feature"), temp: temp.display().to_string() }
+    }
+
+    pub fn id(&self, revision: &str) -> String {
+        self.git(&format!("rev-parse {revision}"))
+    }
+
+    /// Pushes `HEAD` to a ref that is no branch, as forges keep a fork's request or a queue's commit.
+    pub fn offer(&self) -> String {
+        self.git("push --quiet --force origin HEAD:refs/requests/head");
+        self.id("HEAD")
+    }
+
+    pub fn agree_and_sync(&self) {
+        self.agree(SLUG);
+        self.run("sync").passes();
+    }
+
+    pub fn accept_and_sync(&self) {
+        self.run("sync").passes();
+        self.review(SLUG, REVIEW).passes();
+        self.approve(SLUG, "acceptance --push", "qa").passes();
+    }
+
+    pub fn withdraw(&self) {
+        self.run("withdraw password-reset acceptance --key ../qa --reason 'Links never lapse' --push").passes();
+    }
+
+    /// Queues `feature` behind a commit that could not pass itself. Returns that parent and the queue's commit.
+    pub fn enqueue(&self) -> (String, String) {
+        self.git("switch --quiet --detach main");
+        self.write("ahead.txt", "The entry ahead\n");
+        self.commit("Queue another change");
+        self.git("merge --quiet --no-ff --no-edit feature");
+        let commits = (self.id("HEAD^1"), self.offer());
+        self.git("switch --quiet feature");
+        commits
+    }
+
+    /// A commit on top of `main` that changes only an exempt path.
+    pub fn exempt_change(&self) -> String {
+        self.git("switch --quiet --detach main");
+        self.write("docs/guide.md", "# Guide\n");
+        self.commit("Add a guide");
+        let head = self.offer();
+        self.git("switch --quiet feature");
+        head
+    }
+
+    /// Gives the plan a second command, for a second worker.
+    pub fn split_plan(&self) {
+        self.edit(PLAN_PATH, "- `sh tests/run.sh`", "- `sh tests/run.sh`\n- `sh tests/lint.sh`");
+        self.write("tests/lint.sh", "sh -n tests/run.sh\n");
+        self.commit("Check the syntax too");
+    }
+}
+
+pub struct Worker {
+    pub clone: Project,
+    pub temp: String,
+}
+
+impl Worker {
+    /// Runs a script as both forges do: in bash, which stops at the first failure.
+    pub fn bash(&self, script: &str, variables: &Variables) -> Outcome {
+        let mut bash = self.clone.program("bash", "--noprofile --norc -eo pipefail -c");
+        let outcome = bash.arg(script).env("TMPDIR", &self.temp).envs(variables).output().unwrap().into();
+        assert!(!self.clone.outside("pwned").exists(), "a shell read event text");
+        outcome
+    }
+
+    /// Whether the job left this text in a file of its own, the verifier aside.
+    pub fn left_on_disk(&self, text: &str) -> bool {
+        let mut grep = self.clone.program("grep", "-rqF --exclude=countersign");
+        grep.arg(text).arg(&self.temp).status().unwrap().success()
+    }
+}

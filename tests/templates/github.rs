@@ -1,0 +1,271 @@
+//! The GitHub workflows, on a stand-in for the runner.
+
+use std::{fs, path::Path};
+
+use serde_json::{Value, json};
+
+use crate::{
+    forge::*,
+    server::{READ_TOKEN, WRITE_TOKEN},
+    support::*,
+};
+
+/// One run of a workflow. Its jobs can be run again, as on GitHub.
+struct Run<'a> {
+    forge: &'a Forge,
+    workflow: Value,
+    context: Variables,
+    /// An artifact's id is its place here, from 1.
+    artifacts: Vec<(String, Vec<u8>)>,
+    summary: String,
+}
+
+impl<'a> Run<'a> {
+    fn new(forge: &'a Forge, template: &str, mut context: Variables) -> Self {
+        let key = fs::read_to_string(forge.outside("ci")).unwrap();
+        context.extend(variables([("secrets.COUNTERSIGN_CI_KEY", key.trim())]));
+        let workflow = forge.template(&format!("github/{template}.yml"));
+        Self { forge, workflow, context, artifacts: Vec::new(), summary: String::new() }
+    }
+
+    fn all_jobs(&mut self) -> Outcome {
+        drop(self.job("produce"));
+        drop(self.job("collect"));
+        self.job("gate")
+    }
+
+    /// The outcome of the job's last worker. A skipped job passes, as it would for a required check.
+    fn job(&mut self, name: &str) -> Outcome {
+        let job = self.workflow["jobs"][name].clone();
+        let needs = job["needs"].as_array().cloned().unwrap_or_else(|| job.get("needs").cloned().into_iter().collect());
+        let is_met = |need: &Value| self.context[&format!("needs.{}.result", need.as_str().unwrap())] == "success";
+        let mut outcome = Outcome { code: Some(0), stdout: String::new(), stderr: String::new() };
+        let mut result = "skipped";
+        if job["if"] == "always()" || needs.iter().all(is_met) {
+            result = "success";
+            let parts = job["strategy"]["matrix"]["part"].as_array().cloned().unwrap_or(vec![Value::Null]);
+            self.context.insert("strategy.job-total".into(), parts.len().to_string());
+            for part in parts {
+                self.context.insert("matrix.part".into(), part.to_string());
+                outcome = self.steps(&job);
+                result = if outcome.code == Some(0) { result } else { "failure" };
+                let outputs = self.expand_all(&job["outputs"]).into_iter().filter(|(_, value)| !value.is_empty());
+                self.context.extend(outputs.map(|(key, value)| (format!("needs.{name}.outputs.{key}"), value)));
+                self.context.retain(|key, _| !key.starts_with("steps."));
+            }
+        }
+        self.context.insert(format!("needs.{name}.result"), result.into());
+        outcome
+    }
+
+    fn steps(&mut self, job: &Value) -> Outcome {
+        let worker = self.forge.worker();
+        self.context.insert("runner.temp".into(), worker.temp.clone());
+        let token = if job["permissions"]["contents"] == "write" { WRITE_TOKEN } else { READ_TOKEN };
+        self.context.insert("github.token".into(), token.into());
+        let mut shared = self.expand_all(&self.workflow["env"]);
+        shared.extend(variables([
+            ("GITHUB_ACTIONS", "true"),
+            ("GITHUB_SERVER_URL", &self.forge.server_url),
+            ("GITHUB_REPOSITORY", "example/shop"),
+            ("GITHUB_HEAD_REF", HOSTILE),
+            ("GITHUB_RUN_ID", "7"),
+            ("GITHUB_RUN_ATTEMPT", "1"),
+            ("RUNNER_TEMP", &worker.temp),
+            ("PATH", &std::env::var("PATH").unwrap()),
+        ]));
+        let file = |name: &str| format!("{}/{name}", worker.temp);
+        let files = ["GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY"];
+        shared.extend(files.map(|name| (name.into(), file(name))));
+        let mut all = Outcome { code: Some(0), stdout: String::new(), stderr: String::new() };
+        for step in job["steps"].as_array().unwrap() {
+            files.iter().for_each(|name| fs::write(file(name), "").unwrap());
+            let read = |name| fs::read_to_string(file(name)).unwrap();
+            let mut outputs = Variables::new();
+            if let Some(script) = step["run"].as_str() {
+                assert!(!script.contains("${{"), "an expression would be pasted into a script");
+                let variables = shared.clone().into_iter().chain(self.expand_all(&step["env"])).collect();
+                let ended = worker.bash(script, &variables);
+                all = Outcome {
+                    code: ended.code,
+                    stdout: all.stdout + &ended.stdout,
+                    stderr: all.stderr + &ended.stderr,
+                };
+                shared.extend(assignments(&read("GITHUB_ENV")));
+                for folder in read("GITHUB_PATH").lines() {
+                    shared.insert("PATH".into(), format!("{folder}:{}", shared["PATH"]));
+                }
+                self.summary =
+                    Some(read("GITHUB_STEP_SUMMARY")).filter(|it| !it.is_empty()).unwrap_or(self.summary.clone());
+                outputs.extend(assignments(&read("GITHUB_OUTPUT")));
+            } else {
+                outputs = self.action(step["uses"].as_str().unwrap(), &self.expand_all(&step["with"]));
+            }
+            let id = step["id"].as_str().unwrap_or_default();
+            self.context.extend(outputs.into_iter().map(|(key, value)| (format!("steps.{id}.outputs.{key}"), value)));
+            if all.code != Some(0) {
+                break;
+            }
+        }
+        assert!(!worker.left_on_disk("secret-token") && !worker.left_on_disk("PRIVATE KEY"));
+        all
+    }
+
+    fn action(&mut self, uses: &str, with: &Variables) -> Variables {
+        let (action, commit) = uses.split_once('@').unwrap();
+        assert!(commit.len() == 40 && commit.bytes().all(|byte| byte.is_ascii_hexdigit()), "{uses} is not pinned");
+        let path = Path::new(&with["path"]);
+        if action == "actions/upload-artifact" {
+            self.artifacts.push((path.file_name().unwrap().display().to_string(), fs::read(path).unwrap()));
+            return variables([("artifact-id", &self.artifacts.len().to_string())]);
+        }
+        assert_eq!(action, "actions/download-artifact");
+        fs::create_dir(path).unwrap();
+        for id in with["artifact-ids"].split(',') {
+            let (name, bytes) = &self.artifacts[id.parse::<usize>().unwrap() - 1];
+            fs::write(path.join(name), bytes).unwrap();
+        }
+        Variables::new()
+    }
+
+    fn expand_all(&self, table: &Value) -> Variables {
+        let expand = |text: &str| {
+            let mut pieces = text.split("${{ ");
+            let start = pieces.next().unwrap().to_string();
+            let pieces = pieces.map(|piece| piece.split_once(" }}").unwrap());
+            pieces.fold(start, |text, (expression, rest)| text + &self.evaluate(expression) + rest)
+        };
+        let entries = table.as_object().into_iter().flatten();
+        entries.map(|(name, value)| (name.clone(), value.as_str().map_or(value.to_string(), expand))).collect()
+    }
+
+    /// As much of GitHub's expression language as the templates use. False is the empty string.
+    fn evaluate(&self, expression: &str) -> String {
+        if let Some((left, right)) = expression.split_once(" || ") {
+            Some(self.evaluate(left)).filter(|it| !it.is_empty()).unwrap_or_else(|| self.evaluate(right))
+        } else if let Some((left, right)) = expression.split_once(" && ") {
+            if self.evaluate(left).is_empty() { String::new() } else { self.evaluate(right) }
+        } else if let Some((left, literal)) = expression.split_once(" == ") {
+            if self.evaluate(left) == literal { "true".into() } else { String::new() }
+        } else if let Some((form, value)) = expression.strip_prefix("format('").and_then(|it| it.split_once("', ")) {
+            form.replace("{0}", &self.evaluate(value.trim_end_matches(')')))
+        } else {
+            self.context.get(expression).cloned().unwrap_or_default()
+        }
+    }
+}
+
+fn assignments(text: &str) -> impl Iterator<Item = (String, String)> {
+    text.lines().map(|line| line.split_once('=').unwrap()).map(|(name, value)| (name.into(), value.into()))
+}
+
+fn pull_request(target: &str, head: &str) -> Variables {
+    variables([
+        ("github.event.pull_request.base.ref", target),
+        ("github.event.pull_request.head.sha", head),
+        ("github.event.pull_request.head.ref", HOSTILE),
+        ("github.event.pull_request.title", HOSTILE),
+    ])
+}
+
+fn merge_group(parent: &str, head: &str) -> Variables {
+    variables([
+        ("github.event.merge_group.base_ref", "refs/heads/main"),
+        ("github.event.merge_group.base_sha", parent),
+        ("github.event.merge_group.head_sha", head),
+    ])
+}
+
+#[test]
+fn an_unsigned_branch_reaches_a_green_gate_then_a_queue_then_a_withdrawal() {
+    let forge = Forge::new();
+    let mut run = Run::new(&forge, "trusted", pull_request("main", &forge.offer()));
+    run.all_jobs().blocks("approval-missing").says("::error title=approval-missing::");
+    assert_eq!(run.context["needs.collect.result"], "skipped");
+
+    forge.agree_and_sync();
+    run.job("produce").passes();
+    run.job("collect").passes().says("attested");
+    run.job("gate").blocks("review-missing");
+    forge.accept_and_sync();
+    run.job("gate").passes().says("verified");
+    assert_eq!(run.context["needs.gate.outputs.outcome"], "verified");
+    assert!(run.summary.contains("qa\\@example.com"), "{}", run.summary);
+
+    run.context.insert("needs.collect.result".into(), "skipped".into());
+    run.job("gate").exits(1).says("success skipped");
+
+    let (parent, head) = forge.enqueue();
+    let mut queued = Run::new(&forge, "trusted", merge_group(&parent, &head));
+    queued.all_jobs().passes().says("verified");
+    forge.withdraw();
+    queued.job("gate").blocks("approval-withdrawn");
+}
+
+#[test]
+fn a_long_branch_is_tested_in_parts_and_taken_by_id() {
+    let forge = Forge::new();
+    (0..55).for_each(|_| drop(forge.git("commit --quiet --allow-empty --message Think")));
+    forge.split_plan();
+    forge.agree_and_sync();
+    let mut run = Run::new(&forge, "trusted", pull_request("main", &forge.offer()));
+    run.workflow["jobs"]["produce"]["strategy"]["matrix"]["part"] = json!([1, 2]);
+    run.job("produce").passes().says("part 2/2");
+    run.artifacts.push(("run-1.json".into(), b"another job's file of the same name".into()));
+    run.job("collect").passes().says("attested");
+
+    run.context.remove("needs.produce.outputs.part-2");
+    run.job("collect").blocks("evidence-missing").says("part 2/2");
+    for reported in ["", HOSTILE, "1\nids=3"] {
+        run.context.insert("needs.produce.outputs.part-1".into(), reported.into());
+        run.job("collect").cannot_judge("no artifact id");
+    }
+}
+
+#[test]
+fn no_tag_event_or_push_chooses_what_is_trusted() {
+    let forge = Forge::new();
+    let (exempt, head) = (forge.exempt_change(), forge.id("feature"));
+    let mut run = Run::new(&forge, "trusted", pull_request("main", &exempt));
+    run.all_jobs().passes().says("nothing here needs a signature");
+
+    forge.git("push --quiet origin feature:refs/tags/main feature:refs/tags/countersign-policy");
+    for template in ["trusted", "local"] {
+        let gate = |event| {
+            let mut run = Run::new(&forge, template, event);
+            run.context.extend(variables([("needs.produce.result", "success"), ("needs.collect.result", "success")]));
+            run.job("gate")
+        };
+        gate(pull_request("main", &exempt)).passes();
+        gate(pull_request("main", &head)).exits(1).says("-missing]");
+        gate(pull_request("feature", &head)).cannot_judge("into main only");
+        gate(pull_request(HOSTILE, &head)).cannot_judge("into main only");
+        gate(pull_request("main", HOSTILE)).cannot_judge("names no commit");
+        gate(merge_group(HOSTILE, &head)).cannot_judge("names no commit");
+    }
+
+    forge.git("switch --quiet countersign-policy");
+    forge.edit("policy.toml", "docs/**", "**");
+    forge.commit("Exempt everything");
+    forge.git("push --quiet origin HEAD");
+    run.job("gate").cannot_judge("pinned policy");
+    run.workflow["env"]["BINARY_SHA256"] = "0".repeat(64).into();
+    run.job("gate").cannot_judge("not the pinned one");
+    run.workflow = serde_saphyr::from_str(include_str!("../../ci-templates/github/trusted.yml")).unwrap();
+    run.job("gate").cannot_judge("Fill in");
+}
+
+#[test]
+fn only_the_collector_is_given_the_key_or_may_write() {
+    let workflow: Value = serde_saphyr::from_str(include_str!("../../ci-templates/github/trusted.yml")).unwrap();
+    assert_eq!((&workflow["permissions"], &workflow["cache-mode"]), (&json!({}), &json!("none")));
+    assert!(workflow["on"].get("pull_request").is_none());
+    assert!(workflow["on"]["pull_request_target"]["types"].as_array().unwrap().contains(&"edited".into()));
+    for (name, job) in workflow["jobs"].as_object().unwrap() {
+        let text = job.to_string();
+        assert_eq!(text.contains("secrets."), name == "collect");
+        assert_eq!(job.get("environment").is_some(), name == "collect");
+        assert_eq!(job["permissions"] == json!({ "contents": "read" }), name != "collect");
+        assert_eq!(text.contains("git reset"), name == "produce");
+    }
+}

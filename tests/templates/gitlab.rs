@@ -1,0 +1,215 @@
+//! The GitLab pipelines, on a stand-in for the runner and for the four API calls that they make.
+
+use std::{
+    fs,
+    io::Write,
+    process::{Command, Stdio},
+    sync::{Arc, Mutex},
+};
+
+use serde_json::{Value, json};
+
+use crate::{
+    forge::*,
+    server::{self, READ_TOKEN, Request, WRITE_TOKEN},
+    support::*,
+};
+
+/// A merge request pipeline, whose id is 7.
+#[derive(Clone)]
+struct Pipeline {
+    forge: Forge,
+    variables: Variables,
+    /// The name and the artifact of each job that passed. Its id is its place here.
+    passed: Arc<Mutex<Vec<(String, String)>>>,
+}
+
+impl Pipeline {
+    fn new(forge: &Forge, kind: &str, head: &str) -> Self {
+        let (listener, api_url) = server::listen();
+        let source = if kind == "detached" { String::new() } else { forge.id("feature") };
+        let variables = variables([
+            ("CI_SERVER_URL", &forge.server_url),
+            ("CI_API_V4_URL", &api_url),
+            ("CI_JOB_TOKEN", READ_TOKEN),
+            ("CI_PROJECT_PATH", "example/shop"),
+            ("CI_PIPELINE_ID", "7"),
+            ("CI_COMMIT_SHA", head),
+            ("CI_COMMIT_REF_NAME", HOSTILE),
+            ("CI_MERGE_REQUEST_TITLE", HOSTILE),
+            ("CI_MERGE_REQUEST_EVENT_TYPE", kind),
+            ("CI_MERGE_REQUEST_PROJECT_PATH", "example/shop"),
+            ("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME", HOSTILE),
+            ("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA", &source),
+            ("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "main"),
+        ]);
+        let pipeline = Self { forge: forge.clone(), variables, passed: Arc::default() };
+        let api = pipeline.clone();
+        server::serve(listener, move |request| format!("200 OK\r\n\r\n{}", api.answer(&request)).into());
+        pipeline
+    }
+
+    fn with(&self, name: &str, value: &str) -> Self {
+        let mut changed = self.clone();
+        changed.variables.insert(name.into(), value.into());
+        changed
+    }
+
+    fn job(&self, file: &str, name: &str) -> Outcome {
+        let worker = self.forge.worker();
+        let root = &worker.clone.root;
+        let script = script(&self.forge, file, name);
+        let outcome = worker.bash(&script, &self.with("CI_PROJECT_DIR", &root.display().to_string()).variables);
+        assert!(!worker.left_on_disk("secret-token") && !worker.left_on_disk("PRIVATE KEY"));
+        let job = &self.forge.template(&format!("gitlab/{file}.yml"))[name];
+        if let (Some(0), Some(path)) = (outcome.code, job["artifacts"]["paths"][0].as_str()) {
+            let name = format!("{name} {}/{}", self.variables["CI_NODE_INDEX"], self.variables["CI_NODE_TOTAL"]);
+            self.passed.lock().unwrap().push((name, fs::read_to_string(root.join(path)).unwrap()));
+        }
+        outcome
+    }
+
+    fn produce(&self, index: &str, total: &str) -> Outcome {
+        self.with("CI_NODE_INDEX", index).with("CI_NODE_TOTAL", total).job("pipeline", "countersign-produce")
+    }
+
+    fn request(&self) -> Outcome {
+        self.with("COLLECTOR_TRIGGER_TOKEN", "trigger-token").job("pipeline", "countersign-request")
+    }
+
+    fn gate(&self) -> Outcome {
+        self.job("pipeline", "countersign-gate")
+    }
+
+    /// The trust project's pipeline, which knows nothing of the merge request but its two inputs.
+    fn collect(&self, pipeline: &str, base: &str) -> Outcome {
+        let mut collector = self.with("LEDGER_TOKEN", WRITE_TOKEN);
+        collector.variables.retain(|name, _| !name.starts_with("CI_") || name.ends_with("_URL"));
+        let key = self.forge.outside("ci").display().to_string();
+        collector.variables.extend(variables([
+            ("COUNTERSIGN_CI_KEY", &key),
+            ("PIPELINE_ID", pipeline),
+            ("BASE_COMMIT", base),
+        ]));
+        collector.job("collector", "countersign-collect")
+    }
+
+    fn answer(&self, request: &Request) -> String {
+        if let Some(path) = request.path.strip_prefix("/projects/example%2Fshop/") {
+            assert_eq!(request.header("Authorization"), format!("Bearer {WRITE_TOKEN}"));
+            return self.read(path);
+        }
+        assert_eq!((&*request.method, &*request.path), ("POST", "/projects/example%2Ftrust/trigger/pipeline"));
+        let form = String::from_utf8_lossy(&request.body);
+        let field = |name| form.split(&format!("name=\"{name}\"")).nth(1).unwrap().split("\r\n\r\n").nth(1).unwrap();
+        let field = |name| field(name).lines().next().unwrap();
+        assert_eq!((field("token"), field("ref")), ("trigger-token", "main"));
+        self.collect(field("inputs[pipeline]"), field("inputs[base]")).passes();
+        json!({ "id": 1, "web_url": "https://gitlab.example.com/example/trust/-/pipelines/1" }).to_string()
+    }
+
+    fn read(&self, path: &str) -> String {
+        let (passed, sha) = (self.passed.lock().unwrap(), &self.variables["CI_COMMIT_SHA"]);
+        match path.split(['/', '?']).collect::<Vec<_>>()[..] {
+            ["pipelines", "7"] => json!({ "id": 7, "source": "merge_request_event", "sha": sha }).to_string(),
+            ["pipelines", id] => json!({ "id": id, "source": "parent_pipeline", "sha": sha }).to_string(),
+            ["pipelines", "7", "jobs", _] => {
+                Value::from_iter(passed.iter().enumerate().map(|(id, (name, _))| json!({ "id": id, "name": name })))
+                    .to_string()
+            }
+            ["jobs", id, "artifacts", "countersign-run.json"] => passed[id.parse::<usize>().unwrap()].1.clone(),
+            _ => panic!("no such call: {path}"),
+        }
+    }
+}
+
+/// All that a job's shell runs.
+fn script(forge: &Forge, file: &str, name: &str) -> String {
+    let (job, common) = (&forge.template(&format!("gitlab/{file}.yml"))[name], forge.template("gitlab/common.yml"));
+    let inherited = &common[job["extends"].as_str().unwrap_or_default()];
+    let blocks = [&inherited["before_script"], &job["script"]].into_iter().filter_map(Value::as_array).flatten();
+    let script: String = blocks.map(|block| block.as_str().unwrap()).collect();
+    assert!(!script.is_empty() && !script.contains("$[["), "an input would be pasted into {name}");
+    script
+}
+
+#[test]
+fn an_unsigned_branch_reaches_a_green_gate_then_a_train_then_a_withdrawal() {
+    let forge = Forge::new();
+    let pipeline = Pipeline::new(&forge, "detached", &forge.offer());
+    pipeline.produce("1", "1").blocks("approval-missing");
+    pipeline.gate().blocks("approval-missing");
+
+    forge.agree_and_sync();
+    pipeline.produce("1", "1").passes();
+    pipeline.gate().blocks("evidence-missing");
+    pipeline.request().passes().says("example/trust/-/pipelines/1");
+    pipeline.gate().blocks("review-missing");
+    forge.accept_and_sync();
+    pipeline.gate().passes().says("verified");
+
+    let train = Pipeline::new(&forge, "merge_train", &forge.enqueue().1);
+    train.gate().blocks("evidence-stale");
+    train.produce("1", "1").passes();
+    train.request().passes();
+    train.gate().passes().says("verified");
+    // Were this merge commit the candidate's own, its first parent would hide whatever the candidate chose.
+    let own_merge = train.with("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA", &train.variables["CI_COMMIT_SHA"]);
+    own_merge.gate().blocks("out-of-scope").says("ahead.txt");
+
+    forge.withdraw();
+    train.gate().blocks("approval-withdrawn");
+}
+
+#[test]
+fn the_collector_takes_only_every_part_of_a_merge_request_pipeline() {
+    let forge = Forge::new();
+    forge.split_plan();
+    forge.agree_and_sync();
+    let (pipeline, base) = (Pipeline::new(&forge, "detached", &forge.offer()), forge.id("main"));
+    pipeline.passed.lock().unwrap().push(("countersign-produce-too".into(), "another job's file".into()));
+    pipeline.collect("7", &base).cannot_judge("No producer");
+    pipeline.produce("1", "2").passes();
+    pipeline.collect("7", &base).blocks("evidence-missing").says("part 2/2");
+    pipeline.produce("2", "2").passes();
+    pipeline.collect("7", &base).passes().says("attested");
+    pipeline.collect("8", &base).cannot_judge("not a merge request's");
+    pipeline.collect(HOSTILE, &base).cannot_judge("inputs are not");
+    pipeline.collect("7", HOSTILE).cannot_judge("inputs are not");
+}
+
+#[test]
+fn no_tag_fork_target_or_variable_chooses_what_is_trusted() {
+    let forge = Forge::new();
+    let exempt = Pipeline::new(&forge, "detached", &forge.exempt_change());
+    exempt.produce("1", "1").passes();
+    exempt.request().passes();
+    exempt.with("COUNTERSIGN_POLICY_SHA256", "0").with("target_branch", "feature").gate().passes();
+    exempt.with("CI_PROJECT_PATH", "fork/shop").gate().cannot_judge("A fork's pipeline");
+
+    forge.git("push --quiet origin feature:refs/tags/main");
+    for file in ["pipeline", "local"] {
+        let gate = |name, value| exempt.with(name, value).job(file, "countersign-gate");
+        gate("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "main").passes();
+        gate("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", HOSTILE).cannot_judge("into main only");
+        exempt.with("CI_COMMIT_SHA", &forge.id("feature")).job(file, "countersign-gate").exits(1).says("-missing]");
+    }
+}
+
+#[test]
+fn every_script_passes_shellcheck() {
+    let forge = Forge::new();
+    let mut checked = 0;
+    for file in ["collector", "local", "pipeline"] {
+        let template = forge.template(&format!("gitlab/{file}.yml"));
+        for (name, _) in template.as_object().unwrap().iter().filter(|(_, job)| job.get("script").is_some()) {
+            let mut shellcheck = Command::new("shellcheck");
+            shellcheck.args(["--shell=bash", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+            let mut child = shellcheck.spawn().unwrap();
+            child.stdin.take().unwrap().write_all(script(&forge, file, name).as_bytes()).unwrap();
+            Outcome::from(child.wait_with_output().unwrap()).passes();
+            checked += 1;
+        }
+    }
+    assert_eq!(checked, 5);
+}
