@@ -80,9 +80,9 @@ impl Deliver {
             None => None,
         };
         let mut inspection = workspace.inspect(&common.target())?;
-        let (verdict, receipt) = inspection.deliver(&self.slug, pen.as_ref())?;
+        let (verdict, receipt, grounds) = inspection.deliver(&self.slug, pen.as_ref())?;
         let id = receipt.id;
-        let records = [vec![receipt], inspection.live_records(&verdict)?].concat();
+        let records = [vec![receipt], grounds].concat();
         let stored = self.push.store(&workspace, &records, &format!("Deliver {}", self.slug))?;
         let delivered = json!({
             "outcome": verdict.outcome, "receipt": id, "signed": pen.is_some(), "verdict": verdict, "stored": stored,

@@ -1,5 +1,6 @@
 //! Arguments, prompts and printing: one file for each group of commands.
 
+mod accept;
 mod actions;
 mod adopt;
 mod common;
@@ -7,6 +8,8 @@ mod demo;
 #[cfg(feature = "provider")]
 mod forge;
 mod gate;
+mod guide;
+mod help;
 mod keys;
 mod output;
 mod policy;
@@ -20,7 +23,7 @@ mod testing;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use countersign::workflow::Result;
 
 use self::common::Common;
@@ -37,7 +40,9 @@ struct Cli {
 
 const EXIT_CODES: &str = "Exit codes: 0 passed or done, 1 blocked or refused, 2 could not judge, 3 internal error.";
 
+// Each command's options are built only if it is the one that runs.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Write a delivery's dossier: what was agreed, tested, reviewed and changed
     Report(report::Report),
@@ -60,6 +65,16 @@ enum Command {
     Audit(gate::Audit),
     /// Show where each delivery on the branch stands, and the next step
     Status(report::Status),
+    /// Show a delivery's spec and plan, or the contract, with an approval code
+    Proposal(accept::Proposal),
+    /// Record a local, unsigned acceptance of what a code was shown for
+    Accept(accept::Accept),
+    /// Set up a coding agent's client
+    Install(guide::Install),
+    /// Print the workflow, the rules and the context for a phase of the work
+    Phase(guide::Phase),
+    /// Print what is needed to work on a delivery, within a size budget
+    Context(guide::Context),
     /// Print the reviewer's packet, or record a review
     Review(review::Review),
     /// Run the gate on one delivery
@@ -99,7 +114,8 @@ pub enum Exit {
 }
 
 pub fn run() -> Exit {
-    let Cli { command, common } = Cli::parse();
+    let matches = help::grouped(Cli::command()).get_matches();
+    let Cli { command, common } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     command.run(&common).unwrap_or_else(|error| common.report(error))
 }
 
@@ -125,6 +141,11 @@ impl Command {
             Self::EnterpriseInit(command) => command.run(common),
             Self::Doctor(command) => command.run(common),
             Self::Demo(command) => command.run(),
+            Self::Proposal(command) => command.run(common),
+            Self::Accept(command) => command.run(common),
+            Self::Install(command) => command.run(common),
+            Self::Phase(command) => command.run(common),
+            Self::Context(command) => command.run(common),
             Self::Deliver(command) => command.run(common),
             #[cfg(feature = "provider")]
             Self::SyncApprovals(command) => command.run(common),

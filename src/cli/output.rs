@@ -97,3 +97,10 @@ pub fn tell(page: &Page) {
 pub fn note(text: impl Into<String>) {
     tell(Page::default().labelled(Tone::Warning, "note", text));
 }
+
+/// Asks at the terminal, and returns the line that was typed.
+pub fn ask(question: &str) -> Result<String> {
+    let mut answer = String::new();
+    write!(io::stderr(), "{question} ").and_then(|()| io::stdin().read_line(&mut answer)).map_err(Error::cannot)?;
+    Ok(answer.trim().into())
+}

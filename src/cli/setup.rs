@@ -4,20 +4,23 @@ use clap::Args;
 use countersign::{
     documents::{Kind, Risk, Spec, paths},
     dossier::{Page, Tone},
-    names::{Capability, Globs, Id, Identity, Slug},
-    workflow::{
-        Error, Result, Workspace,
-        scaffold::{Outline, Written},
-    },
+    names::{Capability, Globs, Id, Identity, RepoPath, Slug},
+    workflow::{Error, Result, Workspace, guide::clients::Client, scaffold::Outline},
 };
 
-use super::{Common, Exit};
+use super::{
+    Common, Exit,
+    guide::{installed_page, one_of},
+};
 
 #[derive(Args)]
 pub struct Init {
     /// The project's name [default: its folder's]
     #[arg(long)]
     name: Option<String>,
+    /// Also set up a coding agent's client
+    #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = one_of::<Client>())]
+    client: Vec<Client>,
 }
 
 #[derive(Args)]
@@ -68,10 +71,12 @@ pub struct Decision {
 
 impl Init {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let written = common.workspace()?.init(self.name.as_deref())?;
-        common.emit(&written, |written| {
-            let mut page = written_page(written);
-            page.line("Commit it to your main branch, whose copy the gate obeys. Then, on a new branch:");
+        let workspace = common.workspace()?;
+        let mut installed = workspace.install(&self.client, false)?;
+        installed.files.splice(..0, workspace.init(self.name.as_deref())?.files);
+        common.emit(&installed, |installed| {
+            let mut page = installed_page(installed);
+            page.line("Commit that to your main branch, whose copy the gate obeys. Then, on a new branch:");
             page.command("countersign new SLUG --title TITLE --capability NAME");
             page
         })?;
@@ -84,7 +89,7 @@ impl New {
         let workspace = common.workspace()?;
         let written = workspace.new_delivery(self.outline(&workspace)?)?;
         common.emit(&written, |written| {
-            let mut page = written_page(written);
+            let mut page = written_page(&written.files);
             let commit = if workspace.policy().is_some() { " and commit" } else { "" };
             page.line(format!("Fill them in{commit}. This says what is still missing:")).command("countersign status");
             page
@@ -127,7 +132,7 @@ impl Decision {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let written = common.workspace()?.new_decision(&self.title)?;
         common.emit(&written, |written| {
-            let mut page = written_page(written);
+            let mut page = written_page(&written.files);
             let (contract, decisions) = (paths::contract(), paths::DECISIONS);
             page.line(format!("Fill it in, edit {contract}, and add that and {decisions}/** to your plan's scope."));
             page
@@ -136,12 +141,12 @@ impl Decision {
     }
 }
 
-pub fn written_page(written: &Written) -> Page {
+pub fn written_page(files: &[RepoPath]) -> Page {
     let mut page = Page::default();
-    for path in &written.files {
+    for path in files {
         page.labelled(Tone::Good, "wrote", path.to_string());
     }
-    if written.files.is_empty() {
+    if files.is_empty() {
         page.line("It is all there already, and nothing was changed.");
     }
     page

@@ -5,6 +5,7 @@ pub mod assessment;
 pub mod callout;
 pub mod diff;
 pub mod escape;
+pub mod proposal;
 pub mod report;
 pub mod status;
 pub mod verdict;

@@ -147,7 +147,7 @@ impl Gate<'_> {
         }
     }
 
-    fn missing_policy(&self) -> Option<Finding> {
+    pub fn missing_policy(&self) -> Option<Finding> {
         (self.policy.is_none() && self.candidate.config.trust == TrustSetting::Required).then(|| {
             let remedy = "Pass --policy and --policy-sha256, or set COUNTERSIGN_POLICY and COUNTERSIGN_POLICY_SHA256.";
             Finding::new(Code::PolicyRequired, paths::config(), "the base requires a trust policy", remedy)

@@ -9,7 +9,8 @@ use crate::{
 
 impl Inspection<'_> {
     /// Without a pen the receipt is unsigned: a note for people, which the gate gives no weight under a policy.
-    pub fn deliver(&mut self, slug: &Slug, pen: Option<&Pen>) -> Result<(Verdict, Sealed)> {
+    /// Beside it come the records that it lists and that may not be in the ledger yet.
+    pub fn deliver(&mut self, slug: &Slug, pen: Option<&Pen>) -> Result<(Verdict, Sealed, Vec<Sealed>)> {
         let (workspace, policy) = (self.workspace, self.workspace.policy());
         workspace.refuse_unpinned()?;
         let identity = pen.map(|pen| workspace.authorize(pen.public(), &[Role::Release, Role::Ci])).transpose()?;
@@ -38,6 +39,12 @@ impl Inspection<'_> {
         };
         let receipt = Receipt::new(delivered, policy, &chain.records().collect::<Vec<Digest>>(), workspace.now);
         let record = pen.map_or_else(|| Ok(Draft::new(&receipt)?.seal(None)?), |pen| pen.sign(&receipt))?;
-        Ok((verdict, record))
+        let grounds = self
+            .local_evidence(chain)?
+            .into_iter()
+            .filter(|_| policy.is_none())
+            .chain(self.live_records(&verdict)?)
+            .collect();
+        Ok((verdict, record, grounds))
     }
 }

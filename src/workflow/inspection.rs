@@ -54,7 +54,7 @@ impl Workspace {
         let slugs: Vec<&Slug> = candidate.deliveries.iter().map(|delivery| &delivery.slug).collect();
         let (reader, ledger) = self.read_records(&ledger_tips, &slugs)?;
         let mut inspection = Inspection { workspace: self, tips, fork, candidate, trees, ledger_tips, ledger, reader };
-        if snapshot.is_some() {
+        if self.trust.is_none() {
             inspection.add_local_runs()?;
         }
         inspection.consult_forge(When::Now(self.now))?;

@@ -1,5 +1,6 @@
 //! What each command does: load facts, ask the gate, write a record.
 
+pub mod accept;
 pub mod approve;
 pub mod attest;
 pub mod audit;
@@ -9,6 +10,8 @@ pub mod enterprise;
 pub mod exchange;
 pub mod files;
 pub mod forge;
+pub mod guide;
+pub mod proposal;
 pub mod review;
 pub mod scaffold;
 pub mod verify;

@@ -137,10 +137,15 @@ pub(super) fn appended(text: String, addition: &str) -> String {
     text + &addition
 }
 
-/// Five characters of Crockford's base 32, so that parallel branches do not pick the same ids.
+/// Five random characters, so that parallel branches do not pick the same ids.
 fn random_prefix() -> Result<String> {
-    const ALPHABET: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
     let mut bytes = [0; 5];
     getrandom::fill(&mut bytes).map_err(Error::cannot)?;
-    Ok(bytes.iter().map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect())
+    Ok(base32(&bytes))
+}
+
+/// One character of Crockford's base 32 for each byte.
+pub(super) fn base32(bytes: &[u8]) -> String {
+    const ALPHABET: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
+    bytes.iter().map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect()
 }

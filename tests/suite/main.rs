@@ -8,6 +8,7 @@ mod adopt;
 mod chain;
 #[cfg(feature = "provider")]
 mod forge;
+mod local;
 mod parts;
 mod setup;
 #[cfg(not(feature = "provider"))]

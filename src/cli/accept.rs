@@ -1,0 +1,108 @@
+//! Local acceptance, for teams with no keys.
+
+use std::io::{self, IsTerminal};
+
+use clap::{Args, ValueEnum};
+use countersign::{
+    dossier::{Page, Tone, proposal},
+    gate::{Chain, Stage, Step},
+    names::{Phase, Slug},
+    record::Channel,
+    workflow::{
+        Error, Result, Workspace,
+        accept::{ApprovalCode, Matter},
+    },
+};
+use serde_json::json;
+
+use super::{Common, Exit, keys::PushOption, output};
+
+const CONTRACT: &str = "contract";
+
+#[derive(Args)]
+pub struct Proposal {
+    /// The delivery, or `contract`
+    slug: Slug,
+}
+
+#[derive(Args)]
+pub struct Accept {
+    /// The delivery, or `contract`
+    slug: Slug,
+    /// Which of the delivery's two stops it is
+    #[arg(value_enum, ignore_case = true)]
+    what: Option<What>,
+    /// The approval code of what was shown. At a terminal, you type it
+    #[arg(long)]
+    code: Option<ApprovalCode>,
+    #[command(flatten)]
+    push: PushOption,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum What {
+    /// The spec and the plan, as `proposal` shows them
+    Proposal,
+    /// The tested and reviewed change, as `report` shows it
+    Result,
+}
+
+impl Proposal {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let workspace = common.workspace()?;
+        let mut inspection = workspace.inspect(&common.target())?;
+        // A delivery may itself be named `contract`. Its proposal then comes first.
+        let is_unagreed = |step: &Step| matches!(step.stage, Stage::Approval(Phase::Spec | Phase::Plan));
+        let own = inspection.verdict()?.chain(&self.slug).and_then(Chain::next).is_some_and(is_unagreed);
+        let matter =
+            if self.slug.as_str() == CONTRACT && !own { Matter::Contract } else { Matter::Proposal(self.slug) };
+        let presented = inspection.attempt(|inspection| inspection.present(matter.clone()))?;
+        common.emit(&inspection.proposal(&presented)?, proposal::page).map(|()| Exit::Passed)
+    }
+}
+
+impl Accept {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let matter = match self.what {
+            Some(What::Proposal) => Matter::Proposal(self.slug),
+            Some(What::Result) => Matter::Result(self.slug),
+            None if self.slug.as_str() == CONTRACT => Matter::Contract,
+            None => return Err(Error::cannot("say what is accepted: `proposal` or `result`")),
+        };
+        let workspace = common.workspace()?;
+        let mut inspection = workspace.inspect(&common.target())?;
+        inspection.refuse_under_policy()?;
+        let presented =
+            inspection.attempt(|inspection| inspection.present_again(matter.clone(), self.code.as_ref()))?;
+        let channel = channel(&workspace);
+        let shown_by = format!("`countersign {}`", matter.shown_by());
+        let code = match (channel, self.code) {
+            (Channel::Terminal, _) => output::ask(&format!("To accept {matter}, type the code from {shown_by}:"))?
+                .parse()
+                .map_err(Error::cannot)?,
+            (_, Some(code)) => code,
+            (_, None) => return Err(Error::cannot(format!("there is no terminal: pass the --code from {shown_by}"))),
+        };
+        let records = inspection.accept(&presented, &code, channel)?;
+        let stored = self.push.store(&workspace, &records, &format!("Accept {matter}"))?;
+        common.emit(&json!({ "code": code, "channel": channel, "stored": stored }), |_| {
+            let mut page = Page::default();
+            page.labelled(Tone::Good, "recorded", format!("{matter} is accepted, unsigned, by way of {channel}"));
+            stored.describe(&mut page);
+            page.line("For the next step:").command("countersign status");
+            page
+        })?;
+        Ok(Exit::Passed)
+    }
+}
+
+/// How this command came to run. It says nothing of who approved.
+fn channel(workspace: &Workspace) -> Channel {
+    if io::stdin().is_terminal() {
+        Channel::Terminal
+    } else if std::env::var_os("CLAUDECODE").is_some() && workspace.claude_asks() {
+        Channel::ClientPermission
+    } else {
+        Channel::Assistant
+    }
+}

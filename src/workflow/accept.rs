@@ -1,0 +1,228 @@
+//! Local acceptance: unsigned approvals, tied by a short code to the content that was shown.
+//!
+//! The code guards against accepting something other than what was read. It is no secret and proves no identity.
+
+use std::{collections::BTreeSet, fmt, path::PathBuf, str::FromStr};
+
+use serde_with::SerializeDisplay;
+
+use super::{Error, Inspection, Result, approve::Offer, files, refuse_if_any};
+use crate::{
+    documents::paths,
+    gate::{Chain, Code, Finding, Stage, listed},
+    names::{Digest, Identity, Invalid, Phase, Slug},
+    record::{Approval, Channel, Draft, MAX_RECORD_BYTES, Sealed},
+    subject::Manifest,
+};
+
+/// What one local acceptance is about.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Matter {
+    /// A delivery's spec and plan.
+    Proposal(Slug),
+    /// Its tested and reviewed change.
+    Result(Slug),
+    /// The branch's change to the contract, with its decisions.
+    Contract,
+}
+
+/// Eight characters of Crockford's base 32, such as `K7M2-QX4P`.
+#[derive(Debug, Clone, PartialEq, Eq, SerializeDisplay)]
+pub struct ApprovalCode(String);
+
+/// The approvals that one code stands for.
+#[derive(Debug, Clone)]
+pub struct Presented {
+    pub matter: Matter,
+    pub code: ApprovalCode,
+    pub offers: Vec<Offer>,
+}
+
+impl Inspection<'_> {
+    /// What could be accepted now. It refuses while anything that acceptance cannot mend blocks.
+    pub fn present(&self, matter: Matter) -> Result<Presented> {
+        let offers = match &matter {
+            Matter::Proposal(slug) => {
+                let plan = self.ready_offer(slug, &Phase::Plan)?;
+                vec![self.offer(slug, &Phase::Spec)?, plan]
+            }
+            Matter::Result(slug) => vec![self.ready_offer(slug, &Phase::Acceptance)?],
+            Matter::Contract => self.decision_offers()?,
+        };
+        let code =
+            ApprovalCode::of(Digest::of(offers.iter().flat_map(|it| *it.subject.as_bytes()).collect::<Vec<_>>()));
+        Ok(Presented { matter, code, offers })
+    }
+
+    /// Like [`Self::present`], for someone who was shown `code`. An edit since then can block in ways of its own, such
+    /// as by outdating the test run, but the edit is the cause to name.
+    pub fn present_again(&self, matter: Matter, code: Option<&ApprovalCode>) -> Result<Presented> {
+        let presented = self.present(matter.clone());
+        match (&presented, &matter, code) {
+            (Ok(presented), _, Some(code)) => self.check_code(presented, code)?,
+            (Err(Error::Refused(findings)), Matter::Result(slug), Some(code)) => {
+                let (shown, change) = (self.shown(code), &self.delivery(slug)?.change);
+                let paths =
+                    shown.first().and_then(Manifest::change).map(|then| change.differing(then)).unwrap_or_default();
+                let cause =
+                    (!paths.is_empty()).then(|| stale(&matter, code, format!("{} changed since", listed(paths))));
+                return Err(Error::Refused(cause.into_iter().chain(findings.iter().cloned()).collect()));
+            }
+            _ => {}
+        }
+        presented
+    }
+
+    /// Notes what a code was shown for, so that once it is stale the refusal can say what changed. Nothing depends on
+    /// the note, so a git directory that cannot be written is no reason to fail.
+    pub fn remember(&self, presented: &Presented) {
+        let manifests: Vec<&Manifest> = presented.offers.iter().map(|offer| &offer.manifest).collect();
+        if let Ok(bytes) = serde_json::to_vec(&manifests) {
+            files::create(&self.shown_path(&presented.code), &bytes).ok();
+        }
+    }
+
+    /// The records of a local acceptance. A result's include its evidence, so that CI can judge it.
+    pub fn accept(&self, presented: &Presented, code: &ApprovalCode, channel: Channel) -> Result<Vec<Sealed>> {
+        self.refuse_under_policy()?;
+        self.check_code(presented, code)?;
+        let email = self.workspace.repo.user_setting("user.email")?.and_then(|email| email.parse::<Identity>().ok());
+        let mut records = Vec::new();
+        for offer in &presented.offers {
+            let owner = &self.delivery(&offer.delivery)?.spec.content.owner;
+            let approval = self.approval(offer, email.as_ref().unwrap_or(owner).clone());
+            records.push(Draft::new(&Approval { channel: Some(channel), ..approval })?.seal(None)?);
+            if offer.phase == Phase::Acceptance {
+                records.extend(self.local_evidence(&offer.chain)?);
+            }
+        }
+        Ok(records)
+    }
+
+    /// The unsigned run that a chain rests on.
+    pub(super) fn local_evidence(&self, chain: &Chain) -> Result<Option<Sealed>> {
+        let counted = chain.step(&Stage::Evidence).and_then(|step| step.counted.first());
+        let mut runs = self.ledger.get(&chain.slug).into_iter().flat_map(|records| &records.evidence);
+        let run = runs.find(|run| counted.is_some_and(|it| it.record == run.id() && it.key.is_none()));
+        Ok(run.map(|run| Draft::new(run.claims())?.seal(None)).transpose()?)
+    }
+
+    pub fn refuse_under_policy(&self) -> Result<()> {
+        if self.workspace.policy().is_some() {
+            let (message, remedy) =
+                ("local records never count under a policy", "Have it signed with `countersign approve`.");
+            return Err(Finding::new(Code::RecordUnsigned, "policy", message, remedy).with_command("status").into());
+        }
+        refuse_if_any(self.gate().missing_policy().into_iter().collect())
+    }
+
+    fn check_code(&self, presented: &Presented, code: &ApprovalCode) -> Result<()> {
+        if *code == presented.code {
+            return Ok(());
+        }
+        let shown = self.shown(code);
+        let pairs = presented.offers.iter().map(|offer| &offer.manifest).zip(&shown);
+        let changed: BTreeSet<String> =
+            pairs.flat_map(|(now, then)| now.differences(then).names().collect::<Vec<_>>()).collect();
+        let cause = if changed.is_empty() {
+            "nothing here shows that".into()
+        } else {
+            format!("{} changed since", listed(changed))
+        };
+        Err(stale(&presented.matter, code, cause).into())
+    }
+
+    fn shown(&self, code: &ApprovalCode) -> Vec<Manifest> {
+        let bytes = files::read(&self.shown_path(code), MAX_RECORD_BYTES).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
+    }
+
+    fn decision_offers(&self) -> Result<Vec<Offer>> {
+        let verdict = self.gate().judge()?;
+        let mut offers = Vec::new();
+        for (chain, step) in
+            verdict.deliveries.iter().flat_map(|chain| chain.steps.iter().map(move |step| (chain, step)))
+        {
+            match &step.stage {
+                Stage::Approval(phase @ Phase::Decision(_)) => offers.push(self.ready_offer(&chain.slug, phase)?),
+                Stage::Contract => refuse_if_any(
+                    step.findings().iter().filter(|it| it.code != Code::ContractBreach).cloned().collect(),
+                )?,
+                _ => {}
+            }
+        }
+        if offers.is_empty() {
+            let message = "no delivery on this branch has a change to the contract in its scope";
+            let finding = Finding::new(Code::DecisionMissing, paths::contract(), message, "Make the change in one.");
+            return Err(Error::from(finding.with_command("phase contract")));
+        }
+        Ok(offers)
+    }
+
+    fn shown_path(&self, code: &ApprovalCode) -> PathBuf {
+        self.workspace.repo.private_dir().join(format!("shown/{code}.json"))
+    }
+}
+
+fn stale(matter: &Matter, code: &ApprovalCode, cause: String) -> Finding {
+    let message = format!("the code is not that of {matter}: {cause} {code} stood for it");
+    Finding::new(Code::SubjectChanged, code, message, "Show it again, and have that approved.")
+        .with_command(matter.shown_by())
+}
+
+impl Presented {
+    pub fn accept_command(&self) -> String {
+        let matter = match &self.matter {
+            Matter::Proposal(slug) => format!("{slug} proposal"),
+            Matter::Result(slug) => format!("{slug} result"),
+            Matter::Contract => "contract".into(),
+        };
+        format!("countersign accept {matter} --code {}", self.code)
+    }
+}
+
+impl Matter {
+    /// The arguments of the command that shows it, with its code.
+    pub fn shown_by(&self) -> String {
+        match self {
+            Self::Proposal(slug) => format!("proposal {slug}"),
+            Self::Result(slug) => format!("report {slug}"),
+            Self::Contract => "proposal contract".into(),
+        }
+    }
+}
+
+impl fmt::Display for Matter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Proposal(slug) => write!(f, "the proposal for {slug}"),
+            Self::Result(slug) => write!(f, "the result of {slug}"),
+            Self::Contract => f.write_str("the contract"),
+        }
+    }
+}
+
+impl ApprovalCode {
+    fn of(digest: Digest) -> Self {
+        Self(super::scaffold::base32(&digest.as_bytes()[..8]))
+    }
+}
+
+impl FromStr for ApprovalCode {
+    type Err = Invalid;
+
+    /// As people type it: in any case, with or without the hyphen, and with O for 0 or I and L for 1.
+    fn from_str(text: &str) -> std::result::Result<Self, Invalid> {
+        let code =
+            text.to_ascii_uppercase().replace(['-', ' ', '\r', '\n'], "").replace('O', "0").replace(['I', 'L'], "1");
+        let is_code = code.len() == 8 && code.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        if is_code { Ok(Self(code)) } else { Err(Invalid::new(text, "an approval code such as K7M2-QX4P")) }
+    }
+}
+
+impl fmt::Display for ApprovalCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (first, second) = self.0.split_at(4);
+        write!(f, "{first}-{second}")
+    }
+}

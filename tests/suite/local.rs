@@ -1,0 +1,192 @@
+//! Local acceptance, with no keys and no policy.
+
+use std::fs;
+
+use crate::support::*;
+
+/// The example delivery in the work tree, with nothing committed.
+fn uncommitted() -> Project {
+    let project = Project::drafted();
+    project.git("reset --quiet main");
+    project
+}
+
+fn code(project: &Project, command: &str) -> String {
+    project.run_local(&format!("{command} --format json")).passes().json()["code"].as_str().unwrap().into()
+}
+
+fn agree(project: &Project) {
+    project.run_local(&format!("accept {SLUG} proposal --code {}", code(project, "proposal password-reset"))).passes();
+}
+
+fn test_and_review(project: &Project) {
+    project.run_local("verify").passes();
+    let subject = project.run_local("review password-reset --format json").passes().json()["subject"].clone();
+    project.write("../review.md", REVIEW.replace("SUBJECT_FROM_THE_PACKET", subject.as_str().unwrap()));
+    project.run_local("review password-reset --record ../review.md").passes();
+}
+
+#[test]
+fn a_proposal_shows_what_is_agreed_and_its_code_goes_stale_with_any_edit() {
+    let project = uncommitted();
+    let shown = project.run_local("proposal password-reset").passes();
+    shown
+        .says("GIVEN a link issued 31 minutes ago")
+        .says("single-use token")
+        .says("test_link_is_sent")
+        .says("+### REQ-AUTH");
+    let old = code(&project, "proposal password-reset");
+    project.edit(LIVING_PATH, "31 minutes", "61 minutes");
+    let accept = |code: &str| project.run_local(&format!("accept {SLUG} proposal --code {code}"));
+    accept(&old).blocks("subject-changed").says("requirement auth/REQ-AUTH-7KQ2M-001");
+    accept("AAAA-AAAA").blocks("subject-changed");
+    project.run_local("accept password-reset proposal").cannot_judge("--code");
+    assert_eq!(project.git("branch --list countersign-ledger"), "");
+    accept(&code(&project, "proposal password-reset").to_lowercase().replace('-', "")).passes();
+}
+
+#[test]
+fn the_record_says_how_the_command_ran() {
+    let project = uncommitted();
+    let arguments =
+        format!("accept {SLUG} proposal --format json --code {}", code(&project, "proposal password-reset"));
+    let under_claude = || Outcome::from(project.local_command(&arguments).env("CLAUDECODE", "1").output().unwrap());
+    assert_eq!(under_claude().passes().json()["channel"], "assistant");
+    project.run_local("install --client claude").passes();
+    assert_eq!(under_claude().passes().json()["channel"], "client-permission");
+    assert_eq!(project.run_local(&arguments).passes().json()["channel"], "assistant");
+}
+
+#[test]
+fn at_a_terminal_the_person_types_the_code() {
+    let project = uncommitted();
+    let code = code(&project, "proposal password-reset");
+    for (typed, said) in [("AAAA-AAAA", "subject-changed"), (code.as_str(), "by way of terminal")] {
+        let mut command = project.local_command(&format!("accept {SLUG} proposal --code {code}"));
+        command.stdin(std::process::Stdio::inherit());
+        let mut session = rexpect::session::spawn_command(command, Some(60_000)).unwrap();
+        session.exp_string("type the code").unwrap();
+        session.send_line(typed).unwrap();
+        session.exp_string(said).unwrap();
+    }
+}
+
+#[test]
+fn local_records_never_count_under_a_policy_or_where_trust_is_required() {
+    let project = Project::drafted();
+    let code = code(&project, "proposal password-reset");
+    agree(&project);
+    project.run("check password-reset").blocks("record-unsigned");
+    project.run(&format!("accept {SLUG} proposal --code {code}")).blocks("record-unsigned");
+    project.run("proposal password-reset").passes().says("countersign approve password-reset spec --subject");
+
+    project.git("switch --quiet main");
+    project.write(".countersign/config.toml", "trust = \"required\"\n");
+    project.commit("Require trust");
+    project.git("switch --quiet feature");
+    project.run_local(&format!("accept {SLUG} proposal --code {code}")).blocks("policy-required");
+}
+
+#[test]
+fn a_new_contract_is_accepted_with_its_decision() {
+    let project = uncommitted();
+    project.run_local("proposal contract").blocks("decision-missing");
+    project.edit(PLAN_PATH, "\"tests/**\"", "\".countersign/contract.md\", \".countersign/decisions/**\"");
+    project.run_local("decision --title 'Keep keys out'").passes();
+    project.run_local("proposal contract").blocks("unfinished");
+    let decision = ".countersign/decisions/DEC-001-keep-keys-out.md";
+    project.write(decision, fs::read_to_string(project.root.join(decision)).unwrap().replace("TBD: ", ""));
+    agree(&project);
+    test_and_review(&project);
+    project.run_local("check password-reset").blocks("approval-missing").says("proposal contract");
+
+    let old = code(&project, "proposal contract");
+    project.edit(".countersign/contract.md", "# forbid-path", "forbid-path");
+    project.run_local(&format!("accept contract --code {old}")).blocks("subject-changed").says("contract.md");
+    project.run_local(&format!("accept contract --code {}", code(&project, "proposal contract"))).passes();
+    test_and_review(&project);
+    project.run_local("check password-reset").passes().says("checked:");
+}
+
+#[test]
+fn each_phase_refuses_until_the_step_before_it_is_done() {
+    let project = Project::new();
+    for free in ["explore", "contract", "spec", "fix", "curate", "ship"] {
+        project.run_local(&format!("phase {free}")).passes().says("Never run `countersign approve`");
+    }
+    project.run_local("phase plan").blocks("delivery-unknown");
+    project.draft();
+    project.run_local("phase plan").passes().says("countersign proposal password-reset").says("SHOP-12");
+    project.edit(SPEC_PATH, "A user who", "TBD: a user who");
+    project.run_local("phase plan").blocks("unfinished");
+    project.git("restore .");
+    project.run_local("phase build").blocks("approval-missing");
+    agree(&project);
+    project.run_local("phase build password-reset").passes();
+    project.run_local("phase review").blocks("evidence-missing");
+    project.run_local("verify").passes();
+    project.run_local("phase review").passes();
+    project.run_local("phase deliver").blocks("review-missing");
+    test_and_review(&project);
+    project.run_local("phase deliver").passes();
+}
+
+#[test]
+fn the_context_keeps_within_its_budget_and_names_what_it_left_out() {
+    let project = Project::drafted();
+    let context =
+        |budget: usize| project.run_local(&format!("context --budget {budget} --format json")).passes().json();
+    assert_eq!(context(32_000)["left_out"], serde_json::json!([]));
+    let small = context(500);
+    let texts = small["sections"].as_array().unwrap().iter().map(|section| section["text"].as_str().unwrap().len());
+    assert!((1..=500).contains(&texts.sum::<usize>()));
+    assert_eq!(small["left_out"], serde_json::json!(["requirement REQ-AUTH-7KQ2M-001", PLAN_PATH]));
+}
+
+#[test]
+fn every_client_gets_a_skill_for_each_phase_and_no_edit_is_lost() {
+    let project = Project::new();
+    project.run_local("init --client claude,codex,cursor,copilot,gemini,antigravity").passes();
+    for folder in [".claude", ".agents", ".cursor", ".github", ".gemini"] {
+        assert_eq!(fs::read_dir(project.root.join(folder).join("skills")).unwrap().count(), 10);
+    }
+    let skill = ".agents/skills/countersign-build/SKILL.md";
+    let read = |path: &str| fs::read_to_string(project.root.join(path)).unwrap();
+    let original = read(skill);
+    assert!(original.starts_with("---\nname: countersign-build\n") && original.contains("`countersign phase build`"));
+
+    project.write(skill, "Mine.\n");
+    project.run_local("install --client codex").passes().says("kept");
+    assert_eq!(read(skill), "Mine.\n");
+    let updated = project.run_local("install --client codex --update --format json").passes().json();
+    assert_eq!((read(skill), read(updated["saved"][0].as_str().unwrap())), (original, "Mine.\n".into()));
+}
+
+#[test]
+fn claude_settings_gain_the_rules_and_keep_everything_else() {
+    let project = Project::new();
+    let path = ".claude/settings.json";
+    let theirs = "{\n    \"model\": \"x\",\n    \"permissions\": {\n        \"deny\": [\"Read(.env)\"],\n        \"ask\": [\n            \"Bash(rm *)\"\n        ]\n    },\n    \"big\": 1.0e400\n}\n";
+    project.write(path, theirs);
+    project.run_local("install --client claude").passes();
+    let merged = fs::read_to_string(project.root.join(path)).unwrap();
+    let (before, after) = theirs.split_once("\"Bash(rm *)\"").unwrap();
+    assert!(merged.starts_with(before) && merged.ends_with(after), "{merged}");
+    assert!(
+        ["rm *", "countersign accept *", "countersign approve *", "workflows"].iter().all(|rule| merged.contains(rule))
+    );
+    project.run_local("install --client claude").passes().says("nothing was changed");
+
+    for broken in ["{\"permissions\": ", "{\"permissions\": {\"ask\": \"all\"}}", "[]"] {
+        project.write(path, broken);
+        project.run_local("install --client claude").cannot_judge("settings.json");
+        assert_eq!(fs::read_to_string(project.root.join(path)).unwrap(), broken);
+    }
+}
+
+#[test]
+fn help_shows_a_signer_their_commands_first_and_groups_every_command() {
+    let help = Project::new().run_local("--help").passes().says("--policy").stdout;
+    assert!(help.find("approve").unwrap() < help.find("If you build").unwrap());
+    assert!(!help.contains("Other:"), "{help}");
+}
