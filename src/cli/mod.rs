@@ -20,6 +20,7 @@ mod setup;
 mod sign;
 mod sync;
 mod testing;
+mod tracing;
 
 use std::process::ExitCode;
 
@@ -88,6 +89,23 @@ enum Command {
     MergeCheck(gate::MergeCheck),
     /// Run the gate on one delivery, and record a receipt
     Deliver(gate::Deliver),
+
+    /// Show how a spec or a test report is read
+    Parse(tracing::Parse),
+    /// Give each id of the specs a status, from test reports
+    Trace(tracing::Trace),
+    /// List the tests that each criterion is bound to
+    Bind(tracing::Bind),
+    /// List the changed files that no approved spec governs
+    Drift(tracing::Drift),
+    /// Grade specs by how well they can be verified
+    Lint(tracing::Lint),
+    /// Check an agent's plan against a spec
+    ProposalCheck(tracing::ProposalCheck),
+    /// Import a spec into a delivery's living spec
+    SpecBind(tracing::SpecBind),
+    /// Print an id prefix that no visible branch uses
+    Ids(tracing::Ids),
     /// Sign the approvals that people gave on a request, as the collector
     #[cfg(feature = "provider")]
     SyncApprovals(forge::SyncApprovals),
@@ -147,6 +165,14 @@ impl Command {
             Self::Phase(command) => command.run(common),
             Self::Context(command) => command.run(common),
             Self::Deliver(command) => command.run(common),
+            Self::Parse(command) => command.run(common),
+            Self::Trace(command) => command.run(common),
+            Self::Bind(command) => command.run(common),
+            Self::Drift(command) => command.run(common),
+            Self::Lint(command) => command.run(common),
+            Self::ProposalCheck(command) => command.run(common),
+            Self::SpecBind(command) => command.run(common),
+            Self::Ids(command) => command.run(common),
             #[cfg(feature = "provider")]
             Self::SyncApprovals(command) => command.run(common),
             #[cfg(feature = "provider")]

@@ -62,6 +62,13 @@ pub struct TestCase {
     pub cites: Vec<Id>,
 }
 
+impl TestCase {
+    /// The name of its test, which stands for that test's other parameter sets too.
+    pub fn test_name(&self) -> String {
+        Name::of(self).test()
+    }
+}
+
 impl fmt::Display for TestCase {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&Name::of(self).written(self.name.len()))

@@ -7,6 +7,7 @@ mod config;
 mod contract;
 mod decision;
 mod dialects;
+pub mod edit;
 mod front_matter;
 mod inline;
 mod lint;

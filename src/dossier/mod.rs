@@ -8,6 +8,7 @@ pub mod escape;
 pub mod proposal;
 pub mod report;
 pub mod status;
+pub mod tracing;
 pub mod verdict;
 
 mod html;

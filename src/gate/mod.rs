@@ -178,7 +178,7 @@ impl Gate<'_> {
 }
 
 /// Whether [`Candidate::read`] has accounted for the path, by binding it or by blocking on it.
-fn is_document(path: &RepoPath) -> bool {
+pub fn is_document(path: &RepoPath) -> bool {
     matches!(
         Place::of(path),
         Place::LivingSpec(_) | Place::Spec(_) | Place::Plan(_) | Place::InDelivery(_) | Place::Misplaced

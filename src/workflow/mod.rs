@@ -14,6 +14,7 @@ pub mod guide;
 pub mod proposal;
 pub mod review;
 pub mod scaffold;
+pub mod tracing;
 pub mod verify;
 pub mod withdraw;
 

@@ -18,7 +18,7 @@ use sha2::{Digest as _, Sha256};
 
 use super::{Error, Inspection, Part, Result, files};
 use crate::{
-    criteria::{MAX_REPORT_BYTES, Report, TestCase, TestIndex, Totals},
+    criteria::{self, Citation, MAX_REPORT_BYTES, Report, TestCase, TestIndex, Totals},
     gate::{Chain, Code, Delivery, Finding, Stage, references},
     git::Repo,
     names::{Digest, GitId, Globs, Phase, Slug},
@@ -50,6 +50,9 @@ pub(super) struct Run {
     pub part: Part,
     pub evidence: Evidence,
     pub attachments: Attachments,
+    /// Where tests in the source cite the criteria. `attest` has no checkout to find them in.
+    #[serde(default)]
+    pub citations: Vec<Citation>,
 }
 
 /// Logs and reports by their digests, each gzipped and in base64.
@@ -98,10 +101,11 @@ impl Run {
 impl Inspection<'_> {
     /// Fills in a run's outcome from its reports, and returns every reason that it is not good evidence.
     pub(super) fn conclude(&self, delivery: &Delivery, run: &mut Run) -> Vec<Finding> {
-        let report = match run.report() {
+        let mut report = match run.report() {
             Ok(report) => report,
             Err(cause) => return vec![invalid_run(&delivery.slug, cause)],
         };
+        criteria::cite(&mut report.tests, &run.citations);
         run.evidence.totals = report.totals;
         run.evidence.tests = self.tests_to_keep(delivery, &report.tests);
         if run.part != Part::WHOLE {

@@ -14,6 +14,7 @@ use serde::Serialize;
 use super::{
     Error, Inspection, Part, Result, files,
     runs::{self, Run, invalid_run},
+    tracing::citing_tests,
 };
 use crate::{
     criteria::Totals,
@@ -113,11 +114,14 @@ impl Inspection<'_> {
         let started = fs::metadata(&unfinished).and_then(|marker| marker.modified()).map_err(files::at(&unfinished))?;
         clear_reports(work_tree, &plan.reports).map_err(|cause| invalid_run(slug, cause))?;
 
+        let reads_reports = !plan.reports.is_empty();
+        let citations = reads_reports.then(|| citing_tests(work_tree.root(), self.delivery(slug)?)).transpose()?;
         let mut run = Run {
             passed: false,
             part: options.part,
             evidence: self.blank_evidence(assignment),
             attachments: Default::default(),
+            citations: citations.unwrap_or_default(),
         };
         let unfinished_command = self.run_commands(plan, work_tree, options, live, &mut run)?;
         let reports = attach_reports(work_tree, &plan.reports, started, &mut run);

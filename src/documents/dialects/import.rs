@@ -1,7 +1,7 @@
 //! Any spec in the shape of a living spec: requirements that hold their criteria.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap},
     fmt::Write,
 };
 
@@ -50,15 +50,16 @@ impl Specification {
         groups
     }
 
-    /// Rewrites the spec to go after `living`, with ids such as `REQ-<prefix>-001` that `living` does not use.
+    /// Rewrites the spec to go after `living`, with ids such as `REQ-<prefix>-001` numbered past those `used`.
     /// What `living` already holds word for word is left out, so importing twice adds nothing.
-    pub fn import(&self, living: &LivingSpec, prefix: &str) -> Result<Import, Problem> {
+    pub fn import(&self, living: &LivingSpec, used: &BTreeSet<Id>, prefix: &str) -> Result<Import, Problem> {
         let present = Self::of_living(&living.requirements);
-        let taken: HashSet<&Id> = present.clauses().map(|clause| &clause.id).collect();
         let known: HashMap<_, _> = present.groups().into_iter().map(|group| (hashes(&group), &group.0.id)).collect();
-        let free = |kind: &'static str| {
-            let ids = (1..).map_while(move |number: usize| format!("{kind}-{prefix}-{number:03}").parse::<Id>().ok());
-            ids.filter(|id| !taken.contains(id))
+        let free = |kind: &str| {
+            let start = format!("{kind}-{prefix}-");
+            let last = used.iter().filter_map(|id| id.as_str().strip_prefix(&start)?.parse::<u32>().ok()).max();
+            (u64::from(last.unwrap_or(0)) + 1..)
+                .map_while(move |number| format!("{start}{number:03}").parse::<Id>().ok())
         };
         let (mut requirement_ids, mut criterion_ids) = (free("REQ").peekable(), free("AC"));
         let bad_prefix = || Problem::new(format!("{prefix:?} cannot be part of an id"));

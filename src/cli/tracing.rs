@@ -1,0 +1,227 @@
+//! Reading specs and reports, and following criteria to their tests.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use countersign::{
+    criteria::Report,
+    dossier::{escape, tracing as view},
+    names::{Capability, Globs, Slug},
+    workflow::{
+        Error, Result,
+        tracing::{self, Inputs, Parsed, Project},
+    },
+};
+
+use super::{
+    Common, Exit,
+    common::current_folder,
+    output::{self, Format},
+};
+
+#[derive(Args)]
+pub struct Parse {
+    /// A spec in any dialect, or a JUnit report
+    file: PathBuf,
+}
+
+#[derive(Args)]
+struct Where {
+    /// A spec [default: those in the usual folders]
+    #[arg(long = "spec", value_name = "FILE", num_args = 1..)]
+    specs: Vec<PathBuf>,
+    /// A JUnit report. Several count as one run
+    #[arg(long = "junit", value_name = "FILE", num_args = 1..)]
+    reports: Vec<PathBuf>,
+    /// A folder to search for citations [default: the whole project]
+    #[arg(long = "src", value_name = "DIR")]
+    folders: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(mut_arg("reports", |reports| reports.required(true)))]
+pub struct Trace {
+    #[command(flatten)]
+    inputs: Where,
+    /// Exit with 1 unless every id is passing or manual, nothing dangles, and the run is green
+    #[arg(long)]
+    strict: bool,
+    /// Count a test that passed only on a retry
+    #[arg(long)]
+    allow_flaky: bool,
+    /// Write the result to a file, and print only the summary line
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Bind {
+    /// The delivery [default: every spec; with --write, the one that the branch adds]
+    #[arg(conflicts_with = "specs")]
+    slug: Option<Slug>,
+    #[command(flatten)]
+    inputs: Where,
+    /// Name each citing test under the plan's Proof
+    #[arg(long, conflicts_with = "specs")]
+    write: bool,
+}
+
+#[derive(Args)]
+pub struct Drift {
+    /// Look only at the files that match
+    #[arg(long, value_name = "GLOB")]
+    code: Vec<String>,
+    /// Exit with 1 if there is drift
+    #[arg(long)]
+    strict: bool,
+}
+
+#[derive(Args)]
+pub struct Lint {
+    /// The specs [default: those in the usual folders]
+    files: Vec<PathBuf>,
+    /// The same as a FILE
+    #[arg(long, value_name = "FILE")]
+    spec: Vec<PathBuf>,
+    /// Exit with 1 if there is an error
+    #[arg(long)]
+    strict: bool,
+}
+
+#[derive(Args)]
+pub struct ProposalCheck {
+    /// A spec in any dialect
+    #[arg(long, value_name = "FILE")]
+    spec: PathBuf,
+    /// The plan, as JSON
+    #[arg(long, value_name = "FILE")]
+    proposal: PathBuf,
+}
+
+#[derive(Args)]
+pub struct SpecBind {
+    /// The delivery
+    slug: Slug,
+    /// A spec in any dialect
+    #[arg(long)]
+    file: PathBuf,
+    /// What goes between REQ- or AC- and the number, such as `ids` gives [default: the capability]
+    #[arg(long)]
+    prefix: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Ids {
+    /// The living spec
+    capability: Capability,
+}
+
+impl Parse {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        match tracing::parse(&self.file)? {
+            Parsed::Report(report) if report.tests.is_empty() && report.totals.suite_errors == 0 => {
+                return Err(Error::cannot(format!("{}: {}", self.file.display(), report.defects.join("; "))));
+            }
+            Parsed::Report(report) if common.format == Format::Json => print_report(&report)?,
+            parsed => common.emit(&parsed, view::parsed)?,
+        }
+        Ok(Exit::Passed)
+    }
+}
+
+/// One case a line, a batch at a time, so that a large report is never held twice.
+fn print_report(Report { totals, tests, defects }: &Report) -> Result<()> {
+    const BATCH: usize = 2000;
+    let print = |text: &[u8]| output::print(&escape::json(&String::from_utf8_lossy(text)));
+    let (totals, defects) = (serde_json::json!(totals), serde_json::json!(defects));
+    let mut text = format!("{{\n  \"totals\": {totals},\n  \"defects\": {defects},\n  \"tests\": [").into_bytes();
+    for (position, case) in tests.iter().enumerate() {
+        text.extend(if position == 0 { &b"\n    "[..] } else { b",\n    " });
+        serde_json::to_writer(&mut text, case).map_err(Error::cannot)?;
+        if position % BATCH == BATCH - 1 {
+            print(&text)?;
+            text.clear();
+        }
+    }
+    text.extend(b"\n  ]\n}\n");
+    print(&text)
+}
+
+impl Where {
+    fn with(self, allow_flaky: bool) -> Inputs {
+        Inputs { specs: self.specs, reports: self.reports, folders: self.folders, allow_flaky }
+    }
+}
+
+fn project() -> Result<Project> {
+    Project::around(&current_folder()?)
+}
+
+impl Trace {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let trace = project()?.trace(&self.inputs.with(self.allow_flaky))?;
+        common.emit_to(self.out.as_deref(), &trace, view::trace)?;
+        if self.out.is_some() {
+            output::print(&view::trace_summary(&trace).to_terminal())?;
+        }
+        Ok(Exit::passed_if(trace.summary.conforming || !self.strict))
+    }
+}
+
+impl Bind {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let (project, inputs) = (project()?, self.inputs.with(true));
+        let bindings = match (self.write, self.slug) {
+            (true, Some(slug)) => project.write_bindings(&slug, &inputs)?,
+            (true, None) => project.write_bindings(&only_delivery(common)?, &inputs)?,
+            (false, slug) => project.bindings(slug.as_ref(), &inputs)?,
+        };
+        common.emit(&bindings, view::bindings)?;
+        Ok(Exit::passed_if(bindings.all_resolve()))
+    }
+}
+
+fn only_delivery(common: &Common) -> Result<Slug> {
+    match common.workspace()?.inspect(&common.target())?.deliveries(None)?.as_slice() {
+        [delivery] => Ok(delivery.slug.clone()),
+        all => Err(Error::cannot(format!("the branch adds {} deliveries; name the one to write to", all.len()))),
+    }
+}
+
+impl Drift {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let code = Globs::new(self.code).map_err(Error::cannot)?;
+        let drift = common.workspace()?.inspect(&common.target())?.drift(&code)?;
+        common.emit(&drift, view::drift)?;
+        Ok(Exit::passed_if(drift.drifted.is_empty() || !self.strict))
+    }
+}
+
+impl Lint {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let lint = project()?.lint(&[self.files, self.spec].concat())?;
+        common.emit(&lint, view::lint)?;
+        Ok(Exit::passed_if(lint.errors == 0 || !self.strict))
+    }
+}
+
+impl ProposalCheck {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let check = tracing::check_proposal(&self.spec, &self.proposal)?;
+        common.emit(&check, view::proposal)?;
+        Ok(Exit::passed_if(check.consistent))
+    }
+}
+
+impl SpecBind {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let imported = common.workspace()?.import_spec(&self.slug, &self.file, self.prefix.as_deref())?;
+        common.emit(&imported, view::imported).map(|()| Exit::Passed)
+    }
+}
+
+impl Ids {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        common.emit(&common.workspace()?.free_ids(&self.capability)?, view::free_ids).map(|()| Exit::Passed)
+    }
+}

@@ -1,0 +1,99 @@
+//! Walking a project's files, on every core.
+
+use std::{
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+    sync::mpsc,
+};
+
+use ignore::{WalkBuilder, WalkState};
+
+use super::Project;
+use crate::{
+    criteria::{Citation, Scanner},
+    gate::Delivery,
+    names::{Id, RepoPath},
+    workflow::{Error, Result, files},
+};
+
+const MAX_SOURCE_BYTES: u64 = 256 << 20;
+/// Other people's code, which a project without a `.gitignore` would otherwise seem to own.
+const FOREIGN_FOLDERS: [&str; 3] = [".git", "node_modules", "site-packages"];
+
+/// Where tests cite a delivery's criteria.
+pub fn citing_tests(root: &Path, delivery: &Delivery) -> Result<Vec<Citation>> {
+    let ids: Vec<&Id> = delivery.criteria().map(|(_, criterion)| &criterion.id).collect();
+    if ids.is_empty() {
+        return Ok(Vec::new());
+    }
+    let scanner = Scanner::new(ids).map_err(Error::cannot)?;
+    let mut found = citations(&Project { root: root.into() }, &[], &scanner)?;
+    found.retain(|citation| citation.test.is_some() && scanner.is_declared(&citation.id));
+    Ok(found)
+}
+
+/// The citations in the source files below `folders`, or below the root, sorted by place.
+pub(super) fn citations(project: &Project, folders: &[PathBuf], scanner: &Scanner) -> Result<Vec<Citation>> {
+    let folders = folders.iter().map(|folder| folder.canonicalize().map_err(files::at(folder)));
+    let mut found = walk(project, &folders.collect::<Result<Vec<_>>>()?, false, |path, buffer| {
+        if !path.file_name().is_some_and(|name| Scanner::reads(&name.to_string_lossy())) {
+            return Ok(Vec::new());
+        }
+        buffer.clear();
+        File::open(path)
+            .and_then(|file| file.take(MAX_SOURCE_BYTES + 1).read_to_end(buffer))
+            .map_err(files::at(path))?;
+        if buffer.len() as u64 > MAX_SOURCE_BYTES {
+            return Err(files::invalid(path, format!("it is larger than the limit of {} MB", MAX_SOURCE_BYTES >> 20)));
+        }
+        Ok(scanner.scan(|| project.path_of(path), buffer))
+    })?;
+    found.sort_unstable();
+    found.dedup();
+    Ok(found)
+}
+
+/// Every file that git would not ignore.
+pub(super) fn all_files(project: &Project) -> Result<Vec<RepoPath>> {
+    walk(project, &[], true, |path, _| Ok(vec![project.path_of(path)]))
+}
+
+/// Only the project's own `.gitignore` files are obeyed, so that every machine sees the same files. Links are not
+/// followed.
+fn walk<T: Send>(
+    project: &Project,
+    folders: &[PathBuf],
+    with_hidden: bool,
+    visit: impl Fn(&Path, &mut Vec<u8>) -> Result<Vec<T>> + Sync,
+) -> Result<Vec<T>> {
+    let mut walker = WalkBuilder::new(folders.first().unwrap_or(&project.root));
+    for folder in folders.iter().skip(1) {
+        walker.add(folder);
+    }
+    walker
+        .standard_filters(false)
+        .git_ignore(true)
+        .require_git(false)
+        .parents(!folders.is_empty())
+        .hidden(!with_hidden);
+    walker.filter_entry(|entry| FOREIGN_FOLDERS.iter().all(|name| entry.file_name() != *name));
+    let (sender, receiver) = mpsc::channel();
+    walker.build_parallel().run(|| {
+        let (sender, visit, mut buffer) = (sender.clone(), &visit, Vec::with_capacity(1 << 16));
+        Box::new(move |entry| {
+            let found = match entry {
+                Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => visit(entry.path(), &mut buffer),
+                Err(error) if error.is_io() => Err(Error::cannot(error)),
+                _ => return WalkState::Continue,
+            };
+            let is_nothing = found.as_ref().is_ok_and(Vec::is_empty);
+            if is_nothing || sender.send(found).is_ok() { WalkState::Continue } else { WalkState::Quit }
+        })
+    });
+    drop(sender);
+    receiver.into_iter().try_fold(Vec::new(), |mut all, found| {
+        all.extend(found?);
+        Ok(all)
+    })
+}
