@@ -109,7 +109,8 @@ impl EnterpriseInit {
             let mut page = Page::default();
             let rows = files.iter().map(|file| {
                 let state = if file.written { "written" } else { "kept as it was" };
-                [file.path.display().to_string(), state.into(), listed(&file.placeholders)]
+                let name = file.path.strip_prefix(&out).unwrap_or(&file.path);
+                [name.display().to_string(), state.into(), listed(&file.placeholders)]
             });
             page.table(["file", "state", "still to fill in"], rows).gap();
             page.line(format!("Start with {}.", out.join("enterprise/README.md").display()));

@@ -18,6 +18,7 @@ const FILES: &[(&str, &str)] = shipped![
     "enterprise/README.md",
     "enterprise/acceptance.sh",
     "ci-templates/github/local.yml",
+    "ci-templates/github/recheck.yml",
     "ci-templates/github/trusted.yml",
     "ci-templates/gitlab/collector.yml",
     "ci-templates/gitlab/common.yml",

@@ -1,12 +1,12 @@
 //! The GitHub workflows, on a stand-in for the runner.
 
-use std::{fs, path::Path};
+use std::{fs, path::Path, sync::mpsc};
 
 use serde_json::{Value, json};
 
 use crate::{
     forge::*,
-    server::{READ_TOKEN, WRITE_TOKEN},
+    server::{self, READ_TOKEN, WRITE_TOKEN},
     support::*,
 };
 
@@ -67,6 +67,7 @@ impl<'a> Run<'a> {
         shared.extend(variables([
             ("GITHUB_ACTIONS", "true"),
             ("GITHUB_SERVER_URL", &self.forge.server_url),
+            ("GITHUB_API_URL", &self.evaluate("github.api_url")),
             ("GITHUB_REPOSITORY", "example/shop"),
             ("GITHUB_HEAD_REF", HOSTILE),
             ("GITHUB_RUN_ID", "7"),
@@ -268,4 +269,32 @@ fn only_the_collector_is_given_the_key_or_may_write() {
         assert_eq!(job["permissions"] == json!({ "contents": "read" }), name != "collect");
         assert_eq!(text.contains("git reset"), name == "produce");
     }
+}
+
+#[test]
+fn only_a_gate_that_passed_before_the_ledger_changed_is_run_again() {
+    let (forge, (listener, api_url), (posted, reruns)) = (Forge::new(), server::listen(), mpsc::channel());
+    server::serve(listener, move |request| {
+        let check = |id, conclusion, hour| {
+            let started_at = format!("2030-01-01T{hour}:00:00Z");
+            json!({ "id": id, "conclusion": conclusion, "started_at": started_at, "app": { "slug": "github-actions" } })
+        };
+        let body = match request.path.split(['/', '?', '&']).skip(4).collect::<Vec<_>>()[..] {
+            ["activity", ..] => json!([{ "timestamp": "2030-01-01T12:00:00Z" }]),
+            ["pulls", .., "page=1"] => json!([{ "head": { "sha": "aa", "ref": HOSTILE } }]),
+            ["pulls", .., "page=2"] => json!([{ "head": { "sha": "bb" } }]),
+            ["pulls", ..] => json!([]),
+            ["commits", "aa", ..] => json!({ "check_runs": [check(1, "success", 11), check(2, "success", 13)] }),
+            ["commits", "bb", ..] => json!({ "check_runs": [check(3, "failure", 11), check(4, "success", 12)] }),
+            ["actions", "jobs", id, "rerun"] => {
+                posted.send(format!("{} {id}", request.method)).unwrap();
+                return if id == "1" { "403 Forbidden\r\n\r\n" } else { "201 Created\r\n\r\n" }.into();
+            }
+            _ => panic!("no such call: {}", request.path),
+        };
+        format!("200 OK\r\n\r\n{body}").into()
+    });
+    let mut run = Run::new(&forge, "recheck", variables([("github.api_url", &api_url)]));
+    run.job("recheck").exits(1).says("The gate of aa could not be run again");
+    assert_eq!(reruns.try_iter().collect::<Vec<_>>(), ["POST 1", "POST 4"]);
 }
