@@ -11,6 +11,7 @@ mod gate;
 mod guide;
 mod help;
 mod keys;
+mod manual;
 mod output;
 mod policy;
 mod report;
@@ -121,6 +122,10 @@ enum Command {
     Doctor(adopt::Doctor),
     /// See the whole chain in a scratch repository, with throwaway keys
     Demo(demo::Demo),
+    /// Print a shell's completion script
+    Completions(manual::Completions),
+    /// Print the command reference, or write man pages
+    Manual(manual::Manual),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -159,6 +164,8 @@ impl Command {
             Self::EnterpriseInit(command) => command.run(common),
             Self::Doctor(command) => command.run(common),
             Self::Demo(command) => command.run(),
+            Self::Completions(command) => command.run(),
+            Self::Manual(command) => command.run(),
             Self::Proposal(command) => command.run(common),
             Self::Accept(command) => command.run(common),
             Self::Install(command) => command.run(common),

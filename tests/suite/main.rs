@@ -9,6 +9,7 @@ mod chain;
 #[cfg(feature = "provider")]
 mod forge;
 mod local;
+mod manual;
 mod parts;
 mod setup;
 #[cfg(not(feature = "provider"))]
