@@ -1,3 +1,4 @@
 mod advice;
 mod diff;
 mod edit;
+mod forge;

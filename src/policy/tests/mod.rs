@@ -1,6 +1,7 @@
 //! Builders for policies and keys, shared with the tests of `admin` and `signer`.
 
 mod authority;
+pub mod forge;
 mod key;
 mod load;
 

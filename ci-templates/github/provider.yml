@@ -1,0 +1,191 @@
+# Countersign with no keys: test, have GitHub attest the run, then judge. provider-caller.yml starts it.
+# Keep this file in the trust repository, and pin its commit under [forge.workflow] in the policy.
+#
+# Anyone can call it, and GitHub will attest it all the same. So no input may choose what runs, or where.
+name: countersign-provider
+
+on:
+  workflow_call:
+    inputs:
+      target-branch:
+        description: The branch that requests merge into
+        type: string
+        required: true
+      policy-sha256:
+        description: The pin of policy.toml on the branch countersign-policy
+        type: string
+        required: true
+
+permissions: {}
+# The producer must not poison a cache, nor the other jobs restore one.
+cache-mode: none
+
+env:
+  BINARY_URL: "REPLACE_WITH_BINARY_URL"
+  BINARY_SHA256: "REPLACE_WITH_BINARY_SHA256"
+  TARGET_BRANCH: ${{ inputs.target-branch }}
+  COUNTERSIGN_POLICY_SHA256: ${{ inputs.policy-sha256 }}
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  # The only job that runs the candidate's code, which can reach its token. Never let it write, or have an id-token.
+  produce:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    permissions:
+      contents: read
+      pull-requests: read
+    outputs:
+      artifact: ${{ steps.upload.outputs.artifact-id }}
+    steps:
+      - &prepare
+        name: Fetch the pinned verifier, the commits, the policy and the ledger
+        env:
+          FORGE_TOKEN: ${{ github.token }}
+          EVENT_TARGET: ${{ github.event.merge_group.base_ref || format('refs/heads/{0}', github.event.pull_request.base.ref) }}
+          EVENT_HEAD: ${{ github.event.merge_group.head_sha || github.event.pull_request.head.sha }}
+          EVENT_NUMBER: ${{ github.event.pull_request.number }}
+          QUEUE_PARENT: ${{ github.event.merge_group.base_sha }}
+          QUEUE_REF: ${{ github.event.merge_group.head_ref }}
+        run: |
+          fail() { echo "$1" >&2; exit 2; }
+          [[ $BINARY_URL$BINARY_SHA256$COUNTERSIGN_POLICY_SHA256 != *REPLACE_* ]] || fail "Fill in this workflow's pins."
+          # A check belongs to a commit, so a pass against another branch would count for this one too.
+          [[ $EVENT_TARGET == "refs/heads/$TARGET_BRANCH" ]] || fail "This check judges merges into $TARGET_BRANCH only."
+          [[ $EVENT_HEAD =~ ^[0-9a-f]{40,64}$ && $QUEUE_PARENT =~ ^([0-9a-f]{40,64})?$ ]] || fail "The event names no commit."
+          # Full names, so that no tag can stand in for a branch.
+          wanted=("+${QUEUE_PARENT:-$EVENT_TARGET}:refs/judged/base" "+$EVENT_HEAD:refs/judged/head")
+          number=$EVENT_NUMBER queued=
+          # A queue's event has no number. Its branch's name has one, and the gate checks that request's change.
+          if [[ $QUEUE_REF =~ /pr-([0-9]+)-[0-9a-f]+$ ]]; then
+            number=${BASH_REMATCH[1]} queued=--queued
+            wanted+=("+refs/pull/$number/head:refs/judged/request")
+          fi
+          [[ $number =~ ^[0-9]+$ ]] || fail "The event names no pull request."
+
+          trusted=$(mktemp -d "$RUNNER_TEMP/countersign.XXXXXX")
+          curl --fail --silent --show-error --location --retry 3 --proto '=https,file' --output "$trusted/countersign" "$BINARY_URL"
+          sha256sum --check --quiet <<< "$BINARY_SHA256  $trusted/countersign" || fail "The verifier is not the pinned one."
+          chmod +x "$trusted/countersign"
+          export COUNTERSIGN_POLICY="$trusted/policy.toml"
+
+          git init --quiet --template= "$RUNNER_TEMP/repository"
+          cd "$RUNNER_TEMP/repository"
+          git remote add origin "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
+          # shellcheck disable=SC2016 # Only the variable's name is stored, so no token is left on disk.
+          git config "credential.$GITHUB_SERVER_URL.helper" '!f() { echo username=x-access-token; echo "password=$FORGE_TOKEN"; }; f'
+          git fetch --quiet --no-tags origin "${wanted[@]}" +refs/heads/countersign-policy:refs/judged/policy
+          git cat-file blob refs/judged/policy:policy.toml > "$COUNTERSIGN_POLICY"
+          "$trusted/countersign" sync --fetch-only
+
+          echo "$trusted" >> "$GITHUB_PATH"
+          {
+            echo "COUNTERSIGN_POLICY=$COUNTERSIGN_POLICY"
+            echo "NUMBER=$number"
+            echo "QUEUED=$queued"
+          } >> "$GITHUB_ENV"
+
+      # Install the project's toolchain here, with actions that are pinned by commit.
+
+      - name: Run the plan's commands
+        env:
+          COUNTERSIGN_FORGE_TOKEN: ${{ github.token }}
+        run: |
+          cd "$RUNNER_TEMP/repository"
+          git checkout --quiet --detach refs/judged/head
+          countersign verify --base refs/judged/base --number "$NUMBER" ${QUEUED:+"$QUEUED"} --out "$RUNNER_TEMP/run.json"
+
+      - id: upload
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: countersign-${{ github.run_attempt }}
+          path: ${{ runner.temp }}/run.json
+          if-no-files-found: error
+          retention-days: 90
+
+  # The only job that can be attested. It checks nothing out, and runs nothing that the producer made.
+  collect:
+    needs: produce
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    permissions:
+      attestations: write
+      contents: write
+      id-token: write
+      pull-requests: read
+    steps:
+      - name: Check the id that the producer reported
+        env:
+          REPORTED: ${{ needs.produce.outputs.artifact }}
+        run: |
+          # With no id, the download would take every artifact of the run, whichever job made it.
+          [[ $REPORTED =~ ^[0-9]+$ ]] || { echo "The producer reported no artifact id." >&2; exit 2; }
+
+      # Before the verifier is installed, so that no archive can overwrite it.
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          artifact-ids: ${{ needs.produce.outputs.artifact }}
+          path: ${{ runner.temp }}/runs
+          merge-multiple: true
+
+      - *prepare
+
+      - id: list
+        name: Check the run, and list its records
+        env:
+          COUNTERSIGN_FORGE_TOKEN: ${{ github.token }}
+        run: |
+          cd "$RUNNER_TEMP/repository"
+          countersign attest --base refs/judged/base --head refs/judged/head --number "$NUMBER" ${QUEUED:+"$QUEUED"} \
+            --run-url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID/attempts/$GITHUB_RUN_ATTEMPT" \
+            --evidence "$RUNNER_TEMP/runs/run.json" --checksums "$RUNNER_TEMP/checksums"
+          # A branch that claims no delivery has nothing to attest.
+          [[ ! -s $RUNNER_TEMP/checksums ]] || echo "any=true" >> "$GITHUB_OUTPUT"
+
+      - id: attest
+        if: steps.list.outputs.any == 'true'
+        uses: actions/attest@1e69f48acb82d1966a394da916b4c1698aa569d6 # v4.2.2
+        with:
+          subject-checksums: ${{ runner.temp }}/checksums
+
+      - name: Store the run with its attestation
+        if: steps.list.outputs.any == 'true'
+        env:
+          FORGE_TOKEN: ${{ github.token }}
+          COUNTERSIGN_FORGE_TOKEN: ${{ github.token }}
+          BUNDLE: ${{ steps.attest.outputs.bundle-path }}
+        run: |
+          cd "$RUNNER_TEMP/repository"
+          countersign attest --base refs/judged/base --head refs/judged/head --number "$NUMBER" ${QUEUED:+"$QUEUED"} \
+            --run-url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID/attempts/$GITHUB_RUN_ATTEMPT" \
+            --evidence "$RUNNER_TEMP/runs/run.json" --bundle "$BUNDLE" --push
+
+  # It reads the reviews afresh, so run it again after an approval or a dismissal.
+  gate:
+    name: countersign-gate
+    needs: [produce, collect]
+    # GitHub counts a skipped job as a pass, so this one is never skipped.
+    if: always()
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    permissions:
+      contents: read
+      pull-requests: read
+    steps:
+      - *prepare
+
+      - name: Judge the branch
+        env:
+          COUNTERSIGN_FORGE_TOKEN: ${{ github.token }}
+        run: |
+          cd "$RUNNER_TEMP/repository"
+          countersign merge-check --base refs/judged/base --head refs/judged/head --number "$NUMBER" ${QUEUED:+"$QUEUED"}
+
+      - name: Require that this run's own jobs passed
+        env:
+          RESULTS: ${{ needs.produce.result }} ${{ needs.collect.result }}
+        run: |
+          [[ $RESULTS == "success success" ]] || { echo "The producer and the collector ended as: $RESULTS" >&2; exit 1; }
