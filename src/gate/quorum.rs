@@ -127,6 +127,10 @@ impl Case<'_> {
             (Some(_), _) if step.waiting_for.is_empty() => {
                 (format!("Nobody who may sign it is enrolled for {role}: enrol someone."), None)
             }
+            (Some(policy), _) if policy.usable_keys(role, self.now).all(|(it, _)| !step.waiting_for.contains(it)) => (
+                format!("Ask {} ({role}) to approve on the forge, with its marker.", listed(&step.waiting_for)),
+                Some(format!("approval-subject {slug} {phase}")),
+            ),
             (Some(_), _) => (
                 format!("Ask {} ({role}) to sign.", listed(&step.waiting_for)),
                 Some(format!("approve {slug} {phase}{terms}")),

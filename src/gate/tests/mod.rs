@@ -6,6 +6,7 @@ mod branch;
 mod contract;
 mod documents;
 mod evidence;
+mod forge;
 mod living;
 mod properties;
 mod receipts;

@@ -1,6 +1,7 @@
 //! Makers of records, shared with the gate's tests.
 
 mod envelope;
+mod forge;
 mod signature;
 mod statement;
 mod vectors;
