@@ -15,7 +15,7 @@ permissions: {}
 jobs:
   # Give this job no condition: GitHub counts a skipped job as a pass.
   countersign:
-    uses: REPLACE_WITH_OWNER/REPLACE_WITH_TRUST_REPOSITORY/.github/workflows/provider.yml@REPLACE_WITH_WORKFLOW_COMMIT
+    uses: REPLACE_WITH_TRUST_PROJECT/.github/workflows/provider.yml@REPLACE_WITH_WORKFLOW_COMMIT
     # The most that any of its jobs may have. The one that runs the candidate's code can only read.
     permissions:
       attestations: write

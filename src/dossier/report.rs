@@ -209,8 +209,14 @@ impl Report {
     fn signatures(&self, page: &mut Page) {
         let counted = self.steps.iter().flat_map(|step| step.counted.iter().map(move |it| (&step.stage, it)));
         let rows = counted.filter_map(|(stage, signature)| {
-            let key = signature.key.as_ref().map_or_else(|| "unsigned".into(), ToString::to_string);
-            Some([stage.to_string(), signature.identity.as_ref()?.to_string(), key, signature.at.to_string()])
+            let key = match (&signature.via, &signature.key) {
+                (Some(via), Some(key)) => format!("{via}, collected with {key}"),
+                (Some(via), None) => via.clone(),
+                (None, key) => key.as_ref().map_or_else(|| "unsigned".into(), ToString::to_string),
+            };
+            let signer = signature.identity.as_ref().map(ToString::to_string);
+            let signer = signer.or_else(|| signature.via.as_ref().map(|_| "the trusted workflow".into()))?;
+            Some([stage.to_string(), signer, key, signature.at.to_string()])
         });
         let rows: Vec<_> = rows.collect();
         if !rows.is_empty() {

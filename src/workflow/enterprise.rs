@@ -18,6 +18,8 @@ const FILES: &[(&str, &str)] = shipped![
     "enterprise/README.md",
     "enterprise/acceptance.sh",
     "ci-templates/github/local.yml",
+    "ci-templates/github/provider-caller.yml",
+    "ci-templates/github/provider.yml",
     "ci-templates/github/recheck.yml",
     "ci-templates/github/trusted.yml",
     "ci-templates/gitlab/collector.yml",
@@ -26,6 +28,7 @@ const FILES: &[(&str, &str)] = shipped![
     "ci-templates/gitlab/pipeline.yml",
     "policy-examples/key-signed.toml",
     "policy-examples/monorepo.toml",
+    "policy-examples/provider.toml",
 ];
 const PLACEHOLDER: &str = "REPLACE_WITH_";
 /// The target branch has a default and no placeholder: a trigger with a placeholder in it would never fire, or fail.

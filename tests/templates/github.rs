@@ -11,31 +11,34 @@ use crate::{
 };
 
 /// One run of a workflow. Its jobs can be run again, as on GitHub.
-struct Run<'a> {
+pub struct Run<'a> {
     forge: &'a Forge,
     workflow: Value,
-    context: Variables,
+    pub context: Variables,
+    /// Makes the bundle that `actions/attest` would, from a list of checksums.
+    pub attest: Box<dyn Fn(&str) -> String>,
     /// An artifact's id is its place here, from 1.
     artifacts: Vec<(String, Vec<u8>)>,
     summary: String,
 }
 
 impl<'a> Run<'a> {
-    fn new(forge: &'a Forge, template: &str, mut context: Variables) -> Self {
+    pub fn new(forge: &'a Forge, template: &str, mut context: Variables) -> Self {
         let key = fs::read_to_string(forge.outside("ci")).unwrap();
         context.extend(variables([("secrets.COUNTERSIGN_CI_KEY", key.trim())]));
         let workflow = forge.template(&format!("github/{template}.yml"));
-        Self { forge, workflow, context, artifacts: Vec::new(), summary: String::new() }
+        let attest = Box::new(|_: &str| panic!("this workflow has no id-token"));
+        Self { forge, workflow, context, attest, artifacts: Vec::new(), summary: String::new() }
     }
 
-    fn all_jobs(&mut self) -> Outcome {
+    pub fn all_jobs(&mut self) -> Outcome {
         drop(self.job("produce"));
         drop(self.job("collect"));
         self.job("gate")
     }
 
     /// The outcome of the job's last worker. A skipped job passes, as it would for a required check.
-    fn job(&mut self, name: &str) -> Outcome {
+    pub fn job(&mut self, name: &str) -> Outcome {
         let job = self.workflow["jobs"][name].clone();
         let needs = job["needs"].as_array().cloned().unwrap_or_else(|| job.get("needs").cloned().into_iter().collect());
         let is_met = |need: &Value| self.context[&format!("needs.{}.result", need.as_str().unwrap())] == "success";
@@ -80,6 +83,9 @@ impl<'a> Run<'a> {
         shared.extend(files.map(|name| (name.into(), file(name))));
         let mut all = Outcome { code: Some(0), stdout: String::new(), stderr: String::new() };
         for step in job["steps"].as_array().unwrap() {
+            if step["if"].as_str().is_some_and(|condition| self.evaluate(condition).is_empty()) {
+                continue;
+            }
             files.iter().for_each(|name| fs::write(file(name), "").unwrap());
             let read = |name| fs::read_to_string(file(name)).unwrap();
             let mut outputs = Variables::new();
@@ -115,6 +121,11 @@ impl<'a> Run<'a> {
     fn action(&mut self, uses: &str, with: &Variables) -> Variables {
         let (action, commit) = uses.split_once('@').unwrap();
         assert!(commit.len() == 40 && commit.bytes().all(|byte| byte.is_ascii_hexdigit()), "{uses} is not pinned");
+        if action == "actions/attest" {
+            let (checksums, bundle) = (&with["subject-checksums"], format!("{}/bundle", self.context["runner.temp"]));
+            fs::write(&bundle, (self.attest)(&fs::read_to_string(checksums).unwrap())).unwrap();
+            return variables([("bundle-path", &bundle)]);
+        }
         let path = Path::new(&with["path"]);
         if action == "actions/upload-artifact" {
             self.artifacts.push((path.file_name().unwrap().display().to_string(), fs::read(path).unwrap()));
@@ -147,7 +158,7 @@ impl<'a> Run<'a> {
         } else if let Some((left, right)) = expression.split_once(" && ") {
             if self.evaluate(left).is_empty() { String::new() } else { self.evaluate(right) }
         } else if let Some((left, literal)) = expression.split_once(" == ") {
-            if self.evaluate(left) == literal { "true".into() } else { String::new() }
+            if self.evaluate(left) == literal.trim_matches('\'') { "true".into() } else { String::new() }
         } else if let Some((form, value)) = expression.strip_prefix("format('").and_then(|it| it.split_once("', ")) {
             form.replace("{0}", &self.evaluate(value.trim_end_matches(')')))
         } else {
@@ -160,7 +171,7 @@ fn assignments(text: &str) -> impl Iterator<Item = (String, String)> {
     text.lines().map(|line| line.split_once('=').unwrap()).map(|(name, value)| (name.into(), value.into()))
 }
 
-fn pull_request(target: &str, head: &str) -> Variables {
+pub fn pull_request(target: &str, head: &str) -> Variables {
     variables([
         ("github.event.pull_request.base.ref", target),
         ("github.event.pull_request.head.sha", head),
@@ -169,7 +180,7 @@ fn pull_request(target: &str, head: &str) -> Variables {
     ])
 }
 
-fn merge_group(parent: &str, head: &str) -> Variables {
+pub fn merge_group(parent: &str, head: &str) -> Variables {
     variables([
         ("github.event.merge_group.base_ref", "refs/heads/main"),
         ("github.event.merge_group.base_sha", parent),

@@ -10,5 +10,7 @@ mod support;
 mod forge;
 mod github;
 mod gitlab;
+#[cfg(feature = "provider")]
+mod provider;
 mod script;
 mod server;

@@ -5,13 +5,13 @@ use super::{
     *,
 };
 
-pub const PINNED: &str = "1111111111111111111111111111111111111111";
+const PINNED: &str = "1111111111111111111111111111111111111111";
 const OTHER: &str = "2222222222222222222222222222222222222222";
 const ATTEST: &str = "attest --number 7 --run-url https://ci.example.com/runs/1";
 
 impl Hosted {
     /// Provider mode, with the spec and the plan approved. Nothing that follows uses a key.
-    pub fn keyless() -> Self {
+    fn keyless() -> Self {
         let hosted = Self::drafted((Kind::GitHub, "live"));
         hosted.append_to_policy(&format!(
             "[forge.workflow]\nrepository = 'example/trust'\npath = '.github/workflows/evidence.yml'\n\
@@ -23,7 +23,7 @@ impl Hosted {
         hosted
     }
 
-    pub fn job(&self) -> Job {
+    fn job(&self) -> Job {
         let server = self.forge.server.url();
         Job {
             issuer: format!("{server}/_services/token"),
@@ -141,6 +141,11 @@ fn prv_07_the_workflow_is_out_of_the_candidates_reach_and_pinned_to_a_commit() {
     hosted.edit("../policy.toml", "'main'", &format!("'{PINNED}'"));
     hosted.edit("../policy.toml", "example/trust", "Example/Shop");
     hosted.merge_check().cannot_judge("must be in another repository");
+}
+
+#[test]
+fn the_dossier_says_who_vouched_where_no_key_did() {
+    Hosted::attested().run(&format!("report {SLUG}")).passes().says("account 103 on request 7").says("attested by");
 }
 
 #[test]

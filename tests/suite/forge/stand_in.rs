@@ -9,8 +9,8 @@ use super::server::{Request, Response, Server};
 pub const REPOSITORY_ID: u64 = 4242;
 pub const NUMBER: u64 = 7;
 pub const AUTHOR: u64 = 100;
-pub const READ_TOKEN: &str = "reading-t0ken";
-pub const WRITE_TOKEN: &str = "writing-t0ken";
+pub const READ_TOKEN: &str = "read-secret-token";
+pub const WRITE_TOKEN: &str = "write-secret-token";
 pub const COMMENTER: u64 = 900;
 /// Far fewer than the client asks for, so every list has several pages and all of them are short.
 const PAGE: usize = 2;
