@@ -128,6 +128,16 @@ impl Forge {
         self.write("tests/lint.sh", "sh -n tests/run.sh\n");
         self.commit("Check the syntax too");
     }
+
+    /// Takes the delivery through local mode, and shares its records.
+    pub fn accept_locally(&self) {
+        self.run_local("verify").passes();
+        let packet = self.run_local("review password-reset --format json").passes().json();
+        self.write("../review.md", REVIEW.replace("SUBJECT_FROM_THE_PACKET", packet["subject"].as_str().unwrap()));
+        self.run_local("review password-reset --record ../review.md").passes();
+        self.run_local("accept password-reset").passes();
+        self.run_local("sync").passes();
+    }
 }
 
 pub struct Worker {

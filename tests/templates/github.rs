@@ -309,3 +309,12 @@ fn only_a_gate_that_passed_before_the_ledger_changed_is_run_again() {
     run.job("recheck").exits(1).says("The gate of aa could not be run again");
     assert_eq!(reruns.try_iter().collect::<Vec<_>>(), ["POST 1", "POST 4"]);
 }
+
+#[test]
+fn local_mode_waits_for_an_acceptance() {
+    let forge = Forge::new();
+    let mut run = Run::new(&forge, "local", pull_request("main", &forge.offer()));
+    run.job("gate").blocks("approval-missing");
+    forge.accept_locally();
+    run.job("gate").passes().says("accepted");
+}

@@ -197,6 +197,15 @@ fn no_tag_fork_target_or_variable_chooses_what_is_trusted() {
 }
 
 #[test]
+fn local_mode_waits_for_an_acceptance() {
+    let forge = Forge::new();
+    let pipeline = Pipeline::new(&forge, "detached", &forge.offer());
+    pipeline.job("local", "countersign-gate").blocks("approval-missing");
+    forge.accept_locally();
+    pipeline.job("local", "countersign-gate").passes().says("accepted");
+}
+
+#[test]
 fn every_script_passes_shellcheck() {
     let forge = Forge::new();
     let mut checked = 0;
