@@ -45,7 +45,7 @@ pub struct EnterpriseInit {
     /// The SHA-256 of that download
     #[arg(long, value_name = "HEX")]
     binary_sha256: Option<Digest>,
-    /// On GitLab, the path of the project that holds the pipeline and the key
+    /// The path of the trust repository, which holds the pipeline and the pins
     #[arg(long, value_name = "PATH")]
     trust_project: Option<String>,
     /// On GitLab, an image with bash, git, curl and jq

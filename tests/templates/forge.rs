@@ -131,11 +131,16 @@ impl Forge {
 
     /// Takes the delivery through local mode, and shares its records.
     pub fn accept_locally(&self) {
+        let accept = |what, shown_by| {
+            let code = &self.run_local(&format!("{shown_by} {SLUG} --format json")).passes().json()["code"];
+            self.run_local(&format!("accept {SLUG} {what} --code {code}")).passes();
+        };
+        accept("proposal", "proposal");
         self.run_local("verify").passes();
         let packet = self.run_local("review password-reset --format json").passes().json();
         self.write("../review.md", REVIEW.replace("SUBJECT_FROM_THE_PACKET", packet["subject"].as_str().unwrap()));
         self.run_local("review password-reset --record ../review.md").passes();
-        self.run_local("accept password-reset").passes();
+        accept("result", "report");
         self.run_local("sync").passes();
     }
 }
