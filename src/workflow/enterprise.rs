@@ -60,7 +60,8 @@ impl Workspace {
         let fillings = self.fillings(options)?;
         let write = |&(name, template): &(&str, &str)| {
             let (path, is_guide) = (folder.join(name), name.ends_with(".md"));
-            let text = if is_guide { template.into() } else { fill(template, &fillings) };
+            let fill = |text: String, (blank, value): &(String, String)| text.replace(blank, value);
+            let text = if is_guide { template.into() } else { fillings.iter().fold(template.into(), fill) };
             let written = files::create(&path, text.as_bytes())?;
             #[cfg(unix)]
             if written && name.ends_with(".sh") {
@@ -82,8 +83,6 @@ impl Workspace {
             return Err(Error::cannot("--binary-url must be an https or file address with no user name or password"));
         }
         let values = [
-            ("OWNER/REPLACE_WITH_NAME", repository.clone()),
-            ("OWNER/REPLACE_WITH_TRUST_REPOSITORY", options.trust_project.clone()),
             ("REPOSITORY", repository),
             ("TRUST_PROJECT", options.trust_project),
             ("IMAGE", options.image),
@@ -95,9 +94,7 @@ impl Workspace {
         let mut fillings = vec![(USUAL_TARGET.into(), format!("\"{}\"", inert(target, "._/-")?))];
         for (name, value) in values {
             if let Some(value) = value {
-                // With what follows it, since one placeholder's name can begin another's.
-                let value = inert(value, "._/-:@+%~=?&")?;
-                fillings.extend(['"', '/'].map(|end| (format!("{PLACEHOLDER}{name}{end}"), format!("{value}{end}"))));
+                fillings.push((format!("{PLACEHOLDER}{name}"), inert(value, "._/-:@+%~=?&")?));
             }
         }
         Ok(fillings)
@@ -111,10 +108,6 @@ impl Workspace {
         let prefixes = ["refs/heads/", "refs/remotes/", &remote];
         prefixes.iter().fold(base.as_str(), |name, prefix| name.strip_prefix(prefix).unwrap_or(name)).into()
     }
-}
-
-fn fill(template: &str, fillings: &[(String, String)]) -> String {
-    fillings.iter().fold(template.into(), |text, (blank, value)| text.replace(blank, value))
 }
 
 /// Values land between double quotes in YAML, TOML and shell, so they may hold only what is plain in all three.
