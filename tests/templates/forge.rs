@@ -129,19 +129,10 @@ impl Forge {
         self.commit("Check the syntax too");
     }
 
-    /// Takes the delivery through local mode, and shares its records.
-    pub fn accept_locally(&self) {
-        let accept = |what, shown_by| {
-            let code = &self.run_local(&format!("{shown_by} {SLUG} --format json")).passes().json()["code"];
-            self.run_local(&format!("accept {SLUG} {what} --code {code}")).passes();
-        };
-        accept("proposal", "proposal");
-        self.run_local("verify").passes();
-        let packet = self.run_local("review password-reset --format json").passes().json();
-        self.write("../review.md", REVIEW.replace("SUBJECT_FROM_THE_PACKET", packet["subject"].as_str().unwrap()));
-        self.run_local("review password-reset --record ../review.md").passes();
-        accept("result", "report");
-        self.run_local("sync").passes();
+    /// Accepts the spec and the plan with no policy, and shares those records.
+    pub fn agree_locally(&self) {
+        let code = &self.run_local("proposal password-reset --format json").passes().json()["code"];
+        self.run_local(&format!("accept {SLUG} proposal --code {code} --push")).passes();
     }
 }
 

@@ -311,10 +311,10 @@ fn only_a_gate_that_passed_before_the_ledger_changed_is_run_again() {
 }
 
 #[test]
-fn local_mode_waits_for_an_acceptance() {
+fn local_mode_reads_unsigned_records_from_the_ledger() {
     let forge = Forge::new();
     let mut run = Run::new(&forge, "local", pull_request("main", &forge.offer()));
     run.job("gate").blocks("approval-missing");
-    forge.accept_locally();
-    run.job("gate").passes().says("accepted");
+    forge.agree_locally();
+    run.job("gate").blocks("evidence-missing");
 }

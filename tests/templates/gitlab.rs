@@ -197,12 +197,12 @@ fn no_tag_fork_target_or_variable_chooses_what_is_trusted() {
 }
 
 #[test]
-fn local_mode_waits_for_an_acceptance() {
+fn local_mode_reads_unsigned_records_from_the_ledger() {
     let forge = Forge::new();
     let pipeline = Pipeline::new(&forge, "detached", &forge.offer());
     pipeline.job("local", "countersign-gate").blocks("approval-missing");
-    forge.accept_locally();
-    pipeline.job("local", "countersign-gate").passes().says("accepted");
+    forge.agree_locally();
+    pipeline.job("local", "countersign-gate").blocks("evidence-missing");
 }
 
 #[test]
