@@ -12,5 +12,6 @@ mod local;
 mod manual;
 mod parts;
 mod setup;
+mod tracing;
 #[cfg(not(feature = "provider"))]
 mod without_provider;

@@ -8,6 +8,8 @@ mod join;
 mod lexer;
 mod python;
 mod script;
+#[cfg(test)]
+mod tests;
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet},

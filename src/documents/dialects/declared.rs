@@ -104,7 +104,7 @@ fn read_id(text: &str) -> Option<Lead<'_>> {
     let after = bare.strip_prefix(head)?;
     let unmarked = after.trim_start_matches(['*', '_', '`', '~', ']', ' ']);
     let is_tagged = unmarked.starts_with(['(', '[']) && Entry::read(bare)?.separator.is_some();
-    let separated = unmarked.strip_prefix([':', '：', '.', '-', '–', '—']);
+    let separated = unmarked.strip_prefix([':', '：', '.', '-', '–', '—', '|']);
     // Marks right after the id close it; any further on belong to the text.
     let rest = separated.unwrap_or_else(|| after.trim_start_matches(['*', '_', '`', '~', ']']));
     Some(Lead {

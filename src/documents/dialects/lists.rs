@@ -146,7 +146,10 @@ fn read(outline: &Outline, owned: &Owned, dialect: Dialect) -> Specification {
                 .filter(|it| taken.insert(it.id.clone()) || (dialect == Dialect::List && owned.len() == 1));
             let text = stated.as_ref().map_or_else(|| item.text(), |it| spaced(it.rest, item.lines));
             let is_struck = stated.as_ref().map_or_else(|| declared::is_struck(&text), |it| it.is_struck);
-            let own = stated.map(|it| it.id).or_else(by_number).or_else(|| namer.name("AC", &[text.trim_matches('~')]));
+            let own = stated
+                .map(|it| it.id)
+                .or_else(|| by_number().filter(|id: &Id| taken.insert(id.clone())))
+                .or_else(|| namer.name("AC", &[text.trim_matches('~')]));
             let clause = own.map(|own| Clause::new(own, item.line, "", &text).under(id.as_ref()));
             if is_struck { &mut spec.retired } else { &mut spec.criteria }.extend(clause);
         }

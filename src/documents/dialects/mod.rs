@@ -13,6 +13,8 @@ mod onspec;
 mod openspec;
 mod outline;
 mod speckit;
+#[cfg(test)]
+mod tests;
 mod together;
 mod vocabulary;
 

@@ -1,6 +1,6 @@
 //! OpenSpec's specs and deltas: `### Requirement: name` headings, with `#### Scenario: name` headings below them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{
     Clause, Dialect, Specification,
@@ -17,7 +17,8 @@ pub(super) fn by_keyword(outline: &Outline) -> Option<Specification> {
     let is_delta =
         outline.sections.iter().any(|it| is_operation(it) && it.title.to_lowercase().ends_with("requirements"));
     let is_open_spec = (has("requirement") && has("scenario"))
-        || ((is_delta || outline.sections.iter().any(is_unnumbered)) && lists::kiro(outline).is_none());
+        || (is_delta && (has("requirement") || labels(outline).is_empty()) && lists::kiro(outline).is_none())
+        || (outline.sections.iter().any(is_unnumbered) && lists::kiro(outline).is_none());
     let scenario = labels(outline).into_iter().find(|(outer, _)| outer == "requirement").map(|(_, inner)| inner);
     let scenario = scenario.filter(|_| !has("scenario")).unwrap_or_else(|| "scenario".into());
     is_open_spec.then(|| read(outline, "requirement", &scenario))
@@ -63,7 +64,7 @@ fn read(outline: &Outline, requirement: &str, scenario: &str) -> Specification {
     for (index, section) in outline.sections.iter().enumerate() {
         if is_operation(section) {
             spec.delta = true;
-            spec.retired.extend(renamed(section, &mut removed_namer));
+            spec.retired.extend(listed(section, &mut removed_namer));
         }
         let is_removed = outline.outward(index).any(|(_, it)| is_operation(it) && vocabulary::names_removals(it.title));
         let namer = if is_removed { &mut removed_namer } else { &mut namer };
@@ -89,17 +90,26 @@ fn read(outline: &Outline, requirement: &str, scenario: &str) -> Specification {
         });
         spec.notes.extend(mistyped.map(|line| Problem::at(line.number, "a scenario counts only as a #### heading")));
     }
-    let current: std::collections::HashSet<_> = spec.clauses().map(|clause| clause.id.clone()).collect();
+    let current: HashSet<_> = spec.clauses().map(|clause| clause.id.clone()).collect();
     spec.retired.retain(|clause| !current.contains(&clause.id));
     spec
 }
 
-/// The old names in ``- FROM: `### Requirement: name` ``.
-fn renamed(section: &Section, namer: &mut Namer) -> Vec<Clause> {
-    let lines = section.own.iter().filter(|line| line.declares() && inline::has_prefix(line.text(), "from:"));
-    let old_names = lines.filter_map(|line| {
-        let name = line.text().splitn(3, [':', '：']).last()?.trim().trim_end_matches('`');
-        Some(Clause::new(namer.name("REQ", &[name])?, line.number, name, ""))
-    });
-    old_names.collect()
+/// The requirements that a section removes or renames in a list, as in ``- FROM: `### Requirement: name` ``.
+/// A renamed one stands under its new id.
+fn listed(section: &Section, namer: &mut Namer) -> Vec<Clause> {
+    let mut old_names: Vec<Clause> = Vec::new();
+    for line in section.own.iter().filter(|line| line.declares()) {
+        let text = line.text();
+        let value = text.split_once("### ").map_or(text, |(_, heading)| heading);
+        let Some((_, name)) = value.split_once([':', '：']) else { continue };
+        let name = name.trim().trim_start_matches(|c| c == '`' && value == text);
+        let name = name.strip_suffix('`').unwrap_or(name);
+        if inline::has_prefix(text, "to:") {
+            old_names.last_mut().into_iter().for_each(|old| old.requirement = Namer::default().name("REQ", &[name]));
+        } else if inline::has_prefix(text, "from:") || (value != text && vocabulary::names_removals(section.title)) {
+            old_names.extend(namer.name("REQ", &[name]).map(|id| Clause::new(id, line.number, name, "")));
+        }
+    }
+    old_names
 }

@@ -2,6 +2,7 @@
 
 use super::{
     clause::spaced,
+    declared,
     vocabulary::{self, Step},
 };
 use crate::documents::{
@@ -57,7 +58,7 @@ impl<'a> Outline<'a> {
             open.retain(|&outer| sections[outer].level < level);
             let own = until(usize::MAX);
             let parent = open.last().copied();
-            sections.push(Section { level, title, line, parent, own, whole: until(level), lists: lists(own) });
+            sections.push(Section { level, title, line, parent, own, whole: until(level), lists: lists(own, title) });
             open.push(index);
         }
         Self { sections }
@@ -114,12 +115,16 @@ fn without_dividers<'a>(mut lines: &'a [Line<'a>]) -> &'a [Line<'a>] {
     lines
 }
 
-fn lists<'a>(lines: &'a [Line<'a>]) -> Vec<List<'a>> {
+fn lists<'a>(lines: &'a [Line<'a>], title: &str) -> Vec<List<'a>> {
     let mut lists: Vec<List> = Vec::new();
     let (mut label, mut in_list, mut at) = ("", false, 0);
+    let (has_title, mut has_label) = (vocabulary::names_criteria(title), false);
     while let Some(line) = lines.get(at) {
-        let Some((number, first)) = item_start(line).filter(|(_, first)| !is_criteria_label(first)) else {
-            if line.declares() {
+        let unlisted = || Some((None, unlisted_start(line, lines.get(at + 1), has_title || has_label)?));
+        let Some((number, first)) = item_start(line).or_else(unlisted).filter(|(_, first)| !is_criteria_label(first))
+        else {
+            if line.declares() && !line.text().starts_with('|') {
+                has_label = is_criteria_label(line.text());
                 label = if is_label(line.text()) || is_criteria_label(line.text()) { line.text() } else { "" };
                 in_list = false;
             }
@@ -140,8 +145,9 @@ fn lists<'a>(lines: &'a [Line<'a>]) -> Vec<List<'a>> {
 /// The index after the last line of the item that starts at `start`.
 fn item_end(lines: &[Line], start: usize, is_numbered: bool) -> usize {
     let (indent, mut last_step) = (lines[start].indent(), vocabulary::step(lines[start].text()));
+    let is_unlisted = item_start(&lines[start]).is_none();
     let mut belongs = |line: &Line| {
-        let item = item_start(line);
+        let item = item_start(line).or_else(|| Some((None, unlisted_start(line, None, is_unlisted)?)));
         if line.indent() > indent + 1 || matches!(line.block, Block::Code { .. }) || line.text().starts_with("```") {
             return true;
         }
@@ -155,8 +161,10 @@ fn item_end(lines: &[Line], start: usize, is_numbered: bool) -> usize {
                 matches!(steps, (Some(Step::Given), Some(Step::When)) | (Some(_), Some(Step::Then)))
             }
             None => {
-                let is_new_label = is_label(line.text()) && vocabulary::step(line.text()).is_none();
-                line.block == Block::Prose && !line.after_gap && !is_new_label
+                let step = vocabulary::step(line.text());
+                let is_new = (is_label(line.text()) && step.is_none()) || line.text().starts_with('|');
+                let is_next_step = is_unlisted && step.is_some_and(|step| step != Step::Given);
+                line.block == Block::Prose && (!line.after_gap || is_next_step) && !is_new
             }
         }
     };
@@ -176,6 +184,25 @@ fn item_start<'a>(line: &'a Line) -> Option<(Option<usize>, &'a str)> {
     // A wrapped line may start with a decimal number, but hardly with a capital after it.
     let starts_sentence = !text.trim_start().starts_with(char::is_lowercase);
     number.filter(|_| starts_sentence).map(|number| (Some(number), text.trim_start()))
+}
+
+/// The text of a criterion that has no bullet: a paragraph that starts a scenario, or where criteria are expected, one
+/// that starts with an id or with a keyword in capitals, or a row of a table.
+fn unlisted_start<'a>(line: &'a Line, next: Option<&Line>, expects_criteria: bool) -> Option<&'a str> {
+    let text = Some(line.text()).filter(|text| line.block == Block::Prose && !is_label(text))?;
+    let is_rule = |row: &str| row.starts_with('|') && row.chars().all(|c| "|-: ".contains(c));
+    if let Some(cells) = text.strip_prefix('|') {
+        let is_head = is_rule(text) || next.is_some_and(|next| is_rule(next.text()));
+        return Some(cells.trim_end_matches('|').trim()).filter(|_| expects_criteria && !is_head);
+    }
+    let word = text.trim_start_matches('*').split(|c: char| !c.is_alphabetic()).next()?;
+    let is_keyword = text.starts_with("**") || !word.contains(char::is_lowercase);
+    let starts = match vocabulary::step(text) {
+        Some(Step::Given) => is_keyword || expects_criteria,
+        Some(Step::When) => is_keyword && expects_criteria,
+        _ => expects_criteria && (vocabulary::is_condition(word) || declared::leading_id(text).is_some()),
+    };
+    starts.then_some(text)
 }
 
 fn is_label(text: &str) -> bool {

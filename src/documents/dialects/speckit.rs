@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::{
     Clause, Dialect, Specification,
-    clause::Namer,
+    clause::{Namer, spaced},
     declared, lists,
-    outline::{Item, List, Outline},
+    outline::{Item, List, Outline, Section},
     vocabulary::{self, Step},
 };
+use crate::names::Id;
 
 pub(super) fn read(outline: &Outline) -> Option<Specification> {
     let found = declared::find(outline, |id| id.as_str().starts_with("FR-") || id.as_str().starts_with("NFR-"));
@@ -35,8 +36,9 @@ fn is_story(title: &str) -> bool {
 fn scenarios(outline: &Outline) -> Vec<Clause> {
     let mut stories: BTreeMap<Option<usize>, Vec<&Item>> = BTreeMap::new();
     for (index, list) in outline.lists().filter(|(index, list)| is_scenarios(outline, *index, list)) {
-        let mut around = outline.outward(index).filter(|(_, it)| it.level > 1);
-        let story = around.find(|(_, it)| lists::numbering(it.title).is_some_and(|it| !it.word.is_empty()));
+        let around = outline.outward(index).filter(|(_, it)| it.level > 1);
+        let is_numbered = |it: &Section| lists::numbering(it.title).is_some_and(|it| !it.word.is_empty());
+        let story = around.filter(|(_, it)| is_numbered(it)).last();
         stories.entry(story.map(|(at, _)| at)).or_default().extend(&list.items);
     }
     let (mut criteria, mut namer, mut taken) = (Vec::new(), Namer::default(), HashSet::new());
@@ -44,6 +46,11 @@ fn scenarios(outline: &Outline) -> Vec<Clause> {
         let story = story.and_then(|at| lists::numbering(outline.sections[at].title));
         let prefix = story.map_or_else(|| "AS-".to_owned(), |story| format!("US{}-AS", story.number));
         for (item, number) in items.iter().zip(lists::numbers(&items)) {
+            let stated = declared::leading_id(item.first).filter(|it| taken.insert(it.id.clone()));
+            if let Some(it) = stated {
+                criteria.push(Clause::new(it.id, item.line, "", &spaced(it.rest, item.lines)));
+                continue;
+            }
             let text = item.text();
             let by_number = number.and_then(|number| format!("{prefix}{number}").parse().ok());
             let id = by_number.filter(|id| taken.insert(Clone::clone(id))).or_else(|| namer.name("AC", &[&text]));
@@ -59,13 +66,14 @@ fn is_scenarios(outline: &Outline, section: usize, list: &List) -> bool {
     if [caption, outline.sections[section].title].into_iter().any(vocabulary::names_edge_cases) {
         return false;
     }
-    let has_ids = list.items.iter().any(|item| declared::leading_id(item.first).is_some_and(|it| is_other(&it.id)));
+    let has_ids =
+        list.items.iter().any(|item| declared::leading_id(item.first).is_some_and(|it| is_no_scenario(&it.id)));
     let with_steps = list.items.iter().filter(|item| has_steps(item, list.is_numbered())).count();
     let is_called_so = vocabulary::names_criteria(caption) && (list.is_numbered() || !list.label.is_empty());
     !has_ids && (is_called_so || with_steps * 2 > list.items.len())
 }
 
-fn is_other(id: &crate::names::Id) -> bool {
+fn is_no_scenario(id: &Id) -> bool {
     ["FR-", "NFR-", "SC-"].iter().any(|prefix| id.as_str().starts_with(prefix))
 }
 

@@ -42,8 +42,10 @@ pub fn reconcile(specs: &mut [(&RepoPath, &mut Specification)]) {
 fn apply_deltas(specs: &mut [(&RepoPath, &mut Specification)], names: &[String]) {
     let mut replaced: HashMap<&str, HashSet<Id>> = HashMap::new();
     for ((_, delta), name) in specs.iter().zip(names).filter(|((_, spec), _)| spec.delta) {
-        let ids = delta.requirements.iter().chain(&delta.retired).map(|clause| clause.id.clone());
-        replaced.entry(name).or_default().extend(ids);
+        let restated: HashSet<&Id> = delta.requirements.iter().map(|clause| &clause.id).collect();
+        // One that is only renamed still says what it said, under its old id.
+        let gone = delta.retired.iter().filter(|it| it.requirement.as_ref().is_none_or(|new| restated.contains(new)));
+        replaced.entry(name).or_default().extend(gone.map(|it| &it.id).chain(restated.iter().copied()).cloned());
     }
     for ((_, spec), name) in specs.iter_mut().zip(names).filter(|((_, spec), _)| !spec.delta) {
         let Some(replaced) = replaced.get(name.as_str()) else { continue };

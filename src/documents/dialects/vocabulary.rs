@@ -86,6 +86,11 @@ pub(super) enum Step {
     Then,
 }
 
+/// Whether a word is one with which EARS starts a conditional requirement.
+pub(super) fn is_condition(word: &str) -> bool {
+    matches!(word, "IF" | "WHILE" | "WHERE" | "SI" | "MIENTRAS" | "DONDE")
+}
+
 /// The step of a scenario that `text` starts with.
 pub(super) fn step(text: &str) -> Option<Step> {
     let first = text.trim_start_matches(['*', '_']).split(|c: char| !c.is_alphabetic()).next()?.to_lowercase();

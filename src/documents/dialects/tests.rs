@@ -1,0 +1,370 @@
+use std::collections::BTreeSet;
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::{documents::LivingSpec, names::RepoPath};
+
+const KIRO: &str = "# Requirements Document
+
+## Glossary
+
+- **Loan**: a book that a reader has
+
+## Requirements
+
+### Requirement 1: Borrow
+
+**User Story:** As a reader, I want to borrow a book.
+
+#### Acceptance Criteria
+
+1. WHEN a reader scans a book THEN the desk SHALL open a loan
+   that lasts 21 days
+2. IF the book is reserved THEN the desk SHALL refuse, and show:
+   - who reserved it
+   1. until when
+
+<!-- 3. WHEN hidden THEN nothing -->
+
+```text
+4. WHEN fenced THEN nothing
+```
+
+**Notes:**
+- Ask the librarian
+
+### Requirement 2: Acceptance of returns
+
+#### Acceptance Criteria
+
+1. WHEN a book is returned THEN the desk SHALL close its loan
+";
+
+const SPEC_KIT: &str = "# Feature Specification: Loans
+
+### User Story 1 - Borrow (Priority: P1)
+
+**Acceptance Scenarios**:
+
+1. **Given** a free book, **When** it is scanned,
+   **Then** a loan opens
+2. **Given** a reserved book, **When** it is scanned, **Then** it is refused
+
+### Edge Cases
+
+1. **Given** no power, **When** a book is scanned, **Then** what happens?
+
+## Requirements
+
+- **FR-001**: The desk MUST open loans
+- **FR-001a**: As FR-001 says, for 21 days
+- FR-009 is only mentioned
+
+| Id | Limit |
+|---|---|
+| NFR-001 | A scan takes under 1 second |
+
+## Success Criteria
+
+- **SC-001**: Queues halve
+
+## Out of Scope
+
+- Fines
+";
+
+const OPEN_SPEC: &str = "# loans
+
+## Requirements
+
+### Requirement: Borrow
+
+The desk SHALL open loans.
+
+#### Scenario: Free book
+
+- **WHEN** it is scanned
+- **THEN** a loan opens
+
+#### Scenario: Reserved book
+
+- **WHEN** it is scanned
+- **THEN** it is refused
+
+### Requirement: Renew
+
+#### Scenario: Once
+
+- **THEN** it lasts 21 more days
+";
+
+const ON_SPEC: &str = "---
+id: SPEC-7
+title: Loans
+status: Approved
+refs: [LIB-1]
+covers: [src/**]
+criteria:
+  - id: C1
+    text: A scan opens a loan
+    verify: test
+    evidence: tests/loan.test.ts::opens a loan
+  - id: C2
+    text: A loan lasts 21 days
+    verify: assertion
+    evidence: src/loan.ts#DAYS = 21
+  - text: The slip is legible
+    verify: manual
+non_goals: [Fines]
+---
+";
+
+const SPEC_CHECK: &str = "# Loans
+
+| ID | Statement |
+|---|---|
+| **R-01** | A scan MUST open a loan. |
+| ~~**R-02**~~ | Fines MUST be charged. |
+
+### C-01 `borrow(book)` returns a loan
+
+## Tests
+
+| ID | Test |
+|---|---|
+| **T-01** | Scan a book. (R-01) |
+
+## Traceability
+
+| R-01 | T-01 |
+
+R-03 is only mentioned.
+";
+
+const JSON: &str = r#"{
+  "title": "Loans",
+  "requirements": [
+    {"id": "R1", "text": "Borrow", "criteria": [
+      {"id": "A1", "text": "A scan opens a loan", "tests": ["test_scan"]}
+    ]}
+  ],
+  "criteria": ["A slip is printed"],
+  "allowed_paths": ["src/**"]
+}"#;
+
+const LIVING: &str = "# loans\n\n### REQ-1: Borrow\n\nLoans open.\n\n#### AC-1: Scan\n\n- THEN a loan opens\n\n\
+    Evidence: `test_scan`\n";
+const LIST: &str = "# Slugs\n\nWhat must hold.\n\n- [ ] Spaces become dashes\n- [x] **AC-7**: Accents are dropped\n";
+const ALL: [&str; 8] = [KIRO, SPEC_KIT, OPEN_SPEC, ON_SPEC, SPEC_CHECK, JSON, LIVING, LIST];
+
+fn read(text: &str) -> Specification {
+    Specification::parse(text.as_bytes()).unwrap()
+}
+
+fn refused(text: &str) -> String {
+    Specification::parse(text.as_bytes()).unwrap_err().to_string()
+}
+
+fn ids(clauses: &[Clause]) -> Vec<&str> {
+    clauses.iter().map(|clause| clause.id.as_str()).collect()
+}
+
+fn shape(text: &str) -> (Dialect, usize, usize) {
+    let spec = read(text);
+    (spec.dialect, spec.requirements.len(), spec.criteria.len())
+}
+
+#[test]
+fn kiro_counts_top_level_items_below_each_requirement() {
+    let spec = read(KIRO);
+    assert_eq!((spec.dialect, ids(&spec.requirements)), (Dialect::Kiro, vec!["REQ-1", "REQ-2"]));
+    assert_eq!(ids(&spec.criteria), ["REQ-1.1", "REQ-1.2", "REQ-2.1"]);
+    assert!(spec.criteria[0].summary().ends_with("open a loan that lasts 21 days"));
+    assert_eq!((spec.criteria[1].line, spec.requirements[0].title.as_str()), (17, "Borrow"));
+}
+
+#[test]
+fn kiro_is_read_in_any_language_and_layout() {
+    for (word, caption) in [
+        ("要件", "#### 受け入れ基準"),
+        ("需求 ", "**验收标准：**"),
+        ("Requisito ", "### Criterios de aceptación"),
+        ("Vaatimus ", "#### Hyväksymisehdot"),
+        ("Requirement ", "- Acceptance Criteria:"),
+        ("Requirement ", ""),
+    ] {
+        let requirement = |number| format!("### {word}{number}：X\n\nStory.\n\n{caption}\n\n1. A\n1. B\n\n");
+        let spec = read(&format!("# T\n\n## Intro\n\n1. Not one\n\n## R\n\n{}{}", requirement(1), requirement(2)));
+        assert_eq!(ids(&spec.criteria), ["REQ-1.1", "REQ-1.2", "REQ-2.1", "REQ-2.2"], "{caption}");
+    }
+    for criteria in [
+        "1.1 WHEN a THEN b\n1.2 WHEN c THEN d",
+        "1、甲\n2、乙",
+        "WHEN a\nTHE SYSTEM SHALL b\n\nIF c\nTHEN d",
+        "- GIVEN a\n- WHEN b\n- THEN c\n- GIVEN d\n- THEN e",
+        "| Id | Text |\n|---|---|\n| AC1 | a |\n| AC2 | b |",
+        "**Valid:**\n1. a\n\n**Invalid:**\n1. b",
+    ] {
+        let text = format!("### Requirement 1\n\n#### Acceptance Criteria\n\n{criteria}\n");
+        assert_eq!(shape(&text), (Dialect::Kiro, 1, 2), "{criteria}");
+    }
+}
+
+#[test]
+fn a_requirement_without_criteria_is_noted() {
+    let spec = read(&format!("{KIRO}\n### Requirement 3\n\nLater.\n"));
+    assert_eq!((spec.requirements.len(), spec.notes.len()), (2, 1));
+}
+
+#[test]
+fn spec_kit_has_declared_requirements_and_scenarios() {
+    let spec = read(SPEC_KIT);
+    assert_eq!((spec.dialect, ids(&spec.requirements)), (Dialect::SpecKit, vec!["FR-001", "FR-001A", "NFR-001"]));
+    assert_eq!(
+        (ids(&spec.criteria), spec.non_goals.as_slice()),
+        (vec!["US1-AS1", "US1-AS2"], &["Fines".to_owned()][..])
+    );
+
+    let finnish = SPEC_KIT.replace("**Given** a", "**Oletetaan** a").replace("Acceptance Scenarios", "Tapaukset");
+    assert_eq!(shape(&finnish), (Dialect::SpecKit, 3, 2));
+    let named =
+        SPEC_KIT.replace("1. **Given** a", "- **AS-07** — Given a").replace("2. **Given**", "- **AS-08**: Given");
+    assert_eq!(ids(&read(&named).criteria), ["AS-07", "AS-08"]);
+    let paragraphs = SPEC_KIT.replace("1. **Given** a", "**Given** a").replace("2. **Given**", "\n**Given**");
+    assert_eq!(shape(&paragraphs), (Dialect::SpecKit, 3, 2));
+}
+
+#[test]
+fn open_spec_ids_follow_names_and_hashes_follow_content() {
+    let spec = read(OPEN_SPEC);
+    assert_eq!(shape(OPEN_SPEC), (Dialect::OpenSpec, 2, 3));
+    let inserted = "#### Scenario: New\n\n- **THEN** x\n\n#### Scenario: Free book";
+    let edited = read(&OPEN_SPEC.replace("#### Scenario: Free book", inserted).replace("is refused", "waits"));
+    assert_eq!(ids(&edited.criteria)[1..], ids(&spec.criteria));
+    assert_eq!(edited.criteria[1].hash, spec.criteria[0].hash);
+    assert_ne!(edited.criteria[2].hash, spec.criteria[1].hash);
+
+    let chinese = OPEN_SPEC.replace("Requirement: ", "需求：").replace("Scenario: ", "场景:");
+    assert_eq!(shape(&chinese), (Dialect::OpenSpec, 2, 3));
+    assert_eq!(shape(&chinese.replace("## Requirements", "## ADDED Requirements")), (Dialect::OpenSpec, 2, 3));
+}
+
+fn together(files: &[(&str, &str)]) -> Vec<Specification> {
+    let mut specs: Vec<_> = files.iter().map(|(path, text)| (RepoPath::new(*path), read(text))).collect();
+    reconcile(&mut specs.iter_mut().map(|(path, spec)| (&*path, spec)).collect::<Vec<_>>());
+    specs.into_iter().map(|(_, spec)| spec).collect()
+}
+
+#[test]
+fn a_delta_replaces_removes_and_renames() {
+    let left = |delta: &str| {
+        let specs = together(&[("specs/loans/spec.md", OPEN_SPEC), ("changes/x/specs/loans/spec.md", delta)]);
+        specs.iter().flat_map(|spec| &spec.criteria).map(|it| it.title.clone()).collect::<Vec<_>>()
+    };
+    let modified = "## MODIFIED Requirements\n\n### Requirement: Borrow\n\n#### Scenario: Free book\n\n- THEN x\n";
+    assert_eq!(left(modified), ["Once", "Free book"]);
+    assert_eq!(left("## REMOVED Requirements\n\n### Requirement: Borrow\n\n#### Scenario: Gone\n"), ["Once"]);
+    assert_eq!(left("## REMOVED Requirements\n\n- `### Requirement: Borrow`\n"), ["Once"]);
+    let renamed = "## RENAMED Requirements\n\n- FROM: `### Requirement: Borrow`\n- TO: `### Requirement: Lend`\n\n";
+    assert_eq!(left(renamed), ["Free book", "Reserved book", "Once"]);
+    assert_eq!(left(&format!("{renamed}{}", modified.replace("Borrow", "Lend"))), ["Once", "Free book"]);
+}
+
+#[test]
+fn an_id_that_two_specs_declare_gets_its_specs_name() {
+    let other = KIRO.replace("Requirement 2", "Requirement 3");
+    let specs = together(&[("s/001-loans/requirements.md", KIRO), ("s/holds/requirements.md", &other)]);
+    assert_eq!(ids(&specs[0].criteria), ["LOANS.REQ-1.1", "LOANS.REQ-1.2", "REQ-2.1"]);
+    assert_eq!(specs[1].criteria[0].requirement.as_ref().unwrap().as_str(), "HOLDS.REQ-1");
+}
+
+#[test]
+fn onspec_and_json_name_their_evidence() {
+    let spec = read(ON_SPEC);
+    assert_eq!((shape(ON_SPEC), spec.status.as_deref()), ((Dialect::OnSpec, 1, 3), Some("approved")));
+    let [tested, asserted, manual] = &spec.criteria[..] else { panic!() };
+    assert_eq!((tested.line, tested.evidence.tests[0].as_str()), (8, "tests/loan.test.ts::opens a loan"));
+    assert_eq!(asserted.evidence.assertions[0].check(Some(b"\r\nDAYS = 21")), Ok(2));
+    assert!(asserted.evidence.assertions[0].check(Some(b"DAYS = 14")).is_err());
+    assert!(manual.manual && !tested.manual);
+
+    let spec = read(JSON);
+    assert_eq!(shape(JSON), (Dialect::Json, 1, 2));
+    assert_eq!((spec.criteria[0].line, spec.criteria[0].evidence.tests[0].as_str()), (5, "test_scan"));
+    assert_eq!(read(LIVING).criteria[0].evidence.tests, ["test_scan"]);
+}
+
+#[test]
+fn speccheck_retires_what_is_struck_out() {
+    let spec = read(SPEC_CHECK);
+    assert_eq!((spec.dialect, ids(&spec.requirements)), (Dialect::SpecCheck, vec!["R-01", "C-01"]));
+    assert_eq!((ids(&spec.criteria), ids(&spec.retired)), (vec!["T-01"], vec!["R-02"]));
+}
+
+#[test]
+fn a_plain_list_keeps_its_ids_when_items_move() {
+    let spec = read(LIST);
+    assert_eq!((shape(LIST), ids(&spec.criteria)[1]), ((Dialect::List, 0, 2), "AC-7"));
+    assert_eq!(ids(&read(&LIST.replace("- [ ]", "- Case is folded\n- [x]")).criteria)[1..], ids(&spec.criteria));
+    assert_eq!(shape("Intro.\n\n- Context\n\n## Acceptance criteria\n\n1. One\n2. Two\n").2, 2);
+}
+
+#[test]
+fn bad_input_is_refused_with_its_cause() {
+    for nothing in ["", "# Title\n\nOnly prose.\n", "### Requirement 1\n\nNo list.\n", "```\n- a\n```\n", "{}"] {
+        assert!(refused(nothing).contains("no requirement or criterion"), "{nothing}");
+    }
+    let twice = JSON.replace(r#""id": "A1","#, r#""id": "A1", "id": "A2","#);
+    assert_eq!(refused(&twice), "line 5: duplicate field `id`");
+    assert!(refused(&JSON[..100]).contains("cut off"));
+    assert!(refused(&JSON.replace("\"tests\"", "\"test\"")).contains("unknown field `test`"));
+    assert!(refused(&ON_SPEC.replace("C2", "C1")).contains("C1 is already used on line 8"));
+    assert!(refused(&ON_SPEC.replace("src/loan.ts#", "../loan.ts#")).contains("from the project's root"));
+    assert!(refused(&ON_SPEC.replace("verify: manual", "verify: hope")).contains("test, assertion or manual"));
+    assert!(refused(&format!("{KIRO}\n```\n")).contains("never closed"));
+}
+
+#[test]
+fn the_way_a_file_is_saved_changes_no_id_or_hash() {
+    for text in ALL {
+        let utf16: Vec<u8> = "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+        let starred = if text == ON_SPEC { text.into() } else { text.replace("\n- ", "\n* ") };
+        for bytes in [format!("\u{feff}{}", text.replace('\n', " \r\n")).into_bytes(), utf16, starred.into_bytes()] {
+            assert_eq!(Specification::parse(&bytes).unwrap().hash(), read(text).hash(), "{text}");
+        }
+    }
+}
+
+#[test]
+fn every_dialect_imports_into_a_living_spec_once() {
+    for text in ALL {
+        let (spec, used) = (read(text), BTreeSet::from(["AC-X-041".parse().unwrap()]));
+        let import = spec.import(&LivingSpec::default(), &used, "X").unwrap();
+        let living = LivingSpec::parse(import.markdown.as_bytes()).unwrap();
+        let again = read(&import.markdown);
+        assert_eq!(again.criteria[0].id.as_str(), "AC-X-042");
+        for old in &spec.criteria {
+            let (_, new) = import.renamed.iter().find(|(id, _)| *id == old.id).unwrap();
+            let new = again.criteria.iter().find(|it| it.id == *new).unwrap();
+            assert!(new.text.contains(old.text.lines().next().unwrap()), "{old:?}");
+            assert_eq!((&new.evidence, new.manual), (&old.evidence, old.manual));
+        }
+        let second = spec.import(&living, &used, "X").unwrap();
+        assert_eq!((second.markdown.as_str(), second.requirements), ("", import.requirements));
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(6), ..ProptestConfig::default() })]
+
+    #[test]
+    fn shuffled_lines_are_refused_or_read_with_distinct_ids(picks in prop::collection::vec(any::<prop::sample::Index>(), 0..40)) {
+        let lines: Vec<&str> = ALL.iter().flat_map(|text| text.lines()).chain(["要件２", "1．é", "|", "**"]).collect();
+        let text: Vec<&str> = picks.iter().map(|pick| *pick.get(&lines)).collect();
+        if let Ok(spec) = Specification::parse(text.join("\n").as_bytes()) {
+            prop_assert_eq!(spec.clauses().map(|it| &it.id).collect::<BTreeSet<_>>().len(), spec.clauses().count());
+            prop_assert!(spec.remarks().iter().all(|remark| remark.line <= text.len()));
+        }
+    }
+}
