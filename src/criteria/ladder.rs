@@ -75,7 +75,8 @@ impl TestIndex<'_> {
         });
         unresolved.extend(causes(&cases, |outcome| outcome == Outcome::NotRun));
         let skipped = causes(&cases, |outcome| outcome == Outcome::Skipped);
-        let unbound = cases.is_empty().then(|| "no test is named for it, and none cites its id".to_owned());
+        let id = criterion.map(|id| format!(", {id}")).unwrap_or_default();
+        let unbound = cases.is_empty().then(|| format!("no test is named for it, and none cites its id{id}"));
         let rungs = [
             (Status::Failing, failing),
             (Status::NotRun, unresolved),

@@ -106,7 +106,12 @@ impl<'a> Case<'a> {
                 || !criterion.evidence.is_empty()
                 || tested.as_ref().is_ok_and(|it| it.contains(id));
             let asserted = criterion.evidence.assertions.iter().filter_map(|it| self.delivery.assertions.get(it));
-            (id, is_automated.then(|| index.standing(Some(id), named, self.allows_flaky()).with_assertions(asserted)))
+            (
+                id,
+                is_automated.then(|| {
+                    index.standing(Some(run.cited_as(id)), named, self.allows_flaky()).with_assertions(asserted)
+                }),
+            )
         });
         standings.collect()
     }

@@ -1,9 +1,11 @@
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Claims, Resource, Strength, statement::ResourceDigest::GitTree};
 use crate::{
     criteria::{TestCase, Totals},
-    names::{Digest, GitId, Identity, RepoPath, Slug, Timestamp},
+    names::{Digest, GitId, Id, Identity, RepoPath, Slug, Timestamp},
 };
 
 /// One run of a plan's commands on one tree.
@@ -27,6 +29,9 @@ pub struct Evidence {
     pub totals: Totals,
     /// The cases that criteria and reviews name, and a bounded number of others.
     pub tests: Vec<TestCase>,
+    /// For each criterion whose id another spec in the tree has too, the longer id by which tests cite this one.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub cited_as: BTreeMap<Id, Id>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub strength: Option<Strength>,
 }
@@ -55,6 +60,13 @@ pub struct CommandRun {
 pub struct ReportFile {
     pub path: RepoPath,
     pub sha256: Digest,
+}
+
+impl Evidence {
+    /// The id by which a test cites this criterion.
+    pub fn cited_as<'a>(&'a self, criterion: &'a Id) -> &'a Id {
+        self.cited_as.get(criterion).unwrap_or(criterion)
+    }
 }
 
 impl Claims for Evidence {

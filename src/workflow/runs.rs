@@ -107,7 +107,7 @@ impl Inspection<'_> {
         };
         criteria::cite(&mut report.tests, &run.citations);
         run.evidence.totals = report.totals;
-        run.evidence.tests = self.tests_to_keep(delivery, &report.tests);
+        run.evidence.tests = self.tests_to_keep(delivery, &run.evidence, &report.tests);
         if run.part != Part::WHOLE {
             return faults_of_part(&delivery.slug, run, report);
         }
@@ -119,8 +119,8 @@ impl Inspection<'_> {
         faults
     }
 
-    fn tests_to_keep(&self, delivery: &Delivery, tests: &[TestCase]) -> Vec<TestCase> {
-        let criteria: Vec<_> = delivery.criteria().map(|(_, criterion)| &criterion.id).collect();
+    fn tests_to_keep(&self, delivery: &Delivery, run: &Evidence, tests: &[TestCase]) -> Vec<TestCase> {
+        let criteria: Vec<_> = delivery.criteria().map(|(_, criterion)| run.cited_as(&criterion.id)).collect();
         let reviews = self.ledger.get(&delivery.slug).into_iter().flat_map(|records| &records.reviews);
         let cited =
             reviews.flat_map(|it| &it.claims().review.verdicts).flat_map(|verdict| references(&verdict.pointer));

@@ -115,13 +115,14 @@ impl Inspection<'_> {
         clear_reports(work_tree, &plan.reports).map_err(|cause| invalid_run(slug, cause))?;
 
         let reads_reports = !plan.reports.is_empty();
-        let citations = reads_reports.then(|| citing_tests(work_tree.root(), self.delivery(slug)?)).transpose()?;
+        let cited = reads_reports.then(|| citing_tests(work_tree.root(), self.delivery(slug)?)).transpose()?;
+        let (citations, cited_as) = cited.unwrap_or_default();
         let mut run = Run {
             passed: false,
             part: options.part,
-            evidence: self.blank_evidence(assignment),
+            evidence: Evidence { cited_as, ..self.blank_evidence(assignment) },
             attachments: Default::default(),
-            citations: citations.unwrap_or_default(),
+            citations,
         };
         let unfinished_command = self.run_commands(plan, work_tree, options, live, &mut run)?;
         let reports = attach_reports(work_tree, &plan.reports, started, &mut run);
@@ -206,6 +207,7 @@ impl Inspection<'_> {
             reports: Vec::new(),
             totals: Totals::default(),
             tests: Vec::new(),
+            cited_as: Default::default(),
             strength: None,
         }
     }

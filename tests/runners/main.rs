@@ -22,7 +22,13 @@ criteria:
 ";
 
 /// Runs `command`, in which one test fails, and checks every criterion's status. Gives the trace by id.
-fn trace(files: &[(&str, &str)], command: &str, report: &str, named: &str, switched_off: &str) -> BTreeMap<String, Value> {
+fn trace(
+    files: &[(&str, &str)],
+    command: &str,
+    report: &str,
+    named: &str,
+    switched_off: &str,
+) -> BTreeMap<String, Value> {
     let project = TempDir::new().unwrap();
     let spec = SPEC.replace("NAMED", named);
     for (path, text) in files.iter().chain(&[("specs/loans.spec.md", spec.as_str()), (".gitignore", "/target\n")]) {
@@ -30,11 +36,13 @@ fn trace(files: &[(&str, &str)], command: &str, report: &str, named: &str, switc
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
-    let run = Command::new("sh").args(["-c", command]).env_remove("CARGO_TARGET_DIR").current_dir(&project).output().unwrap();
+    let run =
+        Command::new("sh").args(["-c", command]).env_remove("CARGO_TARGET_DIR").current_dir(&project).output().unwrap();
     assert!(!run.status.success() && project.path().join(report).exists(), "{run:?}");
 
     let mut countersign = Command::new(env!("CARGO_BIN_EXE_countersign"));
-    let traced = countersign.args(["trace", "--junit", report, "--format", "json"]).current_dir(&project).output().unwrap();
+    let traced =
+        countersign.args(["trace", "--junit", report, "--format", "json"]).current_dir(&project).output().unwrap();
     let traced: Value = serde_json::from_slice(&traced.stdout).unwrap();
     let ids = traced["ids"].as_array().unwrap().iter().filter(|id| id["is_criterion"] == true);
     let statuses: Vec<&str> = ids.clone().map(|id| id["status"].as_str().unwrap()).collect();
@@ -89,7 +97,13 @@ describe('Loan', () => {
 it('opens', () => {});
 ";
     let command = "vitest run --globals --reporter=junit --outputFile=junit.xml";
-    let ids = trace(&[("test/loan.test.ts", tests)], command, "junit.xml", "test/loan.test.ts > Loan > lasts 21 days", "skipped");
+    let ids = trace(
+        &[("test/loan.test.ts", tests)],
+        command,
+        "junit.xml",
+        "test/loan.test.ts > Loan > lasts 21 days",
+        "skipped",
+    );
     assert_eq!(ids["AC-3"]["tests"], serde_json::json!(["test/loan.test.ts::Loan > opens"]));
     assert_eq!(ids["AC-4"]["tests"].as_array().unwrap().len(), 2);
 }

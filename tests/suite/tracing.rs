@@ -133,6 +133,22 @@ fn a_citation_that_two_specs_could_claim_binds_neither() {
 }
 
 #[test]
+fn another_specs_tests_do_not_prove_a_deliverys_criteria() {
+    let project = sourced();
+    project.run_local("verify").passes();
+    project.write(".kiro/specs/login/requirements.md", KIRO);
+    project.write("tests/test_reset.py", TESTS.replace("REQ", "LOGIN.REQ"));
+    project.commit("Cite another spec");
+    project.agree(SLUG);
+    project.run("verify").blocks("criterion-unproven").says("RESET.REQ-1.1");
+    project.write("tests/test_reset.py", TESTS.replace("REQ", "RESET.REQ"));
+    project.commit("Cite this one");
+    project.run("verify").passes();
+    project.run_local("bind password-reset --write").passes();
+    assert!(read(&project, PLAN_PATH).contains("- REQ-1.2: `tests.test_reset::test_old_link_is_refused`"));
+}
+
+#[test]
 fn bind_writes_citing_tests_into_the_plan_once() {
     let project = sourced();
     project.run_local("bind --write").cannot_judge("run them first");
@@ -195,7 +211,7 @@ fn a_proposal_is_checked_against_the_hash_that_parse_gives() {
 fn an_import_takes_ids_that_no_branch_has_and_can_be_repeated() {
     let project = sourced();
     project.git("switch --quiet --create other");
-    project.write(LIVING_PATH, LIVING);
+    project.write(LIVING_PATH, "# auth\n\n### REQ-AUTH-001: Log in\n");
     project.commit("Take the first ids");
     project.git("switch --quiet feature");
     let import = || project.run_local(&format!("spec-bind {SLUG} --file {KIRO_PATH}")).passes();

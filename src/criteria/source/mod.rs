@@ -186,8 +186,8 @@ impl Scanner {
         let id = if is_plain && self.prefixes.contains(prefix) {
             word.to_owned()
         } else if self.families.contains(&hyphenated) {
-            let parts = number.split(['-', '_', '.']).take_while(|part| part.starts_with(|c: char| c.is_ascii_digit()));
-            hyphenated.clone() + &parts.collect::<Vec<_>>().join(".")
+            let rest = number.trim_start_matches(|c: char| c.is_ascii_digit() || "-_.".contains(c));
+            hyphenated.clone() + &number.strip_suffix(rest)?.trim_end_matches(['-', '_', '.']).replace('_', ".")
         } else {
             return None;
         };

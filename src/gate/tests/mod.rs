@@ -12,6 +12,7 @@ mod properties;
 mod receipts;
 mod review;
 mod signing;
+mod sources;
 mod trees;
 mod verdict;
 mod world;

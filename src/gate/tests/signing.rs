@@ -133,6 +133,7 @@ impl World {
                 reports: Vec::new(),
                 totals: Totals { tests: 1, passed: 1, ..Totals::default() },
                 tests: vec![case("test_link", criteria::Outcome::Passed)],
+                cited_as: Default::default(),
                 strength: None,
             }
         })

@@ -1,6 +1,6 @@
 //! Which tests each criterion is bound to, and how.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use strum::Display;
@@ -50,14 +50,21 @@ pub struct Bindings {
 impl Project {
     /// The bindings of one delivery, or else of every spec. A delivery's reports are by default those of its plan.
     pub fn bindings(&self, slug: Option<&Slug>, inputs: &Inputs) -> Result<Bindings> {
-        let mut inputs = inputs.clone();
+        let (mut inputs, mut in_plan) = (inputs.clone(), BTreeMap::new());
         let facts = match slug.map(|slug| self.delivery(slug)).transpose()? {
             Some(delivery) => {
                 if inputs.reports.is_empty() {
                     let found = find_reports(&self.root, &delivery.plan.reports)?;
                     inputs.reports = found.into_iter().map(|(_, on_disk)| on_disk).collect();
                 }
-                self.gather(self.specs_of(&delivery.spec)?, &[delivery], &inputs)?
+                let mut specs = self.specs_of(&delivery.spec)?;
+                let cited_as = self.cited_as(&specs)?;
+                for criterion in specs.iter_mut().flat_map(|file| &mut file.spec.criteria) {
+                    if let Some(longer) = cited_as.get(&criterion.id) {
+                        in_plan.insert(longer.clone(), std::mem::replace(&mut criterion.id, longer.clone()));
+                    }
+                }
+                self.gather(specs, &[delivery], &inputs)?
             }
             None => self.gather(self.specs(&inputs.specs)?, &self.deliveries()?, &inputs)?,
         };
@@ -68,7 +75,13 @@ impl Project {
                 (&clause.id, Place { file: file.clone(), line: clause.line }, all.bindings.len());
             let mut add = |test, via, place, problem: Option<String>| {
                 let problem = problem.filter(|_| all.has_report);
-                all.bindings.push(Binding { criterion: id.clone(), test, via, place, problem });
+                all.bindings.push(Binding {
+                    criterion: in_plan.get(id).unwrap_or(id).clone(),
+                    test,
+                    via,
+                    place,
+                    problem,
+                });
             };
             let planned = facts.proofs.get(id).into_iter().flatten().map(|(test, place)| (test, Via::Plan, place));
             let mut listed = BTreeSet::new();
@@ -91,7 +104,7 @@ impl Project {
                 add(test, Via::Citation, citation.map(|it| Place { file: it.file.clone(), line: it.line }), problem);
             }
             if all.bindings.len() == before && !clause.manual {
-                all.unbound.push(id.clone());
+                all.unbound.push(in_plan.get(id).unwrap_or(id).clone());
             }
         }
         Ok(all)

@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 
 use crate::{
     documents::{self, Clause, LivingSpec, MAX_DOCUMENT_BYTES, Plan, Problem, Spec, Specification, paths, reconcile},
-    names::{Globs, Id, RepoPath, Slug},
+    names::{Digest, Globs, Id, RepoPath, Slug},
     workflow::{Error, Result, files},
 };
 
@@ -92,15 +92,34 @@ impl Project {
             found.insert(self.path_of(&whole), path.clone());
         }
         if named.is_empty() {
-            let sources = self.deliveries()?.into_iter().flat_map(|delivery| delivery.spec.sources);
-            let all = sources.filter(|path| self.on_disk(path).is_file()).chain(self.usual_specs()?);
-            found.extend(all.map(|path| (path.clone(), self.on_disk(&path))));
+            found = self.all_specs(self.deliveries()?)?;
         }
         if found.is_empty() {
             let places = USUAL_PLACES.join(", ");
             return Err(Error::cannot(format!("no spec was found; name one with --spec\nlooked for {places}")));
         }
         read_together(found)
+    }
+
+    fn all_specs(&self, deliveries: Vec<Folder>) -> Result<BTreeMap<RepoPath, PathBuf>> {
+        let sources = deliveries.into_iter().flat_map(|delivery| delivery.spec.sources);
+        let all = sources.filter(|path| self.on_disk(path).is_file()).chain(self.usual_specs()?);
+        Ok(all.map(|path| (path.clone(), self.on_disk(&path))).collect())
+    }
+
+    /// The ids that the criteria of a delivery's sources have among all of the project's specs, where those differ.
+    pub(super) fn cited_as(&self, own: &[SpecFile]) -> Result<BTreeMap<Id, Id>> {
+        let sourced = || criteria(own).filter(|(file, _)| !is_living(file));
+        if sourced().next().is_none() {
+            return Ok(BTreeMap::new());
+        }
+        // Somebody else's unreadable draft declares nothing, and must not stop this delivery.
+        let mut found = self.all_specs(self.deliveries().unwrap_or_default())?;
+        found.extend(own.iter().map(|file| (file.path.clone(), self.on_disk(&file.path))));
+        let all = reconciled(found.into_iter().flat_map(read_one).collect());
+        let by_place = by_place(&all);
+        let pairs = sourced().filter_map(|(file, it)| Some((&it.id, *by_place.get(&(file, it.line, it.hash))?)));
+        Ok(pairs.filter(|(own, whole)| own != whole).map(|(own, whole)| (own.clone(), whole.clone())).collect())
     }
 
     /// A delivery's listed requirements and its sources, with the ids that the gate gives them.
@@ -153,7 +172,7 @@ impl Project {
     /// For each criterion of `specs`, the proofs of the newest delivery that has any. Landed plans cannot be edited, so
     /// that is how a test is renamed.
     pub(super) fn proofs(&self, deliveries: &[Folder], specs: &[SpecFile]) -> Proofs {
-        let by_place: HashMap<_, _> = criteria(specs).map(|(file, it)| ((file, it.line, it.hash), &it.id)).collect();
+        let by_place = by_place(specs);
         let living: BTreeSet<&Id> = criteria(specs).filter(|(file, _)| is_living(file)).map(|(_, it)| &it.id).collect();
         let mut proofs = Proofs::new();
         for Folder { slug, spec, plan } in deliveries {
@@ -210,20 +229,29 @@ pub(super) fn criteria(specs: &[SpecFile]) -> impl Iterator<Item = (&RepoPath, &
     specs.iter().flat_map(|file| file.spec.criteria.iter().map(|criterion| (&file.path, criterion)))
 }
 
+/// Each criterion's id, by what stays the same whichever specs it is read with.
+fn by_place(specs: &[SpecFile]) -> HashMap<(&RepoPath, usize, Digest), &Id> {
+    criteria(specs).map(|(file, it)| ((file, it.line, it.hash), &it.id)).collect()
+}
+
 fn read_together(found: BTreeMap<RepoPath, PathBuf>) -> Result<Vec<SpecFile>> {
-    let mut specs = Vec::new();
-    for (path, on_disk) in found {
-        let bytes = files::read(&on_disk, MAX_DOCUMENT_BYTES)?;
-        // A living spec is read as the gate reads it, and may have lost its last requirement.
-        let spec = if is_living(&path) {
-            LivingSpec::parse(&bytes).map(|living| Specification::of_living(&living.requirements))
-        } else {
-            Specification::parse(&bytes)
-        };
-        specs.push(SpecFile { spec: spec.map_err(|problem| Error::cannot(format!("{path}: {problem}")))?, path });
-    }
+    found.into_iter().map(read_one).collect::<Result<_>>().map(reconciled)
+}
+
+fn read_one((path, on_disk): (RepoPath, PathBuf)) -> Result<SpecFile> {
+    let bytes = files::read(&on_disk, MAX_DOCUMENT_BYTES)?;
+    // A living spec is read as the gate reads it, and may have lost its last requirement.
+    let spec = if is_living(&path) {
+        LivingSpec::parse(&bytes).map(|living| Specification::of_living(&living.requirements))
+    } else {
+        Specification::parse(&bytes)
+    };
+    Ok(SpecFile { spec: spec.map_err(|problem| Error::cannot(format!("{path}: {problem}")))?, path })
+}
+
+fn reconciled(mut specs: Vec<SpecFile>) -> Vec<SpecFile> {
     reconcile(&mut specs.iter_mut().map(|file| (&file.path, &mut file.spec)).collect::<Vec<_>>());
-    Ok(specs)
+    specs
 }
 
 impl fmt::Display for Place {

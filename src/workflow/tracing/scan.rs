@@ -1,6 +1,7 @@
 //! Walking a project's files, on every core.
 
 use std::{
+    collections::BTreeMap,
     fs::File,
     io::Read,
     path::{Path, PathBuf},
@@ -9,7 +10,7 @@ use std::{
 
 use ignore::{WalkBuilder, WalkState};
 
-use super::Project;
+use super::{Project, SpecFile};
 use crate::{
     criteria::{Citation, Scanner},
     gate::Delivery,
@@ -21,16 +22,19 @@ const MAX_SOURCE_BYTES: u64 = 256 << 20;
 /// Other people's code, which a project without a `.gitignore` would otherwise seem to own.
 const FOREIGN_FOLDERS: [&str; 3] = [".git", "node_modules", "site-packages"];
 
-/// Where tests cite a delivery's criteria.
-pub fn citing_tests(root: &Path, delivery: &Delivery) -> Result<Vec<Citation>> {
-    let ids: Vec<&Id> = delivery.criteria().map(|(_, criterion)| &criterion.id).collect();
+/// Where tests cite a delivery's criteria, and the longer ids that they must use where other specs have the same ones.
+pub fn citing_tests(root: &Path, delivery: &Delivery) -> Result<(Vec<Citation>, BTreeMap<Id, Id>)> {
+    let project = Project { root: root.into() };
+    let sources = delivery.sources.iter().map(|it| SpecFile { path: it.path.clone(), spec: it.content.clone() });
+    let cited_as = project.cited_as(&sources.collect::<Vec<_>>())?;
+    let ids: Vec<&Id> = delivery.criteria().map(|(_, it)| cited_as.get(&it.id).unwrap_or(&it.id)).collect();
     if ids.is_empty() {
-        return Ok(Vec::new());
+        return Ok(Default::default());
     }
     let scanner = Scanner::new(ids).map_err(Error::cannot)?;
-    let mut found = citations(&Project { root: root.into() }, &[], &scanner)?;
+    let mut found = citations(&project, &[], &scanner)?;
     found.retain(|citation| citation.test.is_some() && scanner.is_declared(&citation.id));
-    Ok(found)
+    Ok((found, cited_as))
 }
 
 /// The citations in the source files below `folders`, or below the root, sorted by place.
