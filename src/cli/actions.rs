@@ -8,9 +8,10 @@ use std::{
 };
 
 use countersign::{
-    dossier::{Page, Tone, escape, verdict},
+    dossier::{Page, Tone, escape, history, verdict},
     gate::{Code, Finding, Outcome, Verdict},
-    workflow::{Error, Result},
+    names::Slug,
+    workflow::{Error, Result, history::History},
 };
 
 use super::output;
@@ -20,17 +21,54 @@ const MAX_SUMMARY_BYTES: usize = 1 << 20;
 /// GitHub shows no more of each level for one step.
 const MAX_ANNOTATIONS: usize = 10;
 
+/// A verdict on a branch, as one change or step by step.
+pub trait Judged {
+    fn page(&self) -> Page;
+    /// The outcome, the findings and the warnings.
+    fn answer(&self) -> (Outcome, &[Finding], &[Finding]);
+    fn deliveries(&self) -> impl Iterator<Item = &Slug>;
+}
+
+impl Judged for Verdict {
+    fn page(&self) -> Page {
+        verdict::page(self)
+    }
+
+    fn answer(&self) -> (Outcome, &[Finding], &[Finding]) {
+        (self.outcome, &self.findings, &self.warnings)
+    }
+
+    fn deliveries(&self) -> impl Iterator<Item = &Slug> {
+        self.deliveries.iter().map(|chain| &chain.slug)
+    }
+}
+
+impl Judged for History {
+    fn page(&self) -> Page {
+        history::page(self)
+    }
+
+    fn answer(&self) -> (Outcome, &[Finding], &[Finding]) {
+        (self.outcome, &self.findings, &[])
+    }
+
+    fn deliveries(&self) -> impl Iterator<Item = &Slug> {
+        self.all_steps().into_iter().flat_map(|(step, _)| &step.deliveries).map(|landing| &landing.slug)
+    }
+}
+
 fn is_running() -> bool {
     env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
 }
 
 /// Passes the result on unchanged: failing to show a verdict never alters it.
-pub fn publish(result: Result<Verdict>) -> Result<Verdict> {
+pub fn publish<T: Judged>(result: Result<T>) -> Result<T> {
     let mut page = Page::default();
     let (outcome, findings, warnings): (_, &[_], &[_]) = match &result {
         Ok(found) => {
-            page = verdict::page(found);
-            (found.outcome.to_string(), &found.findings, &found.warnings)
+            page = found.page();
+            let (outcome, findings, warnings) = found.answer();
+            (outcome.to_string(), findings, warnings)
         }
         Err(Error::Refused(findings)) => {
             verdict::findings(&mut page, Tone::Bad, findings);
@@ -43,7 +81,7 @@ pub fn publish(result: Result<Verdict>) -> Result<Verdict> {
     };
     append("GITHUB_STEP_SUMMARY", || summary(&page, &outcome));
     append("GITHUB_OUTPUT", || {
-        let slugs = result.iter().flat_map(|found| &found.deliveries).map(|chain| chain.slug.as_str());
+        let slugs = result.iter().flat_map(Judged::deliveries).map(Slug::as_str);
         let codes: std::collections::BTreeSet<_> = findings.iter().map(|finding| finding.code.to_string()).collect();
         let (slugs, codes) = (Vec::from_iter(slugs).join(" "), Vec::from_iter(codes).join(" "));
         format!("outcome={outcome}\ndeliveries={slugs}\nfindings={codes}\n")

@@ -10,7 +10,7 @@ use countersign::{
 use serde_json::json;
 
 use super::{
-    Common, Exit, actions,
+    Common, Exit, actions, history,
     keys::{KeyOption, PushOption},
 };
 
@@ -21,7 +21,11 @@ pub struct Check {
 }
 
 #[derive(Args)]
-pub struct MergeCheck {}
+pub struct MergeCheck {
+    /// Promote a branch that accepted deliveries have landed on: judge each step, and that they add up to the whole
+    #[arg(long)]
+    stepwise: bool,
+}
 
 #[derive(Args)]
 pub struct Audit {}
@@ -49,8 +53,12 @@ impl MergeCheck {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let base =
             common.base.as_deref().ok_or_else(|| Error::cannot("merge-check needs --base, the target branch"))?;
-        let judge = || common.pinned_workspace()?.merge_check(base, common.head.as_deref().unwrap_or("HEAD"));
-        let verdict = actions::publish(judge())?;
+        let head = common.head.as_deref().unwrap_or("HEAD");
+        if self.stepwise {
+            let judged = history::with_progress(|bar| common.pinned_workspace()?.merge_check_stepwise(base, head, bar));
+            return history::emit(common, None, &actions::publish(judged)?);
+        }
+        let verdict = actions::publish(common.pinned_workspace().and_then(|it| it.merge_check(base, head)))?;
         common.emit(&verdict, verdict::page)?;
         Ok(Exit::passed_if(verdict.may_merge()))
     }

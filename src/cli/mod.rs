@@ -10,6 +10,7 @@ mod forge;
 mod gate;
 mod guide;
 mod help;
+mod history;
 mod keys;
 mod manual;
 mod output;
@@ -107,6 +108,10 @@ enum Command {
     SpecBind(tracing::SpecBind),
     /// Print an id prefix that no visible branch uses
     Ids(tracing::Ids),
+    /// Audit a range: was each step accepted, and by whom?
+    History(history::History),
+    /// Write the records behind a range, to be checked with ssh-keygen alone
+    Export(history::Export),
     /// Sign the approvals that people gave on a request, as the collector
     #[cfg(feature = "provider")]
     SyncApprovals(forge::SyncApprovals),
@@ -180,6 +185,8 @@ impl Command {
             Self::ProposalCheck(command) => command.run(common),
             Self::SpecBind(command) => command.run(common),
             Self::Ids(command) => command.run(common),
+            Self::History(command) => command.run(common),
+            Self::Export(command) => command.run(common),
             #[cfg(feature = "provider")]
             Self::SyncApprovals(command) => command.run(common),
             #[cfg(feature = "provider")]

@@ -22,6 +22,8 @@ pub enum Format {
     Json,
     Markdown,
     Html,
+    /// For `history`, `export` and `merge-check --stepwise`
+    Csv,
 }
 
 impl Common {
@@ -36,6 +38,7 @@ impl Common {
             Format::Json => {
                 escape::json(&serde_json::to_string_pretty(value).map_err(Error::cannot)?).into_owned() + "\n"
             }
+            Format::Csv => return Err(Error::cannot("only an audit of a range can be written as CSV")),
             Format::Markdown => self.with_options(view(value)).to_markdown(),
             Format::Html => self.with_options(view(value)).to_html().map_err(Error::cannot)?,
             Format::Text if out.is_some() => self.with_options(view(value)).to_plain_text(),
@@ -57,7 +60,7 @@ impl Common {
                     page
                 };
                 match self.format {
-                    Format::Text | Format::Html => tell(&self.with_options(view(&json!(null)))),
+                    Format::Text | Format::Html | Format::Csv => tell(&self.with_options(view(&json!(null)))),
                     _ => drop(self.emit(&json!({ "outcome": "blocked", "findings": findings }), view)),
                 }
                 Exit::Blocked

@@ -6,6 +6,7 @@ pub mod callout;
 pub mod diff;
 pub mod escape;
 pub mod proposal;
+pub mod history;
 pub mod report;
 pub mod status;
 pub mod tracing;

@@ -32,6 +32,17 @@ pub struct Candidate {
 
 impl Candidate {
     pub fn read(branch: Branch, files: &dyn Files) -> Result<Self, Unreadable> {
+        let (mut candidate, claims, living) = Self::survey(branch, files)?;
+        candidate.read_deliveries(claims, living, files)?;
+        Ok(candidate)
+    }
+
+    /// Reads no delivery, for a promotion, whose deliveries are each judged in the step that landed them.
+    pub fn outline(branch: Branch, files: &dyn Files) -> Result<Self, Unreadable> {
+        Self::survey(branch, files).map(|(candidate, ..)| candidate)
+    }
+
+    fn survey(branch: Branch, files: &dyn Files) -> Result<(Self, BTreeSet<Slug>, LivingSpecs), Unreadable> {
         let mut findings = Vec::new();
         let config = |side| document::read(files, side, paths::config(), Config::parse);
         let contract = |side| document::read(files, side, paths::contract(), Contract::parse);
@@ -56,8 +67,7 @@ impl Candidate {
         };
         let (claims, living) = candidate.sort_entries(files)?;
         candidate.check_against_base(&living, files)?;
-        candidate.read_deliveries(claims, living, files)?;
-        Ok(candidate)
+        Ok((candidate, claims, living))
     }
 
     pub fn delivery(&self, slug: &Slug) -> Option<&Delivery> {

@@ -40,6 +40,10 @@ pub enum Code {
     RequirementUnlisted,
     SpecTextUnclaimed,
     OutOfScope,
+    // Steps of history
+    StepUnaccepted,
+    MergeAltered,
+    PromotionUnchained,
     // Documents
     DocumentMissing,
     DocumentInvalid,

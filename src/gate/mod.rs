@@ -22,6 +22,7 @@ mod forge;
 mod living;
 mod plan_rules;
 mod pointer;
+mod promotion;
 mod quorum;
 mod receipt;
 mod review;
@@ -41,6 +42,7 @@ pub use facts::{Authored, Branch, Files, Node, Side, Unreadable};
 pub use finding::{Code, Finding, listed};
 pub use living::{RequirementEdit, SpecEdit};
 pub use pointer::{Pointed, references};
+pub use promotion::Edits;
 pub use strength::{strength_faults, strength_rule};
 pub use verdict::{Chain, CriterionResult, Outcome, Rejected, Signature, Stage, Step, Verdict};
 

@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
-use super::{Item, Kind, Objects, Result, Tree};
+use super::{Commit, Item, Kind, Objects, Result, Tree};
 use crate::{
     gate::{Files, Node, Side, Unreadable},
     names::{GitId, RepoPath},
@@ -27,6 +27,11 @@ impl Trees {
     /// A view of one commit, or of other content on top of it, with no branch in mind.
     pub fn single(objects: Objects, commit: GitId, tree: GitId) -> Self {
         Self::new(objects, commit, [tree; 3])
+    }
+
+    /// A view of `head` as a branch on `base`, which is one of its ancestors.
+    pub fn between(objects: &Objects, base: &Commit, head: &Commit) -> Self {
+        Self::new(objects.clone(), base.id, [base.tree, base.tree, head.tree])
     }
 
     /// The store that holds these trees, a snapshot of the work tree included.

@@ -10,7 +10,7 @@ use ssh_key::{LineEnding, SshSig};
 use super::{Claims, Defect, signature, statement};
 use crate::{
     names::{Digest, Slug},
-    policy::Key,
+    policy::{Fingerprint, Key},
 };
 
 /// The SSHSIG namespace, which keeps a signature made for anything else from passing as a record's.
@@ -111,6 +111,19 @@ pub(super) fn open(bytes: &[u8]) -> Result<(Vec<u8>, Vec<Key>), Defect> {
         Some(defect) if keys.is_empty() => Err(defect),
         _ => Ok((payload, keys)),
     }
+}
+
+/// The record `id` on one line, as Countersign writes it, with only `key`'s signature. `None` if `bytes` are not that.
+pub fn plain_envelope(bytes: &[u8], id: Digest, key: Option<&Fingerprint>) -> Option<Vec<u8>> {
+    let envelope: Envelope = serde_json::from_slice(bytes).ok()?;
+    let draft = Draft { payload: decode(&envelope.payload).ok().filter(|payload| Digest::of(payload) == id)? };
+    let by_key = |Signature { sig, .. }: &Signature| {
+        let armored = decode(sig).ok()?;
+        let signer = signature::verify(&armored, &draft.message()).ok()?;
+        SshSig::from_pem(armored).ok().filter(|_| Some(&signer.fingerprint()) == key)
+    };
+    let signature = if key.is_some() { Some(envelope.signatures.iter().find_map(by_key)?) } else { None };
+    draft.seal(signature.as_ref()).ok().map(|sealed| sealed.bytes)
 }
 
 fn pre_authentication_encoding(payload: &[u8]) -> Vec<u8> {

@@ -15,7 +15,7 @@ mod strength;
 pub(crate) mod tests;
 
 pub use claims::{Approval, Channel, Reviewed, Terms, Withdrawal};
-pub use envelope::{Draft, MAX_RECORD_BYTES, NAMESPACE, Sealed};
+pub use envelope::{Draft, MAX_RECORD_BYTES, NAMESPACE, Sealed, plain_envelope};
 pub use evidence::{CommandRun, Environment, Evidence, ReportFile};
 pub use forge::{Attestation, Flaw, Live, Marker, Provenance, Remark, Request, RequestState, Source};
 pub use receipt::{Delivered, Receipt};

@@ -3,8 +3,8 @@
 use super::{Error, Result, Workspace, runs, workspace::may_hide_withdrawal};
 use crate::{
     documents::paths,
-    gate::{Candidate, Code, Delivery, Files, Finding, Gate, Ledger, Side, Verdict, When, listed},
-    git::{Fork, Snapshot, Tips, Trees},
+    gate::{Branch, Candidate, Code, Delivery, Files, Finding, Gate, Ledger, Side, Verdict, When, listed},
+    git::{Fork, Objects, Snapshot, Tips, Trees},
     ledger::{self, Reader},
     names::{GitId, Identity, Role, Slug},
     record::{AnyRecord, Draft, Sealed},
@@ -28,6 +28,8 @@ pub struct Inspection<'a> {
     pub trees: Box<Trees>,
     pub ledger_tips: ledger::Tips,
     pub ledger: Ledger,
+    /// Now, unless it has landed.
+    pub when: When,
     reader: Reader,
 }
 
@@ -39,25 +41,27 @@ impl Workspace {
     }
 
     pub fn inspect(&self, target: &Target) -> Result<Inspection<'_>> {
+        self.inspect_as_of(target, When::Now(self.now))
+    }
+
+    pub(super) fn inspect_as_of(&self, target: &Target, when: When) -> Result<Inspection<'_>> {
         let head = self.repo.resolve(target.head.as_deref().unwrap_or("HEAD"))?;
         let base = self.base(target)?;
         let snapshot = self.snapshot_unless(target.head.as_deref())?;
         let objects = snapshot.as_ref().map_or(self.repo.objects(), |snapshot| &snapshot.objects);
         let tips = Tips { base, head, snapshot: snapshot.as_ref().map(|snapshot| snapshot.tree) };
 
-        let (fork, branch, trees) = match objects.fork(tips, &self.acceptors())? {
-            Fork::One { commit, branch, trees } => (commit, branch, trees),
-            Fork::Several(bases) => return Err(several_merge_bases(&bases).into()),
-        };
+        let (fork, branch, trees) = sole_fork(objects, tips, &self.acceptors())?;
         let candidate = Candidate::read(branch, &*trees)?;
         let ledger_tips = ledger::Tips::of(&self.repo)?;
         let slugs: Vec<&Slug> = candidate.deliveries.iter().map(|delivery| &delivery.slug).collect();
         let (reader, ledger) = self.read_records(&ledger_tips, &slugs)?;
-        let mut inspection = Inspection { workspace: self, tips, fork, candidate, trees, ledger_tips, ledger, reader };
+        let mut inspection =
+            Inspection { workspace: self, tips, fork, candidate, trees, ledger_tips, ledger, when, reader };
         if self.trust.is_none() {
             inspection.add_local_runs()?;
         }
-        inspection.consult_forge(When::Now(self.now))?;
+        inspection.consult_forge(when)?;
         Ok(inspection)
     }
 
@@ -82,7 +86,7 @@ impl Workspace {
 impl Inspection<'_> {
     pub fn gate(&self) -> Gate<'_> {
         let Self { workspace, candidate, trees, ledger, .. } = self;
-        Gate { candidate, files: &**trees, ledger, policy: workspace.policy(), when: When::Now(workspace.now) }
+        Gate { candidate, files: &**trees, ledger, policy: workspace.policy(), when: self.when }
     }
 
     /// The gate's verdict on the whole branch.
@@ -161,6 +165,14 @@ impl Inspection<'_> {
             }
         }
         Ok(())
+    }
+}
+
+/// The merge base, the branch and its trees. A branch with several merge bases is refused.
+pub(super) fn sole_fork(objects: &Objects, tips: Tips, signers: &[&Identity]) -> Result<(GitId, Branch, Box<Trees>)> {
+    match objects.fork(tips, signers)? {
+        Fork::One { commit, branch, trees } => Ok((commit, branch, trees)),
+        Fork::Several(bases) => Err(several_merge_bases(&bases).into()),
     }
 }
 

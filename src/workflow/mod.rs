@@ -12,6 +12,7 @@ pub mod files;
 pub mod forge;
 pub mod guide;
 pub mod proposal;
+pub mod history;
 pub mod review;
 pub mod scaffold;
 pub mod tracing;

@@ -15,7 +15,7 @@ use crate::{
     ledger::{self, File, Reader},
     names::{Digest, GitId, Identity, Role, Slug, Timestamp},
     policy::{Key, Policy},
-    record::{AnyRecord, Approval, Claims, Defect, Draft, MAX_RECORD_BYTES, NAMESPACE, Record, Sealed},
+    record::{AnyRecord, Claims, Defect, Draft, MAX_RECORD_BYTES, NAMESPACE, Record, Sealed},
     signer::SigningKey,
 };
 
@@ -93,8 +93,10 @@ impl Workspace {
         loop {
             self.file_away(found, &mut ledger)?;
             let approvals = ledger.values().flat_map(|records| &records.approvals);
-            let horizons: BTreeSet<Option<GitId>> =
-                approvals.filter(|record| self.could_count(record)).map(|record| record.claims().ledger).collect();
+            let horizons: BTreeSet<Option<GitId>> = approvals
+                .filter(|record| could_count(self.policy(), record))
+                .map(|record| record.claims().ledger)
+                .collect();
             found = Vec::new();
             for horizon in horizons {
                 found.extend(reader.since(horizon).map_err(may_hide_withdrawal)?);
@@ -114,16 +116,8 @@ impl Workspace {
         Ok(())
     }
 
-    /// A stranger's approval must not be able to demand a long walk, or one that a shallow clone cannot make.
-    fn could_count(&self, approval: &Record<Approval>) -> bool {
-        match (self.policy(), approval.verified()) {
-            (Some(policy), Some(verified)) => verified.keys().iter().any(|key| policy.enrolled(key).is_some()),
-            (policy, verified) => policy.is_none() && verified.is_none(),
-        }
-    }
-
     /// A file that is not a record names no delivery, so it is reported with every one.
-    fn read_folders(&self, ledger: &mut Ledger) -> Result<()> {
+    pub(super) fn read_folders(&self, ledger: &mut Ledger) -> Result<()> {
         for entry in self.record_folders.iter().flat_map(|folder| walkdir::WalkDir::new(folder).sort_by_file_name()) {
             let entry = entry.map_err(Error::cannot)?;
             let path = entry.path();
@@ -163,6 +157,14 @@ impl Pen {
 
 pub(super) fn may_hide_withdrawal(cause: crate::git::Error) -> Error {
     Error::cannot(format!("the ledger's history may hide a withdrawal. Run `countersign sync`: {cause}"))
+}
+
+/// A stranger's record must not be able to demand a long walk, or one that a shallow clone cannot make.
+pub(super) fn could_count<T>(policy: Option<&Policy>, record: &Record<T>) -> bool {
+    match (policy, record.verified()) {
+        (Some(policy), Some(verified)) => verified.keys().iter().any(|key| policy.enrolled(key).is_some()),
+        (policy, verified) => policy.is_none() && verified.is_none(),
+    }
 }
 
 /// Refuses a key that is enrolled under another name than the user expects.

@@ -1,0 +1,249 @@
+//! Finding the commits that one fast-forward or rebase-merge landed. Git keeps no trace of where such a run began or
+//! ended, but an acceptance says what each of its paths held before and after, and evidence names a tree.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeSet, HashMap, HashSet},
+    ops::Range,
+};
+
+use super::auditor::{Judge, Span};
+use crate::{
+    documents::{Place, paths},
+    git::Objects,
+    names::{Digest, GitId, Phase, RepoPath},
+    record::{Approval, Record, Records},
+    subject::{Change, Entry, Version},
+    workflow::{Result, workspace::could_count},
+};
+
+/// How far a run may reach to either side of the commit that adds its delivery.
+pub(super) const MAX_RUN: usize = 2_000;
+/// How many possible runs the gate is asked about, for one delivery.
+const MAX_TRIES: usize = 256;
+
+/// Commits of a line, each judged alone. Position `n` is the point just before commit `n`.
+struct Stretch<'a> {
+    judge: &'a Judge<'a>,
+    commits: &'a [Span],
+    /// The commits that change each path, in order.
+    touches: HashMap<&'a RepoPath, Vec<(usize, &'a Entry)>>,
+    trees: HashMap<GitId, Vec<usize>>,
+}
+
+/// The positions at which a run could begin and end.
+#[derive(Default)]
+struct Bounds {
+    starts: BTreeSet<usize>,
+    ends: BTreeSet<usize>,
+    /// The ends whose tree CI tested.
+    tested: BTreeSet<usize>,
+}
+
+/// Replaces the commits of each run by one span.
+pub(super) fn join(judge: &Judge<'_>, objects: &Objects, commits: Vec<Span>) -> Result<Vec<Span>> {
+    // A delivery that a merge commit brings has landed there, whole or not.
+    let claims: Vec<usize> =
+        commits.iter().enumerate().filter(|(_, it)| it.has_claims() && !it.is_merge()).map(|(at, _)| at).collect();
+    let stretch = Stretch::new(judge, &commits);
+    let mut runs: Vec<_> =
+        objects.map(&claims, |objects, at| stretch.run(objects, *at))?.into_iter().flatten().collect();
+    runs.sort_by_key(|(range, _)| (range.start, Reverse(range.end)));
+
+    let (mut runs, mut steps, mut next) = (runs.into_iter().peekable(), Vec::new(), 0);
+    for (at, commit) in commits.into_iter().enumerate() {
+        while runs.next_if(|(range, _)| range.start < at).is_some() {}
+        if at >= next {
+            let (range, span) = runs.next_if(|(range, _)| range.start == at).unwrap_or((at..at + 1, commit));
+            next = range.end;
+            steps.push(span);
+        }
+    }
+    Ok(steps)
+}
+
+impl<'a> Stretch<'a> {
+    fn new(judge: &'a Judge<'a>, commits: &'a [Span]) -> Self {
+        let mut stretch = Self { judge, commits, touches: HashMap::new(), trees: HashMap::new() };
+        for (at, commit) in commits.iter().enumerate() {
+            stretch.trees.entry(commit.head.tree).or_default().push(at);
+            for entry in commit.candidate.branch.change.entries() {
+                stretch.touches.entry(&entry.path).or_default().push((at, entry));
+            }
+        }
+        stretch
+    }
+
+    /// The run around the commit that claims a delivery, unless that commit stands alone.
+    ///
+    /// The shortest run that is accepted wins, so that it takes in no neighbour. A longer one replaces it only if it
+    /// rests on another acceptance: the branch was then accepted, amended and accepted again.
+    fn run(&self, objects: &Objects, claim: usize) -> Result<Option<(Range<usize>, Span)>> {
+        let (possible, mut unseen) = self.possible_runs(claim);
+        let alone = claim..claim + 1;
+        let mut best: Option<(Range<usize>, Option<Span>)> = None;
+        for range in &possible {
+            let joined = (*range != alone).then(|| self.judge_run(objects, range)).transpose()?;
+            let verdict = &joined.as_ref().unwrap_or(&self.commits[claim]).verdict;
+            if !verdict.may_merge() {
+                continue;
+            }
+            let counted: HashSet<Digest> = verdict.deliveries.iter().flat_map(|chain| chain.records()).collect();
+            let before = unseen.len();
+            unseen.retain(|id| !counted.contains(id));
+            if best.as_ref().is_none_or(|(shorter, _)| unseen.len() < before && range.len() > shorter.len()) {
+                best = Some((range.clone(), joined));
+            }
+            if unseen.is_empty() {
+                break;
+            }
+        }
+        if let Some((range, joined)) = best {
+            return Ok(joined.map(|span| (range, span)));
+        }
+        // The gate's reasons are most telling on the whole run, as long as it drags no other delivery down with it.
+        let is_own = |range: &Range<usize>| range.clone().all(|at| at == claim || !self.commits[at].has_claims());
+        let whole =
+            possible.into_iter().find(is_own).filter(|it| *it != alone && !self.commits[claim].verdict.may_merge());
+        whole.map(|range| Ok((range.clone(), self.judge_run(objects, &range)?))).transpose()
+    }
+
+    fn judge_run(&self, objects: &Objects, range: &Range<usize>) -> Result<Span> {
+        let span = self.judge.span(objects, &self.commits[range.start].base, &self.commits[range.end - 1].head)?;
+        Ok(span.standing_for(&self.commits[range.clone()]))
+    }
+
+    /// The runs worth judging, likeliest first, and the acceptances that could count on one of them.
+    fn possible_runs(&self, claim: usize) -> (Vec<Range<usize>>, Vec<Digest>) {
+        let mut bounds = Bounds::default();
+        let acceptances = self.add_bounds(claim, &mut bounds);
+        // A run that holds another delivery's documents must hold all of that delivery.
+        let mut inner = claim + 1;
+        while bounds.ends.last().is_some_and(|end| inner < *end) && inner - claim < MAX_RUN {
+            self.add_bounds(inner, &mut bounds);
+            inner += 1;
+        }
+        let Bounds { starts, ends, tested } = bounds;
+        let starts = starts.range(..=claim).rev().take(MAX_TRIES);
+        let mut runs: Vec<_> = starts.flat_map(|&start| ends.iter().map(move |&end| start..end)).collect();
+        runs.sort_by_key(|run| (Reverse(tested.get(&run.end)), run.len()));
+        runs.truncate(MAX_TRIES);
+        (runs, acceptances)
+    }
+
+    /// Adds the bounds of each acceptance that the commits around `claim` add up to, and returns those acceptances.
+    fn add_bounds(&self, claim: usize, bounds: &mut Bounds) -> Vec<Digest> {
+        let mut fitting = Vec::new();
+        for acceptance in self.judge.acceptances(&self.commits[claim]) {
+            let Some(change) = acceptance.claims().manifest.change() else { continue };
+            let (starts, ends) = (self.starts(claim, change), self.ends(claim, change));
+            if starts.is_empty() || ends.is_empty() {
+                continue;
+            }
+            let trees = self.judge.tested_trees(&self.commits[claim]);
+            let tested = trees.filter_map(|tree| self.trees.get(&tree)?.iter().find(|at| **at >= claim));
+            let tested: Vec<usize> = tested.map(|at| at + 1).filter(|end| self.can_end(claim, *end, change)).collect();
+            bounds.starts.extend(starts);
+            bounds.ends.extend(ends.iter().chain(&tested));
+            bounds.tested.extend(tested);
+            fitting.push(acceptance.id());
+        }
+        // An acceptance that is only on the forge lists no paths, so the neighbours are tried in turn.
+        let commit = &self.commits[claim];
+        if fitting.is_empty() && self.judge.records(commit).any(|records| !records.live.requests.is_empty()) {
+            let is_free = |at: &usize| !self.commits[*at].has_claims();
+            bounds.starts.extend((0..claim).rev().take_while(is_free).take(MAX_TRIES).chain([claim]));
+            let later = (claim + 1..self.commits.len()).take_while(is_free).take(MAX_TRIES);
+            bounds.ends.extend(later.chain([claim]).map(|at| at + 1));
+        }
+        fitting
+    }
+
+    /// The last position at which the accepted paths held their old content, and earlier edits of documents.
+    fn starts(&self, claim: usize, change: &Change) -> Vec<usize> {
+        let holds = |at: &usize| self.holds(change, *at, |entry| entry.old);
+        let reach = (claim.saturating_sub(MAX_RUN)..=claim).rev().take_while(|at| !self.is_landing(*at));
+        let Some(nearest) = reach.clone().find(holds) else { return Vec::new() };
+        // A delivery that the branch renamed began under its old name.
+        let changed = self.commits[claim].candidate.branch.change.paths();
+        let renamed = self.touching(changed.filter(|path| matches!(Place::of(path), Place::Spec(_))));
+        let first = renamed.filter(|at| *at < nearest).min().unwrap_or(nearest);
+        let reach =
+            reach.skip_while(|at| *at >= nearest).take_while(|at| *at >= first || !self.commits[*at].has_claims());
+        [nearest].into_iter().chain(reach.filter(|at| self.is_relevant(*at, change)).filter(holds)).collect()
+    }
+
+    /// The first position at which the accepted paths hold their new content, and later edits of documents.
+    fn ends(&self, claim: usize, change: &Change) -> Vec<usize> {
+        let holds = |at: &usize| self.holds(change, at + 1, |entry| entry.new);
+        let reach = (claim..self.commits.len()).take(MAX_RUN).take_while(|at| !self.is_landing(*at));
+        let Some(nearest) = reach.clone().find(holds) else { return Vec::new() };
+        let documents: Vec<_> =
+            self.commits[claim].claims().flat_map(|it| [paths::spec(it), paths::plan(it)]).collect();
+        let last = self.touching(documents.iter()).max().unwrap_or(nearest);
+        let reach =
+            reach.skip_while(|at| *at <= nearest).take_while(|at| *at <= last || !self.commits[*at].has_claims());
+        let later = reach.filter(|at| self.is_relevant(*at, change)).filter(holds);
+        [nearest].into_iter().chain(later).map(|at| at + 1).collect()
+    }
+
+    fn can_end(&self, claim: usize, end: usize, change: &Change) -> bool {
+        end - claim <= MAX_RUN && !(claim..end).any(|at| self.is_landing(at)) && self.holds(change, end, |it| it.new)
+    }
+
+    /// A merge commit that brings a delivery is a step of its own, and no run crosses it.
+    fn is_landing(&self, at: usize) -> bool {
+        self.commits[at].is_merge() && self.commits[at].has_claims()
+    }
+
+    /// Whether a commit could be the first or the last of a run that makes `change`.
+    fn is_relevant(&self, at: usize, change: &Change) -> bool {
+        let is_document = |path| matches!(Place::of(path), Place::LivingSpec(_) | Place::Spec(_) | Place::Plan(_));
+        self.commits[at].candidate.branch.change.paths().any(|path| is_document(path) || change.get(path).is_some())
+    }
+
+    fn touching<'b>(&self, paths: impl Iterator<Item = &'b RepoPath>) -> impl Iterator<Item = usize> {
+        paths.filter_map(|path| self.touches.get(path)).flatten().map(|(at, _)| *at)
+    }
+
+    /// Whether, at a position, each path of `change` holds what `side` picks.
+    fn holds(&self, change: &Change, position: usize, side: fn(&Entry) -> Option<Version>) -> bool {
+        let content = |path| {
+            let touches = self.touches.get(path)?;
+            let next = touches.get(touches.partition_point(|(at, _)| *at < position));
+            next.map(|(_, entry)| entry.old).or(touches.last().map(|(_, entry)| entry.new))
+        };
+        change.entries().iter().all(|entry| content(&entry.path) == Some(side(entry)))
+    }
+}
+
+/// Only an enrolled key's records are hints, so that a stranger cannot move a step's ends.
+impl Judge<'_> {
+    fn records(&self, commit: &Span) -> impl Iterator<Item = &Records> {
+        commit.claims().filter_map(|slug| self.ledger.get(slug))
+    }
+
+    fn acceptances(&self, commit: &Span) -> impl Iterator<Item = &Record<Approval>> {
+        let approvals = self.records(commit).flat_map(|records| &records.approvals);
+        approvals.filter(|record| record.claims().phase == Phase::Acceptance && could_count(self.policy, record))
+    }
+
+    /// The trees on which the deliveries that a commit claims were tested.
+    pub fn tested_trees(&self, commit: &Span) -> impl Iterator<Item = GitId> {
+        self.records(commit).flat_map(move |records| {
+            let is_attested = |id| records.live.attested.iter().any(|(run, proof)| *run == id && proof.is_ok());
+            let runs = records.evidence.iter().filter(move |it| could_count(self.policy, it) || is_attested(it.id()));
+            runs.map(|record| record.claims().tree)
+        })
+    }
+}
+
+impl Span {
+    /// Notes the commits that it stands for, and what they changed that its two ends do not show.
+    pub fn standing_for<'a>(self, commits: impl IntoIterator<Item = &'a Self>) -> Self {
+        let commits: Vec<&Self> = commits.into_iter().collect();
+        let touched = commits.iter().filter(|it| !it.is_merge()).flat_map(|it| it.candidate.branch.change.paths());
+        let undone: BTreeSet<_> = touched.filter(|path| self.candidate.branch.change.get(path).is_none()).collect();
+        Self { commits: commits.len(), undone: undone.into_iter().cloned().collect(), ..self }
+    }
+}
