@@ -37,6 +37,8 @@ pub mod ledger;
 pub mod provider;
 pub mod runner;
 pub mod signer;
+#[cfg(feature = "strength")]
+pub mod strength;
 pub mod workflow;
 
 // The pure core: no I/O and no clock.

@@ -3,6 +3,7 @@
 mod accept;
 mod actions;
 mod adopt;
+mod brief;
 mod common;
 mod demo;
 #[cfg(feature = "provider")]
@@ -20,6 +21,8 @@ mod request;
 mod review;
 mod setup;
 mod sign;
+#[cfg(feature = "strength")]
+mod strength;
 mod sync;
 mod testing;
 mod tracing;
@@ -83,6 +86,11 @@ enum Command {
     /// Run the gate on one delivery
     Check(gate::Check),
 
+    /// Break the code in small ways, and see whether each criterion's tests notice
+    #[cfg(feature = "strength")]
+    Strength(strength::Strength),
+    /// Show the evidence on one criterion's strength, and the change that would answer it
+    Brief(brief::Brief),
     /// Run the plan's commands
     Verify(testing::Verify),
     /// Sign a passing run, as CI
@@ -158,6 +166,9 @@ impl Command {
             Self::Sync(command) => command.run(common),
             Self::Review(command) => command.run(common),
             Self::Check(command) => command.run(common),
+            #[cfg(feature = "strength")]
+            Self::Strength(command) => command.run(common),
+            Self::Brief(command) => command.run(common),
             Self::Verify(command) => command.run(common),
             Self::Attest(command) => command.run(common),
             Self::MergeCheck(command) => command.run(common),

@@ -9,7 +9,7 @@ use std::{
 
 use clap::Args;
 use countersign::{
-    dossier::{Page, Tone, verdict},
+    dossier::{Page, Tone, strength, verdict},
     gate::listed,
     names::{Identity, Slug},
     runner,
@@ -40,6 +40,9 @@ pub struct Verify {
     /// Pass on a variable whose name only looks like a secret's
     #[arg(long, value_name = "NAME")]
     keep_env: Vec<String>,
+    /// Take the mutation results from what every `strength --shard` wrote
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    shards: Vec<PathBuf>,
 }
 
 #[derive(Args)]
@@ -75,6 +78,7 @@ impl Verify {
         let part = self.part.unwrap_or_default();
         let options = verify::Options {
             part,
+            shards: &self.shards,
             slug: self.slug.as_ref(),
             out: self.out.as_deref(),
             time_limit: self.timeout.map(|seconds| Duration::from_secs(seconds.into())),
@@ -95,6 +99,7 @@ impl Verify {
                 let (slug, totals) = (&run.delivery, run.totals);
                 let counts = format!("{} of {} tests passed, {} skipped", totals.passed, totals.tests, totals.skipped);
                 page.labelled(tone, word, format!("{slug} on tree {}: {counts}", run.tree.short()));
+                page.list(run.strength.iter().map(strength::headline));
             }
             if runs.is_empty() {
                 page.line("The branch claims no delivery, so there is nothing to run.");

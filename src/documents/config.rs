@@ -1,6 +1,6 @@
 //! `.countersign/config.toml`.
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
@@ -23,6 +23,7 @@ pub struct Config {
     pub strength_gate: StrengthGate,
     pub strength_threshold: Option<Percent>,
     pub strength_cap: Option<NonZeroU32>,
+    pub strength_jobs: Option<NonZeroUsize>,
 }
 
 /// Whether the gate may run without a policy.
@@ -54,6 +55,7 @@ struct File {
     strength_gate: StrengthGate,
     strength_threshold: Option<Percent>,
     strength_cap: Option<NonZeroU32>,
+    strength_jobs: Option<NonZeroUsize>,
 }
 
 impl Config {
@@ -78,6 +80,7 @@ impl Config {
             strength_gate: file.strength_gate,
             strength_threshold: file.strength_threshold,
             strength_cap: file.strength_cap,
+            strength_jobs: file.strength_jobs,
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::{
     documents::{CriterionVerdict, Review, ReviewFinding},
     gate::Pointed,
     names::{Digest, Id, Identity, Timestamp},
-    record::{CommandRun, Terms},
+    record::{CommandRun, Strength, Terms},
 };
 
 #[derive(Debug, Clone, Serialize)]
@@ -49,6 +49,7 @@ pub struct Run {
     pub url: Option<String>,
     pub commands: Vec<CommandRun>,
     pub totals: Totals,
+    pub strength: Option<Strength>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -81,7 +82,7 @@ impl Assessment {
     }
 
     pub fn run_section(&self, page: &mut Page) {
-        let Some(Run { url, commands, totals, .. }) = &self.run else { return };
+        let Some(Run { url, commands, totals, strength, .. }) = &self.run else { return };
         let Totals { tests, passed, skipped, flaky, .. } = totals;
         let counts = format!("{passed} of {tests} passed; skipped: {skipped}; passed only on a retry: {flaky}");
         page.heading("Test run").facts([("tests", Some(counts)), ("ran at", url.clone())]);
@@ -89,6 +90,9 @@ impl Assessment {
             [run.command.clone(), run.started_at.to_string(), format!("{:.1} s", run.milliseconds as f64 / 1000.0)]
         };
         page.table(["command", "started", "took"], commands.iter().map(row));
+        if let Some(strength) = strength {
+            super::strength::section(page.heading("Strength"), strength);
+        }
     }
 
     pub fn review_section(&self, page: &mut Page) {

@@ -9,6 +9,7 @@ pub mod proposal;
 pub mod history;
 pub mod report;
 pub mod status;
+pub mod strength;
 pub mod tracing;
 pub mod verdict;
 

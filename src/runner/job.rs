@@ -51,6 +51,16 @@ impl Job<'_> {
     /// Runs `command` with `sh -c` in a process group of its own, copying its output and errors to `live`.
     /// However the command ends, the whole group is ended with it.
     pub fn run(&self, command: &str, live: &mut (dyn Write + Send)) -> io::Result<Finished> {
+        self.run_with(command, &[], live)
+    }
+
+    /// Like [`Self::run`]. The shell gets `parameters` as `$1` and so on, and never reads them as script.
+    pub fn run_with(
+        &self,
+        command: &str,
+        parameters: &[OsString],
+        live: &mut (dyn Write + Send),
+    ) -> io::Result<Finished> {
         if self.interrupted.load(Ordering::SeqCst) {
             return Ok(Finished { end: End::Interrupted, duration: Duration::ZERO, log: Vec::new() });
         }
@@ -60,7 +70,7 @@ impl Job<'_> {
         let group_ended = AtomicBool::new(false);
         thread::scope(|scope| {
             let copier = thread::Builder::new().spawn_scoped(scope, || copy(output, live, &group_ended))?;
-            let supervised = self.supervise(command, input);
+            let supervised = self.supervise(command, parameters, input);
             group_ended.store(true, Ordering::SeqCst);
             copier.thread().unpark();
             let log = copier.join().map_err(|_| io::Error::other("copying the command's output failed"))?;
@@ -69,10 +79,11 @@ impl Job<'_> {
         })
     }
 
-    fn supervise(&self, command: &str, output: io::PipeWriter) -> io::Result<(End, Duration)> {
+    fn supervise(&self, command: &str, parameters: &[OsString], output: io::PipeWriter) -> io::Result<(End, Duration)> {
         let started = Instant::now();
         let mut shell = Command::new("/bin/sh")
-            .args(["-c", command])
+            .args(["-c", command, "/bin/sh"])
+            .args(parameters)
             .current_dir(self.dir)
             .env_clear()
             .envs(self.environment.iter().map(|(name, value)| (name, value)))

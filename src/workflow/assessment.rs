@@ -42,8 +42,14 @@ impl Inspection<'_> {
 
         let run = records.evidence.iter().find(|record| Some(record.id()) == first_counted(Stage::Evidence));
         let run = run.map(|record| {
-            let Evidence { run_url, commands, totals, .. } = record.claims();
-            Run { record: record.id(), url: run_url.clone(), commands: commands.clone(), totals: *totals }
+            let Evidence { run_url, commands, totals, strength, .. } = record.claims();
+            Run {
+                record: record.id(),
+                url: run_url.clone(),
+                commands: commands.clone(),
+                totals: *totals,
+                strength: strength.clone(),
+            }
         });
         let exceptions = records.approvals.iter().filter_map(|record| match record.claims() {
             Approval { phase: Phase::Exception(id), identity, terms: Some(terms), .. }

@@ -4,12 +4,12 @@
 use std::path::PathBuf;
 
 use super::{
-    Error, Inspection, Pen, Result, parts, refuse_if_any,
+    Error, Inspection, Pen, Result, baseline, parts, refuse_if_any,
     runs::{self, Run, invalid_run},
     workspace::confirm_identity,
 };
 use crate::{
-    gate::{Code, Delivery, Finding, Stage, Verdict},
+    gate::{Code, Delivery, Finding, Stage, Verdict, strength_rule},
     names::{Identity, Role, Slug},
     record::{Evidence, Sealed},
 };
@@ -90,6 +90,10 @@ impl Inspection<'_> {
         runs::check_reports(&plan.reports, &run.evidence.reports).map_err(|cause| invalid_run(slug, cause))?;
         if runs::is_unfinished(&self.workspace.repo, slug, tree) {
             return refuse(Code::EvidenceFailed, "the latest run on this tree did not pass".into());
+        }
+        if let Some(strength) = &mut run.evidence.strength {
+            let gate = strength_rule(self.workspace.policy(), &self.candidate.config).gate;
+            strength.baseline = self.baseline(delivery, gate)?.map(baseline::grades);
         }
         let repository = self.workspace.require_policy()?.repository.clone();
         Ok(Evidence { repository, change: chain.change.digest(), ..run.evidence })

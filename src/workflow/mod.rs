@@ -4,6 +4,7 @@ pub mod accept;
 pub mod approve;
 pub mod attest;
 pub mod audit;
+pub mod brief;
 pub mod deliver;
 pub mod doctor;
 pub mod enterprise;
@@ -15,11 +16,14 @@ pub mod proposal;
 pub mod history;
 pub mod review;
 pub mod scaffold;
+#[cfg(feature = "strength")]
+pub mod strength;
 pub mod tracing;
 pub mod verify;
 pub mod withdraw;
 
 mod assessment;
+mod baseline;
 mod content;
 mod inspection;
 mod parts;

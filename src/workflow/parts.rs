@@ -23,6 +23,11 @@ pub struct Part {
 impl Part {
     pub const WHOLE: Self = Self { number: 1, of: 1 };
 
+    #[cfg(feature = "strength")]
+    pub(super) fn takes(self, position: usize) -> bool {
+        position % self.of + 1 == self.number
+    }
+
     /// Commands are dealt out in turn, like cards.
     pub(super) fn share(self, commands: &[String]) -> impl Iterator<Item = &String> {
         commands.iter().skip(self.number - 1).step_by(self.of)

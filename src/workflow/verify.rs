@@ -22,7 +22,7 @@ use crate::{
     gate::{Code, Delivery, Finding, Stage, listed},
     git::WorkTree,
     names::{Digest, GitId, Globs, RepoPath, Slug, Timestamp},
-    record::{CommandRun, Environment, Evidence, ReportFile},
+    record::{CommandRun, Environment, Evidence, ReportFile, Strength},
     runner::{End, Job, find_reports},
 };
 
@@ -38,6 +38,8 @@ pub struct Options<'a> {
     /// All that the commands get. See [`crate::runner::scrub`].
     pub environment: &'a [(OsString, OsString)],
     pub interrupted: &'a AtomicBool,
+    /// What `strength --shard` wrote, to take the grades from instead of trying the mutants here.
+    pub shards: &'a [std::path::PathBuf],
 }
 
 /// How one delivery's run went. It passed if there are no findings.
@@ -47,6 +49,7 @@ pub struct Tested {
     pub tree: GitId,
     pub commands: Vec<CommandRun>,
     pub totals: Totals,
+    pub strength: Option<Strength>,
     pub findings: Vec<Finding>,
 }
 
@@ -70,8 +73,8 @@ impl Inspection<'_> {
         let (mut runs, mut tested) = (Vec::new(), Vec::new());
         for assignment in &assignments {
             let (run, findings) = self.run(assignment, &work_tree, options, live)?;
-            let Evidence { delivery, tree, commands, totals, .. } = run.evidence.clone();
-            tested.push(Tested { delivery, tree, commands, totals, findings });
+            let Evidence { delivery, tree, commands, totals, strength, .. } = run.evidence.clone();
+            tested.push(Tested { delivery, tree, commands, totals, strength, findings });
             runs.push(run);
         }
         if let Some(out) = options.out {
@@ -139,6 +142,10 @@ impl Inspection<'_> {
             findings.push(invalid_run(slug, format!("the run changed files that git does not ignore: {paths}")));
         }
         run.passed = findings.is_empty();
+        #[cfg(feature = "strength")]
+        if run.passed && options.part.number == 1 {
+            run.evidence.strength = self.grade_run(slug, plan, options, live)?;
+        }
         runs::write(&latest, std::slice::from_ref(&run))?;
         if run.passed {
             runs::finish(repo, slug, tree, options.part)?;

@@ -30,6 +30,27 @@ fn a_run_is_needed() {
 }
 
 #[test]
+fn grades_are_needed_where_the_policy_or_the_base_asks() {
+    let graded = |grade: &'static str| {
+        move |run: &mut Evidence| {
+            let mutants = crate::record::Tally::default();
+            let criteria = [serde_json::json!({ "id": "AC-1", "strength": grade, "tests": [], "mutants": mutants })];
+            let strength = serde_json::json!({ "threshold": 100, "cap": 12, "criteria": criteria, "mutants": mutants, "unkilled": [] });
+            run.strength = serde_json::from_value(strength).unwrap();
+        }
+    };
+    let gate = "strength_gate = 'no-broken'";
+    rerun(CI, graded("broken")).passes();
+    rerun(CI, graded("weak")).under(gate).passes();
+    rerun(CI, |_| ()).under(gate).blocks(&[StrengthMissing]);
+    rerun(CI, |_| ()).on_base(CONFIG, gate).blocks(&[StrengthMissing]);
+    let mut world = rerun(CI, graded("broken"));
+    assert_eq!(world.under(gate).blocks(&[StrengthShort]).command.as_deref(), Some("countersign brief AC-1"));
+    world.attest_with(CI, graded("weak"));
+    world.passes();
+}
+
+#[test]
 fn only_ci_attests() {
     rerun(CI, |_| ()).passes();
     rerun(CI.unsigned(), |_| ()).blocks(&[RecordUnsigned]);

@@ -26,6 +26,11 @@ fn stays_good(world: &World) {
 }
 
 #[test]
+fn a_later_demand_for_grades_leaves_the_past_good() {
+    stays_good(delivered().under("strength_gate = 'all-kept'"));
+}
+
+#[test]
 fn a_receipt_is_needed_only_if_the_policy_says_so() {
     let mut world = World::accepted();
     assert_eq!(world.step(&Stage::Receipt).needed, 0);

@@ -28,13 +28,20 @@ pub fn citing_tests(root: &Path, delivery: &Delivery) -> Result<(Vec<Citation>, 
     let sources = delivery.sources.iter().map(|it| SpecFile { path: it.path.clone(), spec: it.content.clone() });
     let cited_as = project.cited_as(&sources.collect::<Vec<_>>())?;
     let ids: Vec<&Id> = delivery.criteria().map(|(_, it)| cited_as.get(&it.id).unwrap_or(&it.id)).collect();
-    if ids.is_empty() {
-        return Ok(Default::default());
+    Ok((project.tests_citing(ids)?, cited_as))
+}
+
+impl Project {
+    /// Where tests cite these ids.
+    pub fn tests_citing(&self, ids: Vec<&Id>) -> Result<Vec<Citation>> {
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        let scanner = Scanner::new(ids).map_err(Error::cannot)?;
+        let mut found = citations(self, &[], &scanner)?;
+        found.retain(|citation| citation.test.is_some() && scanner.is_declared(&citation.id));
+        Ok(found)
     }
-    let scanner = Scanner::new(ids).map_err(Error::cannot)?;
-    let mut found = citations(&project, &[], &scanner)?;
-    found.retain(|citation| citation.test.is_some() && scanner.is_declared(&citation.id));
-    Ok((found, cited_as))
 }
 
 /// The citations in the source files below `folders`, or below the root, sorted by place.

@@ -1,0 +1,188 @@
+//! Which tests run on which code.
+//!
+//! 1. The whole suite, unmutated, shows which tests each criterion has and that they pass.
+//! 2. Each criterion's tests, alone, show which mutants they reach in the scratch copy.
+//! 3. Each mutant meets the tests of all the criteria that reach it, in one run.
+//! 4. A criterion that such a run left without an answer meets the mutant alone.
+//!
+//! A criterion's mutants and their fates follow from its own tests only, so no other's tests can move its grade.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet},
+    time::Duration,
+};
+
+use super::{
+    Error, Lab, Project, Promise, Result,
+    grade::{self, Examined, Fate},
+    lab::Session,
+    select::Chosen,
+    trial::{Code, Spot, Task, Trial},
+};
+use crate::{
+    criteria::{self, Outcome, Resolution, Status, TestCase, TestIndex},
+    documents::StrengthRule,
+    record::{Grade, Strength},
+};
+
+/// A mutant may take this many times as long as the whole suite did, and `SLACK` more.
+const SLOWDOWN: u32 = 3;
+const SLACK: Duration = Duration::from_secs(10);
+
+impl Lab<'_> {
+    pub fn assess(&mut self, project: &Project<'_>, promises: &[Promise], rule: StrengthRule) -> Result<Strength> {
+        let mut criteria = Vec::new();
+        if !promises.is_empty() {
+            let mut session = Session::new(self, project);
+            let (cases, usual_time) = survey(&mut session, project)?;
+            let index = TestIndex::new(&cases);
+            criteria = promises.iter().map(|promise| bind(project, &index, promise)).collect();
+            observe(&mut session, project, &mut criteria)?;
+            criteria.iter_mut().for_each(|criterion| pick(project, criterion, rule.cap));
+            attack(&mut session, &mut criteria, usual_time.saturating_mul(SLOWDOWN).saturating_add(SLACK))?;
+        }
+        Ok(grade::strength(&project.sources, &criteria, rule))
+    }
+}
+
+fn survey(session: &mut Session<'_, '_>, project: &Project<'_>) -> Result<(Vec<TestCase>, Duration)> {
+    if !project.select.names_report() && project.reports.is_empty() {
+        return Err(Error(
+            "`Select:` must write a JUnit report: at {report}, or where the plan's `Report:` says".into(),
+        ));
+    }
+    let task = Task { code: Code::Unmutated, tests: BTreeSet::new() };
+    let mut trial = session.run("running the unmutated tests", &[task], Duration::MAX)?.pop().unwrap_or_default();
+    if trial.timed_out || trial.cases.is_empty() {
+        let what = if trial.timed_out { "timed out" } else { "reported no tests" };
+        return Err(Error(format!("in a scratch copy, `{}` {what}{}", project.select.as_str(), trial.complaint)));
+    }
+    criteria::cite(&mut trial.cases, &project.citations);
+    Ok((trial.cases, Duration::from_millis(trial.milliseconds)))
+}
+
+fn bind<'a>(project: &Project<'_>, index: &TestIndex<'_>, promise: &'a Promise) -> Examined<'a> {
+    let mut named: Vec<&str> = promise.named.iter().map(String::as_str).collect();
+    // A landed plan cannot be edited, so a test that has gone is judged by what the others still kill.
+    named.retain(|name| !promise.is_guarded || index.resolve(name) != Resolution::Missing);
+    let standing = index.standing(Some(&promise.cited_as), &named, true);
+    let bound = standing.tests.iter().flat_map(|name| match index.resolve(name) {
+        Resolution::Found(cases) => cases,
+        _ => Vec::new(),
+    });
+    let cases: Vec<&TestCase> = bound.collect();
+    let chosen: BTreeSet<Chosen> = cases.iter().map(|case| Chosen::of(case, &project.paths)).collect();
+    let verdict = match standing.status {
+        Status::Passing if chosen.iter().any(|test| test.is_like_an_option(&project.select)) => {
+            Some((Grade::Unproven, "the name of one of its tests would be taken for an option".into()))
+        }
+        Status::Passing => None,
+        Status::Failing => Some((Grade::Broken, standing.why.unwrap_or_default())),
+        _ => Some((Grade::Unproven, standing.why.unwrap_or_default())),
+    };
+    let (reached, lines, picked, fates) = Default::default();
+    let tests = cases.iter().map(|case| case.test_name()).collect();
+    let cases = cases.iter().map(ToString::to_string).collect();
+    Examined { promise, tests, cases, chosen, verdict, reached, lines, picked, fates }
+}
+
+fn observe(session: &mut Session<'_, '_>, project: &Project<'_>, criteria: &mut [Examined<'_>]) -> Result<()> {
+    if project.sources.iter().all(|source| source.mutants.is_empty()) {
+        return Ok(());
+    }
+    let mut open: Vec<_> = criteria.iter_mut().filter(|criterion| criterion.verdict.is_none()).collect();
+    let alone = |code, criteria: &[&mut Examined<'_>]| -> Vec<Task> {
+        criteria.iter().map(|criterion| Task { code, tests: criterion.chosen.clone() }).collect()
+    };
+    let trials = session.run("finding the lines that the tests run", &alone(Code::Observed, &open), Duration::MAX)?;
+    let mut upset = Vec::new();
+    for (criterion, trial) in open.drain(..).zip(trials) {
+        if fate(criterion, &trial) == Fate::Survived {
+            (criterion.reached, criterion.lines) = (trial.reached, trial.lines);
+        } else {
+            upset.push(criterion);
+        }
+    }
+    let trials = session.run("running tests alone", &alone(Code::Unmutated, &upset), Duration::MAX)?;
+    for (criterion, trial) in upset.into_iter().zip(trials) {
+        let (grade, why) = match fate(criterion, &trial) {
+            Fate::Survived => {
+                (Grade::Unproven, "its tests fail once the code is probed; have `Select:` write {coverage}")
+            }
+            Fate::Killed => (Grade::Broken, "its tests pass with the whole suite, and fail alone"),
+            Fate::Timeout => (Grade::Broken, "its tests time out when they run alone"),
+            Fate::Unviable => (Grade::Unproven, "`Select:` did not run its tests when it was given their names"),
+        };
+        criterion.verdict = Some((grade, why.into()));
+    }
+    Ok(())
+}
+
+/// Those of its landed grade come first. Fingerprints are hashes, so the rest is an even sample that stays the same.
+fn pick(project: &Project<'_>, criterion: &mut Examined<'_>, cap: u32) {
+    let Promise { tried, is_guarded, .. } = criterion.promise;
+    let ranked = criterion.reached.iter().filter_map(|&(file, at)| {
+        let source = project.sources.get(file)?;
+        let mutant = source.mutants.get(at)?;
+        let is_new = !tried.get(&source.path).is_some_and(|tried| tried.contains(&mutant.fingerprint));
+        (mutant.is_own || !is_new).then_some((is_new, mutant.fingerprint, (file, at)))
+    });
+    let mut ranked: Vec<_> = ranked.collect();
+    ranked.sort_unstable();
+    // New code is not another delivery's to answer for, unless it has replaced all of the old.
+    if *is_guarded && ranked.first().is_some_and(|(is_new, ..)| !is_new) {
+        ranked.retain(|(is_new, ..)| !is_new);
+    }
+    criterion.picked = ranked.into_iter().take(cap as usize).map(|(.., spot)| spot).collect();
+}
+
+fn attack(session: &mut Session<'_, '_>, criteria: &mut [Examined<'_>], time_limit: Duration) -> Result<()> {
+    let picked: BTreeSet<Spot> = criteria.iter().flat_map(|criterion| criterion.picked.iter().copied()).collect();
+    let mine = picked.into_iter().enumerate().filter(|(position, _)| session.is_my_share(*position));
+    let mut reaching: BTreeMap<Spot, Vec<usize>> = mine.map(|(_, spot)| (spot, Vec::new())).collect();
+    for (position, criterion) in criteria.iter().enumerate() {
+        for spot in &criterion.reached {
+            reaching.entry(*spot).and_modify(|positions| positions.push(position));
+        }
+    }
+
+    let mut meetings: Vec<(Spot, Vec<usize>)> = reaching.into_iter().collect();
+    while !meetings.is_empty() {
+        let task = |(spot, positions): &(Spot, Vec<usize>)| Task {
+            code: Code::Mutated(*spot),
+            tests: positions.iter().flat_map(|&position| criteria[position].chosen.iter().cloned()).collect(),
+        };
+        let trials = session.run("trying mutants", &meetings.iter().map(task).collect::<Vec<_>>(), time_limit)?;
+        for ((spot, positions), trial) in std::mem::take(&mut meetings).into_iter().zip(trials) {
+            // A hang, a crash or a stop at the first failure may have been another criterion's doing.
+            for &position in &positions {
+                let criterion = &mut criteria[position];
+                let fate = fate(criterion, &trial);
+                let is_unanswered = matches!(fate, Fate::Timeout | Fate::Unviable);
+                if is_unanswered && positions.len() > 1 && criterion.picked.contains(&spot) {
+                    meetings.push((spot, vec![position]));
+                }
+                criterion.fates.insert(spot, fate);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Only the failure of one of its own tests, in the report, is a kill. An exit code cannot tell that from a build error.
+fn fate(criterion: &Examined<'_>, trial: &Trial) -> Fate {
+    let mut passed = HashSet::new();
+    for case in trial.cases.iter().filter(|_| !trial.timed_out) {
+        let Some(name) = criterion.cases.get(&case.to_string()) else { continue };
+        match case.outcome {
+            Outcome::Failed | Outcome::Errored | Outcome::RerunsFailed => return Fate::Killed,
+            Outcome::Passed | Outcome::Flaky => drop(passed.insert(name)),
+            Outcome::Skipped | Outcome::NotRun => {}
+        }
+    }
+    match trial.timed_out {
+        true => Fate::Timeout,
+        false if passed.len() == criterion.cases.len() => Fate::Survived,
+        false => Fate::Unviable,
+    }
+}

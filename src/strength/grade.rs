@@ -1,0 +1,103 @@
+//! From the fates of mutants to grades.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Promise, Source, select::Chosen, trial::Spot};
+use crate::{
+    documents::StrengthRule,
+    record::{Grade, Graded, Strength, Tally},
+};
+
+const MAX_UNKILLED_SHOWN: usize = 100;
+
+/// From the most telling to the least.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Fate {
+    Killed,
+    Timeout,
+    Survived,
+    Unviable,
+}
+
+/// All that was learnt about one criterion.
+pub(super) struct Examined<'a> {
+    pub promise: &'a Promise,
+    /// Its tests, their cases as a report names them, and the same as a runner takes them.
+    pub tests: BTreeSet<String>,
+    pub cases: BTreeSet<String>,
+    pub chosen: BTreeSet<Chosen>,
+    /// A grade that was settled before any mutant was tried, and why.
+    pub verdict: Option<(Grade, String)>,
+    pub reached: BTreeSet<Spot>,
+    pub lines: BTreeMap<usize, BTreeSet<usize>>,
+    /// The mutants that its grade rests on.
+    pub picked: BTreeSet<Spot>,
+    pub fates: BTreeMap<Spot, Fate>,
+}
+
+pub(super) fn strength(sources: &[Source], criteria: &[Examined<'_>], rule: StrengthRule) -> Strength {
+    let (mut mutants, mut unkilled) = (Tally::default(), Vec::new());
+    for (file, source) in sources.iter().enumerate() {
+        for (at, mutant) in source.mutants.iter().enumerate().filter(|(_, mutant)| mutant.is_own) {
+            let fate = criteria.iter().filter_map(|criterion| criterion.fates.get(&(file, at))).min().copied();
+            let is_reached = criteria.iter().any(|criterion| criterion.reached.contains(&(file, at)));
+            *(if is_reached { count(&mut mutants, fate) } else { &mut mutants.unreached }) += 1;
+            if (!is_reached || fate == Some(Fate::Survived)) && unkilled.len() < MAX_UNKILLED_SHOWN {
+                unkilled.push(source.edit(mutant));
+            }
+        }
+    }
+    let criteria = criteria.iter().map(|criterion| graded(sources, criterion, rule)).collect();
+    Strength { threshold: rule.threshold, cap: rule.cap, criteria, mutants, unkilled, baseline: None }
+}
+
+fn graded(sources: &[Source], criterion: &Examined<'_>, rule: StrengthRule) -> Graded {
+    let (mut mutants, mut survivors, mut tried) = (Tally::default(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    for spot @ &(file, at) in &criterion.reached {
+        let Some((source, mutant)) = sources.get(file).and_then(|it| Some((it, it.mutants.get(at)?))) else { continue };
+        if !criterion.picked.contains(spot) {
+            mutants.untried += u32::from(mutant.is_own);
+            continue;
+        }
+        let fate = criterion.fates.get(spot).copied();
+        *count(&mut mutants, fate) += 1;
+        survivors.extend((fate == Some(Fate::Survived)).then(|| source.edit(mutant)));
+        tried.entry(source.path.clone()).or_default().push(mutant.fingerprint);
+    }
+    let unproven = |why: &str| (Grade::Unproven, Some(why.to_owned()));
+    let (strength, why) = match &criterion.verdict {
+        Some((grade, why)) => (*grade, Some(why.clone())),
+        None if sources.iter().all(|source| source.mutants.is_empty()) => unproven("there is no line to mutate"),
+        None if criterion.picked.is_empty() => {
+            unproven("its tests run none of the mutated lines, or load another copy of the code than the scratch one")
+        }
+        None if mutants.decided() == 0 => unproven("each of its mutants timed out or did not build"),
+        None if rule.threshold.is_reached(mutants.killed, mutants.decided()) => (Grade::Kept, None),
+        None => (Grade::Weak, None),
+    };
+    let lines = criterion.lines.iter().filter(|(_, lines)| !lines.is_empty());
+    let lines = lines.filter_map(|(file, lines)| Some((sources.get(*file)?.path.clone(), ranges(lines)))).collect();
+    let Promise { id, capability, .. } = criterion.promise;
+    let (id, capability, tests) = (id.clone(), capability.clone(), criterion.tests.iter().cloned().collect());
+    Graded { id, strength, why, capability, tests, mutants, survivors, lines, tried }
+}
+
+fn count(tally: &mut Tally, fate: Option<Fate>) -> &mut u32 {
+    match fate {
+        Some(Fate::Killed) => &mut tally.killed,
+        Some(Fate::Timeout) => &mut tally.timeout,
+        Some(Fate::Survived) => &mut tally.survived,
+        Some(Fate::Unviable) => &mut tally.unviable,
+        None => &mut tally.untried,
+    }
+}
+
+/// Such as `3-9,14`.
+fn ranges(lines: &BTreeSet<usize>) -> String {
+    let lines = Vec::from_iter(lines.iter().copied());
+    let runs = lines.chunk_by(|one, next| one + 1 == *next).map(|run| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run.iter().map(ToString::to_string).collect(),
+    });
+    runs.collect::<Vec<_>>().join(",")
+}

@@ -1,0 +1,138 @@
+//! Running tasks in parallel, and never the same one twice.
+
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    sync::{
+        Mutex,
+        atomic::{AtomicBool, AtomicUsize, Ordering},
+    },
+    thread,
+    time::Duration,
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Error, Project, Result,
+    trial::{Code, Setting, Task, Trial, Worker},
+};
+use crate::names::Digest;
+
+/// Trials by the digest of all that went into them. The cache and a shard's result are both this.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Trials(BTreeMap<Digest, Trial>);
+
+impl Trials {
+    pub fn absorb(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    /// Whether every run of unmutated code passed.
+    pub fn were_healthy(&self) -> bool {
+        self.0.values().all(|trial| trial.complaint.is_empty())
+    }
+}
+
+/// Told what is being done, how much of it is done, and how much there is.
+pub type Progress<'a> = &'a (dyn Fn(&str, usize, usize) + Sync);
+
+pub struct Lab<'a> {
+    /// All that the commands get. See [`crate::runner::scrub`].
+    pub environment: &'a [(OsString, OsString)],
+    pub time_limit: Duration,
+    pub interrupted: &'a AtomicBool,
+    /// How many commands run at once. With none, every result must be `known`.
+    pub jobs: usize,
+    /// Whether the mutant at a position is this worker's to try.
+    pub takes: &'a dyn Fn(usize) -> bool,
+    pub progress: Progress<'a>,
+    /// Earlier results.
+    pub known: Trials,
+    /// The results that were needed, whether known or new.
+    pub used: Trials,
+}
+
+/// A lab at work on one project.
+pub(super) struct Session<'a, 'b> {
+    lab: &'a mut Lab<'b>,
+    project: &'a Project<'a>,
+    workers: Vec<Worker>,
+    /// Of the project's content, the command and the mutants.
+    context: Digest,
+}
+
+impl<'a, 'b> Session<'a, 'b> {
+    pub fn new(lab: &'a mut Lab<'b>, project: &'a Project<'a>) -> Self {
+        let sources = project
+            .sources
+            .iter()
+            .map(|source| (&source.path, source.mutants.iter().map(|mutant| mutant.fingerprint).collect::<Vec<_>>()));
+        let (version, command) = (env!("CARGO_PKG_VERSION"), project.select.as_str());
+        let context =
+            serde_json::json!([version, project.content(), command, project.reports, Vec::from_iter(sources)]);
+        Self { lab, project, workers: Vec::new(), context: Digest::of(context.to_string()) }
+    }
+
+    pub fn is_my_share(&self, position: usize) -> bool {
+        (self.lab.takes)(position)
+    }
+
+    /// The trials are in the tasks' order.
+    pub fn run(&mut self, doing: &str, tasks: &[Task], time_limit: Duration) -> Result<Vec<Trial>> {
+        let keys: Vec<Digest> = tasks.iter().map(|task| self.key(task)).collect();
+        let mut pending = BTreeMap::new();
+        for (key, task) in keys.iter().zip(tasks) {
+            match self.lab.known.0.remove(key) {
+                Some(trial) => drop(self.lab.used.0.insert(*key, trial)),
+                None if !self.lab.used.0.contains_key(key) => drop(pending.insert(*key, task)),
+                None => {}
+            }
+        }
+        if !pending.is_empty() {
+            let done = self.execute(doing, &Vec::from_iter(pending), time_limit.min(self.lab.time_limit))?;
+            self.lab.used.0.extend(done);
+        }
+        let missing = || Error("the shards lack a result: they ran with other options, or their tests differed".into());
+        keys.iter().map(|key| self.lab.used.0.get(key).cloned().ok_or_else(missing)).collect()
+    }
+
+    fn key(&self, task: &Task) -> Digest {
+        let code = match task.code {
+            Code::Unmutated => "unmutated".into(),
+            Code::Observed => "observed".into(),
+            Code::Mutated((file, at)) => format!("{file}.{at}"),
+        };
+        Digest::of(serde_json::json!([self.context, code, task.tests]).to_string())
+    }
+
+    fn execute(
+        &mut self,
+        doing: &str,
+        tasks: &[(Digest, &Task)],
+        time_limit: Duration,
+    ) -> Result<Vec<(Digest, Trial)>> {
+        let Lab { environment, interrupted, jobs, progress, .. } = *self.lab;
+        let Project { sources, select, reports, .. } = self.project;
+        progress(doing, 0, tasks.len());
+        while self.workers.len() < jobs.min(tasks.len()) {
+            self.workers.push(Worker::new(self.project, environment)?);
+        }
+        let setting = Setting { sources, select, reports, interrupted, time_limit };
+        let (next, done) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
+        let work = |worker: &mut Worker| {
+            while let Some((key, task)) = tasks.get(next.fetch_add(1, Ordering::SeqCst)) {
+                let trial = worker.run(&setting, task).inspect_err(|_| next.store(tasks.len(), Ordering::SeqCst))?;
+                let mut done = done.lock().map_err(Error::of)?;
+                done.push((*key, trial));
+                progress(doing, done.len(), tasks.len());
+            }
+            Ok(())
+        };
+        thread::scope(|scope| {
+            let threads: Vec<_> = self.workers.iter_mut().map(|worker| scope.spawn(|| work(worker))).collect();
+            threads.into_iter().try_for_each(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })?;
+        done.into_inner().map_err(Error::of)
+    }
+}

@@ -1,0 +1,114 @@
+"""Times `countersign strength` beside `kept verify` on one generated Python project.
+
+Usage: strength.py COUNTERSIGN VENV, where VENV holds pytest and kept-cli. Both tools get the same interpreter, tests,
+cap and number of workers.
+"""
+
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+CRITERIA = 25
+CAP = 3
+WORKERS = os.cpu_count() or 1
+SPEC = ".kiro/specs/shop/requirements.md"
+RERUNS = 5
+
+# A rule's body, what the criterion says, and a test that pins it. Every third test is made hollow instead.
+RULES = [
+    ("if amount < {n}:\n        return 5\n    return 0", "charge 5 below {n}", "[f({n} - 1), f({n})] == [5, 0]"),
+    ("return amount * {n} + 2", "add 2 to {n} times the amount", "f(3) == 3 * {n} + 2"),
+    ("return amount >= {n} and amount != 99", "admit {n} or more", "[f({n} - 1), f({n}), f(99)] == [False, True, False]"),
+]
+
+
+@dataclass
+class Run:
+    wall: float
+    cpu: float
+    output: str
+
+
+def write_project(root: Path) -> None:
+    spec = ["# Requirements\n"]
+    code, tests = [], ["import pytest\n\nfrom shop import rules\n"]
+    for number in range(1, CRITERIA + 1):
+        body, promise, check = (part.format(n=number + 10) for part in RULES[number // 3 % len(RULES)])
+        spec.append(
+            f"### Requirement {number}\n\n**User Story:** As a buyer, I want rule {number}, so that I pay right.\n\n"
+            f"#### Acceptance Criteria\n\n1. WHEN rule {number} applies THEN the system SHALL {promise}\n"
+        )
+        code.append(f"def rule_{number}(amount):\n    {body}\n")
+        check = "f(3) is not None" if number % 3 == 0 else check
+        tests.append(
+            f'@pytest.mark.verifies("REQ-{number}.1")\ndef test_rule_{number}():\n'
+            f"    f = rules.rule_{number}\n    assert {check}\n"
+        )
+    files = {
+        SPEC: "\n".join(spec),
+        "shop/__init__.py": "",
+        "shop/rules.py": "\n\n".join(code),
+        "tests/test_rules.py": "\n\n".join(tests),
+        "pytest.ini": "[pytest]\npythonpath = .\n",
+        ".gitignore": "__pycache__/\n.pytest_cache/\n.kept/\n.coverage*\n",
+    }
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+    subprocess.run(["git", "init", "--quiet"], cwd=root, check=True)
+
+
+def timed(command: list[str], root: Path, venv: Path) -> Run:
+    def cpu() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    environment = {**os.environ, "VIRTUAL_ENV": str(venv), "PATH": f"{venv / 'bin'}:{os.environ['PATH']}"}
+    wall_before, cpu_before = time.perf_counter(), cpu()
+    done = subprocess.run(command, cwd=root, env=environment, stdout=subprocess.PIPE, text=True, check=True)
+    return Run(time.perf_counter() - wall_before, cpu() - cpu_before, done.stdout)
+
+
+def count_starts(root: Path, log: Path) -> None:
+    """Has every pytest process of either tool add a byte to `log`."""
+    (root / "conftest.py").write_text(f"with open({str(log)!r}, 'a') as log:\n    log.write('.')\n")
+
+
+def main() -> None:
+    countersign, venv = (Path(argument).absolute() for argument in sys.argv[1:3])
+    select = "python -m pytest -q -p no:cacheprovider --junitxml={report} {tests}"
+    ours = [str(countersign), "strength", "--spec", SPEC, "--select", select, "--source", "shop/**"]
+    tools = {
+        "countersign": [*ours, f"--cap={CAP}", f"--jobs={WORKERS}", "--format=json"],
+        "kept": [str(venv / "bin/kept"), "verify", "--source=shop", f"--cap={CAP}", f"--workers={WORKERS}"],
+    }
+    cold, warm = {}, {}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, command in tools.items():
+            root, log = Path(folder, name), Path(folder, f"{name}.log")
+            write_project(root)
+            count_starts(root, log)
+            cold[name] = timed(command, root, venv)
+            starts = log.stat().st_size
+            warm[name] = min((timed(command, root, venv) for _ in range(RERUNS)), key=lambda run: run.wall)
+            again = (log.stat().st_size - starts) // RERUNS
+            print(f"{name}: cold {cold[name].wall:.2f} s ({cold[name].cpu:.2f} s CPU, {starts} pytest runs)", end=", ")
+            print(f"rerun {warm[name].wall:.3f} s ({warm[name].cpu:.3f} s CPU, {again} pytest runs)")
+
+    result = json.loads(cold["countersign"].output)
+    grades = [criterion["strength"] for criterion in result["criteria"]]
+    print("countersign:", {grade: grades.count(grade) for grade in sorted(set(grades))}, result["runs"][0]["mutants"])
+    print("kept:", *(line.strip() for line in cold["kept"].output.splitlines() if "promises" in line or "mutants" in line))
+    for label, runs in (("cold", cold), ("rerun", warm)):
+        theirs, own = runs["kept"], runs["countersign"]
+        print(f"{label}: {theirs.wall / own.wall:.1f} times kept's speed ({theirs.cpu / own.cpu:.1f} by CPU time)")
+
+
+if __name__ == "__main__":
+    main()
