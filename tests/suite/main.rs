@@ -15,3 +15,9 @@ mod setup;
 mod tracing;
 #[cfg(not(feature = "provider"))]
 mod without_provider;
+mod evi;
+mod pol;
+mod rev;
+mod setup;
+mod sig;
+mod sub;

@@ -1,10 +1,17 @@
 //! A sealed-off project to run commands in, and the documents of one small delivery.
 
+mod by_hand;
+mod image;
 mod outcome;
 mod project;
+mod steps;
+mod token;
 
+pub use by_hand::*;
 pub use outcome::Outcome;
 pub use project::Project;
+pub use steps::*;
+pub use token::Token;
 
 pub const SLUG: &str = "password-reset";
 pub const SPEC_PATH: &str = ".countersign/deliveries/password-reset/spec.md";

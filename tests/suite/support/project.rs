@@ -3,13 +3,13 @@ use std::{
     fs,
     path::PathBuf,
     process::{Command, Stdio},
-    sync::Arc,
+    sync::{Arc, LazyLock},
 };
 
 use countersign::names::Digest;
 use tempfile::TempDir;
 
-use super::*;
+use super::{image::Image, *};
 
 /// Each is enrolled as `<name>@example.com`.
 const SIGNERS: [(&str, &str); 6] = [
@@ -31,7 +31,8 @@ pub struct Project {
 impl Project {
     /// A project with one commit on `main`, and no delivery.
     pub fn new() -> Self {
-        Self::with_git_options("")
+        static NEW: LazyLock<Image> = LazyLock::new(|| Project::with_git_options("").image());
+        Self::restore(&NEW)
     }
 
     pub fn with_git_options(options: &str) -> Self {
@@ -53,16 +54,35 @@ impl Project {
 
     /// The example delivery, committed on `feature`, with nothing signed.
     pub fn drafted() -> Self {
-        let project = Self::new();
-        project.draft();
-        project
+        static DRAFTED: LazyLock<Image> = LazyLock::new(|| Project::new().after(Project::draft).image());
+        Self::restore(&DRAFTED)
     }
 
     /// The example delivery, taken through the chain and seen to pass.
     pub fn accepted() -> Self {
-        let project = Self::drafted();
-        project.take_through(SLUG);
-        project
+        static ACCEPTED: LazyLock<Image> =
+            LazyLock::new(|| Project::drafted().after(|it| it.take_through(SLUG)).image());
+        Self::restore(&ACCEPTED)
+    }
+
+    pub fn after(self, step: impl FnOnce(&Self)) -> Self {
+        step(&self);
+        self
+    }
+
+    /// A separate project in the same state, for trying one of several alternatives.
+    pub fn copy(&self) -> Self {
+        Self::restore(&self.image())
+    }
+
+    fn image(&self) -> Image {
+        Image::of(self.home.path())
+    }
+
+    fn restore(image: &Image) -> Self {
+        let home = Arc::new(TempDir::new().unwrap());
+        image.write_to(home.path());
+        Self { root: home.path().join("shop"), home }
     }
 
     pub fn draft(&self) {
