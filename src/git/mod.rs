@@ -64,6 +64,11 @@ impl Repo {
         self.git_dir().join("countersign")
     }
 
+    /// Whether it was cloned from `remote` with a filter, and so may lack blobs or trees.
+    pub fn is_partial(&self, remote: &str) -> bool {
+        self.inner.config_snapshot().boolean(format!("remote.{remote}.promisor").as_str()).unwrap_or(false)
+    }
+
     pub fn is_shallow(&self) -> bool {
         self.inner.is_shallow().unwrap_or(true)
     }

@@ -9,7 +9,7 @@ use std::{
 use bstr::ByteSlice;
 use gix::objs::{CommitRef, Exists, Find, FindHeader, Kind};
 
-use super::{Context, Error, Result, Tree, from_gix, to_gix};
+use super::{Context, Error, Item, Result, Tree, from_gix, to_gix};
 use crate::names::{GitId, Timestamp};
 
 /// Below this many items to a thread, starting one costs more than it saves.
@@ -66,13 +66,25 @@ impl Objects {
         Tree::parse(bytes, self.format)
     }
 
+    /// What is in `item`, which is nothing unless it is a folder.
+    pub fn folder(&self, item: Option<Item>) -> Result<Tree> {
+        item.filter(|item| item.is_folder()).map_or_else(|| Ok(Tree::default()), |item| self.tree(item.id))
+    }
+
+    /// Whether the object is here and is no blob. Git takes a push in which a file's entry names such a one.
+    pub fn is_not_a_blob(&self, id: GitId) -> bool {
+        matches!(self.store.try_header(&to_gix(id)), Ok(Some(header)) if header.kind != Kind::Blob)
+    }
+
     pub fn empty_tree(&self) -> Result<GitId> {
         from_gix(gix::ObjectId::empty_tree(self.format))
     }
 
     pub fn commit(&self, id: GitId) -> Result<Commit> {
         let bytes = self.read(id, Kind::Commit)?;
-        let commit = CommitRef::from_bytes(&bytes, self.format).context(|| format!("commit {id} is malformed"))?;
+        let Ok(commit) = CommitRef::from_bytes(&bytes, self.format) else {
+            return links_only(id, &bytes).ok_or_else(|| Error(format!("commit {id} is malformed")));
+        };
         let author = commit.author.rfind(">").map_or(commit.author, |end| &commit.author[..=end]);
         let co_authors = commit.co_authored_by_trailers().map(|trailer| trailer.value.to_string());
         Ok(Commit {
@@ -138,6 +150,15 @@ impl Objects {
         done.sort_by_key(|(at, _)| *at);
         done.into_iter().flat_map(|(_, results)| results).collect()
     }
+}
+
+/// Git takes a commit that has no more than its tree and parents in order, and none can be taken off the ledger again.
+fn links_only(id: GitId, bytes: &[u8]) -> Option<Commit> {
+    let parse = |hex: &[u8]| from_gix(gix::ObjectId::from_hex(hex).ok()?).ok();
+    let mut lines = bytes.split_str("\n");
+    let tree = parse(lines.next()?.strip_prefix(b"tree ")?)?;
+    let parents = lines.map_while(|line| line.strip_prefix(b"parent ")).map(parse).collect::<Option<_>>()?;
+    Some(Commit { id, tree, parents, time: Timestamp::from_unix(0), authors: Vec::new(), summary: String::new() })
 }
 
 pub(super) fn missing(id: GitId) -> Error {

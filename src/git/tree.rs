@@ -7,7 +7,7 @@ use gix::objs::{
     tree::{EntryKind, name_order},
 };
 
-use super::{Result, from_gix};
+use super::{Result, from_gix, to_gix};
 use crate::names::GitId;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,8 +44,7 @@ impl Tree {
                 break;
             };
             let name: &[u8] = entry.filename;
-            is_malformed |=
-                matches!(name, b"" | b"." | b"..") || name.contains(&b'/') || name.eq_ignore_ascii_case(b".git");
+            is_malformed |= is_unsafe(name);
             let start = name.as_ptr().addr() - bytes.as_ptr().addr();
             let item = Item { kind: entry.mode.kind().into(), id: from_gix(entry.oid.to_owned())? };
             entries.push((start..start + name.len(), item));
@@ -70,6 +69,11 @@ impl Tree {
         self.entries.iter().map(|(name, item)| (&self.bytes[name.clone()], *item))
     }
 
+    /// The entries that a well-formed tree could hold. A name may still come twice.
+    pub fn sound(&self) -> impl Iterator<Item = (&[u8], Item)> {
+        self.iter().filter(|(name, item)| !is_unsafe(name) && !to_gix(item.id).is_null())
+    }
+
     pub fn get(&self, name: &[u8]) -> Option<Item> {
         self.find(name, true).or_else(|| self.find(name, false))
     }
@@ -79,6 +83,10 @@ impl Tree {
             |(at, item): &(Range<usize>, Item)| name_order(&self.bytes[at.clone()], item.is_folder(), name, is_folder);
         Some(self.entries.get(self.entries.binary_search_by(probe).ok()?)?.1)
     }
+}
+
+fn is_unsafe(name: &[u8]) -> bool {
+    matches!(name, b"" | b"." | b"..") || name.contains(&b'/') || name.eq_ignore_ascii_case(b".git")
 }
 
 /// Git sorts a folder as if its name ended in a slash.

@@ -1,14 +1,19 @@
 //! Writing objects and moving refs. Nothing here touches the index or the work tree.
 
 use std::{
+    collections::BTreeMap,
     fs::{self, File},
     thread,
     time::{Duration, Instant},
 };
 
-use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit};
+use bstr::ByteSlice;
+use gix::{
+    objs::tree::{Entry, EntryKind},
+    refs::transaction::{Change, LogChange, PreviousValue, RefEdit},
+};
 
-use super::{Context, Item, Repo, Result, from_gix, to_gix};
+use super::{Context, Item, Kind, Repo, Result, Tree, from_gix, to_gix};
 use crate::names::{GitId, RepoPath, Timestamp};
 
 /// Git holds a ref's lock for milliseconds. One that stands this long was left by a process that was killed.
@@ -19,15 +24,34 @@ impl Repo {
         from_gix(self.inner.write_blob(bytes).context(|| self.cannot_write())?.detach())
     }
 
-    /// Writes the tree that is `root` with these items put in.
+    /// Writes the tree that is `root` with these items put in. Each folder that it rewrites comes out well-formed,
+    /// whatever went in.
     pub fn write_tree(&self, root: GitId, items: &[(RepoPath, Item)]) -> Result<GitId> {
-        let mut editor = self.inner.edit_tree(to_gix(root)).context(|| self.cannot_write())?.detach();
+        let items = items.iter().map(|(path, item)| (path.as_bytes(), *item));
+        self.write_folder(&self.objects.tree(root)?, items.collect())
+    }
+
+    fn write_folder(&self, before: &Tree, items: Vec<(&[u8], Item)>) -> Result<GitId> {
+        let mut entries: BTreeMap<&[u8], Item> = before.sound().collect();
+        let mut below: BTreeMap<&[u8], Vec<_>> = BTreeMap::new();
         for (path, item) in items {
-            let components = path.components().map(bstr::BStr::new);
-            editor.upsert(components, item.kind.into(), to_gix(item.id)).context(|| format!("cannot add {path}"))?;
+            match path.split_once_str("/") {
+                Some((name, rest)) => below.entry(name).or_default().push((rest, item)),
+                None => drop(entries.insert(path, item)),
+            }
         }
-        let written = editor.write(|tree| self.inner.write_object(tree).map(gix::Id::detach));
-        from_gix(written.context(|| self.cannot_write())?)
+        for (name, items) in below {
+            let id = self.write_folder(&self.objects.folder(before.get(name))?, items)?;
+            entries.insert(name, Item { kind: Kind::Folder, id });
+        }
+        let entry = |(name, item): (&[u8], Item)| Entry {
+            mode: EntryKind::from(item.kind).into(),
+            filename: name.into(),
+            oid: to_gix(item.id),
+        };
+        let mut tree = gix::objs::Tree { entries: entries.into_iter().map(entry).collect() };
+        tree.entries.sort();
+        from_gix(self.inner.write_object(tree).context(|| self.cannot_write())?.detach())
     }
 
     /// Commits under a fixed name, so that no git identity is needed.

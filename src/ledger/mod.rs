@@ -17,6 +17,8 @@ use crate::{
 
 pub const BRANCH: &str = "countersign-ledger";
 const LOCAL_REF: &str = "refs/heads/countersign-ledger";
+/// How many names a record's path has.
+const RECORD_DEPTH: usize = 4;
 
 /// The ledger's tips at the moment it was opened.
 #[derive(Debug, Clone)]

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Tips, folder};
+use super::{RECORD_DEPTH, Tips, folder};
 use crate::{
     git::{self, Item, Kind, Objects},
     names::{GitId, RepoPath, Slug},
@@ -19,7 +19,7 @@ pub struct Reader {
     horizons: HashSet<Option<GitId>>,
 }
 
-/// A file in a delivery's folder, not yet read.
+/// A file in a delivery's folder, or junk on the way to it, not yet read.
 #[derive(Debug, Clone)]
 pub struct File {
     pub delivery: Slug,
@@ -32,7 +32,8 @@ pub struct File {
 struct Folder {
     path: RepoPath,
     below: BTreeMap<Vec<u8>, Folder>,
-    delivery: Option<Slug>,
+    /// The wanted deliveries at or below it.
+    deliveries: Vec<Slug>,
     versions_seen: HashSet<GitId>,
     files_seen: HashSet<(Vec<u8>, Item)>,
 }
@@ -42,11 +43,12 @@ impl Reader {
         let mut wanted = Folder::default();
         for delivery in deliveries {
             let mut at = &mut wanted;
+            at.deliveries.push(delivery.clone());
             for name in folder(delivery).components() {
                 let path = at.path.join(name);
                 at = at.below.entry(name.to_vec()).or_insert_with(|| Folder { path, ..Folder::default() });
+                at.deliveries.push(delivery.clone());
             }
-            at.delivery = Some(delivery.clone());
         }
         Self { objects: objects.clone(), tips: tips.all(), wanted, visited: HashSet::new(), horizons: HashSet::new() }
     }
@@ -88,13 +90,13 @@ impl Folder {
             return Ok(());
         }
         let tree = objects.tree(version)?;
-        if let Some(delivery) = &self.delivery {
-            let unseen = tree.iter().filter(|(name, item)| self.files_seen.insert((name.to_vec(), *item)));
-            found.extend(unseen.map(|(name, item)| File {
-                delivery: delivery.clone(),
-                path: self.path.join(name),
-                item,
-            }));
+        let depth = if self.path.as_bytes().is_empty() { 0 } else { self.path.components().count() };
+        for (name, item) in tree.iter().filter(|(name, item)| !leads_to_records(depth, name, *item)) {
+            if self.files_seen.insert((name.to_vec(), item)) {
+                // Junk above a delivery's folder is reported once, with the first delivery that passes it.
+                let file = |delivery: &Slug| File { delivery: delivery.clone(), path: self.path.join(name), item };
+                found.extend(self.deliveries.first().map(file));
+            }
         }
         for (name, folder) in &mut self.below {
             if let Some(item) = tree.get(name).filter(|item| item.is_folder()) {
@@ -105,13 +107,29 @@ impl Folder {
     }
 }
 
+/// Whether an entry of a folder `depth` below the root is one of the ledger's own folders.
+fn leads_to_records(depth: usize, name: &[u8], item: Item) -> bool {
+    let is_shard = name.len() == 2 && name.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+    item.is_folder() && (depth < 2 && is_shard || depth == 2)
+}
+
+pub(super) fn read_file(objects: &Objects, item: Item) -> git::Result<Result<Vec<u8>, Defect>> {
+    if !matches!(item.kind, Kind::File | Kind::Executable) {
+        return Ok(Err(Defect::NotAFile));
+    }
+    match objects.small_blob(item.id, MAX_RECORD_BYTES) {
+        Err(_) if objects.is_not_a_blob(item.id) => Ok(Err(Defect::NotAFile)),
+        read => Ok(read?.ok_or(Defect::TooLarge)),
+    }
+}
+
 impl File {
     /// The file's bytes, or why they cannot be a record.
     pub fn read(&self, objects: &Objects) -> git::Result<Result<Vec<u8>, Defect>> {
-        if !matches!(self.item.kind, Kind::File | Kind::Executable) {
-            return Ok(Err(Defect::NotAFile));
+        if self.path.components().count() != RECORD_DEPTH {
+            return Ok(Err(Defect::Misplaced));
         }
-        Ok(objects.small_blob(self.item.id, MAX_RECORD_BYTES)?.ok_or(Defect::TooLarge))
+        read_file(objects, self.item)
     }
 
     pub fn open(&self, objects: &Objects) -> git::Result<Result<AnyRecord, Defect>> {

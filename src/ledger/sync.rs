@@ -2,25 +2,26 @@
 //! and transports. It never force-pushes.
 
 use std::{
+    collections::HashSet,
     ffi::OsString,
     process::{Command, Stdio},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use serde::Serialize;
 
-use super::{LOCAL_REF, tracking_ref};
+use super::{LOCAL_REF, RECORD_DEPTH, reader::read_file, tracking_ref};
 use crate::{
-    git::{self, Difference, Item, Kind, Repo},
+    git::{self, Item, Kind, Repo},
     names::{Digest, GitId, RepoPath, Timestamp},
-    record::MAX_RECORD_BYTES,
 };
 
 /// Each lost race means that someone else's push landed, so this many are lost only under a flood.
 const MAX_ATTEMPTS: u64 = 200;
 /// A push can fail while the remote stands still, because another holds its lock. More failures than this are a refusal.
 const MAX_FAILURES_IN_PLACE: u64 = 6;
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Debug, thiserror::Error)]
 pub enum SyncError {
@@ -72,6 +73,7 @@ impl Synced {
 
         let (mut failures_in_place, mut failure) = (0, String::new());
         for attempt in 1..=MAX_ATTEMPTS {
+            let started = Instant::now();
             let theirs = exchange.fetch()?;
             for earlier in &known {
                 synced.was_rewound |= !theirs.map_or(Ok(false), |tip| repo.objects().is_ancestor(*earlier, tip))?;
@@ -88,8 +90,10 @@ impl Synced {
             if failures_in_place >= MAX_FAILURES_IN_PLACE {
                 break;
             }
-            match exchange.git(&["push", "--no-follow-tags", "--recurse-submodules=no", "--", remote, LOCAL_REF])? {
-                Ok(()) => {
+            // With no destination, git would take one from `remote.<name>.push`, and that setting's force too.
+            let refspec = format!("{LOCAL_REF}:{LOCAL_REF}");
+            match exchange.git(&["push", "--no-follow-tags", "--recurse-submodules=no", "--", remote, &refspec])? {
+                Ok(_) => {
                     synced.sent = exchange.added(theirs, ours)?.len();
                     exchange.remember(ours)?;
                     return Ok(synced);
@@ -97,8 +101,10 @@ impl Synced {
                 Err(said) => failure = said,
             }
             // Waiting a random while keeps the losers of one race from all meeting in the next.
-            let longest = 40 * attempt.min(25);
-            thread::sleep(Duration::from_millis(getrandom::u64().unwrap_or(longest) % (longest + 1)));
+            // They collide for as long as an attempt takes, so that is the unit.
+            let turns = if has_moved { 4 << attempt.min(3) } else { 1 };
+            let longest = started.elapsed().saturating_mul(turns).min(LONGEST_WAIT);
+            thread::sleep(longest / 1024 * (getrandom::u32().unwrap_or(u32::MAX) % 1024));
         }
         Err(SyncError::Remote { action: "push", said: failure })
     }
@@ -115,9 +121,21 @@ impl Exchange<'_> {
         arguments.extend(["--no-recurse-submodules", "--no-auto-gc", "--no-filter", "--refmap="]);
         // Git's way of asking for all of one branch's history, and no more of the others'.
         arguments.extend(self.repo.is_shallow().then_some("--depth=2147483647"));
-        arguments.extend(["--", self.remote, &refspec]);
-        self.git(&arguments)?.map_err(|said| SyncError::Remote { action: "fetch", said })?;
-        Ok(self.repo.ref_target(&tracking)?)
+        let fetch = |more: &[&str]| {
+            let fetched = self.git(&[&arguments, more, &["--", self.remote, &refspec]].concat())?;
+            fetched.map_err(|said| SyncError::Remote { action: "fetch", said })
+        };
+        fetch(&[])?;
+        let tip = self.repo.ref_target(&tracking)?;
+        // A fetch skips the commits that are here, even those that came without their files.
+        if tip.is_some() && self.repo.is_partial(self.remote) {
+            let missing = self.git(&["rev-list", "--objects", "--quiet", "--missing=print", &tracking, "--"])?;
+            if !missing.is_ok_and(|listed| listed.is_empty()) {
+                fetch(&["--refetch"])?;
+                return Ok(self.repo.ref_target(&tracking)?);
+            }
+        }
+        Ok(tip)
     }
 
     /// Makes the local ledger hold all of `theirs` too. Returns how many files that added.
@@ -145,28 +163,38 @@ impl Exchange<'_> {
     /// conflict, and a file that is not named so is junk that need not be carried over.
     fn lacking_in(&self, theirs: GitId, ours: GitId) -> git::Result<Vec<(RepoPath, Item)>> {
         let mut lacking = Vec::new();
-        for Difference { path, new, .. } in self.added(Some(theirs), Some(ours))? {
-            let Some(item) = new.filter(|item| item.kind == Kind::File) else { continue };
-            let bytes = self.repo.objects().small_blob(item.id, MAX_RECORD_BYTES)?;
-            if bytes.is_some_and(|bytes| path.file_name() == format!("{}.json", Digest::of(bytes)).as_bytes()) {
+        for (path, item) in self.added(Some(theirs), Some(ours))? {
+            let bytes = read_file(self.repo.objects(), item)?;
+            if bytes.is_ok_and(|bytes| path.file_name() == format!("{}.json", Digest::of(bytes)).as_bytes()) {
                 lacking.push((path, item));
             }
         }
         Ok(lacking)
     }
 
-    fn added(&self, before: Option<GitId>, after: Option<GitId>) -> git::Result<Vec<Difference>> {
+    /// The new or changed files that lie where records do. Unlike a diff, this passes over malformed trees, and reads
+    /// a tree once however often junk names it.
+    fn added(&self, before: Option<GitId>, after: Option<GitId>) -> git::Result<Vec<(RepoPath, Item)>> {
         let objects = self.repo.objects();
-        let tree = |tip: Option<GitId>| tip.map_or_else(|| objects.empty_tree(), |tip| Ok(objects.commit(tip)?.tree));
-        let mut differences = objects.diff(tree(before)?, tree(after)?)?;
-        differences.retain(|difference| difference.new.is_some());
-        Ok(differences)
+        let root = |tip| objects.commit(tip).map(|commit| Item { kind: Kind::Folder, id: commit.tree });
+        let Some(after) = after else { return Ok(Vec::new()) };
+        let mut level = vec![(RepoPath::default(), before.map(root).transpose()?, root(after)?)];
+        let mut seen = HashSet::new();
+        for _ in 0..RECORD_DEPTH {
+            for (path, old, new) in std::mem::take(&mut level).into_iter().filter(|(.., new)| seen.insert(*new)) {
+                let (old, new) = (objects.folder(old.filter(|_| new.is_folder()))?, objects.folder(Some(new))?);
+                let changed = new.sound().filter(|(name, item)| old.get(name) != Some(*item));
+                level.extend(changed.map(|(name, item)| (path.join(name), old.get(name), item)));
+            }
+        }
+        Ok(level.into_iter().filter(|(.., item)| item.kind == Kind::File).map(|(path, _, item)| (path, item)).collect())
     }
 
-    /// Whether a tip can be compared with the local ledger. In a shallow clone that may have to wait for the fetch.
+    /// Whether a tip can be compared with the local ledger. A shallow or partial clone may need the fetch first.
     fn is_whole(&self, tip: GitId) -> bool {
         let ours = self.repo.ref_target(LOCAL_REF).ok().flatten();
         ours.is_none_or(|ours| self.repo.objects().is_ancestor(tip, ours).is_ok())
+            && (!self.repo.is_partial(self.remote) || self.added(ours, Some(tip)).is_ok())
     }
 
     /// Any `git fetch` moves the tracking branch, so noticing a rewind needs a ref of our own.
@@ -185,13 +213,19 @@ impl Exchange<'_> {
         format!("refs/countersign/last-seen/{}", self.remote)
     }
 
-    /// The inner error is what git said.
-    fn git(&self, arguments: &[&str]) -> std::io::Result<Result<(), String>> {
+    /// Returns what git printed. The inner error is its complaint.
+    fn git(&self, arguments: &[&str]) -> std::io::Result<Result<Vec<u8>, String>> {
         let mut git = Command::new("git");
         git.env_clear().envs(self.environment.iter().cloned()).stdin(Stdio::null());
         git.current_dir(self.repo.root().unwrap_or(self.repo.git_dir())).arg("--git-dir").arg(self.repo.git_dir());
+        // Hooks are often kept in the work tree, where they are the candidate's code.
+        git.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
         // A mirror remote would turn the push into a forced one of every ref.
         let done = git.args(["-c", &format!("remote.{}.mirror=false", self.remote)]).args(arguments).output()?;
-        Ok(if done.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&done.stderr).trim().into()) })
+        Ok(if done.status.success() {
+            Ok(done.stdout)
+        } else {
+            Err(String::from_utf8_lossy(&done.stderr).trim().into())
+        })
     }
 }

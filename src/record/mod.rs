@@ -44,6 +44,8 @@ pub enum Defect {
     Misnamed,
     #[error("it is not a plain file")]
     NotAFile,
+    #[error("it lies outside the folders that hold records")]
+    Misplaced,
 }
 
 /// A well-formed record. Its claims are only claims until [`Record::verified`] and the policy say otherwise.
