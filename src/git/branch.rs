@@ -46,7 +46,7 @@ impl Objects {
             tree,
             change: self.change(&comparison.files)?,
             changed_on_base,
-            collisions: comparison.collisions,
+            collisions: [comparison.collisions, trees.collisions_with_base(&comparison.files)?].concat(),
             authored: self.authored(&divergence.ours, signers)?,
         };
         Ok(Fork::One { commit, branch, trees: Box::new(trees) })

@@ -118,7 +118,7 @@ impl Objects {
 }
 
 /// Each added name that shares a file with another name where case or Unicode form is ignored, as on macOS.
-fn collisions<'a>(added: &[&'a [u8]], tree: &'a Tree) -> impl Iterator<Item = (&'a [u8], &'a [u8])> {
+pub(super) fn collisions<'a>(added: &[&'a [u8]], tree: &'a Tree) -> impl Iterator<Item = (&'a [u8], &'a [u8])> {
     let by_folded: HashMap<Cow<'_, [u8]>, &[u8]> = added.iter().map(|name| (fold(name), *name)).collect();
     let others = tree.iter().take(if added.is_empty() { 0 } else { usize::MAX });
     others.filter_map(move |(other, _)| {

@@ -1,8 +1,12 @@
 //! The gate's view of the base, the merge base and the head.
 
-use std::{cell::RefCell, collections::HashMap, rc::Rc};
+use std::{
+    cell::RefCell,
+    collections::{BTreeSet, HashMap},
+    rc::Rc,
+};
 
-use super::{Commit, Item, Kind, Objects, Result, Tree};
+use super::{Commit, Difference, Item, Kind, Objects, Result, Tree, diff::collisions};
 use crate::{
     gate::{Files, Node, Side, Unreadable},
     names::{GitId, RepoPath},
@@ -78,6 +82,37 @@ impl Trees {
             (then, now) = (inside(then)?, inside(now)?);
         }
         Ok(then != now)
+    }
+
+    /// Each path that the branch adds, with one that the base has gained and that is the same where case or Unicode
+    /// form is ignored. Neither tree holds both, but their merge would.
+    pub(super) fn collisions_with_base(&self, differences: &[Difference]) -> Result<Vec<(RepoPath, RepoPath)>> {
+        let mut folders = BTreeSet::new();
+        for added in differences.iter().filter(|it| it.old.is_none() && self.base != self.fork) {
+            added.path.components().fold(RepoPath::default(), |folder, name| {
+                let below = folder.join(name);
+                folders.insert(folder);
+                below
+            });
+        }
+        let mut found = Vec::new();
+        for folder in folders {
+            let at = |id| match folder.as_bytes() {
+                [] => Ok(Some(Item { kind: Kind::Folder, id })),
+                _ => self.find(id, &folder),
+            };
+            let (base, fork) = (at(self.base)?, at(self.fork)?);
+            if base == fork {
+                continue;
+            }
+            let read = |item| self.objects.folder(item);
+            let (base, fork, head) = (read(base)?, read(fork)?, read(at(self.head)?)?);
+            let is_new = |name: &[u8]| fork.get(name).is_none();
+            let added: Vec<&[u8]> = head.iter().map(|(name, _)| name).filter(|name| is_new(name)).collect();
+            let pairs = collisions(&added, &base).filter(|(_, gained)| is_new(gained));
+            found.extend(pairs.map(|(added, gained)| (folder.join(added), folder.join(gained))));
+        }
+        Ok(found)
     }
 
     fn tree(&self, id: GitId) -> Result<Rc<Tree>> {

@@ -64,6 +64,21 @@ impl WorkTree {
         let (mut filters, _) = repo.filter_pipeline(None).context(cannot_read)?;
         let trusts_executable_bit = repo.config_snapshot().boolean("core.fileMode").unwrap_or(true);
         let mut editor = repo.edit_tree(head).context(cannot_read)?;
+        // gix cannot compare a sparse index with `HEAD`, so there the index itself is the starting point.
+        if index.is_sparse() {
+            editor.set_root(&repo.empty_tree()).context(cannot_read)?;
+            for entry in index.entries() {
+                let path = RepoPath::new(entry.path(&index).trim_end_with(|last| last == '/'));
+                let is_folder = entry.mode.is_sparse();
+                if is_folder && !self.is_gone(&path)? {
+                    return Err(Error(format!(
+                        "{path} is outside the sparse checkout: run `git sparse-checkout reapply`"
+                    )));
+                }
+                let kind = entry.mode.to_tree_entry_mode().map_or(EntryKind::Tree, |mode| mode.kind());
+                editor.upsert(path.as_bytes().as_bstr(), kind, entry.id).context(cannot_read)?;
+            }
+        }
         let mut present = Vec::new();
         for path in suspects {
             let staged = index.entry_by_path(path.as_bstr());
@@ -108,8 +123,14 @@ impl WorkTree {
         let mut dirty_submodules = Vec::new();
         let status = self.inner.status(gix::progress::Discard).context(cannot_read)?;
         let status = status.untracked_files(UntrackedFiles::Files).tree_index_track_renames(TrackRenames::Disabled);
-        for item in status.index_worktree_rewrites(None).into_iter(None).context(cannot_read)? {
-            let item = item.context(cannot_read)?;
+        let status = status.index_worktree_rewrites(None);
+        let items: Vec<Item> = if index.is_sparse() {
+            let items = status.into_index_worktree_iter(None).context(cannot_read)?;
+            items.map(|item| item.map(Item::IndexWorktree).context(cannot_read)).collect::<Result<_>>()?
+        } else {
+            status.into_iter(None).context(cannot_read)?.map(|item| item.context(cannot_read)).collect::<Result<_>>()?
+        };
+        for item in items {
             if has_changes_inside(&item) {
                 dirty_submodules.push(RepoPath::new(item.location().to_owned()));
             }
