@@ -12,8 +12,8 @@ pub mod exchange;
 pub mod files;
 pub mod forge;
 pub mod guide;
-pub mod proposal;
 pub mod history;
+pub mod proposal;
 pub mod review;
 pub mod scaffold;
 #[cfg(feature = "strength")]

@@ -6,18 +6,22 @@ mod support;
 
 mod adopt;
 mod chain;
+mod evi;
 #[cfg(feature = "provider")]
 mod forge;
+mod git_model;
+mod keys;
+mod ledger;
 mod local;
 mod manual;
+mod mrg;
 mod parts;
-mod setup;
-mod tracing;
-#[cfg(not(feature = "provider"))]
-mod without_provider;
-mod evi;
 mod pol;
+mod por;
 mod rev;
 mod setup;
 mod sig;
 mod sub;
+mod tracing;
+#[cfg(not(feature = "provider"))]
+mod without_provider;

@@ -1,6 +1,6 @@
 //! Steps that many of the gate's cases share.
 
-use std::{fs, os::unix::fs::symlink};
+use std::{fs, os::unix::fs::symlink, process::Command};
 
 use super::*;
 
@@ -72,6 +72,21 @@ impl Project {
     pub fn enroll_key(&self, name: &str, role: &str, key: &str) {
         let identity = format!("identity = \"{name}@example.com\"");
         self.set_policy(&format!("[[signers]]\n{identity}\nroles = [\"{role}\"]\npublic_key = \"{key}\""));
+    }
+
+    /// The repository at `../name`, with the same keys and policy.
+    pub fn at(&self, name: &str) -> Self {
+        let mut other = self.clone();
+        other.root = self.outside(name);
+        other
+    }
+
+    /// Like [`Self::command`], in a shell that first runs `prelude`.
+    pub fn in_shell(&self, prelude: &str, arguments: &str) -> Command {
+        let (inner, mut shell) = (self.command(arguments), self.program("sh", "-c"));
+        shell.arg(format!("{prelude}; exec \"$0\" \"$@\"")).arg(inner.get_program()).args(inner.get_args());
+        shell.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        shell
     }
 
     pub fn public_key(&self, name: &str) -> String {

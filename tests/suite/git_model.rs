@@ -1,0 +1,202 @@
+//! Seeded random inputs, with real git as the model of what the answer must be.
+
+use std::{fs, os::unix::fs::PermissionsExt};
+
+use countersign::{
+    git::{Fork, Item, Kind, Repo, Tips},
+    names::Digest,
+};
+
+use crate::support::*;
+
+/// Names that sort differently as files and as folders, and some that need quoting.
+const NAMES: [&str; 8] = ["a", "a.b", "a0", "a-", "b", "sp ace", "new\nline", "\u{e9}*"];
+
+struct Dice(Digest);
+
+impl Dice {
+    fn below(&mut self, limit: usize) -> usize {
+        self.0 = Digest::of(self.0.as_bytes());
+        usize::from(self.0.as_bytes()[0]) % limit
+    }
+
+    fn path(&mut self, names: &[&str]) -> String {
+        (0..=self.below(3)).map(|_| names[self.below(names.len())]).collect::<Vec<_>>().join("/")
+    }
+}
+
+fn commit_header(branch: &str, date: usize) -> String {
+    format!("commit refs/heads/{branch}\ncommitter A <a@example.com> {date} +0000\ndata <<END\n{branch}\nEND\n")
+}
+
+#[test]
+fn the_branch_change_is_what_git_diff_tree_finds() {
+    let (project, mut dice, mut script) = (Project::new(), Dice(Digest::of("trees")), String::new());
+    for number in 0..80 {
+        script += &commit_header(&format!("c{number}"), number);
+        script += &if number == 0 { String::new() } else { format!("from refs/heads/c{}\n", number - 1) };
+        for _ in 0..=dice.below(8) {
+            let (path, content) = (dice.path(&NAMES).replace('\n', "\\n").replace('b', "\\377"), dice.below(3) + 1);
+            script += &match ["100644", "100644", "100755", "120000", "160000", ""][dice.below(6)] {
+                "" => format!("D \"{path}\"\n"),
+                "160000" => format!("M 160000 {} \"{path}\"\n", content.to_string().repeat(40)),
+                mode => format!("M {mode} inline \"{path}\"\ndata 1\n{content}\n"),
+            };
+        }
+    }
+    project.feed("git", "fast-import --quiet", script).passes();
+    let repo = Repo::discover(&project.root).unwrap();
+    let side = |item: Option<Item>| {
+        let Some(Item { kind, id }) = item else { return ("000000", "0".repeat(40)) };
+        let modes =
+            [(Kind::File, "100644"), (Kind::Executable, "100755"), (Kind::Link, "120000"), (Kind::Submodule, "160000")];
+        (modes.iter().find(|(known, _)| *known == kind).unwrap().1, id.to_string())
+    };
+    for number in 0..70 {
+        let [base, head] =
+            [number, number + 1 + dice.below(9)].map(|at| repo.resolve(&format!("refs/heads/c{at}")).unwrap());
+        let raw =
+            project.program("git", &format!("diff-tree -r -z --no-renames {base} {head}")).output().unwrap().stdout;
+        let fields: Vec<&[u8]> = raw.split(|byte| *byte == 0).collect();
+        let mut expected: Vec<_> = fields
+            .chunks_exact(2)
+            .map(|it| (it[1], String::from_utf8_lossy(&it[0][1..it[0].len() - 2]).into_owned()))
+            .collect();
+        expected.sort();
+
+        let tree = |commit| repo.objects().commit(commit).unwrap().tree;
+        let differences = repo.objects().diff(tree(base), tree(head)).unwrap();
+        let found = differences.iter().map(|it| {
+            let ((old_mode, old), (new_mode, new)) = (side(it.old), side(it.new));
+            (it.path.as_bytes(), format!("{old_mode} {new_mode} {old} {new}"))
+        });
+        assert_eq!(found.collect::<Vec<_>>(), expected);
+        let Fork::One { branch, .. } = repo.objects().fork(Tips { base, head, snapshot: None }, &[]).unwrap() else {
+            panic!("one line of history")
+        };
+        assert!(branch.change.paths().map(|path| path.as_bytes()).eq(expected.iter().map(|(path, _)| *path)));
+    }
+}
+
+#[test]
+fn merge_bases_are_gits_whatever_the_dates() {
+    let (project, mut dice, mut script) = (Project::new(), Dice(Digest::of("histories")), String::new());
+    // The model gets the same graph with honest dates, since wrong ones can mislead git itself.
+    for number in 0..60_usize {
+        let mut parents: Vec<_> = (0..=dice.below(3)).filter_map(|_| number.checked_sub(1 + dice.below(7))).collect();
+        parents.sort_unstable();
+        parents.dedup();
+        for (line, date) in [("skewed", 1 + dice.below(40)), ("honest", 1 + number)] {
+            script += &commit_header(&format!("{line}{number}"), date);
+            for (at, parent) in parents.iter().enumerate() {
+                script += &format!("{} refs/heads/{line}{parent}\n", if at == 0 { "from" } else { "merge" });
+            }
+        }
+    }
+    project.feed("git", "fast-import --quiet", script).passes();
+    let repo = Repo::discover(&project.root).unwrap();
+    let name = |id| repo.objects().commit(id).unwrap().summary[6..].to_owned();
+    let mut with_several = 0;
+    for _ in 0..200 {
+        let one = dice.below(52);
+        let other = one + dice.below(8);
+        let listed = Outcome::from(
+            project.program("git", &format!("merge-base --all honest{one} honest{other}")).output().unwrap(),
+        );
+        let mut expected: Vec<_> = listed.stdout.lines().map(|id| name(id.parse().unwrap())).collect();
+        let [ours, theirs] = [one, other].map(|at| repo.resolve(&format!("skewed{at}")).unwrap());
+        let bases = repo.objects().divergence(&[ours], &[theirs]).unwrap().merge_bases(repo.objects()).unwrap();
+        let mut found: Vec<_> = bases.into_iter().map(name).collect();
+        found.sort();
+        expected.sort();
+        assert_eq!(found, expected, "{one} and {other}");
+        assert_eq!(repo.objects().is_ancestor(ours, theirs).unwrap(), expected == [one.to_string()]);
+        with_several += usize::from(found.len() > 1);
+    }
+    assert!(with_several > 0);
+}
+
+#[test]
+fn ledger_merges_commute_and_give_the_union() {
+    let mut dice = Dice(Digest::of("ledgers"));
+    let project = Project::accepted();
+    let mut union = String::new();
+    for name in ["x", "y", "z"] {
+        let files = (0..12).map(|_| {
+            let text = dice.below(20).to_string();
+            put(&format!("0{}/0{}/d{}/{}.json", dice.below(2), dice.below(2), dice.below(2), Digest::of(&text)), &text)
+        });
+        let files: String = files.collect();
+        project.git(&format!("init --quiet --bare --template= ../{name}.git"));
+        project.git(&format!("remote add {name} ../{name}.git"));
+        project
+            .at(&format!("{name}.git"))
+            .feed("git", "fast-import --quiet", commit_header(LEDGER, 1) + &files)
+            .passes();
+        union += &files;
+    }
+    let tree = |project: &Project| project.git(&format!("rev-parse {LEDGER}^{{tree}}"));
+    let expected = tree(&project.copy().after(|it| it.change_ledger(&union)));
+    for order in ["xyz", "xzy", "yxz", "yzx", "zxy", "zyxzx"] {
+        let project = project.copy();
+        order.chars().for_each(|name| drop(project.run(&format!("sync {name} --fetch-only")).passes()));
+        assert_eq!(tree(&project), expected, "{order}");
+    }
+}
+
+/// One random edit of the work tree or the index.
+fn disturb(project: &Project, dice: &mut Dice) {
+    let path = dice.path(&["a", "b", "c.log", "sp ace"]);
+    let place = project.root.join(&path);
+    let git = |arguments: &str| drop(project.program("git", arguments).arg(&path).output().unwrap());
+    let clear = || {
+        place.ancestors().take_while(|it| *it != project.root).for_each(|it| drop(fs::remove_file(it)));
+        fs::remove_dir_all(&place).ok();
+    };
+    match dice.below(10) {
+        0 => clear(),
+        1 => git("add --force --"),
+        2 => git("rm -r --force --cached --"),
+        3 => git("add --intent-to-add --"),
+        kind => {
+            clear();
+            project.write(&path, ["one\n", "two\r\n", "\0\r\n", ""][dice.below(4)]);
+            match kind {
+                4 => project.link(&path, "nowhere"),
+                5 => fs::set_permissions(&place, fs::Permissions::from_mode(0o755)).unwrap(),
+                6 => git("add --force --"),
+                _ => {}
+            }
+        }
+    }
+}
+
+#[test]
+fn a_snapshot_is_what_git_add_all_would_commit() {
+    for setting in ["core.autocrlf false", "core.autocrlf true", "core.autocrlf input", "core.fileMode false"] {
+        for sparse in [None, Some("--no-sparse-index"), Some("--sparse-index")] {
+            let (project, mut dice) = (Project::new(), Dice(Digest::of(format!("{setting} {sparse:?}"))));
+            // The library reads the real user's settings, so the repository's own must outrank them.
+            for setting in ["core.excludesFile /dev/null", "core.autocrlf false", "core.safecrlf false", setting] {
+                project.git(&format!("config {setting}"));
+            }
+            project.commit_file(".gitignore", "*.log\n");
+            if let Some(index) = sparse {
+                project.git(&format!("sparse-checkout set --cone {index} a b c.log 'sp ace'"));
+            }
+            for round in 0..6 {
+                (0..8).for_each(|_| disturb(&project, &mut dice));
+                let repo = Repo::discover(&project.root).unwrap();
+                let snapshot = repo.work_tree().unwrap().snapshot().unwrap();
+                let status = project.git("status --short --ignored");
+                project.git("add --all");
+                let expected = project.git("write-tree").parse().unwrap();
+                let differences = snapshot.objects.diff(expected, snapshot.tree).unwrap();
+                assert_eq!(snapshot.tree, expected, "{setting} {sparse:?} {round}: {differences:?}\n{status}");
+                if round % 2 == 0 {
+                    project.commit("Round");
+                }
+            }
+        }
+    }
+}
