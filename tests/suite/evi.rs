@@ -199,8 +199,8 @@ fn evi_09_a_criterions_test_is_absent_skipped_or_failed_in_one_variant() {
         assert_run_fails(&with_file(REPORT_PATH, report), code, cause);
     }
     with_evidence(|run| run["tests"] = json!([])).blocks("criterion-unproven");
-    for outcome in ["skipped", "failed"] {
-        with_evidence(|run| run["tests"][0]["outcome"] = json!(outcome)).blocks("criterion-unproven");
+    for (outcome, code) in [("skipped", "criterion-unproven"), ("failed", "evidence-failed")] {
+        with_evidence(|run| run["tests"][0]["outcome"] = json!(outcome)).blocks(code);
     }
 }
 
