@@ -219,8 +219,11 @@ fn lacks_outcome(lines: &[Line]) -> bool {
     let has_result =
         words.iter().any(|word| RESULTS.contains(word)) || ["then", "shall"].iter().any(|it| text.contains(it));
     // In one sentence, a comma may stand for "then".
-    let is_sentence = lines.iter().filter(|line| line.is_item()).count() < 2 && text.contains([',', '、', '，']);
-    let only_conditions = words.first().is_some_and(|word| CONDITIONS.contains(word)) && !has_result && !is_sentence;
+    let is_sentence = lines.iter().filter(|line| line.is_item()).count() < 2 && text.contains(',');
+    // Another script may say "then" in words that are not known here.
+    let is_latin = !text.contains(|c: char| c.is_alphabetic() && c > '\u{24f}');
+    let only_conditions =
+        words.first().is_some_and(|word| CONDITIONS.contains(word)) && !has_result && !is_sentence && is_latin;
     let last = words.iter().rev().find(|word| !FILLERS.contains(word));
     only_conditions || last.is_some_and(|word| EMPTY.contains(word))
 }

@@ -2,7 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Clause, Dialect, Specification, clause::spaced, outline::Outline};
+use super::{
+    Clause, Dialect, Specification,
+    clause::spaced,
+    outline::{Item, Outline},
+};
 use crate::{
     documents::{
         Problem,
@@ -90,6 +94,17 @@ pub(super) struct Lead<'a> {
 /// The id that `text` declares, as opposed to one that merely starts a sentence.
 pub(super) fn leading_id(text: &str) -> Option<Lead<'_>> {
     read_id(text).filter(|lead| lead.stands_apart)
+}
+
+/// The id that each item of a list gives itself. A lone `**HTTP-404**:` among items without ids is only a word.
+pub(super) fn own_ids<'a>(items: &[&Item<'a>]) -> Vec<Option<Lead<'a>>> {
+    let letters = |lead: &Lead| lead.id.as_str().chars().take_while(char::is_ascii_alphabetic).collect::<String>();
+    let leads: Vec<_> = items.iter().map(|item| leading_id(item.first)).collect();
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    leads.iter().flatten().for_each(|lead| *counts.entry(letters(lead)).or_default() += 1);
+    let all_have_one = leads.iter().all(Option::is_some);
+    let is_id = |letters: String| all_have_one || ["AC", "AS", "REQ"].contains(&&*letters) || counts[&letters] > 1;
+    leads.into_iter().map(|lead| lead.filter(|lead| is_id(letters(lead)))).collect()
 }
 
 fn read_id(text: &str) -> Option<Lead<'_>> {

@@ -138,12 +138,12 @@ fn read(outline: &Outline, owned: &Owned, dialect: Dialect) -> Specification {
             spec.requirements.push(Clause::titled(id.clone(), section.line, title, statement));
         }
         let items: Vec<&Item> = lists.iter().flat_map(|list| &list.items).filter(|it| !it.text().is_empty()).collect();
-        for (item, number) in items.iter().zip(numbers(&items)) {
+        for ((item, number), stated) in items.iter().zip(numbers(&items)).zip(declared::own_ids(&items)) {
             let by_number =
                 || format!("{}.{}", id.as_ref()?, number.filter(|_| dialect == Dialect::Kiro)?).parse().ok();
             // Ids such as AC1 may start again under each requirement.
-            let stated = declared::leading_id(item.first)
-                .filter(|it| taken.insert(it.id.clone()) || (dialect == Dialect::List && owned.len() == 1));
+            let stated =
+                stated.filter(|it| taken.insert(it.id.clone()) || (dialect == Dialect::List && owned.len() == 1));
             let text = stated.as_ref().map_or_else(|| item.text(), |it| spaced(it.rest, item.lines));
             let is_struck = stated.as_ref().map_or_else(|| declared::is_struck(&text), |it| it.is_struck);
             let own = stated

@@ -85,7 +85,12 @@ impl Specification {
     }
 
     fn markdown(text: &str) -> Result<Self, Problem> {
-        let parts = Parts::of(text)?;
+        // Either, before a bullet or an id, would hide what the line declares.
+        if let Some(at) = text.find('\u{1b}') {
+            return Err(Problem::at(source::line_at(text.as_bytes(), at), "remove the terminal colour codes"));
+        }
+        let visible = text.replace(['\u{200b}', '\u{feff}'], "");
+        let parts = Parts::of(&visible)?;
         if let Some(spec) = onspec::read(&parts, text)? {
             return Ok(spec);
         }

@@ -45,9 +45,8 @@ fn scenarios(outline: &Outline) -> Vec<Clause> {
     for (story, items) in stories {
         let story = story.and_then(|at| lists::numbering(outline.sections[at].title));
         let prefix = story.map_or_else(|| "AS-".to_owned(), |story| format!("US{}-AS", story.number));
-        for (item, number) in items.iter().zip(lists::numbers(&items)) {
-            let stated = declared::leading_id(item.first).filter(|it| taken.insert(it.id.clone()));
-            if let Some(it) = stated {
+        for ((item, number), stated) in items.iter().zip(lists::numbers(&items)).zip(declared::own_ids(&items)) {
+            if let Some(it) = stated.filter(|it| taken.insert(it.id.clone())) {
                 criteria.push(Clause::new(it.id, item.line, "", &spaced(it.rest, item.lines)));
                 continue;
             }

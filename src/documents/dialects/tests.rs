@@ -212,6 +212,12 @@ fn kiro_is_read_in_any_language_and_layout() {
 }
 
 #[test]
+fn an_emphasised_word_is_no_id() {
+    let spec = read(&KIRO.replace("2. IF", "2. **HTTP-409**: IF"));
+    assert_eq!(ids(&spec.criteria), ["REQ-1.1", "REQ-1.2", "REQ-2.1"]);
+}
+
+#[test]
 fn a_requirement_without_criteria_is_noted() {
     let spec = read(&format!("{KIRO}\n### Requirement 3\n\nLater.\n"));
     assert_eq!((spec.requirements.len(), spec.notes.len()), (2, 1));
@@ -317,6 +323,8 @@ fn bad_input_is_refused_with_its_cause() {
     }
     let twice = JSON.replace(r#""id": "A1","#, r#""id": "A1", "id": "A2","#);
     assert_eq!(refused(&twice), "line 5: duplicate field `id`");
+    assert!(refused(&KIRO.replace("2. IF", "\u{1b}[1m2. IF")).starts_with("line 17: remove the terminal colour"));
+    assert_eq!(shape(&KIRO.replace("2. IF", "\u{200b}2. IF")), shape(KIRO));
     assert!(refused(&JSON[..100]).contains("cut off"));
     assert!(refused(&JSON.replace("\"tests\"", "\"test\"")).contains("unknown field `test`"));
     assert!(refused(&ON_SPEC.replace("C2", "C1")).contains("C1 is already used on line 8"));
