@@ -86,7 +86,12 @@ impl Common {
 /// A reader that has left, such as `head`, is no failure: the exit code is still the verdict.
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = anstream::stdout().lock();
-    match stdout.write_all(actions::disarm(text).as_bytes()).and_then(|()| stdout.flush()) {
+    printed(stdout.write_all(actions::disarm(text).as_bytes()).and_then(|()| stdout.flush()))
+}
+
+/// What it means that writing to standard output ended this way.
+pub fn printed(outcome: io::Result<()>) -> Result<()> {
+    match outcome {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::cannot(format!("cannot print: {error}"))),
         _ => Ok(()),
     }

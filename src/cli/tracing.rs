@@ -1,10 +1,13 @@
 //! Reading specs and reports, and following criteria to their tests.
 
-use std::path::PathBuf;
+use std::{
+    io::{self, BufReader, BufWriter, Seek, Write},
+    path::PathBuf,
+};
 
 use clap::Args;
 use countersign::{
-    criteria::Report,
+    criteria::{Outcome, Report, TestCase},
     dossier::{escape, tracing as view},
     names::{Capability, Globs, Slug},
     workflow::{
@@ -12,6 +15,8 @@ use countersign::{
         tracing::{self, Inputs, Parsed, Project},
     },
 };
+use serde_json::json;
+use tempfile::SpooledTempFile;
 
 use super::{
     Common, Exit,
@@ -118,33 +123,65 @@ pub struct Ids {
 
 impl Parse {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        match tracing::parse(&self.file)? {
-            Parsed::Report(report) if report.tests.is_empty() && report.totals.suite_errors == 0 => {
+        let (mut listed, mut shown) = (JsonCases::new(), [0; 2]);
+        let parsed = tracing::parse_keeping(&self.file, &mut |case| {
+            if common.format == Format::Json {
+                listed.push(case);
+                return false;
+            }
+            let count = &mut shown[usize::from(case.outcome == Outcome::Passed)];
+            *count += 1;
+            *count <= view::CASES_SHOWN
+        })?;
+        match parsed {
+            Parsed::Report(report) if report.totals.tests == 0 && report.totals.suite_errors == 0 => {
                 return Err(Error::cannot(format!("{}: {}", self.file.display(), report.defects.join("; "))));
             }
-            Parsed::Report(report) if common.format == Format::Json => print_report(&report)?,
+            Parsed::Report(report) if common.format == Format::Json => output::printed(listed.print(&report))?,
             parsed => common.emit(&parsed, view::parsed)?,
         }
         Ok(Exit::Passed)
     }
 }
 
-/// One case a line, a batch at a time, so that a large report is never held twice.
-fn print_report(Report { totals, tests, defects }: &Report) -> Result<()> {
-    const BATCH: usize = 2000;
-    let print = |text: &[u8]| output::print(&escape::json(&String::from_utf8_lossy(text)));
-    let (totals, defects) = (serde_json::json!(totals), serde_json::json!(defects));
-    let mut text = format!("{{\n  \"totals\": {totals},\n  \"defects\": {defects},\n  \"tests\": [").into_bytes();
-    for (position, case) in tests.iter().enumerate() {
-        text.extend(if position == 0 { &b"\n    "[..] } else { b",\n    " });
-        serde_json::to_writer(&mut text, case).map_err(Error::cannot)?;
-        if position % BATCH == BATCH - 1 {
-            print(&text)?;
-            text.clear();
+/// A report's cases as JSON, one a line. They wait in a temporary file until the whole report is known to be good.
+struct JsonCases {
+    spool: io::Result<BufWriter<SpooledTempFile>>,
+    line: Vec<u8>,
+    separator: &'static [u8],
+}
+
+impl JsonCases {
+    fn new() -> Self {
+        const IN_MEMORY_BYTES: usize = 8 << 20;
+        let spool = BufWriter::with_capacity(1 << 18, SpooledTempFile::new(IN_MEMORY_BYTES));
+        Self { spool: Ok(spool), line: Vec::new(), separator: b"\n    " }
+    }
+
+    fn push(&mut self, case: &TestCase) {
+        let Ok(spool) = &mut self.spool else { return };
+        self.line.clear();
+        self.line.extend(std::mem::replace(&mut self.separator, b",\n    "));
+        let written = serde_json::to_writer(&mut self.line, case).map_err(io::Error::from).and_then(|()| {
+            if self.line.is_ascii() && !self.line.contains(&0x7f) {
+                return spool.write_all(&self.line);
+            }
+            spool.write_all(escape::json(&String::from_utf8_lossy(&self.line)).as_bytes())
+        });
+        if let Err(error) = written {
+            self.spool = Err(error);
         }
     }
-    text.extend(b"\n  ]\n}\n");
-    print(&text)
+
+    fn print(self, Report { totals, defects, .. }: &Report) -> io::Result<()> {
+        let mut spool = self.spool?.into_inner()?;
+        spool.rewind()?;
+        let head = format!("{{\n  \"totals\": {},\n  \"defects\": {},\n  \"tests\": [", json!(totals), json!(defects));
+        let mut stdout = io::stdout().lock();
+        stdout.write_all(escape::json(&head).as_bytes())?;
+        io::copy(&mut BufReader::with_capacity(1 << 18, spool), &mut stdout)?;
+        stdout.write_all(b"\n  ]\n}\n")
+    }
 }
 
 impl Where {

@@ -1,7 +1,6 @@
 use std::{fmt, ops::Deref, sync::Arc};
 
-use serde::{Deserialize, Serialize};
-use serde_with::SerializeDisplay;
+use serde::{Deserialize, Serialize, Serializer};
 use strum::Display;
 
 use super::name::Name;
@@ -76,9 +75,15 @@ impl fmt::Display for TestCase {
 }
 
 /// Text that many cases share. It is one pointer wide, because a report can hold a million cases.
-#[derive(Debug, Clone, Default, PartialEq, Eq, SerializeDisplay, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(from = "String")]
 pub struct Label(Arc<Box<str>>);
+
+impl Serialize for Label {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(self)
+    }
+}
 
 impl Deref for Label {
     type Target = str;

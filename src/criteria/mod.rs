@@ -20,7 +20,7 @@ mod tests;
 
 pub use case::{Label, Outcome, TestCase};
 pub use index::{Resolution, TestIndex};
-pub use junit::{MAX_REPORT_BYTES, ReportError};
+pub use junit::{Keep, MAX_REPORT_BYTES, ReportError};
 pub use ladder::{Standing, Status};
 pub use report::{Report, Totals};
 pub use source::{Citation, Scanner, SourceTest, cite};

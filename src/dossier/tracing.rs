@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// A page is for reading. JSON has every case and every word.
-const CASES_SHOWN: usize = 1000;
+pub const CASES_SHOWN: usize = 1000;
 const TITLE_CHARS: usize = 80;
 
 pub fn parsed(parsed: &Parsed) -> Page {
@@ -32,8 +32,8 @@ fn report(report: &Report) -> Page {
     let with = |passed: bool| report.tests.iter().filter(move |case| (case.outcome == Outcome::Passed) == passed);
     let shown = with(false).chain(with(true)).take(CASES_SHOWN);
     page.gap().table(["outcome", "test"], shown.map(|case| [case.outcome.to_string(), case.to_string()]));
-    if report.tests.len() > CASES_SHOWN {
-        page.line(format!("and {} more, which --format json lists", report.tests.len() - CASES_SHOWN));
+    if let Some(more @ 1..) = tests.checked_sub(CASES_SHOWN as u64) {
+        page.line(format!("and {more} more, which --format json lists"));
     }
     page
 }

@@ -113,6 +113,7 @@ def bench_report(executable: str, folder: Path, log_lines: int) -> bool:
     (ours, python), as_json = compare(command, theirs, folder), run([*command, "--format", "json"], folder)
     print(f"100 MB report, {cases} cases\n  parse        {ours}\n  as JSON      {as_json}\n  ElementTree  {python}")
     print(f"  {python.wall / ours.wall:.1f} times faster ({python.cpu / ours.cpu:.1f} by CPU); the target is 5")
+    print(f"  as JSON, {python.wall / as_json.wall:.1f} times faster ({python.cpu / as_json.cpu:.1f} by CPU)")
     return python.wall >= 5 * ours.wall and max(ours.megabytes, as_json.megabytes) < 100
 
 

@@ -235,6 +235,13 @@ fn parse_tells_reports_from_specs_and_refuses_bad_input() {
     };
     assert_eq!(parse(&format!("<!-- made by CI -->\n{REPORT}")).passes().json()["tests"][1]["outcome"], "passed");
     assert_eq!(parse(&format!("<!-- made by Kiro -->\n{KIRO}")).passes().json()["dialect"], "kiro");
+    let many = format!(
+        "<testsuite>{}<testcase name='a\u{202e}'><failure/></testcase></testsuite>",
+        "<testcase name='t'/>".repeat(1500)
+    );
+    let listed = parse(&many).passes().says("a\\u202e").json();
+    assert_eq!((listed["tests"].as_array().unwrap().len(), &listed["totals"]["failed"]), (1501, &json!(1)));
+    project.run_local("parse file").passes().says("a<U+202E>").says("and 501 more");
     parse(&format!("<!DOCTYPE a>{REPORT}")).cannot_judge("DTD");
     parse(REPORT.trim_end().trim_end_matches("</testsuite>")).cannot_judge("cut off");
     parse("<testsuites/>").cannot_judge("no test cases");

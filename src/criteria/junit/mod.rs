@@ -15,7 +15,10 @@ use quick_xml::{
 };
 
 use self::{source::Source, tally::Tally};
-use super::Report;
+use super::{Report, TestCase};
+
+/// Decides whether a case stays in memory.
+pub type Keep<'a> = &'a mut dyn FnMut(&TestCase) -> bool;
 
 /// The size of the largest report that is read.
 pub const MAX_REPORT_BYTES: u64 = 512 << 20;
@@ -72,18 +75,23 @@ impl From<quick_xml::Error> for Cause {
 impl Report {
     /// Reads one JUnit file. A well-formed report of a bad run is no error: see [`Report::defects`].
     pub fn read(reader: impl BufRead) -> Result<Report, ReportError> {
-        read_up_to(reader, MAX_REPORT_BYTES)
+        Self::read_keeping(reader, &mut |_| true)
+    }
+
+    /// Shows each case to `keep`, in order. A case that it declines is counted and, unless it failed, dropped.
+    pub fn read_keeping(reader: impl BufRead, keep: Keep<'_>) -> Result<Self, ReportError> {
+        read_up_to(reader, MAX_REPORT_BYTES, keep)
     }
 }
 
-fn read_up_to(reader: impl BufRead, max_bytes: u64) -> Result<Report, ReportError> {
+fn read_up_to(reader: impl BufRead, max_bytes: u64, keep: Keep<'_>) -> Result<Report, ReportError> {
     let mut xml = Reader::from_reader(source::open(reader, max_bytes));
-    let report = read_events(&mut xml);
+    let report = read_events(&mut xml, keep);
     let report = if xml.get_ref().get_ref().is_past_limit() { Err(Cause::TooLarge) } else { report };
     report.map_err(|cause| ReportError { line: source::line(xml.get_ref()), cause })
 }
 
-fn read_events(xml: &mut Reader<Source<impl BufRead>>) -> Result<Report, Cause> {
+fn read_events(xml: &mut Reader<Source<impl BufRead>>, keep: Keep<'_>) -> Result<Report, Cause> {
     let mut tally = Tally::default();
     let mut buffer = Vec::new();
     let (mut seen_markup, mut seen_root) = (false, false);
@@ -116,6 +124,7 @@ fn read_events(xml: &mut Reader<Source<impl BufRead>>) -> Result<Report, Cause> 
             Event::Eof if inside => return Err(Cause::Truncated),
             Event::Eof => return tally.finish(),
         }
+        tally.sift(keep);
         seen_markup = true;
     }
 }

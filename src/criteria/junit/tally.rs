@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 use quick_xml::{XmlVersion, events::BytesStart};
 
-use super::{Cause, MAX_CASES, MAX_DEPTH};
+use super::{Cause, Keep, MAX_CASES, MAX_DEPTH};
 use crate::criteria::{Label, Outcome, Report, TestCase, first_few, name::is_source_file, report::NO_CASES};
 
 /// Every case repeats what it takes from its suite, so anything longer than a path is left behind.
 const MAX_INHERITED_BYTES: usize = 1024;
+const FAULTS: [Outcome; 3] = [Outcome::Failed, Outcome::Errored, Outcome::RerunsFailed];
 const CITING_PROPERTIES: [&str; 8] =
     ["criterion", "criteria", "ac", "covers", "verifies", "requirement", "requirements", "req"];
 
@@ -18,6 +19,8 @@ pub(super) struct Tally {
     elements: Vec<Element>,
     suites: Vec<Suite>,
     cases: Vec<OpenCase>,
+    /// How many of the cases in `report` have been sifted.
+    sifted: usize,
     is_junit: bool,
     /// Playwright gives the root an `id`, and writes each suite's project as its `hostname`.
     hosts_are_projects: bool,
@@ -80,6 +83,15 @@ impl Tally {
         }
     }
 
+    /// Shows `keep` the cases that have ended since the last call.
+    pub fn sift(&mut self, keep: Keep<'_>) {
+        if self.cases.is_empty() && self.sifted < self.report.tests.len() {
+            let is_dropped = |case: &mut TestCase| !keep(case) && !FAULTS.contains(&case.outcome);
+            self.report.tests.extract_if(self.sifted.., is_dropped).for_each(drop);
+            self.sifted = self.report.tests.len();
+        }
+    }
+
     fn open_suite(&mut self, tag: &BytesStart<'_>) -> Result<Element, Cause> {
         let [name, file, host, id, failures, errors] =
             attributes(tag, ["name", "file", "hostname", "id", "failures", "errors"])?;
@@ -103,7 +115,7 @@ impl Tally {
 
     fn open_case(&mut self, tag: &BytesStart<'_>) -> Result<Element, Cause> {
         let position = self.report.tests.len();
-        if position >= MAX_CASES {
+        if self.report.totals.tests >= MAX_CASES as u64 {
             return Err(Cause::TooManyCases);
         }
         let [name, class, file, status, result] = attributes(tag, ["name", "classname", "file", "status", "result"])?;
@@ -207,7 +219,7 @@ impl Tally {
         let Self { mut report, is_junit: true, declares_failure, broken_suites, .. } = self else {
             return Err(Cause::NotJunit);
         };
-        for outcome in [Outcome::Failed, Outcome::Errored, Outcome::RerunsFailed] {
+        for outcome in FAULTS {
             let cases = report.tests.iter().filter(|case| case.outcome == outcome);
             let count = cases.clone().count();
             if count > 0 {
@@ -222,7 +234,7 @@ impl Tally {
         if declares_failure && report.defects.is_empty() {
             report.defects.push("the report's totals declare failures or errors that no test case shows".into());
         }
-        if report.tests.is_empty() {
+        if report.totals.tests == 0 {
             report.defects.push(NO_CASES.into());
         }
         Ok(report)

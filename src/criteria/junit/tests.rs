@@ -135,9 +135,9 @@ fn a_refusal_names_the_line_and_the_cause() {
 #[test]
 fn the_size_limit_is_exact() {
     let size = GREEN.len() as u64;
-    assert!(read_up_to(GREEN.as_bytes(), size).is_ok());
+    assert!(read_up_to(GREEN.as_bytes(), size, &mut |_| true).is_ok());
     for limit in [size - 1, 10] {
-        assert!(read_up_to(GREEN.as_bytes(), limit).unwrap_err().to_string().contains("larger than"));
+        assert!(read_up_to(GREEN.as_bytes(), limit, &mut |_| true).unwrap_err().to_string().contains("larger than"));
     }
 }
 

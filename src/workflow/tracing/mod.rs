@@ -13,7 +13,7 @@ pub use bind::{Binding, Bindings, Via};
 pub use drift::{Drift, Drifted, Ungoverned};
 pub use import::{FreeIds, Imported};
 pub use lint::{Graded, Lint};
-pub use parse::{Hashed, Parsed, ProposalCheck, check_proposal, parse, read_reports, read_spec};
+pub use parse::{Hashed, Parsed, ProposalCheck, check_proposal, parse, parse_keeping, read_reports, read_spec};
 pub use project::{Place, Project, SpecFile};
 pub(super) use scan::citing_tests;
 pub use trace::{Inputs, Stray, Summary, Trace, TraceStatus, Traced};

@@ -9,7 +9,7 @@ use std::{
 use serde::Serialize;
 
 use crate::{
-    criteria::Report,
+    criteria::{Keep, Report},
     documents::{MAX_DOCUMENT_BYTES, Proposal, Revision, Specification},
     names::Digest,
     workflow::{Result, files},
@@ -41,9 +41,14 @@ pub struct ProposalCheck {
 
 /// Reads a test report or a spec, whichever the file holds.
 pub fn parse(path: &Path) -> Result<Parsed> {
+    parse_keeping(path, &mut |_| true)
+}
+
+/// The same, where a report's cases pass by `keep` and need not all be held. See [`Report::read_keeping`].
+pub fn parse_keeping(path: &Path, keep: Keep<'_>) -> Result<Parsed> {
     let mut file = open(path)?;
     if is_report(file.fill_buf().map_err(files::at(path))?) {
-        return Ok(Parsed::Report(Report::read(file).map_err(|error| files::invalid(path, error))?));
+        return Ok(Parsed::Report(Report::read_keeping(file, keep).map_err(|error| files::invalid(path, error))?));
     }
     let mut bytes = Vec::new();
     file.take(MAX_DOCUMENT_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(files::at(path))?;
