@@ -163,7 +163,8 @@ impl JsonCases {
         self.line.clear();
         self.line.extend(std::mem::replace(&mut self.separator, b",\n    "));
         let written = serde_json::to_writer(&mut self.line, case).map_err(io::Error::from).and_then(|()| {
-            if self.line.is_ascii() && !self.line.contains(&0x7f) {
+            // Most lines hold nothing that a terminal or a CI log could act on.
+            if self.line.iter().all(|&byte| byte < 0x7f && byte != b'#') {
                 return spool.write_all(&self.line);
             }
             spool.write_all(escape::json(&String::from_utf8_lossy(&self.line)).as_bytes())

@@ -242,6 +242,7 @@ fn parse_tells_reports_from_specs_and_refuses_bad_input() {
     let listed = parse(&many).passes().says("a\\u202e").json();
     assert_eq!((listed["tests"].as_array().unwrap().len(), &listed["totals"]["failed"]), (1501, &json!(1)));
     project.run_local("parse file").passes().says("a<U+202E>").says("and 501 more");
+    assert!(!parse("<testcase name='##[error]'/>").passes().stdout.contains("##["));
     parse(&format!("<!DOCTYPE a>{REPORT}")).cannot_judge("DTD");
     parse(REPORT.trim_end().trim_end_matches("</testsuite>")).cannot_judge("cut off");
     parse("<testsuites/>").cannot_judge("no test cases");
