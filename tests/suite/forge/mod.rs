@@ -4,6 +4,7 @@ mod api;
 mod approvals;
 mod attestations;
 mod comment;
+mod landed;
 #[path = "../../../src/http/server.rs"]
 mod server;
 mod sigstore;
