@@ -36,6 +36,10 @@ pub struct Report {
     pub other_paths: Vec<RepoPath>,
     /// The phases that can be signed now.
     pub to_sign: Vec<ToSign>,
+    /// Without a policy, the approval code of the result, once nothing else about it blocks.
+    pub code: Option<String>,
+    /// The command that accepts it, until that is done.
+    pub accept: Option<String>,
 }
 
 /// The documents and files that signatures bind.
@@ -225,6 +229,11 @@ impl Report {
     }
 
     fn ending(&self, page: &mut Page) {
+        if let Some((code, command)) = self.code.as_ref().zip(self.accept.as_ref()) {
+            callout::warn_of_unshown(page.heading("Accept"), self.content.all());
+            page.labelled(Tone::Plain, "Approval code", code).command(command);
+            return;
+        }
         if self.to_sign.is_empty() {
             if self.landed.is_none() {
                 status::next_step(page.heading("What now"), &self.progress);

@@ -54,6 +54,15 @@ impl Inspection<'_> {
         Ok(Presented { matter, code, offers })
     }
 
+    /// The result, if it could be accepted here and now. Its code is remembered.
+    pub(super) fn acceptable_result(&self, slug: &Slug) -> Result<Option<Presented>> {
+        match self.refuse_under_policy().and_then(|()| self.present(Matter::Result(slug.clone()))) {
+            Ok(presented) => Ok(Some(presented).inspect(|presented| self.remember(presented))),
+            Err(Error::Refused(_)) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
     /// Like [`Self::present`], for someone who was shown `code`. An edit since then can block in ways of its own, such
     /// as by outdating the test run, but the edit is the cause to name.
     pub fn present_again(&self, matter: Matter, code: Option<&ApprovalCode>) -> Result<Presented> {

@@ -27,7 +27,10 @@ impl Inspection<'_> {
         let chain = whole.chain(slug).ok_or_else(|| Error::Refused(whole.findings.clone()))?;
         let (own, progress) = (whole.only(chain), Progress::of(whole, chain));
         let is_signable = landed.is_none() && self.workspace.policy().is_some();
+        let result = if landed.is_none() { self.acceptable_result(slug)? } else { None };
         Ok(Report {
+            code: result.as_ref().map(|result| result.code.to_string()),
+            accept: result.filter(|_| !chain.is_accepted()).map(|result| result.accept_command()),
             outcome: own.outcome,
             landed,
             // The verdict on one delivery leaves out its receipt.

@@ -46,6 +46,56 @@ fn a_proposal_shows_what_is_agreed_and_its_code_goes_stale_with_any_edit() {
 }
 
 #[test]
+fn a_result_is_accepted_with_no_commit_and_passes_in_another_clone() {
+    let project = uncommitted();
+    let state = |word: &str| {
+        let said = project.run_local("check password-reset").passes().stdout;
+        let words = ["checked:", "accepted:", "verified:"].into_iter().filter(|it| said.contains(it));
+        assert_eq!(Vec::from_iter(words), [format!("{word}:")], "{said}");
+        assert_eq!(project.run_local("status --format json").passes().json()["deliveries"][0]["state"], word);
+        assert_eq!(project.run_local("report password-reset --format json").passes().json()["state"], word);
+    };
+    agree(&project);
+    assert!(project.run_local("report password-reset --format json").passes().json()["code"].is_null());
+    test_and_review(&project);
+    state("checked");
+    let accept = format!("accept {SLUG} result --code {}", code(&project, "report password-reset"));
+    assert!(project.run_local("report password-reset").passes().stdout.trim_end().ends_with(&accept));
+    project.run_local(&accept).passes();
+    state("accepted");
+    assert_eq!(project.git("rev-parse HEAD"), project.git("rev-parse main"));
+
+    project.commit("Reset passwords");
+    state("accepted");
+    assert!(accept.ends_with(&code(&project, "report password-reset")));
+    project.publish();
+    project.git("push --quiet origin --delete countersign-ledger");
+    let gate = project.clone_as("gate", "--branch feature");
+    gate.run_local("merge-check --base origin/main").blocks("approval-missing");
+    project.run_local("sync").passes();
+    gate.run_local("sync").passes();
+    assert_eq!(gate.run_local("merge-check --base origin/main --format json").passes().json()["outcome"], "accepted");
+    gate.run("merge-check --base origin/main").blocks("record-unsigned");
+}
+
+#[test]
+fn a_stale_result_code_names_the_file_that_changed() {
+    let project = uncommitted();
+    agree(&project);
+    test_and_review(&project);
+    let accept = format!("accept {SLUG} result --code {}", code(&project, "report password-reset"));
+    project.edit("src/reset.py", "410", "411");
+    project.run_local(&accept).blocks("subject-changed").says("src/reset.py");
+    test_and_review(&project);
+    project.run_local(&accept).blocks("subject-changed").says("src/reset.py");
+    project.commit("Reset passwords");
+    project.run_local("merge-check --base main").blocks("approval-missing");
+    project.run_local(&format!("accept {SLUG} result --code {}", code(&project, "report password-reset"))).passes();
+    project.run_local("merge-check --base main").passes();
+    assert!(project.run("report password-reset --format json").passes().json()["code"].is_null());
+}
+
+#[test]
 fn the_record_says_how_the_command_ran() {
     let project = uncommitted();
     let arguments =
