@@ -5,10 +5,12 @@
 //! 3. Each mutant meets the tests of all the criteria that reach it, in one run.
 //! 4. A criterion that such a run left without an answer meets the mutant alone.
 //!
+//! Where criteria run code of their own, steps 2 and 3 take them in `pools`.
+//!
 //! A criterion's mutants and their fates follow from its own tests only, so no other's tests can move its grade.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet},
     time::Duration,
 };
 
@@ -16,11 +18,12 @@ use super::{
     Error, Lab, Project, Promise, Result,
     grade::{self, Examined, Fate},
     lab::Session,
+    pools::{Pools, Round},
     select::Chosen,
-    trial::{Code, Spot, Task, Trial},
+    trial::{Code, Spot, Task},
 };
 use crate::{
-    criteria::{self, Outcome, Resolution, Status, TestCase, TestIndex},
+    criteria::{self, Resolution, Status, TestCase, TestIndex},
     documents::StrengthRule,
     record::{Grade, Strength},
 };
@@ -37,9 +40,9 @@ impl Lab<'_> {
             let (cases, usual_time) = survey(&mut session, project)?;
             let index = TestIndex::new(&cases);
             criteria = promises.iter().map(|promise| bind(project, &index, promise)).collect();
-            observe(&mut session, project, &mut criteria)?;
+            let pools = observe(&mut session, project, &mut criteria)?;
             criteria.iter_mut().for_each(|criterion| pick(project, criterion, rule.cap));
-            attack(&mut session, &mut criteria, usual_time.saturating_mul(SLOWDOWN).saturating_add(SLACK))?;
+            attack(&mut session, &mut criteria, &pools, usual_time.saturating_mul(SLOWDOWN).saturating_add(SLACK))?;
         }
         Ok(grade::strength(&project.sources, &criteria, rule))
     }
@@ -80,40 +83,64 @@ fn bind<'a>(project: &Project<'_>, index: &TestIndex<'_>, promise: &'a Promise) 
         Status::Failing => Some((Grade::Broken, standing.why.unwrap_or_default())),
         _ => Some((Grade::Unproven, standing.why.unwrap_or_default())),
     };
-    let (reached, lines, picked, fates) = Default::default();
+    let (passes_alone, passes_in_pools, reached, covered, picked, fates) = Default::default();
     let tests = cases.iter().map(|case| case.test_name()).collect();
     let cases = cases.iter().map(ToString::to_string).collect();
-    Examined { promise, tests, cases, chosen, verdict, reached, lines, picked, fates }
+    Examined { promise, tests, cases, chosen, verdict, passes_alone, passes_in_pools, reached, covered, picked, fates }
 }
 
-fn observe(session: &mut Session<'_, '_>, project: &Project<'_>, criteria: &mut [Examined<'_>]) -> Result<()> {
-    if project.sources.iter().all(|source| source.mutants.is_empty()) {
-        return Ok(());
-    }
-    let mut open: Vec<_> = criteria.iter_mut().filter(|criterion| criterion.verdict.is_none()).collect();
-    let alone = |code, criteria: &[&mut Examined<'_>]| -> Vec<Task> {
-        criteria.iter().map(|criterion| Task { code, tests: criterion.chosen.clone() }).collect()
-    };
-    let trials = session.run("finding the lines that the tests run", &alone(Code::Observed, &open), Duration::MAX)?;
+fn observe(session: &mut Session<'_, '_>, project: &Project<'_>, criteria: &mut [Examined<'_>]) -> Result<Pools> {
+    const DOING: &str = "finding the lines that the tests run";
+    let has_mutants = project.sources.iter().any(|source| !source.mutants.is_empty());
+    let mut open: Vec<usize> =
+        (0..criteria.len()).filter(|&at| has_mutants && criteria[at].verdict.is_none()).collect();
+    // LCOV is wanted for each criterion by itself.
+    let pools = if project.select.writes_coverage() { Pools::default() } else { Pools::of(open.clone()) };
+    let trials = session.run(DOING, &pools.tasks(criteria, None), Duration::MAX)?;
+    open.retain(|&position| {
+        let criterion = &mut criteria[position];
+        criterion.passes_in_pools = pools.fate(position, criterion, &trials) == Some(Fate::Survived);
+        let Some(reached) = pools.reach(position, &trials).filter(|_| criterion.passes_in_pools) else { return true };
+        criterion.reached = reached;
+        false
+    });
+
+    let trials = session.run(DOING, &alone(Code::Observed, criteria, &open), Duration::MAX)?;
     let mut upset = Vec::new();
-    for (criterion, trial) in open.drain(..).zip(trials) {
-        if fate(criterion, &trial) == Fate::Survived {
-            (criterion.reached, criterion.lines) = (trial.reached, trial.lines);
+    for (position, trial) in open.into_iter().zip(trials) {
+        let criterion = &mut criteria[position];
+        criterion.passes_alone = criterion.fate(&trial) == Fate::Survived;
+        if criterion.passes_alone {
+            (criterion.reached, criterion.covered) = (trial.reached, trial.covered);
         } else {
-            upset.push(criterion);
+            criterion.verdict = Some((
+                Grade::Unproven,
+                "its tests fail once the code is probed; have `Select:` write {coverage}".into(),
+            ));
+            upset.push(position);
         }
     }
-    let trials = session.run("running tests alone", &alone(Code::Unmutated, &upset), Duration::MAX)?;
-    for (criterion, trial) in upset.into_iter().zip(trials) {
-        let (grade, why) = match fate(criterion, &trial) {
-            Fate::Survived => {
-                (Grade::Unproven, "its tests fail once the code is probed; have `Select:` write {coverage}")
-            }
+    try_alone(session, criteria, &upset)?;
+    Ok(pools)
+}
+
+fn alone(code: Code, criteria: &[Examined<'_>], positions: &[usize]) -> Vec<Task> {
+    positions.iter().map(|&position| Task { code: code.clone(), tests: criteria[position].chosen.clone() }).collect()
+}
+
+/// Settles the grade of each of these criteria whose tests do not pass alone on the unmutated code.
+fn try_alone(session: &mut Session<'_, '_>, criteria: &mut [Examined<'_>], positions: &[usize]) -> Result<()> {
+    let trials = session.run("running tests alone", &alone(Code::Unmutated, criteria, positions), Duration::MAX)?;
+    for (&position, trial) in positions.iter().zip(trials) {
+        let criterion = &mut criteria[position];
+        let (grade, why) = match criterion.fate(&trial) {
+            Fate::Survived => continue,
             Fate::Killed => (Grade::Broken, "its tests pass with the whole suite, and fail alone"),
             Fate::Timeout => (Grade::Broken, "its tests time out when they run alone"),
             Fate::Unviable => (Grade::Unproven, "`Select:` did not run its tests when it was given their names"),
         };
         criterion.verdict = Some((grade, why.into()));
+        criterion.fates.clear();
     }
     Ok(())
 }
@@ -136,28 +163,55 @@ fn pick(project: &Project<'_>, criterion: &mut Examined<'_>, cap: u32) {
     criterion.picked = ranked.into_iter().take(cap as usize).map(|(.., spot)| spot).collect();
 }
 
-fn attack(session: &mut Session<'_, '_>, criteria: &mut [Examined<'_>], time_limit: Duration) -> Result<()> {
-    let picked: BTreeSet<Spot> = criteria.iter().flat_map(|criterion| criterion.picked.iter().copied()).collect();
-    let mine = picked.into_iter().enumerate().filter(|(position, _)| session.is_my_share(*position));
-    let mut reaching: BTreeMap<Spot, Vec<usize>> = mine.map(|(_, spot)| (spot, Vec::new())).collect();
+/// A mutant, and the criteria whose tests it is to meet in one run.
+type Meeting = (Spot, Vec<usize>);
+
+fn attack(session: &mut Session<'_, '_>, criteria: &mut [Examined<'_>], pools: &Pools, limit: Duration) -> Result<()> {
+    let picked = criteria.iter().flat_map(|criterion| &criterion.picked);
+    let mut reaching: BTreeMap<Spot, Vec<usize>> = picked.map(|spot| (*spot, Vec::new())).collect();
     for (position, criterion) in criteria.iter().enumerate() {
         for spot in &criterion.reached {
             reaching.entry(*spot).and_modify(|positions| positions.push(position));
         }
     }
+    let rounds = pools.rounds(criteria, |spot| reaching.get(spot).is_some_and(|positions| positions.len() == 1));
+    rounds.iter().flat_map(Round::values).for_each(|spot| drop(reaching.remove(spot)));
+    let (rounds, mut meetings) = (session.share(rounds), session.share(reaching));
 
-    let mut meetings: Vec<(Spot, Vec<usize>)> = reaching.into_iter().collect();
+    let tasks: Vec<Task> = rounds.iter().flat_map(|round| pools.tasks(criteria, Some(round))).collect();
+    let trials = session.run("trying mutants", &tasks, limit)?;
+    for (round, trials) in rounds.into_iter().zip(trials.chunks(pools.count().max(1))) {
+        for (position, spot) in round {
+            match pools.fate(position, &criteria[position], trials) {
+                Some(fate) => drop(criteria[position].fates.insert(spot, fate)),
+                None => meetings.push((spot, vec![position])),
+            }
+        }
+    }
+    // Out of its pools, a test that leans on another would fail whatever the mutant.
+    let met: BTreeSet<usize> = meetings.iter().flat_map(|(_, positions)| positions).copied().collect();
+    let unconfirmed: Vec<usize> = met.into_iter().filter(|&position| !criteria[position].passes_alone).collect();
+    meet(session, criteria, meetings, limit)?;
+    try_alone(session, criteria, &unconfirmed)
+}
+
+fn meet(
+    session: &mut Session<'_, '_>,
+    criteria: &mut [Examined<'_>],
+    mut meetings: Vec<Meeting>,
+    limit: Duration,
+) -> Result<()> {
     while !meetings.is_empty() {
-        let task = |(spot, positions): &(Spot, Vec<usize>)| Task {
-            code: Code::Mutated(*spot),
+        let task = |(spot, positions): &Meeting| Task {
+            code: Code::Mutated(vec![*spot]),
             tests: positions.iter().flat_map(|&position| criteria[position].chosen.iter().cloned()).collect(),
         };
-        let trials = session.run("trying mutants", &meetings.iter().map(task).collect::<Vec<_>>(), time_limit)?;
+        let trials = session.run("trying mutants", &meetings.iter().map(task).collect::<Vec<_>>(), limit)?;
         for ((spot, positions), trial) in std::mem::take(&mut meetings).into_iter().zip(trials) {
             // A hang, a crash or a stop at the first failure may have been another criterion's doing.
             for &position in &positions {
                 let criterion = &mut criteria[position];
-                let fate = fate(criterion, &trial);
+                let fate = criterion.fate(&trial);
                 let is_unanswered = matches!(fate, Fate::Timeout | Fate::Unviable);
                 if is_unanswered && positions.len() > 1 && criterion.picked.contains(&spot) {
                     meetings.push((spot, vec![position]));
@@ -167,22 +221,4 @@ fn attack(session: &mut Session<'_, '_>, criteria: &mut [Examined<'_>], time_lim
         }
     }
     Ok(())
-}
-
-/// Only the failure of one of its own tests, in the report, is a kill. An exit code cannot tell that from a build error.
-fn fate(criterion: &Examined<'_>, trial: &Trial) -> Fate {
-    let mut passed = HashSet::new();
-    for case in trial.cases.iter().filter(|_| !trial.timed_out) {
-        let Some(name) = criterion.cases.get(&case.to_string()) else { continue };
-        match case.outcome {
-            Outcome::Failed | Outcome::Errored | Outcome::RerunsFailed => return Fate::Killed,
-            Outcome::Passed | Outcome::Flaky => drop(passed.insert(name)),
-            Outcome::Skipped | Outcome::NotRun => {}
-        }
-    }
-    match trial.timed_out {
-        true => Fate::Timeout,
-        false if passed.len() == criterion.cases.len() => Fate::Survived,
-        false => Fate::Unviable,
-    }
 }

@@ -1,9 +1,14 @@
 //! From the fates of mutants to grades.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::{Promise, Source, select::Chosen, trial::Spot};
+use super::{
+    Promise, Source,
+    select::Chosen,
+    trial::{Spot, Trial},
+};
 use crate::{
+    criteria::Outcome,
     documents::StrengthRule,
     record::{Grade, Graded, Strength, Tally},
 };
@@ -28,11 +33,35 @@ pub(super) struct Examined<'a> {
     pub chosen: BTreeSet<Chosen>,
     /// A grade that was settled before any mutant was tried, and why.
     pub verdict: Option<(Grade, String)>,
+    /// Where its tests were seen to pass unmutated, apart from the whole suite.
+    pub passes_alone: bool,
+    pub passes_in_pools: bool,
     pub reached: BTreeSet<Spot>,
-    pub lines: BTreeMap<usize, BTreeSet<usize>>,
+    /// The lines that LCOV says it runs, by source.
+    pub covered: BTreeMap<usize, BTreeSet<usize>>,
     /// The mutants that its grade rests on.
     pub picked: BTreeSet<Spot>,
     pub fates: BTreeMap<Spot, Fate>,
+}
+
+impl Examined<'_> {
+    /// Only a failure of its own tests in the report is a kill. An exit code cannot tell that from a build error.
+    pub fn fate(&self, trial: &Trial) -> Fate {
+        let mut passed = HashSet::new();
+        for case in trial.cases.iter().filter(|_| !trial.timed_out) {
+            let Some(name) = self.cases.get(&case.to_string()) else { continue };
+            match case.outcome {
+                Outcome::Failed | Outcome::Errored | Outcome::RerunsFailed => return Fate::Killed,
+                Outcome::Passed | Outcome::Flaky => drop(passed.insert(name)),
+                Outcome::Skipped | Outcome::NotRun => {}
+            }
+        }
+        match trial.timed_out {
+            true => Fate::Timeout,
+            false if passed.len() == self.cases.len() => Fate::Survived,
+            false => Fate::Unviable,
+        }
+    }
 }
 
 pub(super) fn strength(sources: &[Source], criteria: &[Examined<'_>], rule: StrengthRule) -> Strength {
@@ -53,8 +82,10 @@ pub(super) fn strength(sources: &[Source], criteria: &[Examined<'_>], rule: Stre
 
 fn graded(sources: &[Source], criterion: &Examined<'_>, rule: StrengthRule) -> Graded {
     let (mut mutants, mut survivors, mut tried) = (Tally::default(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    let mut lines = criterion.covered.clone();
     for spot @ &(file, at) in &criterion.reached {
         let Some((source, mutant)) = sources.get(file).and_then(|it| Some((it, it.mutants.get(at)?))) else { continue };
+        lines.entry(file).or_default().insert(mutant.line);
         if !criterion.picked.contains(spot) {
             mutants.untried += u32::from(mutant.is_own);
             continue;
@@ -75,7 +106,7 @@ fn graded(sources: &[Source], criterion: &Examined<'_>, rule: StrengthRule) -> G
         None if rule.threshold.is_reached(mutants.killed, mutants.decided()) => (Grade::Kept, None),
         None => (Grade::Weak, None),
     };
-    let lines = criterion.lines.iter().filter(|(_, lines)| !lines.is_empty());
+    let lines = lines.iter().filter(|(_, lines)| !lines.is_empty());
     let lines = lines.filter_map(|(file, lines)| Some((sources.get(*file)?.path.clone(), ranges(lines)))).collect();
     let Promise { id, capability, .. } = criterion.promise;
     let (id, capability, tests) = (id.clone(), capability.clone(), criterion.tests.iter().cloned().collect());

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Error, Project, Result,
-    trial::{Code, Setting, Task, Trial, Worker},
+    trial::{Setting, Task, Trial, Worker},
 };
 use crate::names::Digest;
 
@@ -44,7 +44,7 @@ pub struct Lab<'a> {
     pub interrupted: &'a AtomicBool,
     /// How many commands run at once. With none, every result must be `known`.
     pub jobs: usize,
-    /// Whether the mutant at a position is this worker's to try.
+    /// Whether the piece of work at a position is this worker's to try.
     pub takes: &'a dyn Fn(usize) -> bool,
     pub progress: Progress<'a>,
     /// Earlier results.
@@ -74,8 +74,9 @@ impl<'a, 'b> Session<'a, 'b> {
         Self { lab, project, workers: Vec::new(), context: Digest::of(context.to_string()) }
     }
 
-    pub fn is_my_share(&self, position: usize) -> bool {
-        (self.lab.takes)(position)
+    /// The pieces of work that are this shard's.
+    pub fn share<T>(&self, work: impl IntoIterator<Item = T>) -> Vec<T> {
+        work.into_iter().enumerate().filter(|(position, _)| (self.lab.takes)(*position)).map(|(_, it)| it).collect()
     }
 
     /// The trials are in the tasks' order.
@@ -98,12 +99,7 @@ impl<'a, 'b> Session<'a, 'b> {
     }
 
     fn key(&self, task: &Task) -> Digest {
-        let code = match task.code {
-            Code::Unmutated => "unmutated".into(),
-            Code::Observed => "observed".into(),
-            Code::Mutated((file, at)) => format!("{file}.{at}"),
-        };
-        Digest::of(serde_json::json!([self.context, code, task.tests]).to_string())
+        Digest::of(serde_json::json!([self.context, task.code, task.tests]).to_string())
     }
 
     fn execute(

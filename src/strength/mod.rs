@@ -8,6 +8,7 @@ mod grade;
 mod lab;
 mod languages;
 mod lcov;
+mod pools;
 mod scratch;
 mod select;
 mod source;

@@ -75,9 +75,21 @@ impl Source {
         Ok(Self { path, text, mutants, probe, preamble_at })
     }
 
-    pub(super) fn mutated(&self, mutant: &Mutant) -> Vec<u8> {
-        let mut text = self.text.clone();
-        text.splice(mutant.range.clone(), mutant.replacement.iter().copied());
+    /// Whatever reaches a mutant reaches any around it, so those of different criteria do not overlap.
+    pub(super) fn mutated<'a>(&self, mutants: impl IntoIterator<Item = &'a Mutant>) -> Vec<u8> {
+        let mut edits: Vec<_> = mutants.into_iter().map(|it| (it.range.clone(), it.replacement.as_slice())).collect();
+        edits.sort_by_key(|(range, _)| range.start);
+        self.rewritten(edits)
+    }
+
+    fn rewritten<'a>(&self, edits: impl IntoIterator<Item = (Range<usize>, &'a [u8])>) -> Vec<u8> {
+        let (mut text, mut copied) = (Vec::new(), 0);
+        for (range, replacement) in edits {
+            text.extend(self.text.get(copied..range.start).unwrap_or_default());
+            text.extend(replacement);
+            copied = range.end;
+        }
+        text.extend(self.text.get(copied..).unwrap_or_default());
         text
     }
 
@@ -109,14 +121,7 @@ impl Source {
         }
         // The sort is stable, so an outer probe opens before an inner one.
         insertions.sort_by_key(|(at, rank, _)| (*at, *rank));
-        let (mut text, mut copied) = (Vec::new(), 0);
-        for (at, _, insertion) in insertions {
-            text.extend(&self.text[copied..at]);
-            text.extend(insertion.as_bytes());
-            copied = at;
-        }
-        text.extend(&self.text[copied..]);
-        text
+        self.rewritten(insertions.iter().map(|(at, _, insertion)| (*at..*at, insertion.as_bytes())))
     }
 
     pub(super) fn marker(file: usize, mutant: &Mutant) -> String {

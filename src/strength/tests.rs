@@ -13,7 +13,7 @@ fn mutants(path: &str, text: &str) -> Vec<String> {
     let mut parser = tree_sitter::Parser::new();
     parser.set_language(&languages::Language::of(&source.path).unwrap().unwrap().grammar).unwrap();
     let probed = source.probed(0, Path::new("/a \"folder\""));
-    for text in source.mutants.iter().map(|mutant| source.mutated(mutant)).chain([probed]) {
+    for text in source.mutants.iter().map(|mutant| source.mutated([mutant])).chain([probed]) {
         assert!(!parser.parse(&text, None).unwrap().root_node().has_error(), "{}", String::from_utf8_lossy(&text));
     }
     source.mutants.iter().map(|mutant| source.edit(mutant).after).collect()

@@ -22,12 +22,12 @@ use crate::{
 const LOG_LINES_KEPT: usize = 15;
 
 /// The state of the code. Numbers are positions among the project's sources and their mutants.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub(super) enum Code {
     Unmutated,
     /// It behaves as it did, and tells which lines ran.
     Observed,
-    Mutated(Spot),
+    Mutated(Vec<Spot>),
 }
 
 /// A source, and one of its mutants.
@@ -48,8 +48,8 @@ pub(super) struct Trial {
     pub milliseconds: u64,
     pub cases: Vec<TestCase>,
     pub reached: BTreeSet<Spot>,
-    /// By source.
-    pub lines: BTreeMap<usize, BTreeSet<usize>>,
+    /// The lines that ran, by source, if there is LCOV.
+    pub covered: BTreeMap<usize, BTreeSet<usize>>,
     /// The end of the output, if the code was not mutated and the command failed or wrote no report.
     pub complaint: String,
 }
@@ -69,6 +69,15 @@ pub(super) struct Setting<'a> {
     pub time_limit: Duration,
 }
 
+impl Code {
+    /// The state of one source.
+    fn within(&self, file: usize) -> Self {
+        let Self::Mutated(spots) = self else { return self.clone() };
+        let spots: Vec<Spot> = spots.iter().copied().filter(|(mutated, _)| *mutated == file).collect();
+        if spots.is_empty() { Self::Unmutated } else { Self::Mutated(spots) }
+    }
+}
+
 impl Worker {
     pub fn new(project: &Project<'_>, environment: &[(std::ffi::OsString, std::ffi::OsString)]) -> Result<Self> {
         Ok(Self { scratch: Scratch::new(project, environment)?, holds: Code::Unmutated })
@@ -77,7 +86,7 @@ impl Worker {
     pub fn run(&mut self, setting: &Setting<'_>, task: &Task) -> Result<Trial> {
         let Setting { sources, select, interrupted, time_limit, .. } = *setting;
         let uses_coverage = task.code == Code::Observed && select.writes_coverage();
-        self.prepare(sources, if uses_coverage { Code::Unmutated } else { task.code }).map_err(Error::scratch)?;
+        self.prepare(sources, if uses_coverage { &Code::Unmutated } else { &task.code }).map_err(Error::scratch)?;
         let Scratch { root, output, environment, .. } = &self.scratch;
         let (report, coverage) = (output.join("junit.xml"), output.join("lcov.info"));
         let reports = || match select.names_report() {
@@ -115,20 +124,17 @@ impl Worker {
     }
 
     /// Writes only the files that differ, so that a compiler has little to redo.
-    fn prepare(&mut self, sources: &[Source], code: Code) -> io::Result<()> {
+    fn prepare(&mut self, sources: &[Source], code: &Code) -> io::Result<()> {
         self.scratch.begin_run()?;
-        let held = std::mem::replace(&mut self.holds, code);
+        let held = std::mem::replace(&mut self.holds, code.clone());
         for (file, source) in sources.iter().enumerate() {
-            let here = |code| match code {
-                Code::Mutated((mutated, _)) if mutated != file => Code::Unmutated,
-                code => code,
+            let text = match code.within(file) {
+                same if same == held.within(file) => continue,
+                Code::Unmutated => source.text.clone(),
+                Code::Observed => source.probed(file, &self.scratch.output),
+                Code::Mutated(spots) => source.mutated(spots.iter().filter_map(|(_, at)| source.mutants.get(*at))),
             };
-            match here(code) {
-                same if same == here(held) => {}
-                Code::Unmutated => self.scratch.write(&source.path, &source.text)?,
-                Code::Observed => self.scratch.write(&source.path, &source.probed(file, &self.scratch.output))?,
-                Code::Mutated((_, at)) => self.scratch.write(&source.path, &source.mutated(&source.mutants[at]))?,
-            }
+            self.scratch.write(&source.path, &text)?;
         }
         Ok(())
     }
@@ -140,7 +146,6 @@ impl Trial {
             for (at, mutant) in source.mutants.iter().enumerate() {
                 if markers.join(Source::marker(file, mutant)).exists() {
                     self.reached.insert((file, at));
-                    self.lines.entry(file).or_default().insert(mutant.line);
                 }
             }
         }
@@ -161,7 +166,7 @@ impl Trial {
             };
             let reached = source.mutants.iter().enumerate().filter(|(_, mutant)| lcov::ran(&lines, mutant.line));
             self.reached.extend(reached.map(|(at, _)| (file, at)));
-            self.lines.entry(file).or_default().extend(lines.iter().filter(|(_, ran)| **ran).map(|(line, _)| line));
+            self.covered.entry(file).or_default().extend(lines.iter().filter(|(_, ran)| **ran).map(|(line, _)| line));
         }
     }
 }

@@ -158,3 +158,36 @@ fn shards_merge_to_the_same_grades_and_none_may_be_missing() {
     project.edit(TESTS, HOLLOW, "pass");
     project.run_local("strength --merge ../1.json ../2.json").blocks("run-invalid").says("another tree");
 }
+
+/// 15 criteria sit in 6 pools. Every third has a hollow test. A mutant of `rule_1` makes the tests after it fail.
+#[test]
+fn pooled_runs_give_each_criterion_its_own_grade() {
+    let project = python();
+    project.git("rm --quiet -r .countersign");
+    let (mut spec, mut code, mut tests) = (String::new(), String::new(), String::new());
+    for n in 1..=15 {
+        let (body, check) = match n {
+            1 => ("STATE.append(a)\n    STATE.clear()", "rule_1(3) is None".into()),
+            _ if n % 3 == 0 => ("b = a * a", format!("not rule_{n}(3)")),
+            _ => ("return a * a", format!("rule_{n}(3) == 9")),
+        };
+        spec += &format!("- AC-{n}: Rule {n} holds.\n");
+        code += &format!("def rule_{n}(a):\n    {body}\n");
+        tests += &format!("def test_{n}():\n    # AC-{n}\n    assert not STATE\n    assert {check}\n");
+    }
+    project.write("ACCEPTANCE.md", format!("## Acceptance criteria\n\n{spec}"));
+    project.write(CODE, format!("STATE = []\n{code}"));
+    project.write(TESTS, format!("from shop.prices import *\n{tests}"));
+    let counter = project.outside("runs");
+    let options = format!("--spec ACCEPTANCE.md --select 'echo >> {}; {PYTEST}'", counter.display());
+    let result = strength(&project, &options);
+    let expected: Vec<_> = (1..=15).map(|n| if n == 1 || n % 3 == 0 { "weak" } else { "kept" }).collect();
+    assert_eq!(grades(&result), expected);
+    assert_eq!([&result["runs"][0]["mutants"]["killed"], &result["runs"][0]["mutants"]["survived"]], [18, 7]);
+    assert!(fs::read(&counter).unwrap().len() < 1 + 15 + 25, "fewer runs than one for each criterion and mutant");
+
+    for shard in [1, 2] {
+        project.run_local(&format!("strength {options} --shard {shard}/2 --out ../{shard}.json")).passes();
+    }
+    assert_eq!(strength(&project, &format!("{options} --merge ../1.json ../2.json")), result);
+}
