@@ -84,7 +84,8 @@ impl Delivery {
         Ok(delivery)
     }
 
-    /// A requirement is sought in the delivery's own capability, then in the living specs that the branch changes.
+    /// A requirement is sought in the delivery's own capability, then in the living specs that the branch changes. One
+    /// that moves to another living spec is bound in both.
     fn find_requirements(&mut self, living: &LivingSpecs, branch: &Branch) {
         let own = self.spec.content.capability.as_ref().and_then(|capability| living.get(capability));
         let changed = living.iter().filter(|(name, _)| branch.change.get(&paths::living_spec(name)).is_some());
@@ -92,16 +93,20 @@ impl Delivery {
         let readable: Vec<_> = searched.iter().copied().flatten().map(|edit| (edit, edit.requirements())).collect();
         let unreadable = searched.iter().find_map(|edit| edit.as_ref().err());
         for id in &self.spec.content.requirements {
-            let Some((edit, (before, after))) = readable.iter().find_map(|(edit, all)| Some((edit, all.get(id)?)))
-            else {
+            let mut found = readable.iter().filter_map(|(edit, all)| {
+                let (before, after) = all.get(id)?;
+                let (capability, id) = (edit.capability.clone(), id.clone());
+                Some(RequirementEdit { capability, id, before: before.cloned(), after: after.cloned() })
+            });
+            let Some(first) = found.next() else {
                 let message = format!("{} lists {id}, which its living spec does not declare", self.spec.path);
                 let remedy = "Write the requirement in the capability's living spec, or correct the id.";
                 let dangling = || Finding::new(Code::IdDangling, id, message, remedy);
                 self.spec_faults.push(unreadable.map_or_else(dangling, |fault| Finding::clone(fault)));
                 continue;
             };
-            let (capability, id) = (edit.capability.clone(), id.clone());
-            self.requirements.push(RequirementEdit { capability, id, before: before.cloned(), after: after.cloned() });
+            let other_end = found.find(|other| other.moves_to(&first) || first.moves_to(other));
+            self.requirements.extend([first].into_iter().chain(other_end));
         }
         self.spec_faults.dedup();
     }

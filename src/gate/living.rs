@@ -25,6 +25,13 @@ pub struct RequirementEdit {
     pub after: Option<Requirement>,
 }
 
+impl RequirementEdit {
+    /// Whether this removes the requirement from one living spec, and `other` adds it to another.
+    pub(super) fn moves_to(&self, other: &Self) -> bool {
+        self.after.is_none() && other.before.is_none()
+    }
+}
+
 impl SpecEdit {
     /// Reads the edit from the merge base to `side`.
     pub(super) fn read(

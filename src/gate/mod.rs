@@ -46,7 +46,10 @@ pub use promotion::Edits;
 pub use strength::{strength_faults, strength_rule};
 pub use verdict::{Chain, CriterionResult, Outcome, Rejected, Signature, Stage, Step, Verdict};
 
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, HashSet},
+};
 
 use self::case::Case;
 use crate::{
@@ -83,7 +86,7 @@ pub struct Gate<'a> {
 
 impl Gate<'_> {
     pub fn judge(&self) -> Result<Verdict, Unreadable> {
-        let deliveries = &self.candidate.deliveries;
+        let deliveries = self.sharing_outside_text()?;
         let mut chains = deliveries.iter().map(|delivery| self.as_accepted(delivery)).collect::<Result<Vec<_>, _>>()?;
 
         // A delivery accepted on part of its scope stands only if the rest is another delivery's.
@@ -123,6 +126,29 @@ impl Gate<'_> {
     /// Why this run could not serve as the delivery's evidence, whoever attested it.
     pub fn faults_of_run(&self, delivery: &Delivery, run: &Evidence) -> Vec<Finding> {
         Case::new(*self, delivery, &delivery.change).faults_of_run(run)
+    }
+
+    /// The claimed deliveries. One that was accepted without a change to its capability's outside text is judged without
+    /// it, as long as another is left to bind that change.
+    fn sharing_outside_text(&self) -> Result<Vec<Cow<'_, Delivery>>, Unreadable> {
+        let mut deliveries: Vec<_> = self.candidate.deliveries.iter().map(Cow::Borrowed).collect();
+        let mut binders: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for delivery in deliveries.iter_mut().filter(|delivery| delivery.outside.is_some()) {
+            binders.entry(delivery.spec.content.capability.clone()).or_default().push(delivery);
+        }
+        for sharers in binders.into_values() {
+            let mut left = sharers.len();
+            for delivery in sharers {
+                if left > 1 && !self.as_accepted(delivery)?.is_accepted() {
+                    let apart = Delivery { outside: None, ..Delivery::clone(delivery) };
+                    if self.as_accepted(&apart)?.is_accepted() {
+                        *delivery = Cow::Owned(apart);
+                        left -= 1;
+                    }
+                }
+            }
+        }
+        Ok(deliveries)
     }
 
     /// Judges a delivery on the largest signed part of its change that is accepted, or else on the whole. That is how

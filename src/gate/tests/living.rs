@@ -44,6 +44,56 @@ fn a_listed_requirement_may_be_edited_removed_or_in_another_file() {
 }
 
 #[test]
+fn a_listed_requirement_may_move_to_another_capability() {
+    for (from, to) in [(AUTH, BILLING), (BILLING, AUTH)] {
+        let mut world = World::project();
+        world.landed(AUTH, "# auth\n").landed(BILLING, "# billing\n");
+        let (left, arrived) = (world.text(from), format!("{}\n{RESET}", world.text(to)));
+        world.landed(from, &format!("{left}\n{RESET}")).write(from, &left).write(to, &arrived);
+        for file in [SPEC, PLAN, CODE] {
+            world.write(file, &World::drafted().text(file));
+        }
+        world.complete().passes();
+        let parts = world.offer().steps[0].manifest.clone().unwrap();
+        assert_eq!(parts.parts().keys().filter(|name| name.ends_with("/REQ-1")).count(), 4);
+        world.clone().edit(to, "mail a link", "mail a code").blocks(&[ApprovalStale]);
+        // A copy is no move.
+        world.write(from, &format!("{left}\n{}", RESET.replace("a link", "a code"))).complete();
+        world.blocks(&[RequirementUnlisted]);
+    }
+}
+
+#[test]
+fn in_a_batch_outside_text_is_bound_by_the_delivery_that_was_accepted_with_it() {
+    const PREFACE: &str = "# auth\n\nAnyone may log in.";
+    // One name sorts before the other delivery's, and one after.
+    for slug in ["preface", "tidy"] {
+        let batch = |preface: &str| {
+            let add = |world: &mut World| {
+                let spec = format!(".countersign/deliveries/{slug}/spec.md");
+                world.chore(slug, r#"["lib/**"]"#).edit(&spec, "owner", "capability: auth\nowner");
+                world.edit(AUTH, "# auth", preface);
+            };
+            let (mut world, mut other) = (World::accepted(), World::project());
+            add(&mut other);
+            other.complete().passes();
+            world.ledger.extend(other.ledger);
+            add(&mut world);
+            world.attest();
+            let verdict = world.turn_to("reset").verdict();
+            let plan = verdict.chain(&world.slug).unwrap().step(&stage("plan")).unwrap();
+            world.attest_with(CI, |run| run.plan_subject = plan.manifest.as_ref().unwrap().subject());
+            world.passes();
+            world
+        };
+        assert!(codes(&batch(PREFACE).edit(AUTH, "Anyone", "Nobody").verdict().findings).contains(&ApprovalStale));
+        let verdict = batch("# auth").edit(AUTH, "# auth", PREFACE).verdict();
+        let unbound = verdict.findings.iter().filter(|it| it.message.contains("outside text auth changed"));
+        assert_eq!(unbound.count(), 1, "{:#?}", verdict.findings);
+    }
+}
+
+#[test]
 fn a_requirement_that_the_branch_leaves_alone_may_be_listed() {
     let mut world = World::drafted();
     let text = world.text(AUTH);
