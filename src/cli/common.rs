@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{ArgMatches, Args};
 use countersign::{
     names::{Digest, Invalid, Timestamp},
-    workflow::{Error, Result, Target, Workspace},
+    workflow::{Error, Result, Target, Workspace, overwrite::refuse_precious},
 };
 
 use super::{
@@ -80,6 +80,14 @@ impl Common {
         let from_environment = variable(PIN_VARIABLE)?.filter(|_| self.policy_sha256.is_none());
         let parsed = from_environment.map(|text| parse_pin(&text.to_string_lossy())).transpose();
         Ok(self.policy_sha256.or(parsed.map_err(|invalid| Error::cannot(format!("{PIN_VARIABLE}: {invalid}")))?))
+    }
+
+    /// Before any command does its work, checks the files that it was told to write.
+    pub fn guard_outputs(&self, matches: &ArgMatches) -> Result<()> {
+        let levels = std::iter::successors(Some(matches), |level| level.subcommand().map(|(_, below)| below));
+        let named = levels.flat_map(|level| ["out", "checksums"].map(|name| level.try_get_one::<PathBuf>(name)));
+        let policy = self.policy_path().unwrap_or_default();
+        named.flatten().flatten().try_for_each(|out| refuse_precious(out, policy.as_deref()))
     }
 
     pub fn target(&self) -> Target {

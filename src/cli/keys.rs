@@ -81,7 +81,13 @@ fn ask_passphrase(prompt: &str) -> io::Result<Zeroizing<String>> {
 
 impl PushOption {
     pub fn store(&self, workspace: &Workspace, records: &[Sealed], message: &str) -> Result<Stored> {
+        let has_remote = workspace.repo.default_remote().is_some();
         workspace.store(records, message)?;
+        if self.push && !has_remote {
+            return Err(Error::cannot(
+                "it is in the local ledger, but there is no `origin` to push to: run `countersign sync REMOTE`",
+            ));
+        }
         let stored = |record: &Sealed| StoredRecord {
             id: record.id,
             delivery: record.delivery.clone(),
@@ -90,7 +96,7 @@ impl PushOption {
         Ok(Stored {
             records: records.iter().map(stored).collect(),
             synced: self.push.then(|| workspace.sync(None, false, std::env::vars_os())).transpose()?,
-            has_remote: workspace.repo.default_remote().is_some(),
+            has_remote,
         })
     }
 }

@@ -66,7 +66,7 @@ impl Common {
                 Exit::Blocked
             }
             Error::CannotJudge(cause) => {
-                let (mut page, mut lines) = (Page::default(), cause.lines());
+                let (mut page, mut lines) = (Page::default(), cause.lines().filter(|line| !line.trim().is_empty()));
                 page.labelled(Tone::Bad, "error", lines.next().unwrap_or_default()).list(lines);
                 tell(&page);
                 if self.format == Format::Json {

@@ -151,6 +151,10 @@ impl WorkTree {
         Ok(self.root().join(relative))
     }
 
+    pub fn is_tracked(&self, path: &RepoPath) -> Result<bool> {
+        Ok(self.inner.index_or_empty().context(cannot_read)?.entry_by_path(path.as_bytes().as_bstr()).is_some())
+    }
+
     /// Whether git would leave the file out of a commit: it is untracked, and an ignore rule matches it.
     pub fn is_ignored(&self, path: &RepoPath) -> Result<bool> {
         let index = self.inner.index_or_empty().context(cannot_read)?;

@@ -61,7 +61,7 @@ impl Synced {
         now: Timestamp,
     ) -> Result<Self, SyncError> {
         if !repo.remotes().iter().any(|known| known == remote) {
-            return Err(SyncError::UnknownRemote(remote.into()));
+            return Err(SyncError::UnknownRemote(without_credentials(remote)));
         }
         let _lock = repo.lock()?;
         let exchange = Exchange { repo, remote, environment, now };
@@ -225,7 +225,21 @@ impl Exchange<'_> {
         Ok(if done.status.success() {
             Ok(done.stdout)
         } else {
-            Err(String::from_utf8_lossy(&done.stderr).trim().into())
+            Err(without_credentials(String::from_utf8_lossy(&done.stderr).trim()))
         })
     }
+}
+
+/// Git hides a password in a URL, but not a token that stands as the user's name, and a remote helper may hide neither.
+fn without_credentials(text: &str) -> String {
+    let mut parts = text.split("://");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |shown, part| {
+        let authority = part.split(|c: char| c == '/' || c.is_whitespace()).next().unwrap_or_default();
+        let credentials = authority.rsplit_once('@').map(|(credentials, _)| credentials);
+        match credentials.and_then(|credentials| part.strip_prefix(credentials)) {
+            Some(rest) => format!("{shown}://***{rest}"),
+            None => format!("{shown}://{part}"),
+        }
+    })
 }

@@ -1,6 +1,6 @@
 //! Keeps credentials away from the commands of a plan, which run the candidate's code.
 
-use std::ffi::OsString;
+use std::{ffi::OsString, fs::File, io::Read, path::Path};
 
 use bstr::ByteSlice;
 
@@ -69,6 +69,7 @@ const PRIVATE_KEY_MARKS: [&str; 6] = [
     "b3BlbnNzaC1rZXktdjE",
     "LS0tLS1CRUdJTiBPUEVOU1NIIFBSSVZBVEUg",
 ];
+const KEY_HEADER_BYTES: u64 = 64;
 /// A shorter value is a placeholder, and could be part of another variable by chance.
 const MIN_TOKEN_BYTES: usize = 20;
 
@@ -80,7 +81,7 @@ pub struct Scrubbed {
 }
 
 /// Takes out every variable that is, or looks like, a credential. `keep` names those that only look like one by
-/// their name: it cannot keep an agent's socket, a CI token or a private key.
+/// their name, or are the path of a private key: it cannot keep an agent's socket, a CI token or a private key.
 pub fn scrub(environment: impl IntoIterator<Item = (OsString, OsString)>, keep: &[String]) -> Scrubbed {
     let environment: Vec<_> = environment.into_iter().collect();
     let capitals = |name: &OsString| name.to_string_lossy().to_ascii_uppercase();
@@ -91,15 +92,23 @@ pub fn scrub(environment: impl IntoIterator<Item = (OsString, OsString)>, keep: 
         .collect();
     let (kept, removed): (Vec<_>, Vec<_>) = environment.into_iter().partition(|(name, value)| {
         let (is_wanted, name) = (keep.iter().any(|wanted| name == wanted.as_str()), capitals(name));
-        let value = value.as_encoded_bytes();
+        let (path, value) = (Path::new(value), value.as_encoded_bytes());
         let holds_secret = PRIVATE_KEY_MARKS.iter().any(|mark| value.contains_str(mark))
             || tokens.iter().any(|token| value.contains_str(token.as_encoded_bytes()))
             || holds_jwt(value);
-        !is_forbidden(&name) && !holds_secret && (is_wanted || !sounds_secret(&name))
+        !is_forbidden(&name) && !holds_secret && (is_wanted || !(sounds_secret(&name) || is_private_key(path)))
     });
     let mut removed: Vec<String> = removed.iter().map(|(name, _)| name.to_string_lossy().into_owned()).collect();
     removed.sort();
     Scrubbed { kept, removed }
+}
+
+/// Whether the file starts as a private key does.
+pub fn is_private_key(path: &Path) -> bool {
+    let mut start = Vec::new();
+    path.is_file()
+        && File::open(path).and_then(|file| file.take(KEY_HEADER_BYTES).read_to_end(&mut start)).is_ok()
+        && PRIVATE_KEY_MARKS.iter().any(|mark| start.contains_str(mark))
 }
 
 fn is_forbidden(name: &str) -> bool {

@@ -7,6 +7,6 @@ mod reports;
 #[cfg(test)]
 mod tests;
 
-pub use environment::{Scrubbed, scrub};
+pub use environment::{Scrubbed, is_private_key, scrub};
 pub use job::{End, Finished, Job};
 pub use reports::{RunnerError, find_reports};

@@ -28,12 +28,17 @@ pub fn read(path: &Path, max_bytes: usize) -> Result<Vec<u8>> {
 
 /// Replaces the file whole, or not at all. An existing file keeps its permissions.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    // Such as /dev/stdout, which must be written to and not replaced.
-    if fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir()) {
-        return fs::write(path, bytes).map_err(at(path));
+    if is_stream(path) {
+        return File::options().append(true).open(path).and_then(|mut it| it.write_all(bytes)).map_err(at(path));
     }
     let staged = stage(path, bytes).map_err(at(path))?;
     staged.persist(path).map(drop).map_err(|failure| invalid(path, failure.error))
+}
+
+/// A pipe or a device must be written to and not replaced. So must `/dev/stdout` when it leads to a plain file.
+fn is_stream(path: &Path) -> bool {
+    let is_descriptor = path.starts_with("/dev/fd") || path.is_symlink() && folder_of(path) == Path::new("/dev");
+    is_descriptor || fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 
 /// Like [`write`], but leaves an existing file alone and returns `false`.

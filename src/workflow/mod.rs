@@ -13,6 +13,7 @@ pub mod files;
 pub mod forge;
 pub mod guide;
 pub mod history;
+pub mod overwrite;
 pub mod proposal;
 pub mod review;
 pub mod scaffold;

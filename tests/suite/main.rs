@@ -15,6 +15,7 @@ mod ledger;
 mod local;
 mod manual;
 mod mrg;
+mod outputs;
 mod parts;
 mod pol;
 mod por;
