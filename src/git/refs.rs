@@ -15,7 +15,10 @@ impl Repo {
             Ok(id) => return Err(missing(id)),
             Err(_) => {
                 self.refuse_ambiguity(revision)?;
-                let unknown = |_| Error(format!("no commit is named {revision:?}. Is it fetched, and spelled right?"));
+                let unknown = |_| match revision {
+                    "HEAD" => Error("HEAD is on a branch with no commit yet. Make one, or pass --head".into()),
+                    _ => Error(format!("no commit is named {revision:?}. Is it fetched, and spelled right?")),
+                };
                 self.inner.rev_parse_single(revision).map_err(unknown)?.detach()
             }
         };

@@ -73,7 +73,11 @@ impl Workspace {
 
     pub fn base(&self, target: &Target) -> Result<GitId> {
         let named = target.base.clone().or_else(|| self.policy()?.integration.clone());
-        Ok(self.repo.resolve(&named.unwrap_or_else(|| self.repo.default_base()))?)
+        let unnamed = |cause| Error::cannot(format!("{cause} If the base is another branch, pass --base"));
+        match named {
+            Some(named) => Ok(self.repo.resolve(&named)?),
+            None => self.repo.resolve(&self.repo.default_base()).map_err(unnamed),
+        }
     }
 
     /// Those whose commits would bar them from signing an acceptance.

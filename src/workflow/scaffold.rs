@@ -1,6 +1,6 @@
 //! Writing the first version of each document. Nothing that exists is overwritten, so any of it can be run again.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -103,6 +103,7 @@ impl Workspace {
     ) -> Result<()> {
         let path = paths::living_spec(capability);
         let place = self.place(&path)?;
+        refuse_other_case(&place)?;
         let bytes =
             if place.exists() { files::read(&place, MAX_DOCUMENT_BYTES)? } else { format!("# {capability}\n").into() };
         let text = String::from_utf8(bytes).map_err(|error| files::invalid(&place, error))?;
@@ -127,6 +128,16 @@ impl Workspace {
             Some(link) => Err(files::invalid(link, "it is a link, and Countersign's documents must be plain files")),
             None => Ok(place),
         }
+    }
+}
+
+/// The gate blocks two paths that differ only in letter case, and some file systems cannot hold both.
+fn refuse_other_case(place: &Path) -> Result<()> {
+    let name = place.file_name().unwrap_or_default();
+    let siblings = place.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+    match siblings.map(|entry| entry.file_name()).find(|other| other != name && other.eq_ignore_ascii_case(name)) {
+        Some(other) => Err(files::invalid(place, format!("{} is there already. Use its letter case", other.display()))),
+        None => Ok(()),
     }
 }
 

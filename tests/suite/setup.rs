@@ -114,3 +114,21 @@ fn audit_applies_the_contract_to_files_that_no_change_touches() {
     project.commit("Add a key");
     project.run("audit").blocks("contract-breach");
 }
+
+#[test]
+fn new_refuses_a_capability_in_another_letter_case() {
+    let project = Project::drafted();
+    project.run("new sign-in --capability Auth").cannot_judge("auth.md is there already");
+    assert_eq!(project.git("status --porcelain"), "");
+    project.run("new sign-in --capability auth").passes();
+}
+
+#[test]
+fn a_missing_default_base_or_first_commit_is_named() {
+    let project = Project::drafted();
+    project.git("branch --move main trunk");
+    project.run("status").cannot_judge("pass --base");
+    project.run("status --base trunk").passes();
+    project.git("switch --quiet --orphan fresh");
+    project.run("status --base trunk").cannot_judge("no commit yet");
+}
