@@ -12,6 +12,7 @@ mod forge;
 mod git_model;
 mod keys;
 mod ledger;
+mod history;
 mod local;
 mod manual;
 mod mrg;

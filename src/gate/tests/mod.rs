@@ -8,6 +8,7 @@ mod documents;
 mod evidence;
 mod forge;
 mod living;
+mod promotion;
 mod properties;
 mod receipts;
 mod review;

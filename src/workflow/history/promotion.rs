@@ -77,9 +77,10 @@ impl Auditor<'_> {
         findings.extend(edits.altered_in(&Edits::read(&span.candidate.branch.change, &span.trees(objects))?));
         let passes = findings.is_empty() && steps.iter().all(Step::is_accepted);
         // One delivery's branch that was merged as it should not have been is best explained by the gate itself.
-        let has_several = span.claims().nth(1).is_some() && steps.iter().any(Step::lands_a_delivery);
+        let has_several = span.claims().nth(1).is_some();
+        let gathers = steps.iter().any(|step| step.lands_a_delivery() && (has_several || step.shape == Shape::Merge));
         let step = self.describe(span);
-        Ok(if passes || has_several { step.recast(Shape::Promotion, steps, findings, &self.judge) } else { step })
+        Ok(if passes || gathers { step.recast(Shape::Promotion, steps, findings, &self.judge) } else { step })
     }
 
     fn back_merge(&self, span: &Span, made: &Edits, merged: GitId) -> Result<std::result::Result<Edits, Vec<Finding>>> {

@@ -127,8 +127,13 @@ impl<'a> Stretch<'a> {
         let starts = starts.range(..=claim).rev().take(MAX_TRIES);
         let mut runs: Vec<_> = starts.flat_map(|&start| ends.iter().map(move |&end| start..end)).collect();
         runs.sort_by_key(|run| (Reverse(tested.get(&run.end)), run.len()));
-        runs.truncate(MAX_TRIES);
-        (runs, acceptances)
+        (runs.into_iter().take(MAX_TRIES).filter(|run| self.claims_each_once(run)).collect(), acceptances)
+    }
+
+    /// A delivery that landed, was removed and came back is three steps, whatever they add up to.
+    fn claims_each_once(&self, run: &Range<usize>) -> bool {
+        let mut seen = HashSet::new();
+        self.commits[run.clone()].iter().flat_map(Span::claims).all(|slug| seen.insert(slug))
     }
 
     /// Adds the bounds of each acceptance that the commits around `claim` add up to, and returns those acceptances.
