@@ -61,7 +61,7 @@ fn take_through(inspection: &mut Inspection<'_>, slug: &Slug, pens: &[Pen; 4]) -
     let review = Review::parse(text.as_bytes()).map_err(|problem| problem.to_string())?;
     let review = inspection.record_review(slug, review)?.record.ok_or("it was reviewed already")?;
     let acceptance = approve(inspection, slug, &Phase::Acceptance, qa)?;
-    let (_, receipt) = inspection.deliver(slug, Some(ci))?;
+    let (_, receipt, _) = inspection.deliver(slug, Some(ci))?;
     Ok(vec![spec, plan, evidence, review, acceptance, receipt])
 }
 

@@ -39,7 +39,7 @@ fn mrg_22_a_promotion_must_chain_from_the_bases_content() {
 
 #[test]
 fn a_living_spec_chains_part_by_part() {
-    let both = format!("# auth\n\n## A\n\n{LOGIN}\n{RESET}");
+    let both = format!("# auth\n\n## Users\n\n{LOGIN}\n{RESET}");
     let stricter = |text: &str| text.replace("401", "403");
     let faster = |text: &str| text.replace("1 email", "2 emails");
     let on_base = stricter(&both);
@@ -50,8 +50,8 @@ fn a_living_spec_chains_part_by_part() {
     assert!(broken(&faster(&both)).ends_with(&format!("content to REQ-0 in {AUTH}")));
     assert!(broken(&on_base.replace(LOGIN.replace("401", "403").as_str(), "")).contains("REQ-0 in"));
     assert!(broken(&format!("{on_base}\n{}", LOGIN.replace("-0", "-9"))).contains("to REQ-9 in"));
-    assert!(broken(&on_base.replace("## A", "Note.\n\n## A")).contains("the text outside any requirement"));
-    assert!(broken(&on_base.replace("## A", "## B")).contains("the heading above REQ-1"));
+    assert!(broken(&on_base.replace("## Users", "Note.\n\n## Users")).contains("the text outside any requirement"));
+    assert!(broken(&on_base.replace("## Users", "## B")).contains("the heading above REQ-1"));
     assert!(broken(&on_base.replace('\n', "\r\n")).ends_with(&format!("content to {AUTH}")));
 }
 
