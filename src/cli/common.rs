@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{ArgMatches, Args};
 use countersign::{
     names::{Digest, Invalid, Timestamp},
-    workflow::{Error, Result, Target, Workspace, overwrite::refuse_precious},
+    workflow::{Error, Result, Target, Workspace, inbox::option, overwrite::refuse_precious},
 };
 
 use super::{
@@ -105,7 +105,7 @@ impl Common {
             ("number", self.request.number.map(|number| number.to_string())),
         ];
         let all = typed.into_iter().chain(self.records.iter().map(|folder| ("records", Some(path(folder)))));
-        let spelled = all.filter_map(|(name, value)| Some(format!(" --{name} {}", shlex::try_quote(&value?).ok()?)));
+        let spelled = all.filter_map(|(name, value)| Some(option(name, &value?)));
         spelled.chain(self.request.queued.then(|| " --queued".into())).collect()
     }
 }

@@ -12,9 +12,12 @@ mod gate;
 mod guide;
 mod help;
 mod history;
+mod inbox;
 mod keys;
+mod ledger;
 mod manual;
 mod output;
+mod pager;
 mod policy;
 mod report;
 mod request;
@@ -50,6 +53,8 @@ const EXIT_CODES: &str = "Exit codes: 0 passed or done, 1 blocked or refused, 2 
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
+    /// List what waits for your signature, on all of the remote's branches
+    Inbox(inbox::Inbox),
     /// Write a delivery's dossier: what was agreed, tested, reviewed and changed
     Report(report::Report),
     /// Read a phase of a delivery, and sign it
@@ -60,6 +65,11 @@ enum Command {
     ApprovalSubject(sign::ApprovalSubject),
     /// Exchange records with a remote
     Sync(sync::Sync),
+    /// List records, each with why it counts or does not
+    #[command(subcommand)]
+    Ledger(ledger::Ledger),
+    /// Say what a finding means, and how to mend it
+    Explain(report::Explain),
 
     /// Write the project's settings
     Init(setup::Init),
@@ -158,6 +168,9 @@ pub fn run() -> Exit {
 impl Command {
     fn run(self, common: &Common) -> Result<Exit> {
         match self {
+            Self::Inbox(command) => command.run(common),
+            Self::Ledger(command) => command.run(common),
+            Self::Explain(command) => command.run(common),
             Self::Report(command) => command.run(common),
             Self::Status(command) => command.run(common),
             Self::Approve(command) => command.run(common),

@@ -4,9 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use countersign::{
-    dossier::{report, status},
+    dossier::{
+        explain::{self, Explanation},
+        report, status,
+    },
     names::Slug,
-    workflow::Result,
+    workflow::{Error, Result},
 };
 
 use super::{Common, Exit};
@@ -23,6 +26,12 @@ pub struct Report {
 #[derive(Args)]
 pub struct Status {}
 
+#[derive(Args)]
+pub struct Explain {
+    /// A finding's code, such as approval-stale [default: list them all]
+    code: Option<String>,
+}
+
 impl Report {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let dossier = common.workspace()?.report(&self.slug, &common.target())?;
@@ -34,5 +43,18 @@ impl Status {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let found = common.workspace()?.inspect(&common.target())?.status()?;
         common.emit(&found, status::page).map(|()| Exit::Passed)
+    }
+}
+
+impl Explain {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let Some(typed) = &self.code else {
+            return common.emit(&Explanation::all(), |all| explain::index(all)).map(|()| Exit::Passed);
+        };
+        let explanation = Explanation::find(typed).map_err(|nearest| {
+            let hint = nearest.map(|code| format!(". The nearest is {code}")).unwrap_or_default();
+            Error::cannot(format!("no finding has the code {typed:?}{hint}"))
+        })?;
+        common.emit(&explanation, Explanation::page).map(|()| Exit::Passed)
     }
 }

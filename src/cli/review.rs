@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use countersign::{
     documents::{self, MAX_DOCUMENT_BYTES},
-    dossier::{Page, Tone, verdict},
+    dossier::{Page, Tone, callout, verdict},
     names::Slug,
     workflow::{Inspection, Result, files, review::Packet},
 };
@@ -66,11 +66,9 @@ impl Review {
 fn packet_page(packet: &Packet) -> Page {
     let mut page = Page::default();
     page.heading(format!("Review of {}: {}", packet.delivery, packet.chain.title));
-    page.labelled(Tone::Plain, "subject", packet.subject.to_string()).heading("Criteria");
-    for criterion in &packet.criteria {
-        page.verbatim("markdown", &criterion.text).gap();
-    }
-    page.heading("Changed files").list(packet.change.paths());
+    page.labelled(Tone::Plain, "subject", packet.subject.to_string());
+    callout::section(&mut page, packet.content.all());
+    packet.content.sections(&mut page);
     page.heading("The review to fill in").verbatim("markdown", &packet.template);
     page.gap().line("Save it outside the work tree, then record it:");
     page.command(format!("countersign review {} --record FILE", packet.delivery));

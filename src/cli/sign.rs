@@ -21,7 +21,7 @@ use serde_json::json;
 use super::{
     Common, Exit,
     keys::{KeyOption, PushOption, Stored},
-    output,
+    output, pager,
 };
 
 #[derive(Args)]
@@ -48,6 +48,9 @@ pub struct Approve {
     /// Why an exception's finding may wait
     #[arg(long, value_name = "TEXT", requires = "expires")]
     reason: Option<String>,
+    /// Show all of it, and not only what changed since you last signed
+    #[arg(long)]
+    full: bool,
 }
 
 #[derive(Args)]
@@ -111,8 +114,10 @@ impl Approve {
         let intent = Intent { subject: self.subject, identity: self.signer.identity.clone(), owner: self.owner, terms };
         let approval = inspection.draft_approval(&offer, &pen, intent)?;
 
-        if io::stdin().is_terminal() {
-            output::tell(&manifest_page(&offer));
+        if io::stdin().is_terminal() && io::stderr().is_terminal() {
+            let reading = inspection.reading(&offer, (!self.full).then_some(&approval.identity))?;
+            pager::show(&reading.page());
+            output::tell(&reading.last_word(approval.terms.as_ref()));
             if !confirm(&format!("Sign the {phase} of {slug} as {}?", approval.identity))? {
                 output::note("nothing was signed");
                 return Ok(Exit::Blocked);

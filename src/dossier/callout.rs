@@ -1,6 +1,6 @@
 //! What a signer could miss in a diff.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -237,4 +237,10 @@ pub fn warn_of_unshown<'a>(page: &mut Page, diffs: impl IntoIterator<Item = &'a 
         let text = "The signature also covers content that could not be shown. Look at it some other way first:";
         page.labelled(Tone::Bad, Concern::NotShown.label(), text).list(unshown);
     }
+}
+
+/// The kinds of call-out that there are, if any.
+pub(super) fn in_brief<'a>(diffs: impl IntoIterator<Item = &'a Diff>) -> Option<String> {
+    let concerns: BTreeSet<Concern> = diffs.into_iter().flat_map(|diff| &diff.callouts).map(|it| it.concern).collect();
+    (!concerns.is_empty()).then(|| concerns.into_iter().map(Concern::label).collect::<Vec<_>>().join(", "))
 }

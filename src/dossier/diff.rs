@@ -93,7 +93,18 @@ impl Default for Room {
     }
 }
 
+impl Room {
+    pub fn none() -> Self {
+        Self(0)
+    }
+}
+
 impl Diff {
+    pub fn noting(mut self, note: &str) -> Self {
+        self.notes.insert(0, note.into());
+        self
+    }
+
     /// `None` is a side on which it does not exist.
     pub fn prose(name: impl ToString, old: Option<&[u8]>, new: Option<&[u8]>, room: &mut Room) -> Self {
         let action = Action::of(old, new);

@@ -9,6 +9,8 @@ mod sync;
 pub use reader::{File, Reader};
 pub use sync::{SyncError, Synced};
 
+use std::collections::BTreeSet;
+
 use crate::{
     git::{self, Item, Kind, Repo},
     names::{Digest, GitId, RepoPath, Slug, Timestamp},
@@ -40,6 +42,25 @@ impl Tips {
 
     pub fn all(&self) -> Vec<GitId> {
         self.local.iter().chain(&self.shared).copied().collect()
+    }
+
+    /// The deliveries that have a folder at any tip.
+    pub fn deliveries(&self, repo: &Repo) -> git::Result<BTreeSet<Slug>> {
+        let objects = repo.objects();
+        let mut trees =
+            self.all().into_iter().map(|tip| Ok(objects.commit(tip)?.tree)).collect::<git::Result<BTreeSet<_>>>()?;
+        for _shard in 0..2 {
+            for tree in std::mem::take(&mut trees) {
+                trees.extend(objects.tree(tree)?.iter().filter(|(_, item)| item.is_folder()).map(|(_, item)| item.id));
+            }
+        }
+        let mut slugs = BTreeSet::new();
+        for tree in trees {
+            slugs.extend(
+                objects.tree(tree)?.iter().filter_map(|(name, _)| str::from_utf8(name).ok()?.parse::<Slug>().ok()),
+            );
+        }
+        Ok(slugs)
     }
 
     /// The commit for a new approval to cite: one that others will have too, if there is one.

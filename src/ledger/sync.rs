@@ -22,6 +22,18 @@ const MAX_ATTEMPTS: u64 = 200;
 /// A push can fail while the remote stands still, because another holds its lock. More failures than this are a refusal.
 const MAX_FAILURES_IN_PLACE: u64 = 6;
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
+/// A fetch that touches only the refs that it names.
+const FETCH: [&str; 9] = [
+    "fetch",
+    "--no-tags",
+    "--prune",
+    "--no-prune-tags",
+    "--no-write-fetch-head",
+    "--no-recurse-submodules",
+    "--no-auto-gc",
+    "--no-filter",
+    "--refmap=",
+];
 
 #[derive(Debug, thiserror::Error)]
 pub enum SyncError {
@@ -108,6 +120,20 @@ impl Synced {
         }
         Err(SyncError::Remote { action: "push", said: failure })
     }
+
+    /// Fetches the ledger as [`Self::run`] does, and then every other branch. It pushes nothing.
+    pub fn with_branches(
+        repo: &Repo,
+        remote: &str,
+        environment: &[(OsString, OsString)],
+        now: Timestamp,
+    ) -> Result<Self, SyncError> {
+        let synced = Self::run(repo, remote, true, environment, now)?;
+        let (all, but_the_ledger) = (format!("+refs/heads/*:refs/remotes/{remote}/*"), format!("^{LOCAL_REF}"));
+        let arguments = [&FETCH[..], &["--", remote, &all, &but_the_ledger]].concat();
+        let fetched = Exchange { repo, remote, environment, now }.git(&arguments)?;
+        fetched.map(|_| synced).map_err(|said| SyncError::Remote { action: "fetch", said })
+    }
 }
 
 impl Exchange<'_> {
@@ -117,8 +143,7 @@ impl Exchange<'_> {
         self.repo.clear_abandoned_lock(&tracking)?;
         // A pattern may match nothing without failing, and pruning then shows that the branch is gone.
         let refspec = format!("+{LOCAL_REF}*:{tracking}*");
-        let mut arguments = vec!["fetch", "--no-tags", "--prune", "--no-prune-tags", "--no-write-fetch-head"];
-        arguments.extend(["--no-recurse-submodules", "--no-auto-gc", "--no-filter", "--refmap="]);
+        let mut arguments = FETCH.to_vec();
         // Git's way of asking for all of one branch's history, and no more of the others'.
         arguments.extend(self.repo.is_shallow().then_some("--depth=2147483647"));
         let fetch = |more: &[&str]| {

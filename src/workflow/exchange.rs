@@ -33,11 +33,26 @@ impl Workspace {
         fetch_only: bool,
         environment: impl IntoIterator<Item = (OsString, OsString)>,
     ) -> Result<Synced> {
+        let (remote, environment) = self.reach(remote, environment)?;
+        Ok(Synced::run(&self.repo, &remote, fetch_only, &environment, self.now)?)
+    }
+
+    /// Fetches the default remote's ledger and branches.
+    pub fn fetch(&self, environment: impl IntoIterator<Item = (OsString, OsString)>) -> Result<Synced> {
+        let (remote, environment) = self.reach(None, environment)?;
+        Ok(Synced::with_branches(&self.repo, &remote, &environment, self.now)?)
+    }
+
+    fn reach(
+        &self,
+        remote: Option<&str>,
+        environment: impl IntoIterator<Item = (OsString, OsString)>,
+    ) -> Result<(String, Vec<(OsString, OsString)>)> {
         let remote = remote.map(String::from).or_else(|| self.repo.default_remote());
         let remote = remote.ok_or_else(|| Error::cannot("there is no `origin`: name the remote, or add one"))?;
         let is_for_git = |name: &str| !name.starts_with("COUNTERSIGN_") && !REPOSITORY_VARIABLES.contains(&name);
         let environment: Vec<_> =
             environment.into_iter().filter(|(name, _)| is_for_git(&name.to_string_lossy())).collect();
-        Ok(Synced::run(&self.repo, &remote, fetch_only, &environment, self.now)?)
+        Ok((remote, environment))
     }
 }

@@ -13,10 +13,17 @@ use crate::{
 
 impl Workspace {
     pub fn report(&self, slug: &Slug, target: &Target) -> Result<Report> {
-        let mut inspection = self.inspect(target)?;
+        let (mut inspection, landed) = self.inspect_delivery(slug, target)?;
         inspection.delivery(slug)?;
         let verdict = inspection.verdict()?;
-        inspection.report(slug, &verdict, None)
+        inspection.report(slug, &verdict, landed)
+    }
+
+    /// The branch; or, if the delivery is closed, the step that landed it, with that step's last commit.
+    pub(super) fn inspect_delivery(&self, slug: &Slug, target: &Target) -> Result<(Inspection<'_>, Option<GitId>)> {
+        let inspection = self.inspect(target)?;
+        let landed = if inspection.candidate.delivery(slug).is_none() { self.landed(slug, target)? } else { None };
+        Ok(landed.map_or((inspection, None), |landed| (landed.inspection, Some(landed.step.head))))
     }
 }
 

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::{Error, Inspection, Result};
 use crate::{
     documents::{Criterion, Review, templates},
+    dossier::report::Content,
     gate::{Chain, Code, Finding, Stage},
     names::{Digest, Phase, Slug},
     record::{Draft, Record, Reviewed, Sealed},
@@ -20,6 +21,9 @@ pub struct Packet {
     pub delivery: Slug,
     pub criteria: Vec<Criterion>,
     pub change: Change,
+    /// The documents and the diff.
+    #[serde(flatten)]
+    pub content: Content,
     /// A review to fill in.
     pub template: String,
     #[serde(skip)]
@@ -35,6 +39,12 @@ pub struct Recorded {
 
 impl Inspection<'_> {
     pub fn packet(&self, slug: &Slug) -> Result<Packet> {
+        let packet = self.bare_packet(slug)?;
+        Ok(Packet { content: self.content(self.delivery(slug)?, &packet.change)?, ..packet })
+    }
+
+    /// The packet less its content, which recording a review has no need of.
+    fn bare_packet(&self, slug: &Slug) -> Result<Packet> {
         let delivery = self.delivery(slug)?;
         let chain = self.gate().offer(delivery)?;
         let manifest = chain.step(&Stage::Review).and_then(|step| step.manifest.as_ref());
@@ -47,13 +57,14 @@ impl Inspection<'_> {
             template: templates::review(&chain.title, &subject, &criteria),
             criteria: criteria.into_iter().cloned().collect(),
             change: delivery.change.clone(),
+            content: Content::default(),
             chain,
         })
     }
 
     /// A failing review is recorded like any other: what it found must reach whoever signs.
     pub fn record_review(&mut self, slug: &Slug, review: Review) -> Result<Recorded> {
-        let packet = self.packet(slug)?;
+        let packet = self.bare_packet(slug)?;
         if review.subject != packet.subject {
             let message = format!("the review is of {}, and the delivery has changed since", review.subject.short());
             let finding = Finding::new(Code::ReviewStale, Stage::Review, message, "Review it as it is now.");

@@ -6,13 +6,14 @@ mod support;
 
 mod adopt;
 mod chain;
+mod dossier;
 mod evi;
 #[cfg(feature = "provider")]
 mod forge;
 mod git_model;
+mod history;
 mod keys;
 mod ledger;
-mod history;
 mod local;
 mod manual;
 mod mrg;

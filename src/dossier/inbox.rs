@@ -1,0 +1,64 @@
+//! What waits for one signer, across branches.
+
+use serde::Serialize;
+
+use super::{Page, Tone, report::duration};
+use crate::names::{Digest, Identity, Phase, Slug, Timestamp};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Inbox {
+    pub identity: Identity,
+    pub at: Timestamp,
+    /// Whether the remote was fetched first.
+    pub fetched: bool,
+    /// Oldest first.
+    pub waiting: Vec<Waiting>,
+    pub unreadable: Vec<Unread>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Waiting {
+    pub branch: String,
+    pub delivery: Slug,
+    pub title: String,
+    pub owner: Identity,
+    pub phase: Phase,
+    pub subject: Digest,
+    /// When the step before it was met, or else the branch's last commit. That time is its writer's claim.
+    pub since: Timestamp,
+    /// Whether this signer signed an earlier version.
+    pub signed_before: bool,
+    pub command: String,
+}
+
+/// A branch that claims a delivery, and could not be judged.
+#[derive(Debug, Clone, Serialize)]
+pub struct Unread {
+    pub branch: String,
+    pub cause: String,
+}
+
+pub fn page(inbox: &Inbox) -> Page {
+    let Inbox { identity, at, fetched, waiting, unreadable } = inbox;
+    let mut page = Page::default();
+    match waiting.len() {
+        0 => page.line(format!("Nothing waits for {identity}.")),
+        count => page.line(format!("Waiting for {identity}, oldest first: {count}.")),
+    };
+    for Waiting { branch, delivery, title, owner, phase, since, signed_before, command, .. } in waiting {
+        let age = duration(at.unix() - since.unix());
+        page.heading(format!("{delivery}: {title}"));
+        page.labelled(Tone::Warning, phase, format!("has waited {age}, on {branch}, owned by {owner}"));
+        if *signed_before {
+            page.line("You signed an earlier version.");
+        }
+        page.command(command);
+    }
+    for Unread { branch, cause } in unreadable {
+        page.gap().labelled(Tone::Warning, "warning", format!("{branch} could not be judged: {cause}"));
+    }
+    if !fetched {
+        page.gap().line("This is as of the last fetch. Add --fetch to get the latest first.");
+    }
+    page
+}

@@ -1,0 +1,203 @@
+//! Listing the ledger, with what the gate makes of each record.
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde::Serialize;
+
+use super::{Error, Inspection, Result, Target, Workspace};
+use crate::{
+    dossier::records::{Listed, Standing},
+    gate::{Chain, Code, Ledger, Verdict},
+    ledger::{self, Reader},
+    names::{Digest, Identity, Slug, Timestamp},
+    policy::Key,
+    record::{Record, Records},
+};
+
+/// Fewer digits than this would too often name several records.
+const SHORTEST_PREFIX: usize = 6;
+
+type Judgement = (Standing, Option<Code>, String);
+
+/// The gate's word on the records of one delivery.
+struct Judged<'a> {
+    slug: &'a Slug,
+    /// `None` if the delivery is not on the branch that was judged.
+    by_record: Option<HashMap<Digest, Judgement>>,
+    with_claims: bool,
+}
+
+impl Workspace {
+    /// Every record that the ledger holds or once held, of one delivery or of all. Those of the branch's deliveries
+    /// are judged, and so are those of a closed delivery that is named.
+    pub fn records(&self, slug: Option<&Slug>, target: &Target) -> Result<Vec<Listed>> {
+        self.list_records(slug, target, false)
+    }
+
+    /// The record whose id, or whose file's name, starts with `prefix`.
+    pub fn record(&self, prefix: &str, target: &Target) -> Result<Listed> {
+        let prefix = prefix.trim().to_ascii_lowercase();
+        if prefix.len() < SHORTEST_PREFIX {
+            return Err(Error::cannot(format!("give at least {SHORTEST_PREFIX} digits of the record's id")));
+        }
+        let is_named = |it: &Listed| {
+            it.record.is_some_and(|id| id.to_string().starts_with(&prefix))
+                || it.file.rsplit('/').next().is_some_and(|name| name.starts_with(&prefix))
+        };
+        let mut found: Vec<Listed> = self.records(None, target)?.into_iter().filter(is_named).collect();
+        found.dedup_by_key(|it| it.record);
+        let unknown = || Error::cannot(format!("no record is named {prefix}. `countersign ledger list` lists them"));
+        match found.as_slice() {
+            [] => Err(unknown()),
+            [only] => {
+                self.list_records(Some(&only.delivery), target, true)?.into_iter().find(is_named).ok_or_else(unknown)
+            }
+            _ => Err(Error::cannot(format!("several records start with {prefix}: give more digits"))),
+        }
+    }
+
+    fn list_records(&self, slug: Option<&Slug>, target: &Target, with_claims: bool) -> Result<Vec<Listed>> {
+        let mut inspection = match slug {
+            Some(slug) => self.inspect_delivery(slug, target)?.0,
+            None => self.inspect(target)?,
+        };
+        let slugs = match slug {
+            Some(slug) => BTreeSet::from([slug.clone()]),
+            None => inspection
+                .ledger_tips
+                .deliveries(&self.repo)?
+                .into_iter()
+                .chain(inspection.ledger.keys().cloned())
+                .collect(),
+        };
+        inspection.ledger.extend(self.all_records(&inspection.ledger_tips, &slugs, &inspection.ledger)?);
+        let verdict = inspection.verdict()?;
+        let mut listed = Vec::new();
+        for (slug, records) in inspection.ledger.iter().filter(|(slug, _)| slugs.contains(slug)) {
+            let by_record = judgements(&inspection, &verdict, slug, records);
+            listed.extend(Judged { slug, by_record, with_claims }.list(records));
+        }
+        Ok(listed)
+    }
+
+    /// The records of those `slugs` that are not `known`. A shallow clone gives what it has.
+    fn all_records(&self, tips: &ledger::Tips, slugs: &BTreeSet<Slug>, known: &Ledger) -> Result<Ledger> {
+        let unknown = slugs.iter().filter(|slug| !known.contains_key(slug));
+        let mut ledger: Ledger = unknown.map(|slug| (slug.clone(), Records::default())).collect();
+        let mut reader = Reader::new(self.repo.objects(), tips, ledger.keys());
+        let mut found = reader.present()?;
+        found.extend(reader.since(None).unwrap_or_default());
+        self.read_folders(&mut ledger)?;
+        self.file_away(found, &mut ledger)?;
+        Ok(ledger)
+    }
+}
+
+fn judgements(
+    inspection: &Inspection<'_>,
+    verdict: &Verdict,
+    slug: &Slug,
+    records: &Records,
+) -> Option<HashMap<Digest, Judgement>> {
+    let Chain { steps, .. } = verdict.chain(slug)?;
+    let mut judged = HashMap::new();
+    for step in steps {
+        let rejected =
+            step.rejected.iter().map(|it| (it.record, (Standing::DoesNotCount, Some(it.code), it.reason.clone())));
+        judged.extend(rejected);
+        let reason = step.faults.first().map_or_else(
+            || format!("it is of the current content, and stands for the {}", step.stage),
+            |fault| format!("it stands, but the {} is blocked: {}", step.stage, fault.message),
+        );
+        judged.extend(step.counted.iter().map(|it| (it.record, (Standing::Counts, None, reason.clone()))));
+    }
+    for record in &records.withdrawals {
+        let said = record.claims();
+        let repository = inspection.workspace.policy().map_or("", |policy| &policy.repository);
+        let judgement = if said.repository != repository {
+            (
+                Standing::DoesNotCount,
+                Some(Code::RecordForeign),
+                format!("it was made for the repository {:?}", said.repository),
+            )
+        } else if inspection.gate().is_by(record, &said.identity) {
+            (
+                Standing::Counts,
+                None,
+                format!("it cancels their earlier approvals of the {}: {}", said.phase, said.reason),
+            )
+        } else {
+            (Standing::DoesNotCount, Some(Code::SignerUnknown), format!("no key of {} signed it", said.identity))
+        };
+        judged.insert(record.id(), judgement);
+    }
+    Some(judged)
+}
+
+impl Judged<'_> {
+    fn list(&self, records: &Records) -> Vec<Listed> {
+        let mut listed = Vec::new();
+        listed
+            .extend(self.each(&records.approvals, |it| (it.phase.to_string(), Some(&it.identity), Some(it.signed_at))));
+        listed.extend(self.each(&records.evidence, |it| {
+            ("evidence".into(), it.identity.as_ref(), it.commands.first().map(|command| command.started_at))
+        }));
+        listed.extend(self.each(&records.attestations, |_| ("attestation".into(), None, None)));
+        listed.extend(self.each(&records.reviews, |it| ("review".into(), None, Some(it.recorded_at))));
+        listed.extend(
+            self.each(&records.withdrawals, |it| ("withdrawal".into(), Some(&it.identity), Some(it.signed_at))),
+        );
+        listed.extend(
+            self.each(&records.receipts, |it| {
+                ("receipt".into(), it.delivered.identity.as_ref(), Some(it.time_verified))
+            }),
+        );
+        listed.sort_by_key(|it| it.at);
+        listed.extend(records.junk.iter().map(|junk| Listed {
+            record: None,
+            file: junk.file.clone(),
+            delivery: self.slug.clone(),
+            kind: "junk".into(),
+            identity: None,
+            at: None,
+            keys: Vec::new(),
+            standing: Standing::DoesNotCount,
+            code: Some(Code::RecordDamaged),
+            reason: junk.defect.clone(),
+            claims: serde_json::Value::Null,
+        }));
+        listed
+    }
+
+    fn each<T: Serialize>(
+        &self,
+        records: &[Record<T>],
+        describe: impl Fn(&T) -> (String, Option<&Identity>, Option<Timestamp>),
+    ) -> impl Iterator<Item = Listed> {
+        records.iter().map(move |record| {
+            let (kind, identity, at) = describe(record.claims());
+            let (standing, code, reason) = match &self.by_record {
+                None => (Standing::NotJudged, None, "not on this branch: name its delivery, or give --head".into()),
+                Some(judged) => (judged.get(&record.id()).cloned())
+                    .unwrap_or_else(|| (Standing::DoesNotCount, None, "no step of the delivery calls for it".into())),
+            };
+            Listed {
+                record: Some(record.id()),
+                file: record.file().into(),
+                delivery: self.slug.clone(),
+                identity: identity.cloned(),
+                keys: record.verified().iter().flat_map(|verified| verified.keys()).map(Key::fingerprint).collect(),
+                claims: self
+                    .with_claims
+                    .then(|| serde_json::to_value(record.claims()).ok())
+                    .flatten()
+                    .unwrap_or_default(),
+                kind,
+                at,
+                standing,
+                code,
+                reason,
+            }
+        })
+    }
+}

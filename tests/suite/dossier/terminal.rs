@@ -1,0 +1,104 @@
+//! `approve`, on a real pseudo-terminal.
+
+use std::process::Stdio;
+
+use super::*;
+
+/// Answers the question, and returns all that was on the screen.
+fn converse(project: &Project, arguments: &str, pager: &str, answer: &str) -> String {
+    let mut command = project.command(&format!("approve {SLUG} {arguments}"));
+    command.stdin(Stdio::inherit()).env("PAGER", pager).env("NO_COLOR", "1").env("GITHUB_TOKEN", "hush");
+    let mut session = rexpect::session::spawn_command(command, Some(120_000)).unwrap();
+    let shown = session.exp_string("[y/N] ").unwrap();
+    session.send_line(answer).unwrap();
+    (shown + &session.exp_eof().unwrap()).replace('\r', "")
+}
+
+fn read(project: &Project, arguments: &str) -> String {
+    converse(project, arguments, "cat", "n")
+}
+
+#[track_caller]
+fn assert_shows(screen: &str, shown: &[&str], hidden: &[&str]) {
+    shown.iter().for_each(|text| assert!(screen.contains(text), "{text:?} is not in:\n{screen}"));
+    hidden.iter().for_each(|text| assert!(!screen.contains(text), "{text:?} is in:\n{screen}"));
+}
+
+#[test]
+fn each_phase_shows_its_content_and_only_a_yes_signs() {
+    let project = Project::drafted();
+    let screen = converse(&project, "spec --key ../product", "cat", "");
+    assert_shows(
+        &screen,
+        &["without calling support", "31 minutes ago", "nothing was signed"],
+        &["single-use", "def reset"],
+    );
+    project.merge_check().blocks("approval-missing").says("the spec is not approved");
+    converse(&project, "spec --key ../product", "cat", "y");
+    assert_shows(&converse(&project, "plan --key ../architect", "cat", "Yes"), &["sh tests/run.sh"], &["def reset"]);
+    test_and_review(&project);
+    assert_shows(&converse(&project, "acceptance --key ../qa", "cat", "y"), &["+def reset", "named constant"], &[]);
+    project.merge_check().passes();
+}
+
+#[test]
+fn the_pager_gets_the_content_and_no_secrets_even_with_a_subject() {
+    let project = Project::drafted();
+    let offer = project.run("approval-subject password-reset spec --format json").passes().json();
+    let arguments = format!("spec --key ../product --subject {}", offer["subject"].as_str().unwrap());
+    let screen = converse(&project, &arguments, "sh -c 'env; sed s/^/paged:/'", "n");
+    assert_shows(&screen, &["PATH=", "paged:  +- GIVEN a link"], &["hush", "COUNTERSIGN_"]);
+    for broken in ["no-such-pager", "false", ""] {
+        assert_shows(&converse(&project, &arguments, broken, "n"), &["+- GIVEN a link"], &[]);
+    }
+}
+
+#[test]
+fn ren_04_approve_says_what_it_could_not_show_before_it_asks() {
+    let project = reviewed();
+    assert_shows(&read(&project, "acceptance --key ../qa"), &[], &["could not be shown"]);
+    project.write("src/blob.bin", b"\0\xff\xfe\xfd");
+    project.commit("Add a binary");
+    test_and_review(&project);
+    let screen = converse(&project, "acceptance --key ../qa", "true", "n");
+    assert_shows(&screen, &["could not be shown", "src/blob.bin"], &[]);
+}
+
+#[test]
+fn signing_a_spec_again_shows_only_the_requirement_that_changed() {
+    let project = Project::drafted();
+    project.agree(SLUG);
+    project.edit(LIVING_PATH, "31 minutes", "61 minutes");
+    project.commit("Lengthen");
+    let changed = ["-- GIVEN a link issued 31 minutes ago\n  +- GIVEN a link issued 61", "since you signed"];
+    assert_shows(
+        &read(&project, "spec --key ../product"),
+        &changed,
+        &["without calling support", "+- GIVEN an account"],
+    );
+    assert_shows(&read(&project, "plan --key ../architect"), &changed, &["single-use"]);
+    assert_shows(&read(&project, "spec --key ../product --full"), &["without calling support"], &["31 minutes"]);
+    project.enroll("colleague", "product");
+    assert_shows(&read(&project, "spec --key ../colleague"), &["without calling support"], &["since you signed"]);
+    project.run("withdraw password-reset spec --key ../product --reason Unread").passes();
+    assert_shows(&read(&project, "spec --key ../product"), &["without calling support"], &["since you signed"]);
+}
+
+#[test]
+fn accepting_again_shows_what_changed_or_says_that_the_old_content_is_gone() {
+    let project = Project::drafted();
+    project.write("src/kept.py", "kept = 1\n");
+    project.write("src/dropped.py", "dropped = 1\n");
+    project.commit("More");
+    project.take_through(SLUG);
+    project.edit("src/reset.py", "410", "411");
+    project.git("rm --quiet src/dropped.py");
+    project.git("commit --quiet --all --amend --no-edit");
+    test_and_review(&project);
+    let changed = ["-    return 410\n  +    return 411", "No longer part of it\n  - src/dropped.py"];
+    assert_shows(&read(&project, "acceptance --key ../qa"), &changed, &["kept = 1", "+def reset", "single-use"]);
+
+    project.git("reflog expire --expire=now --all");
+    project.git("gc --quiet --prune=now");
+    assert_shows(&read(&project, "acceptance --key ../qa"), &["is not in this clone", "+def reset"], &["kept = 1"]);
+}
