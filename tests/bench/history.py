@@ -40,7 +40,10 @@ def documents(number: int) -> dict[str, str]:
 
 def code(number: int) -> dict[str, str]:
     text = "".join(f"def answer_{number}_{n}():\n    return {n}\n\n" for n in range(20))
-    return {f"src/part{number % 50}/answer_{number}.py": text, f"tests/part{number % 50}/test_{number}.py": f"#\n{text}"}
+    return {
+        f"src/part{number % 50}/answer_{number}.py": text,
+        f"tests/part{number % 50}/test_{number}.py": f"#\n{text}",
+    }
 
 
 class Importer:
@@ -51,7 +54,11 @@ class Importer:
 
     def commit(self, parents: list[int], files: dict[str, str], branch: str = "main") -> int:
         mark = len(self.commits) + 1
-        lines = [f"commit refs/heads/{branch}", f"mark :{mark}", f"committer Dev <dev@example.com> {START + mark} +0000"]
+        lines = [
+            f"commit refs/heads/{branch}",
+            f"mark :{mark}",
+            f"committer Dev <dev@example.com> {START + mark} +0000",
+        ]
         lines += ["data 6", "Change"]
         lines += [f"{word} :{parent}" for word, parent in zip(["from", "merge"], parents)]
         lines += [f"M 100644 inline {path}\ndata {len(text)}\n{text}" for path, text in files.items()]
@@ -85,7 +92,9 @@ def build(home: Path, signer: Path, steps: int, landing: str) -> None:
             tip = importer.commit([base, head], files)
         branches.append((number, base, head))
     run(repository, "git", "init", "--quiet", "--bare", "--initial-branch=main")
-    run(repository, "git", "fast-import", "--quiet", "--export-marks=../marks", given="".join(importer.commits).encode())
+    run(
+        repository, "git", "fast-import", "--quiet", "--export-marks=../marks", given="".join(importer.commits).encode()
+    )
     ids = [line.split()[1] for line in (home / "marks").read_text().splitlines()]
     run(repository, "git", "tag", "start", ids[0])
     listed = "".join(f"change-{number} {ids[base - 1]} {ids[head - 1]}\n" for number, base, head in branches)
