@@ -89,7 +89,7 @@ impl Accept {
             let mut page = Page::default();
             page.labelled(Tone::Good, "recorded", format!("{matter} is accepted, unsigned, by way of {channel}"));
             stored.describe(&mut page);
-            page.line("For the next step:").command("countersign status");
+            page.then_status();
             page
         })?;
         Ok(Exit::Passed)

@@ -2,11 +2,12 @@
 
 use clap::Args;
 use countersign::{
-    dossier::{Page, Tone, verdict},
-    gate::Outcome,
+    dossier::{Page, Tone, status::LeadTime, verdict},
+    gate::{Outcome, Verdict},
     names::Slug,
     workflow::{Error, Result},
 };
+use serde::Serialize;
 use serde_json::json;
 
 use super::{
@@ -40,11 +41,27 @@ pub struct Deliver {
     push: PushOption,
 }
 
+#[derive(Serialize)]
+struct Checked<'a> {
+    #[serde(flatten)]
+    verdict: &'a Verdict,
+    lead_time: Option<LeadTime>,
+}
+
 impl Check {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let judge = || common.workspace()?.inspect(&common.target())?.check(&self.slug);
-        let verdict = actions::publish(judge())?;
-        common.emit(&verdict, verdict::page)?;
+        let mut lead_time = None;
+        let verdict = actions::publish(common.workspace().and_then(|workspace| {
+            let mut inspection = workspace.inspect(&common.target())?;
+            let verdict = inspection.check(&self.slug)?;
+            lead_time = verdict.chain(&self.slug).map(|chain| inspection.lead_time(chain)).transpose()?;
+            Ok(verdict)
+        }))?;
+        common.emit(&Checked { verdict: &verdict, lead_time }, |checked| {
+            let mut page = verdict::page(checked.verdict);
+            checked.lead_time.iter().for_each(|lead_time| lead_time.describe(page.gap()));
+            page
+        })?;
         Ok(Exit::passed_if(verdict.outcome != Outcome::Blocked))
     }
 }

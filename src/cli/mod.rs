@@ -5,6 +5,7 @@ mod actions;
 mod adopt;
 mod brief;
 mod common;
+mod daily;
 mod demo;
 #[cfg(feature = "provider")]
 mod forge;
@@ -18,12 +19,14 @@ mod ledger;
 mod manual;
 mod output;
 mod pager;
+mod pilot;
 mod policy;
 mod report;
 mod request;
 mod review;
 mod setup;
 mod sign;
+mod start;
 #[cfg(feature = "strength")]
 mod strength;
 mod sync;
@@ -74,7 +77,7 @@ enum Command {
     /// Write the project's settings
     Init(setup::Init),
     /// Start a delivery: its spec, its plan and a requirement
-    New(setup::New),
+    New(start::New),
     /// Start a decision, which a change to the architecture contract needs
     Decision(setup::Decision),
     /// Apply the contract's rules to the whole tree
@@ -93,6 +96,16 @@ enum Command {
     Context(guide::Context),
     /// Print the reviewer's packet, or record a review
     Review(review::Review),
+    /// Note that a task of the plan is done
+    TaskDone(daily::TaskDone),
+    /// List the open deliveries on every branch, their owners, and where two meet
+    Team(daily::Team),
+    /// Show a roadmap of deliveries, or add to one
+    Initiative(daily::Initiative),
+    /// Copy a shared contract into this project's, at a fixed commit
+    ContractPin(daily::ContractPin),
+    /// Compare deliveries made with and without Countersign
+    Pilot(pilot::Pilot),
     /// Run the gate on one delivery
     Check(gate::Check),
 
@@ -199,6 +212,11 @@ impl Command {
             Self::Accept(command) => command.run(common),
             Self::Install(command) => command.run(common),
             Self::Phase(command) => command.run(common),
+            Self::TaskDone(command) => command.run(common),
+            Self::Team(command) => command.run(common),
+            Self::Initiative(command) => command.run(common),
+            Self::ContractPin(command) => command.run(common),
+            Self::Pilot(command) => command.run(common),
             Self::Context(command) => command.run(common),
             Self::Deliver(command) => command.run(common),
             Self::Parse(command) => command.run(common),

@@ -57,6 +57,7 @@ impl Review {
             page.labelled(Tone::Good, "recorded", format!("the review of {}", self.slug));
             stored.describe(&mut page);
             verdict::findings(&mut page, Tone::Warning, &recorded.objections);
+            page.then_status();
             page
         })?;
         Ok(Exit::Passed)

@@ -140,6 +140,9 @@ impl Approve {
             page.labelled(Tone::Good, "signed", format!("the {phase} of {slug}, as {}", approval.identity));
             self.signer.describe(&mut page, stored.as_ref());
             verdict::findings(&mut page, Tone::Warning, step.findings());
+            if stored.is_some() {
+                page.then_status();
+            }
             page
         })?;
         Ok(Exit::Passed)

@@ -109,6 +109,8 @@ impl Verify {
                 page.line(format!("This is part {part}. It counts once CI signs all of the parts together."));
             } else if findings.is_empty() && !runs.is_empty() && workspace.policy().is_some() {
                 page.line("It counts once CI signs it:").command("countersign attest --key FILE --run-url URL");
+            } else if findings.is_empty() {
+                page.then_status();
             }
             page
         })?;
@@ -140,6 +142,7 @@ impl Attest {
                 _ => page.labelled(Tone::Good, "attested", format!("the run of {slugs}")),
             };
             stored.describe(&mut page);
+            page.then_status();
             page
         })?;
         Ok(Exit::Passed)

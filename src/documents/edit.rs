@@ -67,20 +67,28 @@ pub fn with_appended(living: &[u8], markdown: &str) -> Result<String, Problem> {
 }
 
 /// The text with any byte order mark still on it.
-fn whole(bytes: &[u8]) -> Result<&str, Problem> {
+pub(super) fn whole(bytes: &[u8]) -> Result<&str, Problem> {
     source::utf8(bytes)?;
     Ok(str::from_utf8(bytes).unwrap_or_default())
 }
 
 /// Puts `added` after the line numbered `after`, with the line endings that the text has.
 fn splice(text: &str, after: usize, added: &str, dropped: &HashSet<usize>) -> String {
-    let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let (mut above, mut below) = (String::new(), String::new());
     for (number, line) in (1..).zip(text.split_inclusive('\n')).filter(|(number, _)| !dropped.contains(number)) {
         if number <= after { &mut above } else { &mut below }.push_str(line);
     }
     if !added.is_empty() && !above.ends_with('\n') {
-        above.push_str(ending);
+        above += &in_endings_of(text, "\n");
     }
-    above + &added.replace('\n', ending) + &below
+    above + &in_endings_of(text, added) + &below
+}
+
+/// `text` with `addition` after it, on a line of its own.
+pub fn appended(text: &str, addition: &str) -> String {
+    splice(text, usize::MAX, addition, &HashSet::new())
+}
+
+pub(super) fn in_endings_of(text: &str, addition: &str) -> String {
+    addition.replace("\r\n", "\n").replace('\n', if text.contains("\r\n") { "\r\n" } else { "\n" })
 }

@@ -19,18 +19,20 @@ pub mod paths;
 mod plan;
 mod proposal;
 mod review;
+mod roadmap;
 mod source;
 mod spec;
 mod strength;
 pub mod templates;
 #[cfg(test)]
 mod tests;
+mod undo;
 mod unfinished;
 
 use std::fmt;
 
 pub use config::{Config, TrustSetting};
-pub use contract::{Contract, ContractRule, Pattern};
+pub use contract::{Contract, ContractRule, Pattern, Pin};
 pub use decision::Decision;
 pub use dialects::{Assertion, Clause, Dialect, Evidence, Import, Specification, reconcile};
 pub use lint::{Remark, Rule};
@@ -39,6 +41,7 @@ pub use paths::Place;
 pub use plan::{Plan, Proof, Task};
 pub use proposal::{Mismatch, Proposal, Revision};
 pub use review::{CriterionVerdict, Review, ReviewFinding, Severity};
+pub use roadmap::{Planned, Roadmap};
 use serde::Serialize;
 pub use source::MAX_DOCUMENT_BYTES;
 pub use spec::{Kind, Risk, Spec};

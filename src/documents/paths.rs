@@ -9,6 +9,7 @@ use crate::names::{Capability, Id, Invalid, RepoPath, Slug};
 pub const ROOT: &str = ".countersign";
 pub const SPECS: &str = ".countersign/specs";
 pub const DELIVERIES: &str = ".countersign/deliveries";
+pub const INITIATIVES: &str = ".countersign/initiatives";
 pub const DECISIONS: &str = ".countersign/decisions";
 
 /// What a path is to Countersign.
@@ -83,6 +84,10 @@ pub fn contract() -> RepoPath {
 
 pub fn living_spec(capability: &Capability) -> RepoPath {
     RepoPath::new(format!("{SPECS}/{capability}.md"))
+}
+
+pub fn roadmap(name: &Slug) -> RepoPath {
+    RepoPath::new(format!("{INITIATIVES}/{name}.toml"))
 }
 
 /// A delivery's folder.

@@ -1,7 +1,7 @@
 //! The first text of each document. Comments teach the format, and `TBD` marks what is still to be written.
 
 use super::{Criterion, Kind, Spec};
-use crate::names::{Digest, Globs, Id};
+use crate::names::{Digest, Globs, Id, Slug};
 
 pub fn config(name: &str) -> String {
     let name = toml::Value::from(name);
@@ -16,6 +16,7 @@ name = {name}
 # require_isolated_review = false  # true: a review must say `isolated: true`
 # strict_criteria = true           # false: vague or unmeasurable wording does not block
 # review_rounds = 3                # the most reviews that one delivery may have; default: no limit
+# max_age_hours = 8                # warn when a delivery takes longer; default: never
 # strength_gate = "off"            # or "no-broken", "no-regression", "all-kept": what mutation must show
 # verify_timeout_minutes = 60
 "#
@@ -119,12 +120,25 @@ pub fn spec(spec: &Spec) -> String {
     )
 }
 
-/// The first task covers `requirements`, and tests `criteria`.
+pub fn roadmap(name: &Slug) -> String {
+    format!("# List each delivery below those that it depends on. No state is kept here.\ntitle = \"{name}\"\n")
+}
+
+/// The criteria of a plan's first task.
+#[derive(Debug, Default)]
+pub struct Checks {
+    pub tested: Vec<Id>,
+    pub manual: Vec<Id>,
+    /// Those whose test is yet to be named.
+    pub to_prove: Vec<Id>,
+}
+
+/// The first task covers `requirements`.
 pub fn plan(
     title: &str,
     scope: &Globs,
     requirements: &[Id],
-    criteria: &[Id],
+    checks: &Checks,
     commands: &[String],
     reports: &Globs,
 ) -> String {
@@ -133,8 +147,8 @@ pub fn plan(
         let ids: Vec<&str> = ids.iter().map(Id::as_str).collect();
         if ids.is_empty() { String::new() } else { format!("{label}: {}\n", ids.join(", ")) }
     };
-    let mapping = line("\nCovers", requirements) + &line("Tests", criteria);
-    let proof: String = criteria.iter().map(|criterion| format!("- {criterion}: TBD\n")).collect();
+    let mapping = line("\nCovers", requirements) + &line("Tests", &checks.tested) + &line("Manual", &checks.manual);
+    let proof: String = checks.to_prove.iter().map(|criterion| format!("- {criterion}: TBD\n")).collect();
     let items = |values: &[String]| values.iter().map(|value| format!("- {}\n", code(value))).collect::<String>();
     let commands = if commands.is_empty() { "- TBD\n".to_owned() } else { items(commands) };
     let reports = items(reports.patterns());

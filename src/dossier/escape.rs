@@ -68,3 +68,8 @@ fn replace(text: &str, needs: impl Fn(char) -> bool, spell: impl Fn(char) -> Str
     }
     Cow::Owned(replaced)
 }
+
+/// One word for a shell. A NUL, which no argument can hold, gives an empty one.
+pub fn quoted(word: &str) -> std::borrow::Cow<'_, str> {
+    shlex::try_quote(word).unwrap_or("''".into())
+}

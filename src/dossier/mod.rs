@@ -8,12 +8,14 @@ pub mod escape;
 pub mod explain;
 pub mod history;
 pub mod inbox;
+pub mod pilot;
 pub mod proposal;
 pub mod reading;
 pub mod records;
 pub mod report;
 pub mod status;
 pub mod strength;
+pub mod team;
 pub mod tracing;
 pub mod verdict;
 

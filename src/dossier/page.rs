@@ -161,6 +161,11 @@ impl Page {
         self.push(Block::Command(command.into()))
     }
 
+    /// Ends a page with the command that knows what comes next.
+    pub fn then_status(&mut self) -> &mut Self {
+        self.line("For the next step:").command("countersign status")
+    }
+
     pub fn gap(&mut self) -> &mut Self {
         if matches!(self.blocks.last(), None | Some(Block::Gap)) { self } else { self.push(Block::Gap) }
     }
@@ -176,7 +181,12 @@ impl Page {
             if let Block::Command(command) = block
                 && command.starts_with("countersign ")
             {
-                command.push_str(options);
+                // A command may name the base itself, and no option can be given twice.
+                let (own, words) = (command.clone(), shlex::split(options).unwrap_or_default());
+                for [name, value] in words.as_chunks().0.iter().filter(|[name, _]| !own.contains(&format!(" {name} ")))
+                {
+                    *command += &format!(" {name} {}", super::escape::quoted(value));
+                }
             }
         }
     }

@@ -1,7 +1,38 @@
 //! A proposal, as the developer reads it.
 
-use super::{Page, Tone};
-use crate::workflow::proposal::{Edit, Proposal};
+use serde::Serialize;
+
+use super::{Page, Tone, callout, report::Content};
+use crate::{
+    documents::{Plan, Spec},
+    names::Id,
+};
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Proposal {
+    pub title: String,
+    /// `None` under a policy, where it is signed and not accepted.
+    pub code: Option<String>,
+    /// `None` for the contract.
+    pub spec: Option<Spec>,
+    pub plan: Option<Plan>,
+    pub scenarios: Vec<Scenario>,
+    /// All that the approval binds.
+    #[serde(flatten)]
+    pub content: Content,
+    pub warnings: Vec<String>,
+    /// What records the approval.
+    pub commands: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Scenario {
+    pub id: Id,
+    pub text: String,
+    pub manual: bool,
+    /// The tests that the plan names for it.
+    pub tests: Vec<String>,
+}
 
 pub fn page(proposal: &Proposal) -> Page {
     let mut page = Page::default();
@@ -22,17 +53,15 @@ pub fn page(proposal: &Proposal) -> Page {
         let rows = proposal.scenarios.iter().map(|it| [it.id.to_string(), it.tests.join(", ")]);
         page.table(["criterion", "test"], rows);
     }
-    page.heading("What changes");
-    for Edit { name, before, after } in &proposal.edits {
-        let diff = similar::TextDiff::from_lines(before, after);
-        page.verbatim("diff", diff.unified_diff().header(name, name).to_string());
-    }
+    callout::section(&mut page, proposal.content.all());
+    proposal.content.sections(&mut page);
+    callout::warn_of_unshown(&mut page, proposal.content.all());
     page.gap();
     for warning in &proposal.warnings {
         page.labelled(Tone::Warning, "warning", warning);
     }
     if let Some(code) = &proposal.code {
-        page.gap().labelled(Tone::Plain, "Approval code", code.to_string());
+        page.gap().labelled(Tone::Plain, "Approval code", code);
     }
     proposal.commands.iter().fold(&mut page, Page::command);
     page

@@ -62,7 +62,7 @@ pub struct Provenance {
     pub policy: Option<PolicyUsed>,
     /// The digest that each step binds.
     pub subjects: Vec<Subject>,
-    /// From the first commit or record to the acceptance, or to now. Each of those times is its writer's claim.
+    /// From `new`, or else the first commit or record, to the acceptance, or to now. Each of those times is its writer's claim.
     pub lead_time_seconds: i64,
 }
 

@@ -2,20 +2,49 @@
 
 use serde::Serialize;
 
-use super::{Page, Tone, verdict};
+use super::{Page, Tone, escape::quoted, report::duration, verdict};
 use crate::{
     gate::{Chain, Finding, Outcome, Stage, Verdict},
-    names::{Identity, Slug},
+    names::{Id, Identity, Slug, Timestamp},
 };
 
 /// Every delivery that a branch claims.
 #[derive(Debug, Clone, Serialize)]
 pub struct Status {
-    pub deliveries: Vec<Progress>,
+    pub deliveries: Vec<Standing>,
     /// What blocks a branch that claims none.
     pub findings: Vec<Finding>,
     /// The deliveries that are on the base.
     pub closed: Vec<Slug>,
+    /// What is left to run, once every delivery has passed.
+    pub to_merge: Vec<String>,
+    #[serde(skip)]
+    pub is_under_policy: bool,
+}
+
+/// A delivery's progress through the gate, and what the gate does not look at.
+#[derive(Debug, Clone, Serialize)]
+pub struct Standing {
+    #[serde(flatten)]
+    pub progress: Progress,
+    pub lead_time: Option<LeadTime>,
+    pub tasks: Vec<TaskProgress>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct LeadTime {
+    pub seconds: i64,
+    /// It is not accepted yet.
+    pub is_running: bool,
+    pub warning: Option<Finding>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct TaskProgress {
+    pub id: Id,
+    pub title: String,
+    pub done_at: Option<Timestamp>,
+    pub note: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -94,15 +123,38 @@ impl State {
 
 pub fn page(status: &Status) -> Page {
     let mut page = Page::default();
-    for progress in &status.deliveries {
+    for Standing { progress, lead_time, tasks: marks } in &status.deliveries {
         let Progress { delivery, title, state, next, .. } = progress;
         let why = next.as_ref().map_or("nothing is missing", |finding| &finding.message);
         page.heading(format!("{delivery}: {title}")).labelled(state.tone(), state.word(), why);
-        next_step(&mut page, progress);
+        if let Some(lead_time) = lead_time {
+            lead_time.describe(&mut page);
+            if let Some(Finding { code, message, .. }) = &lead_time.warning {
+                page.labelled(Tone::Warning, format!("warning[{code}]"), message);
+            }
+        }
+        if progress.step == Some(Stage::Evidence) || marks.iter().any(|task| task.done_at.is_some()) {
+            tasks(&mut page, marks);
+        }
+        if status.is_under_policy && *state == State::Blocked {
+            page.line("Under a policy, a correction counts once it is committed.");
+        }
+        if next.is_some() {
+            next_step(&mut page, progress);
+        }
+    }
+    if !status.to_merge.is_empty() {
+        status
+            .to_merge
+            .iter()
+            .fold(page.gap().labelled(Tone::Plain, "next", "Merge the branch, after:"), Page::command);
     }
     if status.deliveries.is_empty() {
-        page.line("This branch adds no delivery. To start one:");
-        page.command("countersign new SLUG --title TITLE --capability NAME --owner ID");
+        let committed = if status.is_under_policy { " that is committed" } else { "" };
+        // A branch that has changes of its own is the place for their delivery.
+        let branch = if status.findings.is_empty() { " --branch" } else { "" };
+        page.line(format!("This branch adds no delivery{committed}. To start one:"));
+        page.command(format!("countersign new SLUG --title TITLE --capability NAME{branch}"));
         verdict::findings(&mut page, Tone::Bad, &status.findings);
     }
     if !status.closed.is_empty() {
@@ -115,5 +167,31 @@ pub fn next_step(page: &mut Page, progress: &Progress) {
     page.labelled(Tone::Plain, "next", progress.next.as_ref().map_or("Merge the branch.", |finding| &finding.remedy));
     if let Some(command) = progress.next.as_ref().and_then(|finding| finding.command.as_ref()) {
         page.command(command);
+    } else {
+        page.command("countersign status");
+    }
+}
+
+pub fn tasks(page: &mut Page, tasks: &[TaskProgress]) {
+    let done = tasks.iter().filter(|task| task.done_at.is_some()).count();
+    if !tasks.is_empty() {
+        page.labelled(Tone::Plain, "tasks", format!("{done} of {} done", tasks.len())).list(tasks);
+    }
+}
+
+pub fn commit_commands(message: &str) -> [String; 2] {
+    ["git add --all".into(), format!("git commit --message {}", quoted(message))]
+}
+
+impl LeadTime {
+    pub fn describe(&self, page: &mut Page) {
+        page.labelled(Tone::Plain, "lead time", duration(self.seconds) + if self.is_running { " so far" } else { "" });
+    }
+}
+
+impl std::fmt::Display for TaskProgress {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "[{}] {}: {}", if self.done_at.is_some() { 'x' } else { ' ' }, self.id, self.title)?;
+        self.note.iter().try_for_each(|note| write!(f, " ({note})"))
     }
 }

@@ -40,6 +40,8 @@ pub enum Code {
     RequirementUnlisted,
     SpecTextUnclaimed,
     OutOfScope,
+    RevertConflict,
+    DeliveryOverdue,
     // Steps of history
     StepUnaccepted,
     MergeAltered,

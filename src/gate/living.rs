@@ -30,6 +30,14 @@ impl RequirementEdit {
     pub(super) fn moves_to(&self, other: &Self) -> bool {
         self.after.is_none() && other.before.is_none()
     }
+
+    /// Whether the two sides differ in more than line endings. A delivery may list a requirement and leave it as it is.
+    pub fn is_change(&self) -> bool {
+        match (&self.before, &self.after) {
+            (Some(old), Some(new)) => old.section != new.section || !old.text.lines().eq(new.text.lines()),
+            (old, new) => old.is_some() != new.is_some(),
+        }
+    }
 }
 
 impl SpecEdit {

@@ -4,19 +4,23 @@
 //! commit-graph files are ignored, and every object is checked against its id as it is read.
 
 mod branch;
+mod checkout;
 mod diff;
 mod graph;
 mod objects;
 mod refs;
+mod staged;
 mod tree;
 mod trees;
 mod worktree;
 mod write;
 
 pub use branch::{Fork, Tips};
+pub use checkout::Content;
 pub use diff::Difference;
 pub use graph::Divergence;
 pub use objects::{Commit, Objects};
+pub use refs::branch_ref;
 pub use tree::{Item, Kind, Tree};
 pub use trees::Trees;
 pub use worktree::{Snapshot, WorkTree};
@@ -67,6 +71,11 @@ impl Repo {
     /// Whether it was cloned from `remote` with a filter, and so may lack blobs or trees.
     pub fn is_partial(&self, remote: &str) -> bool {
         self.inner.config_snapshot().boolean(format!("remote.{remote}.promisor").as_str()).unwrap_or(false)
+    }
+
+    /// Like [`Self::private_dir`], but the same for every work tree of the clone.
+    pub fn shared_dir(&self) -> PathBuf {
+        self.inner.common_dir().join("countersign")
     }
 
     pub fn is_shallow(&self) -> bool {

@@ -87,11 +87,25 @@ impl Repo {
         remotes.iter().find(|name| *name == "origin").or(only).cloned()
     }
 
-    /// The remote's default branch, else `main`.
+    /// `None` while `HEAD` is detached.
+    pub fn current_branch(&self) -> Option<String> {
+        Some(self.symbolic_target("HEAD")?.strip_prefix("refs/heads/")?.into())
+    }
+
+    /// The remote's default branch, else `main`, else `master`.
     pub fn default_base(&self) -> String {
         let tracking = |branch| self.default_remote().map(|remote| format!("refs/remotes/{remote}/{branch}"));
-        let choices = [tracking("HEAD"), Some("refs/heads/main".into()), tracking("main")];
+        let choices =
+            [tracking("HEAD"), Some("refs/heads/main".into()), tracking("main"), Some("refs/heads/master".into())];
         let found = choices.into_iter().flatten().find(|name| matches!(self.ref_target(name), Ok(Some(_))));
         found.unwrap_or_else(|| "main".into())
     }
+}
+
+/// The full name of a branch, if git would take the name for one.
+pub fn branch_ref(name: &str) -> Result<String> {
+    let full_name = format!("refs/heads/{name}");
+    let is_valid =
+        name != "HEAD" && !name.starts_with('-') && gix::refs::FullName::try_from(full_name.as_str()).is_ok();
+    is_valid.then_some(full_name).ok_or_else(|| Error(format!("{name:?} is not a name that git allows for a branch")))
 }

@@ -33,6 +33,10 @@ impl Trees {
         Self::new(objects, commit, [tree; 3])
     }
 
+    pub fn of_commit(objects: &Objects, commit: GitId) -> Result<Self> {
+        Ok(Self::single(objects.clone(), commit, objects.commit(commit)?.tree))
+    }
+
     /// A view of `head` as a branch on `base`, which is one of its ancestors.
     pub fn between(objects: &Objects, base: &Commit, head: &Commit) -> Self {
         Self::new(objects.clone(), base.id, [base.tree, base.tree, head.tree])

@@ -7,15 +7,15 @@ use bstr::{BString, ByteSlice};
 use gix::{
     index::entry::{Flags, Mode},
     objs::tree::EntryKind,
-    status::{Item, UntrackedFiles, index_worktree, tree_index::TrackRenames},
+    status::{UntrackedFiles, index_worktree::Item},
     worktree::stack::state::ignore::Source,
 };
 
-use super::{Context, Error, Objects, Repo, Result, from_gix};
+use super::{Context, Error, Objects, Repo, Result, from_gix, staged};
 use crate::names::{GitId, RepoPath};
 
 pub struct WorkTree {
-    inner: gix::Repository,
+    pub(super) inner: gix::Repository,
 }
 
 /// A tree that exists only in memory.
@@ -39,7 +39,9 @@ impl Repo {
     }
 
     fn with_user_settings(&self) -> Result<gix::Repository> {
-        let options = gix::open::Options::default().config_overrides(["core.useReplaceRefs=false"]);
+        // Like git, this does not check the index's own checksum on reading it.
+        let options =
+            gix::open::Options::default().config_overrides(["core.useReplaceRefs=false", "index.skipHash=true"]);
         options.open(self.root().unwrap_or(self.git_dir())).context(|| "cannot read git's configuration".into())
     }
 }
@@ -60,11 +62,15 @@ impl WorkTree {
         let repo = repo.with_object_memory();
         let head = repo.head_tree_id_or_empty().context(cannot_read)?.detach();
         let index = repo.index_or_empty().context(cannot_read)?;
-        let (suspects, dirty_submodules) = self.suspects(&index)?;
+        let (mut suspects, dirty_submodules) = self.suspects(&index)?;
+        if !index.is_sparse() {
+            suspects.extend(staged::differences(store, from_gix(head)?, &index)?);
+        }
+        let mut rules = self.ignore_rules(&index)?;
         let (mut filters, _) = repo.filter_pipeline(None).context(cannot_read)?;
         let trusts_executable_bit = repo.config_snapshot().boolean("core.fileMode").unwrap_or(true);
         let mut editor = repo.edit_tree(head).context(cannot_read)?;
-        // gix cannot compare a sparse index with `HEAD`, so there the index itself is the starting point.
+        // A sparse index is not compared with `HEAD`, so there the index itself is the starting point.
         if index.is_sparse() {
             editor.set_root(&repo.empty_tree()).context(cannot_read)?;
             for entry in index.entries() {
@@ -89,7 +95,7 @@ impl WorkTree {
                     entry.mode.to_tree_entry_mode().map(|mode| (entry.id, mode.kind()))
                 }
                 _ if is_gone => None,
-                None if self.is_ignored(&RepoPath::new(path.clone()))? => None,
+                None if rules.at_entry(path.as_bstr(), Some(Mode::FILE)).context(cannot_read)?.is_excluded() => None,
                 _ => {
                     let read = filters.worktree_file_to_object(path.as_bstr(), &index);
                     let uninitialised =
@@ -113,7 +119,7 @@ impl WorkTree {
         Ok(Snapshot { tree, objects: Objects::of(&repo), dirty_submodules })
     }
 
-    /// The paths that may differ from `HEAD`, and the submodules with changes of their own.
+    /// The paths that may differ from the index, and the submodules with changes of their own.
     fn suspects(&self, index: &gix::index::State) -> Result<(BTreeSet<BString>, Vec<RepoPath>)> {
         // Git's status is told not to look at these, so a change could hide behind either flag.
         let is_unwatched =
@@ -122,19 +128,13 @@ impl WorkTree {
         let mut paths: BTreeSet<BString> = unwatched.map(|entry| entry.path(index).to_owned()).collect();
         let mut dirty_submodules = Vec::new();
         let status = self.inner.status(gix::progress::Discard).context(cannot_read)?;
-        let status = status.untracked_files(UntrackedFiles::Files).tree_index_track_renames(TrackRenames::Disabled);
-        let status = status.index_worktree_rewrites(None);
-        let items: Vec<Item> = if index.is_sparse() {
-            let items = status.into_index_worktree_iter(None).context(cannot_read)?;
-            items.map(|item| item.map(Item::IndexWorktree).context(cannot_read)).collect::<Result<_>>()?
-        } else {
-            status.into_iter(None).context(cannot_read)?.map(|item| item.context(cannot_read)).collect::<Result<_>>()?
-        };
-        for item in items {
+        let status = status.untracked_files(UntrackedFiles::Files).index_worktree_rewrites(None);
+        for item in status.into_index_worktree_iter(None).context(cannot_read)? {
+            let item = item.context(cannot_read)?;
             if has_changes_inside(&item) {
-                dirty_submodules.push(RepoPath::new(item.location().to_owned()));
+                dirty_submodules.push(RepoPath::new(item.rela_path().to_owned()));
             }
-            paths.insert(item.location().to_owned());
+            paths.insert(item.rela_path().to_owned());
         }
         Ok((paths, dirty_submodules))
     }
@@ -159,10 +159,14 @@ impl WorkTree {
     pub fn is_ignored(&self, path: &RepoPath) -> Result<bool> {
         let index = self.inner.index_or_empty().context(cannot_read)?;
         let path = path.as_bytes().as_bstr();
-        let mut rules =
-            self.inner.excludes(&index, None, Source::WorktreeThenIdMappingIfNotSkipped).context(cannot_read)?;
+        let mut rules = self.ignore_rules(&index)?;
         Ok(index.entry_by_path(path).is_none()
             && rules.at_entry(path, Some(Mode::FILE)).context(cannot_read)?.is_excluded())
+    }
+
+    /// Making these reads the whole index.
+    fn ignore_rules(&self, index: &gix::index::State) -> Result<gix::AttributeStack<'_>> {
+        self.inner.excludes(index, None, Source::WorktreeThenIdMappingIfNotSkipped).context(cannot_read)
     }
 
     /// The paths at which the work tree is not the tree `expected`, which `store` holds and may itself be a snapshot.
@@ -175,7 +179,7 @@ impl WorkTree {
 
 fn has_changes_inside(item: &Item) -> bool {
     use gix::status::plumbing::index_as_worktree::{Change, EntryStatus};
-    let Item::IndexWorktree(index_worktree::Item::Modification { status, .. }) = item else { return false };
+    let Item::Modification { status, .. } = item else { return false };
     let EntryStatus::Change(Change::SubmoduleModification(submodule)) = status else { return false };
     submodule.changes.as_ref().is_some_and(|changes| !changes.is_empty())
 }

@@ -76,6 +76,28 @@ impl Repo {
         let expected =
             from.map_or(PreviousValue::MustNotExist, |id| PreviousValue::MustExistAndMatch(to_gix(id).into()));
         let change = Change::Update { log: LogChange::default(), expected, new: to_gix(to).into() };
+        self.edit_ref(name, change, now)
+    }
+
+    /// Makes a branch at `HEAD`, and points `HEAD` at it.
+    pub fn switch_to_new_branch(&self, name: &str, now: Timestamp) -> Result<()> {
+        let (branch, head) = (super::branch_ref(name)?, self.resolve("HEAD")?);
+        let new = gix::refs::FullName::try_from(branch.as_str()).context(|| format!("cannot make {name}"))?;
+        self.move_ref(&branch, None, head, now)?;
+        let from = self.current_branch().unwrap_or_else(|| head.to_string());
+        self.edit_ref(
+            "HEAD",
+            Change::Update { log: LogChange::default(), expected: PreviousValue::Any, new: new.into() },
+            now,
+        )?;
+        // `git switch -` reads this line, and gix logs no change to a symbolic ref.
+        let Ok(mut log) = File::options().append(true).open(self.git_dir().join("logs/HEAD")) else { return Ok(()) };
+        let (id, message) = (to_gix(head), format!("checkout: moving from {from} to {name}").into());
+        let line = gix::refs::log::Line { previous_oid: id, new_oid: id, signature: signature(now), message };
+        line.write_to(&mut log).context(|| self.cannot_write())
+    }
+
+    fn edit_ref(&self, name: &str, change: Change, now: Timestamp) -> Result<()> {
         let edit = RefEdit::new(gix::refs::FullName::try_from(name).context(|| format!("cannot move {name}"))?, change);
         let committer = signature(now);
         let moved = self.inner.edit_references_as([edit], Some(committer.to_ref(&mut Default::default())));

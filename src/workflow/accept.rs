@@ -213,7 +213,8 @@ impl fmt::Display for Matter {
 
 impl ApprovalCode {
     fn of(digest: Digest) -> Self {
-        Self(super::scaffold::base32(&digest.as_bytes()[..8]))
+        const ALPHABET: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
+        Self(digest.as_bytes().iter().take(8).map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect())
     }
 }
 

@@ -20,6 +20,9 @@ impl Inspection<'_> {
         let mut spec_diffs = Vec::from_iter(self.document(&delivery.spec.path, room)?);
         spec_diffs.extend(delivery.requirements.iter().map(|edit| requirement_diff(edit, room)));
         spec_diffs.extend(outside_diff(delivery, room));
+        for source in &delivery.sources {
+            spec_diffs.extend(self.document(&source.path, room)?);
+        }
         let plan_diffs = Vec::from_iter(self.document(&paths::plan(&delivery.slug), room)?);
         let files =
             change.entries().iter().map(|entry| self.entry_diff(delivery, entry, self.trees.root(Side::Fork), room));

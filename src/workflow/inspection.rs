@@ -22,6 +22,8 @@ pub struct Target {
 pub struct Inspection<'a> {
     pub workspace: &'a Workspace,
     pub tips: Tips,
+    /// The base, as a command would name it.
+    pub base_name: String,
     /// The merge base.
     pub fork: GitId,
     pub candidate: Candidate,
@@ -56,8 +58,18 @@ impl Workspace {
         let ledger_tips = ledger::Tips::of(&self.repo)?;
         let slugs: Vec<&Slug> = candidate.deliveries.iter().map(|delivery| &delivery.slug).collect();
         let (reader, ledger) = self.read_records(&ledger_tips, &slugs)?;
-        let mut inspection =
-            Inspection { workspace: self, tips, fork, candidate, trees, ledger_tips, ledger, when, reader };
+        let mut inspection = Inspection {
+            workspace: self,
+            tips,
+            base_name: self.base_name(target),
+            fork,
+            candidate,
+            trees,
+            ledger_tips,
+            ledger,
+            when,
+            reader,
+        };
         if self.trust.is_none() {
             inspection.add_local_runs()?;
         }
@@ -72,12 +84,17 @@ impl Workspace {
     }
 
     pub fn base(&self, target: &Target) -> Result<GitId> {
-        let named = target.base.clone().or_else(|| self.policy()?.integration.clone());
-        let unnamed = |cause| Error::cannot(format!("{cause} If the base is another branch, pass --base"));
-        match named {
-            Some(named) => Ok(self.repo.resolve(&named)?),
-            None => self.repo.resolve(&self.repo.default_base()).map_err(unnamed),
-        }
+        let hint = if target.base.is_none() { " If the base is another branch, pass --base" } else { "" };
+        self.repo.resolve(&self.base_name(target)).map_err(|cause| Error::cannot(format!("{cause}{hint}")))
+    }
+
+    fn base_name(&self, target: &Target) -> String {
+        target.base.clone().or_else(|| self.policy()?.integration.clone()).unwrap_or_else(|| self.repo.default_base())
+    }
+
+    /// One commit's files.
+    pub(super) fn trees_of(&self, commit: GitId) -> Result<Trees> {
+        Ok(Trees::of_commit(self.repo.objects(), commit)?)
     }
 
     /// Those whose commits would bar them from signing an acceptance.
@@ -105,7 +122,12 @@ impl Inspection<'_> {
     pub fn check(&mut self, slug: &Slug) -> Result<Verdict> {
         self.delivery(slug)?;
         let verdict = self.verdict()?;
-        verdict.chain(slug).map(|chain| verdict.only(chain)).ok_or_else(|| unknown(slug).into())
+        let chain = verdict.chain(slug).ok_or_else(|| unknown(slug))?;
+        let mut own = verdict.only(chain);
+        if self.candidate.config.max_age_hours.is_some() {
+            own.warnings.extend(self.lead_time(chain)?.warning);
+        }
+        Ok(own)
     }
 
     /// Runs `attempt`, and runs it again if it is refused and the ledger turns out to have lost records.

@@ -5,10 +5,10 @@ use crate::{
     documents::paths,
     dossier::{
         report::{PolicyUsed, Provenance, Report, Subject, ToSign},
-        status::Progress,
+        status::{LeadTime, Progress},
     },
     gate::{Chain, Delivery, Stage, Verdict},
-    names::{GitId, Phase, RepoPath, Slug},
+    names::{GitId, RepoPath, Slug},
 };
 
 impl Workspace {
@@ -35,6 +35,7 @@ impl Inspection<'_> {
         let (own, progress) = (whole.only(chain), Progress::of(whole, chain));
         let is_signable = landed.is_none() && self.workspace.policy().is_some();
         let result = if landed.is_none() { self.acceptable_result(slug)? } else { None };
+        let lead_time = self.lead_time(chain)?;
         Ok(Report {
             code: result.as_ref().map(|result| result.code.to_string()),
             accept: result.filter(|_| !chain.is_accepted()).map(|result| result.accept_command()),
@@ -42,12 +43,12 @@ impl Inspection<'_> {
             landed,
             // The verdict on one delivery leaves out its receipt.
             findings: if own.findings.is_empty() { progress.next.iter().cloned().collect() } else { own.findings },
-            warnings: own.warnings,
+            warnings: own.warnings.into_iter().chain(lead_time.warning.clone()).collect(),
             progress,
             spec: delivery.spec.content.clone(),
             steps: chain.steps.clone(),
             assessment: self.assessment(delivery, chain)?,
-            provenance: self.provenance(delivery, chain)?,
+            provenance: self.provenance(chain, &lead_time)?,
             content: self.content(delivery, &chain.change)?,
             other_paths: self.other_paths(delivery, chain),
             to_sign: if is_signable { self.to_sign(chain)? } else { Vec::new() },
@@ -79,13 +80,8 @@ impl Inspection<'_> {
         self.candidate.branch.change.paths().filter(is_other).cloned().collect()
     }
 
-    fn provenance(&self, delivery: &Delivery, chain: &Chain) -> Result<Provenance> {
+    fn provenance(&self, chain: &Chain, lead_time: &LeadTime) -> Result<Provenance> {
         let now = self.workspace.now;
-        let commits = self.trees.objects().divergence(&[self.tips.head], &[self.fork])?.ours;
-        let records = chain.steps.iter().flat_map(|step| &step.counted).map(|signature| signature.at);
-        let began = commits.iter().map(|commit| commit.time).chain(records).chain(delivery.spec.content.created).min();
-        let acceptance = chain.step(&Stage::Approval(Phase::Acceptance)).filter(|step| step.met);
-        let ended = acceptance.and_then(|step| step.counted.iter().map(|signature| signature.at).max()).unwrap_or(now);
         let subjects = chain.steps.iter().filter_map(|step| {
             step.manifest.as_ref().map(|manifest| Subject { step: step.stage.clone(), subject: manifest.subject() })
         });
@@ -101,7 +97,7 @@ impl Inspection<'_> {
                 pinned: trust.is_pinned,
             }),
             subjects: subjects.collect(),
-            lead_time_seconds: (ended.unix() - began.unwrap_or(ended).unix()).max(0),
+            lead_time_seconds: lead_time.seconds,
         })
     }
 }

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{Error, Result, Workspace, files};
+use super::{Error, Result, Target, Workspace, files};
 use crate::{
-    documents::{Decision, Kind, MAX_DOCUMENT_BYTES, Spec, paths, templates},
-    gate::{Code, Finding},
+    documents::{Criterion, Decision, Kind, MAX_DOCUMENT_BYTES, Spec, edit, paths, templates},
+    gate::{Code, Files, Finding, Side},
     names::{Capability, Globs, Id, RepoPath, Slug},
 };
 
@@ -21,10 +21,13 @@ pub struct Written {
 #[derive(Debug, Clone)]
 pub struct Outline {
     pub slug: Slug,
+    /// An empty title stands for the slug.
     pub spec: Spec,
     pub scope: Globs,
     pub commands: Vec<String>,
     pub reports: Globs,
+    /// Those of the listed requirements, where they are known.
+    pub criteria: Vec<Criterion>,
 }
 
 impl Workspace {
@@ -36,26 +39,41 @@ impl Workspace {
         Ok(written)
     }
 
+    /// Refuses an outline that [`Self::new_delivery`] could make no sound delivery of.
+    pub fn check_outline(&self, Outline { slug, spec, .. }: &Outline, target: &Target) -> Result<()> {
+        // There may be no base yet, and then nothing has landed.
+        let base = self.base(target).ok().map(|base| self.trees_of(base)).transpose()?;
+        let is_closed = base.map(|base| base.exists(Side::Base, &paths::delivery(slug))).transpose()?;
+        if is_closed == Some(true) || self.place(&paths::spec(slug))?.exists() {
+            let (message, remedy) =
+                (format!("{} exists already", paths::spec(slug)), "Choose another name: each is used only once.");
+            return Err(Finding::new(Code::IdRepeated, slug, message, remedy).into());
+        }
+        match (spec.kind, &spec.capability, spec.requirements.as_slice()) {
+            (Kind::Feature | Kind::Fix, None, _) => Err(Error::cannot("give --capability, the living spec to use")),
+            (Kind::Fix, _, [] | [_, _, ..]) => Err(Error::cannot("give --requirement, the one that the defect breaks")),
+            (_, capability, _) => {
+                capability.iter().try_for_each(|it| refuse_other_case(&self.place(&paths::living_spec(it))?))
+            }
+        }
+    }
+
     /// A feature that lists no requirement gets a new one in its capability's living spec.
     pub fn new_delivery(&self, outline: Outline) -> Result<Written> {
-        let Outline { slug, mut spec, scope, commands, reports } = outline;
-        self.refuse_taken(&slug)?;
+        let Outline { slug, mut spec, scope, commands, reports, criteria } = outline;
+        if spec.title.is_empty() {
+            spec.title = slug.to_string();
+        }
+        let ids = |manual| criteria.iter().filter(|it| it.manual == manual).map(|it| it.id.clone()).collect();
+        let mut checks = templates::Checks { tested: ids(false), manual: ids(true), to_prove: Vec::new() };
         let mut written = Written::default();
-        let drafted = match (spec.kind, &spec.capability, spec.requirements.as_slice()) {
-            (Kind::Feature | Kind::Fix, None, _) => {
-                return Err(Error::cannot("give --capability, the living spec to use"));
-            }
-            (Kind::Fix, _, [] | [_, _, ..]) => {
-                return Err(Error::cannot("give --requirement, the one that the defect breaks"));
-            }
-            (Kind::Feature, Some(capability), []) => {
-                Some(self.draft_requirement(capability, &spec.title, &mut written)?)
-            }
-            _ => None,
-        };
-        spec.requirements.extend(drafted.iter().map(|(requirement, _)| requirement.clone()));
-        let criteria: Vec<Id> = drafted.into_iter().map(|(_, criterion)| criterion).collect();
-        let plan = templates::plan(&spec.title, &scope, &spec.requirements, &criteria, &commands, &reports);
+        if let (Kind::Feature, Some(capability), []) = (spec.kind, &spec.capability, spec.requirements.as_slice()) {
+            let (requirement, criterion) = self.draft_requirement(capability, &spec.title, &mut written)?;
+            spec.requirements.push(requirement);
+            checks.tested.push(criterion.clone());
+            checks.to_prove.push(criterion);
+        }
+        let plan = templates::plan(&spec.title, &scope, &spec.requirements, &checks, &commands, &reports);
         // spec.md is what makes the name taken, so it comes last.
         self.create(paths::plan(&slug), &plan, &mut written)?;
         self.create(paths::spec(&slug), &templates::spec(&spec), &mut written)?;
@@ -76,21 +94,14 @@ impl Workspace {
         Ok(written)
     }
 
-    pub(super) fn refuse_taken(&self, slug: &Slug) -> Result<()> {
-        if !self.place(&paths::spec(slug))?.exists() {
-            return Ok(());
-        }
-        let message = format!("{} exists already", paths::spec(slug));
-        Err(Finding::new(Code::IdRepeated, slug, message, "Choose another name: each is used only once.").into())
-    }
-
     /// Appends a requirement with one criterion, and returns their ids.
     fn draft_requirement(&self, capability: &Capability, title: &str, written: &mut Written) -> Result<(Id, Id)> {
-        let prefix = format!("{:.60}-{}", capability.as_str(), random_prefix()?);
-        let id = |kind| format!("{kind}-{prefix}-001").parse::<Id>().map_err(Error::cannot);
-        let (requirement, criterion) = (id("REQ")?, id("AC")?);
+        let free = self.free_ids(capability)?;
+        let [requirement, criterion] =
+            [free.requirement, free.criterion].map(|id| id.parse::<Id>().map_err(Error::cannot));
+        let (requirement, criterion) = (requirement?, criterion?);
         let addition = templates::requirement(&requirement, &criterion, title);
-        self.edit_living_spec(capability, written, |text| Ok(appended(text, &addition)))?;
+        self.edit_living_spec(capability, written, |text| Ok(edit::appended(&text, &addition)))?;
         Ok((requirement, criterion))
     }
 
@@ -103,7 +114,6 @@ impl Workspace {
     ) -> Result<()> {
         let path = paths::living_spec(capability);
         let place = self.place(&path)?;
-        refuse_other_case(&place)?;
         let bytes =
             if place.exists() { files::read(&place, MAX_DOCUMENT_BYTES)? } else { format!("# {capability}\n").into() };
         let text = String::from_utf8(bytes).map_err(|error| files::invalid(&place, error))?;
@@ -139,24 +149,4 @@ fn refuse_other_case(place: &Path) -> Result<()> {
         Some(other) => Err(files::invalid(place, format!("{} is there already. Use its letter case", other.display()))),
         None => Ok(()),
     }
-}
-
-/// `text` with `addition` after it, in the line endings that it already has.
-pub(super) fn appended(text: String, addition: &str) -> String {
-    let addition = if text.ends_with('\n') { addition.to_owned() } else { format!("\n{addition}") };
-    let addition = if text.contains("\r\n") { addition.replace("\r\n", "\n").replace('\n', "\r\n") } else { addition };
-    text + &addition
-}
-
-/// Five random characters, so that parallel branches do not pick the same ids.
-fn random_prefix() -> Result<String> {
-    let mut bytes = [0; 5];
-    getrandom::fill(&mut bytes).map_err(Error::cannot)?;
-    Ok(base32(&bytes))
-}
-
-/// One character of Crockford's base 32 for each byte.
-pub(super) fn base32(bytes: &[u8]) -> String {
-    const ALPHABET: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
-    bytes.iter().map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect()
 }

@@ -3,8 +3,11 @@
 use super::{Inspection, Result};
 use crate::{
     documents::paths,
-    dossier::status::{Progress, Status},
-    gate::{Files, Side},
+    dossier::{
+        escape::quoted,
+        status::{Progress, Standing, Status, commit_commands},
+    },
+    gate::{Files, Side, Verdict},
     names::RepoPath,
 };
 
@@ -12,14 +15,28 @@ impl Inspection<'_> {
     /// Unlike `check`, this does not search the ledger's whole history for a record that is lacking.
     pub fn status(&self) -> Result<Status> {
         let verdict = self.gate().judge()?;
-        let readable = verdict.deliveries.iter().map(|chain| Progress::of(&verdict, chain));
+        let mut deliveries = Vec::new();
+        for chain in &verdict.deliveries {
+            let (progress, tasks) = (Progress::of(&verdict, chain), self.tasks(&chain.slug));
+            deliveries.push(Standing { progress, tasks, lead_time: Some(self.lead_time(chain)?) });
+        }
         let unreadable = self.candidate.unreadable.iter().map(|slug| Progress::unreadable(&verdict, slug));
-        let deliveries: Vec<Progress> = readable.chain(unreadable).collect();
+        deliveries.extend(unreadable.map(|progress| Standing { progress, tasks: Vec::new(), lead_time: None }));
         let closed = self.trees.list(Side::Base, &RepoPath::new(paths::DELIVERIES))?;
         Ok(Status {
+            to_merge: self.to_merge(&verdict)?,
+            is_under_policy: self.workspace.policy().is_some(),
             findings: if deliveries.is_empty() { verdict.findings } else { Vec::new() },
             closed: closed.iter().filter_map(|folder| str::from_utf8(folder.file_name()).ok()?.parse().ok()).collect(),
             deliveries,
         })
+    }
+
+    /// `merge-check` judges a commit, so what is only in the work tree must be committed first.
+    fn to_merge(&self, verdict: &Verdict) -> Result<Vec<String>> {
+        let Some(first) = verdict.deliveries.first().filter(|_| verdict.may_merge()) else { return Ok(Vec::new()) };
+        let is_committed = self.trees.objects().commit(self.tips.head)?.tree == self.candidate.branch.tree;
+        let commit = commit_commands(&first.title).into_iter().filter(|_| !is_committed);
+        Ok(commit.chain([format!("countersign merge-check --base {}", quoted(&self.base_name))]).collect())
     }
 }

@@ -19,13 +19,6 @@ fn agree(project: &Project) {
     project.run_local(&format!("accept {SLUG} proposal --code {}", code(project, "proposal password-reset"))).passes();
 }
 
-fn test_and_review(project: &Project) {
-    project.run_local("verify").passes();
-    let subject = project.run_local("review password-reset --format json").passes().json()["subject"].clone();
-    project.write("../review.md", REVIEW.replace("SUBJECT_FROM_THE_PACKET", subject.as_str().unwrap()));
-    project.run_local("review password-reset --record ../review.md").passes();
-}
-
 #[test]
 fn a_proposal_shows_what_is_agreed_and_its_code_goes_stale_with_any_edit() {
     let project = uncommitted();
@@ -57,7 +50,7 @@ fn a_result_is_accepted_with_no_commit_and_passes_in_another_clone() {
     };
     agree(&project);
     assert!(project.run_local("report password-reset --format json").passes().json()["code"].is_null());
-    test_and_review(&project);
+    project.test_and_review_locally();
     state("checked");
     let accept = format!("accept {SLUG} result --code {}", code(&project, "report password-reset"));
     assert!(project.run_local("report password-reset").passes().stdout.trim_end().ends_with(&accept));
@@ -82,11 +75,11 @@ fn a_result_is_accepted_with_no_commit_and_passes_in_another_clone() {
 fn a_stale_result_code_names_the_file_that_changed() {
     let project = uncommitted();
     agree(&project);
-    test_and_review(&project);
+    project.test_and_review_locally();
     let accept = format!("accept {SLUG} result --code {}", code(&project, "report password-reset"));
     project.edit("src/reset.py", "410", "411");
     project.run_local(&accept).blocks("subject-changed").says("src/reset.py");
-    test_and_review(&project);
+    project.test_and_review_locally();
     project.run_local(&accept).blocks("subject-changed").says("src/reset.py");
     project.commit("Reset passwords");
     project.run_local("merge-check --base main").blocks("approval-missing");
@@ -147,14 +140,14 @@ fn a_new_contract_is_accepted_with_its_decision() {
     let decision = ".countersign/decisions/DEC-001-keep-keys-out.md";
     project.write(decision, fs::read_to_string(project.root.join(decision)).unwrap().replace("TBD: ", ""));
     agree(&project);
-    test_and_review(&project);
+    project.test_and_review_locally();
     project.run_local("check password-reset").blocks("approval-missing").says("proposal contract");
 
     let old = code(&project, "proposal contract");
     project.edit(".countersign/contract.md", "# forbid-path", "forbid-path");
     project.run_local(&format!("accept contract --code {old}")).blocks("subject-changed").says("contract.md");
     project.run_local(&format!("accept contract --code {}", code(&project, "proposal contract"))).passes();
-    test_and_review(&project);
+    project.test_and_review_locally();
     project.run_local("check password-reset").passes().says("checked:");
 }
 
@@ -177,7 +170,7 @@ fn each_phase_refuses_until_the_step_before_it_is_done() {
     project.run_local("verify").passes();
     project.run_local("phase review").passes();
     project.run_local("phase deliver").blocks("review-missing");
-    test_and_review(&project);
+    project.test_and_review_locally();
     project.run_local("phase deliver").passes();
 }
 

@@ -7,6 +7,7 @@ mod support;
 mod adopt;
 mod chain;
 mod dossier;
+mod daily;
 mod evi;
 #[cfg(feature = "provider")]
 mod forge;

@@ -134,6 +134,13 @@ impl Forge {
         let code = &self.run_local("proposal password-reset --format json").passes().json()["code"];
         self.run_local(&format!("accept {SLUG} proposal --code {code} --push")).passes();
     }
+
+    /// Tests, reviews and accepts the result with no policy, and shares those records.
+    pub fn accept_locally(&self) {
+        self.test_and_review_locally();
+        let code = &self.run_local("report password-reset --format json").passes().json()["code"];
+        self.run_local(&format!("accept {SLUG} result --code {code} --push")).passes();
+    }
 }
 
 pub struct Worker {

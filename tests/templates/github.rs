@@ -317,4 +317,6 @@ fn local_mode_reads_unsigned_records_from_the_ledger() {
     run.job("gate").blocks("approval-missing");
     forge.agree_locally();
     run.job("gate").blocks("evidence-missing");
+    forge.accept_locally();
+    run.job("gate").passes().says("accepted:");
 }

@@ -203,6 +203,8 @@ fn local_mode_reads_unsigned_records_from_the_ledger() {
     pipeline.job("local", "countersign-gate").blocks("approval-missing");
     forge.agree_locally();
     pipeline.job("local", "countersign-gate").blocks("evidence-missing");
+    forge.accept_locally();
+    pipeline.job("local", "countersign-gate").passes().says("accepted:");
 }
 
 #[test]

@@ -48,7 +48,8 @@ fn a_plan_is_unfinished_until_filled_in() {
     let (scope, reports) = (Globs::new(["**/*.{a,b}", "src/**"]).unwrap(), Globs::new(["my build/*.xml"]).unwrap());
     let commands = ["make".to_owned(), "echo `date`".to_owned()];
     for title in TITLES {
-        let text = templates::plan(title, &scope, &[id("REQ-1")], &[id("AC-1")], &commands, &reports);
+        let checks = templates::Checks { tested: vec![id("AC-1")], manual: Vec::new(), to_prove: vec![id("AC-1")] };
+        let text = templates::plan(title, &scope, &[id("REQ-1")], &checks, &commands, &reports);
         let plan = Plan::parse(text.as_bytes()).unwrap();
         assert_eq!((&plan.scope, &plan.reports, plan.commands.as_slice()), (&scope, &reports, commands.as_slice()));
         assert_eq!((plan.tasks[0].title.as_str(), plan.tasks[0].tests.as_slice()), (title, [id("AC-1")].as_slice()));
@@ -56,8 +57,10 @@ fn a_plan_is_unfinished_until_filled_in() {
         let filled = Plan::parse(text.replace("TBD", "done").as_bytes()).unwrap();
         assert_eq!((filled.proofs.len(), filled.unfinished.len()), (1, 0));
     }
-    let bare =
-        Plan::parse(templates::plan("a", &Globs::default(), &[], &[], &[], &Globs::default()).as_bytes()).unwrap();
+    let bare = Plan::parse(
+        templates::plan("a", &Globs::default(), &[], &Default::default(), &[], &Globs::default()).as_bytes(),
+    )
+    .unwrap();
     assert_eq!((bare.commands.len(), bare.unfinished.len()), (0, 1));
 }
 

@@ -53,6 +53,9 @@ impl Inspection<'_> {
     fn sections(&self, slug: Option<&Slug>) -> Result<Vec<Section>> {
         let mut sections = Vec::new();
         if let Some(slug) = slug {
+            let tasks = self.tasks(slug);
+            let is_begun = tasks.iter().any(|task| task.done_at.is_some());
+            sections.extend(list_section("tasks", tasks).filter(|_| is_begun));
             sections.extend(self.file_section(&paths::spec(slug))?);
             let listed = self.candidate.delivery(slug).into_iter().flat_map(|delivery| &delivery.requirements);
             sections.extend(listed.filter_map(|edit| {

@@ -113,6 +113,13 @@ impl Project {
         self.approve(slug, "acceptance", "qa").passes();
     }
 
+    pub fn test_and_review_locally(&self) {
+        self.run_local("verify").passes();
+        let subject = self.run_local("review password-reset --format json").passes().json()["subject"].clone();
+        self.write("../review.md", REVIEW.replace("SUBJECT_FROM_THE_PACKET", subject.as_str().unwrap()));
+        self.run_local("review password-reset --record ../review.md").passes();
+    }
+
     pub fn run_ci(&self) {
         self.run("verify").passes();
         self.run("attest --key ../ci --run-url https://ci.example.com/runs/1").passes();

@@ -1,0 +1,143 @@
+//! Helpers for everyday work. They give no verdict: each exits 0 if it could do its job.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use countersign::{
+    documents::{Planned, paths},
+    dossier::{Page, Tone, status, team},
+    names::{Id, RepoPath, Slug},
+    workflow::{Result, daily::pin::Shared},
+};
+use serde_json::json;
+
+use super::{
+    Common, Exit,
+    setup::{decision_page, written_page},
+};
+
+#[derive(Args)]
+pub struct TaskDone {
+    /// The delivery
+    slug: Slug,
+    /// The task's id in the plan, such as T1
+    task: Id,
+    /// What whoever goes on should know
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+    /// Mark it as open again
+    #[arg(long, conflicts_with = "note")]
+    undo: bool,
+}
+
+#[derive(Args)]
+pub struct Team {}
+
+#[derive(Args)]
+pub struct Initiative {
+    /// The roadmap [default: all of them]
+    name: Option<Slug>,
+    /// Add this delivery to it, and start the roadmap if there is none
+    #[arg(long, value_name = "SLUG", requires = "name")]
+    add: Option<Slug>,
+    /// The added delivery's title
+    #[arg(long, requires = "add")]
+    title: Option<String>,
+    /// The deliveries of the roadmap that must land before it
+    #[arg(long, value_name = "SLUG", value_delimiter = ',', requires = "add")]
+    depends_on: Vec<Slug>,
+}
+
+#[derive(Args)]
+pub struct ContractPin {
+    /// A name for the shared contract [default: list the pins]
+    #[arg(requires = "from")]
+    name: Option<Slug>,
+    /// A clone of the repository that holds it
+    #[arg(long, value_name = "DIR", requires = "name")]
+    from: Option<PathBuf>,
+    /// The commit to take it from
+    #[arg(long, value_name = "REV", default_value = "HEAD", requires = "from")]
+    rev: String,
+    /// Its path there
+    #[arg(long, value_parser = paths::in_project, default_value = ".countersign/contract.md", requires = "from")]
+    path: RepoPath,
+}
+
+impl TaskDone {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let (workspace, slug) = (common.workspace()?, &self.slug);
+        let inspection = workspace.inspect(&common.target())?;
+        if self.undo {
+            inspection.reopen_task(slug, &self.task)
+        } else {
+            inspection.finish_task(slug, &self.task, self.note)
+        }?;
+        let tasks = inspection.tasks(slug);
+        common.emit(&json!({ "delivery": slug, "tasks": tasks }), |_| {
+            let mut page = Page::default();
+            status::tasks(&mut page, &tasks);
+            match tasks.iter().find(|task| task.done_at.is_none()) {
+                Some(next) => page
+                    .line(format!("Once {} is done:", next.id))
+                    .command(format!("countersign task-done {slug} {}", next.id)),
+                None => page.then_status(),
+            };
+            page
+        })?;
+        Ok(Exit::Passed)
+    }
+}
+
+impl Team {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        common.emit(&common.workspace()?.team(&common.target())?, team::page).map(|()| Exit::Passed)
+    }
+}
+
+impl Initiative {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let workspace = common.workspace()?;
+        let (Some(name), Some(slug)) = (&self.name, self.add) else {
+            let all = workspace.initiatives(self.name.as_ref(), &common.target())?;
+            return common.emit(&json!({ "initiatives": all }), |_| team::initiatives(&all)).map(|()| Exit::Passed);
+        };
+        let written =
+            workspace.plan_delivery(name, Planned { slug, title: self.title, depends_on: self.depends_on })?;
+        common.emit(&written, |written| {
+            let mut page = written_page(&written.files);
+            page.line("Like any file, it lands in a delivery's scope. To see what can start:");
+            page.command(format!("countersign initiative {name}"));
+            page
+        })?;
+        Ok(Exit::Passed)
+    }
+}
+
+impl ContractPin {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let workspace = common.workspace()?;
+        let pinned = match self.name.as_ref().zip(self.from.as_deref()) {
+            Some((name, clone)) => {
+                workspace.pin_contract(name, Shared { clone, revision: &self.rev, path: &self.path })?
+            }
+            None => workspace.pins()?,
+        };
+        common.emit(&pinned, |pinned| {
+            let mut page = Page::default();
+            for pin in &pinned.pins {
+                let (tone, label) =
+                    if pin.is_edited { (Tone::Warning, "edited since") } else { (Tone::Good, "pinned") };
+                page.labelled(tone, label, format!("{} at {}", pin.name, pin.commit));
+            }
+            if pinned.pins.is_empty() {
+                page.line("No shared contract is pinned. To pin one:")
+                    .command("countersign contract-pin NAME --from DIR");
+            } else if !pinned.files.is_empty() {
+                page.blocks.extend(decision_page(&pinned.files).blocks);
+            }
+            page
+        })?;
+        Ok(Exit::Passed)
+    }
+}

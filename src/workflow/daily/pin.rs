@@ -1,0 +1,67 @@
+//! Pinning a contract that several repositories share.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::{
+    documents::{Contract, MAX_DOCUMENT_BYTES, Pin, paths, templates},
+    gate::{Files, Node, Side},
+    git::{Repo, Trees},
+    names::{RepoPath, Slug},
+    workflow::{Error, Result, Workspace, files},
+};
+
+/// A file at a commit of another clone on this machine. Nothing is fetched.
+pub struct Shared<'a> {
+    pub clone: &'a Path,
+    pub revision: &'a str,
+    pub path: &'a RepoPath,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Pinned {
+    pub pins: Vec<Pin>,
+    /// What was written, the decision first.
+    pub files: Vec<RepoPath>,
+}
+
+impl Workspace {
+    pub fn pins(&self) -> Result<Pinned> {
+        let pins = Pin::all_in(&self.contract_text()?).map_err(in_contract)?;
+        Ok(Pinned { pins, files: Vec::new() })
+    }
+
+    /// Copies it into the contract, and starts the decision that the gate will ask for.
+    pub fn pin_contract(&self, name: &Slug, Shared { clone, revision, path }: Shared<'_>) -> Result<Pinned> {
+        let source = Repo::discover(clone)?;
+        let commit = source.resolve(revision)?;
+        let trees = Trees::of_commit(source.objects(), commit)?;
+        let invalid =
+            |cause: String| Error::cannot(format!("{path} at {} in {}: {cause}", commit.short(), clone.display()));
+        let (Node::File(shared) | Node::Executable(shared)) = trees.read(Side::Head, path, MAX_DOCUMENT_BYTES)? else {
+            return Err(invalid("it is missing, too large or not a plain file".into()));
+        };
+        Contract::parse(&shared).map_err(|problem| invalid(problem.to_string()))?;
+        let before = self.contract_text()?;
+        let after = Pin::put(&before, name, commit, &shared).map_err(in_contract)?;
+        if after.as_bytes() == before {
+            return self.pins();
+        }
+        let mut files = self.new_decision(&format!("Pin the {name} contract at {}", commit.short()))?.files;
+        files::write(&self.place(&paths::contract())?, after.as_bytes())?;
+        files.push(paths::contract());
+        files.dedup();
+        Ok(Pinned { files, ..self.pins()? })
+    }
+
+    /// The template, if there is no contract yet.
+    fn contract_text(&self) -> Result<Vec<u8>> {
+        let place = self.place(&paths::contract())?;
+        if place.exists() { files::read(&place, MAX_DOCUMENT_BYTES) } else { Ok(templates::contract().into()) }
+    }
+}
+
+fn in_contract(problem: crate::documents::Problem) -> Error {
+    Error::cannot(format!("{}: {problem}", paths::contract()))
+}
