@@ -2,20 +2,19 @@
 //!
 //! It reads only the tips of the ledger, whose history would cost too much for each branch. `approve` reads that.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
-use super::{Error, Result, Target, Workspace};
+use super::{Error, Result, Target, Workspace, branches::Open};
 use crate::{
-    documents::paths,
     dossier::{
+        escape::quoted,
         inbox::{Inbox, Unread, Waiting},
         report::approve_command,
     },
-    gate::{Candidate, Chain, Code, Gate, Ledger, Stage, Step, Verdict, When},
-    git::{self, Fork, Objects, Tips, Trees},
-    ledger::{self, Reader},
-    names::{GitId, Identity, Phase, RepoPath, Slug, Timestamp},
-    policy::{Key, Policy},
+    gate::{Chain, Code, Gate, Stage, Step, Verdict},
+    git::Objects,
+    names::{Identity, Phase, Timestamp},
+    policy::Key,
 };
 
 /// Whose inbox it is.
@@ -24,22 +23,10 @@ pub enum Addressee<'a> {
     Identity(&'a Identity),
 }
 
-/// A branch with a delivery folder that the base lacks.
-struct Open {
-    name: String,
-    head: GitId,
-    slugs: Vec<Slug>,
-}
-
 /// What is the same for every branch.
 struct Search<'a> {
-    policy: &'a Policy,
     identity: &'a Identity,
     key: Option<&'a Key>,
-    acceptors: Vec<&'a Identity>,
-    base: GitId,
-    ledger_tips: ledger::Tips,
-    from_folders: Ledger,
     now: Timestamp,
 }
 
@@ -60,30 +47,16 @@ impl Workspace {
         let tracking = tracking.map(|(remote, branch)| format!("refs/remotes/{remote}/{branch}"));
         let tracking = tracking.filter(|name| matches!(self.repo.ref_target(name), Ok(Some(_))));
         let base = self.base(&Target { base: tracking.clone().or(base.map(String::from)), head: None })?;
-        let branches = self.open_branches(remote.as_deref(), base)?;
-
-        let slugs = branches.iter().flat_map(|branch| &branch.slugs);
-        let mut from_folders: Ledger = slugs.map(|slug| (slug.clone(), Default::default())).collect();
-        self.read_folders(&mut from_folders)?;
-        let (identity, ledger_tips) = (&signer.identity, ledger::Tips::of(&self.repo)?);
-        let search = Search {
-            policy,
-            identity,
-            key,
-            acceptors: self.acceptors(),
-            base,
-            ledger_tips,
-            from_folders,
-            now: self.now,
-        };
-        let found =
-            self.repo.objects().map(&branches, |objects, branch| Ok::<_, Error>(search.branch(objects, branch)))?;
+        let prefix = remote.as_ref().map_or_else(|| "refs/heads/".into(), |remote| format!("refs/remotes/{remote}/"));
+        let identity = &signer.identity;
+        let search = Search { identity, key, now: self.now };
+        let found = self.survey(&[&prefix], base, |objects, open, gate| search.branch(objects, open, gate))?;
 
         let (mut waiting, mut unreadable) = (Vec::new(), Vec::new());
-        for (branch, found) in branches.iter().zip(found) {
+        for (branch, found) in found {
             match found {
                 Ok(found) => waiting.extend(found),
-                Err(error) => unreadable.push(Unread { branch: branch.name.clone(), cause: error.to_string() }),
+                Err(error) => unreadable.push(Unread { branch: branch.name, cause: error.to_string() }),
             }
         }
         // A branch stacked on another offers the same thing again.
@@ -95,58 +68,11 @@ impl Workspace {
         waiting.iter_mut().for_each(|item| item.command.extend([base.as_str(), push, options]));
         Ok(Inbox { identity: identity.clone(), at: self.now, fetched: false, waiting, unreadable })
     }
-
-    /// Those with the fewest deliveries come first. Nothing is diffed yet.
-    fn open_branches(&self, remote: Option<&str>, base: GitId) -> Result<Vec<Open>> {
-        let objects = self.repo.objects();
-        let base_tree = objects.commit(base)?.tree;
-        let trees = Trees::single(objects.clone(), base, base_tree);
-        let folder_in = |root| -> git::Result<_> {
-            Ok(trees.find(root, &RepoPath::new(paths::DELIVERIES))?.filter(|item| item.is_folder()).map(|item| item.id))
-        };
-        let closed = folder_in(base_tree)?.map(|folder| objects.tree(folder)).transpose()?.unwrap_or_default();
-        let mut claims_by_folder: HashMap<GitId, Vec<Slug>> = HashMap::new();
-        let mut claims = |head| -> git::Result<Vec<Slug>> {
-            let Some(folder) = folder_in(objects.commit(head)?.tree)? else { return Ok(Vec::new()) };
-            if let Some(known) = claims_by_folder.get(&folder) {
-                return Ok(known.clone());
-            }
-            let tree = objects.tree(folder)?;
-            let added = tree.iter().filter(|(name, _)| closed.get(name).is_none());
-            let slugs: Vec<Slug> = added.filter_map(|(name, _)| str::from_utf8(name).ok()?.parse().ok()).collect();
-            claims_by_folder.insert(folder, slugs.clone());
-            Ok(slugs)
-        };
-        let prefix = remote.map_or_else(|| "refs/heads/".into(), |remote| format!("refs/remotes/{remote}/"));
-        let mut open = Vec::new();
-        for (name, head) in self.repo.refs_below(&prefix)? {
-            let name = name.splitn(3, '/').last().unwrap_or(&name).to_owned();
-            // One that cannot be read is kept, to be reported.
-            match claims(head) {
-                Ok(slugs) if slugs.is_empty() => {}
-                slugs => open.push(Open { name, head, slugs: slugs.unwrap_or_default() }),
-            }
-        }
-        open.sort_by_key(|branch| branch.slugs.len());
-        Ok(open)
-    }
 }
 
 impl Search<'_> {
-    fn branch(&self, objects: &Objects, open: &Open) -> Result<Vec<Waiting>> {
-        let tips = Tips { base: self.base, head: open.head, snapshot: None };
-        let Fork::One { branch, trees, .. } = objects.fork(tips, &self.acceptors)? else {
-            return Err(Error::cannot("it has several merge bases"));
-        };
-        let candidate = Candidate::read(branch, &*trees)?;
-        let known = open.slugs.iter().filter_map(|slug| Some((slug.clone(), self.from_folders.get(slug)?.clone())));
-        let mut ledger: Ledger = known.collect();
-        for file in Reader::new(objects, &self.ledger_tips, &open.slugs).present()? {
-            let record = file.open(objects)?;
-            ledger.entry(file.delivery).or_default().add(&file.path.to_string(), record);
-        }
-        let (policy, when) = (Some(self.policy), When::Now(self.now));
-        let gate = Gate { candidate: &candidate, files: &*trees, ledger: &ledger, policy, when };
+    fn branch(&self, objects: &Objects, open: &Open, gate: Gate<'_>) -> Result<Vec<Waiting>> {
+        let Gate { candidate, ledger, .. } = gate;
         let (verdict, committed_at) = (gate.judge()?, objects.commit(open.head)?.time);
 
         let mut waiting = Vec::new();
@@ -191,5 +117,5 @@ fn due<'a>(verdict: &Verdict, chain: &'a Chain) -> impl Iterator<Item = (&'a Pha
 
 /// An option for a command line, after a space and quoted for a shell.
 pub fn option(name: &str, value: &str) -> String {
-    shlex::try_quote(value).map(|value| format!(" --{name} {value}")).unwrap_or_default()
+    format!(" --{name} {}", quoted(value))
 }

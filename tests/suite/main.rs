@@ -6,8 +6,8 @@ mod support;
 
 mod adopt;
 mod chain;
-mod dossier;
 mod daily;
+mod dossier;
 mod evi;
 #[cfg(feature = "provider")]
 mod forge;

@@ -42,6 +42,9 @@ impl Workspace {
         let (Node::File(shared) | Node::Executable(shared)) = trees.read(Side::Head, path, MAX_DOCUMENT_BYTES)? else {
             return Err(invalid("it is missing, too large or not a plain file".into()));
         };
+        if shared.trim_ascii().is_empty() {
+            return Err(invalid("it is empty".into()));
+        }
         Contract::parse(&shared).map_err(|problem| invalid(problem.to_string()))?;
         let before = self.contract_text()?;
         let after = Pin::put(&before, name, commit, &shared).map_err(in_contract)?;

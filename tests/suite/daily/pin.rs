@@ -50,11 +50,13 @@ fn a_newer_pin_replaces_only_its_own_copy_and_never_an_edit() {
     let text = read(&project, CONTRACT);
     assert!(text.contains("Second.\r\n") && text.ends_with("Ours.\r\n") && !text.contains("First."), "{text}");
 
+    platform(&project, "\n");
+    pin().cannot_judge("it is empty");
     platform(&project, "```rules\nforbid-all\n```\n");
     pin().cannot_judge("line 2");
     project.run_local("contract-pin platform --from ../platform --rev HEAD~2 --path no.md").cannot_judge("no.md");
     project.edit(CONTRACT, "Second.", "Mine.");
     project.run_local("contract-pin").passes().says("edited since");
-    project.run_local("contract-pin platform --from ../platform --rev HEAD~2").cannot_judge("was edited");
+    project.run_local("contract-pin platform --from ../platform --rev HEAD~3").cannot_judge("was edited");
     assert_eq!(read(&project, CONTRACT), text.replace("Second.", "Mine."));
 }
