@@ -12,6 +12,7 @@ mod evi;
 #[cfg(feature = "provider")]
 mod forge;
 mod git_model;
+mod guides;
 mod history;
 mod keys;
 mod ledger;
@@ -22,6 +23,7 @@ mod outputs;
 mod parts;
 mod pol;
 mod por;
+mod released;
 mod rev;
 mod setup;
 mod sig;
