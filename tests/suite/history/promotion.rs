@@ -57,7 +57,7 @@ fn repeated_promotions_and_merges_back_are_told_apart() {
     ]);
     let develop = project.run("history --from start --to develop --format json").exits(1).json();
     assert_eq!(outline(&develop)[3], "!merge hotfix");
-    assert_eq!(develop["steps"][3]["findings"][0]["about"], "src/pushed");
+    assert_eq!(develop["steps"][3]["findings"][0]["about"], "acceptance", "nobody accepted what was pushed");
 }
 
 #[test]
