@@ -26,6 +26,10 @@
 //!
 //! Start reading at [`gate`], which decides, and [`workflow`], which gathers what it decides on.
 
+// A way in, beside the command line.
+#[cfg(feature = "mcp")]
+pub mod mcp;
+
 // Work on the world.
 pub mod admin;
 pub mod dossier;

@@ -7,6 +7,7 @@ mod brief;
 mod common;
 mod daily;
 mod demo;
+mod drive;
 #[cfg(feature = "provider")]
 mod forge;
 mod gate;
@@ -17,6 +18,9 @@ mod inbox;
 mod keys;
 mod ledger;
 mod manual;
+#[cfg(feature = "mcp")]
+mod mcp;
+mod migrate;
 mod output;
 mod pager;
 mod pilot;
@@ -94,6 +98,15 @@ enum Command {
     Phase(guide::Phase),
     /// Print what is needed to work on a delivery, within a size budget
     Context(guide::Context),
+    /// Build, verify and review an approved delivery with an adapter
+    Run(drive::Run),
+    /// Show what the adapter can do
+    Adapter(drive::Adapter),
+    /// Serve a coding agent over the Model Context Protocol, on standard input and output
+    #[cfg(feature = "mcp")]
+    Mcp(mcp::Mcp),
+    /// Show how an AtipSpec project becomes a Countersign one, or convert it
+    Migrate(migrate::Migrate),
     /// Print the reviewer's packet, or record a review
     Review(review::Review),
     /// Note that a task of the plan is done
@@ -190,6 +203,11 @@ impl Command {
             Self::Withdraw(command) => command.run(common),
             Self::ApprovalSubject(command) => command.run(common),
             Self::Sync(command) => command.run(common),
+            Self::Run(command) => command.run(common),
+            Self::Adapter(command) => command.run(common),
+            #[cfg(feature = "mcp")]
+            Self::Mcp(command) => Ok(command.run(common)),
+            Self::Migrate(command) => command.run(common),
             Self::Review(command) => command.run(common),
             Self::Check(command) => command.run(common),
             #[cfg(feature = "strength")]

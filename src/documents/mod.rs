@@ -3,6 +3,7 @@
 //! Each is read from bytes by its `parse`, which does no I/O. A reader is generous about style and strict about
 //! meaning: a line that looks meant and cannot be read is a [`Problem`], never skipped.
 
+pub mod atipspec;
 mod config;
 mod contract;
 mod decision;

@@ -113,6 +113,11 @@ pub enum Code {
     ReceiptMissing,
     SubjectChanged,
     RecordDamaged,
+    // Adapters
+    AdapterFailed,
+    AdapterAsks,
+    AdapterOverstepped,
+    BudgetSpent,
 }
 
 impl Code {

@@ -4,9 +4,11 @@ mod environment;
 mod job;
 mod log;
 mod reports;
+mod tail;
 #[cfg(test)]
 mod tests;
 
 pub use environment::{Scrubbed, is_private_key, scrub};
 pub use job::{End, Finished, Job};
 pub use reports::{RunnerError, find_reports};
+pub use tail::Tail;

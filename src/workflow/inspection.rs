@@ -47,9 +47,17 @@ impl Workspace {
     }
 
     pub(super) fn inspect_as_of(&self, target: &Target, when: When) -> Result<Inspection<'_>> {
+        self.inspect_snapshot(target, when, self.snapshot_unless(target.head.as_deref())?)
+    }
+
+    /// The work tree even under a policy, for work that is not committed yet. It is no ground for a signature.
+    pub(super) fn inspect_work_tree(&self, target: &Target) -> Result<Inspection<'_>> {
+        self.inspect_snapshot(target, When::Now(self.now), Some(self.repo.work_tree()?.snapshot()?))
+    }
+
+    fn inspect_snapshot(&self, target: &Target, when: When, snapshot: Option<Snapshot>) -> Result<Inspection<'_>> {
         let head = self.repo.resolve(target.head.as_deref().unwrap_or("HEAD"))?;
         let base = self.base(target)?;
-        let snapshot = self.snapshot_unless(target.head.as_deref())?;
         let objects = snapshot.as_ref().map_or(self.repo.objects(), |snapshot| &snapshot.objects);
         let tips = Tips { base, head, snapshot: snapshot.as_ref().map(|snapshot| snapshot.tree) };
 

@@ -8,6 +8,7 @@ mod adopt;
 mod chain;
 mod daily;
 mod dossier;
+mod drive;
 mod evi;
 #[cfg(feature = "provider")]
 mod forge;
@@ -18,6 +19,7 @@ mod keys;
 mod ledger;
 mod local;
 mod manual;
+mod migrate;
 mod mrg;
 mod outputs;
 mod parts;

@@ -1,0 +1,119 @@
+//! The tools' names, arguments and descriptions.
+
+use rmcp::model::{JsonObject, Tool, ToolAnnotations};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::names::{Id, Slug};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub(super) enum Call {
+    Status {},
+    Criteria {
+        delivery: Option<Slug>,
+        spec: Option<String>,
+    },
+    Check {
+        delivery: Slug,
+    },
+    Trace {
+        junit: Vec<String>,
+        #[serde(default)]
+        specs: Vec<String>,
+    },
+    ProposalCheck {
+        spec: String,
+        proposal: Value,
+    },
+    RemediationBrief {
+        criterion: Id,
+        delivery: Option<Slug>,
+    },
+    Verify {
+        delivery: Option<Slug>,
+    },
+}
+
+pub(super) fn tools() -> Vec<Tool> {
+    let text = |about: &str| json!({ "type": "string", "description": about });
+    let paths = |about: &str| json!({ "type": "array", "items": { "type": "string" }, "description": about });
+    let any_delivery = text("A delivery's slug. By default, every one on the branch");
+    let spec = text("A spec in any dialect, as a path from the project's root");
+    let proposal = json!({
+        "type": "object",
+        "description": "{spec_hash, summary, steps: [{description, requirements, tests, paths}], non_goals}. \
+            `criteria` with `spec` gives the hash",
+    });
+    let reads = ToolAnnotations::new().read_only(true).destructive(false).idempotent(true).open_world(false);
+    let runs = ToolAnnotations::new().read_only(false).destructive(true).idempotent(false).open_world(true);
+    vec![
+        tool("status", "Where each delivery on the branch stands, and its next step.", json!({}), &[], &reads),
+        tool(
+            "criteria",
+            "The deliveries' acceptance criteria, each with its text, tests, standing and findings. Given `spec` \
+             instead, that file's requirements, criteria and hash.",
+            json!({ "delivery": any_delivery, "spec": spec }),
+            &[],
+            &reads,
+        ),
+        tool(
+            "check",
+            "The gate's verdict on one delivery: blocked, checked, accepted or verified, with each finding's remedy. \
+             It runs no tests.",
+            json!({ "delivery": text("A delivery's slug") }),
+            &["delivery"],
+            &reads,
+        ),
+        tool(
+            "trace",
+            "One status for every id of the specs, from JUnit reports and citations in source. It runs no tests.",
+            json!({
+                "junit": paths("The reports of one run, as paths from the project's root"),
+                "specs": paths("By default, those in the usual folders"),
+            }),
+            &["junit"],
+            &reads,
+        ),
+        tool(
+            "proposal_check",
+            "Whether your plan is consistent with a spec, and what to revise. Nothing in it is run or approved.",
+            json!({ "spec": spec, "proposal": proposal }),
+            &["spec", "proposal"],
+            &reads,
+        ),
+        tool(
+            "remediation_brief",
+            "What stands against one criterion and what would mend it: the gate's findings, its tests in the last \
+             run, and the mutants that they missed. It runs nothing.",
+            json!({ "criterion": text("A criterion's id"), "delivery": any_delivery }),
+            &["criterion"],
+            &reads,
+        ),
+        tool(
+            "verify",
+            "Run the commands of a delivery's plan, which can do whatever the project's code can. Returns the \
+             findings and the end of the output. The result is unsigned.",
+            json!({ "delivery": any_delivery }),
+            &[],
+            &runs,
+        ),
+    ]
+}
+
+fn tool(
+    name: &'static str,
+    about: &'static str,
+    properties: Value,
+    required: &[&str],
+    hints: &ToolAnnotations,
+) -> Tool {
+    let schema = [
+        ("type", json!("object")),
+        ("properties", properties),
+        ("required", json!(required)),
+        ("additionalProperties", json!(false)),
+    ];
+    let schema: JsonObject = schema.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+    Tool::new(name, about, schema).with_annotations(hints.clone())
+}

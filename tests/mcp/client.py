@@ -1,0 +1,137 @@
+"""Scenarios for the official MCP client. Usage: client.py SCENARIO COUNTERSIGN ROOT."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from mcp import Client, MCPError, StdioServerParameters
+
+SCENARIO, PROGRAM, ROOT = sys.argv[1], sys.argv[2], Path(sys.argv[3])
+SLUG = "password-reset"
+SPEC = ".countersign/specs/auth.md"
+CRITERION = "AC-AUTH-7KQ2M-002"
+
+
+async def call(client: Client, tool: str, *, fails: bool = False, **arguments: Any) -> Any:
+    result = await client.call_tool(tool, arguments)
+    assert bool(result.is_error) == fails, result
+    return result.structured_content
+
+
+def command(*arguments: str) -> Any:
+    line = [PROGRAM, *arguments, "--format", "json"]
+    return json.loads(subprocess.run(line, cwd=ROOT, capture_output=True, check=False).stdout)
+
+
+def all_files() -> dict[Path, bytes]:
+    return {path: path.read_bytes() for path in ROOT.rglob("*") if path.is_file()}
+
+
+async def catalogue(client: Client) -> None:
+    tools = (await client.list_tools()).tools
+    reads = ["status", "criteria", "check", "trace", "proposal_check", "remediation_brief"]
+    marks = {tool.name: tool.annotations and tool.annotations.read_only_hint for tool in tools}
+    assert marks == dict.fromkeys(reads, True) | {"verify": False}, marks
+    for name in ["approve", "accept", "attest"]:
+        try:
+            await client.call_tool(name, {})
+        except MCPError as error:
+            assert "no tool named" in str(error)
+        else:
+            raise AssertionError(f"{name} was answered")
+
+
+async def mending(client: Client) -> None:
+    report, script = ROOT / "tests/report.xml", ROOT / "tests/run.sh"
+    passing = report.read_text()
+    report.write_text(passing.replace('refused"/>', 'refused"><failure message="got 200"/></testcase>'))
+    script.write_text("echo key=$MODEL_API_KEY\n" + script.read_text())
+    failed = await call(client, "verify")
+    assert (failed["outcome"], failed["log"]) == ("blocked", "key=\n"), failed
+
+    before = all_files()
+    assert await call(client, "status") == command("status")
+    assert await call(client, "check", delivery=SLUG) == command("check", SLUG)
+    trace = await call(client, "trace", junit=["build/junit.xml"])
+    assert trace == command("trace", "--junit", "build/junit.xml")
+    assert {traced["id"]: traced["status"] for traced in trace["ids"]}[CRITERION] == "failing"
+    brief = await call(client, "remediation_brief", criterion=CRITERION)
+    assert brief["last_run"]["status"] == "failing", brief
+    assert "31 minutes" in brief["criterion"]["text"]
+    assert brief["mutation"] is None
+    unknown = await call(client, "remediation_brief", criterion="AC-NONE-001", fails=True)
+    assert unknown["findings"][0]["code"] == "id-dangling"
+    assert all_files() == before
+
+    report.write_text(passing)
+    assert (await call(client, "verify", delivery=SLUG))["outcome"] == "passed"
+    criteria = (await call(client, "criteria"))["criteria"]
+    assert [it["tests"] and it["tests"]["status"] for it in criteria] == ["passing", "passing", None]
+    assert (await call(client, "check", delivery=SLUG))["findings"][0]["code"] == "approval-missing"
+
+    plan = ROOT / f".countersign/deliveries/{SLUG}/plan.md"
+    plan.write_text(plan.read_text().replace(f", {CRITERION}", ""))
+    brief = await call(client, "remediation_brief", criterion=CRITERION)
+    assert [finding["code"] for finding in brief["criterion"]["findings"]] == ["criterion-unmapped"], brief
+
+
+async def proposal(client: Client) -> None:
+    step = {"description": "Mail a link", "requirements": ["REQ-AUTH-7KQ2M-001"], "tests": ["t"], "paths": ["src/a.py"]}
+    plan = {"spec_hash": (await call(client, "criteria", spec=SPEC))["hash"], "summary": "Reset", "steps": [step]}
+    checked = await call(client, "proposal_check", spec=SPEC, proposal=plan)
+    assert checked["consistent"], checked
+    stale = await call(client, "proposal_check", spec=SPEC, proposal=plan | {"spec_hash": "0" * 64})
+    assert [revision["code"] for revision in stale["revisions"]] == ["stale-spec"]
+    assert "colour" in (await call(client, "proposal_check", spec=SPEC, proposal={"colour": 1}, fails=True))["error"]
+
+
+async def confinement(client: Client) -> None:
+    outside = ROOT.parent / "outside.md"
+    for copy in [outside, ROOT / ".git/spec.md"]:
+        copy.write_text((ROOT / SPEC).read_text())
+    (ROOT / "link.md").symlink_to(outside)
+    (ROOT / "up").symlink_to(ROOT.parent)
+    for path in [SPEC, str(ROOT.resolve() / SPEC)]:
+        await call(client, "criteria", spec=path)
+    for path in ["../outside.md", str(outside), "link.md", "up/outside.md", ".git/spec.md", "src", "none.md", ""]:
+        for refusal in [
+            await call(client, "criteria", spec=path, fails=True),
+            await call(client, "proposal_check", spec=path, proposal={}, fails=True),
+            await call(client, "trace", junit=[path], fails=True),
+            await call(client, "trace", junit=["tests/report.xml"], specs=[path], fails=True),
+        ]:
+            assert "not a file inside the project" in refusal["error"], refusal
+    await call(client, "trace", junit=["tests/report.xml"])
+    (ROOT / "SPEC.md").symlink_to(outside)
+    await call(client, "trace", junit=["tests/report.xml"], fails=True)
+    assert "unknown field" in (await call(client, "status", root="..", fails=True))["error"]
+    assert "in the arguments" in (await call(client, "check", delivery="../other", fails=True))["error"]
+
+
+async def cancellation(client: Client) -> None:
+    script, alive = ROOT / "tests/run.sh", ROOT.parent / "alive"
+    quick = script.read_text()
+    os.mkfifo(alive)
+    script.write_text("sleep 600 >../alive\n")
+    verifying = asyncio.create_task(call(client, "verify"))
+    with await asyncio.to_thread(alive.open) as pipe:
+        await call(client, "status")
+        verifying.cancel()
+        # The pipe ends when the test's process has.
+        assert await asyncio.to_thread(pipe.read) == ""
+    script.write_text(quick)
+    assert (await call(client, "verify"))["outcome"] == "passed"
+
+
+async def main() -> None:
+    scenarios = {it.__name__: it for it in [catalogue, mending, proposal, confinement, cancellation]}
+    arguments, secrets = ["mcp", "--root", str(ROOT)], {"MODEL_API_KEY": "secret"}
+    async with Client(StdioServerParameters(command=PROGRAM, args=arguments, env=secrets, cwd=ROOT.parent)) as client:
+        await scenarios[SCENARIO](client)
+
+
+asyncio.run(main())
