@@ -2,7 +2,7 @@
 # A scripted adapter. Its Nth build first runs ~/build-N if there is one, and its Nth review ~/review-N.
 set -eu
 request=$(cat)
-field() { printf '%s' "$request" | sed -n "s/.*\"$1\":\"\([^\"]*\)\".*/\1/p"; }
+field() { printf '%s' "$request" | grep -o "\"$1\":\"[^\"]*" | sed -n '1s/.*"//p'; }
 action=$(field action)
 if [ "$action" = describe ]; then
     echo "{\"protocol\": 1, \"name\": \"scripted\", \"build\": true, \"review\": true, \"isolated_review\": ${1:-true}}"
