@@ -53,7 +53,8 @@ pub fn json(text: &str) -> Cow<'_, str> {
 /// One line of Markdown that reads as exactly `text`: no markup, link, mention or slash command.
 pub fn markdown(text: &str) -> String {
     let is_markup = |c| "\\`*_[]<>|&~#!$@".contains(c);
-    let escaped = replace(&visible(text), is_markup, |c| format!("\\{c}")).replace("://", "\\://");
+    let escaped =
+        replace(&visible(text), is_markup, |c| format!("\\{c}")).replace("://", "\\://").replace("www.", "www\\.");
     let escaped = escaped.trim_start();
     if escaped.starts_with(['/', '-', '+', '=', ':']) { format!("\\{escaped}") } else { escaped.into() }
 }

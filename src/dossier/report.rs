@@ -45,7 +45,7 @@ pub struct Report {
 /// The documents and files that signatures bind.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Content {
-    /// `spec.md`, then each requirement.
+    /// `spec.md`, then each requirement and each of its `sources`.
     pub spec_diffs: Vec<Diff>,
     pub plan_diffs: Vec<Diff>,
     pub files: Vec<Diff>,
@@ -162,8 +162,8 @@ impl Report {
             (State::Accepted, _) => {
                 "It passed on local records, which are unsigned and prove nobody's identity.".into()
             }
-            (State::Checked, _) => "It is tested and reviewed, but not yet accepted.".into(),
             _ if self.landed.is_some() => "It landed without all that the gate asks for.".into(),
+            (State::Checked, _) => "It is tested and reviewed, but not yet accepted.".into(),
             (State::Waiting, Some(step)) if waiting_for.is_empty() => {
                 format!("It may not merge yet: it lacks the {step}.")
             }
@@ -173,6 +173,9 @@ impl Report {
             _ => "It may not merge until this is mended.".to_owned(),
         };
         page.banner(state.tone(), state.word(), meaning);
+        if self.provenance.policy.as_ref().is_some_and(|policy| !policy.pinned) {
+            page.labelled(Tone::Warning, "unpinned", "Nothing shows that this was judged under the right policy.");
+        }
         let blocking =
             self.findings.iter().map(|it| (if it.code.is_absence() { Tone::Warning } else { Tone::Bad }, it));
         for (tone, finding) in blocking.chain(self.warnings.iter().map(|finding| (Tone::Warning, finding))) {

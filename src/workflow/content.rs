@@ -1,8 +1,10 @@
 //! Reading the documents and files that a signature binds, to show them.
 
+use std::collections::BTreeSet;
+
 use super::{Inspection, Result};
 use crate::{
-    documents::{Requirement, paths},
+    documents::{LivingSpec, Requirement, paths},
     dossier::{
         callout::Contents,
         diff::{Action, Diff, MAX_FILE_BYTES, Room},
@@ -10,8 +12,8 @@ use crate::{
     },
     gate::{Delivery, RequirementEdit, Side},
     git::Kind,
-    names::{GitId, RepoPath},
-    subject::{Change, Entry},
+    names::{GitId, Id, RepoPath},
+    subject::{Change, Entry, Part, Realm},
 };
 
 impl Inspection<'_> {
@@ -19,7 +21,10 @@ impl Inspection<'_> {
         let room = &mut Room::default();
         let mut spec_diffs = Vec::from_iter(self.document(&delivery.spec.path, room)?);
         spec_diffs.extend(delivery.requirements.iter().map(|edit| requirement_diff(edit, room)));
-        spec_diffs.extend(outside_diff(delivery, room));
+        for source in &delivery.sources {
+            spec_diffs.extend(self.document(&source.path, room)?);
+        }
+        spec_diffs.extend(outside_diff(delivery, &self.moved_requirements(delivery)?, room));
         for source in &delivery.sources {
             spec_diffs.extend(self.document(&source.path, room)?);
         }
@@ -29,7 +34,20 @@ impl Inspection<'_> {
         Ok(Content { spec_diffs, plan_diffs, files: files.collect::<Result<_>>()? })
     }
 
-    /// A document that the branch adds. It reads better without a plus before each line.
+    /// The unlisted requirements that a change of outside text puts under another heading, each with that heading.
+    pub(super) fn moved_requirements(&self, delivery: &Delivery) -> Result<Vec<(Id, String)>> {
+        let capability = delivery.spec.content.capability.as_ref().filter(|_| delivery.outside.is_some());
+        let Some(capability) = capability else { return Ok(Vec::new()) };
+        let found = self.contents(self.trees.root(Side::Head), &paths::living_spec(capability))?;
+        let Some(Contents::Bytes(bytes)) = found else { return Ok(Vec::new()) };
+        let listed: BTreeSet<&Id> = delivery.requirements.iter().map(|edit| &edit.id).collect();
+        let all = LivingSpec::parse(&bytes).unwrap_or_default().requirements.into_iter().map(|it| it.id);
+        let manifest = delivery.spec_manifest(Realm::default());
+        let bound = |id: Id| manifest.get(Part::Section(capability, &id)).map(|section| (id, section));
+        Ok(all.filter(|id| !listed.contains(id)).filter_map(bound).collect())
+    }
+
+    /// A document that is signed whole. It reads better without a plus before each line.
     pub(super) fn document(&self, path: &RepoPath, room: &mut Room) -> Result<Option<Diff>> {
         let Some(Contents::Bytes(bytes)) = self.contents(self.trees.root(Side::Head), path)? else { return Ok(None) };
         Ok(Some(Diff::prose(path, None, Some(&bytes), room).unmarked()))
@@ -77,8 +95,15 @@ pub(super) fn requirement_diff(edit: &RequirementEdit, room: &mut Room) -> Diff 
     diff
 }
 
-pub(super) fn outside_diff(delivery: &Delivery, room: &mut Room) -> Option<Diff> {
+pub(super) fn outside_diff(delivery: &Delivery, moved: &[(Id, String)], room: &mut Room) -> Option<Diff> {
     let (capability, (before, after)) = delivery.spec.content.capability.as_ref().zip(delivery.outside.as_ref())?;
     let name = format!("Text outside the requirements in {}", paths::living_spec(capability));
-    Some(Diff::prose(name, Some(before.as_bytes()), Some(after.as_bytes()), room))
+    let mut diff = Diff::prose(name, Some(before.as_bytes()), Some(after.as_bytes()), room);
+    for (id, section) in moved {
+        diff.notes.push(match section.as_str() {
+            "" => format!("{id} now stands under no heading."),
+            section => format!("{id} now stands under \"{section}\"."),
+        });
+    }
+    Some(diff)
 }

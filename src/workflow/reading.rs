@@ -16,7 +16,7 @@ use crate::{
         report::Content,
     },
     gate::{Code, Delivery, RequirementEdit, Side, Stage},
-    names::{Capability, Digest, GitId, Identity, Phase, RepoPath},
+    names::{Capability, Digest, GitId, Id, Identity, Phase, RepoPath},
     record::Approval,
     subject::{Entry, Manifest, Part, Version},
 };
@@ -161,7 +161,10 @@ impl Comparison<'_> {
         for edit in &delivery.requirements {
             content.spec_diffs.extend(self.requirement(edit));
         }
-        content.spec_diffs.extend(self.outside());
+        for source in &delivery.sources {
+            content.spec_diffs.extend(self.document(&source.path)?);
+        }
+        content.spec_diffs.extend(self.outside(&self.inspection.moved_requirements(delivery)?));
         content.plan_diffs.extend(self.document(&paths::plan(&delivery.slug))?);
         for entry in offer.chain.change.entries() {
             let version = |part| self.then.get(part)?.parse().ok();
@@ -172,6 +175,7 @@ impl Comparison<'_> {
                     let (old, new) = (version(Part::Before(path)), version(Part::File(path)));
                     self.entry(entry, Some(&Entry { path: path.clone(), old, new }))?
                 }
+                None if delivery.sources.iter().any(|source| source.path == *path) => None,
                 None => self.document(path)?,
             });
         }
@@ -199,16 +203,18 @@ impl Comparison<'_> {
         self.text(text, |room| Some(requirement_diff(edit, room)))
     }
 
-    fn outside(&mut self) -> Option<Diff> {
+    fn outside(&mut self, moved: &[(Id, String)]) -> Option<Diff> {
         let delivery = self.delivery;
         let (capability, (_, after)) = delivery.spec.content.capability.as_ref().zip(delivery.outside.as_ref())?;
+        let sections = moved.iter().map(|(id, _)| Part::Section(capability, id));
+        let context: Vec<Part<'_>> = sections.chain([Part::OutsideBefore(capability)]).collect();
         let text = Text {
             then: Some(self.signed_living_spec(capability).outside.clone().into_bytes()),
             part: Part::Outside(capability),
-            context: &[Part::OutsideBefore(capability)],
+            context: &context,
             now: Some(after.as_bytes()),
         };
-        self.text(text, |room| outside_diff(delivery, room))
+        self.text(text, |room| outside_diff(delivery, moved, room))
     }
 
     /// `None` if it is unchanged, or is not bound by this phase.

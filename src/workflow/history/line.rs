@@ -119,7 +119,9 @@ impl Auditor<'_> {
         }
         let own: HashSet<GitId> =
             self.objects().divergence(&[last.head.id], &[base.id])?.ours.iter().map(|commit| commit.id).collect();
-        let span = span.standing_for(commits[start..].iter().filter(|commit| own.contains(&commit.head.id)));
+        // What its merges bring is the base's.
+        let span =
+            span.standing_for(commits[start..].iter().filter(|it| own.contains(&it.head.id)), |it| !it.is_merge());
         Ok(Some(Detour { span, replaces: start..commits.len(), base_line }))
     }
 }

@@ -110,7 +110,7 @@ impl<'a> Stretch<'a> {
 
     fn judge_run(&self, objects: &Objects, range: &Range<usize>) -> Result<Span> {
         let span = self.judge.span(objects, &self.commits[range.start].base, &self.commits[range.end - 1].head)?;
-        Ok(span.standing_for(&self.commits[range.clone()]))
+        Ok(span.standing_for(&self.commits[range.clone()], |_| true))
     }
 
     /// The runs worth judging, likeliest first, and the acceptances that could count on one of them.
@@ -244,10 +244,10 @@ impl Judge<'_> {
 }
 
 impl Span {
-    /// Notes the commits that it stands for, and what they changed that its two ends do not show.
-    pub fn standing_for<'a>(self, commits: impl IntoIterator<Item = &'a Self>) -> Self {
+    /// Notes the commits that it stands for, and what the `own` ones changed that its two ends do not show.
+    pub fn standing_for<'a>(self, commits: impl IntoIterator<Item = &'a Self>, own: fn(&Self) -> bool) -> Self {
         let commits: Vec<&Self> = commits.into_iter().collect();
-        let touched = commits.iter().filter(|it| !it.is_merge()).flat_map(|it| it.candidate.branch.change.paths());
+        let touched = commits.iter().filter(|it| own(it)).flat_map(|it| it.candidate.branch.change.paths());
         let undone: BTreeSet<_> = touched.filter(|path| self.candidate.branch.change.get(path).is_none()).collect();
         Self { commits: commits.len(), undone: undone.into_iter().cloned().collect(), ..self }
     }

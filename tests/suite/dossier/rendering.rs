@@ -68,11 +68,13 @@ fn ren_03_candidate_text_is_never_markup() {
 
     let hostile = b"```\n````\n</span></div><script>alert(1)</script>\n# Heading\n";
     let project = changing(&[("src/<img src=x>.py", b"", hostile)]);
-    project.edit(SPEC_PATH, "without calling support.", "<img src=x> [a](b)\n\n```\nfenced\n```");
+    project.edit(SPEC_PATH, "without calling support.", "<img src=x> [a](b) www.example.com\n\n```\nfenced\n```");
     project.commit("Mark up");
     let html = report(&project, "html");
     assert!(html.contains("alert(1)") && !html.contains("<script") && !html.contains("<img"));
     let markdown = report(&project, "markdown");
+    // A forge makes a link of a bare `www.`, which this parser does not.
+    assert!(markdown.contains("www\\.example.com"));
     let events: Vec<_> = Parser::new_ext(&markdown, Options::ENABLE_TABLES).collect();
     assert!(events.iter().any(|event| matches!(event, Event::Text(text) if text.contains("+````\n+</span>"))));
     let is_markup =

@@ -101,3 +101,24 @@ fn explain_takes_a_code_as_it_is_pasted() {
     project.run("explain aproval-stale").cannot_judge("The nearest is approval-stale");
     project.run("explain").passes().says("record-damaged");
 }
+
+#[test]
+fn an_unpinned_policy_is_named_beside_the_verdict() {
+    let project = Project::accepted();
+    let top = |text: &str| text.split("Intent").next().unwrap().to_owned();
+    assert!(!top(&report(&project, "text")).contains("unpinned"));
+    let unpinned = project.run_local("report password-reset --policy ../policy.toml").passes().stdout;
+    assert!(top(&unpinned).contains("unpinned"), "{unpinned}");
+}
+
+#[test]
+fn a_delivery_that_landed_unaccepted_does_not_read_as_still_open() {
+    let project = Project::drafted();
+    let code = project.run_local("proposal password-reset --format json").passes().json()["code"].clone();
+    project.run_local(&format!("accept password-reset proposal --code {code}")).passes();
+    project.test_and_review_locally();
+    project.run_local("report password-reset").passes().says("not yet accepted");
+    project.git("switch --quiet main");
+    project.git("merge --quiet --no-ff --no-edit feature");
+    project.run_local("report password-reset").passes().says("It landed without");
+}

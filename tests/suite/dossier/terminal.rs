@@ -102,3 +102,27 @@ fn accepting_again_shows_what_changed_or_says_that_the_old_content_is_gone() {
     project.git("gc --quiet --prune=now");
     assert_shows(&read(&project, "acceptance --key ../qa"), &["is not in this clone", "+def reset"], &["kept = 1"]);
 }
+
+#[test]
+fn a_source_that_the_branch_does_not_change_is_shown_and_so_is_a_later_edit_of_it() {
+    let source = "### Requirement 7: Mail\n\n#### Acceptance Criteria\n\n1. WHEN asked THEN it SHALL send 1 link\n";
+    let project = Project::drafted_on(&[("src/requirements.md", source)]);
+    project.commit_edit(SPEC_PATH, "risk: normal", "sources: [src/requirements.md]");
+    FORMATS.iter().for_each(|format| assert_shows(&report(&project, format), &["SHALL send 1 link"], &[]));
+    assert_shows(&converse(&project, "spec --key ../product", "cat", "y"), &["SHALL send 1 link"], &[]);
+    project.commit_edit("src/requirements.md", "1 link", "2 links");
+    let screen = read(&project, "spec --key ../product");
+    assert_shows(&screen, &["-1. WHEN asked", "since you signed"], &[]);
+    assert_eq!(screen.matches("send 2 links").count(), 1, "{screen}");
+}
+
+#[test]
+fn an_unlisted_requirement_that_comes_under_another_heading_is_named() {
+    let old = "### REQ-OLD-1: Sign in\n\nIt SHALL sign in.\n\n#### AC-OLD-1: In\n\n- THEN it answers 200\n";
+    let project = Project::drafted_on(&[(LIVING_PATH, &format!("# auth\n\n{old}"))]);
+    project.commit_file(LIVING_PATH, format!("{LIVING}\n## Withdrawn\n\n{old}"));
+    let moved = "REQ-OLD-1 now stands under \"Withdrawn\"";
+    assert_shows(&converse(&project, "spec --key ../product", "cat", "y"), &[moved], &[]);
+    project.commit_file(LIVING_PATH, format!("{LIVING}\n## Withdrawn\n\n## Optional\n\n{old}"));
+    assert_shows(&read(&project, "spec --key ../product"), &["REQ-OLD-1 now stands under \"Optional\""], &[]);
+}

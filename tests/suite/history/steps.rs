@@ -224,3 +224,22 @@ fn a_closed_delivery_is_found_where_it_landed() {
     assert_eq!(landed.inspection.verdict().unwrap().outcome, Verdict::Verified);
     assert!(find("unknown").is_none());
 }
+
+#[test]
+fn what_a_merge_within_a_run_brought_and_lost_again_is_named() {
+    let project = started();
+    project.branch("side", "main");
+    project.push("src/scratch", "only ever touched by merges");
+    project.git("tag brings");
+    project.delete("src/scratch");
+    project.branch("work", "main");
+    project.push("src/work", "1");
+    project.merge("brings");
+    project.merge("side");
+    project.documents("work");
+    project.sign_off("work");
+    project.switch("main");
+    project.git("merge --quiet --ff-only work");
+    let audit = project.has_steps(&["run 4 work"]);
+    assert_eq!(audit["steps"][0]["undone"], serde_json::json!(["src/scratch"]));
+}
