@@ -49,6 +49,7 @@ pub mod workflow;
 pub mod criteria;
 pub mod documents;
 pub mod gate;
+pub mod language;
 pub mod names;
 pub mod policy;
 pub mod record;

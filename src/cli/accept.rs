@@ -6,8 +6,10 @@ use clap::{Args, ValueEnum};
 use countersign::{
     dossier::{Page, Tone, proposal},
     gate::{Chain, Stage, Step},
+    language::phrase,
     names::{Phase, Slug},
     record::Channel,
+    say,
     workflow::{
         Error, Result, Workspace,
         accept::{ApprovalCode, Matter},
@@ -77,9 +79,11 @@ impl Accept {
         let channel = channel(&workspace);
         let shown_by = format!("`countersign {}`", matter.shown_by());
         let code = match (channel, self.code) {
-            (Channel::Terminal, _) => output::ask(&format!("To accept {matter}, type the code from {shown_by}:"))?
-                .parse()
-                .map_err(Error::cannot)?,
+            (Channel::Terminal, _) => {
+                output::ask(&say!("accept.to-accept-type-code", matter = matter.spoken(), shown_by))?
+                    .parse()
+                    .map_err(Error::cannot)?
+            }
             (_, Some(code)) => code,
             (_, None) => return Err(Error::cannot(format!("there is no terminal: pass the --code from {shown_by}"))),
         };
@@ -87,7 +91,11 @@ impl Accept {
         let stored = self.push.store(&workspace, &records, &format!("Accept {matter}"))?;
         common.emit(&json!({ "code": code, "channel": channel, "stored": stored }), |_| {
             let mut page = Page::default();
-            page.labelled(Tone::Good, "recorded", format!("{matter} is accepted, unsigned, by way of {channel}"));
+            page.labelled(
+                Tone::Good,
+                phrase("accept.recorded"),
+                say!("accept.accepted", matter = matter.spoken(), channel),
+            );
             stored.describe(&mut page);
             page.then_status();
             page

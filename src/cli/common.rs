@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use clap::{ArgMatches, Args};
 use countersign::{
+    documents::{Config, MAX_DOCUMENT_BYTES, paths},
+    language::{Choice, Language, phrase},
     names::{Digest, Invalid, Timestamp},
-    workflow::{Error, Result, Target, Workspace, inbox::option, overwrite::refuse_precious},
+    workflow::{Error, Result, Target, Workspace, files, inbox::option, overwrite::refuse_precious},
 };
 
 use super::{
@@ -37,16 +39,26 @@ pub struct Common {
     /// How to print the result
     #[arg(long, global = true, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,
+    /// The language of templates, summaries and the dossier: en or es [default: the project's `language`, or en]
+    #[arg(long, global = true, value_name = "CODE")]
+    language: Option<Language>,
     #[command(flatten)]
     pub request: RequestOptions,
 }
 
 impl Common {
+    /// JSON is for programs, and so is always in English.
+    pub fn adopt_language(&self) {
+        let templates = self.language.or_else(project_language).unwrap_or_default();
+        let messages = if self.format == Format::Json { Language::English } else { templates };
+        Choice { messages, templates }.adopt();
+    }
+
     /// The repository here, under the policy if one is named. It says so if that has no pin.
     pub fn workspace(&self) -> Result<Workspace> {
         let workspace = self.open()?;
         if workspace.refuse_unpinned().is_err() {
-            output::note("the policy is unpinned: nothing shows that it is the right one");
+            output::note(phrase("common.unpinned"));
         }
         Ok(workspace)
     }
@@ -108,6 +120,14 @@ impl Common {
         let spelled = all.filter_map(|(name, value)| Some(option(name, &value?)));
         spelled.chain(self.request.queued.then(|| " --queued".into())).collect()
     }
+}
+
+/// The work tree's setting. Settings that cannot be read are the gate's to report.
+fn project_language() -> Option<Language> {
+    let here = current_folder().ok()?;
+    let root = here.ancestors().find(|folder| folder.join(".git").exists())?;
+    let path = Some(root.join(paths::config().to_string())).filter(|path| path.is_file())?;
+    Some(Config::parse(&files::read(&path, MAX_DOCUMENT_BYTES).ok()?).ok()?.language)
 }
 
 pub fn now() -> Timestamp {

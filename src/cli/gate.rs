@@ -4,7 +4,9 @@ use clap::Args;
 use countersign::{
     dossier::{Page, Tone, status::LeadTime, verdict},
     gate::{Outcome, Verdict},
+    language::phrase,
     names::Slug,
+    say,
     workflow::{Error, Result},
 };
 use serde::Serialize;
@@ -114,8 +116,12 @@ impl Deliver {
         });
         common.emit(&delivered, |_| {
             let mut page = verdict::page(&verdict);
-            let kind = if pen.is_some() { "signed" } else { "unsigned" };
-            page.gap().labelled(Tone::Good, "delivered", format!("{}, with {kind} receipt {}", self.slug, id.short()));
+            let text = if pen.is_some() {
+                say!("deliver.with-signed-receipt", slug = self.slug, receipt = id.short())
+            } else {
+                say!("deliver.with-unsigned-receipt", slug = self.slug, receipt = id.short())
+            };
+            page.gap().labelled(Tone::Good, phrase("deliver.delivered"), text);
             stored.describe(&mut page);
             page
         })?;

@@ -8,6 +8,7 @@ use std::{
 use clap::Args;
 use countersign::{
     dossier::Page,
+    language::phrase,
     ledger::{self, Synced},
     names::{Digest, Slug},
     policy::Key,
@@ -68,7 +69,7 @@ impl KeyOption {
 
 fn announce(key: &Key) {
     if key.is_hardware() {
-        output::note("touch your key");
+        output::note(phrase("keys.touch-your-key"));
     }
 }
 
@@ -106,7 +107,7 @@ impl Stored {
         match &self.synced {
             Some(synced) => sync::describe(page, synced),
             None if self.has_remote && !self.records.is_empty() => {
-                page.line("It is only in this clone so far. To share it:").command("countersign sync");
+                page.line(phrase("keys.not-shared-yet")).command("countersign sync");
             }
             None => {}
         }

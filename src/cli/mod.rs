@@ -188,6 +188,7 @@ pub enum Exit {
 pub fn run() -> Exit {
     let matches = help::grouped(Cli::command()).get_matches();
     let Cli { command, common } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    common.adopt_language();
     common.guard_outputs(&matches).and_then(|()| command.run(&common)).unwrap_or_else(|error| common.report(error))
 }
 

@@ -8,6 +8,7 @@ use std::{
 use clap::ValueEnum;
 use countersign::{
     dossier::{Page, Tone, escape, verdict},
+    language::phrase,
     workflow::{Error, Result, files},
 };
 use serde::Serialize;
@@ -103,7 +104,7 @@ pub fn tell(page: &Page) {
 }
 
 pub fn note(text: impl Into<String>) {
-    tell(Page::default().labelled(Tone::Warning, "note", text));
+    tell(Page::default().labelled(Tone::Warning, phrase("diff.note"), text));
 }
 
 /// Asks at the terminal, and returns the line that was typed.

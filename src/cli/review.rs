@@ -6,7 +6,9 @@ use clap::Args;
 use countersign::{
     documents::{self, MAX_DOCUMENT_BYTES},
     dossier::{Page, Tone, callout, verdict},
+    language::phrase,
     names::Slug,
+    say,
     workflow::{Inspection, Result, files, review::Packet},
 };
 use serde_json::json;
@@ -54,7 +56,7 @@ impl Review {
             json!({ "delivery": self.slug, "subject": subject, "warnings": recorded.objections, "stored": stored });
         common.emit(&said, |_| {
             let mut page = Page::default();
-            page.labelled(Tone::Good, "recorded", format!("the review of {}", self.slug));
+            page.labelled(Tone::Good, phrase("accept.recorded"), say!("review.the-review-of", slug = self.slug));
             stored.describe(&mut page);
             verdict::findings(&mut page, Tone::Warning, &recorded.objections);
             page.then_status();
@@ -66,12 +68,12 @@ impl Review {
 
 fn packet_page(packet: &Packet) -> Page {
     let mut page = Page::default();
-    page.heading(format!("Review of {}: {}", packet.delivery, packet.chain.title));
-    page.labelled(Tone::Plain, "subject", packet.subject.to_string());
+    page.heading(say!("review.review-of", slug = packet.delivery, title = packet.chain.title));
+    page.labelled(Tone::Plain, phrase("reading.subject"), packet.subject.to_string());
     callout::section(&mut page, packet.content.all());
     packet.content.sections(&mut page);
-    page.heading("The review to fill in").verbatim("markdown", &packet.template);
-    page.gap().line("Save it outside the work tree, then record it:");
+    page.heading(phrase("review.review-to-fill-in")).verbatim("markdown", &packet.template);
+    page.gap().line(phrase("review.save-outside-work-tree"));
     page.command(format!("countersign review {} --record FILE", packet.delivery));
     page
 }

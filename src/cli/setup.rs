@@ -6,7 +6,9 @@ use clap::Args;
 use countersign::{
     documents::paths,
     dossier::{Page, Tone, escape::quoted},
+    language::phrase,
     names::RepoPath,
+    say,
     workflow::{Result, guide::clients::Client},
 };
 
@@ -41,14 +43,14 @@ impl Init {
             let mut page = installed_page(installed);
             if !installed.files.is_empty() {
                 let paths = pathspecs(&installed.files);
-                page.line("Commit that to your main branch, whose copy the gate obeys:");
+                page.line(phrase("setup.commit-to-your-main"));
                 page.command(format!("git add {paths}"))
                     .command(format!("git commit --message 'Adopt Countersign' {paths}"));
                 if let Some(remote) = workspace.repo.default_remote() {
                     page.command(format!("git push {} HEAD", quoted(&remote)));
                 }
             }
-            page.line("Then start a delivery:")
+            page.line(phrase("setup.then-start-a-delivery"))
                 .command("countersign new SLUG --title TITLE --capability NAME --branch");
             page
         })?;
@@ -74,9 +76,7 @@ fn pathspecs(files: &[RepoPath]) -> String {
 
 pub fn decision_page(files: &[RepoPath]) -> Page {
     let (mut page, contract, decisions) = (written_page(files), paths::contract(), paths::DECISIONS);
-    page.line(format!(
-        "Fill in the decision, make its change to {contract}, and add that and {decisions}/** to a plan's scope."
-    ));
+    page.line(say!("setup.fill-in-decision", contract, decisions));
     page.then_status();
     page
 }
@@ -84,10 +84,10 @@ pub fn decision_page(files: &[RepoPath]) -> Page {
 pub fn written_page(files: &[RepoPath]) -> Page {
     let mut page = Page::default();
     for path in files {
-        page.labelled(Tone::Good, "wrote", path.to_string());
+        page.labelled(Tone::Good, phrase("setup.wrote"), path.to_string());
     }
     if files.is_empty() {
-        page.line("It is all there already, and nothing was changed.");
+        page.line(phrase("setup.nothing-changed"));
     }
     page
 }

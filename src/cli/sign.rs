@@ -1,15 +1,17 @@
 //! What signers run.
 
 use std::{
-    io::{self, IsTerminal, Write},
+    io::{self, IsTerminal},
     path::PathBuf,
 };
 
 use clap::Args;
 use countersign::{
     dossier::{Page, Tone, verdict},
+    language::{phrase, term},
     names::{Digest, Identity, Phase, Slug, Timestamp},
     record::{Sealed, Terms},
+    say,
     workflow::{
         Error, Result, Workspace,
         approve::{Intent, Offer},
@@ -118,8 +120,8 @@ impl Approve {
             let reading = inspection.reading(&offer, (!self.full).then_some(&approval.identity))?;
             pager::show(&reading.page());
             output::tell(&reading.last_word(approval.terms.as_ref()));
-            if !confirm(&format!("Sign the {phase} of {slug} as {}?", approval.identity))? {
-                output::note("nothing was signed");
+            if !confirm(&say!("sign.question", phase = term(&phase), slug, identity = approval.identity))? {
+                output::note(phrase("sign.nothing-was-signed"));
                 return Ok(Exit::Blocked);
             }
         } else if self.subject.is_none() {
@@ -137,7 +139,11 @@ impl Approve {
         });
         common.emit(&signed, |_| {
             let mut page = Page::default();
-            page.labelled(Tone::Good, "signed", format!("the {phase} of {slug}, as {}", approval.identity));
+            page.labelled(
+                Tone::Good,
+                phrase("sign.signed"),
+                say!("sign.what-was-signed", phase = term(&phase), slug, identity = approval.identity),
+            );
             self.signer.describe(&mut page, stored.as_ref());
             verdict::findings(&mut page, Tone::Warning, step.findings());
             if stored.is_some() {
@@ -164,11 +170,11 @@ impl Withdraw {
             let mut page = Page::default();
             page.labelled(
                 Tone::Good,
-                "withdrawn",
-                format!("{}'s approvals of the {phase} of {slug}", withdrawn.identity),
+                phrase("sign.withdrawn"),
+                say!("sign.what-was-withdrawn", phase = term(&phase), slug, identity = withdrawn.identity),
             );
             if withdrawn.approvals == 0 {
-                page.labelled(Tone::Warning, "note", "this clone knows of none; any that arrives later is cancelled");
+                page.labelled(Tone::Warning, phrase("diff.note"), phrase("sign.clone-knows-of-none"));
             }
             self.signer.describe(&mut page, stored.as_ref());
             page
@@ -191,10 +197,7 @@ impl Signer {
             stored.describe(page);
         }
         if let Some(path) = &self.out {
-            page.line(format!(
-                "It counts once someone who can push runs `countersign sync --import` on {}.",
-                path.display()
-            ));
+            page.line(say!("sign.counts-once-imported", path = path.display()));
         }
     }
 }
@@ -211,9 +214,6 @@ fn manifest_page(offer: &Offer) -> Page {
 }
 
 fn confirm(question: &str) -> Result<bool> {
-    let mut answer = String::new();
-    write!(io::stderr(), "{question} [y/N] ")
-        .and_then(|()| io::stdin().read_line(&mut answer))
-        .map_err(Error::cannot)?;
-    Ok(matches!(answer.trim().to_ascii_lowercase().as_str(), "y" | "yes"))
+    let answer = output::ask(&say!("sign.yes-or-no", question))?.to_lowercase();
+    Ok(phrase("sign.answers-that-sign").split(' ').any(|yes| yes == answer))
 }

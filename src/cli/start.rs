@@ -6,6 +6,7 @@ use clap::Args;
 use countersign::{
     documents::{Kind, Risk, Spec},
     dossier::{Page, Tone, escape::quoted, status},
+    language::phrase,
     names::{Capability, Globs, Id, Identity, RepoPath, Slug},
     runner,
     workflow::{Error, Result, Workspace, scaffold::Outline},
@@ -155,21 +156,21 @@ impl New {
     fn page(&self, started: &Started, is_under_policy: bool) -> Page {
         let mut page = Page::default();
         if let Some(branch) = &started.branch {
-            page.labelled(Tone::Good, "branch", branch);
+            page.labelled(Tone::Good, phrase("start.branch"), branch);
         }
         for path in &started.reverted {
-            page.labelled(Tone::Good, "reverted", path.to_string());
+            page.labelled(Tone::Good, phrase("start.reverted"), path.to_string());
         }
         page.blocks.extend(written_page(&started.files).blocks);
         for note in &started.notes {
-            page.labelled(Tone::Warning, "note", note);
+            page.labelled(Tone::Warning, phrase("diff.note"), note);
         }
         if let Some(folder) = &started.worktree {
-            page.line("Those are in a new work tree:").command(format!("cd {}", quoted(folder)));
+            page.line(phrase("start.new-work-tree")).command(format!("cd {}", quoted(folder)));
         }
-        page.line(if self.of.is_some() { "Check that the plan's commands still apply." } else { "Fill them in." });
+        page.line(if self.of.is_some() { phrase("start.check-commands") } else { phrase("start.fill-in") });
         if is_under_policy {
-            page.line("Under a policy only what is committed counts:");
+            page.line(phrase("start.commit-first"));
             for command in status::commit_commands(&format!("Start {}", self.slug)) {
                 page.command(command);
             }

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use countersign::{
     dossier::{Page, Tone},
+    language::phrase,
     ledger::{BRANCH, Synced},
+    say,
     workflow::Result,
 };
 use serde_json::json;
@@ -46,7 +48,7 @@ impl Sync {
 
 pub fn describe(page: &mut Page, synced: &Synced) {
     let Synced { remote, received, sent, was_rewound } = synced;
-    page.labelled(Tone::Good, "synced", format!("with {remote}: received {received}, sent {sent}"));
+    page.labelled(Tone::Good, phrase("sync.synced"), say!("sync.with-received-sent", remote, received, sent));
     if *was_rewound {
         let warning = format!(
             "the ledger on {remote} was rewound or deleted. This clone kept what it had, and a sync that pushes \

@@ -7,12 +7,16 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{Display, EnumString};
 
 use super::{Percent, Problem, StrengthGate, front_matter, source};
-use crate::names::{Globs, Invalid};
+use crate::{
+    language::Language,
+    names::{Globs, Invalid},
+};
 
 /// A project's settings.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Config {
     pub name: Option<String>,
+    pub language: Language,
     pub trust: TrustSetting,
     pub exempt_paths: Globs,
     pub require_proof: bool,
@@ -46,6 +50,7 @@ fn not_a_setting(text: &str) -> Invalid {
 struct File {
     schema: Option<u32>,
     name: Option<String>,
+    language: Language,
     trust: TrustSetting,
     #[serde(deserialize_with = "front_matter::globs")]
     exempt_paths: Globs,
@@ -74,6 +79,7 @@ impl Config {
     fn with_defaults(file: File) -> Self {
         Self {
             name: file.name,
+            language: file.language,
             trust: file.trust,
             exempt_paths: file.exempt_paths,
             require_proof: file.require_proof,

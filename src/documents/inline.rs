@@ -1,5 +1,7 @@
 //! The parts of one line of Markdown.
 
+use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
+
 use std::borrow::Cow;
 
 use crate::names::Id;
@@ -80,8 +82,24 @@ pub(super) fn is_any_of(word: &str, list: &[&str]) -> bool {
     list.iter().any(|listed| word.eq_ignore_ascii_case(listed))
 }
 
-/// Whether a heading's title is `name`, whatever its case, emphasis, numbering or remark in brackets.
+/// The headings that the parsers look for, each with its Spanish, less the accents.
+const SPANISH_HEADINGS: [(&str, &str); 6] = [
+    ("intent", "intencion"),
+    ("approach", "enfoque"),
+    ("tasks", "tareas"),
+    ("final verification", "verificacion final"),
+    ("criteria", "criterios"),
+    ("findings", "hallazgos"),
+];
+
+/// Whether a heading's title is `name` or its Spanish, whatever its case, emphasis, numbering or remark in brackets.
 pub(super) fn is_named(title: &str, name: &str) -> bool {
+    let unaccented = || title.nfd().filter(|c| !is_combining_mark(*c)).collect::<String>();
+    let spanish = SPANISH_HEADINGS.iter().find(|(english, _)| *english == name);
+    has_words(title, name) || spanish.is_some_and(|(_, name)| has_words(&unaccented(), name))
+}
+
+fn has_words(title: &str, name: &str) -> bool {
     let title = title.split('(').next().unwrap_or_default();
     let mut found = title.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
     name.split(' ').all(|word| found.next().is_some_and(|next| next.eq_ignore_ascii_case(word)))
@@ -91,7 +109,10 @@ pub(super) fn is_named(title: &str, name: &str) -> bool {
 /// Whether the text only says that there is nothing to list.
 pub(super) fn says_none(text: &str) -> bool {
     let text = text.trim_matches(|c: char| !c.is_alphanumeric());
-    is_any_of(text, &["", "none", "n/a", "no findings", "no open questions", "nothing", "ninguna", "ninguno"])
+    is_any_of(
+        text,
+        &["", "none", "n/a", "no findings", "no open questions", "nothing", "ninguna", "ninguno", "sin hallazgos"],
+    )
 }
 
 /// Words and ids, without the punctuation around them.

@@ -101,7 +101,8 @@ impl Review {
             return Err(Problem::new("`reviewer` is a placeholder; name who reviewed"));
         }
         let mut reader = Reader::default();
-        let is_title = |line: &Line| matches!(line.heading(), Some((1, title)) if inline::has_prefix(title, "review"));
+        let is_review = |title: &str| ["review", "revisi"].iter().any(|start| inline::has_prefix(title, start));
+        let is_title = |line: &Line| matches!(line.heading(), Some((1, title)) if is_review(title));
         let title_lines = usize::from(parts.body.first().is_some_and(is_title));
         for (section, line) in markdown::in_sections(&parts.body, &[CRITERIA, FINDINGS]).skip(title_lines) {
             reader.read(section, line).map_err(|message| line.problem(message))?;

@@ -1,76 +1,24 @@
 //! The first text of each document. Comments teach the format, and `TBD` marks what is still to be written.
 
 use super::{Criterion, Kind, Spec};
-use crate::names::{Digest, Globs, Id, Slug};
+use crate::{
+    language::{Choice, Language},
+    names::{Digest, Globs, Id, Slug},
+    say,
+};
 
 pub fn config(name: &str) -> String {
     let name = toml::Value::from(name);
-    format!(
-        r#"# The gate obeys the copy of this file on the base branch. Commented settings show the default or an example.
-schema = 1
-name = {name}
-
-# trust = "optional"               # "required": the gate refuses to run without a policy
-# exempt_paths = ["docs/**"]       # may change with no delivery; under a policy, only the policy's list counts
-# require_proof = false            # true: each automated criterion is bound to a named test
-# require_isolated_review = false  # true: a review must say `isolated: true`
-# strict_criteria = true           # false: vague or unmeasurable wording does not block
-# review_rounds = 3                # the most reviews that one delivery may have; default: no limit
-# max_age_hours = 8                # warn when a delivery takes longer; default: never
-# strength_gate = "off"            # or "no-broken", "no-regression", "all-kept": what mutation must show
-# verify_timeout_minutes = 60
-"#
-    )
+    say!(in language(), "template.config", name)
 }
 
 pub fn contract() -> String {
-    r#"# Architecture contract
-
-The rules that every delivery follows. A change to this file needs a new decision, approved by engineering.
-
-## Conventions
-
-<!-- For people: the stack, the layers and what may depend on what. -->
-
-## Rules
-
-The gate checks the lines of this block. Remove a `#` to switch a rule on.
-
-```rules
-# No file may be at these paths:
-# forbid-path "**/*.pem"
-
-# No file at these paths may match the regular expression:
-# forbid-pattern "src/domain/**" "\bimport\s+requests\b"
-
-# The manifest may declare only these packages:
-# dependencies "package.json" react "@types/*"
-
-# Every plan must run exactly this command:
-# require-command "npm test"
-```
-"#
-    .to_owned()
+    say!(in language(), "template.contract")
 }
 
 pub fn decision(id: &Id, title: &str) -> String {
     let title = plain(title);
-    format!(
-        "# {id}: {title}
-
-## Context
-
-TBD: what calls for a decision.
-
-## Decision
-
-TBD: what is decided, and how the contract changes.
-
-## Consequences
-
-TBD: what becomes easier, and what harder.
-"
-    )
+    say!(in language(), "template.decision", id, title)
 }
 
 pub fn spec(spec: &Spec) -> String {
@@ -93,31 +41,10 @@ pub fn spec(spec: &Spec) -> String {
     .concat();
     let title = plain(&spec.title);
     let intent = match spec.intent.trim() {
-        "" => "<!-- Who can do what once this lands, and why it matters. Two or three sentences. -->".to_owned(),
+        "" => say!(in language(), "template.intent"),
         intent => paragraphs(intent),
     };
-    format!(
-        "---
-{fields}---
-
-# {title}
-
-<!-- `requirements` lists each requirement that this delivery adds, edits or removes in .countersign/specs/.
-     `risk` is low, normal or high. `kind` is feature (the default), fix, chore, hotfix or revert. -->
-
-## Intent
-
-{intent}
-
-## Out of scope
-
-<!-- What a reader might expect here and will not get. -->
-
-## Open questions
-
-<!-- One list item each. The spec cannot be approved until each is removed, or ticked with [x]. -->
-"
-    )
+    say!(in language(), "template.spec", fields, title, intent)
 }
 
 pub fn roadmap(name: &Slug) -> String {
@@ -152,60 +79,13 @@ pub fn plan(
     let items = |values: &[String]| values.iter().map(|value| format!("- {}\n", code(value))).collect::<String>();
     let commands = if commands.is_empty() { "- TBD\n".to_owned() } else { items(commands) };
     let reports = items(reports.patterns());
-    format!(
-        "---
-scope: {scope}
----
-
-# Plan: {title}
-
-<!-- `scope` lists the paths that this delivery may change, such as \"src/**\". `*` stays within a folder. -->
-
-## Approach
-
-<!-- How the change is made, in a few sentences. -->
-
-## Tasks
-
-<!-- Under each task, `Covers:` lists requirements, `Tests:` the criteria that a test checks,
-     and `Manual:` those that a reviewer observes. -->
-
-### T1: {title}
-{mapping}
-## Final verification
-
-<!-- `Verify:` lists the commands to run from the project's root, each in backticks.
-     `Report:` gives the JUnit files that they write, as paths or globs. Git must ignore those files.
-     `Proof:` names the test that proves each criterion, as the report names it. -->
-
-Verify:
-{commands}
-Report:
-{reports}
-Proof:
-{proof}"
-    )
+    say!(in language(), "template.plan", scope, title, mapping, commands, reports, proof)
 }
 
 /// To append to a living spec.
 pub fn requirement(id: &Id, criterion: &Id, title: &str) -> String {
     let title = plain(title);
-    format!(
-        "
-### {id}: {title}
-
-The system SHALL TBD.
-
-<!-- Give each criterion a level-4 heading and a new id. Put [manual] before the colon if no test can check it.
-     State limits as numbers. -->
-
-#### {criterion}: TBD
-
-- GIVEN TBD
-- WHEN TBD
-- THEN TBD
-"
-    )
+    say!(in language(), "template.requirement", id, title, criterion)
 }
 
 /// It does not parse until the reviewer is named and every criterion has a verdict.
@@ -216,29 +96,11 @@ pub fn review(title: &str, subject: &Digest, criteria: &[&Criterion]) -> String 
         format!("- {}: TBD <!-- {manual}{} -->\n", criterion.id, plain(&criterion.title))
     };
     let verdicts: String = criteria.iter().map(verdict).collect();
-    format!(
-        "---
-subject: {subject}
-reviewer: TBD
-isolated: false
----
+    say!(in language(), "template.review", subject, title, verdicts)
+}
 
-# Review: {title}
-
-<!-- Name yourself as `reviewer`. Set `isolated: true` only if you worked apart from whoever wrote the change. -->
-
-## Criteria
-
-<!-- Replace each TBD with `PASS.` and a pointer, or with `FAIL.` and the reason. A pointer is a test that passed,
-     `path:line` or `path::test`. For a manual criterion, write what you observed. -->
-
-{verdicts}
-## Findings
-
-<!-- One list item each, such as `F1 [minor]: The lifetime could be a named constant.`
-     The severity is blocker, major, minor or nit. The first two block until marked as in `[major, resolved]`. -->
-"
-    )
+fn language() -> Language {
+    Choice::current().templates
 }
 
 fn one_line(text: &str) -> String {

@@ -7,8 +7,10 @@ use crate::{
     criteria::{Standing, Status, Totals},
     documents::{CriterionVerdict, Review, ReviewFinding},
     gate::Pointed,
+    language::{phrase, term},
     names::{Digest, Id, Identity, Timestamp},
     record::{CommandRun, Strength, Terms},
+    say,
 };
 
 #[derive(Debug, Clone, Serialize)]
@@ -73,46 +75,70 @@ impl Assessment {
         if self.criteria.is_empty() {
             return;
         }
-        page.heading("Criteria");
+        page.heading(phrase("assessment.criteria"));
         for rows in self.criteria.chunk_by(|one, next| one.requirement == next.requirement) {
             let Some(Row { requirement, .. }) = rows.first() else { continue };
             page.labelled(Tone::Plain, &requirement.id, &requirement.title);
-            page.matrix(["criterion", "task", "tests", "review"], rows.iter().map(Row::cells));
+            page.matrix(
+                [
+                    phrase("assessment.criterion"),
+                    phrase("assessment.task"),
+                    phrase("assessment.tests"),
+                    phrase("assessment.review"),
+                ],
+                rows.iter().map(Row::cells),
+            );
         }
     }
 
     pub fn run_section(&self, page: &mut Page) {
         let Some(Run { url, commands, totals, strength, .. }) = &self.run else { return };
         let Totals { tests, passed, skipped, flaky, .. } = totals;
-        let counts = format!("{passed} of {tests} passed; skipped: {skipped}; passed only on a retry: {flaky}");
-        page.heading("Test run").facts([("tests", Some(counts)), ("ran at", url.clone())]);
+        let counts = say!("assessment.totals", passed, tests, skipped, flaky);
+        page.heading(phrase("assessment.test-run"))
+            .facts([(phrase("assessment.tests"), Some(counts)), (phrase("assessment.ran-at"), url.clone())]);
         let row = |run: &CommandRun| {
             [run.command.clone(), run.started_at.to_string(), format!("{:.1} s", run.milliseconds as f64 / 1000.0)]
         };
-        page.table(["command", "started", "took"], commands.iter().map(row));
+        page.table(
+            [phrase("assessment.command"), phrase("assessment.started"), phrase("assessment.took")],
+            commands.iter().map(row),
+        );
         if let Some(strength) = strength {
-            super::strength::section(page.heading("Strength"), strength);
+            super::strength::section(page.heading(phrase("assessment.strength")), strength);
         }
     }
 
     pub fn review_section(&self, page: &mut Page) {
         if let Some(recorded) = &self.review {
-            recorded.describe(page.heading("Review"));
+            recorded.describe(page.heading(phrase("assessment.review-heading")));
         }
         if !self.exceptions.is_empty() {
             let row = |it: &Exception| {
                 [it.finding.to_string(), it.identity.to_string(), it.terms.expires.to_string(), it.terms.reason.clone()]
             };
-            page.heading("Exceptions").line("These findings are deferred, not mended.");
-            page.table(["finding", "deferred by", "until", "reason"], self.exceptions.iter().map(row));
+            page.heading(phrase("assessment.exceptions")).line(phrase("assessment.these-findings-are-deferred"));
+            page.table(
+                [
+                    phrase("reading.finding"),
+                    phrase("assessment.deferred-by"),
+                    phrase("assessment.until"),
+                    phrase("assessment.reason"),
+                ],
+                self.exceptions.iter().map(row),
+            );
         }
         if !self.replaced_reviews.is_empty() {
-            page.heading("Replaced reviews").line("These do not count. See that what they found was dealt with.");
+            page.heading(phrase("assessment.replaced-reviews")).line(phrase("assessment.these-do-not-count"));
         }
         for recorded in &self.replaced_reviews {
             recorded.describe(page.gap());
             for verdict in recorded.review.verdicts.iter().filter(|verdict| !verdict.pass) {
-                page.labelled(Tone::Bad, "failed", format!("{}: {}", verdict.criterion, verdict.pointer));
+                page.labelled(
+                    Tone::Bad,
+                    phrase("assessment.failed"),
+                    format!("{}: {}", verdict.criterion, verdict.pointer),
+                );
             }
         }
     }
@@ -127,36 +153,44 @@ impl Row {
 
     fn tests_cell(&self) -> Cell {
         let Some(Standing { status, tests, flaky, why, .. }) = &self.tests else {
-            return Cell::plain(if self.manual { "checked by hand" } else { "no run yet" });
+            return Cell::plain(if self.manual {
+                phrase("assessment.checked-by-hand")
+            } else {
+                phrase("assessment.no-run-yet")
+            });
         };
         let (tone, word) = match status {
-            Status::Passing if *flaky => (Tone::Warning, "passing on a retry".into()),
-            Status::Passing => (Tone::Good, status.to_string()),
-            Status::Unbound => (Tone::Warning, status.to_string()),
-            _ => (Tone::Bad, status.to_string()),
+            Status::Passing if *flaky => (Tone::Warning, phrase("assessment.passing-on-a-retry").into()),
+            Status::Passing => (Tone::Good, term(status)),
+            Status::Unbound => (Tone::Warning, term(status)),
+            _ => (Tone::Bad, term(status)),
         };
         Cell::new(tone, word).with(tests).with(why)
     }
 
     fn review_cell(&self) -> Cell {
-        let Some(CriterionVerdict { pass, pointer, .. }) = &self.verdict else { return Cell::plain("no verdict") };
+        let Some(CriterionVerdict { pass, pointer, .. }) = &self.verdict else {
+            return Cell::plain(phrase("assessment.no-verdict"));
+        };
         let resolved = match &self.pointer {
-            _ if !pass => return Cell::new(Tone::Bad, "fail").with([pointer]),
-            None => return Cell::new(Tone::Warning, "pass, unconfirmed").with([pointer]),
+            _ if !pass => return Cell::new(Tone::Bad, phrase("assessment.fail")).with([pointer]),
+            None => return Cell::new(Tone::Warning, phrase("assessment.pass-unconfirmed")).with([pointer]),
             Some(Pointed::Observation { text }) => {
-                return Cell::new(Tone::Good, "pass").with([format!("Observed: {text}")]);
+                return Cell::new(Tone::Good, phrase("assessment.pass")).with([say!("assessment.observed", text)]);
             }
-            Some(Pointed::Test { name }) => (name.clone(), format!("A test that passed: {name}")),
+            Some(Pointed::Test { name }) => (name.clone(), say!("assessment.a-test-that-passed", name)),
             Some(Pointed::TestInFile { path, name }) => {
-                (format!("{path}::{name}"), format!("{name} is in {path}, but not in the run"))
+                (format!("{path}::{name}"), say!("assessment.test-not-in-run", name, path))
             }
             Some(Pointed::Line { path, line }) => {
                 let text = self.pointed_line.as_deref().unwrap_or_default();
-                (format!("{path}:{line}"), format!("Line {line} of {path}: {text}"))
+                (format!("{path}:{line}"), say!("assessment.line-of", line, path, text))
             }
         };
         let (reference, meaning) = resolved;
-        Cell::new(Tone::Good, "pass").with((*pointer != reference).then_some(pointer)).with([meaning])
+        Cell::new(Tone::Good, phrase("assessment.pass"))
+            .with((*pointer != reference).then_some(pointer))
+            .with([meaning])
     }
 }
 
@@ -164,13 +198,16 @@ impl Recorded {
     fn describe(&self, page: &mut Page) {
         let Self { recorded_at, review: Review { reviewer, isolated, findings, notes, .. }, .. } = self;
         page.line(if *isolated {
-            format!("By {reviewer}, who claims to have had no part in the change. Recorded {recorded_at}.")
+            say!("assessment.by-isolated", reviewer, recorded_at)
         } else {
-            format!("By {reviewer}, who did not work apart from the author. Recorded {recorded_at}.")
+            say!("assessment.by-not-isolated", reviewer, recorded_at)
         });
-        page.matrix(["finding", "severity", "text"], findings.iter().map(finding_cells));
+        page.matrix(
+            [phrase("reading.finding"), phrase("reading.severity"), phrase("reading.text")],
+            findings.iter().map(finding_cells),
+        );
         if findings.is_empty() {
-            page.line("It has no findings.");
+            page.line(phrase("assessment.it-has-no-findings"));
         }
         if !notes.is_empty() {
             page.verbatim("markdown", notes);
@@ -181,9 +218,9 @@ impl Recorded {
 pub(super) fn finding_cells(finding: &ReviewFinding) -> [Cell; 3] {
     let ReviewFinding { id, severity, resolved, text } = finding;
     let severity = match (resolved, finding.blocks()) {
-        (true, _) => Cell::plain(format!("{severity}, resolved")),
-        (false, true) => Cell::new(Tone::Bad, severity),
-        (false, false) => Cell::new(Tone::Warning, severity),
+        (true, _) => Cell::plain(say!("assessment.resolved", severity = term(&severity))),
+        (false, true) => Cell::new(Tone::Bad, term(severity)),
+        (false, false) => Cell::new(Tone::Warning, term(severity)),
     };
     [Cell::plain(id), severity, Cell::plain(text)]
 }

@@ -11,7 +11,9 @@ use super::{
 };
 use crate::{
     documents::Place,
+    language::phrase,
     names::RepoPath,
+    say,
     subject::{Entry, Version},
 };
 
@@ -86,19 +88,19 @@ pub enum Contents {
 impl Concern {
     pub(super) fn label(self) -> &'static str {
         match self {
-            Self::NotShown => "not shown",
-            Self::Binary => "binary",
-            Self::Invisible => "hidden characters",
-            Self::GateSettings => "gate settings",
+            Self::NotShown => phrase("callout.not-shown"),
+            Self::Binary => phrase("callout.binary"),
+            Self::Invisible => phrase("callout.hidden-characters"),
+            Self::GateSettings => phrase("callout.gate-settings"),
             Self::Ci => "CI",
-            Self::TestSettings => "test configuration",
-            Self::Test => "changed test",
-            Self::Mode => "mode",
-            Self::Link => "link",
-            Self::Submodule => "submodule",
-            Self::GitSettings => "git settings",
-            Self::Undecodable => "not UTF-8",
-            Self::NewTest => "new test",
+            Self::TestSettings => phrase("callout.test-configuration"),
+            Self::Test => phrase("callout.changed-test"),
+            Self::Mode => phrase("callout.mode"),
+            Self::Link => phrase("callout.link"),
+            Self::Submodule => phrase("callout.submodule"),
+            Self::GitSettings => phrase("callout.git-settings"),
+            Self::Undecodable => phrase("callout.not-utf-8"),
+            Self::NewTest => phrase("callout.new-test"),
         }
     }
 
@@ -123,7 +125,7 @@ impl Diff {
             [Contents::Bytes(old), Contents::Bytes(new)] => diff.show(old, new, room),
             [Contents::TooLarge(size), Contents::Bytes(_)] | [_, Contents::TooLarge(size)] => {
                 let limit = MAX_FILE_BYTES >> 20;
-                let text = format!("The content is not shown: its {size} bytes are over the limit of {limit} MiB.");
+                let text = say!("callout.too-large", size, limit);
                 diff.call_out(Concern::NotShown, text);
             }
         }
@@ -134,11 +136,11 @@ impl Diff {
     fn show(&mut self, old: &[u8], new: &[u8], room: &mut Room) {
         let [old_text, new_text] = [old, new].map(|side| (!is_binary(side)).then_some(side));
         if old_text.and(new_text).is_none() {
-            let text = format!("Binary content is not shown. It had {} bytes, and has {}.", old.len(), new.len());
+            let text = say!("callout.binary-content-not-shown", old = old.len(), new = new.len());
             self.call_out(Concern::Binary, text);
         }
         if new.starts_with(LFS_POINTER) {
-            self.call_out(Concern::NotShown, "This only points at a file in Git LFS, whose content is not shown.");
+            self.call_out(Concern::NotShown, phrase("callout.lfs-pointer"));
         }
         self.compare(old_text.unwrap_or_default(), new_text.unwrap_or_default(), room);
     }
@@ -147,28 +149,31 @@ impl Diff {
         use Version::{Executable, File, Link, Submodule};
         match self.old {
             Some(Link(_)) if !matches!(self.new, Some(Link(_))) => {
-                self.call_out(Concern::Link, "It was a symbolic link, and no longer is.");
+                self.call_out(Concern::Link, phrase("callout.was-link"));
             }
-            Some(Submodule(commit)) => self.call_out(Concern::Submodule, format!("It was a submodule at {commit}.")),
+            Some(Submodule(commit)) => self.call_out(Concern::Submodule, say!("callout.was-submodule-at", commit)),
             Some(Executable(_)) if matches!(self.new, Some(File(_))) => {
-                self.call_out(Concern::Mode, "It is no longer executable: mode 100755 becomes 100644.");
+                self.call_out(Concern::Mode, phrase("callout.no-longer-executable-mode"));
             }
             Some(File(_)) if matches!(self.new, Some(Executable(_))) => {
-                self.call_out(Concern::Mode, "It becomes executable: mode 100644 becomes 100755.");
+                self.call_out(Concern::Mode, phrase("callout.becomes-executable-mode-100644"));
             }
             _ => {}
         }
         match (self.new, new_contents) {
             (Some(Link(_)), Contents::Bytes(target)) => {
-                self.call_out(Concern::Link, format!("It is a symbolic link to {:.4096}", decoded(target)));
+                self.call_out(
+                    Concern::Link,
+                    say!("callout.symbolic-link-to", target = format!("{:.4096}", decoded(target))),
+                );
             }
-            (Some(Link(_)), Contents::TooLarge(_)) => self.call_out(Concern::Link, "It is a symbolic link."),
+            (Some(Link(_)), Contents::TooLarge(_)) => self.call_out(Concern::Link, phrase("callout.symbolic-link")),
             (Some(Submodule(commit)), _) => {
-                self.call_out(Concern::Submodule, format!("It is a submodule at {commit}."));
-                self.call_out(Concern::NotShown, "The submodule's files are in another repository, and are not shown.");
+                self.call_out(Concern::Submodule, say!("callout.submodule-at", commit));
+                self.call_out(Concern::NotShown, phrase("callout.submodule-not-shown"));
             }
             (Some(Executable(_)), _) if !matches!(self.old, Some(File(_) | Executable(_))) => {
-                self.call_out(Concern::Mode, "It is executable: mode 100755.");
+                self.call_out(Concern::Mode, phrase("callout.executable-mode-100755"));
             }
             _ => {}
         }
@@ -176,26 +181,26 @@ impl Diff {
 
     fn call_out_place(&mut self, path: &RepoPath, commands: &[String]) {
         if String::from_utf8_lossy(path.as_bytes()).contains(is_invisible) {
-            self.call_out(Concern::Invisible, "Its name holds invisible or direction-changing characters.");
+            self.call_out(Concern::Invisible, phrase("callout.invisible-in-name"));
         }
         let lower = self.name.to_ascii_lowercase();
         let (top, name) = (lower.split('/').next().unwrap_or_default(), lower.rsplit('/').next().unwrap_or_default());
         let is_named = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
         let mut arguments = commands.iter().flat_map(|command| command.split(|c| " \t\"'=;&|".contains(c)));
         let (concern, text) = if Place::of(path) != Place::Project {
-            (Concern::GateSettings, "It bears on how Countersign judges later changes.")
+            (Concern::GateSettings, phrase("callout.why-gate-settings"))
         } else if CI_FOLDERS.contains(&top) || is_named(&CI_FILES) {
-            (Concern::Ci, "It can change what CI runs, or who must review.")
+            (Concern::Ci, phrase("callout.why-ci"))
         } else if is_named(&TEST_SETTINGS) || arguments.any(|word| word.trim_start_matches("./") == self.name) {
-            (Concern::TestSettings, "It can change which tests run, or what counts as passing.")
+            (Concern::TestSettings, phrase("callout.why-test-settings"))
         } else if is_named(&[".gitattributes", ".gitmodules", ".gitignore", ".lfsconfig"]) {
-            (Concern::GitSettings, "It can change what git and the forge show or fetch. It hides nothing here.")
+            (Concern::GitSettings, phrase("callout.why-git-settings"))
         } else if !is_test(&self.name) {
             return;
         } else if self.old.is_none() {
-            (Concern::NewTest, "The change brings this test itself.")
+            (Concern::NewTest, phrase("callout.why-new-test"))
         } else {
-            (Concern::Test, "An existing test is changed or removed: see that it is no weaker.")
+            (Concern::Test, phrase("callout.why-changed-test"))
         };
         self.call_out(concern, text);
     }
@@ -220,7 +225,7 @@ pub fn section<'a>(page: &mut Page, diffs: impl IntoIterator<Item = &'a Diff>) {
         }
     }
     if !grouped.is_empty() {
-        page.heading("Look closely");
+        page.heading(phrase("callout.look-closely"));
     }
     for ((concern, text), names) in grouped {
         match names.as_slice() {
@@ -234,7 +239,7 @@ pub fn section<'a>(page: &mut Page, diffs: impl IntoIterator<Item = &'a Diff>) {
 pub fn warn_of_unshown<'a>(page: &mut Page, diffs: impl IntoIterator<Item = &'a Diff>) {
     let unshown: Vec<&String> = diffs.into_iter().filter(|diff| diff.is_incomplete()).map(|diff| &diff.name).collect();
     if !unshown.is_empty() {
-        let text = "The signature also covers content that could not be shown. Look at it some other way first:";
+        let text = phrase("callout.signature-also-covers-content");
         page.labelled(Tone::Bad, Concern::NotShown.label(), text).list(unshown);
     }
 }

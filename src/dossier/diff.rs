@@ -12,7 +12,7 @@ use super::{
     callout::{Callout, Concern},
     escape::{is_spelled_out, visible},
 };
-use crate::{gate::listed, subject::Version};
+use crate::{gate::listed, language::phrase, say, subject::Version};
 
 /// A larger file is not read.
 pub const MAX_FILE_BYTES: usize = 8 << 20;
@@ -175,7 +175,7 @@ impl Diff {
     /// What is said above the lines, each with a tone and a label.
     pub(super) fn remarks(&self) -> impl Iterator<Item = (Tone, &str, &str)> {
         let callouts = self.callouts.iter().map(|it| (it.concern.tone(), it.concern.label(), it.text.as_str()));
-        self.notes.iter().map(|note| (Tone::Plain, "note", note.as_str())).chain(callouts)
+        self.notes.iter().map(|note| (Tone::Plain, phrase("diff.note"), note.as_str())).chain(callouts)
     }
 }
 
@@ -222,7 +222,12 @@ impl Writer<'_> {
         }
         self.push(Line { mark, old, new, text });
         if bytes.len() == whole.len() {
-            self.push(Line { mark: Mark::NoNewline, old: None, new: None, text: "No newline at end of file".into() });
+            self.push(Line {
+                mark: Mark::NoNewline,
+                old: None,
+                new: None,
+                text: phrase("diff.no-newline-at-end").into(),
+            });
         }
     }
 
@@ -244,19 +249,15 @@ impl Writer<'_> {
         let Self { diff, is_full, left_out, invisible, undecodable, .. } = self;
         if is_full {
             let (one, all) = (MAX_SHOWN_BYTES >> 20, MAX_PAGE_BYTES >> 20);
-            let text = format!(
-                "The diff is cut short, at the limit of {one} MiB for a file or {all} MiB for a page. \
-                 Lines left out: {left_out}."
-            );
+            let text = say!("diff.cut-short", one, all, left_out);
             diff.call_out(Concern::NotShown, text);
         }
         if !invisible.is_empty() {
-            let text =
-                format!("Invisible or direction-changing characters are spelled out. Lines: {}.", listed(invisible));
+            let text = say!("diff.invisible-lines", lines = listed(invisible));
             diff.call_out(Concern::Invisible, text);
         }
         if !undecodable.is_empty() {
-            let text = format!("Bytes that are not UTF-8 are spelled out. Lines: {}.", listed(undecodable));
+            let text = say!("diff.undecodable-lines", lines = listed(undecodable));
             diff.call_out(Concern::Undecodable, text);
         }
     }
@@ -290,10 +291,10 @@ impl Action {
 
     pub(super) fn word(self) -> &'static str {
         match self {
-            Self::Added => "added",
-            Self::Changed => "changed",
-            Self::Removed => "removed",
-            Self::Unchanged => "unchanged",
+            Self::Added => phrase("diff.added"),
+            Self::Changed => phrase("diff.changed"),
+            Self::Removed => phrase("diff.removed"),
+            Self::Unchanged => phrase("diff.unchanged"),
         }
     }
 }

@@ -12,7 +12,10 @@ use super::{
     Block, Page, Tone,
     escape::{inert, is_spelled_out, spell_out},
 };
-use crate::names::Digest;
+use crate::{
+    language::{Choice, Language, phrase},
+    names::Digest,
+};
 
 const STYLE: &str = include_str!("html/page.css");
 /// With fewer sections than this, a list of them is only in the way.
@@ -21,6 +24,8 @@ const SECTIONS_FOR_NAVIGATION: usize = 4;
 #[derive(Template)]
 #[template(path = "page.html", config = "src/dossier/html/askama.toml", whitespace = "suppress")]
 struct Document<'a> {
+    language: Language,
+    navigation: &'a str,
     title: &'a str,
     byline: &'a str,
     style: &'a str,
@@ -50,7 +55,8 @@ impl Page {
         // A browser takes the digest after it has made all line endings alike.
         let style = STYLE.replace('\r', "");
         let style_digest = STANDARD.encode(Digest::of(&style).as_bytes());
-        Document { title, byline, style: &style, style_digest, sections }.render()
+        let (language, navigation) = (Choice::current().messages, phrase("html.sections"));
+        Document { language, navigation, title, byline, style: &style, style_digest, sections }.render()
     }
 }
 

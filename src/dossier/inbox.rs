@@ -3,7 +3,11 @@
 use serde::Serialize;
 
 use super::{Page, Tone, report::duration};
-use crate::names::{Digest, Identity, Phase, Slug, Timestamp};
+use crate::{
+    language::{phrase, term},
+    names::{Digest, Identity, Phase, Slug, Timestamp},
+    say,
+};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Inbox {
@@ -42,23 +46,23 @@ pub fn page(inbox: &Inbox) -> Page {
     let Inbox { identity, at, fetched, waiting, unreadable } = inbox;
     let mut page = Page::default();
     match waiting.len() {
-        0 => page.line(format!("Nothing waits for {identity}.")),
-        count => page.line(format!("Waiting for {identity}, oldest first: {count}.")),
+        0 => page.line(say!("inbox.nothing-waits-for", identity)),
+        count => page.line(say!("inbox.waiting-for-oldest-first", identity, count)),
     };
     for Waiting { branch, delivery, title, owner, phase, since, signed_before, command, .. } in waiting {
         let age = duration(at.unix() - since.unix());
         page.heading(format!("{delivery}: {title}"));
-        page.labelled(Tone::Warning, phase, format!("has waited {age}, on {branch}, owned by {owner}"));
+        page.labelled(Tone::Warning, term(phase), say!("inbox.has-waited", age, branch, owner));
         if *signed_before {
-            page.line("You signed an earlier version.");
+            page.line(phrase("inbox.you-signed-earlier-version"));
         }
         page.command(command);
     }
     for Unread { branch, cause } in unreadable {
-        page.gap().labelled(Tone::Warning, "warning", format!("{branch} could not be judged: {cause}"));
+        page.gap().labelled(Tone::Warning, phrase("verdict.warning"), say!("inbox.could-not-be-judged", branch, cause));
     }
     if !fetched {
-        page.gap().line("This is as of the last fetch. Add --fetch to get the latest first.");
+        page.gap().line(phrase("inbox.as-of-last-fetch"));
     }
     page
 }

@@ -1,6 +1,7 @@
 //! A page of output, before it has a format. All of its strings are plain text.
 
 use super::diff::Diff;
+use crate::language::phrase;
 
 #[derive(Debug, Clone, Default)]
 pub struct Page {
@@ -163,7 +164,7 @@ impl Page {
 
     /// Ends a page with the command that knows what comes next.
     pub fn then_status(&mut self) -> &mut Self {
-        self.line("For the next step:").command("countersign status")
+        self.line(phrase("page.for-the-next-step")).command("countersign status")
     }
 
     pub fn gap(&mut self) -> &mut Self {

@@ -5,7 +5,9 @@ use serde::Serialize;
 use super::{Page, Tone, callout, report::Content};
 use crate::{
     documents::{Plan, Spec},
+    language::phrase,
     names::Id,
+    say,
 };
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -37,31 +39,31 @@ pub struct Scenario {
 pub fn page(proposal: &Proposal) -> Page {
     let mut page = Page::default();
     if let Some(spec) = &proposal.spec {
-        page.heading(format!("Proposal: {}", spec.title)).verbatim("markdown", &spec.intent);
+        page.heading(say!("proposal.proposal", title = spec.title)).verbatim("markdown", &spec.intent);
     }
     if !proposal.scenarios.is_empty() {
-        page.heading("Scenarios");
+        page.heading(phrase("proposal.scenarios"));
     }
     for scenario in &proposal.scenarios {
         page.verbatim("markdown", &scenario.text).gap();
     }
     if let Some(plan) = &proposal.plan {
-        page.heading("Approach").verbatim("markdown", &plan.approach);
+        page.heading(phrase("proposal.approach")).verbatim("markdown", &plan.approach);
         page.list(plan.tasks.iter().map(|task| format!("{}: {}", task.id, task.title)));
-        page.labelled(Tone::Plain, "Scope", plan.scope.patterns().join(", "));
-        page.heading("Tests").verbatim("sh", plan.commands.join("\n")).gap();
+        page.labelled(Tone::Plain, phrase("proposal.scope"), plan.scope.patterns().join(", "));
+        page.heading(phrase("proposal.tests")).verbatim("sh", plan.commands.join("\n")).gap();
         let rows = proposal.scenarios.iter().map(|it| [it.id.to_string(), it.tests.join(", ")]);
-        page.table(["criterion", "test"], rows);
+        page.table([phrase("assessment.criterion"), phrase("proposal.test")], rows);
     }
     callout::section(&mut page, proposal.content.all());
     proposal.content.sections(&mut page);
     callout::warn_of_unshown(&mut page, proposal.content.all());
     page.gap();
     for warning in &proposal.warnings {
-        page.labelled(Tone::Warning, "warning", warning);
+        page.labelled(Tone::Warning, phrase("verdict.warning"), warning);
     }
     if let Some(code) = &proposal.code {
-        page.gap().labelled(Tone::Plain, "Approval code", code);
+        page.gap().labelled(Tone::Plain, phrase("report.approval-code"), code);
     }
     proposal.commands.iter().fold(&mut page, Page::command);
     page

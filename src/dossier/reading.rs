@@ -8,8 +8,10 @@ use super::{
 };
 use crate::{
     documents::Spec,
+    language::{phrase, term},
     names::{Digest, Phase, RepoPath, Slug, Timestamp},
     record::Terms,
+    say,
 };
 
 #[derive(Debug, Clone)]
@@ -40,28 +42,28 @@ impl Reading {
         let mut page = Page::default();
         page.title(&self.spec.title, byline(&self.delivery, &self.spec));
         let meaning = match self.phase {
-            Phase::Spec => "You confirm that this is what should be built, and who owns it.",
-            Phase::Plan => {
-                "You confirm that this plan, with its scope and its commands, will build and prove the spec."
-            }
-            Phase::Decision(_) => "You confirm this decision, and the change to the contract that it makes.",
-            Phase::Exception(_) => "You let this finding wait, for a time, and accept the risk.",
-            Phase::Acceptance => "You confirm that exactly this change, as tested and reviewed, may merge.",
+            Phase::Spec => phrase("reading.of-spec"),
+            Phase::Plan => phrase("reading.of-plan"),
+            Phase::Decision(_) => phrase("reading.of-decision"),
+            Phase::Exception(_) => phrase("reading.of-exception"),
+            Phase::Acceptance => phrase("reading.of-acceptance"),
         };
-        page.banner(Tone::Plain, &self.phase, meaning);
+        page.banner(Tone::Plain, term(&self.phase), meaning);
         if let Some(Since { signed_at, dropped, .. }) = &self.since {
-            let text =
-                format!("This shows only what changed since you signed at {signed_at}. Add --full to see it all.");
-            page.labelled(Tone::Warning, "signing again", text);
+            let text = say!("reading.shows-only-what-changed", signed_at);
+            page.labelled(Tone::Warning, phrase("reading.signing-again"), text);
             if !dropped.is_empty() {
-                page.heading("No longer part of it").list(dropped);
+                page.heading(phrase("reading.no-longer-part-of")).list(dropped);
             }
         }
         callout::section(&mut page, self.content.all());
         if let Some(assessment) = &self.assessment {
             let findings = assessment.review.iter().flat_map(|recorded| &recorded.review.findings);
             if let Some(deferred) = findings.into_iter().find(|it| self.phase == Phase::Exception(it.id.clone())) {
-                page.heading("The finding to defer").matrix(["finding", "severity", "text"], [finding_cells(deferred)]);
+                page.heading(phrase("reading.the-finding-to-defer")).matrix(
+                    [phrase("reading.finding"), phrase("reading.severity"), phrase("reading.text")],
+                    [finding_cells(deferred)],
+                );
             }
             assessment.criteria_section(&mut page);
             assessment.run_section(&mut page);
@@ -70,7 +72,7 @@ impl Reading {
         self.content.sections(&mut page);
         other_paths(&mut page, &self.other_paths);
         if let Some(since) = self.since.as_ref().filter(|since| !since.unchanged.is_empty()) {
-            page.heading("Just as you signed them").list(&since.unchanged);
+            page.heading(phrase("reading.just-as-you-signed")).list(&since.unchanged);
         }
         page
     }
@@ -79,10 +81,10 @@ impl Reading {
     pub fn last_word(&self, terms: Option<&Terms>) -> Page {
         let mut page = Page::default();
         page.heading(format!("{}: {}", self.delivery, self.spec.title)).facts([
-            ("owner", Some(self.spec.owner.to_string())),
-            ("subject", Some(self.subject.to_string())),
-            ("deferred", terms.map(ToString::to_string)),
-            ("look closely", callout::in_brief(self.content.all())),
+            (phrase("reading.owner"), Some(self.spec.owner.to_string())),
+            (phrase("reading.subject"), Some(self.subject.to_string())),
+            (phrase("reading.deferred"), terms.map(|Terms { expires, reason }| say!("reading.until", expires, reason))),
+            (phrase("reading.look-closely"), callout::in_brief(self.content.all())),
         ]);
         callout::warn_of_unshown(&mut page, self.content.all());
         page

@@ -7,12 +7,15 @@ use super::{
     assessment::Assessment,
     callout,
     diff::Diff,
+    explain,
     status::{self, Progress, State},
 };
 use crate::{
     documents::Spec,
     gate::{Finding, Outcome, Stage, Step, listed},
+    language::{phrase, term},
     names::{Digest, GitId, Phase, RepoPath, Slug, Timestamp},
+    say,
 };
 
 #[derive(Debug, Clone, Serialize)]
@@ -104,8 +107,11 @@ impl Content {
     }
 
     pub fn sections(&self, page: &mut Page) {
-        let parts =
-            [("Spec", &self.spec_diffs, false), ("Plan", &self.plan_diffs, false), ("Changes", &self.files, true)];
+        let parts = [
+            (phrase("report.spec"), &self.spec_diffs, false),
+            (phrase("report.plan"), &self.plan_diffs, false),
+            (phrase("report.changes"), &self.files, true),
+        ];
         for (heading, diffs, is_indexed) in parts.into_iter().filter(|(_, diffs, _)| !diffs.is_empty()) {
             page.heading(heading).diffs(diffs, is_indexed);
         }
@@ -119,7 +125,7 @@ pub fn page(report: &Report) -> Page {
     page.gap().push(Block::Chain(report.links()));
     callout::section(&mut page, report.content.all());
     if !report.spec.intent.is_empty() {
-        page.heading("Intent");
+        page.heading(phrase("report.intent"));
         for paragraph in report.spec.intent.lines().collect::<Vec<_>>().split(|line| line.trim().is_empty()) {
             page.line(paragraph.join(" "));
         }
@@ -137,13 +143,13 @@ pub fn page(report: &Report) -> Page {
 
 pub(super) fn byline(slug: &Slug, spec: &Spec) -> String {
     let Spec { kind, risk, owner, ticket, .. } = spec;
-    let parts = [slug.to_string(), kind.to_string(), format!("{risk} risk"), format!("owned by {owner}")];
+    let parts = [slug.to_string(), term(kind), say!("report.risk", risk = term(&risk)), say!("report.owned-by", owner)];
     parts.into_iter().chain(ticket.clone()).collect::<Vec<_>>().join(" · ")
 }
 
 pub(super) fn other_paths(page: &mut Page, paths: &[RepoPath]) {
     if !paths.is_empty() {
-        page.heading("Also on the branch").line("This delivery's signatures do not cover these changes.").list(paths);
+        page.heading(phrase("report.also-on-the-branch")).line(phrase("report.not-covered")).list(paths);
     }
 }
 
@@ -151,36 +157,31 @@ impl Report {
     fn verdict(&self, page: &mut Page) {
         let Progress { state, step, waiting_for, .. } = &self.progress;
         if let Some(commit) = self.landed {
-            let text = format!(
-                "This delivery is closed. This report describes the past: how it landed in {}.",
-                commit.short()
-            );
-            page.labelled(Tone::Warning, "closed", text);
+            let text = say!("report.describes-the-past", commit = commit.short());
+            page.labelled(Tone::Warning, phrase("report.closed"), text);
         }
         let meaning = match (state, step) {
-            (State::Verified, _) => "Everyone that the policy asks for signed exactly this change.".into(),
-            (State::Accepted, _) => {
-                "It passed on local records, which are unsigned and prove nobody's identity.".into()
-            }
-            _ if self.landed.is_some() => "It landed without all that the gate asks for.".into(),
-            (State::Checked, _) => "It is tested and reviewed, but not yet accepted.".into(),
+            (State::Verified, _) => phrase("report.verified").into(),
+            (State::Accepted, _) => phrase("report.accepted").into(),
+            _ if self.landed.is_some() => phrase("report.landed-unaccepted").into(),
+            (State::Checked, _) => phrase("report.checked").into(),
             (State::Waiting, Some(step)) if waiting_for.is_empty() => {
-                format!("It may not merge yet: it lacks the {step}.")
+                say!("report.lacks-step", step = term(&step))
             }
             (State::Waiting, Some(step)) => {
-                format!("It may not merge yet: it lacks the {step}, from {}.", listed(waiting_for))
+                say!("report.lacks-step-from", step = term(&step), people = listed(waiting_for))
             }
-            _ => "It may not merge until this is mended.".to_owned(),
+            _ => phrase("report.must-be-mended").to_owned(),
         };
         page.banner(state.tone(), state.word(), meaning);
         if self.provenance.policy.as_ref().is_some_and(|policy| !policy.pinned) {
-            page.labelled(Tone::Warning, "unpinned", "Nothing shows that this was judged under the right policy.");
+            page.labelled(Tone::Warning, phrase("report.unpinned"), phrase("report.unpinned-warning"));
         }
         let blocking =
             self.findings.iter().map(|it| (if it.code.is_absence() { Tone::Warning } else { Tone::Bad }, it));
         for (tone, finding) in blocking.chain(self.warnings.iter().map(|finding| (Tone::Warning, finding))) {
-            let Finding { code, message, details, remedy, .. } = finding;
-            page.labelled(tone, code, format!("{}. {remedy}", message.trim_end_matches('.'))).list(details);
+            let text = format!("{}. {}", explain::cause(finding).trim_end_matches('.'), explain::remedy(finding));
+            page.labelled(tone, finding.code, text).list(&finding.details);
         }
     }
 
@@ -193,15 +194,19 @@ impl Report {
             people.dedup();
             let reviewer = self.assessment.review.as_ref().filter(|_| step.stage == Stage::Review);
             people.extend(reviewer.map(|recorded| recorded.review.reviewer.clone()));
-            people.extend((!step.waiting_for.is_empty()).then(|| format!("needs {}", listed(&step.waiting_for))));
+            people.extend(
+                (!step.waiting_for.is_empty()).then(|| say!("report.needs", people = listed(&step.waiting_for))),
+            );
             let (tone, state) = match (step.met, step.faults.is_empty()) {
-                (true, _) if step.needed == 0 && step.counted.is_empty() => (Tone::Good, "not needed"),
-                (true, _) => (Tone::Good, "done"),
-                (false, false) => (Tone::Bad, "blocked"),
-                (false, true) if self.progress.step.as_ref() == Some(&step.stage) => (Tone::Warning, "waiting"),
-                (false, true) => (Tone::Plain, "to come"),
+                (true, _) if step.needed == 0 && step.counted.is_empty() => (Tone::Good, phrase("report.not-needed")),
+                (true, _) => (Tone::Good, phrase("report.done")),
+                (false, false) => (Tone::Bad, phrase("report.blocked")),
+                (false, true) if self.progress.step.as_ref() == Some(&step.stage) => {
+                    (Tone::Warning, phrase("report.waiting"))
+                }
+                (false, true) => (Tone::Plain, phrase("report.to-come")),
             };
-            (step.stage.to_string(), Cell::new(tone, state).with(people))
+            (term(&step.stage), Cell::new(tone, state).with(people))
         };
         let is_idle = |step: &&Step| step.met && step.needed == 0 && step.counted.is_empty();
         let is_shown = |step: &&Step| matches!(step.stage, Stage::Approval(_)) || !is_idle(step);
@@ -209,7 +214,7 @@ impl Report {
         // The gate stops at a plan that it cannot read.
         let later = [Stage::Evidence, Stage::Review, Stage::Approval(Phase::Acceptance)];
         let unreached = later.iter().filter(|stage| self.steps.iter().all(|step| step.stage != **stage));
-        links.extend(unreached.map(|stage| (stage.to_string(), Cell::plain("to come"))));
+        links.extend(unreached.map(|stage| (term(stage), Cell::plain(phrase("report.to-come")))));
         links
     }
 
@@ -217,36 +222,40 @@ impl Report {
         let counted = self.steps.iter().flat_map(|step| step.counted.iter().map(move |it| (&step.stage, it)));
         let rows = counted.filter_map(|(stage, signature)| {
             let key = match (&signature.via, &signature.key) {
-                (Some(via), Some(key)) => format!("{via}, collected with {key}"),
+                (Some(via), Some(key)) => say!("report.collected-with", via, key),
                 (Some(via), None) => via.clone(),
-                (None, key) => key.as_ref().map_or_else(|| "unsigned".into(), ToString::to_string),
+                (None, key) => key.as_ref().map_or_else(|| phrase("report.unsigned").into(), ToString::to_string),
             };
             let signer = signature.identity.as_ref().map(ToString::to_string);
-            let signer = signer.or_else(|| signature.via.as_ref().map(|_| "the trusted workflow".into()))?;
-            Some([stage.to_string(), signer, key, signature.at.to_string()])
+            let signer =
+                signer.or_else(|| signature.via.as_ref().map(|_| phrase("report.the-trusted-workflow").into()))?;
+            Some([term(stage), signer, key, signature.at.to_string()])
         });
         let rows: Vec<_> = rows.collect();
         if !rows.is_empty() {
-            page.heading("Signers").table(["step", "signer", "key", "claimed time"], rows);
+            page.heading(phrase("report.signers")).table(
+                [phrase("report.step"), phrase("report.signer"), phrase("report.key"), phrase("report.claimed-time")],
+                rows,
+            );
         }
     }
 
     fn ending(&self, page: &mut Page) {
         if let Some((code, command)) = self.code.as_ref().zip(self.accept.as_ref()) {
-            callout::warn_of_unshown(page.heading("Accept"), self.content.all());
-            page.labelled(Tone::Plain, "Approval code", code).command(command);
+            callout::warn_of_unshown(page.heading(phrase("report.accept")), self.content.all());
+            page.labelled(Tone::Plain, phrase("report.approval-code"), code).command(command);
             return;
         }
         if self.to_sign.is_empty() {
             if self.landed.is_none() {
-                status::next_step(page.heading("What now"), &self.progress);
+                status::next_step(page.heading(phrase("report.what-now")), &self.progress);
             }
             return;
         }
-        callout::warn_of_unshown(page.heading("Sign"), self.content.all());
+        callout::warn_of_unshown(page.heading(phrase("report.sign")), self.content.all());
         for ToSign { phase, command, .. } in &self.to_sign {
             let role = phase.kind().role();
-            page.line(format!("To sign the {phase} for {role}, exactly as it is shown here:")).command(command);
+            page.line(say!("report.to-sign", phase = term(&phase), role = term(&role))).command(command);
         }
     }
 }
@@ -255,23 +264,24 @@ impl Provenance {
     fn section(&self, page: &mut Page) {
         let policy = self.policy.as_ref();
         let version = match policy {
-            Some(PolicyUsed { version, pinned: true, .. }) => format!("{version}, pinned"),
-            Some(PolicyUsed { version, .. }) => format!("{version}, unpinned: nothing shows that it is the right one"),
-            None => "none: records are local and unsigned".into(),
+            Some(PolicyUsed { version, pinned: true, .. }) => say!("report.pinned", version),
+            Some(PolicyUsed { version, .. }) => say!("report.unpinned-version", version),
+            None => phrase("report.none-records-are-local").into(),
         };
-        let subjects: Vec<_> = self.subjects.iter().map(|it| (format!("{} subject", it.step), it.subject)).collect();
+        let subjects: Vec<_> =
+            self.subjects.iter().map(|it| (say!("report.subject", step = term(&it.step)), it.subject)).collect();
         let facts = [
-            ("lead time", Some(duration(self.lead_time_seconds))),
-            ("repository", policy.map(|policy| policy.repository.clone())),
-            ("policy", Some(version)),
-            ("policy SHA-256", policy.map(|policy| policy.sha256.to_string())),
-            ("commit", Some(self.head.map_or_else(|| "none: this is the work tree".into(), |head| head.to_string()))),
-            ("merge base", Some(self.merge_base.to_string())),
-            ("tree", Some(self.tree.to_string())),
-            ("report made", Some(self.made_at.to_string())),
+            (phrase("report.lead-time"), Some(duration(self.lead_time_seconds))),
+            (phrase("report.repository"), policy.map(|policy| policy.repository.clone())),
+            (phrase("report.policy"), Some(version)),
+            (phrase("report.policy-sha-256"), policy.map(|policy| policy.sha256.to_string())),
+            ("commit", Some(self.head.map_or_else(|| phrase("report.none-work-tree").into(), |head| head.to_string()))),
+            (phrase("report.merge-base"), Some(self.merge_base.to_string())),
+            (phrase("report.tree"), Some(self.tree.to_string())),
+            (phrase("report.report-made"), Some(self.made_at.to_string())),
         ];
         let subjects = subjects.iter().map(|(name, subject)| (name.as_str(), Some(subject.to_string())));
-        page.heading("Provenance").facts(facts.into_iter().chain(subjects));
+        page.heading(phrase("report.provenance")).facts(facts.into_iter().chain(subjects));
     }
 }
 

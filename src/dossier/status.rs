@@ -2,10 +2,12 @@
 
 use serde::Serialize;
 
-use super::{Page, Tone, escape::quoted, report::duration, verdict};
+use super::{Page, Tone, escape::quoted, explain, report::duration, verdict};
 use crate::{
     gate::{Chain, Finding, Outcome, Stage, Verdict},
+    language::phrase,
     names::{Id, Identity, Slug, Timestamp},
+    say,
 };
 
 /// Every delivery that a branch claims.
@@ -112,11 +114,11 @@ impl State {
 
     pub fn word(self) -> &'static str {
         match self {
-            Self::Blocked => "blocked",
-            Self::Waiting => "waiting",
-            Self::Checked => "checked",
-            Self::Accepted => "accepted",
-            Self::Verified => "verified",
+            Self::Blocked => phrase("report.blocked"),
+            Self::Waiting => phrase("report.waiting"),
+            Self::Checked => phrase("status.checked"),
+            Self::Accepted => phrase("status.accepted"),
+            Self::Verified => phrase("status.verified"),
         }
     }
 }
@@ -125,46 +127,53 @@ pub fn page(status: &Status) -> Page {
     let mut page = Page::default();
     for Standing { progress, lead_time, tasks: marks } in &status.deliveries {
         let Progress { delivery, title, state, next, .. } = progress;
-        let why = next.as_ref().map_or("nothing is missing", |finding| &finding.message);
+        let why = next.as_ref().map_or_else(|| phrase("status.nothing-is-missing").into(), explain::cause);
         page.heading(format!("{delivery}: {title}")).labelled(state.tone(), state.word(), why);
         if let Some(lead_time) = lead_time {
             lead_time.describe(&mut page);
-            if let Some(Finding { code, message, .. }) = &lead_time.warning {
-                page.labelled(Tone::Warning, format!("warning[{code}]"), message);
+            if let Some(finding @ Finding { code, .. }) = &lead_time.warning {
+                page.labelled(Tone::Warning, say!("status.warning", code), explain::cause(finding));
             }
         }
         if progress.step == Some(Stage::Evidence) || marks.iter().any(|task| task.done_at.is_some()) {
             tasks(&mut page, marks);
         }
         if status.is_under_policy && *state == State::Blocked {
-            page.line("Under a policy, a correction counts once it is committed.");
+            page.line(phrase("status.under-policy-correction-counts"));
         }
         if next.is_some() {
             next_step(&mut page, progress);
         }
     }
     if !status.to_merge.is_empty() {
-        status
-            .to_merge
-            .iter()
-            .fold(page.gap().labelled(Tone::Plain, "next", "Merge the branch, after:"), Page::command);
+        status.to_merge.iter().fold(
+            page.gap().labelled(Tone::Plain, phrase("status.next"), phrase("status.merge-the-branch-after")),
+            Page::command,
+        );
     }
     if status.deliveries.is_empty() {
-        let committed = if status.is_under_policy { " that is committed" } else { "" };
         // A branch that has changes of its own is the place for their delivery.
         let branch = if status.findings.is_empty() { " --branch" } else { "" };
-        page.line(format!("This branch adds no delivery{committed}. To start one:"));
+        page.line(if status.is_under_policy {
+            phrase("status.branch-adds-no-delivery-committed")
+        } else {
+            phrase("status.branch-adds-no-delivery")
+        });
         page.command(format!("countersign new SLUG --title TITLE --capability NAME{branch}"));
         verdict::findings(&mut page, Tone::Bad, &status.findings);
     }
     if !status.closed.is_empty() {
-        page.gap().line(format!("Deliveries that have landed on the base: {}.", status.closed.len()));
+        page.gap().line(say!("status.deliveries-have-landed-on", count = status.closed.len()));
     }
     page
 }
 
 pub fn next_step(page: &mut Page, progress: &Progress) {
-    page.labelled(Tone::Plain, "next", progress.next.as_ref().map_or("Merge the branch.", |finding| &finding.remedy));
+    page.labelled(
+        Tone::Plain,
+        phrase("status.next"),
+        progress.next.as_ref().map_or_else(|| phrase("status.merge-the-branch").into(), explain::remedy),
+    );
     if let Some(command) = progress.next.as_ref().and_then(|finding| finding.command.as_ref()) {
         page.command(command);
     } else {
@@ -175,7 +184,8 @@ pub fn next_step(page: &mut Page, progress: &Progress) {
 pub fn tasks(page: &mut Page, tasks: &[TaskProgress]) {
     let done = tasks.iter().filter(|task| task.done_at.is_some()).count();
     if !tasks.is_empty() {
-        page.labelled(Tone::Plain, "tasks", format!("{done} of {} done", tasks.len())).list(tasks);
+        page.labelled(Tone::Plain, phrase("status.tasks"), say!("status.tasks-done", done, all = tasks.len()))
+            .list(tasks);
     }
 }
 
@@ -185,7 +195,12 @@ pub fn commit_commands(message: &str) -> [String; 2] {
 
 impl LeadTime {
     pub fn describe(&self, page: &mut Page) {
-        page.labelled(Tone::Plain, "lead time", duration(self.seconds) + if self.is_running { " so far" } else { "" });
+        let time = duration(self.seconds);
+        page.labelled(
+            Tone::Plain,
+            phrase("report.lead-time"),
+            if self.is_running { say!("status.so-far", time) } else { time },
+        );
     }
 }
 

@@ -4,8 +4,10 @@ use serde::Serialize;
 
 use super::{Cell, Page, Tone};
 use crate::{
+    language::{phrase, term},
     names::{Digest, Id, Slug},
     record::{Edit, Grade, Graded, Landed, Strength, Tally},
+    say,
 };
 
 /// The evidence on one criterion, and the change that would answer it.
@@ -26,37 +28,55 @@ pub struct Brief {
 pub fn section(page: &mut Page, strength: &Strength) {
     let Strength { threshold, cap, criteria, mutants, unkilled, baseline } = strength;
     page.line(headline(strength));
-    page.line(format!(
-        "A criterion is kept if its own tests kill {threshold} of up to {cap} mutants on the lines they run."
-    ));
+    page.line(say!("strength.kept-means", threshold, cap));
     let row = |graded: &Graded| {
         let landed = baseline.as_ref().and_then(|baseline| baseline.get(&graded.id));
-        let was =
-            landed.filter(|it| it.strength != graded.strength).map(|it| format!("{} in {}", it.strength, it.delivery));
-        let grade = Cell::new(tone(graded.strength), graded.strength).with(was).with(&graded.why);
+        let was = landed
+            .filter(|it| it.strength != graded.strength)
+            .map(|it| say!("strength.grade-in-delivery", grade = term(&it.strength), delivery = it.delivery));
+        let grade = Cell::new(tone(graded.strength), term(&graded.strength)).with(was).with(&graded.why);
         [Cell::plain(&graded.id), grade, Cell::plain(counts(&graded.mutants)), Cell::plain(lines(graded).join("; "))]
     };
-    page.matrix(["criterion", "strength", "mutants", "lines run"], criteria.iter().map(row));
+    page.matrix(
+        [
+            phrase("assessment.criterion"),
+            phrase("strength.strength"),
+            phrase("strength.mutants"),
+            phrase("strength.lines-run"),
+        ],
+        criteria.iter().map(row),
+    );
     for graded in criteria.iter().filter(|graded| !graded.survivors.is_empty()) {
-        page.gap().labelled(Tone::Warning, &graded.id, "its tests still pass after each of these edits:");
+        page.gap().labelled(Tone::Warning, &graded.id, phrase("strength.tests-still-pass-after"));
         edits(page, &graded.survivors);
     }
     let alive = mutants.survived.saturating_add(mutants.unreached);
-    page.gap().line(format!("Of all the mutants: {}.", counts(mutants)));
+    page.gap().line(say!("strength.of-all-the-mutants", counts = counts(mutants)));
     if alive > 0 {
-        let shown =
-            if unkilled.len() < alive as usize { format!("; the first {}", unkilled.len()) } else { String::new() };
-        page.labelled(Tone::Warning, "unkilled", format!("no criterion's tests notice {alive} of them{shown}:"));
+        let shown = if unkilled.len() < alive as usize {
+            say!("strength.the-first", count = unkilled.len())
+        } else {
+            String::new()
+        };
+        page.labelled(
+            Tone::Warning,
+            phrase("strength.unkilled"),
+            say!("strength.no-criterion-tests-notice", alive, shown),
+        );
         edits(page, unkilled);
     }
 }
 
 /// Such as `3 criteria: 1 kept, 2 weak`.
 pub fn headline(strength: &Strength) -> String {
-    let count = |grade| (strength.criteria.iter().filter(|graded| graded.strength == grade).count(), grade);
+    let count = |grade| (strength.criteria.iter().filter(|graded| graded.strength == grade).count(), term(&grade));
     let total = strength.criteria.len();
     let grades = [Grade::Kept, Grade::Weak, Grade::Unproven, Grade::Broken].map(count);
-    format!("{total} {}: {}", if total == 1 { "criterion" } else { "criteria" }, those_present(grades))
+    format!(
+        "{total} {}: {}",
+        if total == 1 { phrase("assessment.criterion") } else { phrase("strength.criteria") },
+        those_present(grades)
+    )
 }
 
 impl Brief {
@@ -105,10 +125,15 @@ impl Brief {
         }
         page.heading("The evidence").facts([
             ("from", Some(record.map_or("a local run, unsigned".into(), |id| format!("record {}", id.short())))),
-            ("landed as", baseline.as_ref().map(|it| format!("{} in {}", it.strength, it.delivery))),
+            (
+                "landed as",
+                baseline
+                    .as_ref()
+                    .map(|it| say!("strength.grade-in-delivery", grade = term(&it.strength), delivery = it.delivery)),
+            ),
             ("tests", Some(graded.tests.join(", ")).filter(|tests| !tests.is_empty())),
-            ("lines run", Some(lines(graded).join("; ")).filter(|lines| !lines.is_empty())),
-            ("mutants", Some(counts(&graded.mutants))),
+            (phrase("strength.lines-run"), Some(lines(graded).join("; ")).filter(|lines| !lines.is_empty())),
+            (phrase("strength.mutants"), Some(counts(&graded.mutants))),
         ]);
         if !graded.survivors.is_empty() {
             edits(page.heading("Edits that its tests do not notice"), &graded.survivors);
@@ -131,7 +156,14 @@ fn lines(graded: &Graded) -> Vec<String> {
 }
 
 fn counts(&Tally { killed, survived, unreached, timeout, unviable, untried }: &Tally) -> String {
-    let names = ["killed", "survived", "not reached", "timed out", "did not build or run", "past the cap"];
+    let names = [
+        phrase("strength.killed"),
+        phrase("strength.survived"),
+        phrase("strength.not-reached"),
+        phrase("strength.timed-out"),
+        phrase("strength.unviable"),
+        phrase("strength.past-the-cap"),
+    ];
     those_present(
         [killed, survived, unreached, timeout, unviable, untried].map(|count| count as usize).into_iter().zip(names),
     )
@@ -139,7 +171,9 @@ fn counts(&Tally { killed, survived, unreached, timeout, unviable, untried }: &T
 
 fn those_present(counts: impl IntoIterator<Item = (usize, impl std::fmt::Display)>) -> String {
     let present = counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, name)| format!("{count} {name}"));
-    Some(present.collect::<Vec<_>>().join(", ")).filter(|text| !text.is_empty()).unwrap_or("none".into())
+    Some(present.collect::<Vec<_>>().join(", "))
+        .filter(|text| !text.is_empty())
+        .unwrap_or(phrase("strength.none").into())
 }
 
 fn tone(grade: Grade) -> Tone {

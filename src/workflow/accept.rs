@@ -10,8 +10,10 @@ use super::{Error, Inspection, Result, approve::Offer, files, refuse_if_any};
 use crate::{
     documents::paths,
     gate::{Chain, Code, Finding, Stage, listed},
+    language::phrase,
     names::{Digest, Identity, Invalid, Phase, Slug},
     record::{Approval, Channel, Draft, MAX_RECORD_BYTES, Sealed},
+    say,
     subject::Manifest,
 };
 
@@ -197,6 +199,17 @@ impl Matter {
             Self::Proposal(slug) => format!("proposal {slug}"),
             Self::Result(slug) => format!("report {slug}"),
             Self::Contract => "proposal contract".into(),
+        }
+    }
+}
+
+impl Matter {
+    /// For a person. Its `Display` goes into the ledger, and so stays English.
+    pub fn spoken(&self) -> String {
+        match self {
+            Self::Proposal(slug) => say!("accept.the-proposal-for", slug),
+            Self::Result(slug) => say!("accept.the-result-of", slug),
+            Self::Contract => phrase("accept.the-contract").into(),
         }
     }
 }

@@ -12,7 +12,9 @@ use crate::{
     },
     gate::{Delivery, RequirementEdit, Side},
     git::Kind,
+    language::phrase,
     names::{GitId, Id, RepoPath},
+    say,
     subject::{Change, Entry, Part, Realm},
 };
 
@@ -85,24 +87,27 @@ impl Inspection<'_> {
 pub(super) fn requirement_diff(edit: &RequirementEdit, room: &mut Room) -> Diff {
     let RequirementEdit { capability, id, before, after } = edit;
     let [old, new] = [before, after].map(|side| side.as_ref().map(|requirement| requirement.text.as_bytes()));
-    let mut diff = Diff::prose(format!("{id} in {}", paths::living_spec(capability)), old, new, room);
+    let mut diff =
+        Diff::prose(say!("content.requirement-in-file", id, path = paths::living_spec(capability)), old, new, room);
     let [was, is] = [before, after].map(|side| side.as_ref().and_then(|it: &Requirement| it.section.as_deref()));
     if before.is_some() && after.is_some() && was != is {
         diff.action = Action::Changed;
-        diff.notes.push(was.map_or("It stood under no heading.".into(), |was| format!("It stood under \"{was}\".")));
+        diff.notes.push(
+            was.map_or(phrase("content.stood-under-no-heading").into(), |was| say!("content.it-stood-under", was)),
+        );
     }
-    diff.notes.extend(is.map(|section| format!("It stands under \"{section}\".")));
+    diff.notes.extend(is.map(|section| say!("content.it-stands-under", section)));
     diff
 }
 
 pub(super) fn outside_diff(delivery: &Delivery, moved: &[(Id, String)], room: &mut Room) -> Option<Diff> {
     let (capability, (before, after)) = delivery.spec.content.capability.as_ref().zip(delivery.outside.as_ref())?;
-    let name = format!("Text outside the requirements in {}", paths::living_spec(capability));
+    let name = say!("content.text-outside-requirements-in", path = paths::living_spec(capability));
     let mut diff = Diff::prose(name, Some(before.as_bytes()), Some(after.as_bytes()), room);
     for (id, section) in moved {
         diff.notes.push(match section.as_str() {
-            "" => format!("{id} now stands under no heading."),
-            section => format!("{id} now stands under \"{section}\"."),
+            "" => say!("content.now-stands-under-no", id),
+            section => say!("content.now-stands-under", id, section),
         });
     }
     Some(diff)

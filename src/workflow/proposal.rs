@@ -13,6 +13,7 @@ use crate::{
     },
     gate::{Delivery, Side},
     names::Phase,
+    say,
     subject::Change,
 };
 
@@ -60,17 +61,15 @@ impl Inspection<'_> {
             let (id, manual) = (criterion.id.clone(), criterion.manual);
             let tests: Vec<String> = proofs.get(&id).into_iter().flatten().map(ToString::to_string).collect();
             if manual {
-                proposal.warnings.push(format!("{id} rests on a reviewer's observation, not on a test"));
+                proposal.warnings.push(say!("proposal.rests-on-reviewer-observation", id));
             } else if tests.is_empty() {
-                proposal
-                    .warnings
-                    .push(format!("{id} names no test, so unless a test cites it only the review checks it"));
+                proposal.warnings.push(say!("proposal.names-no-test", id));
             }
             proposal.scenarios.push(Scenario { id, text: criterion.text.clone(), manual, tests });
         }
         for edit in &delivery.requirements {
             if edit.after.is_none() {
-                proposal.warnings.push(format!("{} is removed", edit.id));
+                proposal.warnings.push(say!("proposal.is-removed", id = edit.id));
             }
             let loose = edit.after.iter().flat_map(|requirement| requirement.unmeasurable());
             proposal

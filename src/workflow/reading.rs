@@ -16,15 +16,11 @@ use crate::{
         report::Content,
     },
     gate::{Code, Delivery, RequirementEdit, Side, Stage},
+    language::phrase,
     names::{Capability, Digest, GitId, Id, Identity, Phase, RepoPath},
     record::Approval,
     subject::{Entry, Manifest, Part, Version},
 };
-
-const SINCE: &str = "This compares what you signed with what is there now.";
-const NEW: &str = "This is new since you signed.";
-const GONE: &str = "What you signed is not in this clone, so this is shown whole.";
-const MOVED: &str = "What this starts from has changed since you signed, so it is shown whole.";
 
 /// A manifest's parts, with those of the plan and the spec that it binds by their subjects.
 struct Parts {
@@ -224,14 +220,19 @@ impl Comparison<'_> {
         let name = whole(&mut Room::none())?.name;
         let then = text.then.filter(|bytes| self.then.get(text.part) == Some(&Digest::of(bytes).to_string()));
         let note = match (self.then.get(text.part), then) {
-            (None, _) if self.then.is_whole => NEW,
-            (Some(_), _) if !text.context.iter().all(is_same) => MOVED,
+            (None, _) if self.then.is_whole => phrase("since.new-since-you-signed"),
+            (Some(_), _) if !text.context.iter().all(is_same) => phrase("since.moved"),
             (Some(_), _) if is_same(&text.part) => {
                 self.unchanged.push(name);
                 return None;
             }
-            (_, Some(then)) => return Some(Diff::prose(name, Some(&then), text.now, &mut self.room).noting(SINCE)),
-            (_, None) => GONE,
+            (_, Some(then)) => {
+                return Some(
+                    Diff::prose(name, Some(&then), text.now, &mut self.room)
+                        .noting(phrase("since.compares-what-you-signed")),
+                );
+            }
+            (_, None) => phrase("since.gone"),
         };
         whole(&mut self.room).map(|diff| diff.noting(note))
     }
@@ -243,12 +244,12 @@ impl Comparison<'_> {
                 self.unchanged.push(entry.path.to_string());
                 return Ok(None);
             }
-            (None, _) => (entry.clone(), fork, NEW),
-            (Some(signed), _) if signed.old != entry.old => (entry.clone(), fork, MOVED),
+            (None, _) => (entry.clone(), fork, phrase("since.new-since-you-signed")),
+            (Some(signed), _) if signed.old != entry.old => (entry.clone(), fork, phrase("since.moved")),
             (Some(signed), Some(tree)) if self.still_has(signed) => {
-                (Entry { old: signed.new, ..entry.clone() }, tree, SINCE)
+                (Entry { old: signed.new, ..entry.clone() }, tree, phrase("since.compares-what-you-signed"))
             }
-            (Some(_), _) => (entry.clone(), fork, GONE),
+            (Some(_), _) => (entry.clone(), fork, phrase("since.gone")),
         };
         Ok(Some(self.inspection.entry_diff(self.delivery, &shown, from, &mut self.room)?.noting(note)))
     }

@@ -16,6 +16,7 @@ mod git_model;
 mod guides;
 mod history;
 mod keys;
+mod language;
 mod ledger;
 mod local;
 mod manual;
