@@ -31,9 +31,10 @@ pub struct Strength {
     #[arg(long)]
     all: bool,
     /// Grade the criteria of this spec, in any dialect, with no delivery
-    #[arg(long, value_name = "FILE", conflicts_with = "slug", requires = "select")]
+    #[arg(long, value_name = "FILE", conflicts_with = "slug")]
     spec: Vec<PathBuf>,
-    /// The command that runs chosen tests, such as 'pytest --junitxml={report} {tests}' [default: the plan's]
+    /// The command that runs chosen tests, such as 'pytest --junitxml={report} {tests}' [default: the plan's; with
+    /// --spec, the language's usual one]
     #[arg(long, value_name = "COMMAND")]
     select: Option<String>,
     /// With --spec, what to mutate [default: all code but the tests]

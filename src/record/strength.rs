@@ -47,6 +47,9 @@ pub struct Graded {
     pub why: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub capability: Option<Capability>,
+    /// The spec that declares it, if that is no living spec.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<RepoPath>,
     pub tests: Vec<String>,
     pub mutants: Tally,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -2,8 +2,8 @@
 //!
 //! 1. The whole suite, unmutated, shows which tests each criterion has and that they pass.
 //! 2. Each criterion's tests, alone, show which mutants they reach in the scratch copy.
-//! 3. Each mutant meets the tests of all the criteria that reach it, in one run.
-//! 4. A criterion that such a run left without an answer meets the mutant alone.
+//! 3. Each criterion's tests, alone, meet each of its mutants. Beside another's, they could fail on what those left.
+//! 4. A mutant that is still alive meets the tests that reach it past their criterion's cap.
 //!
 //! Where criteria run code of their own, steps 2 and 3 take them in `pools`.
 //!
@@ -18,31 +18,37 @@ use super::{
     Error, Lab, Project, Promise, Result,
     grade::{self, Examined, Fate},
     lab::Session,
-    pools::{Pools, Round},
+    pools::Pools,
     select::Chosen,
     trial::{Code, Spot, Task},
 };
 use crate::{
     criteria::{self, Resolution, Status, TestCase, TestIndex},
-    documents::StrengthRule,
+    documents::{Percent, StrengthRule},
     record::{Grade, Strength},
 };
 
 /// A mutant may take this many times as long as the whole suite did, and `SLACK` more.
 const SLOWDOWN: u32 = 3;
 const SLACK: Duration = Duration::from_secs(10);
+/// Each run of a round holds most of the suite, so rounds pay only if that is quick.
+const QUICK_SUITE: Duration = Duration::from_secs(10);
 
 impl Lab<'_> {
     pub fn assess(&mut self, project: &Project<'_>, promises: &[Promise], rule: StrengthRule) -> Result<Strength> {
         let mut criteria = Vec::new();
         if !promises.is_empty() {
+            let is_sharded = self.is_sharded;
             let mut session = Session::new(self, project);
             let (cases, usual_time) = survey(&mut session, project)?;
             let index = TestIndex::new(&cases);
             criteria = promises.iter().map(|promise| bind(project, &index, promise)).collect();
             let pools = observe(&mut session, project, &mut criteria)?;
             criteria.iter_mut().for_each(|criterion| pick(project, criterion, rule.cap));
-            attack(&mut session, &mut criteria, &pools, usual_time.saturating_mul(SLOWDOWN).saturating_add(SLACK))?;
+            // Shards must split the work alike, however long the suite took each.
+            let pools = if usual_time < QUICK_SUITE && !is_sharded { pools } else { Pools::default() };
+            let limit = usual_time.saturating_mul(SLOWDOWN).saturating_add(SLACK);
+            attack(&mut session, &mut criteria, &pools, rule.threshold, limit)?;
         }
         Ok(grade::strength(&project.sources, &criteria, rule))
     }
@@ -96,10 +102,10 @@ fn observe(session: &mut Session<'_, '_>, project: &Project<'_>, criteria: &mut 
         (0..criteria.len()).filter(|&at| has_mutants && criteria[at].verdict.is_none()).collect();
     // LCOV is wanted for each criterion by itself.
     let pools = if project.select.writes_coverage() { Pools::default() } else { Pools::of(open.clone()) };
-    let trials = session.run(DOING, &pools.tasks(criteria, None), Duration::MAX)?;
+    let trials = session.run(DOING, &pools.observations(criteria), Duration::MAX)?;
     open.retain(|&position| {
         let criterion = &mut criteria[position];
-        criterion.passes_in_pools = pools.fate(position, criterion, &trials) == Some(Fate::Survived);
+        criterion.passes_in_pools = pools.passes(position, criterion, &trials);
         let Some(reached) = pools.reach(position, &trials).filter(|_| criterion.passes_in_pools) else { return true };
         criterion.reached = reached;
         false
@@ -166,7 +172,13 @@ fn pick(project: &Project<'_>, criterion: &mut Examined<'_>, cap: u32) {
 /// A mutant, and the criteria whose tests it is to meet in one run.
 type Meeting = (Spot, Vec<usize>);
 
-fn attack(session: &mut Session<'_, '_>, criteria: &mut [Examined<'_>], pools: &Pools, limit: Duration) -> Result<()> {
+fn attack(
+    session: &mut Session<'_, '_>,
+    criteria: &mut [Examined<'_>],
+    pools: &Pools,
+    threshold: Percent,
+    limit: Duration,
+) -> Result<()> {
     let picked = criteria.iter().flat_map(|criterion| &criterion.picked);
     let mut reaching: BTreeMap<Spot, Vec<usize>> = picked.map(|spot| (*spot, Vec::new())).collect();
     for (position, criterion) in criteria.iter().enumerate() {
@@ -175,32 +187,64 @@ fn attack(session: &mut Session<'_, '_>, criteria: &mut [Examined<'_>], pools: &
         }
     }
     let rounds = pools.rounds(criteria, |spot| reaching.get(spot).is_some_and(|positions| positions.len() == 1));
-    rounds.iter().flat_map(Round::values).for_each(|spot| drop(reaching.remove(spot)));
-    let (rounds, mut meetings) = (session.share(rounds), session.share(reaching));
-
-    let tasks: Vec<Task> = rounds.iter().flat_map(|round| pools.tasks(criteria, Some(round))).collect();
+    let tasks: Vec<Task> = rounds.iter().flat_map(|round| pools.attacks(criteria, round)).collect();
     let trials = session.run("trying mutants", &tasks, limit)?;
+    let mut pooled_survivors = BTreeMap::<usize, Vec<Spot>>::new();
     for (round, trials) in rounds.into_iter().zip(trials.chunks(pools.count().max(1))) {
         for (position, spot) in round {
-            match pools.fate(position, &criteria[position], trials) {
-                Some(fate) => drop(criteria[position].fates.insert(spot, fate)),
-                None => meetings.push((spot, vec![position])),
-            }
+            let Some(fate) = pools.fate(position, &criteria[position], trials) else { continue };
+            criteria[position].fates.insert(spot, fate);
+            pooled_survivors.entry(position).or_default().extend((fate == Fate::Survived).then_some(spot));
+            reaching.remove(&spot);
         }
     }
+
+    let (reaching, mut meetings) = (session.share(reaching), Vec::new());
+    for (spot, positions) in &reaching {
+        let pickers = positions.iter().filter(|&&position| criteria[position].picked.contains(spot));
+        meetings.extend(pickers.map(|&position| (*spot, vec![position])));
+    }
+    let mut met = BTreeSet::new();
+    loop {
+        met.extend(meet(session, criteria, meetings, limit)?);
+        meetings = doubts(criteria, &mut pooled_survivors, threshold);
+        if meetings.is_empty() {
+            break;
+        }
+    }
+    let past_the_cap = |(spot, mut positions): Meeting| {
+        let is_alive = positions.iter().all(|&position| criteria[position].fates.get(&spot) != Some(&Fate::Killed));
+        positions.retain(|&position| !criteria[position].picked.contains(&spot));
+        (is_alive && !positions.is_empty()).then_some((spot, positions))
+    };
+    let meetings = reaching.into_iter().filter_map(past_the_cap).collect();
+    met.extend(meet(session, criteria, meetings, limit)?);
     // Out of its pools, a test that leans on another would fail whatever the mutant.
-    let met: BTreeSet<usize> = meetings.iter().flat_map(|(_, positions)| positions).copied().collect();
-    let unconfirmed: Vec<usize> = met.into_iter().filter(|&position| !criteria[position].passes_alone).collect();
-    meet(session, criteria, meetings, limit)?;
-    try_alone(session, criteria, &unconfirmed)
+    met.retain(|&position| !criteria[position].passes_alone);
+    try_alone(session, criteria, &Vec::from_iter(met))
 }
 
+/// A neighbour's test may have done what the mutant left undone. So survivors of pools are tried alone, one for each
+/// criterion, until those that are certain make it weak.
+fn doubts(criteria: &[Examined<'_>], survivors: &mut BTreeMap<usize, Vec<Spot>>, threshold: Percent) -> Vec<Meeting> {
+    let next = |(&position, doubted): (&usize, &mut Vec<Spot>)| {
+        let Examined { picked, fates, .. } = &criteria[position];
+        let is_certain = |spot: &Spot| fates.get(spot) == Some(&Fate::Survived) && !doubted.contains(spot);
+        let at_best = picked.iter().filter(|spot| !is_certain(spot)).count();
+        let could_be_kept = threshold.is_reached(at_best as u32, picked.len() as u32);
+        Some((doubted.pop().filter(|_| could_be_kept)?, vec![position]))
+    };
+    survivors.iter_mut().filter_map(next).collect()
+}
+
+/// Gives the criteria whose tests ran alone.
 fn meet(
     session: &mut Session<'_, '_>,
     criteria: &mut [Examined<'_>],
     mut meetings: Vec<Meeting>,
     limit: Duration,
-) -> Result<()> {
+) -> Result<BTreeSet<usize>> {
+    let mut met = BTreeSet::new();
     while !meetings.is_empty() {
         let task = |(spot, positions): &Meeting| Task {
             code: Code::Mutated(vec![*spot]),
@@ -208,17 +252,19 @@ fn meet(
         };
         let trials = session.run("trying mutants", &meetings.iter().map(task).collect::<Vec<_>>(), limit)?;
         for ((spot, positions), trial) in std::mem::take(&mut meetings).into_iter().zip(trials) {
-            // A hang, a crash or a stop at the first failure may have been another criterion's doing.
             for &position in &positions {
                 let criterion = &mut criteria[position];
                 let fate = criterion.fate(&trial);
-                let is_unanswered = matches!(fate, Fate::Timeout | Fate::Unviable);
-                if is_unanswered && positions.len() > 1 && criterion.picked.contains(&spot) {
+                criterion.fates.insert(spot, fate);
+                if positions.len() == 1 {
+                    met.insert(position);
+                    criterion.passes_alone |= fate == Fate::Survived;
+                } else if fate != Fate::Survived {
+                    // A failure, a hang or a crash may have been another criterion's doing.
                     meetings.push((spot, vec![position]));
                 }
-                criterion.fates.insert(spot, fate);
             }
         }
     }
-    Ok(())
+    Ok(met)
 }

@@ -108,9 +108,9 @@ fn graded(sources: &[Source], criterion: &Examined<'_>, rule: StrengthRule) -> G
     };
     let lines = lines.iter().filter(|(_, lines)| !lines.is_empty());
     let lines = lines.filter_map(|(file, lines)| Some((sources.get(*file)?.path.clone(), ranges(lines)))).collect();
-    let Promise { id, capability, .. } = criterion.promise;
+    let Promise { id, capability, source, .. } = criterion.promise;
     let (id, capability, tests) = (id.clone(), capability.clone(), criterion.tests.iter().cloned().collect());
-    Graded { id, strength, why, capability, tests, mutants, survivors, lines, tried }
+    Graded { id, strength, why, capability, source: source.clone(), tests, mutants, survivors, lines, tried }
 }
 
 fn count(tally: &mut Tally, fate: Option<Fate>) -> &mut u32 {

@@ -1,7 +1,7 @@
 //! Running tasks in parallel, and never the same one twice.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     ffi::OsString,
     sync::{
         Mutex,
@@ -46,6 +46,8 @@ pub struct Lab<'a> {
     pub jobs: usize,
     /// Whether the piece of work at a position is this worker's to try.
     pub takes: &'a dyn Fn(usize) -> bool,
+    /// Whether this is one shard of several, or their merge.
+    pub is_sharded: bool,
     pub progress: Progress<'a>,
     /// Earlier results.
     pub known: Trials,
@@ -82,16 +84,17 @@ impl<'a, 'b> Session<'a, 'b> {
     /// The trials are in the tasks' order.
     pub fn run(&mut self, doing: &str, tasks: &[Task], time_limit: Duration) -> Result<Vec<Trial>> {
         let keys: Vec<Digest> = tasks.iter().map(|task| self.key(task)).collect();
-        let mut pending = BTreeMap::new();
+        // In order, so that a worker builds a mutant once for all the criteria that meet it.
+        let (mut pending, mut seen) = (Vec::new(), BTreeSet::new());
         for (key, task) in keys.iter().zip(tasks) {
             match self.lab.known.0.remove(key) {
                 Some(trial) => drop(self.lab.used.0.insert(*key, trial)),
-                None if !self.lab.used.0.contains_key(key) => drop(pending.insert(*key, task)),
+                None if !self.lab.used.0.contains_key(key) && seen.insert(key) => pending.push((*key, task)),
                 None => {}
             }
         }
         if !pending.is_empty() {
-            let done = self.execute(doing, &Vec::from_iter(pending), time_limit.min(self.lab.time_limit))?;
+            let done = self.execute(doing, &pending, time_limit.min(self.lab.time_limit))?;
             self.lab.used.0.extend(done);
         }
         let missing = || Error("the shards lack a result: they ran with other options, or their tests differed".into());

@@ -68,6 +68,8 @@ pub struct Promise {
     /// The id that tests cite it by, which is longer where several specs have the same one.
     pub cited_as: Id,
     pub capability: Option<Capability>,
+    /// The spec that declares it, if that is no living spec.
+    pub source: Option<RepoPath>,
     /// The tests named for it. Those that cite it count too.
     pub named: Vec<String>,
     /// The mutants that its landed grade rests on.
@@ -78,7 +80,15 @@ pub struct Promise {
 
 impl Promise {
     pub fn new(id: Id, named: Vec<String>) -> Self {
-        Self { cited_as: id.clone(), id, capability: None, named, tried: BTreeMap::new(), is_guarded: false }
+        Self {
+            cited_as: id.clone(),
+            id,
+            capability: None,
+            source: None,
+            named,
+            tried: BTreeMap::new(),
+            is_guarded: false,
+        }
     }
 }
 

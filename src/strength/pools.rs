@@ -1,12 +1,14 @@
 //! Running several criteria's tests in one command, since starting a runner often costs more than the tests do.
 //!
 //! Each criterion sits in two pools, and no other sits in both. So code that just those two pools reach is that
-//! criterion's alone. And if its tests end the same way in both, no one neighbour's test or mutant was the cause.
+//! criterion's alone. And each neighbour's mutant is in some third pool: if its tests pass there, and fail in its own
+//! two, no neighbour's mutant or failing test was the cause.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     grade::{Examined, Fate},
+    select::Chosen,
     trial::{Code, Spot, Task, Trial},
 };
 
@@ -29,22 +31,34 @@ impl Pools {
         if 2 * count <= seats.len() { Self { count, seats } } else { Self::default() }
     }
 
-    /// One task for each pool. Its tests are always the same, so observing them also shows that they pass unmutated.
-    pub fn tasks(&self, criteria: &[Examined<'_>], round: Option<&Round>) -> Vec<Task> {
-        let task = |pool| {
-            let members = self.seats.iter().filter(move |(_, seats)| seats.contains(&pool)).map(|(member, _)| member);
-            let mutated =
-                |round: &Round| Code::Mutated(members.clone().filter_map(|it| round.get(it)).copied().collect());
-            let code = round.map_or(Code::Observed, mutated);
-            Task { code, tests: members.flat_map(|&member| criteria[member].chosen.iter().cloned()).collect() }
-        };
-        (0..self.count).map(task).collect()
+    fn members(&self, pool: usize) -> impl Iterator<Item = &usize> {
+        self.seats.iter().filter(move |(_, seats)| seats.contains(&pool)).map(|(member, _)| member)
     }
 
-    /// What a criterion's two pools agree on.
+    /// One task for each pool, with its members' tests.
+    pub fn observations(&self, criteria: &[Examined<'_>]) -> Vec<Task> {
+        (0..self.count).map(|pool| Task { code: Code::Observed, tests: tests(criteria, self.members(pool)) }).collect()
+    }
+
+    /// Whether a criterion's tests passed in both of its observations.
+    pub fn passes(&self, member: usize, criterion: &Examined<'_>, trials: &[Trial]) -> bool {
+        let passed = |&pool: &usize| trials.get(pool).is_some_and(|trial| criterion.fate(trial) == Fate::Survived);
+        self.seats.get(&member).is_some_and(|seats| seats.iter().all(passed))
+    }
+
+    /// One task for each pool, with its members' mutants and the tests of the whole round.
+    pub fn attacks(&self, criteria: &[Examined<'_>], round: &Round) -> Vec<Task> {
+        let code = |pool| Code::Mutated(self.members(pool).filter_map(|member| round.get(member)).copied().collect());
+        (0..self.count).map(|pool| Task { code: code(pool), tests: tests(criteria, round.keys()) }).collect()
+    }
+
+    /// What a criterion's two attacks agree on, if its tests passed in all the others.
     pub fn fate(&self, member: usize, criterion: &Examined<'_>, trials: &[Trial]) -> Option<Fate> {
-        let [one, other] = self.seats.get(&member)?.map(|pool| trials.get(pool).map(|trial| criterion.fate(trial)));
-        one.filter(|fate| one == other && matches!(fate, Fate::Killed | Fate::Survived))
+        let seats @ [first, _] = self.seats.get(&member)?;
+        let fate = criterion.fate(trials.get(*first)?);
+        let expected = |pool| if seats.contains(&pool) { fate } else { Fate::Survived };
+        let agree = trials.iter().enumerate().all(|(pool, trial)| criterion.fate(trial) == expected(pool));
+        (agree && matches!(fate, Fate::Killed | Fate::Survived)).then_some(fate)
     }
 
     /// What a criterion reaches, unless some of it may be another's doing.
@@ -69,4 +83,8 @@ impl Pools {
     pub fn count(&self) -> usize {
         self.count
     }
+}
+
+fn tests<'a>(criteria: &[Examined<'_>], members: impl Iterator<Item = &'a usize>) -> BTreeSet<Chosen> {
+    members.flat_map(|&member| criteria[member].chosen.iter().cloned()).collect()
 }

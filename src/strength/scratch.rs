@@ -1,7 +1,7 @@
 //! A private copy of the project, in which one worker runs tests.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     ffi::{OsStr, OsString},
     fs::{self, File},
     io::{self, Write},
@@ -15,18 +15,31 @@ use std::{
 
 use bstr::ByteSlice;
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 use super::{Error, Project, Result};
 use crate::{git::Kind, names::RepoPath};
 
-/// Installed dependencies, which git ignores and the tests need. They are linked, not copied.
+/// Installed dependencies, which git ignores and the tests need.
 const DEPENDENCIES: [&str; 4] = ["node_modules", ".venv", "venv", "vendor"];
+/// What builds make. It stays from one run to the next, and whatever else a run leaves is removed.
+const BUILT: [&str; 8] = ["target", "build", "dist", "__pycache__", ".gradle", ".tox", ".nox", "Cargo.lock"];
+/// Where runners keep their reports inside those.
+const REPORTS: [&str; 3] = ["nextest", "surefire-reports", "test-results"];
 /// Variables that could lead the tests back to the user's own files.
 const SEARCH_PATHS: [&str; 4] = ["PYTHONPATH", "NODE_PATH", "CLASSPATH", "PWD"];
 
 pub(super) struct Scratch {
     _home: TempDir,
     pub root: PathBuf,
+    /// The files as the next run is to find them.
+    master: PathBuf,
+    /// Each of those, and the time that its copy was given, if that is current.
+    files: BTreeMap<PathBuf, Option<SystemTime>>,
+    folders: BTreeSet<PathBuf>,
+    /// Links and submodules.
+    others: BTreeSet<PathBuf>,
+    temporary: PathBuf,
     /// For what one run writes: its report, its coverage and its probes' markers.
     pub output: PathBuf,
     pub environment: Vec<(OsString, OsString)>,
@@ -37,38 +50,73 @@ impl Scratch {
     pub fn new(project: &Project<'_>, environment: &[(OsString, OsString)]) -> Result<Self> {
         let home = tempfile::Builder::new().prefix("countersign-").tempdir().map_err(Error::scratch)?;
         let real = home.path().canonicalize().map_err(Error::scratch)?;
-        let (root, output) = (real.join("project"), real.join("output"));
-        fs::create_dir(&root).map_err(Error::scratch)?;
-        let mut scratch = Self { _home: home, root, output, environment: Vec::new(), last_write: SystemTime::now() };
+        let [root, master, temporary, output] = ["project", "master", "tmp", "output"].map(|name| real.join(name));
+        let above = project.paths.iter().flat_map(|path| relative(path).ancestors().skip(1));
+        let folders = above.chain([Path::new("")]).map(Into::into).collect();
+        let (files, others) = Default::default();
+        let mut scratch = Self {
+            _home: home,
+            root,
+            master,
+            files,
+            folders,
+            others,
+            temporary,
+            output,
+            environment: Vec::new(),
+            last_write: SystemTime::now(),
+        };
         scratch.fill(project)?;
         scratch.environment = scratch.redirect(project, environment);
-        scratch.last_write = SystemTime::now();
         Ok(scratch)
     }
 
     /// Every folder is made before any link, so that nothing is written through one.
-    fn fill(&self, project: &Project<'_>) -> Result<()> {
-        let folders: BTreeSet<&Path> =
-            project.paths.iter().flat_map(|path| relative(path).ancestors().skip(1)).collect();
-        folders.iter().try_for_each(|folder| fs::create_dir_all(self.root.join(folder))).map_err(Error::scratch)?;
+    fn fill(&mut self, project: &Project<'_>) -> Result<()> {
+        for top in [&self.root, &self.master] {
+            self.folders.iter().try_for_each(|folder| fs::create_dir_all(top.join(folder))).map_err(Error::scratch)?;
+        }
         for (path, item) in project.paths.iter().zip(&project.items) {
-            let (place, content) =
-                (self.root.join(relative(path)), || project.objects.blob(item.id).map_err(Error::of));
+            let (inside, content) = (relative(path), || project.objects.blob(item.id).map_err(Error::of));
             let made = match item.kind {
-                Kind::Submodule => symlink(project.root.join(relative(path)), place),
-                Kind::Link => symlink(OsStr::from_bytes(&content()?), place),
+                Kind::Submodule => self.copy_installed(project.root, inside),
+                Kind::Link => symlink(OsStr::from_bytes(&content()?), self.root.join(inside)),
                 kind => {
                     let (mode, content) = (if kind == Kind::Executable { 0o755 } else { 0o644 }, content()?);
-                    let file = File::options().write(true).create_new(true).mode(mode).open(place);
+                    self.files.insert(inside.into(), None);
+                    let file = File::options().write(true).create_new(true).mode(mode).open(self.master.join(inside));
                     file.and_then(|mut file| file.write_all(&content))
                 }
             };
             made.map_err(|error| Error(format!("cannot copy {path}: {error}")))?;
+            self.others.extend((!self.files.contains_key(inside)).then(|| inside.into()));
         }
-        for installed in folders.iter().flat_map(|folder| DEPENDENCIES.map(|name| folder.join(name))) {
-            let (theirs, ours) = (project.root.join(&installed), self.root.join(&installed));
-            if theirs.is_dir() && ours.symlink_metadata().is_err() {
-                symlink(theirs, ours).map_err(Error::scratch)?;
+        self.reset().map_err(Error::scratch)?;
+        for installed in self.folders.iter().flat_map(|folder| DEPENDENCIES.map(|name| folder.join(name))) {
+            if self.root.join(&installed).symlink_metadata().is_err() {
+                let copied = self.copy_installed(project.root, &installed);
+                copied.map_err(|error| Error(format!("cannot copy {}: {error}", installed.display())))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Through a link, a package manager would rewrite the user's own folder, and a workspace's packages would load
+    /// the user's unmutated code.
+    fn copy_installed(&self, theirs: &Path, folder: &Path) -> io::Result<()> {
+        let (from, real) = (theirs.join(folder), theirs.canonicalize()?);
+        let entries = WalkDir::new(&from).into_iter().filter_entry(|entry| entry.file_name() != ".git");
+        for entry in entries.take_while(|_| from.is_dir()) {
+            let entry = entry?;
+            let place = self.root.join(entry.path().strip_prefix(theirs).map_err(io::Error::other)?);
+            if entry.file_type().is_dir() || entry.depth() == 0 {
+                fs::create_dir(place)?;
+            } else if entry.file_type().is_file() {
+                fs::copy(entry.path(), &place)?;
+                // Compiled code is trusted by its source's time.
+                File::open(place)?.set_modified(entry.metadata()?.modified()?)?;
+            } else if let (true, Ok(target)) = (entry.path_is_symlink(), entry.path().canonicalize()) {
+                symlink(target.strip_prefix(&real).map(|inside| self.root.join(inside)).unwrap_or(target), place)?;
             }
         }
         Ok(())
@@ -94,6 +142,7 @@ impl Scratch {
         }
         // Workers that shared a build folder would run each other's mutants.
         redirected.push(("CARGO_TARGET_DIR".into(), self.root.join("target").into()));
+        redirected.push(("TMPDIR".into(), self.temporary.clone().into()));
         redirected
     }
 
@@ -106,11 +155,46 @@ impl Scratch {
         files.filter_map(|source| above_package(self.root.join(relative(&source.path)))).collect()
     }
 
-    pub fn write(&self, path: &RepoPath, content: &[u8]) -> io::Result<()> {
-        let place = self.root.join(relative(path));
-        let mut file = File::create(place)?;
-        file.write_all(content)?;
-        file.set_modified(self.last_write)
+    /// It takes effect at the next [`Self::reset`].
+    pub fn write(&mut self, path: &RepoPath, content: &[u8]) -> io::Result<()> {
+        self.files.insert(relative(path).into(), None);
+        fs::write(self.master.join(relative(path)), content)
+    }
+
+    /// Undoes what the last run did. A failing test may not have cleaned up, and would fail on the next mutant too.
+    pub fn reset(&mut self) -> io::Result<()> {
+        remove(&self.temporary);
+        fs::create_dir_all(&self.temporary)?;
+        for folder in &self.folders {
+            let place = self.root.join(folder);
+            if !place.symlink_metadata().is_ok_and(|about| about.is_dir()) {
+                remove(&place);
+                fs::create_dir(&place)?;
+            }
+            for entry in fs::read_dir(&place)? {
+                let name = entry?.file_name();
+                let (inside, place) = (folder.join(&name), place.join(&name));
+                if self.files.contains_key(&inside) || self.folders.contains(&inside) || self.others.contains(&inside) {
+                    continue;
+                }
+                if !BUILT.iter().chain(&DEPENDENCIES).any(|lasting| name == *lasting) {
+                    remove(&place);
+                } else if !place.is_symlink() && BUILT.iter().any(|built| name == *built) {
+                    REPORTS.iter().for_each(|reports| remove(&place.join(reports)));
+                }
+            }
+        }
+        for (inside, written) in &mut self.files {
+            let place = self.root.join(inside);
+            let modified = || place.symlink_metadata().and_then(|about| about.modified()).ok();
+            if written.is_none() || *written != modified() {
+                remove(&place);
+                fs::copy(self.master.join(inside), &place)?;
+                File::open(&place)?.set_modified(self.last_write)?;
+                *written = modified();
+            }
+        }
+        Ok(())
     }
 
     /// Empties the output folder, and dates the coming writes at least a second after the last. Python trusts compiled
@@ -122,6 +206,11 @@ impl Scratch {
         }
         fs::create_dir(&self.output)
     }
+}
+
+/// Most often there is nothing to remove.
+fn remove(place: &Path) {
+    fs::remove_file(place).or_else(|_| fs::remove_dir_all(place)).ok();
 }
 
 fn relative(path: &RepoPath) -> &Path {

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, ffi::OsString, path::Path};
 
-use super::{Error, Result};
+use super::{Error, Result, Source};
 use crate::{criteria::TestCase, names::RepoPath};
 
 /// In the order of their positional parameters. `{tests}` takes all the rest.
@@ -37,6 +37,15 @@ impl Select {
             return Err(Error("`Select:` chooses no tests; put {tests}, {pattern} or {methods} in it".into()));
         }
         Ok(Self(command))
+    }
+
+    /// The usual runner of the language that all the sources are in.
+    pub fn usual(sources: &[Source]) -> Result<Self> {
+        let commands: BTreeSet<_> = sources.iter().map(|source| source.usual_select.as_deref()).collect();
+        match Vec::from_iter(commands).as_slice() {
+            [Some(command)] => Self::new(command),
+            _ => Err(Error("name the runner, as in --select 'pytest --junitxml={report} {tests}'".into())),
+        }
     }
 
     pub(super) fn as_str(&self) -> &str {

@@ -26,6 +26,7 @@ pub struct Source {
     pub path: RepoPath,
     pub(super) text: Vec<u8>,
     pub mutants: Vec<Mutant>,
+    pub(super) usual_select: Option<String>,
     probe: Probe,
     preamble_at: usize,
 }
@@ -72,7 +73,7 @@ impl Source {
         let probe = language.rules.probe;
         let is_followed = |node: &Node| probe.preamble.as_ref().is_some_and(|it| it.follows == node.kind());
         let preamble_at = root.children(&mut root.walk()).find(is_followed).map_or(0, |node| node.end_byte());
-        Ok(Self { path, text, mutants, probe, preamble_at })
+        Ok(Self { path, text, mutants, usual_select: language.rules.select, probe, preamble_at })
     }
 
     /// Whatever reaches a mutant reaches any around it, so those of different criteria do not overlap.
@@ -86,6 +87,7 @@ impl Source {
         let (mut text, mut copied) = (Vec::new(), 0);
         for (range, replacement) in edits {
             text.extend(self.text.get(copied..range.start).unwrap_or_default());
+            text.extend(gap(&text, replacement));
             text.extend(replacement);
             copied = range.end;
         }
@@ -97,7 +99,7 @@ impl Source {
         let (lead, trail) = surroundings(&self.text, &mutant.range);
         let line = |middle: &[u8]| {
             let (shown, cut) = middle.split_at(middle.len().min(SHOWN_BYTES));
-            let whole = [lead, shown, if cut.is_empty() { b"" } else { b"..." }, trail].concat();
+            let whole = [lead, gap(lead, shown), shown, if cut.is_empty() { b"" } else { b"..." }, trail].concat();
             whole.to_str_lossy().split_whitespace().collect::<Vec<_>>().join(" ")
         };
         let (before, after) = (line(&self.text[mutant.range.clone()]), line(&mutant.replacement));
@@ -216,6 +218,12 @@ fn apply<'a>(
     };
     edits.retain(|(edited, replacement)| text[edited.byte_range()] != *replacement);
     Some((if language.rules.probe.statements_in.is_empty() { part } else { statement? }, edits))
+}
+
+/// A space, where two words would run together, as when `return(a)` becomes `return None`.
+fn gap(before: &[u8], after: &[u8]) -> &'static [u8] {
+    let is_word = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphanumeric);
+    if is_word(before.last()) && is_word(after.first()) { b" " } else { b"" }
 }
 
 fn lists(names: &[String], name: &str) -> bool {

@@ -39,6 +39,15 @@ fn javascript_and_typescript() {
 }
 
 #[test]
+fn no_mutant_is_a_slip_of_syntax_that_a_test_would_seem_to_notice() {
+    assert_eq!(mutants("a.py", "def f(a):\n    if(a):\n        return(a)\n"), ["if not ((a)):", "return None"]);
+    let script = source("a.js", "function f(a) {\n  return(a ?? b ?? c in d)\n}\n");
+    let all: Vec<_> = script.mutants.iter().map(|mutant| script.mutated([mutant])).collect();
+    assert_eq!(all, [b"function f(a) {\n  return undefined\n}\n"]);
+    assert!(String::from_utf8(script.probed(0, Path::new("/"))).unwrap().contains("return Array("));
+}
+
+#[test]
 fn rust() {
     let text = "const fn c() -> u8 { 1 }\nfn f(a: (u8,)) -> bool {\n    let _ = [0; 2 + 2];\n    if let Some(_) = g() { h(); }\n    \
                 a.0 < 7\n}\n#[cfg(test)]\n// Not the product.\nmod tests { fn t() -> u8 { 1 } }\n";

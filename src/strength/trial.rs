@@ -89,11 +89,13 @@ impl Worker {
         self.prepare(sources, if uses_coverage { &Code::Unmutated } else { &task.code }).map_err(Error::scratch)?;
         let Scratch { root, output, environment, .. } = &self.scratch;
         let (report, coverage) = (output.join("junit.xml"), output.join("lcov.info"));
+        let usual = || find_reports(root, setting.reports).map(|all| all.into_iter().map(|(_, place)| place).collect());
         let reports = || match select.names_report() {
             true => Ok(Vec::from_iter(report.is_file().then(|| report.clone()))),
-            false => find_reports(root, setting.reports).map(|all| all.into_iter().map(|(_, place)| place).collect()),
+            false => usual(),
         };
-        reports().map_err(Error::of)?.iter().try_for_each(fs::remove_file).map_err(Error::scratch)?;
+        // After a failed build, a command could copy the last run's report to `{report}`.
+        usual().map_err(Error::of)?.iter().try_for_each(fs::remove_file).map_err(Error::scratch)?;
 
         let (script, parameters) = select.invocation(&task.tests, &report, &coverage);
         let job = Job { dir: root, environment, time_limit, interrupted };
@@ -136,7 +138,7 @@ impl Worker {
             };
             self.scratch.write(&source.path, &text)?;
         }
-        Ok(())
+        self.scratch.reset()
     }
 }
 

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 
 use super::{Error, Inspection, Result};
 use crate::{
-    documents::{LivingSpec, MAX_DOCUMENT_BYTES, Place, Plan, Spec, StrengthGate, paths},
+    documents::{LivingSpec, MAX_DOCUMENT_BYTES, Place, Plan, Spec, Specification, StrengthGate, paths},
     gate::{self, Delivery, Files, Ledger, Node, Side},
     ledger::Reader,
     names::{Capability, GitId, Id, RepoPath, Role, Slug},
@@ -169,6 +169,12 @@ impl Inspection<'_> {
     }
 
     fn still_declares(&self, graded: &Graded, living: &mut HashMap<Capability, HashSet<Id>>) -> Result<bool> {
+        if let Some(source) = &graded.source {
+            // An id that two sources share was graded with its spec's name before it.
+            let is_it = |id: &Id| format!(".{}", graded.id).ends_with(&format!(".{id}"));
+            let spec = Specification::parse(&self.text(Side::Head, source)?);
+            return Ok(spec.is_ok_and(|spec| spec.criteria.iter().any(|clause| is_it(&clause.id))));
+        }
         let Some(capability) = &graded.capability else { return Ok(false) };
         if !living.contains_key(capability) {
             let spec = LivingSpec::parse(&self.text(Side::Head, &paths::living_spec(capability))?).unwrap_or_default();

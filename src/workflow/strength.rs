@@ -28,8 +28,8 @@ use crate::{
 
 const MAX_SOURCE_BYTES: usize = 4 << 20;
 const MAX_TRIALS_BYTES: usize = 1 << 30;
-/// The ends of the names of variables that choose a toolchain or change what it does.
-const TOOL_SETTINGS: [&str; 7] = ["PATH", "_ENV", "_HOME", "FLAGS", "OPTIONS", "OPTS", "TOOLCHAIN"];
+/// Variables that differ from one shell to the next, and that no test depends on.
+const SHELL_STATE: [&str; 7] = ["_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES", "WINDOWID"];
 
 /// How tests are run.
 pub struct Means<'a> {
@@ -167,7 +167,6 @@ impl Inspection<'_> {
 impl Workspace {
     /// Grades the criteria of specs in any dialect, on the work tree as it is.
     pub fn strength_of(&self, specs: &Specs<'_>, wishes: &Wishes<'_>, means: &Means<'_>) -> Result<Vec<Assessed>> {
-        let select = Select::new(wishes.select.ok_or_else(|| Error::cannot("--spec needs --select"))?)?;
         let rule = wishes.over(StrengthRule::new(StrengthGate::Off, None, None));
         if rule.gate == StrengthGate::NoRegression {
             return Err(Error::cannot("no-regression needs a delivery, since only deliveries leave a baseline"));
@@ -187,6 +186,7 @@ impl Workspace {
         let is_wanted = |path: &RepoPath| specs.sources.is_empty() || specs.sources.matches(path);
         let mut project =
             self.project(&snapshot.objects, snapshot.tree, citations, &is_wanted, &|_, _| Ok(Vec::new()))?;
+        let select = wishes.select.map_or_else(|| Select::usual(&project.sources), Select::new)?;
         (project.select, project.reports) = (select, specs.reports.clone());
         self.in_lab(snapshot.tree, &Config::default(), means, |lab| {
             let mut strength = lab.assess(&project, &promises, rule)?;
@@ -243,13 +243,17 @@ impl Workspace {
     ) -> Result<Vec<Assessed>> {
         let Means { environment, interrupted, progress, .. } = *means;
         let time_limit = means.time_limit.unwrap_or(Duration::from_secs(60 * u64::from(config.verify_timeout_minutes)));
-        let cache = self.cache_path(environment);
         let cores = std::thread::available_parallelism().map_or(1, Into::into);
         let (mut jobs, mut known, mut shard) =
             (means.jobs.or(config.strength_jobs.map(Into::into)).unwrap_or(cores), Trials::default(), Part::WHOLE);
+        let (cache, conditions) =
+            (self.repo.private_dir().join("mutants.json"), conditions(environment, time_limit, jobs));
         match means.work {
             // A cache that cannot be read is only a slower run.
-            Work::Cached => known = read(&cache).unwrap_or_default(),
+            Work::Cached => {
+                let cached = read::<(Digest, Trials)>(&cache).ok().filter(|(then, _)| *then == conditions);
+                known = cached.map(|(_, trials)| trials).unwrap_or_default();
+            }
             Work::Afresh => {}
             Work::Shard(part, out) => {
                 read::<ShardFile>(out).and_then(|_| files::remove(out)).ok();
@@ -258,13 +262,23 @@ impl Workspace {
             Work::Merge(paths) => (jobs, known) = (0, merge(paths, tree)?),
         }
         let takes = &|position| shard.takes(position);
-        let mut lab =
-            Lab { environment, time_limit, interrupted, jobs, takes, progress, known, used: Trials::default() };
+        let is_sharded = matches!(means.work, Work::Shard(..) | Work::Merge(_));
+        let mut lab = Lab {
+            environment,
+            time_limit,
+            interrupted,
+            jobs,
+            takes,
+            is_sharded,
+            progress,
+            known,
+            used: Trials::default(),
+        };
         let assessed = work(&mut lab)?;
         match means.work {
             Work::Shard(_, out) => write(out, &ShardFile { shard, tree, trials: lab.used })?,
             // Tests may fail for want of something that is then installed, which no key would show.
-            Work::Cached if lab.used.were_healthy() => write(&cache, &lab.used)?,
+            Work::Cached if lab.used.were_healthy() => write(&cache, &(conditions, lab.used))?,
             _ => {}
         }
         if !matches!(means.work, Work::Shard(..)) {
@@ -272,12 +286,13 @@ impl Workspace {
         }
         Ok(assessed)
     }
+}
 
-    fn cache_path(&self, environment: &[(OsString, OsString)]) -> PathBuf {
-        let is_setting = |name: &OsString| TOOL_SETTINGS.iter().any(|end| name.to_string_lossy().ends_with(end));
-        let settings: BTreeSet<_> = environment.iter().filter(|(name, _)| is_setting(name)).collect();
-        self.repo.private_dir().join(format!("mutants/{}.json", Digest::of(format!("{settings:?}")).short()))
-    }
+/// All that a result may depend on, beside the files and the command.
+fn conditions(environment: &[(OsString, OsString)], time_limit: Duration, jobs: usize) -> Digest {
+    let matters = |name: &OsString| SHELL_STATE.iter().all(|known| name != known);
+    let variables: BTreeSet<_> = environment.iter().filter(|(name, _)| matters(name)).collect();
+    Digest::of(format!("{variables:?} {time_limit:?} {jobs}"))
 }
 
 type Earlier<'a> = dyn Fn(&RepoPath, &[u8]) -> Result<Vec<u8>> + 'a;
@@ -289,15 +304,21 @@ fn promises(delivery: &Delivery, cited_as: &BTreeMap<Id, Id>, baseline: &baselin
     for edit in &delivery.requirements {
         capabilities.extend(edit.after.iter().flat_map(|it| &it.criteria).map(|it| (&it.id, &edit.capability)));
     }
+    let mut sources = BTreeMap::new();
+    for source in &delivery.sources {
+        sources.extend(source.content.criteria.iter().map(|clause| (&clause.id, &source.path)));
+    }
     let own = delivery.to_grade().into_iter().map(|id| Promise {
         cited_as: cited_as.get(id).unwrap_or(id).clone(),
         capability: capabilities.get(id).map(|&capability| capability.clone()),
+        source: sources.get(id).map(|&path| path.clone()),
         tried: baseline.get(id).map(|(_, graded)| graded.tried.clone()).unwrap_or_default(),
         ..Promise::new(id.clone(), proofs.get(id).into_iter().flatten().map(ToString::to_string).collect())
     });
     let listed: BTreeSet<&Id> = delivery.criteria().map(|(_, criterion)| &criterion.id).collect();
     let guarded = baseline.iter().filter(|(id, _)| !listed.contains(id)).map(|(id, (_, graded))| Promise {
         capability: graded.capability.clone(),
+        source: graded.source.clone(),
         tried: graded.tried.clone(),
         is_guarded: true,
         ..Promise::new(id.clone(), graded.tests.clone())

@@ -10,8 +10,7 @@ const REVIEW: &str =
 const VERDICTS: &str = "- AC-1: PASS. src/shop/prices.py:2\n- AC-2: PASS. src/shop/prices.py:6\n";
 
 /// Takes `prices` through the chain under no-regression, lands it with `merge`, and starts a chore on the branch `tidy`.
-fn landed(merge: &str) -> Project {
-    let project = python();
+fn landed(project: Project, merge: &str) -> Project {
     project.set_policy("strength_gate = 'no-regression'");
     project.agree("prices");
     project.run_ci();
@@ -49,7 +48,7 @@ fn check(project: &Project) -> Outcome {
 
 #[test]
 fn hollowing_or_deleting_another_delivery_s_test_is_a_regression() {
-    let project = landed("merge --quiet --no-ff --no-edit prices");
+    let project = landed(python(), "merge --quiet --no-ff --no-edit prices");
     check(&project).blocks("review-missing");
     project.edit(TESTS, STRONG, "shipping(49)");
     check(&project).blocks("strength-regressed").says("AC-1 was kept when prices landed, and is now weak");
@@ -58,8 +57,25 @@ fn hollowing_or_deleting_another_delivery_s_test_is_a_regression() {
 }
 
 #[test]
+fn a_criterion_of_a_spec_in_another_dialect_is_guarded_too() {
+    let project = python();
+    project.git("rm --quiet -r .countersign/specs");
+    project
+        .write("tests/ACCEPTANCE.md", "## Acceptance criteria\n\n- AC-1: Shipping costs 5.\n- AC-2: 2 at 3 cost 6.\n");
+    let spec = ".countersign/deliveries/prices/spec.md";
+    project.edit(spec, "capability: prices\n", "");
+    project.edit(spec, "requirements: [REQ-1]", "sources: [tests/ACCEPTANCE.md]");
+    project.edit(PLAN, "Covers: REQ-1\n", "");
+    project.commit("Sign the spec where it lies");
+    let project = landed(project, "merge --quiet --squash prices");
+    check(&project).blocks("review-missing");
+    project.edit(TESTS, STRONG, "shipping(49)");
+    check(&project).blocks("strength-regressed");
+}
+
+#[test]
 fn deleting_records_erases_no_baseline() {
-    let project = landed("merge --quiet --squash prices");
+    let project = landed(python(), "merge --quiet --squash prices");
     check(&project).blocks("review-missing");
     project.git("switch --quiet countersign-ledger");
     project.git("rm --quiet -r */*/prices/*");

@@ -2,9 +2,12 @@
 
 use std::{env, fs, path::Path};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::{shop::*, support::Outcome};
+use crate::{
+    shop::*,
+    support::{Outcome, Project},
+};
 
 #[test]
 fn python_with_pytest() {
@@ -45,7 +48,7 @@ fn javascript_with_node() {
 
 #[test]
 fn rust_with_nextest() {
-    let select = "mkdir -p build; cargo nextest run --no-fail-fast -- --exact {tests}; mv target/nextest/default/junit.xml build";
+    let select = "mkdir -p build; cargo nextest run --no-fail-fast -- --exact {tests}; cp target/nextest/default/junit.xml build";
     let project = shop("cargo nextest run", select, ["tests::ships", "tests::totals"]);
     project.write("Cargo.toml", "[package]\nname = \"shop\"\nedition = \"2024\"\n");
     project.write(".config/nextest.toml", "[profile.default.junit]\npath = \"junit.xml\"\n");
@@ -66,6 +69,13 @@ fn rust_with_nextest() {
         [0, 1, 1],
         "subtracting text does not build"
     );
+
+    project.write("ACCEPTANCE.md", "## Acceptance criteria\n\n- AC-7: Totals multiply.\n");
+    project.edit("src/lib.rs", "fn totals() {", "fn totals() { // AC-7\n");
+    let mut command = project.local_command("strength --format json --spec ACCEPTANCE.md");
+    command.envs(env::vars().filter(|(name, _)| name.starts_with("RUSTUP_") || name == "CARGO_HOME"));
+    let usual = Outcome::from(command.output().unwrap()).passes().json();
+    assert_eq!(&usual["criteria"][0]["mutants"], hollow, "nextest is the usual runner");
 }
 
 #[test]
@@ -144,6 +154,7 @@ fn a_foreign_spec_is_graded_by_the_tests_that_cite_it_and_an_unchanged_rerun_run
     assert_eq!((strength(&project, &options), runs(&counter)), (first, 7));
     project.edit(TESTS, STRONG, "shipping(1)");
     assert_eq!(grades(&strength(&project, &options)), ["weak", "unproven"]);
+    assert_eq!(grades(&strength(&project, "--spec ACCEPTANCE.md")), ["weak", "unproven"], "pytest is the usual runner");
 }
 
 #[test]
@@ -159,35 +170,95 @@ fn shards_merge_to_the_same_grades_and_none_may_be_missing() {
     project.run_local("strength --merge ../1.json ../2.json").blocks("run-invalid").says("another tree");
 }
 
-/// 15 criteria sit in 6 pools. Every third has a hollow test. A mutant of `rule_1` makes the tests after it fail.
 #[test]
-fn pooled_runs_give_each_criterion_its_own_grade() {
+fn the_cache_is_not_used_under_other_variables_or_limits() {
     let project = python();
+    project.write(CODE, "def total(price, count):\n    return 6\n");
+    project.write(
+        TESTS,
+        "import os\nfrom shop.prices import *\ndef test_total():\n    assert total(2, 3) == 6 or os.getenv('LAX')\n",
+    );
+    let counter = project.outside("runs");
+    project.edit(PLAN, "Select: `", &format!("Select: `echo >> {}; ", counter.display()));
+    assert_eq!(grades(&strength(&project, "--jobs 2"))[1], "kept");
+    let once = fs::read(&counter).unwrap().len();
+    strength(&project, "--jobs 1");
+    assert_eq!(fs::read(&counter).unwrap().len(), 2 * once);
+    let lax = project.local_command("strength --format json --jobs 1").env("LAX", "1").output().unwrap();
+    assert_eq!(grades(&Outcome::from(lax).passes().json())[1], "weak");
+}
+
+#[test]
+fn what_a_failing_test_leaves_behind_kills_nothing() {
+    let project = python();
+    project.write(CODE, "def total(price, count):\n    return price * count + 0\n");
+    project.write("tests/state.txt", "idle");
+    project.write(
+        TESTS,
+        "import os\nfrom pathlib import Path\nfrom shop.prices import *\nBUSY = []\n\
+         def test_shipping():\n    BUSY.append(1)\n    assert total(2, 3) == 6\n    BUSY.clear()\n\
+         def test_total():\n    state, locks = Path('tests/state.txt'), ['lock', os.environ['TMPDIR'] + '/lock']\n    \
+         assert not BUSY and state.read_text() == 'idle'\n    state.write_text('busy')\n    list(map(os.mkdir, locks))\n    \
+         assert total(2, 3) is not None\n    list(map(os.rmdir, locks))\n    state.write_text('idle')\n",
+    );
+    let hollow = &strength(&project, "--jobs 1")["criteria"][1]["mutants"];
+    assert_eq!([&hollow["killed"], &hollow["survived"]], [1, 3]);
+}
+
+#[test]
+fn installed_packages_are_copied_and_their_links_lead_to_the_mutants() {
+    let select = "rm -f node_modules/mark; node --test --test-reporter=junit --test-reporter-destination={report} \
+                  --test-name-pattern={pattern}";
+    let project = shop("node --test", select, ["triples", "absent"]);
+    project.write(".gitignore", "node_modules/\n");
+    project.write("src/prices/index.js", "exports.triple = (price) => price * 3\n");
+    project.write("node_modules/mark", "");
+    std::os::unix::fs::symlink("../src/prices", project.root.join("node_modules/prices")).unwrap();
+    let test = "require('node:test')('triples', () => require('node:assert').equal(require('prices').triple(2), 6))\n";
+    project.write("tests/prices.test.js", test);
+    assert_eq!(grades(&strength(&project, ""))[0], "kept");
+    assert!(project.root.join("node_modules/mark").exists());
+}
+
+/// 15 criteria, which sit in 6 pools. Every third has a hollow test. Each test's body is `body`, with `CHECK` filled in.
+/// Gives the options, and the result, which is checked.
+fn pooled(project: &Project, body: &str) -> (String, Value) {
     project.git("rm --quiet -r .countersign");
     let (mut spec, mut code, mut tests) = (String::new(), String::new(), String::new());
     for n in 1..=15 {
-        let (body, check) = match n {
-            1 => ("STATE.append(a)\n    STATE.clear()", "rule_1(3) is None".into()),
-            _ if n % 3 == 0 => ("b = a * a", format!("not rule_{n}(3)")),
-            _ => ("return a * a", format!("rule_{n}(3) == 9")),
+        let (statement, check) = if n % 3 == 0 {
+            ("b = a * a", format!("not rule_{n}(3)"))
+        } else {
+            ("return a * a", format!("rule_{n}(3) == 9"))
         };
         spec += &format!("- AC-{n}: Rule {n} holds.\n");
-        code += &format!("def rule_{n}(a):\n    {body}\n");
-        tests += &format!("def test_{n}():\n    # AC-{n}\n    assert not STATE\n    assert {check}\n");
+        code += &format!("def rule_{n}(a):\n    {statement}\n");
+        tests += &format!("def test_{n}():\n    # AC-{n}\n    {}\n", body.replace("CHECK", &check));
     }
     project.write("ACCEPTANCE.md", format!("## Acceptance criteria\n\n{spec}"));
-    project.write(CODE, format!("STATE = []\n{code}"));
-    project.write(TESTS, format!("from shop.prices import *\n{tests}"));
-    let counter = project.outside("runs");
-    let options = format!("--spec ACCEPTANCE.md --select 'echo >> {}; {PYTEST}'", counter.display());
-    let result = strength(&project, &options);
-    let expected: Vec<_> = (1..=15).map(|n| if n == 1 || n % 3 == 0 { "weak" } else { "kept" }).collect();
+    project.write(CODE, code);
+    project.write(TESTS, format!("from shop.prices import *\nBUSY = []\n{tests}"));
+    let options = format!("--spec ACCEPTANCE.md --select 'echo >> {}; {PYTEST}'", project.outside("runs").display());
+    let result = strength(project, &options);
+    let expected: Vec<_> = (1..=15).map(|n| if n % 3 == 0 { "weak" } else { "kept" }).collect();
     assert_eq!(grades(&result), expected);
-    assert_eq!([&result["runs"][0]["mutants"]["killed"], &result["runs"][0]["mutants"]["survived"]], [18, 7]);
-    assert!(fs::read(&counter).unwrap().len() < 1 + 15 + 25, "fewer runs than one for each criterion and mutant");
+    assert_eq!([&result["runs"][0]["mutants"]["killed"], &result["runs"][0]["mutants"]["survived"]], [20, 5]);
+    (options, result)
+}
 
+#[test]
+fn pools_save_runs_and_give_the_grades_that_shards_do() {
+    let project = python();
+    let (options, result) = pooled(&project, "assert CHECK");
+    let runs = fs::read(project.outside("runs")).unwrap().len();
+    assert!(runs < 1 + 15 + 25, "fewer runs than one for each criterion and mutant");
     for shard in [1, 2] {
         project.run_local(&format!("strength {options} --shard {shard}/2 --out ../{shard}.json")).passes();
     }
     assert_eq!(strength(&project, &format!("{options} --merge ../1.json ../2.json")), result);
+}
+
+#[test]
+fn neighbours_that_fail_in_both_of_a_criterion_s_pools_kill_nothing_for_it() {
+    pooled(&python(), "assert not BUSY; BUSY.append(1); assert CHECK; BUSY.clear()");
 }

@@ -35,6 +35,8 @@ pub(super) struct Language {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Rules {
+    /// What runs the tests of a spec that has no plan, unless the user says otherwise.
+    pub select: Option<String>,
     /// Only code inside these is mutated. The rest runs on import, for every test alike.
     pub functions: Vec<String>,
     /// Nodes and fields that are left alone.
@@ -42,6 +44,9 @@ pub(super) struct Rules {
     /// An item is left alone if its attributes or its words before the name hold one of these.
     #[serde(default)]
     pub skipped_headers: Vec<String>,
+    /// Tokens whose shared swap would not parse.
+    #[serde(default)]
+    pub unswapped: Vec<String>,
     pub operators: Vec<Operator>,
     pub probe: Probe,
 }
@@ -98,8 +103,9 @@ impl Language {
             Some(b"tsx") => (tree_sitter_typescript::LANGUAGE_TSX, javascript),
             _ => return Ok(None),
         };
-        let rules = toml::from_str(rules).map_err(Error::of)?;
-        let swaps = toml::from_str(include_str!("shared.toml")).map_err(Error::of)?;
+        let rules: Rules = toml::from_str(rules).map_err(Error::of)?;
+        let mut swaps: BTreeMap<_, _> = toml::from_str(include_str!("shared.toml")).map_err(Error::of)?;
+        swaps.retain(|token, _| !rules.unswapped.contains(token));
         Ok(Some(Self { grammar: grammar.into(), rules, swaps }))
     }
 }
