@@ -1,6 +1,10 @@
 //! The paths that differ between two trees. It reads only the folders that differ, and detects no renames.
 
-use std::{borrow::Cow, cmp::Ordering, collections::HashMap};
+use std::{
+    borrow::Cow,
+    cmp::Ordering,
+    collections::{BTreeMap, HashMap},
+};
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -65,8 +69,8 @@ impl Objects {
     /// Compares the names directly in one folder. Here, and only here, `files` holds folders too.
     fn compare_folder(&self, folder: &Difference) -> Result<Comparison> {
         let read = |side: Option<Item>| match side {
-            None => Ok(Tree::default()),
-            Some(Item { id, .. }) => Some(self.tree(id)?).filter(Tree::is_well_formed).ok_or_else(|| {
+            None => Ok(Default::default()),
+            Some(Item { id, .. }) => Some(self.tree(id)?).filter(|tree| tree.is_well_formed()).ok_or_else(|| {
                 Error(format!("tree {id} at \"{}\" has repeated, unsorted or unsafe names", folder.path))
             }),
         };
@@ -119,7 +123,7 @@ impl Objects {
 
 /// Each added name that shares a file with another name where case or Unicode form is ignored, as on macOS.
 pub(super) fn collisions<'a>(added: &[&'a [u8]], tree: &'a Tree) -> impl Iterator<Item = (&'a [u8], &'a [u8])> {
-    let by_folded: HashMap<Cow<'_, [u8]>, &[u8]> = added.iter().map(|name| (fold(name), *name)).collect();
+    let by_folded: BTreeMap<Cow<'_, [u8]>, &[u8]> = added.iter().map(|name| (fold(name), *name)).collect();
     let others = tree.iter().take(if added.is_empty() { 0 } else { usize::MAX });
     others.filter_map(move |(other, _)| {
         by_folded.get(&fold(other)).filter(|name| **name != other).map(|name| (*name, other))

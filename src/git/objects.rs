@@ -1,8 +1,12 @@
 //! Reading objects, each checked against its id.
 
 use std::{
+    collections::VecDeque,
     num::NonZero,
-    sync::atomic::{AtomicUsize, Ordering},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicUsize, Ordering},
+    },
     thread,
 };
 
@@ -15,12 +19,20 @@ use crate::names::{GitId, Timestamp};
 /// Below this many items to a thread, starting one costs more than it saves.
 const ITEMS_PER_THREAD: usize = 24;
 const MAX_THREADS: usize = 8;
+/// A tree with this many entries is worth keeping, since the next commit or step usually needs it again.
+const LARGE_TREE: usize = 64;
+const RECENT_TREES: usize = 8;
 
-/// A handle on the object store. Each thread needs its own clone.
+/// A handle on the object store. Clones share its caches and take turns; [`Objects::map`] works in parallel.
 #[derive(Clone)]
 pub struct Objects {
-    pub(super) store: gix::OdbHandle,
+    shared: Arc<Mutex<Store>>,
     format: gix::hash::Kind,
+}
+
+struct Store {
+    handle: gix::OdbHandle,
+    recent_trees: VecDeque<(GitId, Arc<Tree>)>,
 }
 
 #[derive(Debug, Clone)]
@@ -37,13 +49,25 @@ pub struct Commit {
 
 impl Objects {
     pub(super) fn of(repo: &gix::Repository) -> Self {
-        let mut store = repo.objects.clone();
-        store.ignore_replacements = true;
-        Self { store, format: repo.object_hash() }
+        Self::new(repo.objects.clone(), repo.object_hash())
+    }
+
+    fn new(mut handle: gix::OdbHandle, format: gix::hash::Kind) -> Self {
+        handle.ignore_replacements = true;
+        Self { shared: Arc::new(Mutex::new(Store { handle, recent_trees: VecDeque::new() })), format }
+    }
+
+    /// A handle on the same objects, with caches of its own.
+    pub(super) fn handle(&self) -> gix::OdbHandle {
+        self.store().handle.clone()
+    }
+
+    fn store(&self) -> MutexGuard<'_, Store> {
+        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn exists(&self, id: GitId) -> bool {
-        to_gix(id).kind() == self.format && self.store.exists(&to_gix(id))
+        to_gix(id).kind() == self.format && self.store().handle.exists(&to_gix(id))
     }
 
     pub fn blob(&self, id: GitId) -> Result<Vec<u8>> {
@@ -56,24 +80,33 @@ impl Objects {
     }
 
     pub fn size(&self, id: GitId) -> Result<u64> {
-        let header = self.store.try_header(&to_gix(id)).context(|| format!("cannot read object {id}"))?;
+        let header = self.store().handle.try_header(&to_gix(id)).context(|| format!("cannot read object {id}"))?;
         Ok(header.ok_or_else(|| missing(id))?.size)
     }
 
-    pub fn tree(&self, id: GitId) -> Result<Tree> {
+    pub fn tree(&self, id: GitId) -> Result<Arc<Tree>> {
+        if let Some((_, tree)) = self.store().recent_trees.iter().find(|(known, _)| *known == id) {
+            return Ok(Arc::clone(tree));
+        }
         // Git never needs to store the empty tree.
         let bytes = if to_gix(id).is_empty_tree() { Vec::new() } else { self.read(id, Kind::Tree)? };
-        Tree::parse(bytes, self.format)
+        let tree = Arc::new(Tree::parse(bytes, self.format)?);
+        if tree.iter().len() >= LARGE_TREE {
+            let recent = &mut self.store().recent_trees;
+            recent.truncate(RECENT_TREES - 1);
+            recent.push_front((id, Arc::clone(&tree)));
+        }
+        Ok(tree)
     }
 
     /// What is in `item`, which is nothing unless it is a folder.
-    pub fn folder(&self, item: Option<Item>) -> Result<Tree> {
-        item.filter(|item| item.is_folder()).map_or_else(|| Ok(Tree::default()), |item| self.tree(item.id))
+    pub fn folder(&self, item: Option<Item>) -> Result<Arc<Tree>> {
+        item.filter(|item| item.is_folder()).map_or_else(|| Ok(Arc::default()), |item| self.tree(item.id))
     }
 
     /// Whether the object is here and is no blob. Git takes a push in which a file's entry names such a one.
     pub fn is_not_a_blob(&self, id: GitId) -> bool {
-        matches!(self.store.try_header(&to_gix(id)), Ok(Some(header)) if header.kind != Kind::Blob)
+        matches!(self.store().handle.try_header(&to_gix(id)), Ok(Some(header)) if header.kind != Kind::Blob)
     }
 
     pub fn empty_tree(&self) -> Result<GitId> {
@@ -99,7 +132,8 @@ impl Objects {
 
     fn read(&self, id: GitId, kind: Kind) -> Result<Vec<u8>> {
         let mut buffer = Vec::new();
-        let found = self.store.try_find(&to_gix(id), &mut buffer).context(|| format!("cannot read object {id}"))?;
+        let found =
+            self.store().handle.try_find(&to_gix(id), &mut buffer).context(|| format!("cannot read object {id}"))?;
         let object = found.ok_or_else(|| missing(id))?;
         if object.verify_checksum(&to_gix(id)).is_err() {
             return Err(Error(format!("object {id} does not hash to its id: the repository is damaged or forged")));
@@ -137,7 +171,7 @@ impl Objects {
                 .collect::<Vec<_>>()
         };
         let mut done = thread::scope(|scope| {
-            let clones = (1..threads).map(|_| self.clone());
+            let clones = (1..threads).map(|_| Self::new(self.handle(), self.format));
             // A thread that cannot start leaves its share to the others.
             let start = |objects| thread::Builder::new().spawn_scoped(scope, move || drain(&objects)).ok();
             let helpers: Vec<_> = clones.filter_map(start).collect();

@@ -61,11 +61,26 @@ impl Tree {
 
     /// Whether every tool would read it the same way, and a checkout of it would stay inside its folder.
     pub fn is_well_formed(&self) -> bool {
-        let is_also_a_file = |(name, item): (&[u8], Item)| item.is_folder() && self.find(name, false).is_some();
-        !self.is_malformed && !self.iter().any(is_also_a_file)
+        // A file and a folder of one name do not sort together. Seeking the twins of the rarer kind is enough.
+        let has_few_folders = 2 * self.iter().filter(|(_, item)| item.is_folder()).count() < self.entries.len();
+        let mut rarer = self.iter().filter(|(_, item)| item.is_folder() == has_few_folders);
+        !self.is_malformed && !rarer.any(|(name, item)| self.find(name, !item.is_folder()).is_some())
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&[u8], Item)> {
+    /// The entries that `other` does not have just as they are here.
+    pub fn unlike<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (&'a [u8], Item)> {
+        let mut theirs = other.iter().peekable();
+        self.iter().filter(move |ours| {
+            while let Some(next) = theirs.next_if(|next| next == ours || order(*next, *ours).is_lt()) {
+                if next == *ours {
+                    return false;
+                }
+            }
+            true
+        })
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&[u8], Item)> {
         self.entries.iter().map(|(name, item)| (&self.bytes[name.clone()], *item))
     }
 

@@ -3,7 +3,7 @@
 use std::{
     cell::RefCell,
     collections::{BTreeSet, HashMap},
-    rc::Rc,
+    sync::Arc,
 };
 
 use super::{Commit, Difference, Item, Kind, Objects, Result, Tree, diff::collisions};
@@ -20,7 +20,7 @@ pub struct Trees {
     base: GitId,
     fork: GitId,
     head: GitId,
-    cache: RefCell<HashMap<GitId, Rc<Tree>>>,
+    cache: RefCell<HashMap<GitId, Arc<Tree>>>,
 }
 
 impl Trees {
@@ -119,16 +119,16 @@ impl Trees {
         Ok(found)
     }
 
-    fn tree(&self, id: GitId) -> Result<Rc<Tree>> {
+    fn tree(&self, id: GitId) -> Result<Arc<Tree>> {
         let mut cache = self.cache.borrow_mut();
         if let Some(tree) = cache.get(&id) {
-            return Ok(Rc::clone(tree));
+            return Ok(Arc::clone(tree));
         }
         if cache.len() >= MAX_CACHED_TREES {
             cache.clear();
         }
-        let tree = Rc::new(self.objects.tree(id)?);
-        cache.insert(id, Rc::clone(&tree));
+        let tree = self.objects.tree(id)?;
+        cache.insert(id, Arc::clone(&tree));
         Ok(tree)
     }
 }

@@ -58,7 +58,7 @@ impl WorkTree {
 
     fn snapshot_in(&self, store: &Objects) -> Result<Snapshot> {
         let mut repo = self.inner.clone();
-        repo.objects = store.store.clone();
+        repo.objects = store.handle();
         let repo = repo.with_object_memory();
         let head = repo.head_tree_id_or_empty().context(cannot_read)?.detach();
         let index = repo.index_or_empty().context(cannot_read)?;

@@ -28,7 +28,7 @@ impl Repo {
     /// whatever went in.
     pub fn write_tree(&self, root: GitId, items: &[(RepoPath, Item)]) -> Result<GitId> {
         let items = items.iter().map(|(path, item)| (path.as_bytes(), *item));
-        self.write_folder(&self.objects.tree(root)?, items.collect())
+        self.write_folder(&*self.objects.tree(root)?, items.collect())
     }
 
     fn write_folder(&self, before: &Tree, items: Vec<(&[u8], Item)>) -> Result<GitId> {
@@ -41,7 +41,7 @@ impl Repo {
             }
         }
         for (name, items) in below {
-            let id = self.write_folder(&self.objects.folder(before.get(name))?, items)?;
+            let id = self.write_folder(&*self.objects.folder(before.get(name))?, items)?;
             entries.insert(name, Item { kind: Kind::Folder, id });
         }
         let entry = |(name, item): (&[u8], Item)| Entry {

@@ -1,6 +1,9 @@
 //! Finding the files that the ledger holds, or ever held, about some deliveries.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+};
 
 use super::{RECORD_DEPTH, Tips, folder};
 use crate::{
@@ -9,12 +12,14 @@ use crate::{
     record::{AnyRecord, Defect, MAX_RECORD_BYTES},
 };
 
+/// How many versions of a folder one thread compares in a row.
+const RUN: usize = 64;
+
 /// Each method returns only the files that no earlier call returned.
 pub struct Reader {
     objects: Objects,
     tips: Vec<GitId>,
     wanted: Folder,
-    visited: HashSet<GitId>,
     /// The points back to which history has been read. `None` is the beginning.
     horizons: HashSet<Option<GitId>>,
 }
@@ -50,31 +55,25 @@ impl Reader {
                 at.deliveries.push(delivery.clone());
             }
         }
-        Self { objects: objects.clone(), tips: tips.all(), wanted, visited: HashSet::new(), horizons: HashSet::new() }
+        Self { objects: objects.clone(), tips: tips.all(), wanted, horizons: HashSet::new() }
     }
 
     /// The files at the tips.
     pub fn present(&mut self) -> git::Result<Vec<File>> {
-        let mut found = Vec::new();
-        for tip in &self.tips {
-            self.wanted.visit(&self.objects, self.objects.commit(*tip)?.tree, &mut found)?;
-        }
-        Ok(found)
+        let roots = self.tips.iter().map(|tip| Ok(self.objects.commit(*tip)?.tree)).collect::<git::Result<_>>()?;
+        self.visit(roots)
     }
 
     /// The files in any commit after `horizon`, along every parent. With no horizon, or one that this clone does not
     /// have, that is the whole history. It fails if the history is too shallow to tell.
     pub fn since(&mut self, horizon: Option<GitId>) -> git::Result<Vec<File>> {
         let horizon = horizon.filter(|commit| self.objects.exists(*commit));
-        let mut found = Vec::new();
         if self.wanted.below.is_empty() || self.horizons.contains(&None) || self.horizons.contains(&horizon) {
-            return Ok(found);
+            return Ok(Vec::new());
         }
-        for commit in self.objects.divergence(&self.tips, horizon.as_slice())?.ours {
-            if self.visited.insert(commit.id) {
-                self.wanted.visit(&self.objects, commit.tree, &mut found)?;
-            }
-        }
+        let commits = self.objects.divergence(&self.tips, horizon.as_slice())?.ours;
+        // Oldest first, the order in which a pack's deltas tend to build on each other.
+        let found = self.visit(commits.iter().rev().map(|commit| commit.tree).collect())?;
         self.horizons.insert(horizon);
         Ok(found)
     }
@@ -82,28 +81,54 @@ impl Reader {
     pub fn objects(&self) -> &Objects {
         &self.objects
     }
+
+    /// Goes down a level at a time, through every version of each wanted folder that has not been seen.
+    fn visit(&mut self, roots: Vec<GitId>) -> git::Result<Vec<File>> {
+        let (mut level, mut found) = (vec![(&mut self.wanted, roots)], Vec::new());
+        for depth in 0..RECORD_DEPTH {
+            for (folder, versions) in &mut level {
+                versions.retain(|version| folder.versions_seen.insert(*version));
+            }
+            let runs =
+                level.iter().enumerate().flat_map(|(at, (_, versions))| versions.chunks(RUN).map(move |run| (at, run)));
+            let read = self.objects.map(&runs.collect::<Vec<_>>(), |objects, (at, run)| {
+                level[*at].0.entries_in(objects, run, depth).map(|entries| (*at, entries))
+            })?;
+            let mut versions_below = vec![BTreeMap::<Vec<u8>, Vec<GitId>>::new(); level.len()];
+            for (at, (name, item)) in
+                read.into_iter().flat_map(|(at, entries)| entries.into_iter().map(move |it| (at, it)))
+            {
+                let folder = &mut *level[at].0;
+                if leads_to_records(depth, &name, item) {
+                    versions_below[at].entry(name).or_default().push(item.id);
+                } else if folder.files_seen.insert((name.clone(), item)) {
+                    // Junk above a delivery's folder is reported once, with the first delivery that passes it.
+                    let file =
+                        |delivery: &Slug| File { delivery: delivery.clone(), path: folder.path.join(&name), item };
+                    found.extend(folder.deliveries.first().map(file));
+                }
+            }
+            let below = level.into_iter().zip(versions_below).flat_map(|((folder, _), mut versions)| {
+                folder.below.iter_mut().filter_map(move |(name, folder)| Some((folder, versions.remove(name)?)))
+            });
+            level = below.collect();
+        }
+        Ok(found)
+    }
 }
 
 impl Folder {
-    fn visit(&mut self, objects: &Objects, version: GitId, found: &mut Vec<File>) -> git::Result<()> {
-        if !self.versions_seen.insert(version) {
-            return Ok(());
+    /// What these versions of the folder hold, less the folders that lead only to other deliveries.
+    fn entries_in(&self, objects: &Objects, versions: &[GitId], depth: usize) -> git::Result<Vec<(Vec<u8>, Item)>> {
+        let (mut previous, mut entries) = (Arc::default(), Vec::new());
+        for version in versions {
+            let tree = objects.tree(*version)?;
+            let matters =
+                |(name, item): &(&[u8], Item)| !leads_to_records(depth, name, *item) || self.below.contains_key(*name);
+            entries.extend(tree.unlike(&previous).filter(matters).map(|(name, item)| (name.to_vec(), item)));
+            previous = tree;
         }
-        let tree = objects.tree(version)?;
-        let depth = if self.path.as_bytes().is_empty() { 0 } else { self.path.components().count() };
-        for (name, item) in tree.iter().filter(|(name, item)| !leads_to_records(depth, name, *item)) {
-            if self.files_seen.insert((name.to_vec(), item)) {
-                // Junk above a delivery's folder is reported once, with the first delivery that passes it.
-                let file = |delivery: &Slug| File { delivery: delivery.clone(), path: self.path.join(name), item };
-                found.extend(self.deliveries.first().map(file));
-            }
-        }
-        for (name, folder) in &mut self.below {
-            if let Some(item) = tree.get(name).filter(|item| item.is_folder()) {
-                folder.visit(objects, item.id, found)?;
-            }
-        }
-        Ok(())
+        Ok(entries)
     }
 }
 
