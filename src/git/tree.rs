@@ -138,3 +138,33 @@ impl From<Kind> for EntryKind {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each entry is a mode, a name and the byte that its id repeats.
+    fn tree(entries: &[(&str, &str, u8)]) -> Tree {
+        let encode = |(mode, name, id): &(&str, &str, u8)| [format!("{mode} {name}\0").as_bytes(), &[*id; 20]].concat();
+        Tree::parse(entries.iter().flat_map(encode).collect(), gix::hash::Kind::Sha1).unwrap()
+    }
+
+    #[test]
+    fn unlike_gives_what_was_added_or_altered() {
+        let old =
+            tree(&[("100644", "a", 1), ("100644", "b", 1), ("100644", "c", 1), ("100644", "e", 1), ("40000", "f", 1)]);
+        let new =
+            tree(&[("100644", "b", 2), ("100755", "c", 1), ("100644", "d", 1), ("100644", "e", 1), ("40000", "f", 1)]);
+        assert_eq!(new.unlike(&old).map(|(name, _)| name).collect::<Vec<_>>(), [b"b", b"c", b"d"]);
+        assert_eq!(new.unlike(&new).count(), 0);
+    }
+
+    #[test]
+    fn a_file_and_a_folder_may_not_share_a_name_whichever_kind_is_rarer() {
+        for others in ["100644", "40000"] {
+            let with_folder = |name| tree(&[("100644", "a", 1), (others, "a.x", 1), ("40000", name, 1)]);
+            assert!(with_folder("b").is_well_formed());
+            assert!(!with_folder("a").is_well_formed());
+        }
+    }
+}
