@@ -99,3 +99,12 @@ fn a_threshold_written_as_a_fraction_is_refused() {
         assert!(problem.message.contains("a whole percentage"), "{problem}");
     }
 }
+
+#[test]
+fn a_grade_is_found_by_its_criterion_and_an_edit_reads_as_a_line() {
+    let edit = json!({ "path": "a.py", "line": 3, "before": "x < 1", "after": "x <= 1" });
+    let run = run("weak", json!({ "unkilled": [edit] }));
+    assert_eq!(run.of(&"AC-1".parse().unwrap()), run.criteria.first());
+    assert_eq!(run.of(&"AC-2".parse().unwrap()), None);
+    assert_eq!(run.unkilled[0].to_string(), "a.py:3: x < 1  =>  x <= 1");
+}

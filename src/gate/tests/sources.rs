@@ -187,3 +187,12 @@ fn where_another_spec_has_the_same_id_only_the_longer_one_cites() {
     cited_by("test_docs_req_7_1").passes();
     cited_by("test_mail_req_7_1").blocks(&[CriterionUnproven]);
 }
+
+#[test]
+fn only_what_a_test_proves_needs_a_mutation_grade() {
+    let to_grade = |world: &World| world.ask(|_, it| listed(it.to_grade()));
+    let mut world = World::drafted();
+    assert_eq!(to_grade(&world), "AC-1");
+    assert_eq!(to_grade(world.edit(PLAN, "- AC-1: test_link", "- AC-2: test_link")), "AC-1, AC-2");
+    assert_eq!(to_grade(&with_onspec(&format!("verify: assertion, evidence: '{CODE}#mail()'"))), "AC-1");
+}

@@ -90,3 +90,14 @@ fn junk_is_kept_with_a_short_reason() {
     records.add("a.json", Err(Defect::Envelope("x".repeat(1000))));
     assert_eq!((records.junk[0].file.as_str(), records.junk[0].defect.len()), ("a.json", 300));
 }
+
+#[test]
+fn the_plain_form_of_a_record_keeps_one_signature_or_none() {
+    let (sealed, unsigned) = (seal(&withdrawal(), Some(1)), seal(&withdrawal(), None));
+    let by_two = cosigned(&sealed.bytes, 2);
+    let plain = |id, seed: Option<u8>| plain_envelope(&by_two, id, seed.map(|seed| key(seed).fingerprint()).as_ref());
+    assert_eq!(plain(sealed.id, Some(1)), Some(sealed.bytes.clone()));
+    assert_eq!(plain(sealed.id, None), Some(unsigned.bytes));
+    assert_eq!(plain(sealed.id, Some(3)), None);
+    assert_eq!(plain(Digest::of("another record"), Some(1)), None);
+}
