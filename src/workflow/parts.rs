@@ -81,6 +81,13 @@ pub(super) fn join(slug: &Slug, commands: &[String], mut parts: Vec<Run>) -> Res
         if run.evidence.environment != whole.evidence.environment {
             return Err(invalid(format!("part {} ran on another platform or version than part 1/{of}", run.part)));
         }
+        // Every part reads the same source, and the first grades the whole delivery.
+        if (&run.citations, &run.evidence.cited_as) != (&whole.citations, &whole.evidence.cited_as) {
+            return Err(invalid(format!("part {} found other citations in the source than part 1/{of}", run.part)));
+        }
+        if run.evidence.strength.is_some() {
+            return Err(invalid(format!("part {} holds mutation grades, which only part 1/{of} makes", run.part)));
+        }
         whole.passed &= run.passed;
         whole.evidence.totals += run.evidence.totals;
         whole.evidence.reports.extend(run.evidence.reports);

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -67,6 +67,15 @@ fn a_part_that_is_missing_repeated_or_foreign_is_refused() {
     attest(&project, "1-of-3 altered 3-of-3").blocks("evidence-failed").says("not the plan's");
     alter(&project, "2-of-3", |run| run["evidence"]["environment"]["os"] = "plan9".into());
     attest(&project, "1-of-3 altered 3-of-3").blocks("run-invalid").says("another platform");
+    let citation = json!({ "file": "tests/test_reset.py", "line": 1, "id": "AUTH-1.1", "test": null });
+    alter(&project, "2-of-3", |run| run["citations"] = json!([citation]));
+    attest(&project, "1-of-3 altered 3-of-3").blocks("run-invalid").says("other citations");
+    alter(&project, "2-of-3", |run| run["evidence"]["citedAs"] = json!({ "AUTH-1.1": "SHOP.AUTH-1.1" }));
+    attest(&project, "1-of-3 altered 3-of-3").blocks("run-invalid").says("other citations");
+    let mutants = json!({ "killed": 0, "survived": 1, "unreached": 0, "timeout": 0, "unviable": 0, "untried": 0 });
+    let strength = json!({ "threshold": 80, "cap": 1, "criteria": [], "mutants": mutants, "unkilled": [] });
+    alter(&project, "2-of-3", |run| run["evidence"]["strength"] = strength.clone());
+    attest(&project, "1-of-3 altered 3-of-3").blocks("run-invalid").says("mutation grades");
     alter(&project, "3-of-3", |run| run["evidence"]["reports"] = Value::Array(Vec::new()));
     attest(&project, "1-of-3 2-of-3 altered").blocks("criterion-unproven");
 
