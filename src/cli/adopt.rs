@@ -73,6 +73,7 @@ impl Doctor {
             key_is_named: self.key.is_some(),
             job_is_editable: is_set_to("GITHUB_EVENT_NAME", "pull_request")
                 || is_set_to("CI_PIPELINE_SOURCE", "merge_request_event"),
+            has_forge_token: env::var_os("COUNTERSIGN_FORGE_TOKEN").is_some_and(|token| !token.is_empty()),
         };
         let diagnosis = workspace.doctor(options)?;
         common.emit(&diagnosis, diagnosis_page)?;

@@ -38,7 +38,7 @@ impl Inbox {
                 Addressee::Key(pen.public())
             }
         };
-        let synced = self.fetch.then(|| workspace.fetch(std::env::vars_os())).transpose()?;
+        let synced = self.fetch.then(|| workspace.fetch(super::common::child_environment())).transpose()?;
         let key = self.key.key.map(|path| option("key", &path.to_string_lossy())).unwrap_or_default();
         let found = inbox::Inbox { fetched: self.fetch, ..workspace.inbox(addressee, common.base.as_deref(), &key)? };
         common.emit(&found, |found| {

@@ -19,7 +19,7 @@ use countersign::{
 use serde::Serialize;
 use zeroize::Zeroizing;
 
-use super::{output, sync};
+use super::{common::child_environment, output, sync};
 
 #[derive(Args)]
 pub struct KeyOption {
@@ -62,7 +62,7 @@ impl KeyOption {
                 KeySource::from_git_config(&setting, std::env::home_dir().as_deref())?
             }
         };
-        let key = SigningKey::open(&source)?.with_environment(std::env::vars_os());
+        let key = SigningKey::open(&source)?.with_environment(child_environment());
         Ok(Pen { key, ask: ask_passphrase, announce })
     }
 }
@@ -96,7 +96,7 @@ impl PushOption {
         };
         Ok(Stored {
             records: records.iter().map(stored).collect(),
-            synced: self.push.then(|| workspace.sync(None, false, std::env::vars_os())).transpose()?,
+            synced: self.push.then(|| workspace.sync(None, false, child_environment())).transpose()?,
             has_remote,
         })
     }

@@ -12,7 +12,7 @@ use countersign::{
 };
 use serde_json::json;
 
-use super::{Common, Exit};
+use super::{Common, Exit, common::child_environment};
 
 #[derive(Args)]
 pub struct Sync {
@@ -31,7 +31,7 @@ impl Sync {
         let workspace = common.workspace()?;
         let imported = if self.import.is_empty() { Vec::new() } else { workspace.import(&self.import)? };
         let is_only_import = !imported.is_empty() && self.remote.is_none() && workspace.repo.remotes().is_empty();
-        let exchange = || workspace.sync(self.remote.as_deref(), self.fetch_only, std::env::vars_os());
+        let exchange = || workspace.sync(self.remote.as_deref(), self.fetch_only, child_environment());
         let synced = (!is_only_import).then(exchange).transpose()?;
         let ids: Vec<_> = imported.iter().map(|record| record.id).collect();
         common.emit(&json!({ "imported": ids, "synced": synced }), |_| {

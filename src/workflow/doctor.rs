@@ -26,6 +26,7 @@ pub struct Options {
     pub key_is_named: bool,
     /// This is a CI job whose definition the candidate can edit.
     pub job_is_editable: bool,
+    pub has_forge_token: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -82,6 +83,16 @@ impl Workspace {
             let advised = |note| Check::warning("policy-advice", note, "Tell whoever keeps the policy.");
             checks.extend(admin::advice(policy, self.now).into_iter().map(advised));
             checks.push(self.check_key(options.key, options.key_is_named, options.job_is_editable));
+        }
+        // With the forge taken out of the policy, reading the branch below reaches no network.
+        let forge = self.trust.as_mut().and_then(|trust| trust.policy.forge.take());
+        if let Some(forge) = forge.filter(|_| !options.has_forge_token) {
+            let message = format!("approvals on {} cannot be read without a token", forge.kind);
+            checks.push(Check::warning(
+                "forge-token-missing",
+                message,
+                "Set COUNTERSIGN_FORGE_TOKEN to one that reads.",
+            ));
         }
         let (history, ledger) = (self.check_history(&options.target), self.check_ledger()?);
         // Reading the branch would only fail again, for a cause that is already named.

@@ -115,3 +115,27 @@ fn a_branch_that_rests_on_keys_alone_never_asks_the_forge() {
     hosted.take_through(SLUG);
     assert!(hosted.forge.server.requests().is_empty());
 }
+
+#[cfg(unix)]
+#[test]
+fn no_token_reaches_git() {
+    let hosted = Hosted::reviewed(BOTH[1]);
+    hosted.publish();
+    hosted.git("config remote.origin.uploadpack 'env >> ../seen; git upload-pack'");
+    for command in ["sync", "sync-approvals --number 7 --key ../collector --push"] {
+        hosted.write("../seen", "");
+        hosted.run(command).passes();
+        let seen = fs::read_to_string(hosted.outside("seen")).unwrap();
+        assert!(seen.contains("PATH=") && !seen.contains(READ_TOKEN), "{seen}");
+    }
+}
+
+#[test]
+fn doctor_asks_for_the_token_and_never_uses_it() {
+    for hosted in BOTH.map(Hosted::accepted) {
+        let before = hosted.forge.server.requests().len();
+        hosted.project.run("doctor").passes().says("warning[forge-token-missing]");
+        assert!(!hosted.run("doctor").passes().all().contains("forge-token-missing"));
+        assert_eq!(hosted.forge.server.requests().len(), before);
+    }
+}
