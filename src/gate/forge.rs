@@ -36,10 +36,11 @@ impl<'a> Case<'a> {
             let reason = format!("the account {} is {holder}'s, and it names someone else", source.account);
             return Err((Code::SignerUnknown, reason));
         }
-        if !(is_collected && (self.is_as_of_receipt() || self.records.live.trusts_collector)) {
+        let is_for_testing = self.records.live.trusts_collector;
+        if !(is_collected && (self.is_as_of_receipt() || is_for_testing)) {
             self.confirm(approval, source)?;
         }
-        if !is_collected && !is_listed && forge.approvals == ForgeApprovals::Collected {
+        if !is_collected && !is_listed && !is_for_testing && forge.approvals == ForgeApprovals::Collected {
             let command = format!("countersign sync-approvals --number {}", source.request);
             return Err((Code::RecordUnsigned, format!("no collector has signed it yet; run `{command}`")));
         }

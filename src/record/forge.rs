@@ -44,7 +44,7 @@ pub struct Attestation {
 /// What was found out about one delivery just before this verdict.
 #[derive(Debug, Clone, Default)]
 pub struct Live {
-    /// The forge was not asked, on purpose: the tests are about to be run, and no verdict rests on this.
+    /// The tests are about to be run, and no verdict rests on this. So a collector's word or the forge's is enough.
     pub trusts_collector: bool,
     /// The requests that were read.
     pub requests: Vec<Request>,

@@ -219,6 +219,13 @@ fn only_a_collectors_word_can_be_taken_without_asking_the_forge() {
 }
 
 #[test]
+fn the_tests_need_not_wait_for_the_collector() {
+    let mut world = World::hosted(By::Collector);
+    world.accept_on_forge(By::Memory, |_| ()).blocks(&[RecordUnsigned]);
+    world.after(|it| it.records().live.trusts_collector = true).passes();
+}
+
+#[test]
 fn a_marker_with_no_record_says_why_it_does_not_count() {
     let mut world = World::hosted(By::Memory);
     let waiting = world.blocks(&[ApprovalMissing]);

@@ -31,8 +31,8 @@ pub struct ForgeAccess {
     pub number: Option<u64>,
     /// The head is a merge queue's commit, or a trial merge, and so not the request's own.
     pub is_queued: bool,
-    /// Take a collector's word without asking the forge again. It is for running the tests, on a worker that holds no
-    /// token, and never for a verdict.
+    /// Take a collector's word without asking the forge again, or, given a `number`, the forge's before any collector
+    /// has signed. It is for running the tests, and never for a verdict.
     pub trusts_collector: bool,
     pub credentials: Credentials,
 }

@@ -30,7 +30,9 @@ impl<'a> Reading<'a> {
         let (policy, forge) = (self.policy, self.forge);
         if self.access.trusts_collector && forge.approvals == ForgeApprovals::Collected {
             records.live.trusts_collector = true;
-            return Ok(());
+            if self.access.number.is_none() {
+                return Ok(());
+            }
         }
         let named = self.access.number.filter(|_| matches!(self.when, When::Now(_)));
         let (mut numbers, is_all) = named.map_or_else(|| self.cited(records), |number| ([number].into(), true));
