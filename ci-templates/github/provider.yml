@@ -56,37 +56,38 @@ jobs:
           # A check belongs to a commit, so a pass against another branch would count for this one too.
           [[ $EVENT_TARGET == "refs/heads/$TARGET_BRANCH" ]] || fail "This check judges merges into $TARGET_BRANCH only."
           [[ $EVENT_HEAD =~ ^[0-9a-f]{40,64}$ && $QUEUE_PARENT =~ ^([0-9a-f]{40,64})?$ ]] || fail "The event names no commit."
-          # Full names, so that no tag can stand in for a branch.
-          wanted=("+${QUEUE_PARENT:-$EVENT_TARGET}:refs/judged/base" "+$EVENT_HEAD:refs/judged/head")
-          number=$EVENT_NUMBER queued=
-          # A queue's event has no number. Its branch's name has one, and the gate checks that request's change.
-          if [[ $QUEUE_REF =~ /pr-([0-9]+)-[0-9a-f]+$ ]]; then
-            number=${BASH_REMATCH[1]} queued=--queued
-            wanted+=("+refs/pull/$number/head:refs/judged/request")
-          fi
-          [[ $number =~ ^[0-9]+$ ]] || fail "The event names no pull request."
 
           trusted=$(mktemp -d "$RUNNER_TEMP/countersign.XXXXXX")
           curl --fail --silent --show-error --location --retry 3 --proto '=https,file' --output "$trusted/countersign" "$BINARY_URL"
           sha256sum --check --quiet <<< "$BINARY_SHA256  $trusted/countersign" || fail "The verifier is not the pinned one."
           chmod +x "$trusted/countersign"
-          export COUNTERSIGN_POLICY="$trusted/policy.toml"
+          export PATH="$trusted:$PATH" COUNTERSIGN_POLICY="$trusted/policy.toml"
 
           git init --quiet --template= "$RUNNER_TEMP/repository"
           cd "$RUNNER_TEMP/repository"
           git remote add origin "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
           # shellcheck disable=SC2016 # Only the variable's name is stored, so no token is left on disk.
           git config "credential.$GITHUB_SERVER_URL.helper" '!f() { echo username=x-access-token; echo "password=$FORGE_TOKEN"; }; f'
-          git fetch --quiet --no-tags origin "${wanted[@]}" +refs/heads/countersign-policy:refs/judged/policy
-          git cat-file blob refs/judged/policy:policy.toml > "$COUNTERSIGN_POLICY"
-          "$trusted/countersign" sync --fetch-only
+          # Full names, so that no tag can stand in for a branch.
+          base="refs/remotes/origin/$TARGET_BRANCH"
+          wanted=("+${QUEUE_PARENT:-$EVENT_TARGET}:$base" "$EVENT_HEAD") heads=(HEAD) number=$EVENT_NUMBER
+          # A queue's event has no number, but its branch's name has. Without one, no approval on the forge counts.
+          if [[ $QUEUE_REF =~ /pr-([0-9]+)-[0-9a-f]+$ ]]; then
+            number=${BASH_REMATCH[1]}
+            wanted+=("+refs/pull/$number/head:refs/judged/request") heads+=(refs/judged/request)
+          fi
+          git fetch --quiet --no-tags --depth=50 origin "${wanted[@]}" \
+            +refs/heads/countersign-policy:refs/remotes/origin/countersign-policy
+          git update-ref --no-deref HEAD "$EVENT_HEAD"
+          git cat-file blob refs/remotes/origin/countersign-policy:policy.toml > "$COUNTERSIGN_POLICY"
+          countersign sync --fetch-only
+          for head in "${heads[@]}"; do
+            countersign doctor --base "$base" --head "$head" > /dev/null ||
+              git fetch --quiet --no-tags --depth=2147483647 origin "${wanted[@]}"
+          done
 
           echo "$trusted" >> "$GITHUB_PATH"
-          {
-            echo "COUNTERSIGN_POLICY=$COUNTERSIGN_POLICY"
-            echo "NUMBER=$number"
-            echo "QUEUED=$queued"
-          } >> "$GITHUB_ENV"
+          printf '%s\n' "COUNTERSIGN_POLICY=$COUNTERSIGN_POLICY" "JUDGED_BASE=$base" "NUMBER=$number" "QUEUED=${heads[1]:+yes}" >> "$GITHUB_ENV"
 
       # Install the project's toolchain here, with actions that are pinned by commit.
 
@@ -95,8 +96,8 @@ jobs:
           COUNTERSIGN_FORGE_TOKEN: ${{ github.token }}
         run: |
           cd "$RUNNER_TEMP/repository"
-          git checkout --quiet --detach refs/judged/head
-          countersign verify --base refs/judged/base --number "$NUMBER" ${QUEUED:+"$QUEUED"} --out "$RUNNER_TEMP/run.json"
+          git reset --quiet --hard
+          countersign verify --base "$JUDGED_BASE" ${NUMBER:+"--number=$NUMBER"} ${QUEUED:+--queued} --out "$RUNNER_TEMP/run.json"
 
       - id: upload
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
@@ -139,7 +140,7 @@ jobs:
           COUNTERSIGN_FORGE_TOKEN: ${{ github.token }}
         run: |
           cd "$RUNNER_TEMP/repository"
-          countersign attest --base refs/judged/base --head refs/judged/head --number "$NUMBER" ${QUEUED:+"$QUEUED"} \
+          countersign attest --base "$JUDGED_BASE" ${NUMBER:+"--number=$NUMBER"} ${QUEUED:+--queued} \
             --run-url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID/attempts/$GITHUB_RUN_ATTEMPT" \
             --evidence "$RUNNER_TEMP/runs/run.json" --checksums "$RUNNER_TEMP/checksums"
           # A branch that claims no delivery has nothing to attest.
@@ -159,7 +160,7 @@ jobs:
           BUNDLE: ${{ steps.attest.outputs.bundle-path }}
         run: |
           cd "$RUNNER_TEMP/repository"
-          countersign attest --base refs/judged/base --head refs/judged/head --number "$NUMBER" ${QUEUED:+"$QUEUED"} \
+          countersign attest --base "$JUDGED_BASE" ${NUMBER:+"--number=$NUMBER"} ${QUEUED:+--queued} \
             --run-url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID/attempts/$GITHUB_RUN_ATTEMPT" \
             --evidence "$RUNNER_TEMP/runs/run.json" --bundle "$BUNDLE" --push
 
@@ -182,7 +183,7 @@ jobs:
           COUNTERSIGN_FORGE_TOKEN: ${{ github.token }}
         run: |
           cd "$RUNNER_TEMP/repository"
-          countersign merge-check --base refs/judged/base --head refs/judged/head --number "$NUMBER" ${QUEUED:+"$QUEUED"}
+          countersign merge-check --base "$JUDGED_BASE" ${NUMBER:+"--number=$NUMBER"} ${QUEUED:+--queued}
 
       - name: Require that this run's own jobs passed
         env:

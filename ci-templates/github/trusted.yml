@@ -32,6 +32,7 @@ jobs:
     timeout-minutes: 60
     permissions:
       contents: read
+      pull-requests: read
     strategy:
       fail-fast: false
       matrix:
@@ -50,7 +51,9 @@ jobs:
           FORGE_TOKEN: ${{ github.token }}
           EVENT_TARGET: ${{ github.event.merge_group.base_ref || format('refs/heads/{0}', github.event.pull_request.base.ref) }}
           EVENT_HEAD: ${{ github.event.merge_group.head_sha || github.event.pull_request.head.sha }}
+          EVENT_NUMBER: ${{ github.event.pull_request.number }}
           QUEUE_PARENT: ${{ github.event.merge_group.base_sha }}
+          QUEUE_REF: ${{ github.event.merge_group.head_ref }}
         run: |
           fail() { echo "$1" >&2; exit 2; }
           [[ $BINARY_URL$BINARY_SHA256$COUNTERSIGN_POLICY_SHA256 != *REPLACE_* ]] || fail "Fill in this workflow's pins."
@@ -71,26 +74,36 @@ jobs:
           git config "credential.$GITHUB_SERVER_URL.helper" '!f() { echo username=x-access-token; echo "password=$FORGE_TOKEN"; }; f'
           # Full names, so that no tag can stand in for a branch.
           base="refs/remotes/origin/$TARGET_BRANCH"
-          wanted=("+${QUEUE_PARENT:-$EVENT_TARGET}:$base" "$EVENT_HEAD")
+          wanted=("+${QUEUE_PARENT:-$EVENT_TARGET}:$base" "$EVENT_HEAD") heads=(HEAD) number=$EVENT_NUMBER
+          # A queue's event has no number, but its branch's name has. Without one, no approval on the forge counts.
+          if [[ $QUEUE_REF =~ /pr-([0-9]+)-[0-9a-f]+$ ]]; then
+            number=${BASH_REMATCH[1]}
+            wanted+=("+refs/pull/$number/head:refs/judged/request") heads+=(refs/judged/request)
+          fi
           git fetch --quiet --no-tags --depth=50 origin "${wanted[@]}" \
             +refs/heads/countersign-policy:refs/remotes/origin/countersign-policy
           git update-ref --no-deref HEAD "$EVENT_HEAD"
           git cat-file blob refs/remotes/origin/countersign-policy:policy.toml > "$COUNTERSIGN_POLICY"
           countersign sync --fetch-only
-          countersign doctor --base "$base" --head HEAD > /dev/null || git fetch --quiet --no-tags --depth=2147483647 origin "${wanted[@]}"
+          for head in "${heads[@]}"; do
+            countersign doctor --base "$base" --head "$head" > /dev/null ||
+              git fetch --quiet --no-tags --depth=2147483647 origin "${wanted[@]}"
+          done
 
           echo "$trusted" >> "$GITHUB_PATH"
-          printf '%s\n' "COUNTERSIGN_POLICY=$COUNTERSIGN_POLICY" "JUDGED_BASE=$base" >> "$GITHUB_ENV"
+          printf '%s\n' "COUNTERSIGN_POLICY=$COUNTERSIGN_POLICY" "JUDGED_BASE=$base" "NUMBER=$number" "QUEUED=${heads[1]:+yes}" >> "$GITHUB_ENV"
 
       # Install the project's toolchain here, with actions that are pinned by commit.
 
       - name: Run the plan's commands
         env:
+          COUNTERSIGN_FORGE_TOKEN: ${{ github.token }}
           PART: ${{ matrix.part }}/${{ strategy.job-total }}
         run: |
           cd "$RUNNER_TEMP/repository"
           git reset --quiet --hard
-          countersign verify --base "$JUDGED_BASE" --part "$PART" --out "$RUNNER_TEMP/run-${PART%/*}.json"
+          countersign verify --base "$JUDGED_BASE" ${NUMBER:+"--number=$NUMBER"} ${QUEUED:+--queued} \
+            --part "$PART" --out "$RUNNER_TEMP/run-${PART%/*}.json"
 
       - id: upload
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
@@ -100,15 +113,17 @@ jobs:
           if-no-files-found: error
           retention-days: 90
 
-  # The only job that holds the key. It checks nothing out, and runs nothing that the producer made.
+  # The only job that holds a key. It checks nothing out, and runs nothing that the producer made.
+  # Where approvals are collected from reviews, run this job again after one. The gate then follows.
   collect:
     needs: produce
     runs-on: ubuntu-24.04
     timeout-minutes: 15
-    # Holds COUNTERSIGN_CI_KEY, and admits only the default branch.
+    # Holds the keys, and admits only the default branch.
     environment: countersign-collector
     permissions:
       contents: write
+      pull-requests: read
     steps:
       - id: artifacts
         name: Check the ids that the producer reported
@@ -131,18 +146,26 @@ jobs:
 
       - *prepare
 
-      - name: Attest the run
+      - name: Collect the approvals, and attest the run
         env:
           FORGE_TOKEN: ${{ github.token }}
+          COUNTERSIGN_FORGE_TOKEN: ${{ github.token }}
           COUNTERSIGN_CI_KEY: ${{ secrets.COUNTERSIGN_CI_KEY }}
+          # Only for a policy whose approvals are collected.
+          COUNTERSIGN_COLLECTOR_KEY: ${{ secrets.COUNTERSIGN_COLLECTOR_KEY }}
         run: |
+          export -n COUNTERSIGN_CI_KEY COUNTERSIGN_COLLECTOR_KEY
           cd "$RUNNER_TEMP/repository"
           key=$(mktemp "$RUNNER_TEMP/key.XXXXXX")
           trap 'rm -f "$key"' EXIT
+          signing=(--base "$JUDGED_BASE" ${NUMBER:+"--number=$NUMBER"} ${QUEUED:+--queued} --key "$key" --push)
+          if [[ $COUNTERSIGN_COLLECTOR_KEY && $NUMBER ]]; then
+            printf '%s\n' "$COUNTERSIGN_COLLECTOR_KEY" > "$key"
+            countersign sync-approvals "${signing[@]}"
+          fi
           printf '%s\n' "${COUNTERSIGN_CI_KEY:?is not a secret of the environment countersign-collector}" > "$key"
-          unset COUNTERSIGN_CI_KEY
           runs=("$RUNNER_TEMP"/runs/run-*.json)
-          countersign attest --base "$JUDGED_BASE" --key "$key" --push "${runs[@]/#/--evidence=}" \
+          countersign attest "${signing[@]}" "${runs[@]/#/--evidence=}" \
             --run-url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID/attempts/$GITHUB_RUN_ATTEMPT"
 
   # The check to require. It reads the ledger afresh, so run it again after a signature or a withdrawal.
@@ -155,6 +178,7 @@ jobs:
     timeout-minutes: 15
     permissions:
       contents: read
+      pull-requests: read
     outputs:
       outcome: ${{ steps.judge.outputs.outcome }}
     steps:
@@ -162,9 +186,11 @@ jobs:
 
       - id: judge
         name: Judge the branch
+        env:
+          COUNTERSIGN_FORGE_TOKEN: ${{ github.token }}
         run: |
           cd "$RUNNER_TEMP/repository"
-          countersign merge-check --base "$JUDGED_BASE"
+          countersign merge-check --base "$JUDGED_BASE" ${NUMBER:+"--number=$NUMBER"} ${QUEUED:+--queued}
 
       - name: Require that this run's own jobs passed
         env:

@@ -34,29 +34,34 @@
       # shellcheck disable=SC2016 # Only the variables' names are stored, so no token is left on disk.
       git config "credential.$CI_SERVER_URL.helper" '!f() { echo username=gitlab-ci-token; echo "password=${LEDGER_TOKEN:-$CI_JOB_TOKEN}"; }; f'
 
-      # Fetches the policy, the ledger, a commit to be $base and one to be HEAD. Give ids or full names, which no tag can shadow.
-      base="refs/remotes/origin/$target_branch"
+      # Fetches the policy, the ledger and a pipeline's commit, and sets $judged to the options that judge it. It takes the
+      # request's number, that commit, and the request's own head if the commit is a trial merge or a train's.
       fetch_judged() {
-        local wanted=("+$1:$base" "$2")
+        # Commit ids and full names, which no tag can shadow.
+        local commit=$2 own_head=$3 parent="refs/heads/$target_branch" base="refs/remotes/origin/$target_branch" tip
+        judged=(--base "$base" --number "$1" ${own_head:+--queued})
+        if [[ $own_head ]]; then
+          git fetch --quiet --no-tags --depth=2 origin "$commit"
+          # Only in GitLab's own merge commit is the first parent the car ahead. A train that rebases is judged whole.
+          [[ $(git rev-parse --quiet --verify "$commit^2") != "$own_head" ]] || parent=$(git rev-parse "$commit^1")
+        fi
+        local wanted=("+$parent:$base" "$commit" ${own_head:+"$own_head"})
         git fetch --quiet --no-tags --depth=50 origin "${wanted[@]}" \
           +refs/heads/countersign-policy:refs/remotes/origin/countersign-policy
-        git update-ref --no-deref HEAD "$2"
+        git update-ref --no-deref HEAD "$commit"
         git cat-file blob refs/remotes/origin/countersign-policy:policy.toml > "$COUNTERSIGN_POLICY"
         countersign sync --fetch-only
-        countersign doctor --base "$base" --head HEAD > /dev/null || git fetch --quiet --no-tags --depth=2147483647 origin "${wanted[@]}"
+        for tip in "${wanted[@]:1}"; do
+          countersign doctor --base "$base" --head "$tip" > /dev/null ||
+            git fetch --quiet --no-tags --depth=2147483647 origin "${wanted[@]}"
+        done
       }
 
       fetch_merge_request() {
         [[ $CI_PROJECT_PATH == "$project" ]] || fail "A fork's pipeline proves nothing. Run it in $project."
         # GitLab starts no pipeline when a request is retargeted, so a pass against another branch would carry over.
         [[ $CI_MERGE_REQUEST_TARGET_BRANCH_NAME == "$target_branch" ]] || fail "This check judges merges into $target_branch only."
-        local parent="refs/heads/$target_branch"
-        if [[ $CI_MERGE_REQUEST_EVENT_TYPE != detached ]]; then
-          git fetch --quiet --no-tags --depth=2 origin "$CI_COMMIT_SHA"
-          # Only in GitLab's own merge commit is the first parent the car ahead. A train that rebases is judged whole.
-          if [[ $(git rev-parse --quiet --verify "$CI_COMMIT_SHA^2") == "${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:?}" ]]; then
-            parent=$(git rev-parse "$CI_COMMIT_SHA^1")
-          fi
-        fi
-        fetch_judged "$parent" "$CI_COMMIT_SHA"
+        local own_head=
+        [[ $CI_MERGE_REQUEST_EVENT_TYPE == detached ]] || own_head=${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:?}
+        fetch_judged "$CI_MERGE_REQUEST_IID" "$CI_COMMIT_SHA" "$own_head"
       }

@@ -34,12 +34,13 @@ countersign-produce:
     - |
       fetch_merge_request
       git reset --quiet --hard
-      countersign verify --base "$base" --part "${CI_NODE_INDEX:-1}/${CI_NODE_TOTAL:-1}" --out "$CI_PROJECT_DIR/countersign-run.json"
+      countersign verify "${judged[@]}" --part "${CI_NODE_INDEX:-1}/${CI_NODE_TOTAL:-1}" --out "$CI_PROJECT_DIR/countersign-run.json"
   artifacts:
     paths: [countersign-run.json]
     expire_in: 90 days
 
 # Asks the trust project to attest this pipeline, and waits for the evidence. The key never comes here.
+# Where approvals are collected from notes, retry this job after one, and then the gate.
 countersign-request:
   extends: .countersign
   stage: collect
@@ -54,17 +55,22 @@ countersign-request:
       trust_project="REPLACE_WITH_TRUST_PROJECT"
       [[ $trust_project != *REPLACE_* ]] || fail "Name the trust project in pipeline.yml."
       fetch_merge_request
-      is_attested() {
-        { countersign merge-check --base "$base" --format json || [[ $? == 1 ]]; } |
-          jq --exit-status 'all(.deliveries[].steps[]; .stage != "evidence" or .met)' > /dev/null
+      # Whether a jq condition holds of each step that is not met.
+      unmet_steps() {
+        { countersign merge-check "${judged[@]}" --format json || [[ $? == 1 ]]; } |
+          jq --exit-status "all(.deliveries[].steps[]; .met or ($1))" > /dev/null
       }
-      if ! is_attested; then
+      attested='.stage != "evidence"'
+      collected="$attested"' and all(.rejected[]; .reason | contains("sync-approvals") | not)'
+      if ! unmet_steps "$collected"; then
         printf '%s' "${COLLECTOR_TRIGGER_TOKEN:?}" |
           curl --fail --silent --show-error --max-time 60 --form 'token=<-' --form-string ref=main \
-            --form-string "inputs[pipeline]=$CI_PIPELINE_ID" --form-string "inputs[base]=$(git rev-parse "$base")" \
+            --form-string "inputs[pipeline]=$CI_PIPELINE_ID" \
             "$CI_API_V4_URL/projects/${trust_project//\//%2F}/trigger/pipeline" | jq --raw-output .web_url
       fi
-      until countersign sync --fetch-only > /dev/null && is_attested; do
+      until countersign sync --fetch-only > /dev/null && unmet_steps "$collected"; do
+        # The collector signs no approval that would not count, so there may be nothing to wait for.
+        ((SECONDS < 300)) || collected=$attested
         ((SECONDS < 900)) || fail "No evidence came. See the collector's pipeline, at the address above."
         sleep 10
       done
@@ -81,4 +87,4 @@ countersign-gate:
   script:
     - |
       fetch_merge_request
-      countersign merge-check --base "$base"
+      countersign merge-check "${judged[@]}"

@@ -55,10 +55,15 @@ impl Forge {
         forge.git("switch --quiet main");
         forge.draft();
         forge.publish();
+        forge.fill_in_templates();
+        forge
+    }
+
+    pub fn fill_in_templates(&self) {
+        fs::remove_dir_all(self.outside("kit")).ok();
         let digest = Digest::of(fs::read(PROGRAM).unwrap());
         let options = format!("--binary-url 'file://{PROGRAM}' --binary-sha256 {digest} --image ci");
-        forge.run(&format!("enterprise-init --out ../kit --trust-project example/trust {options}")).passes();
-        forge
+        self.run(&format!("enterprise-init --out ../kit --trust-project example/trust {options}")).passes();
     }
 
     /// The last document of a template, as `enterprise-init` wrote it.

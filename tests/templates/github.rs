@@ -175,6 +175,7 @@ pub fn pull_request(target: &str, head: &str) -> Variables {
     variables([
         ("github.event.pull_request.base.ref", target),
         ("github.event.pull_request.head.sha", head),
+        ("github.event.pull_request.number", "7"),
         ("github.event.pull_request.head.ref", HOSTILE),
         ("github.event.pull_request.title", HOSTILE),
     ])
@@ -277,37 +278,55 @@ fn only_the_collector_is_given_the_key_or_may_write() {
         let text = job.to_string();
         assert_eq!(text.contains("secrets."), name == "collect");
         assert_eq!(job.get("environment").is_some(), name == "collect");
-        assert_eq!(job["permissions"] == json!({ "contents": "read" }), name != "collect");
+        assert_eq!(job["permissions"] == json!({ "contents": "read", "pull-requests": "read" }), name != "collect");
         assert_eq!(text.contains("git reset"), name == "produce");
     }
 }
 
-#[test]
-fn only_a_gate_that_passed_before_the_ledger_changed_is_run_again() {
-    let (forge, (listener, api_url), (posted, reruns)) = (Forge::new(), server::listen(), mpsc::channel());
+/// Runs `recheck.yml` where request 7 is at `head`. Also returns the jobs that it ran again, of which GitHub refuses 1.
+pub fn recheck(forge: &Forge, head: &str, gate: (u64, &'static str)) -> (Outcome, Vec<String>) {
+    let ((listener, api_url), (posted, reruns), head) = (server::listen(), mpsc::channel(), head.to_owned());
     server::serve(listener, move |request| {
-        let check = |id, conclusion, hour| {
-            let started_at = format!("2030-01-01T{hour}:00:00Z");
-            json!({ "id": id, "conclusion": conclusion, "started_at": started_at, "app": { "slug": "github-actions" } })
-        };
+        let check = |(id, name): (u64, &str), conclusion: &str| json!({ "id": id, "name": name, "conclusion": conclusion, "app": { "slug": "github-actions" } });
+        let others = [check((8, gate.1), "failure"), check((9, "not-countersign-gate"), "success")];
         let body = match request.path.split(['/', '?', '&']).skip(4).collect::<Vec<_>>()[..] {
-            ["activity", ..] => json!([{ "timestamp": "2030-01-01T12:00:00Z" }]),
-            ["pulls", .., "page=1"] => json!([{ "head": { "sha": "aa", "ref": HOSTILE } }]),
-            ["pulls", .., "page=2"] => json!([{ "head": { "sha": "bb" } }]),
-            ["pulls", ..] => json!([]),
-            ["commits", "aa", ..] => json!({ "check_runs": [check(1, "success", 11), check(2, "success", 13)] }),
-            ["commits", "bb", ..] => json!({ "check_runs": [check(3, "failure", 11), check(4, "success", 12)] }),
+            ["pulls", .., "page=1"] => json!([{ "number": 6, "head": { "sha": "aa", "ref": HOSTILE } }]),
+            ["pulls", .., "page=2"] => json!([{ "number": 7, "head": { "sha": head } }]),
+            ["commits", sha, .., "page=2"] if sha == head => json!({ "check_runs": [check(gate, "success")] }),
+            ["commits", ..] => json!({ "check_runs": others }),
             ["actions", "jobs", id, "rerun"] => {
                 posted.send(format!("{} {id}", request.method)).unwrap();
                 return if id == "1" { "403 Forbidden\r\n\r\n" } else { "201 Created\r\n\r\n" }.into();
             }
             _ => panic!("no such call: {}", request.path),
         };
-        format!("200 OK\r\n\r\n{body}").into()
+        let relation = if request.path.ends_with("page=1") { "next" } else { "first" };
+        format!("200 OK\r\nLink: <elsewhere>; rel=\"{relation}\"\r\n\r\n{body}").into()
     });
-    let mut run = Run::new(&forge, "recheck", variables([("github.api_url", &api_url)]));
-    run.job("recheck").exits(1).says("The gate of aa could not be run again");
-    assert_eq!(reruns.try_iter().collect::<Vec<_>>(), ["POST 1", "POST 4"]);
+    let outcome = Run::new(forge, "recheck", variables([("github.api_url", &api_url)])).job("recheck");
+    (outcome, reruns.try_iter().collect())
+}
+
+#[test]
+fn only_a_gate_whose_pass_no_longer_holds_is_run_again() {
+    let forge = Forge::new();
+    let head = forge.offer();
+    forge.take_through(SLUG);
+    forge.run("sync").passes();
+    let reruns = |gate, code, said| {
+        let (outcome, reruns) = recheck(&forge, &head, gate);
+        outcome.exits(code).says(said);
+        reruns
+    };
+    assert!(reruns((2, "countersign-gate"), 0, "verified").is_empty());
+    forge.withdraw();
+    assert_eq!(reruns((2, "countersign-gate"), 0, "approval-withdrawn"), ["POST 2"]);
+    assert_eq!(reruns((1, "countersign-gate"), 1, "request 7 could not be run again"), ["POST 1"]);
+
+    forge.git("push --quiet --delete origin countersign-policy");
+    let (outcome, reruns) = recheck(&forge, &forge.exempt_change(), (2, "countersign-gate"));
+    outcome.passes().says("on local records");
+    assert!(reruns.is_empty());
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The GitLab pipelines, on a stand-in for the runner and for the four API calls that they make.
+//! The GitLab pipelines, on a stand-in for the runner and for the API calls that they make.
 
 use std::{
     fs,
@@ -17,7 +17,7 @@ use crate::{
 
 /// A merge request pipeline, whose id is 7.
 #[derive(Clone)]
-struct Pipeline {
+pub struct Pipeline {
     forge: Forge,
     variables: Variables,
     /// The name and the artifact of each job that passed. Its id is its place here.
@@ -25,7 +25,7 @@ struct Pipeline {
 }
 
 impl Pipeline {
-    fn new(forge: &Forge, kind: &str, head: &str) -> Self {
+    pub fn new(forge: &Forge, kind: &str, head: &str) -> Self {
         let (listener, api_url) = server::listen();
         let source = if kind == "detached" { String::new() } else { forge.id("feature") };
         let variables = variables([
@@ -36,6 +36,7 @@ impl Pipeline {
             ("CI_PIPELINE_ID", "7"),
             ("CI_COMMIT_SHA", head),
             ("CI_COMMIT_REF_NAME", HOSTILE),
+            ("CI_MERGE_REQUEST_IID", "7"),
             ("CI_MERGE_REQUEST_TITLE", HOSTILE),
             ("CI_MERGE_REQUEST_EVENT_TYPE", kind),
             ("CI_MERGE_REQUEST_PROJECT_PATH", "example/shop"),
@@ -49,7 +50,7 @@ impl Pipeline {
         pipeline
     }
 
-    fn with(&self, name: &str, value: &str) -> Self {
+    pub fn with(&self, name: &str, value: &str) -> Self {
         let mut changed = self.clone();
         changed.variables.insert(name.into(), value.into());
         changed
@@ -69,28 +70,26 @@ impl Pipeline {
         outcome
     }
 
-    fn produce(&self, index: &str, total: &str) -> Outcome {
+    pub fn produce(&self, index: &str, total: &str) -> Outcome {
         self.with("CI_NODE_INDEX", index).with("CI_NODE_TOTAL", total).job("pipeline", "countersign-produce")
     }
 
-    fn request(&self) -> Outcome {
+    pub fn request(&self) -> Outcome {
         self.with("COLLECTOR_TRIGGER_TOKEN", "trigger-token").job("pipeline", "countersign-request")
     }
 
-    fn gate(&self) -> Outcome {
+    pub fn gate(&self) -> Outcome {
         self.job("pipeline", "countersign-gate")
     }
 
-    /// The trust project's pipeline, which knows nothing of the merge request but its two inputs.
-    fn collect(&self, pipeline: &str, base: &str) -> Outcome {
-        let mut collector = self.with("LEDGER_TOKEN", WRITE_TOKEN);
+    /// The trust project's pipeline, which knows nothing of the merge request but its input.
+    fn collect(&self, pipeline: &str) -> Outcome {
+        let mut collector = self.with("LEDGER_TOKEN", WRITE_TOKEN).with("PIPELINE_ID", pipeline);
         collector.variables.retain(|name, _| !name.starts_with("CI_") || name.ends_with("_URL"));
-        let key = self.forge.outside("ci").display().to_string();
-        collector.variables.extend(variables([
-            ("COUNTERSIGN_CI_KEY", &key),
-            ("PIPELINE_ID", pipeline),
-            ("BASE_COMMIT", base),
-        ]));
+        for (name, file) in [("COUNTERSIGN_CI_KEY", "ci"), ("COUNTERSIGN_COLLECTOR_KEY", "collector")] {
+            let key = Some(self.forge.outside(file)).filter(|key| key.exists());
+            collector.variables.extend(key.map(|key| (name.into(), key.display().to_string())));
+        }
         collector.job("collector", "countersign-collect")
     }
 
@@ -104,15 +103,18 @@ impl Pipeline {
         let field = |name| form.split(&format!("name=\"{name}\"")).nth(1).unwrap().split("\r\n\r\n").nth(1).unwrap();
         let field = |name| field(name).lines().next().unwrap();
         assert_eq!((field("token"), field("ref")), ("trigger-token", "main"));
-        self.collect(field("inputs[pipeline]"), field("inputs[base]")).passes();
+        self.collect(field("inputs[pipeline]")).passes();
         json!({ "id": 1, "web_url": "https://gitlab.example.com/example/trust/-/pipelines/1" }).to_string()
     }
 
     fn read(&self, path: &str) -> String {
         let (passed, sha) = (self.passed.lock().unwrap(), &self.variables["CI_COMMIT_SHA"]);
+        let own_head = &self.variables["CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"];
+        let name = format!("refs/merge-requests/7/{}", if own_head.is_empty() { "head" } else { "train" });
         match path.split(['/', '?']).collect::<Vec<_>>()[..] {
-            ["pipelines", "7"] => json!({ "id": 7, "source": "merge_request_event", "sha": sha }).to_string(),
-            ["pipelines", id] => json!({ "id": id, "source": "parent_pipeline", "sha": sha }).to_string(),
+            ["pipelines", "7"] => json!({ "source": "merge_request_event", "ref": name, "sha": sha }).to_string(),
+            ["pipelines", _] => json!({ "source": "parent_pipeline", "ref": name, "sha": sha }).to_string(),
+            ["merge_requests", "7"] => json!({ "sha": own_head }).to_string(),
             ["pipelines", "7", "jobs", _] => {
                 Value::from_iter(passed.iter().enumerate().map(|(id, (name, _))| json!({ "id": id, "name": name })))
                     .to_string()
@@ -166,16 +168,15 @@ fn the_collector_takes_only_every_part_of_a_merge_request_pipeline() {
     let forge = Forge::new();
     forge.split_plan();
     forge.agree_and_sync();
-    let (pipeline, base) = (Pipeline::new(&forge, "detached", &forge.offer()), forge.id("main"));
+    let pipeline = Pipeline::new(&forge, "detached", &forge.offer());
     pipeline.passed.lock().unwrap().push(("countersign-produce-too".into(), "another job's file".into()));
-    pipeline.collect("7", &base).cannot_judge("No producer");
+    pipeline.collect("7").cannot_judge("No producer");
     pipeline.produce("1", "2").passes();
-    pipeline.collect("7", &base).blocks("evidence-missing").says("part 2/2");
+    pipeline.collect("7").blocks("evidence-missing").says("part 2/2");
     pipeline.produce("2", "2").passes();
-    pipeline.collect("7", &base).passes().says("attested");
-    pipeline.collect("8", &base).cannot_judge("not a merge request's");
-    pipeline.collect(HOSTILE, &base).cannot_judge("inputs are not");
-    pipeline.collect("7", HOSTILE).cannot_judge("inputs are not");
+    pipeline.collect("7").passes().says("attested");
+    pipeline.collect("8").cannot_judge("not a merge request's");
+    pipeline.collect(HOSTILE).cannot_judge("input is not");
 }
 
 #[test]

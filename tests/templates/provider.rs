@@ -1,4 +1,4 @@
-//! Provider mode's workflow and policy, from an unapproved request to a green gate with no key.
+//! From an unapproved request to a green gate with no personal key: provider mode, and approvals that are collected.
 
 use std::fs;
 
@@ -8,7 +8,7 @@ use self::{
     sigstore::{Authority, Job},
     stand_in::{Kind, REPOSITORY_ID, StandIn},
 };
-use crate::{forge::*, github::*, support::*};
+use crate::{forge::*, github::*, gitlab::Pipeline, support::*};
 
 #[allow(dead_code, reason = "the main suite uses the rest")]
 #[path = "../../src/http/server.rs"]
@@ -19,6 +19,7 @@ mod sigstore;
 #[path = "../suite/forge/stand_in.rs"]
 mod stand_in;
 
+const QUEUE_REF: &str = "github.event.merge_group.head_ref";
 const COMMIT: &str = "1111111111111111111111111111111111111111";
 
 /// Fills in the example policy, and publishes it in place of the one with keys.
@@ -35,9 +36,26 @@ fn adopt(forge: &Forge, api: &StandIn) {
         forge.run(&format!("policy enroll {signer}@example.com --role {role} --account {account}")).passes();
     }
     assert_eq!(forge.run("policy check --format json").passes().json()["advice"], json!([]));
+    publish_policy(forge);
+}
+
+/// Adds a collector, and a person on the forge for each phase.
+fn adopt_collector(forge: &Forge, api: &StandIn) {
+    forge.enroll("collector", "collector");
+    let table = format!("\n[forge]\nkind = '{:?}'\napi = '{}'\nrepository_id = {REPOSITORY_ID}\n", api.kind, api.api());
+    forge.write("../policy.toml", fs::read_to_string(forge.policy_path()).unwrap() + &table);
+    for (account, role) in (1..).zip(["product", "engineering", "qa"]) {
+        forge.run(&format!("policy enroll person-{account}@example.com --role {role} --account {account}")).passes();
+    }
+    publish_policy(forge);
+    forge.fill_in_templates();
+    api.state().head = forge.id("feature");
+}
+
+fn publish_policy(forge: &Forge) {
     forge.git("switch --quiet countersign-policy");
     forge.write("policy.toml", fs::read(forge.policy_path()).unwrap());
-    forge.commit("Use no keys");
+    forge.commit("Approve on the forge");
     forge.git("push --quiet origin HEAD");
     forge.git("switch --quiet feature");
 }
@@ -59,8 +77,36 @@ fn start<'a>(forge: &'a Forge, api: &StandIn, mut event: Variables) -> Run<'a> {
     run
 }
 
-fn request(head: &str) -> Variables {
-    pull_request("main", head).into_iter().chain(variables([("github.event.pull_request.number", "7")])).collect()
+fn reading(forge: &Forge, arguments: &str) -> Value {
+    let mut command = forge.command(&format!("{arguments} --format json"));
+    Outcome::from(command.env("COUNTERSIGN_FORGE_TOKEN", stand_in::READ_TOKEN).output().unwrap()).passes().json()
+}
+
+fn approve(forge: &Forge, api: &StandIn, account: u64, phase: &str) {
+    let offer = reading(forge, &format!("approval-subject {SLUG} {phase}"));
+    api.state().post(account, "APPROVED", offer["marker"].as_str().unwrap());
+}
+
+fn agree(forge: &Forge, api: &StandIn) {
+    approve(forge, api, 1, "spec");
+    approve(forge, api, 2, "plan");
+}
+
+fn accept(forge: &Forge, api: &StandIn) {
+    reading(forge, "sync");
+    let packet = reading(forge, &format!("review {SLUG}"));
+    forge.write("../review.md", REVIEW.replace("SUBJECT_FROM_THE_PACKET", packet["subject"].as_str().unwrap()));
+    reading(forge, &format!("review {SLUG} --record ../review.md --push"));
+    approve(forge, api, 3, "acceptance");
+}
+
+/// The event of a queue that holds request 7.
+fn enqueue(forge: &Forge) -> Variables {
+    forge.git("push --quiet origin feature:refs/pull/7/head");
+    let (parent, head) = forge.enqueue();
+    let mut event = merge_group(&parent, &head);
+    event.insert(QUEUE_REF.into(), format!("refs/heads/gh-readonly-queue/main/pr-7-{parent}"));
+    event
 }
 
 #[test]
@@ -68,44 +114,85 @@ fn an_unapproved_request_reaches_a_green_gate_then_a_queue_then_a_dismissal() {
     let (forge, api) = (Forge::new(), StandIn::start(Kind::GitHub));
     adopt(&forge, &api);
     api.state().head = forge.id("feature");
-    let reading = |arguments: &str| {
-        let output = forge.command(arguments).env("COUNTERSIGN_FORGE_TOKEN", stand_in::READ_TOKEN).output();
-        Outcome::from(output.unwrap()).passes()
-    };
-    let approve = |account, phase| {
-        let offer = reading(&format!("approval-subject {SLUG} {phase} --format json")).json();
-        api.state().post(account, "APPROVED", offer["marker"].as_str().unwrap());
-    };
-    let mut run = start(&forge, &api, request(&forge.offer()));
+    let mut run = start(&forge, &api, pull_request("main", &forge.offer()));
     run.all_jobs().blocks("approval-missing").says("approval-subject");
 
-    approve(1, "spec");
-    approve(2, "plan");
+    agree(&forge, &api);
     run.job("produce").passes();
     run.job("collect").passes().says("attested");
     run.job("gate").blocks("review-missing");
-    reading("sync");
-    let packet = reading(&format!("review {SLUG} --format json")).json();
-    forge.write("../review.md", REVIEW.replace("SUBJECT_FROM_THE_PACKET", packet["subject"].as_str().unwrap()));
-    reading(&format!("review {SLUG} --record ../review.md --push"));
-    approve(3, "acceptance");
+    accept(&forge, &api);
     run.job("gate").passes().says("verified");
     run.context.insert("needs.collect.result".into(), "skipped".into());
     run.job("gate").exits(1).says("success skipped");
 
-    forge.git("push --quiet origin feature:refs/pull/7/head");
-    let (parent, head) = forge.enqueue();
-    let mut queued = start(&forge, &api, merge_group(&parent, &head));
-    let name_queue =
-        |run: &mut Run<'_>, name: &str| run.context.insert("github.event.merge_group.head_ref".into(), name.into());
-    name_queue(&mut queued, HOSTILE);
-    queued.all_jobs().cannot_judge("names no pull request");
-    name_queue(&mut queued, &format!("refs/heads/gh-readonly-queue/main/pr-7-{parent}"));
+    let mut queued = start(&forge, &api, enqueue(&forge));
+    queued.all_jobs().passes().says("verified");
+    let name = queued.context.insert(QUEUE_REF.into(), HOSTILE.into()).unwrap();
+    queued.job("gate").blocks("approval-missing");
+    queued.context.insert(QUEUE_REF.into(), name);
+
+    let reruns = || recheck(&forge, &forge.id("feature"), (2, "countersign / countersign-gate"));
+    let (outcome, jobs) = reruns();
+    outcome.passes().says("verified");
+    assert!(jobs.is_empty());
+    api.state().posts[2].state = "DISMISSED";
+    assert_eq!(reruns().1, ["POST 2"]);
+    queued.job("gate").blocks("approval-withdrawn");
+
+    start(&forge, &api, pull_request("main", &forge.exempt_change()))
+        .all_jobs()
+        .passes()
+        .says("nothing here needs a signature");
+}
+
+#[test]
+fn reviews_on_github_are_collected_up_to_a_queue_then_a_dismissal() {
+    let (forge, api) = (Forge::new(), StandIn::start(Kind::GitHub));
+    adopt_collector(&forge, &api);
+    let key = fs::read_to_string(forge.outside("collector")).unwrap();
+    let start = |mut event: Variables| {
+        event.insert("secrets.COUNTERSIGN_COLLECTOR_KEY".into(), key.trim().into());
+        Run::new(&forge, "trusted", event)
+    };
+    let mut run = start(pull_request("main", &forge.offer()));
+    run.all_jobs().blocks("approval-missing");
+    agree(&forge, &api);
+    run.all_jobs().blocks("review-missing");
+    accept(&forge, &api);
+    run.job("gate").blocks("record-unsigned");
+    run.job("collect").passes().says("1 new");
+    run.job("gate").passes().says("verified");
+
+    let mut queued = start(enqueue(&forge));
     queued.all_jobs().passes().says("verified");
     api.state().posts[2].state = "DISMISSED";
     queued.job("gate").blocks("approval-withdrawn");
+    start(pull_request("main", &forge.exempt_change())).all_jobs().passes().says("nothing here needs a signature");
+}
 
-    start(&forge, &api, request(&forge.exempt_change())).all_jobs().passes().says("nothing here needs a signature");
+#[test]
+fn notes_on_gitlab_are_collected_up_to_a_train_then_a_dismissal() {
+    let (forge, api) = (Forge::new(), StandIn::start(Kind::GitLab));
+    adopt_collector(&forge, &api);
+    let start =
+        |kind, head: &str| Pipeline::new(&forge, kind, head).with("COUNTERSIGN_FORGE_TOKEN", stand_in::READ_TOKEN);
+    let pipeline = start("detached", &forge.offer());
+    pipeline.produce("1", "1").blocks("approval-missing");
+    agree(&forge, &api);
+    pipeline.produce("1", "1").passes();
+    pipeline.request().passes();
+    accept(&forge, &api);
+    pipeline.gate().blocks("record-unsigned");
+    pipeline.request().passes();
+    pipeline.gate().passes().says("verified");
+
+    let train = start("merge_train", &forge.enqueue().1);
+    train.produce("1", "1").passes();
+    train.request().passes();
+    train.gate().passes().says("verified");
+    api.state().posts[2].state = "DISMISSED";
+    train.gate().blocks("approval-withdrawn");
 }
 
 #[test]
@@ -116,9 +203,11 @@ fn only_the_collector_can_be_attested_and_no_input_chooses_what_runs() {
     for (name, job) in workflow["jobs"].as_object().unwrap() {
         let text = job.to_string();
         assert_eq!(job["permissions"] == json!({ "contents": "read", "pull-requests": "read" }), name != "collect");
-        assert_eq!(text.contains("git checkout"), name == "produce");
+        assert_eq!(text.contains("git reset"), name == "produce");
         assert!(!text.contains("inputs.") && !text.contains("secrets.") && !text.contains("vars."));
     }
+    let trusted: Value = serde_saphyr::from_str(include_str!("../../ci-templates/github/trusted.yml")).unwrap();
+    assert_eq!(workflow["jobs"]["gate"]["steps"][0], trusted["jobs"]["gate"]["steps"][0]);
     let call = &caller["jobs"]["countersign"];
     assert_eq!(call["permissions"], workflow["jobs"]["collect"]["permissions"]);
     let names = |table: &Value| table.as_object().unwrap().keys().cloned().collect::<Vec<_>>();
