@@ -3,7 +3,7 @@
 use super::{Page, Tone};
 use crate::{
     criteria::{Outcome, Report, Totals},
-    documents::{Clause, Problem},
+    documents::Clause,
     workflow::tracing::{
         Bindings, Drift, FreeIds, Hashed, Imported, Lint, Parsed, ProposalCheck, Stray, Trace, TraceStatus,
     },
@@ -72,7 +72,8 @@ pub fn trace(trace: &Trace) -> Page {
             page.heading(title).table(["id", "place", "detail"], strays.iter().map(row));
         }
     }
-    not_green(page.gap(), &trace.defects);
+    notes(page.gap(), &trace.notes);
+    not_green(&mut page, &trace.defects);
     page.blocks.extend(trace_summary(trace).blocks);
     page
 }
@@ -178,7 +179,7 @@ fn not_green(page: &mut Page, defects: &[String]) {
     }
 }
 
-fn notes(page: &mut Page, notes: &[Problem]) {
+fn notes(page: &mut Page, notes: &[impl ToString]) {
     for note in notes {
         page.labelled(Tone::Warning, "note", note.to_string());
     }

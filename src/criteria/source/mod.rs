@@ -125,7 +125,7 @@ impl Scanner {
         }
         let file = path();
         let code = Language::of(file.file_name()).map(|language| Code::of(text, language));
-        let spans = code.as_ref().map(spans).unwrap_or_default();
+        let spans = code.as_ref().map(|code| spans(code, text)).unwrap_or_default();
         let mut citations: Vec<Citation> = Vec::new();
         let (mut line, mut counted) = (1, 0);
         for Mention { token, id, is_literal } in mentions {
@@ -209,7 +209,7 @@ fn family(id: &str) -> &str {
 }
 
 /// The tests of a file in order, each with the comments right above it. None lies within another.
-fn spans(code: &Code) -> Vec<Span> {
+fn spans(code: &Code, text: &[u8]) -> Vec<Span> {
     let mut spans = match code.language {
         Language::Python => python::tests(code),
         Language::Script => script::tests(code),
@@ -217,8 +217,29 @@ fn spans(code: &Code) -> Vec<Span> {
     };
     let mut floor = 0;
     for span in &mut spans {
-        span.range = code.with_comments(&span.range, floor);
+        let whole = code.with_comments(&span.range, floor);
+        let above = text.get(whole.start..span.range.start).unwrap_or_default();
+        span.range = if above.lines().any(starts_disabled_test) { span.range.start..whole.end } else { whole };
         floor = span.range.end;
     }
     spans
+}
+
+/// What a test that is commented out cites says nothing about the test below it.
+fn starts_disabled_test(comment: &[u8]) -> bool {
+    const STARTS: [&str; 11] = [
+        "def test",
+        "async def test",
+        "it(",
+        "it.each",
+        "it.skip",
+        "test(",
+        "test.each",
+        "test.skip",
+        "[test]",
+        "func Test",
+        "@Test",
+    ];
+    let bare = comment.trim_start_with(|c| c.is_whitespace() || "/*#".contains(c));
+    STARTS.iter().any(|start| bare.starts_with_str(start))
 }

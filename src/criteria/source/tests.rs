@@ -172,3 +172,11 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_test_that_is_commented_out_does_not_lend_its_citation_to_the_next() {
+    assert_eq!(cited("a.test.js", "// It covers AC-1\nit('b', () => {});\n"), ["AC-1 b"]);
+    assert_eq!(cited("a.test.js", "// it('a AC-1', () => {});\nit('b', () => {});\n"), ["AC-1 -"]);
+    assert_eq!(cited("test_a.py", "# def test_a():\n#     'AC-1'\ndef test_b():\n    pass\n"), ["AC-1 -"]);
+    assert_eq!(cited("a.rs", "// #[test]\n// fn a() {} // AC-1\n#[test]\nfn b() {}\n"), ["AC-1 -"]);
+}

@@ -6,6 +6,7 @@ use super::{
     Clause, Dialect, Specification,
     clause::spaced,
     outline::{Item, Outline},
+    vocabulary,
 };
 use crate::{
     documents::{
@@ -52,7 +53,8 @@ pub(super) fn find(outline: &Outline, is_wanted: impl Fn(&Id) -> bool) -> Found 
         for (at, line) in section.own.iter().enumerate().filter(|(_, line)| line.block == Block::Prose) {
             let text = line.text();
             let is_row = text.starts_with('|');
-            let may_declare = line.is_item() || line.after_gap || at == 0 || text.starts_with("**");
+            let may_declare =
+                line.is_item() || line.after_gap || at == 0 || text.starts_with("**") || text.contains('|');
             let lead = if is_row { in_row(text) } else { leading_id(text).filter(|_| may_declare) };
             let Some(it) = lead.filter(|it| is_wanted(&it.id)) else { continue };
             let text = if is_row { cells(it.rest) } else { spaced(it.rest, paragraph(&section.own[at..], &is_wanted)) };
@@ -108,6 +110,7 @@ pub(super) fn own_ids<'a>(items: &[&Item<'a>]) -> Vec<Option<Lead<'a>>> {
 }
 
 fn read_id(text: &str) -> Option<Lead<'_>> {
+    let text = text.trim_start_matches(|c: char| c == ' ' || is_pictogram(c));
     let bare = text.trim_start_matches(['*', '_', '`', '~', '[']);
     let opening = text.strip_suffix(bare)?;
     let head = Entry::read(bare)?.head;
@@ -122,16 +125,26 @@ fn read_id(text: &str) -> Option<Lead<'_>> {
     let separated = unmarked.strip_prefix([':', '：', '.', '-', '–', '—', '|']);
     // Marks right after the id close it; any further on belong to the text.
     let rest = separated.unwrap_or_else(|| after.trim_start_matches(['*', '_', '`', '~', ']']));
+    let starts_sentence = ["FR-", "NFR-", "AC-"].contains(&letters) && rest.trim().starts_with(char::is_uppercase);
     Some(Lead {
         id: inline::id(head).filter(|_| is_id && inline::has_digit(head))?,
         rest: rest.strip_prefix("** ").unwrap_or(rest).trim(),
         is_struck: opening.contains("~~"),
-        stands_apart: !opening.is_empty() || separated.is_some() || is_tagged,
+        stands_apart: !opening.is_empty() || separated.is_some() || is_tagged || starts_sentence,
     })
 }
 
+/// Such as the tick that marks an item as done.
+fn is_pictogram(c: char) -> bool {
+    matches!(c, '\u{2300}'..='\u{2bff}' | '\u{fe0f}' | '\u{1f300}'..='\u{1faff}')
+}
+
+/// Whether all of it is struck out, but for a remark in brackets. Any other text after it may be the new wording.
 pub(super) fn is_struck(text: &str) -> bool {
-    text.strip_prefix("~~").and_then(|rest| rest.strip_suffix("~~")).is_some_and(|inside| !inside.contains("~~"))
+    let Some((_, after)) = text.strip_prefix("~~").and_then(|rest| rest.split_once("~~")) else { return false };
+    let after = after.trim_matches([' ', '*', '_']);
+    let remark = after.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    after.is_empty() || remark.is_some_and(|remark| !remark.contains(')') && !vocabulary::obliges(remark))
 }
 
 /// The id that is all of a row's first cell, and the other cells.

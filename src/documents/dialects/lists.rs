@@ -18,10 +18,28 @@ use crate::{
 type Owned<'o, 'a> = BTreeMap<usize, Vec<&'o List<'a>>>;
 
 pub(super) fn kiro(outline: &Outline) -> Option<Specification> {
-    let owned = captioned(outline, vocabulary::names_criteria);
+    let mut owned = captioned(outline, vocabulary::names_criteria);
     let is_kiro = owned.keys().any(|&owner| numbering(outline.sections[owner].title).is_some())
         || owned.values().filter(|lists| lists.iter().any(|list| list.is_numbered())).count() > 1;
-    is_kiro.then(|| read(outline, &owned, Dialect::Kiro))
+    is_kiro.then(|| {
+        owned.extend(uncaptioned(outline, &owned));
+        read(outline, &owned, Dialect::Kiro)
+    })
+}
+
+/// The obligations of those requirements whose caption is missing or misspelt.
+fn uncaptioned<'o, 'a>(outline: &'o Outline<'a>, owned: &Owned) -> Owned<'o, 'a> {
+    let word_of = |index: usize| Some(numbering(outline.sections[index].title)?.word).filter(|word| !word.is_empty());
+    let mut found = Owned::new();
+    let Some(usual_word) = owned.keys().find_map(|&owner| word_of(owner)) else { return found };
+    for (index, list) in outline.lists().filter(|(_, list)| list.obliges()) {
+        let around = || outline.outward(index).map(|(at, _)| at);
+        let owner = around().take(2).find(|&at| word_of(at) == Some(usual_word));
+        if let Some(owner) = owner.filter(|_| !around().any(|at| owned.contains_key(&at))) {
+            found.entry(owner).or_default().push(list);
+        }
+    }
+    found
 }
 
 /// In a language whose words are unknown, the criteria are the numbered lists that numbered headings most often hold
@@ -106,9 +124,10 @@ fn captioned<'o, 'a>(outline: &'o Outline<'a>, is_criteria: fn(&str) -> bool) ->
             let goes_on = previous
                 .and_then(|it| it.items.last()?.number)
                 .is_some_and(|last| list.items.first().is_some_and(|item| item.number == last.checked_add(1)));
+            let is_main = (list.is_numbered() || !has_numbers)
+                && (previous.is_none() || is_grouped || !vocabulary::names_asides(list.label));
             let is_under_heading = heading.is_some()
-                && (list.is_numbered() || !has_numbers)
-                && (previous.is_none() || is_grouped || list.label.is_empty())
+                && (is_main || (list.obliges() && !vocabulary::names_asides(list.label)))
                 && !vocabulary::names_non_goals(outline.caption(index, list));
             if is_criteria(list.label) || goes_on || is_under_heading {
                 is_grouped |= previous.is_none() && !list.label.is_empty();
@@ -131,11 +150,13 @@ fn read(outline: &Outline, owned: &Owned, dialect: Dialect) -> Specification {
         let stated = numbered.as_ref().and_then(|it| it.id(usual_word)).filter(|id| taken.insert(id.clone()));
         let is_requirement = dialect == Dialect::Kiro || section.level > 1;
         let id = stated.or_else(|| namer.name("REQ", &[section.title])).filter(|_| is_requirement);
+        let is_retired = outline.is_struck(owner);
         if let Some(id) = &id {
             let first_item = lists.first().and_then(|list| list.items.first()).map_or(0, |item| item.line);
             let statement = &section.own[..section.own.partition_point(|line| line.number < first_item)];
             let title = numbered.map_or(section.title, |it| it.title);
-            spec.requirements.push(Clause::titled(id.clone(), section.line, title, statement));
+            let clause = Clause::titled(id.clone(), section.line, title.trim_end_matches('~'), statement);
+            if is_retired { &mut spec.retired } else { &mut spec.requirements }.push(clause);
         }
         let items: Vec<&Item> = lists.iter().flat_map(|list| &list.items).filter(|it| !it.text().is_empty()).collect();
         for ((item, number), stated) in items.iter().zip(numbers(&items)).zip(declared::own_ids(&items)) {
@@ -151,7 +172,7 @@ fn read(outline: &Outline, owned: &Owned, dialect: Dialect) -> Specification {
                 .or_else(|| by_number().filter(|id: &Id| taken.insert(id.clone())))
                 .or_else(|| namer.name("AC", &[text.trim_matches('~')]));
             let clause = own.map(|own| Clause::new(own, item.line, "", &text).under(id.as_ref()));
-            if is_struck { &mut spec.retired } else { &mut spec.criteria }.extend(clause);
+            if is_struck || is_retired { &mut spec.retired } else { &mut spec.criteria }.extend(clause);
         }
     }
     let parents: HashSet<usize> = owned.keys().flat_map(|&owner| outline.outward(owner)).map(|(at, _)| at).collect();

@@ -89,7 +89,8 @@ impl Specification {
         if let Some(at) = text.find('\u{1b}') {
             return Err(Problem::at(source::line_at(text.as_bytes(), at), "remove the terminal colour codes"));
         }
-        let visible = text.replace(['\u{200b}', '\u{feff}'], "");
+        // Editors and chat tools also put typographic hyphens into ids.
+        let visible = text.replace(['\u{200b}', '\u{feff}'], "").replace(['\u{2010}', '\u{2011}'], "-");
         let parts = Parts::of(&visible)?;
         if let Some(spec) = onspec::read(&parts, text)? {
             return Ok(spec);
@@ -108,7 +109,11 @@ impl Specification {
                 lists::kiro_by_shape,
                 lists::plain,
             ];
-            match readers.iter().find_map(|read| read(&outline)) {
+            let with_notes = |mut spec: Specification| {
+                spec.notes.extend(outline.uncounted(&spec));
+                spec
+            };
+            match readers.iter().find_map(|read| read(&outline)).map(with_notes) {
                 Some(spec) if spec.criteria.is_empty() && living::has_requirements(&outline) => living::read(text)?,
                 None if living::has_requirements(&outline) => living::read(text)?,
                 found => found.ok_or_else(nothing_to_read)?,

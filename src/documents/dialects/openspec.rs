@@ -68,7 +68,11 @@ fn read(outline: &Outline, requirement: &str, scenario: &str) -> Specification {
         }
         let is_removed = outline.outward(index).any(|(_, it)| is_operation(it) && vocabulary::names_removals(it.title));
         let namer = if is_removed { &mut removed_namer } else { &mut namer };
-        match labelled(section) {
+        // A heading below a requirement that has steps is a scenario, however it is labelled.
+        let has_steps = || section.own.iter().any(|line| line.is_item() && vocabulary::step(line.text()).is_some());
+        let is_scenario = section.parent.is_some_and(|parent| owners.contains_key(&parent)) && has_steps();
+        let known = labelled(section).filter(|(label, _)| label == requirement || label == scenario);
+        match known.or_else(|| is_scenario.then(|| (scenario.into(), section.title))) {
             Some((label, name)) if label == requirement => {
                 let Some(id) = namer.name("REQ", &[name]) else { continue };
                 owners.insert(index, (id.clone(), name));

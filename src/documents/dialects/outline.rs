@@ -1,12 +1,15 @@
 //! A Markdown file as sections that hold lists.
 
+use std::collections::HashSet;
+
 use super::{
+    Clause, Specification,
     clause::spaced,
     declared,
     vocabulary::{self, Step},
 };
 use crate::documents::{
-    inline,
+    Problem, inline,
     markdown::{Block, Line},
 };
 
@@ -80,6 +83,21 @@ impl<'a> Outline<'a> {
         if list.label.is_empty() { self.sections[section].title } else { list.label }
     }
 
+    /// Whether its title, or that of a section around it, is struck out.
+    pub fn is_struck(&self, section: usize) -> bool {
+        self.outward(section).any(|(_, it)| declared::is_struck(it.title))
+    }
+
+    /// A note on each list with an obligation that is no part of anything declared, so that none is lost silently.
+    pub fn uncounted(&self, spec: &Specification) -> Vec<Problem> {
+        let lines_of = |it: &Clause| it.line..=it.text_line + it.text.matches('\n').count();
+        let mut known: HashSet<usize> = spec.clauses().chain(&spec.retired).flat_map(lines_of).collect();
+        known.extend(spec.notes.iter().filter_map(|note| note.line));
+        let lists = self.lists().filter(|(section, list)| !vocabulary::names_non_goals(self.caption(*section, list)));
+        let lost = lists.filter_map(|(_, list)| list.items.iter().find(|it| !known.contains(&it.line) && it.obliges()));
+        lost.map(|item| Problem::at(item.line, "this reads as an obligation, and does not count as one here")).collect()
+    }
+
     pub fn title(&self) -> String {
         self.sections.iter().find(|it| it.level == 1).map(|it| inline::unescape(it.title)).unwrap_or_default()
     }
@@ -95,9 +113,18 @@ impl List<'_> {
     pub fn is_numbered(&self) -> bool {
         self.items.first().is_some_and(|item| item.number.is_some())
     }
+
+    /// Whether most of its items do.
+    pub fn obliges(&self) -> bool {
+        self.items.iter().filter(|item| item.obliges()).count() * 2 > self.items.len()
+    }
 }
 
 impl Item<'_> {
+    fn obliges(&self) -> bool {
+        vocabulary::obliges(self.first)
+    }
+
     pub fn text(&self) -> String {
         spaced(self.first, self.lines)
     }

@@ -20,9 +20,10 @@ pub(super) fn read(outline: &Outline) -> Option<Specification> {
         || outline.sections.iter().any(|section| is_story(section.title))
         || (functional().next().is_some() && lists::kiro(outline).is_none());
     let (dialect, requirements, retired, notes) = (Dialect::SpecKit, found.current, found.retired, found.notes);
-    is_spec_kit.then(|| Specification {
-        criteria: scenarios(outline),
-        ..Specification { dialect, requirements, retired, notes, ..Specification::default() }
+    let mut spec = Specification { dialect, requirements, retired, notes, ..Specification::default() };
+    is_spec_kit.then(|| {
+        add_scenarios(outline, &mut spec);
+        spec
     })
 }
 
@@ -33,7 +34,7 @@ fn is_story(title: &str) -> bool {
     matches!(priority, Some([b'P', b'0'..=b'9', _, ..])) && title.contains(['(', '（']) && !is_requirement
 }
 
-fn scenarios(outline: &Outline) -> Vec<Clause> {
+fn add_scenarios(outline: &Outline, spec: &mut Specification) {
     let mut stories: BTreeMap<Option<usize>, Vec<&Item>> = BTreeMap::new();
     for (index, list) in outline.lists().filter(|(index, list)| is_scenarios(outline, *index, list)) {
         let around = outline.outward(index).filter(|(_, it)| it.level > 1);
@@ -41,28 +42,34 @@ fn scenarios(outline: &Outline) -> Vec<Clause> {
         let story = around.filter(|(_, it)| is_numbered(it)).last();
         stories.entry(story.map(|(at, _)| at)).or_default().extend(&list.items);
     }
-    let (mut criteria, mut namer, mut taken) = (Vec::new(), Namer::default(), HashSet::new());
+    let (mut namer, mut taken) = (Namer::default(), HashSet::new());
     for (story, items) in stories {
+        let is_retired = story.is_some_and(|at| outline.is_struck(at));
         let story = story.and_then(|at| lists::numbering(outline.sections[at].title));
         let prefix = story.map_or_else(|| "AS-".to_owned(), |story| format!("US{}-AS", story.number));
         for ((item, number), stated) in items.iter().zip(lists::numbers(&items)).zip(declared::own_ids(&items)) {
-            if let Some(it) = stated.filter(|it| taken.insert(it.id.clone())) {
-                criteria.push(Clause::new(it.id, item.line, "", &spaced(it.rest, item.lines)));
-                continue;
-            }
-            let text = item.text();
-            let by_number = number.and_then(|number| format!("{prefix}{number}").parse().ok());
-            let id = by_number.filter(|id| taken.insert(Clone::clone(id))).or_else(|| namer.name("AC", &[&text]));
-            criteria.extend(id.map(|id| Clause::new(id, item.line, "", &text)));
+            let (id, text, is_struck) = match stated.filter(|it| taken.insert(it.id.clone())) {
+                Some(it) => (Some(it.id), spaced(it.rest, item.lines), it.is_struck),
+                None => {
+                    let text = item.text();
+                    let by_number = number.and_then(|number| format!("{prefix}{number}").parse().ok());
+                    let id = by_number.filter(|id: &Id| taken.insert(id.clone()));
+                    let is_struck = declared::is_struck(&text);
+                    (id.or_else(|| namer.name("AC", &[&text])), text, is_struck)
+                }
+            };
+            let clause = id.map(|id| Clause::new(id, item.line, "", &text));
+            if is_struck || is_retired { &mut spec.retired } else { &mut spec.criteria }.extend(clause);
         }
     }
-    criteria.sort_by_key(|criterion| criterion.line);
-    criteria
+    spec.criteria.sort_by_key(|criterion| criterion.line);
 }
 
 fn is_scenarios(outline: &Outline, section: usize, list: &List) -> bool {
     let caption = outline.caption(section, list);
-    if [caption, outline.sections[section].title].into_iter().any(vocabulary::names_edge_cases) {
+    // A story may well be about edge cases.
+    let names_edge_cases = |title: &str| vocabulary::names_edge_cases(title) && !is_story(title);
+    if [caption, outline.sections[section].title].into_iter().any(names_edge_cases) {
         return false;
     }
     let has_ids =

@@ -376,3 +376,60 @@ proptest! {
         }
     }
 }
+
+const FIRST: &str = "### Requirement 1: Lend\n#### Acceptance Criteria\n1. THE desk SHALL lend\n\n";
+
+#[test]
+fn a_later_list_under_the_criteria_counts_unless_it_is_an_aside() {
+    assert_eq!(shape(&format!("{FIRST}**Errors:**\n- IF it is out THEN the desk SHALL refuse\n")).2, 2);
+    assert_eq!(shape(&format!("{FIRST}**Screens:**\n- The front desk\n")).2, 1);
+    let plain = "## Acceptance criteria\n- It lends\n\nFrom the review:\n- It renews\n\nNotes:\n- Ask Ana\n";
+    assert_eq!(shape(plain), (Dialect::List, 0, 2));
+}
+
+#[test]
+fn a_requirement_with_a_misspelt_caption_keeps_its_criteria() {
+    let spec = read(&format!("{FIRST}### Requirement 2: Renew\n#### Acceptence Criteria\n1. THE desk SHALL renew\n"));
+    assert_eq!((ids(&spec.criteria), spec.notes.len()), (vec!["REQ-1.1", "REQ-2.1"], 0));
+}
+
+#[test]
+fn an_obligation_that_does_not_count_is_noted() {
+    let lines = |text: &str| read(text).notes.iter().map(|note| note.line.unwrap()).collect::<Vec<_>>();
+    assert_eq!(lines(&format!("{FIRST}## Speed\n- It is a desk\n- THE desk SHALL answer in 2 seconds\n")), [7]);
+    assert_eq!(lines("## Loans\n- **FR-001**: It MUST lend\n## Fines\n- **FR-001**: It MUST charge\n"), [4]);
+}
+
+#[test]
+fn what_is_struck_out_is_retired_and_what_is_reworded_is_not() {
+    let items = "2. ~~THE desk SHALL fine~~ (dropped)\n3. ~~THE desk SHALL call~~ THE desk SHALL write\n";
+    let spec = read(&format!("{FIRST}{items}### ~~Requirement 2: Sell~~\n#### Acceptance Criteria\n1. It sells\n"));
+    assert_eq!(ids(&spec.criteria), ["REQ-1.1", "REQ-1.3"]);
+    assert_eq!(ids(&spec.retired), ["REQ-1.2", "REQ-2", "REQ-2.1"]);
+}
+
+#[test]
+fn spec_kit_loses_nothing_to_a_title_or_a_decoration() {
+    let spec = read(
+        "### User Story 1 - Edge cases of import (Priority: P1)\n**Acceptance Scenarios**:\n\
+         1. **Given** a, **When** b, **Then** c\n2. ~~**Given** d, **When** e, **Then** f~~\n## Requirements\n\
+         - FR-001 System MUST a\n- **FR\u{2011}002**: System MUST b\n- ✅ **FR-003**: System MUST c\n",
+    );
+    assert_eq!((ids(&spec.criteria), ids(&spec.retired)), (vec!["US1-AS1"], vec!["US1-AS2"]));
+    assert_eq!(ids(&spec.requirements), ["FR-001", "FR-002", "FR-003"]);
+}
+
+#[test]
+fn open_spec_needs_no_label_on_a_scenario_and_allows_a_remark_on_a_section() {
+    let spec = read(
+        "## ADDED Requirements\n### Requirement: Lend\n#### Scenario: Free\n- **THEN** a\n#### Reserved\n- **THEN** b\n\
+         #### Background\n- Books are old\n## REMOVED Requirements (since version 2)\n### Requirement: Fine\n",
+    );
+    assert_eq!((spec.requirements.len(), spec.criteria.len(), spec.retired.len()), (1, 2, 1));
+}
+
+#[test]
+fn a_table_needs_no_outer_bars() {
+    let spec = read("ID | Text\n---|---\nR-01 | It lends\nT-01 | A scan lends\nT-02 | A card lends\n");
+    assert_eq!((ids(&spec.requirements), ids(&spec.criteria)), (vec!["R-01"], vec!["T-01", "T-02"]));
+}

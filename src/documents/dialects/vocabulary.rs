@@ -37,6 +37,30 @@ const NON_GOALS: &[&str] = &[
     "スコープ外",
     "対象外",
 ];
+const ASIDES: &[&str] = &[
+    "note",
+    "nota",
+    "example",
+    "ejemplo",
+    "reference",
+    "referencia",
+    "depend",
+    "question",
+    "pregunta",
+    "rationale",
+    "assumption",
+    "see also",
+    "related",
+    "implementation",
+    "technical",
+    "備考",
+    "注",
+    "補足",
+    "参考",
+    "备注",
+    "说明",
+];
+const OBLIGATIONS: &[&str] = &["SHALL", "MUST", "DEBE", "DEBERÁ"];
 const REMOVED: &[&str] = &["removed", "eliminad", "削除", "移除", "删除"];
 const CHANGED: &[&str] = &["added", "modified", "renamed", "añadid", "modificad", "追加", "変更", "新增", "修改"];
 const GIVEN: &[&str] = &["given", "dado", "dada", "前提", "假设", "给定"];
@@ -65,8 +89,18 @@ pub(super) fn names_non_goals(caption: &str) -> bool {
     mentions(caption, NON_GOALS)
 }
 
-/// OpenSpec's section titles start or end with the operation, and have one more word at most.
+/// Whether a label introduces remarks on the criteria, rather than more of them.
+pub(super) fn names_asides(label: &str) -> bool {
+    mentions(label, ASIDES)
+}
+
+pub(super) fn obliges(text: &str) -> bool {
+    text.split(|c: char| !c.is_alphabetic()).any(|word| OBLIGATIONS.contains(&word))
+}
+
+/// OpenSpec's section titles start or end with the operation, and have one more word at most, and perhaps a remark.
 fn names_operation(title: &str, words: &[&str]) -> bool {
+    let title = title.split(['(', '（']).next().unwrap_or(title);
     title.split_whitespace().count() <= 2 && mentions(title, words)
 }
 

@@ -55,6 +55,8 @@ pub struct Trace {
     pub dangling: Vec<Stray>,
     /// Citations of ids that are struck out or removed.
     pub retired: Vec<Stray>,
+    /// What looked like a declaration in a spec, and was not counted.
+    pub notes: Vec<String>,
     pub totals: Totals,
     /// Every reason that the run is not green.
     pub defects: Vec<String>,
@@ -147,8 +149,10 @@ impl Project {
             dangling: dangling.len(),
             retired: retired.len(),
         };
+        let notes = specs.iter().flat_map(|it| it.spec.notes.iter().map(|note| format!("{}: {note}", it.path)));
+        let notes = notes.collect();
         let specs = specs.into_iter().map(|file| (file.path, file.spec.dialect)).collect();
-        Ok(Trace { summary, specs, ids, dangling, retired, totals, defects })
+        Ok(Trace { summary, specs, ids, dangling, retired, notes, totals, defects })
     }
 
     pub(super) fn gather(&self, mut specs: Vec<SpecFile>, deliveries: &[Folder], inputs: &Inputs) -> Result<Facts> {
