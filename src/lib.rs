@@ -37,6 +37,8 @@ pub mod git;
 #[cfg(feature = "http")]
 pub mod http;
 pub mod ledger;
+#[cfg(feature = "model")]
+pub mod model;
 #[cfg(feature = "provider")]
 pub mod provider;
 pub mod runner;

@@ -21,6 +21,8 @@ mod manual;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod migrate;
+#[cfg(feature = "model")]
+mod model;
 mod output;
 mod pager;
 mod pilot;
@@ -152,6 +154,9 @@ enum Command {
     SpecBind(tracing::SpecBind),
     /// Print an id prefix that no visible branch uses
     Ids(tracing::Ids),
+    /// Draft specs for existing code and tests, with a model
+    #[cfg(feature = "model")]
+    Reverse(model::Reverse),
     /// Audit a range: was each step accepted, and by whom?
     History(history::History),
     /// Write the records behind a range, to be checked with ssh-keygen alone
@@ -246,6 +251,8 @@ impl Command {
             Self::ProposalCheck(command) => command.run(common),
             Self::SpecBind(command) => command.run(common),
             Self::Ids(command) => command.run(common),
+            #[cfg(feature = "model")]
+            Self::Reverse(command) => command.run(common),
             Self::History(command) => command.run(common),
             Self::Export(command) => command.run(common),
             #[cfg(feature = "provider")]

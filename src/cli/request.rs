@@ -1,15 +1,14 @@
 //! The options and variables by which any command reaches a request on the policy's forge.
 
 use clap::Args;
+#[cfg(feature = "provider")]
+use countersign::http::Proxy;
 use countersign::workflow::{
     Result,
     forge::{Credentials, ForgeAccess},
 };
-#[cfg(feature = "provider")]
-use countersign::{
-    http::{Proxy, Token},
-    workflow::Error,
-};
+#[cfg(any(feature = "provider", feature = "model"))]
+use countersign::{http::Token, workflow::Error};
 
 #[derive(Args)]
 #[command(next_help_heading = "Under a policy that names a forge (token: COUNTERSIGN_FORGE_TOKEN)")]
@@ -49,7 +48,7 @@ fn credentials() -> Result<Credentials> {
     Ok(Credentials {})
 }
 
-#[cfg(feature = "provider")]
+#[cfg(any(feature = "provider", feature = "model"))]
 pub fn token(name: &str) -> Result<Option<Token>> {
     let token = super::common::variable(name)?.map(|text| text.to_string_lossy().parse());
     token.transpose().map_err(|cause| Error::cannot(format!("{name}: {cause}")))

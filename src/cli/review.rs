@@ -9,7 +9,7 @@ use countersign::{
     language::phrase,
     names::Slug,
     say,
-    workflow::{Inspection, Result, files, review::Packet},
+    workflow::{Error, Inspection, Result, files, review::Packet},
 };
 use serde_json::json;
 
@@ -27,6 +27,13 @@ pub struct Review {
     template: Option<PathBuf>,
     #[command(flatten)]
     push: PushOption,
+    /// Send the diff to a model, for its opinion on each criterion that no test proves
+    #[cfg(feature = "model")]
+    #[arg(long, conflicts_with = "record")]
+    draft: bool,
+    #[cfg(feature = "model")]
+    #[command(flatten)]
+    model: super::model::ModelOptions,
 }
 
 impl Review {
@@ -36,11 +43,13 @@ impl Review {
         if let Some(path) = &self.record {
             return self.record(path, &mut inspection, common);
         }
+        #[cfg(feature = "model")]
+        if self.draft {
+            return self.model.draft(&inspection, &self.slug, self.template.as_deref(), common);
+        }
         let packet = inspection.packet(&self.slug)?;
-        if let Some(path) = &self.template
-            && !files::create(path, packet.template.as_bytes())?
-        {
-            return Err(files::invalid(path, "it exists already, and may hold a review"));
+        if let Some(path) = &self.template {
+            create(path, &packet.template)?;
         }
         common.emit(&packet, packet_page).map(|()| Exit::Passed)
     }
@@ -64,6 +73,14 @@ impl Review {
         })?;
         Ok(Exit::Passed)
     }
+}
+
+pub fn create(path: &Path, review: &str) -> Result<()> {
+    if files::create(path, review.as_bytes())? { Ok(()) } else { Err(exists_already(path)) }
+}
+
+pub fn exists_already(path: &Path) -> Error {
+    files::invalid(path, "it exists already, and may hold a review")
 }
 
 fn packet_page(packet: &Packet) -> Page {

@@ -57,6 +57,13 @@ pub struct Trace {
     /// Write the result to a file, and print only the summary line
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Send each passing test and its criterion to a model, which may lower the status to doubted
+    #[cfg(feature = "model")]
+    #[arg(long)]
+    judge: bool,
+    #[cfg(feature = "model")]
+    #[command(flatten)]
+    model: super::model::ModelOptions,
 }
 
 #[derive(Args)]
@@ -197,7 +204,13 @@ fn project() -> Result<Project> {
 
 impl Trace {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let trace = project()?.trace(&self.inputs.with(self.allow_flaky))?;
+        let (project, inputs) = (project()?, self.inputs.with(self.allow_flaky));
+        #[cfg(feature = "model")]
+        if self.judge {
+            let conforms = self.model.judge(&project, &inputs, self.out.as_deref(), common)?;
+            return Ok(Exit::passed_if(conforms || !self.strict));
+        }
+        let trace = project.trace(&inputs)?;
         common.emit_to(self.out.as_deref(), &trace, view::trace)?;
         if self.out.is_some() {
             output::print(&view::trace_summary(&trace).to_terminal())?;

@@ -23,7 +23,7 @@ pub use index::{Resolution, TestIndex};
 pub use junit::{Keep, MAX_REPORT_BYTES, ReportError};
 pub use ladder::{Standing, Status};
 pub use report::{Report, Totals};
-pub use source::{Citation, Scanner, SourceTest, cite};
+pub use source::{CaseFinder, Citation, Scanner, SourceTest, cite, may_hold_tests, tests_in};
 
 /// Lists the first few items and counts the rest, so that a message stays readable.
 fn first_few(mut items: impl Iterator<Item = impl ToString>) -> String {

@@ -8,6 +8,8 @@ pub mod escape;
 pub mod explain;
 pub mod history;
 pub mod inbox;
+#[cfg(feature = "model")]
+pub mod opinion;
 pub mod pilot;
 pub mod proposal;
 pub mod reading;

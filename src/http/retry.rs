@@ -2,6 +2,8 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use bstr::ByteSlice;
+
 use super::Reply;
 
 /// What GitHub asks of a client that is limited and not told for how long.
@@ -9,7 +11,8 @@ const UNSTATED_PAUSE: Duration = Duration::from_secs(60);
 
 /// The pause that a rate limit calls for. The request was refused, so it can always be sent again.
 pub(super) fn after_rate_limit(reply: &Reply) -> Option<Duration> {
-    if !matches!(reply.status, 403 | 429) {
+    // OpenAI also answers 429 to an account that is out of credit, which no pause mends.
+    if !matches!(reply.status, 403 | 429) || reply.body.contains_str("insufficient_quota") {
         return None;
     }
     // GitHub also answers 403 to a limit, so only the headers or the message tell it from a lack of permission.

@@ -19,6 +19,12 @@ impl Token {
     pub(super) fn redact(&self, text: &str) -> String {
         text.replace(self.0.as_str(), "[token]")
     }
+
+    /// Leaves a placeholder alone: local servers take any key, and one such as `x` is part of many words.
+    pub fn redact_prose(&self, text: &str) -> String {
+        const SHORTEST_REAL: usize = 12;
+        if self.0.len() < SHORTEST_REAL { text.into() } else { self.redact(text) }
+    }
 }
 
 impl FromStr for Token {

@@ -93,9 +93,8 @@ pub fn scrub(environment: impl IntoIterator<Item = (OsString, OsString)>, keep: 
     let (kept, removed): (Vec<_>, Vec<_>) = environment.into_iter().partition(|(name, value)| {
         let (is_wanted, name) = (keep.iter().any(|wanted| name == wanted.as_str()), capitals(name));
         let (path, value) = (Path::new(value), value.as_encoded_bytes());
-        let holds_secret = PRIVATE_KEY_MARKS.iter().any(|mark| value.contains_str(mark))
-            || tokens.iter().any(|token| value.contains_str(token.as_encoded_bytes()))
-            || holds_jwt(value);
+        let holds_secret =
+            holds_credential(value) || tokens.iter().any(|token| value.contains_str(token.as_encoded_bytes()));
         !is_forbidden(&name) && !holds_secret && (is_wanted || !(sounds_secret(&name) || is_private_key(path)))
     });
     let mut removed: Vec<String> = removed.iter().map(|(name, _)| name.to_string_lossy().into_owned()).collect();
@@ -109,6 +108,11 @@ pub fn is_private_key(path: &Path) -> bool {
     path.is_file()
         && File::open(path).and_then(|file| file.take(KEY_HEADER_BYTES).read_to_end(&mut start)).is_ok()
         && PRIVATE_KEY_MARKS.iter().any(|mark| start.contains_str(mark))
+}
+
+/// Whether it holds a private key or a JSON Web Token.
+pub fn holds_credential(text: &[u8]) -> bool {
+    PRIVATE_KEY_MARKS.iter().any(|mark| text.contains_str(mark)) || holds_jwt(text)
 }
 
 fn is_forbidden(name: &str) -> bool {

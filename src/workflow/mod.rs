@@ -5,6 +5,8 @@ pub mod approve;
 pub mod attest;
 pub mod audit;
 pub mod brief;
+#[cfg(feature = "model")]
+pub mod consult;
 pub mod daily;
 pub mod deliver;
 pub mod doctor;

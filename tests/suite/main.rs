@@ -21,6 +21,8 @@ mod ledger;
 mod local;
 mod manual;
 mod migrate;
+#[cfg(feature = "model")]
+mod model;
 mod mrg;
 mod outputs;
 mod parts;
@@ -28,6 +30,9 @@ mod pol;
 mod por;
 mod released;
 mod rev;
+#[cfg(any(feature = "provider", feature = "model"))]
+#[path = "../../src/http/server.rs"]
+mod server;
 mod setup;
 mod sig;
 mod sub;

@@ -26,21 +26,37 @@ pub fn cite(cases: &mut Vec<TestCase>, citations: &[Citation]) {
     if tests.is_empty() {
         return;
     }
-    let titles = Titles::of(cases);
+    let finder = CaseFinder::new(cases);
     for ((file, test), ids) in tests {
-        let path = String::from_utf8_lossy(file.as_bytes());
-        let language = Language::of(file.file_name());
-        let candidates = titles.find(test, language == Some(Language::Script), stem(&path)).into_iter();
-        let fits: Vec<_> = candidates.filter_map(|at| Some((fit(language?, &path, test, &cases[at])?, at))).collect();
-        let best = fits.iter().map(|(fit, _)| *fit).max();
-        for (_, at) in fits.into_iter().filter(|(fit, _)| Some(*fit) == best) {
+        let found = finder.find(cases, file, test);
+        for &at in &found {
             cases[at].cites.extend(ids.iter().copied().cloned());
         }
-        if best.is_none() {
+        if found.is_empty() {
             let name = test.groups.iter().chain([&test.title]).cloned().collect::<Vec<_>>().join("::").into();
+            let path = String::from_utf8_lossy(file.as_bytes());
             let (file, cites) = (Some((*path).into()), ids.into_iter().cloned().collect());
             cases.push(TestCase { name, file, outcome: Outcome::NotRun, cites, ..TestCase::default() });
         }
+    }
+}
+
+pub struct CaseFinder(Titles);
+
+impl CaseFinder {
+    pub fn new(cases: &[TestCase]) -> Self {
+        Self(Titles::of(cases))
+    }
+
+    /// The positions of a test's cases. `cases` starts with those that the finder was made of.
+    pub fn find(&self, cases: &[TestCase], file: &RepoPath, test: &SourceTest) -> Vec<usize> {
+        let path = String::from_utf8_lossy(file.as_bytes());
+        let language = Language::of(file.file_name());
+        let candidates = self.0.find(test, language == Some(Language::Script), stem(&path)).into_iter();
+        let fits: Vec<_> =
+            candidates.filter_map(|at| Some((fit(language?, &path, test, cases.get(at)?)?, at))).collect();
+        let best = fits.iter().map(|(fit, _)| *fit).max();
+        fits.into_iter().filter(|(fit, _)| Some(*fit) == best).map(|(_, at)| at).collect()
     }
 }
 

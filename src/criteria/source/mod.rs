@@ -13,11 +13,11 @@ mod tests;
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
-    ops::Range,
+    ops::{Range, RangeInclusive},
 };
 
 use bstr::ByteSlice;
-pub use join::cite;
+pub use join::{CaseFinder, cite};
 use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
@@ -50,6 +50,35 @@ pub struct SourceTest {
     /// Other names that a runner may report it by.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub aliases: Vec<String>,
+}
+
+impl SourceTest {
+    /// A name by which its runner's report will know it.
+    pub fn name_in(&self, file: &RepoPath) -> String {
+        let parts = self.groups.iter().chain([&self.title]).map(String::as_str).collect::<Vec<_>>();
+        match Language::of(file.file_name()) {
+            Some(Language::Python) => format!("{file}::{}", parts.join("::")),
+            // By default, Jest and Mocha report no file.
+            Some(Language::Script) => parts.join(" > "),
+            Some(Language::Java) => parts.join("."),
+            Some(Language::Rust) => parts.join("::"),
+            // A report names a Go package by its folder, which need not be its name.
+            Some(Language::Go) | None => self.title.clone(),
+        }
+    }
+}
+
+pub fn may_hold_tests(file: &RepoPath) -> bool {
+    Language::of(file.file_name()).is_some()
+}
+
+/// Every test of a file, with its lines.
+pub fn tests_in(file: &RepoPath, text: &[u8]) -> Vec<(SourceTest, RangeInclusive<usize>)> {
+    let Some(language) = Language::of(file.file_name()) else { return Vec::new() };
+    let line_ends: Vec<usize> = text.find_iter("\n").collect();
+    let line = |at: usize| 1 + line_ends.partition_point(|&end| end < at);
+    let spans = spans(&Code::of(text, language), text).into_iter();
+    spans.map(|Span { range, test, .. }| (test, line(range.start)..=line(range.end.saturating_sub(1)))).collect()
 }
 
 /// A test, and where it is.

@@ -20,7 +20,7 @@ use crate::{
 
 const MAX_SOURCE_BYTES: u64 = 256 << 20;
 /// Other people's code, which a project without a `.gitignore` would otherwise seem to own.
-const FOREIGN_FOLDERS: [&str; 3] = [".git", "node_modules", "site-packages"];
+pub(super) const FOREIGN_FOLDERS: [&str; 3] = [".git", "node_modules", "site-packages"];
 
 /// Where tests cite a delivery's criteria, and the longer ids that they must use where other specs have the same ones.
 pub fn citing_tests(root: &Path, delivery: &Delivery) -> Result<(Vec<Citation>, BTreeMap<Id, Id>)> {

@@ -42,6 +42,8 @@ pub enum TraceStatus {
     Skipped,
     Unbound,
     SourceOnly,
+    /// It passes, and a model says that its tests do not assert it. Only a judged trace has this.
+    Doubted,
     Manual,
     Passing,
 }
@@ -111,6 +113,10 @@ pub(super) struct Facts {
 impl Project {
     pub fn trace(&self, inputs: &Inputs) -> Result<Trace> {
         let facts = self.gather(self.specs(&inputs.specs)?, &self.deliveries()?, inputs)?;
+        Ok(self.trace_of(&facts, inputs.allow_flaky))
+    }
+
+    pub(super) fn trace_of(&self, facts: &Facts, allow_flaky: bool) -> Trace {
         let index = TestIndex::new(&facts.report.tests);
         let by_id = facts.citations_by_id();
         let mut ids = Vec::new();
@@ -118,7 +124,7 @@ impl Project {
             let judge = |clause: &Clause, is_criterion| {
                 let proofs = facts.proofs.get(&clause.id).map_or(&[][..], Vec::as_slice);
                 let named = proofs.iter().map(|(test, _)| test).chain(&clause.evidence.tests).map(String::as_str);
-                let standing = index.standing(Some(&clause.id), &named.collect::<Vec<_>>(), inputs.allow_flaky);
+                let standing = index.standing(Some(&clause.id), &named.collect::<Vec<_>>(), allow_flaky);
                 let citations = by_id.get(&clause.id).map_or(&[][..], Vec::as_slice);
                 let declared = Place { file: path.clone(), line: clause.line };
                 let planned = proofs.first().map(|(_, place)| place.clone());
@@ -145,14 +151,15 @@ impl Project {
         let summary = Summary {
             conforming: is_clean && !ids.is_empty() && ids.iter().all(|traced| traced.status >= TraceStatus::Manual),
             ids: ids.len(),
-            statuses: TraceStatus::iter().map(count).collect(),
+            statuses: TraceStatus::iter().filter(|status| *status != TraceStatus::Doubted).map(count).collect(),
             dangling: dangling.len(),
             retired: retired.len(),
         };
         let notes = specs.iter().flat_map(|it| it.spec.notes.iter().map(|note| format!("{}: {note}", it.path)));
         let notes = notes.collect();
-        let specs = specs.into_iter().map(|file| (file.path, file.spec.dialect)).collect();
-        Ok(Trace { summary, specs, ids, dangling, retired, notes, totals, defects })
+        let specs = specs.iter().map(|file| (file.path.clone(), file.spec.dialect)).collect();
+        let (dangling, retired, defects) = (dangling.clone(), retired.clone(), defects.clone());
+        Trace { summary, specs, ids, dangling, retired, notes, totals: *totals, defects }
     }
 
     pub(super) fn gather(&self, mut specs: Vec<SpecFile>, deliveries: &[Folder], inputs: &Inputs) -> Result<Facts> {
@@ -279,10 +286,9 @@ impl Traced {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let count = |status| self.statuses.get(&status).copied().unwrap_or(0);
-        write!(f, "{}/{} passing", count(TraceStatus::Passing), self.ids)?;
-        for status in TraceStatus::iter().filter(|status| *status != TraceStatus::Passing) {
-            write!(f, ", {} {status}", count(status))?;
+        write!(f, "{}/{} passing", self.statuses.get(&TraceStatus::Passing).unwrap_or(&0), self.ids)?;
+        for (status, count) in self.statuses.iter().filter(|(status, _)| **status != TraceStatus::Passing) {
+            write!(f, ", {count} {status}")?;
         }
         write!(f, "; {} dangling, {} retired", self.dangling, self.retired)
     }

@@ -5,15 +5,16 @@ mod approvals;
 mod attestations;
 mod comment;
 mod landed;
-#[path = "../../../src/http/server.rs"]
-mod server;
 mod sigstore;
 mod stand_in;
 
 use std::{fs, ops::Deref};
 
 use self::stand_in::{Kind, READ_TOKEN, REPOSITORY_ID, StandIn, State};
-use crate::support::{Outcome, Project, REVIEW, SLUG};
+use crate::{
+    server,
+    support::{Outcome, Project, REVIEW, SLUG},
+};
 
 /// These three have accounts and no keys. The project's other signers have keys.
 const PAT: u64 = 101;

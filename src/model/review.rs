@@ -1,0 +1,58 @@
+//! Does a change meet a criterion that no test proves? The answers go into a review that a person must finish.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use super::{Answer, Excerpt, Opinion, Question, one_line};
+use crate::{documents::Criterion, names::Id};
+
+const TASK: &str = "You are shown one acceptance criterion and the diff of a change. Added lines start with a plus, \
+    and removed lines with a minus. Does the change meet the criterion? Answer yes or no only if the lines that you \
+    cite show it. Otherwise answer unsure, and cite the line that a reviewer should read first.";
+const MAX_REMARK_CHARS: usize = 1000;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Assessed {
+    pub criterion: Id,
+    pub opinion: Option<Opinion>,
+    /// Why there is no opinion.
+    pub discarded: Option<String>,
+}
+
+pub fn question(criterion: &Criterion, diffs: &[Excerpt]) -> Question {
+    Question::closed(TASK, format!("Criterion {}:\n{}\n\n{}", criterion.id, criterion.text, Excerpt::all_shown(diffs)))
+}
+
+/// Fills in the packet's template. A no becomes a FAIL. Anything else is a comment beside a TBD, which cannot be
+/// recorded.
+pub fn draft(template: &str, model: &str, assessed: &[Assessed]) -> String {
+    let by_id: HashMap<&str, &Assessed> = assessed.iter().map(|it| (it.criterion.as_str(), it)).collect();
+    let first_section = template.lines().find(|line| line.starts_with("## "));
+    let fill = |line: &str| {
+        let open = line.strip_prefix("- ").and_then(|rest| by_id.get(rest.split_once(": TBD")?.0));
+        match open {
+            Some(Assessed { criterion, opinion: Some(it), .. }) if it.answer == Answer::No => {
+                format!("- {criterion}: FAIL. A model's opinion: {}\n", inert(&it.grounds()))
+            }
+            Some(Assessed { opinion: Some(it), .. }) => {
+                let leaning = if it.answer == Answer::Yes { "thinks it is met" } else { "is unsure" };
+                format!("{line} <!-- A model {leaning}: {} -->\n", inert(&it.grounds()))
+            }
+            Some(Assessed { discarded, .. }) => {
+                format!("{line} <!-- No opinion: {} -->\n", inert(discarded.as_deref().unwrap_or_default()))
+            }
+            // Outside a comment, so that it is recorded and whoever signs reads it.
+            None if Some(line) == first_section => {
+                format!("This began as a draft by the model {}.\n\n{line}\n", inert(model))
+            }
+            None => format!("{line}\n"),
+        }
+    };
+    template.lines().map(fill).collect()
+}
+
+/// Text that can neither open nor close a comment or a code span.
+fn inert(text: &str) -> String {
+    one_line(text, MAX_REMARK_CHARS).replace('<', "‹").replace('>', "›").replace('`', "'")
+}

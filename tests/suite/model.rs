@@ -1,0 +1,213 @@
+//! Help from a model, against a stand-in on loopback. No real model is involved.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::{
+    server::{Response, Server},
+    support::*,
+};
+
+const KEY: &str = "a-key-for-these-tests";
+const APIS: [&str; 2] = ["openai", "anthropic"];
+const JUDGE: &str = "trace --junit ../junit.xml --strict --judge";
+const TESTS: &str = "import reset\n\ndef test_link_is_sent():\n    reset.send()\n\n\
+    def test_old_link_is_refused():\n    assert reset.reset() == 410\n";
+
+/// It answers in the form of the API that it is asked through.
+fn model(answer: impl Fn(&str) -> Value + Send + 'static) -> Server {
+    Server::start(move |request| {
+        if request.method != "POST" || !request.headers.values().any(|value| value.ends_with(KEY)) {
+            return Response::new(401, "");
+        }
+        let text = answer(&request.body).to_string();
+        let body = match request.target.as_str() {
+            "/v1/messages" => json!({ "content": [{ "type": "text", "text": text }], "stop_reason": "end_turn" }),
+            _ => json!({ "choices": [{ "message": { "content": text }, "finish_reason": "stop" }] }),
+        };
+        Response::new(200, body)
+    })
+}
+
+fn citing(file: &str, line: usize, quote: &str) -> Value {
+    json!([{ "file": file, "line": line, "quote": quote }])
+}
+
+fn opinion(answer: &str, citations: Value) -> Value {
+    json!({ "answer": answer, "reason": format!("Because of {KEY}"), "citations": citations })
+}
+
+fn ask(project: &Project, server: &Server, api: &str, arguments: &str) -> Outcome {
+    let mut command = project.local_command(arguments);
+    command.env("COUNTERSIGN_MODEL_URL", server.url()).env("COUNTERSIGN_MODEL_API", api);
+    let outcome: Outcome =
+        command.env("COUNTERSIGN_MODEL", "small").env("COUNTERSIGN_MODEL_KEY", KEY).output().unwrap().into();
+    assert!(!outcome.stdout.contains(KEY) && !outcome.stderr.contains(KEY));
+    outcome
+}
+
+fn sent(server: &Server) -> String {
+    server.requests().into_iter().map(|request| request.body).collect()
+}
+
+fn tested() -> Project {
+    let project = Project::drafted();
+    project.write("tests/test_reset.py", TESTS);
+    project.write("../junit.xml", REPORT);
+    project
+}
+
+fn statuses(trace: &Value) -> Vec<&str> {
+    trace["ids"].as_array().unwrap().iter().map(|it| it["status"].as_str().unwrap()).collect()
+}
+
+fn fair_judge(question: &str) -> Value {
+    match question.contains("test_link_is_sent") {
+        true => opinion("no", citing("tests/test_reset.py", 4, "reset.send()")),
+        false => opinion("yes", citing("tests/test_reset.py", 7, "== 410")),
+    }
+}
+
+#[test]
+fn a_judge_lowers_a_hollow_test_and_is_asked_only_on_request() {
+    let project = tested();
+    for api in APIS {
+        let server = model(fair_judge);
+        ask(&project, &server, api, "trace --junit ../junit.xml --strict").passes();
+        ask(&project, &server, api, &format!("review {SLUG}")).passes();
+        ask(&project, &server, api, &format!("{JUDGE} --max-questions 1")).cannot_judge("takes 2 questions");
+        assert_eq!(sent(&server), "");
+
+        let trace = ask(&project, &server, api, &format!("{JUDGE} --format json")).exits(1).json();
+        assert_eq!(statuses(&trace), ["doubted", "doubted", "passing", "manual"]);
+        assert_eq!(trace["ids"][1]["place"], "tests/test_reset.py:4");
+        assert!(sent(&server).contains("sends 1 email") && !sent(&server).contains("import reset"));
+    }
+}
+
+#[test]
+fn a_judge_raises_nothing_and_an_ungrounded_one_lowers_nothing() {
+    let project = tested();
+    for api in APIS {
+        let inventive = model(|_| opinion("no", citing("tests/test_reset.py", 4, "assert True")));
+        ask(&project, &inventive, api, JUDGE).passes().says("cites no real line").says("0 of 2 passing tests");
+        let broken =
+            Server::start(|_| Response::new(503, json!({ "error": { "message": KEY } })).header("retry-after", 0));
+        ask(&project, &broken, api, JUDGE).cannot_judge("503: [token] (tried 3 times)");
+    }
+    project.edit("../junit.xml", "sent\"/>", "sent\"><skipped/></testcase>");
+    let eager = model(|_| opinion("yes", citing("tests/test_reset.py", 7, "== 410")));
+    let trace = ask(&project, &eager, "openai", &format!("{JUDGE} --format json")).exits(1).json();
+    assert_eq!((statuses(&trace), eager.requests().len()), (vec!["skipped", "skipped", "passing", "manual"], 1));
+}
+
+#[test]
+fn a_judge_is_not_shown_an_ignored_test_or_spec() {
+    for ignored in ["tests/test_reset.py", LIVING_PATH] {
+        let (project, server) = (tested(), model(fair_judge));
+        project.write(".git/info/exclude", ignored);
+        ask(&project, &server, "openai", JUDGE).passes().says("0 of 2 passing tests");
+        assert_eq!(sent(&server), "");
+    }
+}
+
+#[test]
+fn there_is_no_default_endpoint_and_no_plain_http_to_another_machine() {
+    let project = tested();
+    project.write(".env", "COUNTERSIGN_MODEL_URL=http://127.0.0.1:1\n");
+    project.run_local(&format!("{JUDGE} --model small")).cannot_judge("--model-url");
+    project.run_local(&format!("{JUDGE} --model-url http://example.com")).cannot_judge("HTTPS");
+}
+
+#[test]
+fn a_draft_review_cannot_be_recorded_until_a_person_gives_the_verdicts() {
+    for api in APIS {
+        let project = Project::drafted();
+        project.write("src/.env", "PASSWORD=hunter2\n");
+        project.write("src/build/local.py", "hunter3\n");
+        project.write(".git/info/exclude", "local.py");
+        let server = model(|_| opinion("yes", citing("src/reset.py", 2, "return 410")));
+        let draft = format!("review {SLUG} --draft --template ../draft.md");
+        ask(&project, &server, api, &draft).passes().says("src/.env").says("A model thinks it is met");
+        ask(&project, &server, api, &draft).cannot_judge("exists already");
+        assert_eq!(server.requests().len(), 1);
+        assert!(sent(&server).contains("The email fits a phone") && !sent(&server).contains("hunter"));
+
+        let record = || project.run_local(&format!("review {SLUG} --record ../draft.md"));
+        record().cannot_judge("reviewer");
+        project.edit("../draft.md", "reviewer: TBD", "reviewer: ana@example.com");
+        record().cannot_judge("is not a verdict");
+        let text = fs::read_to_string(project.outside("draft.md")).unwrap();
+        assert!(!text.contains(KEY));
+        project.write("../draft.md", text.replace(": TBD", ": PASS. I read src/reset.py:2"));
+        record().passes();
+        assert!(project.run_local(&format!("report {SLUG}")).stdout.contains("a draft by the model small"));
+    }
+}
+
+fn drafts() -> Value {
+    let criterion = |text: &str, test: &str, quote: &str| json!({ "text": text, "test": test, "citations": citing("src/reset.py", 2, quote) });
+    let criteria = [
+        criterion("It answers 410", "test_old_link_is_refused", "return 410"),
+        criterion("It logs", "tests/test_reset.py::test_logs", "return 410"),
+        criterion("It flies", "", "fly()"),
+    ];
+    json!({ "specs": [{ "name": "Reset", "title": "Reset", "criteria": criteria }] })
+}
+
+#[test]
+fn reverse_works_without_a_model_and_keeps_only_what_exists() {
+    let project = tested();
+    project.write("build/made.py", "hunter1\n");
+    project.write("src/secrets.py", "hunter2\n");
+    project.write("../outside.py", "hunter3\n");
+    project.link("src/linked.py", "../../outside.py");
+    project.write("src/mine.py", "hunter4\n");
+    project.write("../.config/git/ignore", "mine.py\n");
+    let prompt = project.run_local("reverse --prompt-only").passes().says("src/secrets.py").stdout;
+    assert!(prompt.contains("2|     return 410") && prompt.contains("tests/test_reset.py::test_link_is_sent"));
+    assert!(!prompt.contains("hunter"), "{prompt}");
+    project.run_local("reverse --prompt-only build/made.py").cannot_judge("it is ignored");
+
+    project.write("../answer.json", format!("\u{feff}```json\r\n{:#}\r\n```", drafts()));
+    let import = || project.run_local("reverse --from-json ../answer.json --format json").passes().json();
+    let reversed = import();
+    assert_eq!(reversed["discarded"], json!(["It flies"]));
+    let gap = json!({ "id": "AC-RESET-002", "text": "It logs", "removed_test": "tests/test_reset.py::test_logs" });
+    assert_eq!(reversed["gaps"], json!([gap]));
+    let trace = project.run_local("trace --spec specs/reset.spec.md --junit ../junit.xml --format json").passes();
+    assert_eq!(statuses(&trace.json()), ["unbound", "passing", "unbound"]);
+
+    assert_eq!(import(), reversed);
+    project.edit("specs/reset.spec.md", "It logs", "It logs 1 line");
+    assert_eq!(import()["specs"][0]["path"], "specs/reset-2.spec.md");
+}
+
+#[test]
+fn reverse_asks_either_api_and_writes_nothing_that_is_ungrounded() {
+    for api in APIS {
+        let (project, server) = (tested(), model(|_| drafts()));
+        ask(&project, &server, api, "reverse --prompt-only").passes();
+        assert_eq!(sent(&server), "");
+        ask(&project, &server, api, "reverse tests").cannot_judge("nothing was written");
+        assert!(!project.root.join("specs").exists() && !sent(&server).contains("return 410"));
+        ask(&project, &server, api, "reverse").passes().says("specs/reset.spec.md");
+    }
+}
+
+#[test]
+fn the_key_reaches_neither_a_plans_command_nor_git() {
+    let (project, server) = (Project::drafted(), model(fair_judge));
+    project.edit(PLAN_PATH, "sh tests/run.sh", "env > ../verify.env; sh tests/run.sh");
+    project.commit("Note the environment");
+    project.agree(SLUG);
+    Outcome::from(project.command("verify").env("COUNTERSIGN_MODEL_KEY", KEY).output().unwrap()).passes();
+    project.publish();
+    project.git("config remote.origin.uploadpack 'env > ~/git.env; git upload-pack'");
+    ask(&project, &server, "openai", "sync").passes();
+    for name in ["verify.env", "git.env"] {
+        let seen = fs::read_to_string(project.outside(name)).unwrap();
+        assert!(seen.contains("PATH=") && !seen.contains(KEY), "{name}");
+    }
+}
