@@ -9,7 +9,7 @@ use std::{
 use bstr::ByteSlice;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use serde_with::SerializeDisplay;
+use serde_with::{DisplayFromStr, PickFirst, SerializeDisplay, serde_as};
 
 use super::{Discarded, object, string};
 use crate::{
@@ -38,9 +38,11 @@ pub struct Cited {
 }
 
 /// A citation as a model wrote it.
+#[serde_as]
 #[derive(Deserialize)]
 pub(super) struct Claim {
     file: String,
+    #[serde_as(as = "PickFirst<(_, DisplayFromStr)>")]
     line: usize,
     quote: String,
 }

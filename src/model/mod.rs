@@ -41,7 +41,7 @@ pub struct Question {
 /// Why an answer does not count.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Discarded {
-    #[error("the answer was cut off")]
+    #[error("the answer was cut off; allow more tokens, or send less")]
     CutOff,
     #[error("the model declined to answer")]
     Declined,

@@ -135,9 +135,11 @@ fn said(file: &str, line: usize, quote: &str) -> String {
 fn an_answer_counts_only_if_it_quotes_a_line_that_was_sent() {
     let read = |text: &str| Opinion::read(text, &[excerpt()]);
     let good = said("./a.py", 3, "assert f() == 2");
-    for text in
-        [good.clone(), format!("<think>{{hm}}</think>Here:\n```json\n{good}\n```"), said("a.py", 3, "3| assert")]
-    {
+    for text in [
+        good.replace(":3", ":\"3\""),
+        format!("<think>{{hm}}</think>Here:\n```json\n{good}\n```"),
+        said("a.py", 3, "3| assert"),
+    ] {
         assert_eq!(read(&text).unwrap().grounds(), "It is so (a.py:3)");
     }
     let false_ones = [
