@@ -250,3 +250,22 @@ fn parse_tells_reports_from_specs_and_refuses_bad_input() {
     parse("# Requirements\n\nTo come.\n").cannot_judge("no requirement or criterion");
     parse(&"- a\n".repeat(5 << 20)).cannot_judge("larger than 16 MB");
 }
+
+#[test]
+fn a_file_outside_the_project_is_quoted_only_if_the_user_names_it() {
+    let project = Project::drafted();
+    let trace = |options: &str| project.run_local(&format!("trace --junit tests/report.xml {options}"));
+    trace("").passes();
+    project.write("../private.json", r#"{"hidden-word": 1, "requirements": []}"#);
+    trace("--spec ../private.json").cannot_judge("hidden-word");
+    for link in ["spec.json", PLAN_PATH] {
+        let place = project.root.join(link);
+        fs::remove_file(&place).ok();
+        std::os::unix::fs::symlink(project.outside("private.json"), &place).unwrap();
+        if link == PLAN_PATH {
+            project.write("../private.json", "---\nhidden-word: [\n---\n");
+        }
+        assert!(!trace("").cannot_judge("leads outside the project").all().contains("hidden-word"));
+        fs::remove_file(place).unwrap();
+    }
+}

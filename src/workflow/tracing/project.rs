@@ -98,7 +98,24 @@ impl Project {
             let places = USUAL_PLACES.join(", ");
             return Err(Error::cannot(format!("no spec was found; name one with --spec\nlooked for {places}")));
         }
-        read_together(found)
+        if !named.is_empty() {
+            return read_together(found);
+        }
+        let read = |(path, on_disk): (RepoPath, PathBuf)| {
+            read_one((path.clone(), on_disk)).map_err(|error| self.discreetly(&path, error))
+        };
+        found.into_iter().map(read).collect::<Result<_>>().map(reconciled)
+    }
+
+    /// An error may quote its file. A link in the project must not get a file from elsewhere quoted, to an agent or a log.
+    fn discreetly(&self, path: &RepoPath, error: Error) -> Error {
+        let is_hidden = |inside: &Path| inside.iter().any(|part| part.eq_ignore_ascii_case(".git"));
+        match (fs::canonicalize(self.on_disk(path)), fs::canonicalize(&self.root)) {
+            (Ok(real), Ok(root)) if real.strip_prefix(&root).ok().is_none_or(is_hidden) => {
+                Error::cannot(format!("{path}: it leads outside the project, to a file that does not read"))
+            }
+            _ => error,
+        }
     }
 
     fn all_specs(&self, deliveries: Vec<Folder>) -> Result<BTreeMap<RepoPath, PathBuf>> {
@@ -197,7 +214,7 @@ impl Project {
 
     pub(super) fn read<T>(&self, path: &RepoPath, parse: fn(&[u8]) -> std::result::Result<T, Problem>) -> Result<T> {
         let bytes = files::read(&self.on_disk(path), MAX_DOCUMENT_BYTES)?;
-        parse(&bytes).map_err(|problem| Error::cannot(format!("{path}: {problem}")))
+        parse(&bytes).map_err(|problem| self.discreetly(path, Error::cannot(format!("{path}: {problem}"))))
     }
 
     /// What a file that a spec names holds. As in the gate, it must be a plain file in the project.
