@@ -10,10 +10,7 @@ use countersign::{
     names::{Phase, Slug},
     record::Channel,
     say,
-    workflow::{
-        Error, Result, Workspace,
-        accept::{ApprovalCode, Matter},
-    },
+    workflow::{Error, Result, Workspace, accept::Matter},
 };
 use serde_json::json;
 
@@ -36,7 +33,7 @@ pub struct Accept {
     what: Option<What>,
     /// The approval code of what was shown. At a terminal, you type it
     #[arg(long)]
-    code: Option<ApprovalCode>,
+    code: Option<String>,
     #[command(flatten)]
     push: PushOption,
 }
@@ -74,15 +71,14 @@ impl Accept {
         let workspace = common.workspace()?;
         let mut inspection = workspace.inspect(&common.target())?;
         inspection.refuse_under_policy()?;
-        let presented =
-            inspection.attempt(|inspection| inspection.present_again(matter.clone(), self.code.as_ref()))?;
+        let given = self.code.map(|typed| matter.read_code(&typed)).transpose()?;
+        let presented = inspection.attempt(|inspection| inspection.present_again(matter.clone(), given.as_ref()))?;
         let channel = channel(&workspace);
         let shown_by = format!("`countersign {}`", matter.shown_by());
-        let code = match (channel, self.code) {
+        let code = match (channel, given) {
             (Channel::Terminal, _) => {
-                output::ask(&say!("accept.to-accept-type-code", matter = matter.spoken(), shown_by))?
-                    .parse()
-                    .map_err(Error::cannot)?
+                let question = say!("accept.to-accept-type-code", matter = matter.spoken(), shown_by);
+                matter.read_code(&output::ask(&question)?)?
             }
             (_, Some(code)) => code,
             (_, None) => return Err(Error::cannot(format!("there is no terminal: pass the --code from {shown_by}"))),

@@ -14,6 +14,9 @@ pub fn page(verdict: &Verdict) -> Page {
             (Tone::Good, phrase("verdict.nothing-here-needs-signature"))
         }
         Outcome::Verified => (Tone::Good, phrase("verdict.verified")),
+        Outcome::Accepted if verdict.deliveries.is_empty() => {
+            (Tone::Good, phrase("verdict.nothing-here-needs-accepting"))
+        }
         Outcome::Accepted => (Tone::Good, phrase("verdict.accepted")),
         Outcome::Checked => (Tone::Warning, phrase("verdict.checked")),
         Outcome::Blocked => (Tone::Bad, phrase("verdict.this-may-not-merge")),

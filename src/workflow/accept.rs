@@ -72,7 +72,7 @@ impl Inspection<'_> {
         match (&presented, &matter, code) {
             (Ok(presented), _, Some(code)) => self.check_code(presented, code)?,
             (Err(Error::Refused(findings)), Matter::Result(slug), Some(code)) => {
-                let (shown, change) = (self.shown(code), &self.delivery(slug)?.change);
+                let (shown, change) = (self.shown(&matter, code), &self.delivery(slug)?.change);
                 let paths =
                     shown.first().and_then(Manifest::change).map(|then| change.differing(then)).unwrap_or_default();
                 let cause =
@@ -89,7 +89,7 @@ impl Inspection<'_> {
     pub fn remember(&self, presented: &Presented) {
         let manifests: Vec<&Manifest> = presented.offers.iter().map(|offer| &offer.manifest).collect();
         if let Ok(bytes) = serde_json::to_vec(&manifests) {
-            files::create(&self.shown_path(&presented.code), &bytes).ok();
+            files::create(&self.shown_path(&presented.matter, &presented.code), &bytes).ok();
         }
     }
 
@@ -131,7 +131,7 @@ impl Inspection<'_> {
         if *code == presented.code {
             return Ok(());
         }
-        let shown = self.shown(code);
+        let shown = self.shown(&presented.matter, code);
         let pairs = presented.offers.iter().map(|offer| &offer.manifest).zip(&shown);
         let changed: BTreeSet<String> =
             pairs.flat_map(|(now, then)| now.differences(then).names().collect::<Vec<_>>()).collect();
@@ -143,8 +143,8 @@ impl Inspection<'_> {
         Err(stale(&presented.matter, code, cause).into())
     }
 
-    fn shown(&self, code: &ApprovalCode) -> Vec<Manifest> {
-        let bytes = files::read(&self.shown_path(code), MAX_RECORD_BYTES).unwrap_or_default();
+    fn shown(&self, matter: &Matter, code: &ApprovalCode) -> Vec<Manifest> {
+        let bytes = files::read(&self.shown_path(matter, code), MAX_RECORD_BYTES).unwrap_or_default();
         serde_json::from_slice(&bytes).unwrap_or_default()
     }
 
@@ -164,14 +164,19 @@ impl Inspection<'_> {
         }
         if offers.is_empty() {
             let message = "no delivery on this branch has a change to the contract in its scope";
-            let finding = Finding::new(Code::DecisionMissing, paths::contract(), message, "Make the change in one.");
+            let (contract, decisions) = (paths::contract(), paths::DECISIONS);
+            let remedy =
+                format!("Make the change in a delivery, with {contract} and {decisions}/** in its plan's scope.");
+            let finding = Finding::new(Code::DecisionMissing, contract, message, remedy);
             return Err(Error::from(finding.with_command("phase contract")));
         }
         Ok(offers)
     }
 
-    fn shown_path(&self, code: &ApprovalCode) -> PathBuf {
-        self.workspace.repo.private_dir().join(format!("shown/{code}.json"))
+    /// Each matter has its own notes, so that another's code is not taken for a stale one.
+    fn shown_path(&self, matter: &Matter, code: &ApprovalCode) -> PathBuf {
+        let folder = matter.to_string().replace(' ', "-");
+        self.workspace.repo.private_dir().join(format!("shown/{folder}/{code}.json"))
     }
 }
 
@@ -201,9 +206,15 @@ impl Matter {
             Self::Contract => "proposal contract".into(),
         }
     }
-}
 
-impl Matter {
+    /// Whatever is typed in place of the code is refused as a wrong code is, be it a slip or a "no".
+    pub fn read_code(&self, typed: &str) -> Result<ApprovalCode> {
+        typed.parse().map_err(|invalid: Invalid| {
+            let remedy = "Give the code that is shown with it.";
+            Finding::new(Code::SubjectChanged, self, invalid.to_string(), remedy).with_command(self.shown_by()).into()
+        })
+    }
+
     /// For a person. Its `Display` goes into the ledger, and so stays English.
     pub fn spoken(&self) -> String {
         match self {

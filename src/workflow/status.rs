@@ -37,6 +37,14 @@ impl Inspection<'_> {
         let Some(first) = verdict.deliveries.first().filter(|_| verdict.may_merge()) else { return Ok(Vec::new()) };
         let is_committed = self.trees.objects().commit(self.tips.head)?.tree == self.candidate.branch.tree;
         let commit = commit_commands(&first.title).into_iter().filter(|_| !is_committed);
-        Ok(commit.chain([format!("countersign merge-check --base {}", quoted(&self.base_name))]).collect())
+        let branch = self.is_on_base().then(|| format!("git switch --create {}", first.slug));
+        let check = format!("countersign merge-check --base {}", quoted(&self.base_name));
+        Ok(branch.into_iter().chain(commit).chain([check]).collect())
+    }
+
+    /// A commit here would move the base itself, and leave `merge-check` nothing to judge.
+    fn is_on_base(&self) -> bool {
+        let short = |name: &str| name.strip_prefix("refs/heads/").unwrap_or(name).to_owned();
+        self.workspace.repo.symbolic_target("HEAD").is_some_and(|branch| short(&branch) == short(&self.base_name))
     }
 }

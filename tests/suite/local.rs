@@ -33,6 +33,7 @@ fn a_proposal_shows_what_is_agreed_and_its_code_goes_stale_with_any_edit() {
     let accept = |code: &str| project.run_local(&format!("accept {SLUG} proposal --code {code}"));
     accept(&old).blocks("subject-changed").says("requirement auth/REQ-AUTH-7KQ2M-001");
     accept("AAAA-AAAA").blocks("subject-changed");
+    accept("../no").blocks("subject-changed").says("is not an approval code");
     project.run_local("accept password-reset proposal").cannot_judge("--code");
     assert_eq!(project.git("branch --list countersign-ledger"), "");
     accept(&code(&project, "proposal password-reset").to_lowercase().replace('-', "")).passes();
@@ -89,6 +90,33 @@ fn a_stale_result_code_names_the_file_that_changed() {
 }
 
 #[test]
+fn the_proposals_code_is_not_taken_for_a_stale_result() {
+    let project = uncommitted();
+    agree(&project);
+    project.test_and_review_locally();
+    let accept =
+        |shown_by: &str| project.run_local(&format!("accept {SLUG} result --code {}", code(&project, shown_by)));
+    accept("proposal password-reset").blocks("subject-changed").says("nothing here shows that");
+    accept("report password-reset").passes();
+}
+
+#[test]
+fn work_that_was_done_on_the_base_is_given_a_branch_before_its_commit() {
+    let project = uncommitted();
+    project.git("switch --quiet main");
+    project.run_local("merge-check --base main").passes().says("nothing that is committed here needs one");
+    agree(&project);
+    project.test_and_review_locally();
+    project.run_local(&format!("accept {SLUG} result --code {}", code(&project, "report password-reset"))).passes();
+    let first_step = || project.run_local("status --format json").passes().json()["to_merge"][0].clone();
+    assert_eq!(first_step(), "git switch --create password-reset");
+    project.git("switch --quiet --create password-reset");
+    assert_eq!(first_step(), "git add --all");
+    project.commit("Reset passwords");
+    project.run_local("merge-check --base main").passes().says("password-reset");
+}
+
+#[test]
 fn the_record_says_how_the_command_ran() {
     let project = uncommitted();
     let arguments =
@@ -104,7 +132,9 @@ fn the_record_says_how_the_command_ran() {
 fn at_a_terminal_the_person_types_the_code() {
     let project = uncommitted();
     let code = code(&project, "proposal password-reset");
-    for (typed, said) in [("AAAA-AAAA", "subject-changed"), (code.as_str(), "by way of terminal")] {
+    for (typed, said) in
+        [("AAAA-AAAA", "subject-changed"), ("no", "subject-changed"), (code.as_str(), "by way of terminal")]
+    {
         let mut command = project.local_command(&format!("accept {SLUG} proposal --code {code}"));
         command.stdin(std::process::Stdio::inherit());
         let mut session = rexpect::session::spawn_command(command, Some(60_000)).unwrap();

@@ -93,6 +93,14 @@ fn it_shows_first_then_adds_files_and_names_what_stays() {
 }
 
 #[test]
+fn the_language_and_the_age_limit_come_along() {
+    let project = old_project();
+    project.write(".atipspec/config.yaml", "language: es\nmax_age_hours: 12\n");
+    project.run_local("migrate --apply").passes();
+    assert!(read(&project, ".countersign/config.toml").contains("language = \"es\"\nmax_age_hours = 12\n"));
+}
+
+#[test]
 fn the_contracts_rules_mean_what_they_meant() {
     let project = old_project();
     project.write("src/i.py", "os_system()\n");
