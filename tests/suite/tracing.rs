@@ -263,7 +263,7 @@ fn a_file_outside_the_project_is_quoted_only_if_the_user_names_it() {
         fs::remove_file(&place).ok();
         std::os::unix::fs::symlink(project.outside("private.json"), &place).unwrap();
         if link == PLAN_PATH {
-            project.write("../private.json", "---\nhidden-word: [\n---\n");
+            project.write("../private.json", PLAN.replace("test_link_is_sent", "hidden-word"));
         }
         assert!(!trace("").cannot_judge("leads outside the project").all().contains("hidden-word"));
         fs::remove_file(place).unwrap();

@@ -109,12 +109,17 @@ impl Project {
 
     /// An error may quote its file. A link in the project must not get a file from elsewhere quoted, to an agent or a log.
     fn discreetly(&self, path: &RepoPath, error: Error) -> Error {
+        if self.leads_outside(path) {
+            return Error::cannot(format!("{path}: it leads outside the project, to a file that does not read"));
+        }
+        error
+    }
+
+    fn leads_outside(&self, path: &RepoPath) -> bool {
         let is_hidden = |inside: &Path| inside.iter().any(|part| part.eq_ignore_ascii_case(".git"));
         match (fs::canonicalize(self.on_disk(path)), fs::canonicalize(&self.root)) {
-            (Ok(real), Ok(root)) if real.strip_prefix(&root).ok().is_none_or(is_hidden) => {
-                Error::cannot(format!("{path}: it leads outside the project, to a file that does not read"))
-            }
-            _ => error,
+            (Ok(real), Ok(root)) => real.strip_prefix(&root).ok().is_none_or(is_hidden),
+            _ => false,
         }
     }
 
@@ -213,8 +218,11 @@ impl Project {
     }
 
     pub(super) fn read<T>(&self, path: &RepoPath, parse: fn(&[u8]) -> std::result::Result<T, Problem>) -> Result<T> {
+        if self.leads_outside(path) {
+            return Err(Error::cannot(format!("{path}: it leads outside the project, and must be a plain file")));
+        }
         let bytes = files::read(&self.on_disk(path), MAX_DOCUMENT_BYTES)?;
-        parse(&bytes).map_err(|problem| self.discreetly(path, Error::cannot(format!("{path}: {problem}"))))
+        parse(&bytes).map_err(|problem| Error::cannot(format!("{path}: {problem}")))
     }
 
     /// What a file that a spec names holds. As in the gate, it must be a plain file in the project.
