@@ -13,3 +13,10 @@ fn completions_and_man_pages_cover_nested_commands_and_their_options() {
     let page = fs::read_to_string(project.outside("man/countersign-policy-rotate.1")).unwrap();
     assert!(page.contains("valid\\-until"), "{page}");
 }
+
+#[test]
+#[cfg(all(feature = "mcp", feature = "model", feature = "provider", feature = "strength"))]
+fn the_command_reference_is_current() {
+    let generated = Project::new().run_local("manual").passes().stdout;
+    assert!(generated == include_str!("../../docs/commands.md"), "run `cargo run -- manual > docs/commands.md`");
+}

@@ -200,3 +200,16 @@ fn a_living_spec_that_either_side_deleted_clashes_as_a_whole() {
     world.edit(".countersign/deliveries/tidy/spec.md", "owner", "capability: billing\nowner").complete().passes();
     world.on_base(BILLING, LOGOUT).blocks(&[ChangedOnBase]);
 }
+
+#[test]
+fn a_listed_requirement_is_a_change_if_its_text_or_its_section_differs() {
+    let is_change = |before: Option<&str>, after: Option<&str>| {
+        let read = |text: &str| crate::documents::LivingSpec::parse(text.as_bytes()).unwrap().requirements.remove(0);
+        let (capability, id) = ("auth".parse().unwrap(), "REQ-0".parse().unwrap());
+        RequirementEdit { capability, id, before: before.map(read), after: after.map(read) }.is_change()
+    };
+    assert!(!is_change(Some(LOGIN), Some(&LOGIN.replace('\n', "\r\n"))));
+    assert!(is_change(Some(LOGIN), Some(&LOGIN.replace("401", "403"))));
+    assert!(is_change(Some(LOGIN), Some(&format!("## Retired\n\n{LOGIN}"))));
+    assert!(is_change(None, Some(LOGIN)) && is_change(Some(LOGIN), None));
+}
