@@ -75,7 +75,7 @@ impl Objects {
             }),
         };
         let (old, new) = (read(folder.old)?, read(folder.new)?);
-        let (mut olds, mut news) = (old.iter().peekable(), new.iter().peekable());
+        let [mut olds, mut news] = old.middles(&new).map(Iterator::peekable);
         let (mut files, mut added) = (Vec::new(), Vec::new());
         loop {
             let (before, after) = match (olds.peek(), news.peek()) {
@@ -131,8 +131,8 @@ pub(super) fn collisions<'a>(added: &[&'a [u8]], tree: &'a Tree) -> impl Iterato
 }
 
 fn fold(name: &[u8]) -> Cow<'_, [u8]> {
-    match std::str::from_utf8(name) {
-        Ok(text) if !text.is_ascii() => Cow::Owned(text.to_lowercase().nfd().collect::<String>().into_bytes()),
+    match (!name.is_ascii()).then(|| std::str::from_utf8(name)) {
+        Some(Ok(text)) => Cow::Owned(text.to_lowercase().nfd().collect::<String>().into_bytes()),
         _ if name.iter().any(u8::is_ascii_uppercase) => Cow::Owned(name.to_ascii_lowercase()),
         _ => Cow::Borrowed(name),
     }

@@ -90,7 +90,8 @@ impl Objects {
         }
         // Git never needs to store the empty tree.
         let bytes = if to_gix(id).is_empty_tree() { Vec::new() } else { self.read(id, Kind::Tree)? };
-        let tree = Arc::new(Tree::parse(bytes, self.format)?);
+        let tree =
+            Arc::new(Tree::parse(bytes, self.format, self.store().recent_trees.iter().map(|(_, tree)| &**tree))?);
         if tree.iter().len() >= LARGE_TREE {
             let recent = &mut self.store().recent_trees;
             recent.truncate(RECENT_TREES - 1);

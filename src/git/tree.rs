@@ -26,19 +26,35 @@ pub struct Item {
     pub id: GitId,
 }
 
+/// An entry, with its name's place among the tree's bytes.
+type Slot = (Range<usize>, Item);
+
 #[derive(Debug, Default)]
 pub struct Tree {
     bytes: Vec<u8>,
-    /// Each name's place in `bytes`, in git's order.
-    entries: Vec<(Range<usize>, Item)>,
+    /// In git's order.
+    entries: Vec<Slot>,
     is_malformed: bool,
 }
 
 impl Tree {
     /// A malformed tree still gives what can be read of it, because anyone can push one to the ledger.
-    pub(super) fn parse(bytes: Vec<u8>, format: gix::hash::Kind) -> Result<Self> {
-        let (mut entries, mut is_malformed) = (Vec::with_capacity(bytes.len() / 32), false);
-        for entry in TreeRefIter::from_bytes(&bytes, format) {
+    ///
+    /// Where it begins and ends with the same bytes as one of `known`, that tree's entries are taken as they are.
+    pub(super) fn parse<'a>(
+        bytes: Vec<u8>,
+        format: gix::hash::Kind,
+        known: impl IntoIterator<Item = &'a Self>,
+    ) -> Result<Self> {
+        let mut sound = known.into_iter().filter(|it| !it.is_malformed).map(|it| (it, shared_ends(&it.bytes, &bytes)));
+        let unlike_any = Self::default();
+        let (like, (prefix, suffix)) =
+            sound.find(|(_, (prefix, suffix))| 2 * (prefix + suffix) > bytes.len()).unwrap_or((&unlike_any, (0, 0)));
+
+        let kept = like.count_within(prefix);
+        let (mut entries, mut rest, mut is_malformed) = (Vec::with_capacity(bytes.len() / 32), &[][..], false);
+        entries.extend_from_slice(&like.entries[..kept]);
+        for entry in TreeRefIter::from_bytes(&bytes[entries.last().map_or(0, end_of)..], format) {
             let Ok(entry) = entry else {
                 is_malformed = true;
                 break;
@@ -46,17 +62,52 @@ impl Tree {
             let name: &[u8] = entry.filename;
             is_malformed |= is_unsafe(name);
             let start = name.as_ptr().addr() - bytes.as_ptr().addr();
-            let item = Item { kind: entry.mode.kind().into(), id: from_gix(entry.oid.to_owned())? };
-            entries.push((start..start + name.len(), item));
+            let entry = (
+                start..start + name.len(),
+                Item { kind: entry.mode.kind().into(), id: from_gix(entry.oid.to_owned())? },
+            );
+            let left = bytes.len() - end_of(&entry);
+            entries.push(entry);
+            if let Some(count) = like.count_before_last(left).filter(|_| left <= suffix) {
+                rest = &like.entries[count..];
+                break;
+            }
         }
-        let compare = |(a, one): &(Range<usize>, Item), (b, other): &(Range<usize>, Item)| {
-            order((&bytes[a.clone()], *one), (&bytes[b.clone()], *other))
-        };
-        if !entries.is_sorted_by(|a, b| compare(a, b).is_lt()) {
+        // Only the entries just read, and their two neighbours, can be out of order.
+        let unchecked = kept.saturating_sub(1)..entries.len() + rest.len().min(1);
+        let moved = |at: usize| bytes.len() - (like.bytes.len() - at);
+        entries.extend(rest.iter().map(|(name, item)| (moved(name.start)..moved(name.end), *item)));
+        let compare =
+            |(a, one): &Slot, (b, other): &Slot| order((&bytes[a.clone()], *one), (&bytes[b.clone()], *other));
+        if !entries[unchecked].is_sorted_by(|a, b| compare(a, b).is_lt()) {
             is_malformed = true;
             entries.sort_by(compare);
         }
         Ok(Self { bytes, entries, is_malformed })
+    }
+
+    /// How many entries lie wholly within the first `length` bytes.
+    fn count_within(&self, length: usize) -> usize {
+        self.entries.partition_point(|entry| end_of(entry) <= length)
+    }
+
+    /// How many entries come before the last `length` bytes, if one ends exactly there.
+    fn count_before_last(&self, length: usize) -> Option<usize> {
+        let found = self.entries.binary_search_by_key(&self.bytes.len().checked_sub(length)?, end_of);
+        found.ok().map(|at| at + 1)
+    }
+
+    /// The entries of two well-formed trees, less some at either end that are the same in both.
+    pub(super) fn middles<'a>(&'a self, other: &'a Self) -> [impl Iterator<Item = (&'a [u8], Item)>; 2] {
+        let (prefix, suffix) = shared_ends(&self.bytes, &other.bytes);
+        let first_in_suffix = self.entries.get(self.count_within(self.bytes.len() - suffix));
+        let left = first_in_suffix.map_or(0, |entry| self.bytes.len() - end_of(entry));
+        let ends = self.count_before_last(left).zip(other.count_before_last(left));
+        let (end, other_end) = ends.unwrap_or((self.entries.len(), other.entries.len()));
+        let start = self.count_within(prefix);
+        [(self, end), (other, other_end)].map(|(tree, end)| {
+            tree.entries.iter().take(end).skip(start).map(|(name, item)| (&tree.bytes[name.clone()], *item))
+        })
     }
 
     /// Whether every tool would read it the same way, and a checkout of it would stay inside its folder.
@@ -94,10 +145,23 @@ impl Tree {
     }
 
     fn find(&self, name: &[u8], is_folder: bool) -> Option<Item> {
-        let probe =
-            |(at, item): &(Range<usize>, Item)| name_order(&self.bytes[at.clone()], item.is_folder(), name, is_folder);
+        let probe = |(at, item): &Slot| name_order(&self.bytes[at.clone()], item.is_folder(), name, is_folder);
         Some(self.entries.get(self.entries.binary_search_by(probe).ok()?)?.1)
     }
+}
+
+/// A name is followed by a NUL and the id.
+fn end_of((name, item): &Slot) -> usize {
+    name.end + 1 + item.id.as_bytes().len()
+}
+
+/// Lengths at the start and at the end, which do not overlap, in which the two are the same.
+fn shared_ends(one: &[u8], other: &[u8]) -> (usize, usize) {
+    const STRIDE: usize = 128;
+    let same = |(a, b): &(&[u8], &[u8])| a == b;
+    let prefix = STRIDE * one.chunks_exact(STRIDE).zip(other.chunks_exact(STRIDE)).take_while(same).count();
+    let from_the_end = one[prefix..].rchunks_exact(STRIDE).zip(other[prefix..].rchunks_exact(STRIDE));
+    (prefix, STRIDE * from_the_end.take_while(same).count())
 }
 
 fn is_unsafe(name: &[u8]) -> bool {
@@ -146,7 +210,44 @@ mod tests {
     /// Each entry is a mode, a name and the byte that its id repeats.
     fn tree(entries: &[(&str, &str, u8)]) -> Tree {
         let encode = |(mode, name, id): &(&str, &str, u8)| [format!("{mode} {name}\0").as_bytes(), &[*id; 20]].concat();
-        Tree::parse(entries.iter().flat_map(encode).collect(), gix::hash::Kind::Sha1).unwrap()
+        Tree::parse(entries.iter().flat_map(encode).collect(), gix::hash::Kind::Sha1, None).unwrap()
+    }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config {
+            cases: 2000,
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..Default::default()
+        })]
+
+        /// The edits insert, replace or remove an entry, or damage a byte, and need not leave the tree well-formed.
+        #[test]
+        fn knowing_a_similar_tree_changes_no_answer(
+            length in 0..80_usize,
+            edits in proptest::collection::vec((0..4_u8, 0..4000_usize, 0..12_u8), 0..3),
+        ) {
+            let entry = |name: String, id: u8| [format!("100644 {name}\0").as_bytes(), &[id; 20]].concat();
+            let mut entries: Vec<Vec<u8>> = (0..length).map(|at| entry(format!("n{at:02}"), 1)).collect();
+            let parse = |entries: &[Vec<u8>], like| Tree::parse(entries.concat(), gix::hash::Kind::Sha1, like).unwrap();
+            let old = parse(&entries, None);
+            for (kind, place, value) in edits {
+                let at = place % entries.len().max(1);
+                match kind {
+                    0 => entries.insert(at, entry(format!("n{:02}{}", at.saturating_sub(1), "x".repeat(value.into())), 2)),
+                    _ if entries.is_empty() => {}
+                    1 => entries[at] = entry(format!("n{at:02}"), value),
+                    2 => drop(entries.remove(at)),
+                    _ => entries[at][place % 31] = b"\0 /1n09az\xff.7"[usize::from(value)],
+                }
+            }
+            let (plain, helped) = (parse(&entries, None), parse(&entries, Some(&old)));
+            assert_eq!((&helped.entries, helped.is_malformed), (&plain.entries, plain.is_malformed));
+            if plain.is_well_formed() {
+                let [olds, news] = old.middles(&plain).map(Iterator::collect::<Vec<_>>);
+                assert!(plain.unlike(&old).eq(news.iter().copied().filter(|it| !olds.contains(it))));
+                assert!(old.unlike(&plain).eq(olds.iter().copied().filter(|it| !news.contains(it))));
+            }
+        }
     }
 
     #[test]
