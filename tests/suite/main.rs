@@ -9,9 +9,15 @@ mod chain;
 mod daily;
 mod dossier;
 mod drive;
-mod evi;
 #[cfg(feature = "provider")]
 mod forge;
+mod gate_evidence;
+mod gate_merges;
+mod gate_policy;
+mod gate_portability;
+mod gate_reviews;
+mod gate_signatures;
+mod gate_subjects;
 mod git_model;
 mod guides;
 mod history;
@@ -23,19 +29,13 @@ mod manual;
 mod migrate;
 #[cfg(feature = "model")]
 mod model;
-mod mrg;
 mod outputs;
 mod parts;
-mod pol;
-mod por;
 mod released;
-mod rev;
 #[cfg(any(feature = "provider", feature = "model"))]
 #[path = "../../src/http/server.rs"]
 mod server;
 mod setup;
-mod sig;
-mod sub;
 mod tracing;
 #[cfg(not(feature = "provider"))]
 mod without_provider;
