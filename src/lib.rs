@@ -56,3 +56,4 @@ pub mod names;
 pub mod policy;
 pub mod record;
 pub mod subject;
+pub mod text;

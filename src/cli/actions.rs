@@ -8,13 +8,14 @@ use std::{
 };
 
 use countersign::{
-    dossier::{Page, Tone, escape, history, verdict},
+    dossier::{Page, Tone, verdict},
     gate::{Code, Finding, Outcome, Verdict},
     names::Slug,
+    text::escape,
     workflow::{Error, Result, history::History},
 };
 
-use super::output;
+use super::{output, views::history};
 
 /// GitHub drops a step's whole summary if it is larger.
 const MAX_SUMMARY_BYTES: usize = 1 << 20;

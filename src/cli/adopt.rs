@@ -5,9 +5,9 @@ use std::{env, path::PathBuf};
 use clap::Args;
 use countersign::{
     dossier::{Page, Tone},
-    gate::listed,
     names::Digest,
     signer::{KeySource, SigningKey},
+    text::listed,
     workflow::{
         Result, Workspace,
         doctor::{self, Check, Diagnosis, State},

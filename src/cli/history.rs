@@ -6,18 +6,16 @@ use std::{
 };
 
 use clap::Args;
-use countersign::{
-    dossier::history,
-    workflow::{
-        Error, Result, files,
-        history::{self as audit, Progress},
-    },
+use countersign::workflow::{
+    Error, Result, files,
+    history::{self as audit, Progress},
 };
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{
     Common, Exit,
     output::{self, Format},
+    views::history,
 };
 
 /// Less work than this is over before a bar could be read.

@@ -38,6 +38,7 @@ mod strength;
 mod sync;
 mod testing;
 mod tracing;
+mod views;
 
 use std::process::ExitCode;
 

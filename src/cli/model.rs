@@ -7,7 +7,7 @@ use std::{
 
 use clap::Args;
 use countersign::{
-    dossier::{Page, opinion as view, tracing::trace_summary},
+    dossier::Page,
     http::{Limits, Proxy, Route},
     model::{Api, Endpoint, Model},
     names::{Invalid, Slug},
@@ -23,6 +23,7 @@ use super::{
     common::{current_folder, variable},
     output::{self, Format},
     request, review,
+    views::{opinion as view, tracing::trace_summary},
 };
 
 const MODEL_KEY_VARIABLE: &str = "COUNTERSIGN_MODEL_KEY";

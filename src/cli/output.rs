@@ -7,8 +7,9 @@ use std::{
 
 use clap::ValueEnum;
 use countersign::{
-    dossier::{Page, Tone, escape, verdict},
+    dossier::{Page, Tone, verdict},
     language::phrase,
+    text::escape,
     workflow::{Error, Result, files},
 };
 use serde::Serialize;

@@ -106,10 +106,8 @@ impl Which {
     }
 
     fn command(&self, action: &str) -> String {
-        let dir = self
-            .dir
-            .iter()
-            .map(|dir| format!(" --dir {}", countersign::dossier::escape::quoted(&dir.to_string_lossy())));
+        let dir =
+            self.dir.iter().map(|dir| format!(" --dir {}", countersign::text::escape::quoted(&dir.to_string_lossy())));
         format!("countersign pilot {action} {}{}", self.name, dir.collect::<String>())
     }
 }

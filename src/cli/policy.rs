@@ -6,10 +6,10 @@ use clap::{Args, Subcommand};
 use countersign::{
     admin,
     dossier::{Page, Tone},
-    gate::listed,
     names::{AccountId, Digest, Identity, Role, Timestamp},
     policy::{Fingerprint, Policy, PolicyError},
     signer::read_public_key,
+    text::listed,
     workflow::{Error, Result, Trust, Workspace, files},
 };
 use serde_json::json;

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use clap::Args;
 use countersign::{
     documents::paths,
-    dossier::{Page, Tone, escape::quoted},
+    dossier::{Page, Tone},
     language::phrase,
     names::RepoPath,
     say,
+    text::escape::quoted,
     workflow::{Result, guide::clients::Client},
 };
 

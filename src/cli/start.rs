@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use clap::Args;
 use countersign::{
     documents::{Kind, Risk, Spec},
-    dossier::{Page, Tone, escape::quoted, status},
+    dossier::{Page, Tone, status},
     language::phrase,
     names::{Capability, Globs, Id, Identity, RepoPath, Slug},
     runner,
+    text::escape::quoted,
     workflow::{Error, Result, Workspace, scaffold::Outline},
 };
 use serde::Serialize;

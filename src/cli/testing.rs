@@ -10,9 +10,9 @@ use std::{
 use clap::Args;
 use countersign::{
     dossier::{Page, Tone, strength, verdict},
-    gate::listed,
     names::{Identity, Slug},
     runner,
+    text::listed,
     workflow::{Error, Part, Result, attest, files, forge::Attestable, verify},
 };
 use serde_json::json;

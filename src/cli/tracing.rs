@@ -8,8 +8,8 @@ use std::{
 use clap::Args;
 use countersign::{
     criteria::{Outcome, Report, TestCase},
-    dossier::{escape, tracing as view},
     names::{Capability, Globs, Slug},
+    text::escape,
     workflow::{
         Error, Result,
         tracing::{self, Inputs, Parsed, Project},
@@ -22,6 +22,7 @@ use super::{
     Common, Exit,
     common::current_folder,
     output::{self, Format},
+    views::tracing as view,
 };
 
 #[derive(Args)]

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{LivingSpec, Problem, Requirement, edit, markdown, source};
-use crate::names::Id;
+use crate::{names::Id, text::same_lines};
 
 impl LivingSpec {
     /// `earlier` gives each requirement's text and heading to return to, or `None` to remove it. The result is read back.
@@ -47,7 +47,7 @@ impl LivingSpec {
         let after = Self::parse(edited.as_bytes())?;
         let texts: HashMap<&Id, &str> = after.requirements.iter().map(|it| (&it.id, it.text.as_str())).collect();
         let is_back = |(id, old): (&&Id, &Option<&Requirement>)| match (texts.get(id), old) {
-            (Some(text), Some(old)) => text.lines().eq(old.text.lines()),
+            (Some(text), Some(old)) => same_lines(text, &old.text),
             (text, old) => text.is_none() && old.is_none(),
         };
         earlier.iter().all(is_back).then_some(edited).ok_or_else(|| Problem::new("the requirements cannot be put back"))

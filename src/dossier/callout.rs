@@ -6,8 +6,7 @@ use serde::Serialize;
 
 use super::{
     Page, Tone,
-    diff::{Action, Diff, MAX_FILE_BYTES, Room, decoded, is_binary},
-    escape::is_invisible,
+    diff::{Action, Diff, MAX_FILE_BYTES, Room, is_binary},
 };
 use crate::{
     documents::Place,
@@ -15,6 +14,7 @@ use crate::{
     names::RepoPath,
     say,
     subject::{Entry, Version},
+    text::escape::{decoded, is_invisible},
 };
 
 const CI_FOLDERS: [&str; 9] =

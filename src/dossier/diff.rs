@@ -10,9 +10,16 @@ use serde::{Serialize, Serializer};
 use super::{
     Tone,
     callout::{Callout, Concern},
-    escape::{is_spelled_out, visible},
 };
-use crate::{gate::listed, language::phrase, say, subject::Version};
+use crate::{
+    language::phrase,
+    say,
+    subject::Version,
+    text::{
+        escape::{decoded, is_spelled_out, visible},
+        listed,
+    },
+};
 
 /// A larger file is not read.
 pub const MAX_FILE_BYTES: usize = 8 << 20;
@@ -261,16 +268,6 @@ impl Writer<'_> {
             diff.call_out(Concern::Undecodable, text);
         }
     }
-}
-
-/// Loses no byte, so two different lines never read alike.
-pub fn decoded(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in <[u8]>::utf8_chunks(bytes) {
-        text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().map(|byte| format!("<0x{byte:02X}>")));
-    }
-    text
 }
 
 /// Git takes one NUL byte for proof, which would let it hide a change to text. Here a tenth must be undecodable too.

@@ -8,13 +8,11 @@ use askama::{
 };
 use base64::{Engine, engine::general_purpose::STANDARD};
 
-use super::{
-    Block, Page, Tone,
-    escape::{inert, is_spelled_out, spell_out},
-};
+use super::{Block, Page, Tone};
 use crate::{
     language::{Choice, Language, phrase},
     names::Digest,
+    text::escape::{inert, is_spelled_out, spell_out},
 };
 
 const STYLE: &str = include_str!("html/page.css");
@@ -66,7 +64,7 @@ fn shown(text: &str) -> Shown<'_> {
 
 /// For places that can hold no markup.
 fn bare(text: &str) -> String {
-    inert(super::escape::visible(text).into_owned())
+    inert(crate::text::escape::visible(text).into_owned())
 }
 
 impl HtmlSafe for Shown<'_> {}

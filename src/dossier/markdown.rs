@@ -1,10 +1,7 @@
 //! A page as Markdown, safe to post as a comment.
 
-use super::{
-    Block, Cell, Page,
-    diff::Diff,
-    escape::{inert, markdown, visible},
-};
+use super::{Block, Cell, Page, diff::Diff};
+use crate::text::escape::{inert, markdown, visible};
 
 impl Page {
     pub fn to_markdown(&self) -> String {

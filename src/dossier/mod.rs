@@ -4,12 +4,8 @@
 pub mod assessment;
 pub mod callout;
 pub mod diff;
-pub mod escape;
 pub mod explain;
-pub mod history;
 pub mod inbox;
-#[cfg(feature = "model")]
-pub mod opinion;
 pub mod pilot;
 pub mod proposal;
 pub mod reading;
@@ -18,7 +14,6 @@ pub mod report;
 pub mod status;
 pub mod strength;
 pub mod team;
-pub mod tracing;
 pub mod verdict;
 
 mod html;

@@ -186,7 +186,7 @@ impl Page {
                 let (own, words) = (command.clone(), shlex::split(options).unwrap_or_default());
                 for [name, value] in words.as_chunks().0.iter().filter(|[name, _]| !own.contains(&format!(" {name} ")))
                 {
-                    *command += &format!(" {name} {}", super::escape::quoted(value));
+                    *command += &format!(" {name} {}", crate::text::escape::quoted(value));
                 }
             }
         }

@@ -7,8 +7,8 @@ use strum::{Display, EnumString, VariantNames};
 
 use super::{Page, Tone};
 use crate::{
-    gate::listed,
     names::{Invalid, Slug},
+    text::listed,
 };
 
 /// With fewer observations than this, one odd delivery decides a median.

@@ -12,10 +12,11 @@ use super::{
 };
 use crate::{
     documents::Spec,
-    gate::{Finding, Outcome, Stage, Step, listed},
+    gate::{Finding, Outcome, Stage, Step},
     language::{phrase, term},
     names::{Digest, GitId, Phase, RepoPath, Slug, Timestamp},
     say,
+    text::listed,
 };
 
 #[derive(Debug, Clone, Serialize)]

@@ -2,12 +2,13 @@
 
 use serde::Serialize;
 
-use super::{Page, Tone, escape::quoted, explain, report::duration, verdict};
+use super::{Page, Tone, explain, report::duration, verdict};
 use crate::{
     gate::{Chain, Finding, Outcome, Stage, Verdict},
     language::phrase,
     names::{Id, Identity, Slug, Timestamp},
     say,
+    text::escape::quoted,
 };
 
 /// Every delivery that a branch claims.

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::{Page, Tone, status::Progress};
 use crate::{
-    gate::listed,
     names::{Identity, Slug, Timestamp},
+    text::listed,
 };
 
 #[derive(Debug, Clone, Default, Serialize)]

@@ -5,8 +5,8 @@ use anstyle::{AnsiColor, Style};
 use super::{
     Block, Cell, Page, Tone,
     diff::{Diff, Mark},
-    escape::{inert, visible},
 };
+use crate::text::escape::{inert, visible};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();

@@ -2,9 +2,10 @@
 
 use super::{Page, Tone, explain};
 use crate::{
-    gate::{Chain, Finding, Outcome, Step, Verdict, listed},
+    gate::{Chain, Finding, Outcome, Step, Verdict},
     language::{phrase, term},
     say,
+    text::listed,
 };
 
 pub fn page(verdict: &Verdict) -> Page {

@@ -9,7 +9,6 @@ use super::{
     Chain, Code, CriterionResult, Finding, Stage, Step, Unreadable,
     authority::Objection,
     case::{Agreed, Case},
-    listed,
     quorum::stale,
 };
 use crate::{
@@ -19,6 +18,7 @@ use crate::{
     policy::Binds,
     record::{Approval, Evidence, Record, Reviewed},
     subject::{Change, Manifest, Part},
+    text::listed,
 };
 
 /// What follows from relying on one review.

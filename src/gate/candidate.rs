@@ -6,11 +6,11 @@ use super::{
     Branch, Code, Delivery, Files, Finding, Side, SpecEdit, Unreadable,
     delivery::LivingSpecs,
     document::{self, Reading},
-    listed,
 };
 use crate::{
     documents::{Config, Contract, Place, Spec, paths},
     names::{RepoPath, Slug},
+    text::listed,
 };
 
 const UPDATE_BRANCH: &str = "Update the branch: rebase it, or merge the base into it.";

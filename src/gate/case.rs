@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, sync::LazyLock};
 
 use super::{
-    Chain, Code, CriterionResult, Delivery, Finding, Gate, Rejected, Stage, Step, Unreadable, When, listed, plan_rules,
+    Chain, Code, CriterionResult, Delivery, Finding, Gate, Rejected, Stage, Step, Unreadable, When, plan_rules,
     spec_rules,
 };
 use crate::{
@@ -12,6 +12,7 @@ use crate::{
     policy::{Lane, Policy},
     record::{Receipt, Records},
     subject::{Change, Realm},
+    text::listed,
 };
 
 static NO_RECORDS: LazyLock<Records> = LazyLock::new(Records::default);

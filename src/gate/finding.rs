@@ -5,9 +5,6 @@ use strum::{EnumIter, EnumString};
 
 use crate::names::Slug;
 
-/// How many names a message spells out before it counts the rest.
-const NAMES_SHOWN: usize = 5;
-
 /// One reason to block or to warn.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Finding {
@@ -154,15 +151,5 @@ impl Finding {
     /// `arguments` follow the program's name.
     pub fn with_command(self, arguments: impl Display) -> Self {
         Self { command: Some(format!("countersign {arguments}")), ..self }
-    }
-}
-
-/// Names for a sentence: "a, b, c, d, e and 7 more".
-pub fn listed(names: impl IntoIterator<Item = impl ToString>) -> String {
-    let mut names = names.into_iter();
-    let shown: Vec<String> = names.by_ref().take(NAMES_SHOWN).map(|name| name.to_string()).collect();
-    match names.count() {
-        0 => shown.join(", "),
-        rest => format!("{} and {rest} more", shown.join(", ")),
     }
 }

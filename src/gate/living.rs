@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Code, Delivery, Files, Finding, Side, Unreadable, document, listed};
+use super::{Code, Delivery, Files, Finding, Side, Unreadable, document};
 use crate::{
     documents::{LivingSpec, Requirement, paths},
     names::{Capability, Id},
+    text::{listed, same_lines},
 };
 
 /// One living spec at two points.
@@ -34,7 +35,7 @@ impl RequirementEdit {
     /// Whether the two sides differ in more than line endings. A delivery may list a requirement and leave it as it is.
     pub fn is_change(&self) -> bool {
         match (&self.before, &self.after) {
-            (Some(old), Some(new)) => old.section != new.section || !old.text.lines().eq(new.text.lines()),
+            (Some(old), Some(new)) => old.section != new.section || !same_lines(&old.text, &new.text),
             (old, new) => old.is_some() != new.is_some(),
         }
     }
@@ -77,7 +78,7 @@ impl SpecEdit {
                 (Some(old), Some(new)) => {
                     let moved = old.section != new.section && !reworded(&old.section, &new.section);
                     // Other line endings edit no requirement. Those that a delivery lists are still bound by byte.
-                    moved || !old.text.lines().eq(new.text.lines())
+                    moved || !same_lines(&old.text, &new.text)
                 }
                 _ => true,
             })

@@ -39,7 +39,7 @@ pub use contract::audit;
 pub use delivery::Delivery;
 pub use document::Document;
 pub use facts::{Authored, Branch, Files, Node, Side, Unreadable};
-pub use finding::{Code, Finding, listed};
+pub use finding::{Code, Finding};
 pub use living::{RequirementEdit, SpecEdit};
 pub use pointer::{Pointed, references};
 pub use promotion::Edits;
@@ -58,6 +58,7 @@ use crate::{
     policy::{Key, Policy},
     record::{Evidence, Records},
     subject::Change,
+    text::listed,
 };
 
 /// The records found for each claimed delivery.

@@ -3,11 +3,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{Code, Files, Finding, Gate, Side, SpecEdit, Unreadable, listed};
+use super::{Code, Files, Finding, Gate, Side, SpecEdit, Unreadable};
 use crate::{
     documents::{LivingSpec, Place},
     names::{Capability, Digest, Id, RepoPath},
     subject::{Change, Entry},
+    text::listed,
 };
 
 /// A change, in the units that merge apart: whole files, and the parts of living specs.

@@ -6,12 +6,12 @@ use super::{
     Code, Finding, Stage, Step,
     authority::{Objection, reject},
     case::Case,
-    listed,
 };
 use crate::{
     names::{Identity, Phase},
     record::{Approval, Record},
     subject::Manifest,
+    text::listed,
 };
 
 /// So many distinct identities, from among `signers` if it names any.

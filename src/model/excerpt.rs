@@ -13,11 +13,8 @@ use serde_with::{DisplayFromStr, PickFirst, SerializeDisplay, serde_as};
 
 use super::{Discarded, object, string};
 use crate::{
-    dossier::{
-        diff::{Diff, Mark, decoded},
-        escape::visible,
-    },
     names::RepoPath,
+    text::escape::{decoded, visible},
 };
 
 /// A quote of fewer letters and digits could be found on a line by chance, unless it is all of the line.
@@ -56,26 +53,17 @@ impl Excerpt {
         excerpt
     }
 
-    /// Lines are numbered as they are after the change, so a removed one cannot be cited.
-    pub fn of_diff(path: &RepoPath, diff: &Diff) -> Self {
-        let mut excerpt = Self::empty(path);
-        for line in &diff.lines {
-            match line.mark {
-                Mark::Same => excerpt.push(" ", line.new, &line.text),
-                Mark::Added => excerpt.push("+", line.new, &line.text),
-                Mark::Removed => excerpt.push("-", None, &line.text),
-                Mark::Hunk => excerpt.shown.push_str("...\n"),
-                Mark::NoNewline => {}
-            }
-        }
-        excerpt
-    }
-
-    fn empty(path: &RepoPath) -> Self {
+    pub fn empty(path: &RepoPath) -> Self {
         Self { path: path.clone(), shown: format!("File: {path}\n"), lines: BTreeMap::new() }
     }
 
-    fn push(&mut self, mark: &str, number: Option<usize>, text: &str) {
+    /// Marks a place where lines are left out.
+    pub fn skip(&mut self) {
+        self.shown.push_str("...\n");
+    }
+
+    /// Only a line with a number can be cited.
+    pub fn push(&mut self, mark: &str, number: Option<usize>, text: &str) {
         let text = visible(text.trim_end());
         writeln!(self.shown, "{mark}{}| {text}", number.map(|number| number.to_string()).unwrap_or_default()).ok();
         self.lines.extend(number.map(|number| (number, text.into_owned())));

@@ -20,7 +20,7 @@ use serde_json::{Value, json};
 pub use withheld::{Reason, Withheld};
 
 use self::excerpt::Claim;
-use crate::dossier::escape;
+use crate::text::escape;
 
 /// The most source text that one question holds.
 pub const MAX_QUESTION_BYTES: usize = 400_000;
@@ -104,7 +104,7 @@ impl Opinion {
 
     /// The reason, then the places.
     pub fn grounds(&self) -> String {
-        format!("{} ({})", self.reason, crate::gate::listed(&self.cited))
+        format!("{} ({})", self.reason, crate::text::listed(&self.cited))
     }
 }
 

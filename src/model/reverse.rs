@@ -10,7 +10,7 @@ use super::{
     excerpt::{Claim, ground},
     list, object, one_line, read_json, string,
 };
-use crate::{criteria::SourceTest, dossier::escape, names::RepoPath};
+use crate::{criteria::SourceTest, names::RepoPath, text::escape};
 
 const TASK: &str = "You are shown a project's code and a list of its tests. Recover its specification: one spec for \
     each capability, with acceptance criteria that each state one observable behaviour that the code has today. For \
@@ -145,7 +145,7 @@ impl DraftSpec {
             let id = self.id(position);
             text += &format!("  - id: {id}\n    text: {}\n    verify: test\n", quoted(&criterion.text));
             text.extend(criterion.test.iter().map(|test| format!("    evidence: {}\n", quoted(test))));
-            places += &format!("- {id}: {}\n", escape::markdown(&crate::gate::listed(&criterion.cited)));
+            places += &format!("- {id}: {}\n", escape::markdown(&crate::text::listed(&criterion.cited)));
         }
         format!("{text}---\n\nA model drafted this from the code, which may itself be wrong. It read:\n\n{places}")
     }

@@ -8,6 +8,7 @@ use crate::{
     http::{Client, HttpError, Method, Repeat},
     names::AccountId,
     policy::ForgeKind,
+    text::same_lines,
 };
 
 /// Hidden on the page. The comment is known by it and by its author together, since anyone can type it.
@@ -76,9 +77,7 @@ pub fn keep_comment(site: &Site, number: u64, markdown: &str) -> Result<Commente
     let text = body(markdown);
     let sent = json!({ "body": text });
     Ok(match own {
-        Some(comment) if comment.body.as_ref().is_some_and(|body| body.lines().eq(text.lines())) => {
-            Commented::Unchanged
-        }
+        Some(comment) if comment.body.as_ref().is_some_and(|body| same_lines(body, &text)) => Commented::Unchanged,
         Some(Comment { id, .. }) => {
             client.send(&update, &format!("{one}/{id}"), &sent, Repeat::Harmless).map(|_| Commented::Updated)?
         }

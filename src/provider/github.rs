@@ -10,6 +10,7 @@ use crate::{
     http::{Client, HttpError, Method, Repeat},
     names::{AccountId, GitId, Timestamp},
     record::{Flaw, Remark, Request, RequestState},
+    text::same_lines,
 };
 
 const EDITS: &str = "query($ids: [ID!]!) { nodes(ids: $ids) { ... on PullRequestReview { id body lastEditedAt } } }";
@@ -161,8 +162,7 @@ impl Adapter for GitHub {
         let unedited = self.unedited(&ids)?;
         let mut found = Vec::new();
         for (when, (to_check, remarks)) in marked {
-            let is_edited =
-                to_check.is_none_or(|(id, body)| unedited.get(&id).is_none_or(|it| !it.lines().eq(body.lines())));
+            let is_edited = to_check.is_none_or(|(id, body)| unedited.get(&id).is_none_or(|it| !same_lines(it, &body)));
             for mut remark in remarks {
                 if is_edited {
                     markers::mar(&mut remark, Flaw::Edited);

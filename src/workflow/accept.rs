@@ -9,12 +9,13 @@ use serde_with::SerializeDisplay;
 use super::{Error, Inspection, Result, approve::Offer, files, refuse_if_any};
 use crate::{
     documents::paths,
-    gate::{Chain, Code, Finding, Stage, listed},
+    gate::{Chain, Code, Finding, Stage},
     language::phrase,
     names::{Digest, Identity, Invalid, Phase, Slug},
     record::{Approval, Channel, Draft, MAX_RECORD_BYTES, Sealed},
     say,
     subject::Manifest,
+    text::listed,
 };
 
 /// What one local acceptance is about.

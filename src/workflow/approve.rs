@@ -4,10 +4,11 @@ use serde::Serialize;
 
 use super::{Error, Inspection, Pen, Result, refuse_if_any, workspace::confirm_identity};
 use crate::{
-    gate::{Chain, Code, Finding, Stage, Step, listed},
+    gate::{Chain, Code, Finding, Stage, Step},
     names::{Digest, Identity, Phase, Slug},
     record::{Approval, Marker, Sealed, Terms},
     subject::Manifest,
+    text::listed,
 };
 
 /// What an approval of one phase would be about.

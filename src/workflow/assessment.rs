@@ -10,13 +10,11 @@ use bstr::ByteSlice;
 use super::{Inspection, Result};
 use crate::{
     documents::MAX_DOCUMENT_BYTES,
-    dossier::{
-        assessment::{Assessment, Exception, Named, Recorded, Row, Run},
-        diff::decoded,
-    },
+    dossier::assessment::{Assessment, Exception, Named, Recorded, Row, Run},
     gate::{Chain, Delivery, Files, Node, Pointed, Side, Stage},
     names::{Id, Phase, RepoPath},
     record::{Approval, Evidence, Records},
+    text::escape::decoded,
 };
 
 /// How much of a line that a review points at is quoted.

@@ -8,7 +8,10 @@ use super::{Error, Inspection, Result};
 use crate::{
     criteria::Status,
     documents::Criterion,
-    dossier::{callout::Contents, diff::Room},
+    dossier::{
+        callout::Contents,
+        diff::{Diff, Mark, Room},
+    },
     gate::{Chain, Delivery, Side},
     model::{
         Discarded, Excerpt, MAX_QUESTION_BYTES, Model, Opinion, Question, Reason, Withheld,
@@ -98,8 +101,7 @@ impl Inspection<'_> {
             let reason = match against {
                 Some(reason) => reason,
                 None => {
-                    let excerpt =
-                        Excerpt::of_diff(path, &self.entry_diff(delivery, entry, fork, &mut Room::default())?);
+                    let excerpt = excerpt_of(path, &self.entry_diff(delivery, entry, fork, &mut Room::default())?);
                     if let Some(left) = room.checked_sub(excerpt.shown().len()) {
                         room = left;
                         diffs.push(excerpt);
@@ -112,6 +114,21 @@ impl Inspection<'_> {
         }
         Ok((diffs, withheld))
     }
+}
+
+/// Lines are numbered as they are after the change, so a removed one cannot be cited.
+fn excerpt_of(path: &RepoPath, diff: &Diff) -> Excerpt {
+    let mut excerpt = Excerpt::empty(path);
+    for line in &diff.lines {
+        match line.mark {
+            Mark::Same => excerpt.push(" ", line.new, &line.text),
+            Mark::Added => excerpt.push("+", line.new, &line.text),
+            Mark::Removed => excerpt.push("-", None, &line.text),
+            Mark::Hunk => excerpt.skip(),
+            Mark::NoNewline => {}
+        }
+    }
+    excerpt
 }
 
 /// The criteria that no test or assertion is bound to.

@@ -8,10 +8,10 @@ use super::{Error, Result, Target, Trust, Workspace};
 use crate::{
     admin,
     documents::TrustSetting,
-    gate::listed,
     ledger::{self, BRANCH},
     names::{Digest, GitId},
     policy::Key,
+    text::listed,
 };
 
 const LEDGER_SHALLOW: &str = "ledger-shallow";

@@ -7,7 +7,6 @@ use std::collections::{BTreeSet, HashSet};
 use super::{Error, Result, Target, Workspace, branches::Open};
 use crate::{
     dossier::{
-        escape::quoted,
         inbox::{Inbox, Unread, Waiting},
         report::approve_command,
     },
@@ -15,6 +14,7 @@ use crate::{
     git::Objects,
     names::{Identity, Phase, Timestamp},
     policy::Key,
+    text::escape::quoted,
 };
 
 /// Whose inbox it is.

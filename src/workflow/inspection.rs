@@ -3,11 +3,12 @@
 use super::{Error, Result, Workspace, runs, workspace::may_hide_withdrawal};
 use crate::{
     documents::paths,
-    gate::{Branch, Candidate, Code, Delivery, Files, Finding, Gate, Ledger, Side, Verdict, When, listed},
+    gate::{Branch, Candidate, Code, Delivery, Files, Finding, Gate, Ledger, Side, Verdict, When},
     git::{Fork, Objects, Snapshot, Tips, Trees},
     ledger::{self, Reader},
     names::{GitId, Identity, Role, Slug},
     record::{AnyRecord, Draft, Sealed},
+    text::listed,
 };
 
 /// Which branch to judge, as the user names it.

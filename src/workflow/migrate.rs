@@ -18,6 +18,7 @@ use crate::{
     gate::{Files, Side},
     git::Trees,
     names::{RepoPath, Slug},
+    text::same_lines,
 };
 
 const UNTRUSTED: &str = "approvals, evidence and reviews are not trusted here: an open delivery needs new ones";
@@ -157,7 +158,7 @@ impl Workspace {
             return Ok(State::New);
         }
         // Git may have checked it out with other line endings.
-        let is_same = String::from_utf8_lossy(&files::read(&place, MAX_DOCUMENT_BYTES)?).lines().eq(text.lines());
+        let is_same = same_lines(&String::from_utf8_lossy(&files::read(&place, MAX_DOCUMENT_BYTES)?), text);
         Ok(if is_same { State::Same } else { State::Differs })
     }
 }

@@ -6,8 +6,9 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::runs::{Run, invalid_run};
 use crate::{
-    gate::{Code, Finding, listed},
+    gate::{Code, Finding},
     names::Slug,
+    text::listed,
 };
 
 /// The size of GitHub's largest matrix.

@@ -3,12 +3,10 @@
 use super::{Inspection, Result};
 use crate::{
     documents::paths,
-    dossier::{
-        escape::quoted,
-        status::{Progress, Standing, Status, commit_commands},
-    },
+    dossier::status::{Progress, Standing, Status, commit_commands},
     gate::{Files, Side, Verdict},
     names::RepoPath,
+    text::escape::quoted,
 };
 
 impl Inspection<'_> {

@@ -19,11 +19,12 @@ use super::{
 use crate::{
     criteria::Citation,
     documents::{Config, Percent, Place, Plan, StrengthGate, StrengthRule},
-    gate::{Code, Delivery, Finding, Side, listed, strength_faults, strength_rule},
+    gate::{Code, Delivery, Finding, Side, strength_faults, strength_rule},
     git::{Kind, Objects},
     names::{Digest, GitId, Globs, Id, RepoPath, Slug},
     record::Strength,
     strength::{Lab, Progress, Project, Promise, Select, Source, Trials},
+    text::listed,
 };
 
 const MAX_SOURCE_BYTES: usize = 4 << 20;

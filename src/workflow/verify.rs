@@ -19,11 +19,12 @@ use super::{
 use crate::{
     criteria::Totals,
     documents::Plan,
-    gate::{Code, Delivery, Finding, Stage, listed},
+    gate::{Code, Delivery, Finding, Stage},
     git::WorkTree,
     names::{Digest, GitId, Globs, RepoPath, Slug, Timestamp},
     record::{CommandRun, Environment, Evidence, ReportFile, Strength},
     runner::{End, Job, find_reports},
+    text::listed,
 };
 
 pub struct Options<'a> {

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     documents::{LivingSpec, MAX_DOCUMENT_BYTES, Place, Requirement, paths},
-    gate::{Code, Delivery, Files, Finding, Node, RequirementEdit, Side, listed},
+    gate::{Code, Delivery, Files, Finding, Node, RequirementEdit, Side},
     git::{Content, Kind, Trees},
     names::{Capability, GitId, Globs, RepoPath, Slug},
+    text::listed,
     workflow::{Error, Inspection, Result, Target, Workspace, history::Landed, scaffold::Outline},
 };
 

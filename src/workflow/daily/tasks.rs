@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::{
     documents::{MAX_DOCUMENT_BYTES, Task, paths},
     dossier::status::TaskProgress,
-    gate::{Code, Finding, listed},
+    gate::{Code, Finding},
     names::{Id, Slug, Timestamp},
+    text::listed,
     workflow::{Error, Inspection, Result, files},
 };
 

@@ -7,6 +7,7 @@ use strum::{Display, EnumString, IntoEnumIterator, VariantNames};
 use super::Activity;
 use crate::{
     names::{Digest, RepoPath},
+    text::same_lines,
     workflow::{Result, Workspace, files},
 };
 
@@ -75,7 +76,7 @@ impl Workspace {
             let place = self.place(&path)?;
             if !files::create(&place, text.as_bytes())? {
                 let theirs = files::read(&place, MAX_FILE_BYTES)?;
-                if String::from_utf8_lossy(&theirs).lines().eq(text.lines()) {
+                if same_lines(&String::from_utf8_lossy(&theirs), &text) {
                     continue;
                 }
                 if !update {

@@ -4,9 +4,10 @@ use serde::Serialize;
 
 use super::auditor::{Auditor, Judge, Span};
 use crate::{
-    gate::{Chain, Code, Finding, Outcome, Signature, Stage, listed},
+    gate::{Chain, Code, Finding, Outcome, Signature, Stage},
     names::{Digest, GitId, Identity, RepoPath, Slug, Timestamp},
     policy::Policy,
+    text::listed,
 };
 
 #[derive(Debug, Clone, Serialize)]

@@ -6,8 +6,9 @@ use strum::Display;
 use super::project::{usual_places, usual_tops};
 use crate::{
     documents::{MAX_DOCUMENT_BYTES, Specification},
-    gate::{self, Files, Node, Side, Stage, listed},
+    gate::{self, Files, Node, Side, Stage},
     names::{Globs, Phase, RepoPath},
+    text::listed,
     workflow::{Error, Inspection, Result},
 };
 

@@ -1,7 +1,8 @@
 //! Views of what a model said. Each says whose opinion it is.
 
-use super::{Page, Tone, tracing};
-use crate::{
+use super::tracing;
+use countersign::{
+    dossier::{Page, Tone},
     model::{Opinion, Withheld},
     workflow::{
         consult::DraftReview,

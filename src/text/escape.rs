@@ -18,11 +18,21 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     replace(text, is_spelled_out, spell_out)
 }
 
-pub(super) fn is_spelled_out(c: char) -> bool {
+/// Loses no byte, so two different lines never read alike.
+pub fn decoded(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in <[u8]>::utf8_chunks(bytes) {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|byte| format!("<0x{byte:02X}>")));
+    }
+    text
+}
+
+pub(crate) fn is_spelled_out(c: char) -> bool {
     c != '\t' && is_invisible(c)
 }
 
-pub(super) fn spell_out(c: char) -> String {
+pub(crate) fn spell_out(c: char) -> String {
     format!("<U+{:04X}>", u32::from(c))
 }
 
@@ -71,6 +81,6 @@ fn replace(text: &str, needs: impl Fn(char) -> bool, spell: impl Fn(char) -> Str
 }
 
 /// One word for a shell. A NUL, which no argument can hold, gives an empty one.
-pub fn quoted(word: &str) -> std::borrow::Cow<'_, str> {
+pub fn quoted(word: &str) -> Cow<'_, str> {
     shlex::try_quote(word).unwrap_or("''".into())
 }

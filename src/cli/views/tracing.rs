@@ -1,9 +1,10 @@
 //! Views of specs, reports and what binds them.
 
-use super::{Page, Tone};
-use crate::{
+use countersign::{
     criteria::{Outcome, Report, Totals},
     documents::Clause,
+    dossier::{Page, Tone},
+    text::{counted, listed},
     workflow::tracing::{
         Bindings, Drift, FreeIds, Hashed, Imported, Lint, Parsed, ProposalCheck, Stray, Trace, TraceStatus,
     },
@@ -60,7 +61,7 @@ pub fn trace(trace: &Trace) -> Page {
     let mut page = Page::default();
     let rows = trace.ids.iter().map(|it| {
         let detail = match (&it.why, it.status) {
-            (None, TraceStatus::Passing) if !it.tests.is_empty() => crate::gate::listed(&it.tests),
+            (None, TraceStatus::Passing) if !it.tests.is_empty() => listed(&it.tests),
             (why, _) => why.clone().unwrap_or_default(),
         };
         [it.id.to_string(), it.status.to_string(), it.place.to_string(), detail]
@@ -183,11 +184,6 @@ fn notes(page: &mut Page, notes: &[impl ToString]) {
     for note in notes {
         page.labelled(Tone::Warning, "note", note.to_string());
     }
-}
-
-fn counted(count: impl ToString, one: &str, several: &str) -> String {
-    let count = count.to_string();
-    format!("{count} {}", if count == "1" { one } else { several })
 }
 
 fn shortened(text: &str) -> String {

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::{Page, Tone, escape::visible, verdict};
-use crate::{
-    gate::{Outcome, Stage, listed},
+use countersign::{
+    dossier::{Page, Tone, verdict},
+    gate::{Outcome, Stage},
     names::PhaseKind,
+    text::{counted, escape::visible, listed},
     workflow::history::{Export, History, Landing, Shape, Step},
 };
 
@@ -36,7 +37,7 @@ pub fn page(history: &History) -> Page {
 pub fn export_page(export: &Export) -> Page {
     let mut page = summary(&export.history);
     let files = [&export.bundle, &export.allowed_signers].map(|path| path.display());
-    page.gap().labelled(Tone::Plain, "exported", counted(export.records, "record")).list(files);
+    page.gap().labelled(Tone::Plain, "exported", counted(export.records, "record", "records")).list(files);
     export.history.all_steps().iter().for_each(|(step, _)| details(&mut page, step));
     page
 }
@@ -108,8 +109,12 @@ fn as_text(cell: String) -> String {
 fn summary(history: &History) -> Page {
     let mut page = Page::default();
     let steps = history.all_steps();
-    let range =
-        format!("{} from {} to {}", counted(history.steps.len(), "step"), history.from.short(), history.to.short());
+    let range = format!(
+        "{} from {} to {}",
+        counted(history.steps.len(), "step", "steps"),
+        history.from.short(),
+        history.to.short()
+    );
     match history.outcome {
         Outcome::Verified => page.labelled(Tone::Good, history.outcome, format!("{range}, all accepted")),
         Outcome::Accepted => page.labelled(
@@ -168,8 +173,4 @@ fn signers(landing: &Landing, wanted: impl Fn(&Stage) -> bool) -> String {
     let mut seen = BTreeSet::new();
     let identities = signed.filter_map(|signer| signer.signature.identity.as_ref()).filter(|it| seen.insert(*it));
     identities.map(ToString::to_string).collect::<Vec<_>>().join(", ")
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
