@@ -12,9 +12,8 @@ use countersign::{
     say,
     workflow::{Error, Result, Workspace, accept::Matter},
 };
-use serde_json::json;
 
-use super::{Common, Exit, keys::PushOption, output};
+use super::{Common, Exit, keys::PushOption, output, results};
 
 const CONTRACT: &str = "contract";
 
@@ -85,7 +84,7 @@ impl Accept {
         };
         let records = inspection.accept(&presented, &code, channel)?;
         let stored = self.push.store(&workspace, &records, &format!("Accept {matter}"))?;
-        common.emit(&json!({ "code": code, "channel": channel, "stored": stored }), |_| {
+        common.emit(&results::Accepted { code: &code, channel, stored: &stored }, |_| {
             let mut page = Page::default();
             page.labelled(
                 Tone::Good,

@@ -14,11 +14,11 @@ use countersign::{
         enterprise,
     },
 };
-use serde_json::json;
 
 use super::{
     Common, Exit,
     common::{current_folder, now},
+    results,
 };
 
 #[derive(Args)]
@@ -106,7 +106,7 @@ impl EnterpriseInit {
         let options =
             enterprise::Options { repository, target_branch, trust_project, image, binary_url, binary_sha256 };
         let files = common.workspace()?.enterprise_init(&out, options)?;
-        common.emit(&json!({ "files": files }), |_| {
+        common.emit(&results::Kit { files: &files }, |_| {
             let mut page = Page::default();
             let rows = files.iter().map(|file| {
                 let state = if file.written { "written" } else { "kept as it was" };

@@ -9,10 +9,9 @@ use countersign::{
     names::{Id, RepoPath, Slug},
     workflow::{Result, daily::pin::Shared},
 };
-use serde_json::json;
 
 use super::{
-    Common, Exit,
+    Common, Exit, results,
     setup::{decision_page, written_page},
 };
 
@@ -74,7 +73,7 @@ impl TaskDone {
             inspection.finish_task(slug, &self.task, self.note)
         }?;
         let tasks = inspection.tasks(slug);
-        common.emit(&json!({ "delivery": slug, "tasks": tasks }), |_| {
+        common.emit(&results::Tasks { delivery: slug, tasks: &tasks }, |_| {
             let mut page = Page::default();
             status::tasks(&mut page, &tasks);
             match tasks.iter().find(|task| task.done_at.is_none()) {
@@ -100,7 +99,9 @@ impl Initiative {
         let workspace = common.workspace()?;
         let (Some(name), Some(slug)) = (&self.name, self.add) else {
             let all = workspace.initiatives(self.name.as_ref(), &common.target())?;
-            return common.emit(&json!({ "initiatives": all }), |_| team::initiatives(&all)).map(|()| Exit::Passed);
+            return common
+                .emit(&results::Initiatives { initiatives: &all }, |_| team::initiatives(&all))
+                .map(|()| Exit::Passed);
         };
         let written =
             workspace.plan_delivery(name, Planned { slug, title: self.title, depends_on: self.depends_on })?;

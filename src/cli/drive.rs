@@ -12,9 +12,8 @@ use countersign::{
         drive::{self, Driven, Limits, Origin, Progress, Turn},
     },
 };
-use serde_json::json;
 
-use super::{Common, Exit, common::current_folder, output, testing::interruption};
+use super::{Common, Exit, common::current_folder, output, results, testing::interruption};
 
 #[derive(Args)]
 pub struct Adapter {
@@ -55,7 +54,7 @@ impl Adapter {
         let (environment, interrupted) = (self.environment()?, interruption()?);
         let limits = Limits { environment: &environment, time_limit: seconds(self.timeout), interrupted: &interrupted };
         let abilities = adapter.describe(&limits, &mut io::stderr())?;
-        let said = json!({ "command": adapter.command, "origin": adapter.origin.name(), "abilities": abilities });
+        let said = results::Adapter { command: &adapter.command, origin: adapter.origin.name(), abilities: &abilities };
         common.emit(&said, |_| {
             let word = |is_so| Some(if is_so { "yes" } else { "no" }.to_owned());
             let mut page = Page::default();

@@ -13,12 +13,11 @@ use countersign::{
     provider::{self, Site},
     workflow::{Error, Result, files},
 };
-use serde_json::json;
 
 use super::{
     Common, Exit,
     keys::{KeyOption, PushOption},
-    request,
+    request, results,
 };
 
 const COMMENT_TOKEN: &str = "COUNTERSIGN_COMMENT_TOKEN";
@@ -57,18 +56,22 @@ impl SyncApprovals {
         let pen = needs_key.then(|| self.key.pen(&workspace)).transpose()?;
         let (records, verdict) = workspace.inspect(&common.target())?.sync_approvals(pen.as_ref())?;
         let stored = self.push.store(&workspace, &records, &format!("Collect the approvals of request {number}"))?;
-        common.emit(&json!({ "request": number, "stored": stored, "deliveries": verdict.deliveries }), |_| {
-            let mut page = Page::default();
-            page.labelled(Tone::Good, "collected", format!("{} new from request {number}", records.len()));
-            stored.describe(&mut page);
-            for chain in &verdict.deliveries {
-                verdict::steps(&mut page, chain);
-                for step in chain.steps.iter().filter(|step| matches!(step.stage, Stage::Approval(_)) && !step.met) {
-                    page.list(step.rejected.iter().map(|it| format!("{}: not counted: {}", step.stage, it.reason)));
+        common.emit(
+            &results::Collected { request: number, stored: &stored, deliveries: &verdict.deliveries },
+            |_| {
+                let mut page = Page::default();
+                page.labelled(Tone::Good, "collected", format!("{} new from request {number}", records.len()));
+                stored.describe(&mut page);
+                for chain in &verdict.deliveries {
+                    verdict::steps(&mut page, chain);
+                    for step in chain.steps.iter().filter(|step| matches!(step.stage, Stage::Approval(_)) && !step.met)
+                    {
+                        page.list(step.rejected.iter().map(|it| format!("{}: not counted: {}", step.stage, it.reason)));
+                    }
                 }
-            }
-            page
-        })?;
+                page
+            },
+        )?;
         Ok(Exit::Passed)
     }
 }
@@ -106,7 +109,7 @@ impl Comment {
         };
         let done = provider::keep_comment(&site, number, markdown.trim_start_matches('\u{feff}'))
             .map_err(|cause| Error::cannot(format!("the comment could not be posted: {cause}")))?;
-        common.emit(&json!({ "request": number, "comment": done }), |_| {
+        common.emit(&results::Comment { request: number, comment: done }, |_| {
             Page::default().labelled(Tone::Good, done, format!("the comment on request {number}")).clone()
         })?;
         Ok(Exit::Passed)

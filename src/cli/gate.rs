@@ -9,12 +9,13 @@ use countersign::{
     say,
     workflow::{Error, Result},
 };
+use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::json;
 
 use super::{
     Common, Exit, actions, history,
     keys::{KeyOption, PushOption},
+    results,
 };
 
 #[derive(Args)]
@@ -43,8 +44,8 @@ pub struct Deliver {
     push: PushOption,
 }
 
-#[derive(Serialize)]
-struct Checked<'a> {
+#[derive(Serialize, JsonSchema)]
+pub struct Checked<'a> {
     #[serde(flatten)]
     verdict: &'a Verdict,
     lead_time: Option<LeadTime>,
@@ -111,9 +112,13 @@ impl Deliver {
         let id = receipt.id;
         let records = [vec![receipt], grounds].concat();
         let stored = self.push.store(&workspace, &records, &format!("Deliver {}", self.slug))?;
-        let delivered = json!({
-            "outcome": verdict.outcome, "receipt": id, "signed": pen.is_some(), "verdict": verdict, "stored": stored,
-        });
+        let delivered = results::Delivered {
+            outcome: verdict.outcome,
+            receipt: id,
+            signed: pen.is_some(),
+            verdict: &verdict,
+            stored: &stored,
+        };
         common.emit(&delivered, |_| {
             let mut page = verdict::page(&verdict);
             let text = if pen.is_some() {

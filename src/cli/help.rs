@@ -14,7 +14,18 @@ const GROUPS: [(&str, &[&str]); 7] = [
     ),
     (
         "If you set it up",
-        &["demo", "init", "install", "policy", "enterprise-init", "doctor", "migrate", "completions", "manual"],
+        &[
+            "demo",
+            "init",
+            "install",
+            "policy",
+            "enterprise-init",
+            "doctor",
+            "migrate",
+            "completions",
+            "manual",
+            "schema",
+        ],
     ),
     (
         "To examine specs and tests",

@@ -16,6 +16,7 @@ use countersign::{
     signer::{KeySource, SigningKey},
     workflow::{Error, Pen, Result, Workspace},
 };
+use schemars::JsonSchema;
 use serde::Serialize;
 use zeroize::Zeroizing;
 
@@ -36,7 +37,7 @@ pub struct PushOption {
 }
 
 /// What a command added to the ledger.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Stored {
     records: Vec<StoredRecord>,
     synced: Option<Synced>,
@@ -44,7 +45,7 @@ pub struct Stored {
     has_remote: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct StoredRecord {
     id: Digest,
     delivery: Slug,

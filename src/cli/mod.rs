@@ -29,7 +29,9 @@ mod pilot;
 mod policy;
 mod report;
 mod request;
+mod results;
 mod review;
+mod schema;
 mod setup;
 mod sign;
 mod start;
@@ -181,6 +183,8 @@ enum Command {
     Completions(manual::Completions),
     /// Print the command reference, or write man pages
     Manual(manual::Manual),
+    /// Print the JSON Schema of the policy, the config, or a command's output
+    Schema(schema::Schema),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -233,6 +237,7 @@ impl Command {
             Self::Demo(command) => command.run(),
             Self::Completions(command) => command.run(),
             Self::Manual(command) => command.run(),
+            Self::Schema(command) => command.run(),
             Self::Proposal(command) => command.run(common),
             Self::Accept(command) => command.run(common),
             Self::Install(command) => command.run(common),

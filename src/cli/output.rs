@@ -12,10 +12,8 @@ use countersign::{
     text::escape,
     workflow::{Error, Result, files},
 };
-use serde::Serialize;
-use serde_json::json;
 
-use super::{Common, Exit, actions};
+use super::{Common, Exit, actions, results::Failure, schema::Printed};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -30,12 +28,12 @@ pub enum Format {
 
 impl Common {
     /// Prints one result in the chosen format: `value` as JSON, or else the page that `view` makes of it.
-    pub fn emit<T: Serialize>(&self, value: &T, view: impl FnOnce(&T) -> Page) -> Result<()> {
+    pub fn emit<T: Printed>(&self, value: &T, view: impl FnOnce(&T) -> Page) -> Result<()> {
         self.emit_to(None, value, view)
     }
 
     /// Like [`Self::emit`], to a file if one is named.
-    pub fn emit_to<T: Serialize>(&self, out: Option<&Path>, value: &T, view: impl FnOnce(&T) -> Page) -> Result<()> {
+    pub fn emit_to<T: Printed>(&self, out: Option<&Path>, value: &T, view: impl FnOnce(&T) -> Page) -> Result<()> {
         let text = match self.format {
             Format::Json => {
                 escape::json(&serde_json::to_string_pretty(value).map_err(Error::cannot)?).into_owned() + "\n"
@@ -56,14 +54,11 @@ impl Common {
     pub fn report(&self, error: Error) -> Exit {
         match error {
             Error::Refused(findings) => {
-                let view = |_: &_| {
-                    let mut page = Page::default();
-                    verdict::findings(&mut page, Tone::Bad, &findings);
-                    page
-                };
+                let mut page = Page::default();
+                verdict::findings(&mut page, Tone::Bad, &findings);
                 match self.format {
-                    Format::Text | Format::Html | Format::Csv => tell(&self.with_options(view(&json!(null)))),
-                    _ => drop(self.emit(&json!({ "outcome": "blocked", "findings": findings }), view)),
+                    Format::Text | Format::Html | Format::Csv => tell(&self.with_options(page)),
+                    _ => drop(self.emit(&Failure::Blocked { findings: &findings }, |_| page)),
                 }
                 Exit::Blocked
             }
@@ -72,7 +67,7 @@ impl Common {
                 page.labelled(Tone::Bad, "error", lines.next().unwrap_or_default()).list(lines);
                 tell(&page);
                 if self.format == Format::Json {
-                    drop(self.emit(&json!({ "outcome": "could-not-judge", "error": cause }), |_| page));
+                    drop(self.emit(&Failure::CouldNotJudge { error: &cause }, |_| page));
                 }
                 Exit::CannotJudge
             }

@@ -11,9 +11,8 @@ use countersign::{
     names::Slug,
     workflow::{Result, Workspace},
 };
-use serde_json::json;
 
-use super::{Common, Exit, guide::one_of};
+use super::{Common, Exit, guide::one_of, results};
 
 #[derive(Args)]
 pub struct Pilot {
@@ -98,7 +97,7 @@ impl Which {
     fn init(self, workspace: &Workspace, common: &Common) -> Result<()> {
         let record = self.command("record") + " --delivery SLUG --cohort baseline --lead-hours HOURS";
         let protocol = workspace.pilot(self.name, self.dir).start()?;
-        common.emit(&json!({ "protocol": protocol.display().to_string() }), |_| {
+        common.emit(&results::PilotStarted { protocol: protocol.display().to_string() }, |_| {
             let mut page = Page::default();
             page.line(format!("Fill in {}. Then, for each delivery:", protocol.display())).command(record);
             page

@@ -12,11 +12,11 @@ use countersign::{
     text::listed,
     workflow::{Error, Result, Trust, Workspace, files},
 };
-use serde_json::json;
 
 use super::{
     Common, Exit,
     common::{current_folder, now},
+    results,
 };
 
 #[derive(Args)]
@@ -102,7 +102,7 @@ impl Administer {
             Action::Check => check(common, &load(&path()?, common.pin()?)?),
             Action::Pin => {
                 let pin = load(&path()?, None)?.policy.digest;
-                common.emit(&json!({ "sha256": pin }), |_| Page::default().line(pin.to_string()).clone())
+                common.emit(&results::Pin { sha256: pin }, |_| Page::default().line(pin.to_string()).clone())
             }
             Action::Diff { old, new } => {
                 let [old, new] = [old, new].map(|path| Trust::load(&path, None, None));
@@ -132,7 +132,7 @@ fn init(common: &Common, path: &Path, repository: &str) -> Result<()> {
     if !files::create(path, text.as_bytes())? {
         return Err(files::invalid(path, "it exists already, and was left as it is"));
     }
-    common.emit(&json!({ "sha256": pin }), |_| {
+    common.emit(&results::Pin { sha256: pin }, |_| {
         let mut page = Page::default();
         page.labelled(Tone::Good, "wrote", path.display().to_string());
         page.line("Enrol a key for each of product, engineering, qa and ci:");
@@ -157,7 +157,7 @@ fn edit(
 fn describe_edit(common: &Common, old: Option<&Policy>, new: std::result::Result<Policy, PolicyError>) -> Result<()> {
     let differences = old.zip(new.as_ref().ok()).map(|(old, new)| admin::diff(old, new, now()));
     let (pin, unfinished) = (new.as_ref().ok().map(|new| new.digest), new.as_ref().err().map(ToString::to_string));
-    common.emit(&json!({ "differences": differences, "sha256": pin, "unfinished": unfinished }), |_| {
+    common.emit(&results::PolicyEdit { differences: differences.as_deref(), sha256: pin, unfinished }, |_| {
         let mut page = Page::default();
         match differences.as_deref() {
             Some([]) => page.line("Nobody gains or loses anything."),
@@ -174,22 +174,7 @@ fn describe_edit(common: &Common, old: Option<&Policy>, new: std::result::Result
 fn check(common: &Common, Trust { policy, is_pinned }: &Trust) -> Result<()> {
     let advice = admin::advice(policy, now());
     let keys: Vec<_> = policy.keys().collect();
-    let signers = keys.iter().map(|(signer, key, until)| {
-        json!({
-            "identity": signer.identity, "roles": signer.roles, "key": key.fingerprint(), "valid_until": until,
-            "revoked": policy.is_revoked(key),
-        })
-    });
-    let accounts = policy.accounts().map(|(signer, id)| {
-        json!({
-            "identity": signer.identity, "roles": signer.roles, "account": id, "valid_until": signer.valid_until,
-            "revoked": policy.revoked_accounts.contains(&id),
-        })
-    });
-    let summary = json!({
-        "repository": policy.repository, "version": policy.version, "sha256": policy.digest, "pinned": is_pinned,
-        "signers": signers.chain(accounts).collect::<Vec<_>>(), "advice": advice,
-    });
+    let summary = results::PolicySummary::of(policy, *is_pinned, &advice);
     common.emit(&summary, |_| {
         let mut page = Page::default();
         page.labelled(Tone::Good, "valid", format!("policy {} for {}", policy.version, policy.repository));

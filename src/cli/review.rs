@@ -11,9 +11,8 @@ use countersign::{
     say,
     workflow::{Error, Inspection, Result, files, review::Packet},
 };
-use serde_json::json;
 
-use super::{Common, Exit, keys::PushOption};
+use super::{Common, Exit, keys::PushOption, results};
 
 #[derive(Args)]
 pub struct Review {
@@ -61,8 +60,7 @@ impl Review {
         let recorded = inspection.record_review(&self.slug, review)?;
         let stored =
             self.push.store(inspection.workspace, recorded.record.as_slice(), &format!("Review {}", self.slug))?;
-        let said =
-            json!({ "delivery": self.slug, "subject": subject, "warnings": recorded.objections, "stored": stored });
+        let said = results::Reviewed { delivery: &self.slug, subject, warnings: &recorded.objections, stored: &stored };
         common.emit(&said, |_| {
             let mut page = Page::default();
             page.labelled(Tone::Good, phrase("accept.recorded"), say!("review.the-review-of", slug = self.slug));

@@ -18,12 +18,11 @@ use countersign::{
         files,
     },
 };
-use serde_json::json;
 
 use super::{
     Common, Exit,
     keys::{KeyOption, PushOption, Stored},
-    output, pager,
+    output, pager, results,
 };
 
 #[derive(Args)]
@@ -133,10 +132,15 @@ impl Approve {
 
         let (record, step) = inspection.sign_approval(&approval, &pen)?;
         let stored = self.signer.keep(&workspace, &record, &format!("Approve {slug} {phase}"))?;
-        let signed = json!({
-            "delivery": slug, "phase": phase, "identity": approval.identity, "subject": offer.subject,
-            "record": record.id, "step": step, "stored": stored,
-        });
+        let signed = results::Signed {
+            delivery: slug,
+            phase,
+            identity: &approval.identity,
+            subject: offer.subject,
+            record: record.id,
+            step: &step,
+            stored: stored.as_ref(),
+        };
         common.emit(&signed, |_| {
             let mut page = Page::default();
             page.labelled(
@@ -162,10 +166,14 @@ impl Withdraw {
         let pen = self.signer.key.pen(&workspace)?;
         let withdrawn = workspace.withdraw(slug, phase, &self.reason, &pen, self.signer.identity.as_ref())?;
         let stored = self.signer.keep(&workspace, &withdrawn.record, &format!("Withdraw {slug} {phase}"))?;
-        let said = json!({
-            "delivery": slug, "phase": phase, "identity": withdrawn.identity, "record": withdrawn.record.id,
-            "approvals": withdrawn.approvals, "stored": stored,
-        });
+        let said = results::Withdrawn {
+            delivery: slug,
+            phase,
+            identity: &withdrawn.identity,
+            record: withdrawn.record.id,
+            approvals: withdrawn.approvals,
+            stored: stored.as_ref(),
+        };
         common.emit(&said, |_| {
             let mut page = Page::default();
             page.labelled(

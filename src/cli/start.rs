@@ -12,6 +12,7 @@ use countersign::{
     text::escape::quoted,
     workflow::{Error, Result, Workspace, scaffold::Outline},
 };
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Common, Exit, common::current_folder, setup::written_page};
@@ -70,8 +71,8 @@ pub struct New {
     worktree: Option<Option<PathBuf>>,
 }
 
-#[derive(Default, Serialize)]
-struct Started {
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Started {
     /// The documents, in the order in which to fill them in.
     files: Vec<RepoPath>,
     branch: Option<String>,

@@ -19,9 +19,8 @@ use countersign::{
     },
 };
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::json;
 
-use super::{Common, Exit, testing::interruption};
+use super::{Common, Exit, results, testing::interruption};
 
 #[derive(Args)]
 pub struct Strength {
@@ -79,7 +78,7 @@ impl Strength {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let assessed = self.assess(common)?;
         if let (Some(shard), Some(out)) = (self.shard, &self.out) {
-            common.emit(&json!({ "shard": shard, "out": out }), |_| {
+            common.emit(&results::Shard { shard, out }, |_| {
                 let text = format!("shard {shard} in {}. Grades come from `--merge` with every shard.", out.display());
                 Page::default().labelled(Tone::Good, "written", text).clone()
             })?;
@@ -87,27 +86,20 @@ impl Strength {
         }
         let findings: Vec<_> = assessed.iter().flat_map(|one| one.findings.clone()).collect();
         let criteria: Vec<_> = assessed.iter().flat_map(|one| &one.strength.criteria).collect();
-        let run = |Assessed { delivery, tree, strength: it, .. }: &Assessed| {
-            json!({ "delivery": delivery, "tree": tree, "threshold": it.threshold, "cap": it.cap,
-                    "mutants": it.mutants, "unkilled": it.unkilled, "baseline": it.baseline })
-        };
-        let runs: Vec<_> = assessed.iter().map(run).collect();
-        let outcome = if findings.is_empty() { "passed" } else { "blocked" };
-        common.emit(
-            &json!({ "outcome": outcome, "criteria": criteria, "runs": runs, "findings": findings }),
-            |_| {
-                let mut page = Page::default();
-                for Assessed { delivery, strength, .. } in &assessed {
-                    page.heading(delivery.as_ref().map_or("Strength".into(), |slug| format!("Strength of {slug}")));
-                    dossier::strength::section(&mut page, strength);
-                }
-                if assessed.is_empty() {
-                    page.line("The branch claims no delivery, so there is nothing to grade. See --spec.");
-                }
-                verdict::findings(&mut page, Tone::Bad, &findings);
-                page
-            },
-        )?;
+        let runs = assessed.iter().map(results::Mutation::of).collect();
+        let outcome = results::Ending::of(&findings);
+        common.emit(&results::Grades { outcome, criteria, runs, findings: &findings }, |_| {
+            let mut page = Page::default();
+            for Assessed { delivery, strength, .. } in &assessed {
+                page.heading(delivery.as_ref().map_or("Strength".into(), |slug| format!("Strength of {slug}")));
+                dossier::strength::section(&mut page, strength);
+            }
+            if assessed.is_empty() {
+                page.line("The branch claims no delivery, so there is nothing to grade. See --spec.");
+            }
+            verdict::findings(&mut page, Tone::Bad, &findings);
+            page
+        })?;
         Ok(Exit::passed_if(findings.is_empty()))
     }
 

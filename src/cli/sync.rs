@@ -10,9 +10,8 @@ use countersign::{
     say,
     workflow::Result,
 };
-use serde_json::json;
 
-use super::{Common, Exit, common::child_environment};
+use super::{Common, Exit, common::child_environment, results};
 
 #[derive(Args)]
 pub struct Sync {
@@ -34,7 +33,7 @@ impl Sync {
         let exchange = || workspace.sync(self.remote.as_deref(), self.fetch_only, child_environment());
         let synced = (!is_only_import).then(exchange).transpose()?;
         let ids: Vec<_> = imported.iter().map(|record| record.id).collect();
-        common.emit(&json!({ "imported": ids, "synced": synced }), |_| {
+        common.emit(&results::Exchanged { imported: ids, synced: synced.as_ref() }, |_| {
             let mut page = Page::default();
             for record in &imported {
                 page.labelled(Tone::Good, "imported", format!("record {} of {}", record.id.short(), record.delivery));

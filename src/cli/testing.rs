@@ -15,13 +15,12 @@ use countersign::{
     text::listed,
     workflow::{Error, Part, Result, attest, files, forge::Attestable, verify},
 };
-use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::{
     Common, Exit,
     keys::{KeyOption, PushOption},
-    output,
+    output, results,
 };
 
 #[derive(Args)]
@@ -91,8 +90,8 @@ impl Verify {
         if !findings.is_empty() && !withheld.is_empty() {
             output::note(format!("the commands ran without {}; see --keep-env", listed(withheld)));
         }
-        let outcome = if findings.is_empty() { "passed" } else { "blocked" };
-        common.emit(&json!({ "outcome": outcome, "findings": findings, "part": part, "runs": runs }), |_| {
+        let outcome = results::Ending::of(&findings);
+        common.emit(&results::Runs { outcome, findings: &findings, part, runs: &runs }, |_| {
             let mut page = Page::default();
             for run in &runs {
                 let (tone, word) = if run.findings.is_empty() { (Tone::Good, "passed") } else { (Tone::Bad, "failed") };
@@ -135,7 +134,7 @@ impl Attest {
         };
         let slugs = listed(records.iter().map(|record| &record.delivery).collect::<BTreeSet<_>>());
         let stored = self.push.store(&workspace, &records, &format!("Attest {slugs}"))?;
-        common.emit(&json!({ "stored": stored }), |_| {
+        common.emit(&results::Attested { stored: &stored }, |_| {
             let mut page = Page::default();
             match records.as_slice() {
                 [] => page.line("The branch claims no delivery, so there is nothing to attest."),
@@ -152,7 +151,7 @@ impl Attest {
 fn list_for_attestation(runs: &Attestable, path: &Path, common: &Common) -> Result<Exit> {
     files::write(path, runs.checksums().as_bytes())?;
     let ids: Vec<_> = runs.records().iter().map(|record| record.id).collect();
-    common.emit(&json!({ "evidence": ids }), |_| {
+    common.emit(&results::ToAttest { evidence: &ids }, |_| {
         Page::default().labelled(Tone::Good, "listed", format!("{} to attest in {}", ids.len(), path.display())).clone()
     })?;
     Ok(Exit::Passed)

@@ -1,5 +1,6 @@
 use std::{fmt, ops::Deref, sync::Arc};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 use strum::Display;
 
@@ -7,7 +8,7 @@ use super::name::Name;
 use crate::names::Id;
 
 /// How one test case ended.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Display, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Display, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Outcome {
@@ -41,7 +42,7 @@ impl Outcome {
 }
 
 /// One `testcase` element. It displays as a name that resolves to it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TestCase {
     #[serde(default, skip_serializing_if = "str::is_empty")]
@@ -75,7 +76,7 @@ impl fmt::Display for TestCase {
 }
 
 /// Text that many cases share. It is one pointer wide, because a report can hold a million cases.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(from = "String")]
 pub struct Label(Arc<Box<str>>);
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use strum::Display;
 
@@ -9,7 +10,7 @@ use super::{Outcome, Resolution, TestCase, TestIndex, first_few};
 use crate::names::Id;
 
 /// What the tests say about a criterion. Only `Passing` proves it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Status {
@@ -23,7 +24,7 @@ pub enum Status {
 }
 
 /// A criterion's status, with its grounds.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Standing {
     pub status: Status,
     /// The cases that are bound to it.

@@ -1,5 +1,6 @@
 use std::ops::AddAssign;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::TestCase;
@@ -7,7 +8,7 @@ use super::TestCase;
 pub(super) const NO_CASES: &str = "the report holds no test cases";
 
 /// How many cases ended each way, counted from the cases and never taken from a report's own totals.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Totals {
     pub tests: u64,
@@ -34,7 +35,7 @@ impl AddAssign for Totals {
 }
 
 /// What one run of the tests reported.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Report {
     pub totals: Totals,
     pub tests: Vec<TestCase>,

@@ -2,6 +2,7 @@
 
 use std::num::{NonZeroU32, NonZeroUsize};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{Display, EnumString};
@@ -33,8 +34,11 @@ pub struct Config {
 }
 
 /// Whether the gate may run without a policy.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Display, EnumString, SerializeDisplay, DeserializeFromStr)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Display, EnumString, SerializeDisplay, DeserializeFromStr, JsonSchema,
+)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive, parse_err_ty = Invalid, parse_err_fn = not_a_setting)]
+#[schemars(rename_all = "lowercase")]
 pub enum TrustSetting {
     #[default]
     Optional,
@@ -45,9 +49,10 @@ fn not_a_setting(text: &str) -> Invalid {
     Invalid::new(text, "a trust setting: optional or required")
 }
 
-#[derive(Default, Deserialize)]
+/// A project's settings, as they are written.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct File {
+pub struct ConfigFile {
     schema: Option<u32>,
     name: Option<String>,
     language: Language,
@@ -69,14 +74,14 @@ struct File {
 
 impl Config {
     pub fn parse(bytes: &[u8]) -> Result<Self, Problem> {
-        let file: File = source::toml(&source::decode(bytes)?)?;
+        let file: ConfigFile = source::toml(&source::decode(bytes)?)?;
         match file.schema {
             None | Some(1) => Ok(Self::with_defaults(file)),
             Some(other) => Err(Problem::new(format!("schema {other} is unknown; this version reads schema 1"))),
         }
     }
 
-    fn with_defaults(file: File) -> Self {
+    fn with_defaults(file: ConfigFile) -> Self {
         Self {
             name: file.name,
             language: file.language,
@@ -99,6 +104,6 @@ impl Config {
 
 impl Default for Config {
     fn default() -> Self {
-        Self::with_defaults(File::default())
+        Self::with_defaults(ConfigFile::default())
     }
 }

@@ -1,5 +1,6 @@
 //! `.countersign/decisions/DEC-001-title.md`.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
@@ -11,7 +12,7 @@ use super::{
 use crate::names::Id;
 
 /// Why the architecture contract changes. Its text is free.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Decision {
     pub id: Id,
     pub title: String,

@@ -4,6 +4,7 @@
 
 use std::{collections::HashSet, fmt};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use strum::Display;
 
@@ -14,7 +15,7 @@ use super::{
 };
 use crate::names::Id;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Rule {
@@ -32,7 +33,7 @@ pub enum Rule {
     NotCounted,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Remark {
     pub line: usize,
     pub rule: Rule,

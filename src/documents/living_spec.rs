@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
@@ -19,14 +20,14 @@ const REQUIREMENT_FORM: &str = "### REQ-AREA-001: Title";
 const CRITERION_FORM: &str = "#### AC-AREA-001: Title";
 
 /// The requirements of one capability. The default stands for a file that does not exist.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct LivingSpec {
     pub requirements: Vec<Requirement>,
     /// All other source text: each piece less the blank lines around it, with a line feed between pieces.
     pub outside: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Requirement {
     pub id: Id,
     pub title: String,
@@ -38,7 +39,7 @@ pub struct Requirement {
     pub criteria: Vec<Criterion>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Criterion {
     pub id: Id,
     pub title: String,

@@ -22,6 +22,7 @@ mod proposal;
 mod review;
 mod roadmap;
 mod source;
+mod spanned;
 mod spec;
 mod strength;
 pub mod templates;
@@ -32,7 +33,7 @@ mod unfinished;
 
 use std::fmt;
 
-pub use config::{Config, TrustSetting};
+pub use config::{Config, ConfigFile, TrustSetting};
 pub use contract::{Contract, ContractRule, Pattern, Pin};
 pub use decision::Decision;
 pub use dialects::{Assertion, Clause, Dialect, Evidence, Import, Specification, reconcile};
@@ -43,13 +44,15 @@ pub use plan::{Plan, Proof, Task};
 pub use proposal::{Mismatch, Proposal, Revision};
 pub use review::{CriterionVerdict, Review, ReviewFinding, Severity};
 pub use roadmap::{Planned, Roadmap};
+use schemars::JsonSchema;
 use serde::Serialize;
 pub use source::MAX_DOCUMENT_BYTES;
+pub(crate) use spanned::Spanned;
 pub use spec::{Kind, Risk, Spec};
 pub use strength::{Percent, StrengthGate, StrengthRule};
 
 /// What is wrong with a document, and where. The caller adds the file's name.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Problem {
     /// Counted from 1.
     pub line: Option<usize>,

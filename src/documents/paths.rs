@@ -1,6 +1,7 @@
 //! Where each document lives in the tree.
 
 use bstr::ByteSlice;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Decision;
@@ -13,7 +14,7 @@ pub const INITIATIVES: &str = ".countersign/initiatives";
 pub const DECISIONS: &str = ".countersign/decisions";
 
 /// What a path is to Countersign.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Place {
     Config,

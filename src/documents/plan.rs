@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
@@ -19,7 +20,7 @@ const TASKS: &str = "tasks";
 const FINAL_VERIFICATION: &str = "final verification";
 
 /// What a delivery may change, and how it is shown to work.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Plan {
     pub scope: Globs,
     pub approach: String,
@@ -35,7 +36,7 @@ pub struct Plan {
     pub unfinished: Vec<Problem>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Task {
     pub id: Id,
     pub title: String,
@@ -49,7 +50,7 @@ pub struct Task {
 }
 
 /// A test that proves a criterion. A criterion may have several.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Proof {
     pub criterion: Id,
     pub test: String,

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{Display, EnumString};
@@ -23,7 +24,7 @@ const FINDING_FORM: &str = "write `- F1 [major]: text` under `## Findings`";
 const PASS: &[&str] = &["pass", "passed"];
 const FAIL: &[&str] = &["fail", "failed"];
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Review {
     /// What was reviewed, from the reviewer's packet.
@@ -38,7 +39,7 @@ pub struct Review {
     pub notes: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CriterionVerdict {
     pub criterion: Id,
@@ -47,7 +48,7 @@ pub struct CriterionVerdict {
     pub pointer: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReviewFinding {
     pub id: Id,
@@ -58,9 +59,22 @@ pub struct ReviewFinding {
 
 /// From most to least serious.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString, SerializeDisplay, DeserializeFromStr,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Display,
+    EnumString,
+    SerializeDisplay,
+    DeserializeFromStr,
+    JsonSchema,
 )]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive, parse_err_ty = Invalid, parse_err_fn = not_a_severity)]
+#[schemars(rename_all = "lowercase")]
 pub enum Severity {
     Blocker,
     Major,

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, str::FromStr};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{Display, EnumIter, EnumString};
@@ -30,8 +31,10 @@ use crate::names::{Capability, Id, Identity, Invalid, RepoPath, Slug, Timestamp}
     EnumString,
     SerializeDisplay,
     DeserializeFromStr,
+    JsonSchema,
 )]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive, parse_err_ty = Invalid, parse_err_fn = not_a_kind)]
+#[schemars(rename_all = "lowercase")]
 pub enum Kind {
     #[default]
     Feature,
@@ -57,8 +60,10 @@ pub enum Kind {
     EnumString,
     SerializeDisplay,
     DeserializeFromStr,
+    JsonSchema,
 )]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive, parse_err_ty = Invalid, parse_err_fn = not_a_risk)]
+#[schemars(rename_all = "lowercase")]
 pub enum Risk {
     Low,
     #[default]
@@ -75,7 +80,7 @@ fn not_a_risk(text: &str) -> Invalid {
 }
 
 /// Why a delivery exists, who owns it and which requirements it touches.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Spec {
     pub title: String,
     pub capability: Option<Capability>,

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU32;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{Display, EnumString};
@@ -22,8 +23,10 @@ use crate::names::Invalid;
     EnumString,
     SerializeDisplay,
     DeserializeFromStr,
+    JsonSchema,
 )]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive, parse_err_ty = Invalid, parse_err_fn = not_a_gate)]
+#[schemars(rename_all = "kebab-case")]
 pub enum StrengthGate {
     #[default]
     Off,
@@ -37,7 +40,7 @@ fn not_a_gate(text: &str) -> Invalid {
 }
 
 /// A whole percentage.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "f64")]
 pub struct Percent(u8);
 

@@ -1,5 +1,6 @@
 //! What the tests and the review say of a delivery.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Cell, Page, Tone};
@@ -13,7 +14,7 @@ use crate::{
     say,
 };
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Assessment {
     pub criteria: Vec<Row>,
     /// The run that counts.
@@ -26,7 +27,7 @@ pub struct Assessment {
 }
 
 /// One criterion, from its requirement to its verdict.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Row {
     pub requirement: Named,
     pub criterion: Named,
@@ -39,13 +40,13 @@ pub struct Row {
     pub pointed_line: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Named {
     pub id: Id,
     pub title: String,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Run {
     pub record: Digest,
     pub url: Option<String>,
@@ -54,7 +55,7 @@ pub struct Run {
     pub strength: Option<Strength>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Recorded {
     pub record: Digest,
     pub recorded_at: Timestamp,
@@ -62,7 +63,7 @@ pub struct Recorded {
     pub review: Review,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Exception {
     pub finding: Id,
     pub identity: Identity,

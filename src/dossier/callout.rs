@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
@@ -54,14 +55,14 @@ const TEST_SETTINGS: [&str; 27] = [
 const TEST_WORDS: [&str; 8] = ["test", "tests", "testdata", "spec", "e2e", "snapshots", "fixtures", "mocks"];
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Callout {
     pub concern: Concern,
     pub text: String,
 }
 
 /// In the order in which they are shown.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Concern {
     NotShown,

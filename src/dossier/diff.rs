@@ -5,6 +5,7 @@ use std::{fmt, ops::Range};
 
 use bstr::ByteSlice;
 use gix_imara_diff::{self as imara, Algorithm, InternedInput, Token};
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use super::{
@@ -30,7 +31,7 @@ const MAX_PAGE_BYTES: usize = 16 << 20;
 const BYTES_PER_LINE: usize = 32;
 const CONTEXT_LINES: usize = 3;
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Diff {
     /// A path, or the name of a requirement.
     pub name: String,
@@ -44,13 +45,14 @@ pub struct Diff {
     /// How to read it, where that is not plain.
     pub notes: Vec<String>,
     #[serde(rename = "diff", serialize_with = "unified")]
+    #[schemars(with = "String")]
     pub lines: Vec<Line>,
     /// Prose is shown whole, and code only around what changed.
     #[serde(skip)]
     pub is_prose: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
     Added,

@@ -1,5 +1,6 @@
 //! What each finding means. The words are those of the manual, so that the two cannot drift apart.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use strum::IntoEnumIterator;
 
@@ -12,7 +13,7 @@ use crate::{
 const MANUAL: &str = include_str!("../../docs/findings.md");
 const SPANISH_MANUAL: &str = include_str!("../../docs/findings.es.md");
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Explanation {
     pub code: Code,
     pub meaning: &'static str,

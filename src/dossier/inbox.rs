@@ -1,5 +1,6 @@
 //! What waits for one signer, across branches.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Page, Tone, report::duration};
@@ -9,7 +10,7 @@ use crate::{
     say,
 };
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Inbox {
     pub identity: Identity,
     pub at: Timestamp,
@@ -20,7 +21,7 @@ pub struct Inbox {
     pub unreadable: Vec<Unread>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Waiting {
     pub branch: String,
     pub delivery: Slug,
@@ -36,7 +37,7 @@ pub struct Waiting {
 }
 
 /// A branch that claims a delivery, and could not be judged.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Unread {
     pub branch: String,
     pub cause: String,

@@ -1,5 +1,6 @@
 //! A proposal, as the developer reads it.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Page, Tone, callout, report::Content};
@@ -10,7 +11,7 @@ use crate::{
     say,
 };
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Proposal {
     pub title: String,
     /// `None` under a policy, where it is signed and not accepted.
@@ -27,7 +28,7 @@ pub struct Proposal {
     pub commands: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Scenario {
     pub id: Id,
     pub text: String,

@@ -1,5 +1,6 @@
 //! The ledger's records, each with why it counts or does not.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Cell, Page, Tone};
@@ -9,7 +10,7 @@ use crate::{
     policy::Fingerprint,
 };
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Listed {
     /// `None` for a file that is not a record.
     pub record: Option<Digest>,
@@ -29,7 +30,7 @@ pub struct Listed {
     pub claims: serde_json::Value,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Standing {
     Counts,

@@ -1,5 +1,6 @@
 //! A delivery's dossier.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
@@ -19,7 +20,7 @@ use crate::{
     text::listed,
 };
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Report {
     #[serde(flatten)]
     pub progress: Progress,
@@ -47,7 +48,7 @@ pub struct Report {
 }
 
 /// The documents and files that signatures bind.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Content {
     /// `spec.md`, then each requirement and each of its `sources`.
     pub spec_diffs: Vec<Diff>,
@@ -56,7 +57,7 @@ pub struct Content {
 }
 
 /// What was judged, when, and under which rules.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Provenance {
     pub made_at: Timestamp,
     /// `None` for the work tree.
@@ -70,7 +71,7 @@ pub struct Provenance {
     pub lead_time_seconds: i64,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct PolicyUsed {
     pub repository: String,
     pub version: String,
@@ -78,13 +79,13 @@ pub struct PolicyUsed {
     pub pinned: bool,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Subject {
     pub step: Stage,
     pub subject: Digest,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct ToSign {
     pub phase: Phase,
     pub subject: Digest,

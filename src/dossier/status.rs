@@ -1,5 +1,6 @@
 //! Where a delivery stands, and the one thing to do next. It is all derived from the gate's verdict.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Page, Tone, explain, report::duration, verdict};
@@ -12,7 +13,7 @@ use crate::{
 };
 
 /// Every delivery that a branch claims.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Status {
     pub deliveries: Vec<Standing>,
     /// What blocks a branch that claims none.
@@ -26,7 +27,7 @@ pub struct Status {
 }
 
 /// A delivery's progress through the gate, and what the gate does not look at.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Standing {
     #[serde(flatten)]
     pub progress: Progress,
@@ -34,7 +35,7 @@ pub struct Standing {
     pub tasks: Vec<TaskProgress>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct LeadTime {
     pub seconds: i64,
     /// It is not accepted yet.
@@ -42,7 +43,7 @@ pub struct LeadTime {
     pub warning: Option<Finding>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct TaskProgress {
     pub id: Id,
     pub title: String,
@@ -50,7 +51,7 @@ pub struct TaskProgress {
     pub note: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Progress {
     pub delivery: Slug,
     pub title: String,
@@ -62,7 +63,7 @@ pub struct Progress {
     pub next: Option<Finding>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
     /// Something must be mended.

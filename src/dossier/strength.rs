@@ -1,5 +1,6 @@
 //! Mutation grades, and the brief on one criterion.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Cell, Page, Tone};
@@ -11,7 +12,7 @@ use crate::{
 };
 
 /// The evidence on one criterion, and the change that would answer it.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Brief {
     #[serde(flatten)]
     pub graded: Graded,

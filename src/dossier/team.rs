@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Page, Tone, status::Progress};
@@ -10,7 +11,7 @@ use crate::{
     text::listed,
 };
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Team {
     pub owners: BTreeMap<Identity, Vec<Slug>>,
     pub deliveries: Vec<OpenDelivery>,
@@ -19,7 +20,7 @@ pub struct Team {
     pub unreadable: BTreeMap<String, String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct OpenDelivery {
     #[serde(flatten)]
     pub progress: Progress,
@@ -32,20 +33,20 @@ pub struct OpenDelivery {
 }
 
 /// Something that several open deliveries want, and that only the first to land gets as it is.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Overlap {
     pub about: String,
     pub deliveries: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Initiative {
     pub name: Slug,
     pub title: String,
     pub deliveries: Vec<Milestone>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Milestone {
     pub slug: Slug,
     pub title: String,
@@ -56,7 +57,7 @@ pub struct Milestone {
     pub open: Option<OpenDelivery>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum MilestoneState {

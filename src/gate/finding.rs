@@ -1,12 +1,13 @@
 use std::fmt::Display;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use strum::{EnumIter, EnumString};
 
 use crate::names::Slug;
 
 /// One reason to block or to warn.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Finding {
     pub code: Code,
     pub delivery: Option<Slug>,
@@ -21,7 +22,9 @@ pub struct Finding {
 }
 
 /// The stable name of a kind of finding. `countersign explain` describes each.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, EnumIter, EnumString, Serialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, EnumIter, EnumString, Serialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub enum Code {

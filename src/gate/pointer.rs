@@ -1,6 +1,7 @@
 //! What a review's passing verdict points at. That it resolves shows only that the thing exists.
 
 use bstr::ByteSlice;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Node, Side, Unreadable, case::Case};
@@ -16,7 +17,7 @@ const SHORTEST_OBSERVATION: usize = 8;
 const MOST_PLACES: usize = 20;
 
 /// What a passing verdict's pointer resolved to.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case", tag = "kind")]
 pub enum Pointed {
     Test { name: String },

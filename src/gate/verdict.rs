@@ -2,6 +2,7 @@
 
 use std::{collections::HashSet, fmt};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::SerializeDisplay;
 
@@ -13,7 +14,7 @@ use crate::{
     subject::{Change, Manifest},
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Outcome {
@@ -26,7 +27,7 @@ pub enum Outcome {
     Verified,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Verdict {
     pub outcome: Outcome,
     /// Why it blocks, root cause first.
@@ -41,7 +42,7 @@ pub struct Verdict {
 }
 
 /// One delivery, step by step.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Chain {
     pub slug: Slug,
     pub title: String,
@@ -56,7 +57,8 @@ pub struct Chain {
     pub warnings: Vec<Finding>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, SerializeDisplay)]
+#[derive(Debug, Clone, PartialEq, Eq, SerializeDisplay, JsonSchema)]
+#[schemars(with = "String")]
 pub enum Stage {
     Approval(Phase),
     Contract,
@@ -65,7 +67,7 @@ pub enum Stage {
     Receipt,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Step {
     pub stage: Stage,
     pub met: bool,
@@ -88,7 +90,7 @@ pub struct Step {
 }
 
 /// A record that counts. An unsigned one has no key, and may name nobody.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Signature {
     pub record: Digest,
     pub identity: Option<Identity>,
@@ -101,7 +103,7 @@ pub struct Signature {
 }
 
 /// A record that does not count, and why.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Rejected {
     pub record: Digest,
     pub file: String,
@@ -109,7 +111,7 @@ pub struct Rejected {
     pub reason: String,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct CriterionResult {
     pub id: Id,
     pub requirement: Id,

@@ -8,6 +8,7 @@ mod tests;
 
 use std::{cell::Cell, collections::HashMap, fmt::Display, sync::LazyLock};
 
+use schemars::JsonSchema;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::EnumString;
 
@@ -24,14 +25,26 @@ thread_local! {
 }
 
 #[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, strum::Display, EnumString, SerializeDisplay, DeserializeFromStr,
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    strum::Display,
+    EnumString,
+    SerializeDisplay,
+    DeserializeFromStr,
+    JsonSchema,
 )]
 #[strum(ascii_case_insensitive, parse_err_ty = Invalid, parse_err_fn = not_a_language)]
 pub enum Language {
     #[default]
     #[strum(serialize = "en")]
+    #[schemars(rename = "en")]
     English,
     #[strum(serialize = "es")]
+    #[schemars(rename = "es")]
     Spanish,
 }
 

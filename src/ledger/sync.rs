@@ -9,6 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{LOCAL_REF, RECORD_DEPTH, reader::read_file, tracking_ref};
@@ -47,7 +48,7 @@ pub enum SyncError {
     Git(#[from] git::Error),
 }
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Synced {
     pub remote: String,
     pub received: usize,

@@ -7,6 +7,7 @@ use std::{
 };
 
 use bstr::ByteSlice;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use serde_with::{DisplayFromStr, PickFirst, SerializeDisplay, serde_as};
@@ -28,7 +29,8 @@ pub struct Excerpt {
 }
 
 /// A line that was sent, and that an answer quoted correctly.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, SerializeDisplay)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, SerializeDisplay, JsonSchema)]
+#[schemars(with = "String")]
 pub struct Cited {
     pub file: RepoPath,
     pub line: usize,

@@ -15,6 +15,7 @@ mod withheld;
 
 pub use client::{Api, Endpoint, Model};
 pub use excerpt::{Cited, Excerpt};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 pub use withheld::{Reason, Withheld};
@@ -52,7 +53,7 @@ pub enum Discarded {
 }
 
 /// A model's answer to a closed question, with the real lines that it rests on.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Opinion {
     pub answer: Answer,
     pub reason: String,
@@ -60,7 +61,7 @@ pub struct Opinion {
     pub cited: Vec<Cited>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Answer {

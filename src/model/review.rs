@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Answer, Excerpt, Opinion, Question, one_line};
@@ -12,7 +13,7 @@ const TASK: &str = "You are shown one acceptance criterion and the diff of a cha
     cite show it. Otherwise answer unsure, and cite the line that a reviewer should read first.";
 const MAX_REMARK_CHARS: usize = 1000;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Assessed {
     pub criterion: Id,
     pub opinion: Option<Opinion>,

@@ -1,6 +1,7 @@
 //! What is never sent.
 
 use bstr::ByteSlice;
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::SerializeDisplay;
 use strum::Display;
@@ -56,13 +57,14 @@ const TOKEN_STARTS: [&str; 17] = [
 ];
 const SHORTEST_TOKEN: usize = 20;
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 pub struct Withheld {
     pub path: RepoPath,
     pub reason: Reason,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, SerializeDisplay)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, SerializeDisplay, JsonSchema)]
+#[schemars(with = "String")]
 pub enum Reason {
     #[strum(to_string = "it is ignored, or is not a plain file")]
     Ignored,

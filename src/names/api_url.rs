@@ -4,12 +4,14 @@ use std::{
     str::FromStr,
 };
 
+use schemars::JsonSchema;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::Invalid;
 
 /// The base address of an API: HTTPS, or plain HTTP to this machine. It has no user, query or fragment.
-#[derive(Debug, Clone, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
+#[derive(Debug, Clone, PartialEq, Eq, SerializeDisplay, DeserializeFromStr, JsonSchema)]
+#[schemars(with = "String")]
 pub struct ApiUrl {
     /// In lower case, and without its scheme's default port, so that equal origins are equal strings.
     origin: String,

@@ -1,10 +1,11 @@
 use globset::{Candidate, GlobBuilder, GlobSet};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Invalid, RepoPath};
 
 /// Path patterns, from the repository's root: `*` stays within a folder, `**` crosses folders, case matters.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]
 pub struct Globs {
     patterns: Vec<String>,

@@ -1,5 +1,6 @@
 use std::{fmt, str::FromStr};
 
+use schemars::JsonSchema;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::Invalid;
@@ -7,7 +8,8 @@ use super::Invalid;
 /// The name of a person or a service, usually an email address.
 ///
 /// It is lower-case ASCII, so that no capital, look-alike or invisible character can make one person two.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr, JsonSchema)]
+#[schemars(with = "String")]
 pub struct Identity(String);
 
 impl Identity {

@@ -1,12 +1,14 @@
 use std::{convert::Infallible, fmt, str::FromStr};
 
 use bstr::ByteSlice;
+use schemars::JsonSchema;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 /// A path from the repository's root, as the bytes that git stores.
 ///
 /// Its text form percent-encodes `%`, ASCII controls and bytes that are not UTF-8, so distinct paths stay distinct.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr, JsonSchema)]
+#[schemars(with = "String")]
 pub struct RepoPath(Vec<u8>);
 
 impl RepoPath {

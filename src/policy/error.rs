@@ -1,5 +1,7 @@
 use std::fmt;
 
+use crate::documents::Spanned;
+
 /// Why a policy cannot be used or edited. The caller adds the file's name.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub struct PolicyError {
@@ -36,7 +38,7 @@ impl Fault {
         Self { offset, error: PolicyError::new(cause) }
     }
 
-    pub fn at<T>(value: &toml::Spanned<T>, cause: impl fmt::Display) -> Self {
+    pub fn at<T>(value: &Spanned<T>, cause: impl fmt::Display) -> Self {
         Self::new(value.span().start, cause)
     }
 

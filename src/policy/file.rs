@@ -2,17 +2,20 @@
 
 use std::{collections::BTreeMap, num::NonZeroU32};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de::IntoDeserializer};
-use toml::{Spanned, Value};
+use toml::Value;
 
 use super::{Binds, Fingerprint, error::Fault, forge::ForgeTable};
 use crate::{
-    documents::{ContractRule, Kind, Percent, StrengthGate},
+    documents::{ContractRule, Kind, Percent, Spanned, StrengthGate},
     names::{AccountId, Globs, Identity, PhaseKind, Role, Timestamp},
 };
 
-#[derive(Default, Deserialize)]
+/// A trust policy.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[schemars(extend("required" = ["schema", "version", "repository"]))]
 pub struct File {
     pub schema: Option<Spanned<i64>>,
     pub version: Option<Spanned<String>>,
@@ -37,10 +40,10 @@ pub struct File {
     pub rules: Vec<RuleEntry>,
     pub lanes: Vec<LaneEntry>,
     pub signers: Vec<SignerEntry>,
-    pub forge: Option<ForgeTable>,
+    pub(super) forge: Option<ForgeTable>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a [[rules]] table")]
 pub struct RuleEntry {
     pub paths: Spanned<Globs>,
@@ -49,7 +52,7 @@ pub struct RuleEntry {
     pub threshold: Option<Spanned<i64>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a [[lanes]] table")]
 pub struct LaneEntry {
     pub kind: Spanned<Kind>,
@@ -57,20 +60,21 @@ pub struct LaneEntry {
     pub phases: Spanned<Vec<PhaseKind>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a [[signers]] table")]
 pub struct SignerEntry {
     pub identity: Spanned<Identity>,
     #[serde(deserialize_with = "roles_in_any_case")]
     pub roles: Spanned<Vec<Role>>,
     pub public_key: Option<Spanned<String>>,
+    #[schemars(with = "Option<std::num::NonZeroU64>", extend("type" = ["integer", "string"]))]
     pub account: Option<Spanned<Value>>,
     pub valid_until: Option<Moment>,
     #[serde(default)]
     pub retired_keys: Vec<RetiredEntry>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table with public_key and valid_until")]
 pub struct RetiredEntry {
     pub public_key: Spanned<String>,
@@ -85,8 +89,9 @@ fn roles_in_any_case<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Spann
 }
 
 /// A TOML date or date-time, or the same in quotes.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(try_from = "Value")]
+#[schemars(with = "String")]
 pub struct Moment(pub Timestamp);
 
 impl TryFrom<Value> for Moment {
@@ -103,7 +108,7 @@ impl TryFrom<Value> for Moment {
 }
 
 impl File {
-    pub fn read(bytes: &[u8]) -> Result<Self, Fault> {
+    pub(super) fn read(bytes: &[u8]) -> Result<Self, Fault> {
         let text = str::from_utf8(bytes)
             .map_err(|error| Fault::new(error.valid_up_to(), "the file is not UTF-8; save it as UTF-8"))?;
         toml::from_str(text).map_err(|error| {

@@ -2,12 +2,16 @@
 
 use std::{fmt, num::NonZeroU64, str::FromStr};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::DeserializeFromStr;
-use toml::{Spanned, Value};
+use toml::Value;
 
 use super::{error::Fault, load::Loader};
-use crate::names::{ApiUrl, GitId, Invalid};
+use crate::{
+    documents::Spanned,
+    names::{ApiUrl, GitId, Invalid},
+};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Forge {
@@ -22,15 +26,16 @@ pub struct Forge {
     pub workflow: Option<Workflow>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, DeserializeFromStr, strum::Display, strum::EnumString)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, DeserializeFromStr, strum::Display, strum::EnumString, JsonSchema)]
 #[strum(ascii_case_insensitive, parse_err_ty = Invalid, parse_err_fn = unknown_forge)]
+#[schemars(rename_all = "lowercase")]
 pub enum ForgeKind {
     GitHub,
     GitLab,
 }
 
 /// What an approval on the forge needs besides the forge's own word.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum ForgeApprovals {
@@ -62,24 +67,29 @@ pub struct Workflow {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ForgePath(String);
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a [forge] table")]
 pub(super) struct ForgeTable {
     kind: ForgeKind,
     api: Option<ApiUrl>,
     api_authorities: Option<String>,
+    #[schemars(with = "Option<String>")]
     repository: Option<Spanned<Value>>,
+    #[schemars(with = "NonZeroU64", extend("type" = ["integer", "string"]))]
     repository_id: Spanned<Value>,
     #[serde(default)]
     approvals: ForgeApprovals,
     workflow: Option<WorkflowTable>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a [forge.workflow] table")]
 struct WorkflowTable {
+    #[schemars(with = "String")]
     repository: Spanned<Value>,
+    #[schemars(with = "String")]
     path: Spanned<Value>,
+    #[schemars(with = "String")]
     commit: Spanned<Value>,
     #[serde(default)]
     retired_commits: Vec<GitId>,

@@ -2,6 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
+use schemars::JsonSchema;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use ssh_key::{
     HashAlg, PublicKey,
@@ -145,7 +146,8 @@ impl fmt::Display for Key {
 }
 
 /// A key's SHA-256 fingerprint, as `ssh-keygen -l` prints it.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, SerializeDisplay, DeserializeFromStr)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, SerializeDisplay, DeserializeFromStr, JsonSchema)]
+#[schemars(with = "String")]
 pub struct Fingerprint(ssh_key::Fingerprint);
 
 impl FromStr for Fingerprint {

@@ -9,7 +9,7 @@ use std::{
     str::FromStr,
 };
 
-use toml::{Spanned, Value};
+use toml::Value;
 
 use super::{
     Key, Lane, PathRule, Policy, PolicyError, RetiredKey, Signer,
@@ -17,7 +17,7 @@ use super::{
     file::{File, LaneEntry, RuleEntry, SignerEntry},
 };
 use crate::{
-    documents::{Kind, StrengthRule},
+    documents::{Kind, Spanned, StrengthRule},
     names::{AccountId, Digest, Globs, Identity, PhaseKind, Role},
 };
 

@@ -16,9 +16,11 @@ use std::collections::BTreeMap;
 
 pub use authority::Unauthorized;
 pub use error::PolicyError;
+pub use file::File as PolicyFile;
 pub use forge::{Forge, ForgeApprovals, ForgeKind, ForgePath, Workflow};
 pub use key::{Fingerprint, Key, KeyError};
 pub(crate) use load::is_placeholder;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -66,7 +68,7 @@ impl Policy {
 }
 
 /// What an acceptance is signed over.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Binds {

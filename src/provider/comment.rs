@@ -1,5 +1,6 @@
 //! One comment on a request, kept up to date.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -17,7 +18,7 @@ pub(super) const TAG: &str = "<!-- countersign:report -->";
 const MOST_BYTES: usize = 60_000;
 const WORD_JOINER: char = '\u{2060}';
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Commented {

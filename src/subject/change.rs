@@ -1,12 +1,16 @@
 use std::{fmt, str::FromStr};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use crate::names::{Digest, GitId, Invalid, RepoPath};
 
 /// What a path holds: its mode, with the SHA-256 of the stored blob or a submodule's commit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr, JsonSchema,
+)]
+#[schemars(with = "String")]
 pub enum Version {
     File(Digest),
     Executable(Digest),
@@ -15,7 +19,7 @@ pub enum Version {
 }
 
 /// One path that differs. `None` is a side on which the path does not exist.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Entry {
     pub new: Option<Version>,
@@ -24,7 +28,7 @@ pub struct Entry {
 }
 
 /// Entries in the order of their paths' bytes, one to a path.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<Entry>")]
 pub struct Change(Vec<Entry>);
 

@@ -4,23 +4,25 @@ use std::{
     str::FromStr,
 };
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Change;
 use crate::names::{Capability, Digest, Id, RepoPath, Slug};
 
 /// The named parts that one signature binds. Its digest is the subject.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     change: Option<Change>,
     format: Format,
     #[serde(with = "serde_with::rust::maps_duplicate_key_is_error")]
+    #[schemars(with = "BTreeMap<String, String>")]
     parts: BTreeMap<String, String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 enum Format {
     #[serde(rename = "countersign/manifest/v1")]
     V1,
@@ -59,7 +61,7 @@ pub enum Part<'a> {
 }
 
 /// How the content on offer differs from what was signed.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Differences {
     pub parts: Vec<String>,
     pub paths: Vec<RepoPath>,

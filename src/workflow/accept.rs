@@ -4,6 +4,7 @@
 
 use std::{collections::BTreeSet, fmt, path::PathBuf, str::FromStr};
 
+use schemars::JsonSchema;
 use serde_with::SerializeDisplay;
 
 use super::{Error, Inspection, Result, approve::Offer, files, refuse_if_any};
@@ -30,7 +31,8 @@ pub enum Matter {
 }
 
 /// Eight characters of Crockford's base 32, such as `K7M2-QX4P`.
-#[derive(Debug, Clone, PartialEq, Eq, SerializeDisplay)]
+#[derive(Debug, Clone, PartialEq, Eq, SerializeDisplay, JsonSchema)]
+#[schemars(with = "String")]
 pub struct ApprovalCode(String);
 
 /// The approvals that one code stands for.

@@ -1,5 +1,6 @@
 //! Approving a phase: find what is on offer, refuse what the gate would not count, sign.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Error, Inspection, Pen, Result, refuse_if_any, workspace::confirm_identity};
@@ -12,7 +13,7 @@ use crate::{
 };
 
 /// What an approval of one phase would be about.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Offer {
     pub subject: Digest,
     pub delivery: Slug,

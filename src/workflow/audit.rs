@@ -1,5 +1,6 @@
 //! The contract's rules, applied to a whole tree and not just to a change.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Result, Workspace};
@@ -9,7 +10,7 @@ use crate::{
     names::{GitId, RepoPath},
 };
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Audit {
     pub tree: GitId,
     pub files: usize,

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Error, Inspection, Result};
@@ -29,7 +30,7 @@ pub struct Consultation {
     pub announce: fn(&Model, usize),
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct DraftReview {
     pub subject: Digest,
     pub delivery: Slug,

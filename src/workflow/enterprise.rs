@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Error, Result, Workspace, files};
@@ -45,7 +46,7 @@ pub struct Options {
     pub binary_sha256: Option<Digest>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct KitFile {
     pub path: PathBuf,
     /// Otherwise a file was there, and was left as it is.

@@ -5,6 +5,7 @@ use std::{
     path::Path,
 };
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use walkdir::WalkDir;
 
@@ -23,7 +24,7 @@ use crate::{
 
 const UNTRUSTED: &str = "approvals, evidence and reviews are not trusted here: an open delivery needs new ones";
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Migration {
     pub applied: bool,
     pub files: Vec<Carried>,
@@ -33,7 +34,7 @@ pub struct Migration {
     pub base_is_migrated: bool,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Carried {
     pub from: String,
     pub to: RepoPath,
@@ -44,7 +45,7 @@ pub struct Carried {
     pub text: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum State {
@@ -56,7 +57,7 @@ pub enum State {
 }
 
 /// A file or a folder that stays behind.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 pub struct Left {
     pub path: String,
     pub reason: String,

@@ -2,6 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
+use schemars::JsonSchema;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::runs::{Run, invalid_run};
@@ -15,7 +16,8 @@ use crate::{
 const MAX_PARTS: usize = 256;
 
 /// One of several shares, written `2/3`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, SerializeDisplay, DeserializeFromStr, JsonSchema)]
+#[schemars(with = "String")]
 pub struct Part {
     pub(super) number: usize,
     pub(super) of: usize,

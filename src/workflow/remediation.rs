@@ -1,5 +1,6 @@
 //! All that is known against one criterion. It runs nothing, and moves no verdict.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Inspection, Result, runs};
@@ -10,7 +11,7 @@ use crate::{
 };
 
 /// A criterion, and where the gate has it.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Judged {
     pub delivery: Slug,
     #[serde(flatten)]

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Error, Inspection, Result};
@@ -14,7 +15,7 @@ use crate::{
     subject::Change,
 };
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Packet {
     /// What the review's `subject:` must be.
     pub subject: Digest,

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Error, Result, Target, Workspace, files};
@@ -12,7 +13,7 @@ use crate::{
 };
 
 /// The files that a command wrote, in the order in which to fill them in.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Written {
     pub files: Vec<RepoPath>,
 }

@@ -9,6 +9,7 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
@@ -44,7 +45,7 @@ pub struct Options<'a> {
 }
 
 /// How one delivery's run went. It passed if there are no findings.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Tested {
     pub delivery: Slug,
     pub tree: GitId,

@@ -19,6 +19,7 @@ use std::{
 use bstr::ByteSlice;
 pub use join::{CaseFinder, cite};
 use regex::bytes::{Regex, RegexBuilder};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::lexer::{Code, Language};
@@ -30,7 +31,7 @@ const MAX_TOKEN_BYTES: usize = 200;
 const MAX_GROUPS: usize = 32;
 
 /// One mention of an id.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Citation {
     pub file: RepoPath,
@@ -41,7 +42,7 @@ pub struct Citation {
 }
 
 /// A test as its source declares it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SourceTest {
     /// The modules, classes or suites around it, outermost first. In Go, its package.

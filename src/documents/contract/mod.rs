@@ -6,6 +6,7 @@ mod syntax;
 
 pub use pattern::Pattern;
 pub use pin::Pin;
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
@@ -17,13 +18,14 @@ use super::{
 use crate::names::{Globs, RepoPath};
 
 /// The default stands for a project with no contract.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Contract {
     pub rules: Vec<ContractRule>,
 }
 
 /// One line of a `rules` block, or one of a policy's `contract_rules`.
-#[derive(Debug, Clone, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
+#[derive(Debug, Clone, PartialEq, Eq, SerializeDisplay, DeserializeFromStr, JsonSchema)]
+#[schemars(with = "String")]
 pub enum ContractRule {
     /// No file may be at these paths.
     ForbidPath(Globs),

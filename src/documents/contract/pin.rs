@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Contract;
@@ -15,7 +16,7 @@ use crate::{
 const OPENING: &str = "<!-- countersign-pin ";
 const CLOSING: &str = "<!-- countersign-pin-end -->";
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Pin {
     pub name: Slug,
     pub commit: GitId,

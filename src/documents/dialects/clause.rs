@@ -3,6 +3,7 @@
 use std::{collections::HashMap, fmt, str::FromStr};
 
 use bstr::ByteSlice;
+use schemars::JsonSchema;
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
@@ -15,7 +16,7 @@ use crate::{
 };
 
 /// A requirement or a criterion.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Clause {
     pub id: Id,
     /// Empty unless it has a heading.
@@ -38,14 +39,14 @@ pub struct Clause {
 }
 
 /// What a spec itself names as the proof of a criterion.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Evidence {
     pub tests: Vec<String>,
     pub assertions: Vec<Assertion>,
 }
 
 /// The claim that a file holds a snippet, written `path#snippet`.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 pub struct Assertion {
     pub path: RepoPath,
     pub snippet: String,

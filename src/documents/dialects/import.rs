@@ -5,6 +5,7 @@ use std::{
     fmt::Write,
 };
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Clause, Specification};
@@ -14,7 +15,7 @@ use crate::{
 };
 
 /// A spec rewritten for a living spec.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Import {
     #[serde(skip)]
     pub markdown: String,

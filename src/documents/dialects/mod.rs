@@ -22,6 +22,7 @@ use std::collections::HashMap;
 
 pub use clause::{Assertion, Clause, Evidence};
 pub use import::Import;
+use schemars::JsonSchema;
 use serde::Serialize;
 use strum::Display;
 pub use together::reconcile;
@@ -30,7 +31,7 @@ use self::outline::Outline;
 use super::{Problem, front_matter::Parts, source};
 use crate::names::{Digest, Globs, Id};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Display, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Display, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Dialect {
@@ -47,7 +48,7 @@ pub enum Dialect {
 }
 
 /// What a spec declares, whatever its dialect.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Specification {
     pub dialect: Dialect,
     /// The id that the spec gives itself.

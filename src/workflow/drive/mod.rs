@@ -20,6 +20,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::journal::{Desk, Journal};
@@ -51,13 +52,13 @@ pub struct Options<'a> {
     pub announce: &'a dyn Fn(&Turn),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Turn {
     pub round: u32,
     pub step: Work,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Work {
@@ -66,7 +67,7 @@ pub enum Work {
     Review,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Progress {
     /// The tests pass on the work tree, and so does its review. That is no acceptance.
@@ -74,7 +75,7 @@ pub enum Progress {
     Blocked,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Driven {
     pub outcome: Progress,
     pub delivery: Slug,

@@ -1,6 +1,7 @@
 //! Setting up a coding agent's client: one short skill for each phase and, for Claude Code, permission rules.
 
 use jsonc_parser::{ParseOptions, cst::CstRootNode};
+use schemars::JsonSchema;
 use serde::Serialize;
 use strum::{Display, EnumString, IntoEnumIterator, VariantNames};
 
@@ -42,7 +43,7 @@ pub enum Client {
     Antigravity,
 }
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Installed {
     pub files: Vec<RepoPath>,
     /// Skills that differ from this version's, and were left as they are.

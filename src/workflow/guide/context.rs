@@ -1,5 +1,6 @@
 //! What an agent needs to know about a delivery, most important first, within a size budget.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
@@ -13,7 +14,7 @@ pub const DEFAULT_BUDGET: usize = 32_000;
 /// How many names of things left out are listed before the rest are counted.
 const MOST_NAMED: usize = 20;
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Context {
     pub delivery: Option<Slug>,
     /// What blocks first.
@@ -24,7 +25,7 @@ pub struct Context {
     pub more_left_out: usize,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Section {
     pub title: String,
     pub text: String,

@@ -4,6 +4,7 @@
 pub mod clients;
 pub mod context;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use strum::{Display, EnumIter, EnumString, VariantNames};
 
@@ -15,7 +16,7 @@ use crate::{
 };
 
 /// A stretch of work that an agent is guided through. It is not a [`Phase`], which is what a person signs.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumIter, EnumString, VariantNames, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumIter, EnumString, VariantNames, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Activity {
@@ -31,7 +32,7 @@ pub enum Activity {
     Ship,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Guidance {
     pub phase: Activity,
     pub workflow: String,

@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
@@ -23,7 +24,7 @@ const BUNDLE: &str = "records.intoto.jsonl";
 const SIGNERS: &str = "allowed_signers";
 const SIGNERS_HEADER: &str = "# Exported by Countersign";
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Export {
     pub bundle: PathBuf,
     pub allowed_signers: PathBuf,

@@ -1,5 +1,6 @@
 //! What an audit answers. Every format is made from these values.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::auditor::{Auditor, Judge, Span};
@@ -10,7 +11,7 @@ use crate::{
     text::listed,
 };
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct History {
     pub outcome: Outcome,
     pub from: GitId,
@@ -23,7 +24,7 @@ pub struct History {
     pub steps: Vec<Step>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Step {
     pub outcome: Outcome,
     pub shape: Shape,
@@ -44,7 +45,7 @@ pub struct Step {
     pub steps: Vec<Step>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Shape {
@@ -65,7 +66,7 @@ pub enum Shape {
 }
 
 /// One delivery, as a step landed it.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Landing {
     pub slug: Slug,
     pub title: String,
@@ -80,14 +81,14 @@ pub struct Landing {
     pub tested: Tested,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Signer {
     pub stage: Stage,
     #[serde(flatten)]
     pub signature: Signature,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Tested {
     #[strum(to_string = "as it landed")]

@@ -2,6 +2,7 @@
 
 use std::{fmt::Display, path::PathBuf};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Error, Result, Target, Workspace, files, workspace::could_count};
@@ -18,7 +19,7 @@ pub struct Pilot {
     folder: PathBuf,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Recorded {
     pub file: PathBuf,
     pub observation: Observation,

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use strum::Display;
 
@@ -14,7 +15,7 @@ use crate::{
     workflow::{Error, Result, files},
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Via {
@@ -26,7 +27,7 @@ pub enum Via {
     Citation,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Binding {
     pub criterion: Id,
     pub test: String,
@@ -36,7 +37,7 @@ pub struct Binding {
     pub problem: Option<String>,
 }
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Bindings {
     pub bindings: Vec<Binding>,
     /// The automated criteria that have none.

@@ -1,5 +1,6 @@
 //! Changed files that no approved spec governs.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use strum::Display;
 
@@ -12,21 +13,21 @@ use crate::{
     workflow::{Error, Inspection, Result},
 };
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Drift {
     /// How many changed files need a spec.
     pub changed: usize,
     pub drifted: Vec<Drifted>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Drifted {
     pub path: RepoPath,
     pub code: Ungoverned,
     pub why: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Ungoverned {

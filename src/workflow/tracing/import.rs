@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, path::Path};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Project, read_spec};
@@ -16,7 +17,7 @@ use crate::{
 /// No vowels, so that a tag spells nothing.
 const TAG_LETTERS: &[u8; 20] = b"BCDFGHJKLMNPQRSTVWXZ";
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct FreeIds {
     /// What goes between `REQ-` or `AC-` and the number.
     pub prefix: String,
@@ -24,7 +25,7 @@ pub struct FreeIds {
     pub criterion: String,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Imported {
     pub living_spec: RepoPath,
     #[serde(flatten)]

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Inputs, Place, Project, Trace, TraceStatus, Traced, sendable::Sendable, trace::Facts};
@@ -13,7 +14,7 @@ use crate::{
     workflow::{Result, consult::Consultation},
 };
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct JudgedTrace {
     #[serde(flatten)]
     pub trace: Trace,
@@ -23,7 +24,7 @@ pub struct JudgedTrace {
 }
 
 /// One passing test of one id.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Judgement {
     pub id: Id,
     pub test: String,

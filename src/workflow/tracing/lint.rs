@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Project, SpecFile, scan};
@@ -11,14 +12,14 @@ use crate::{
     workflow::{Error, Result},
 };
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Lint {
     pub errors: usize,
     pub warnings: usize,
     pub specs: Vec<Graded>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Graded {
     pub path: RepoPath,
     pub dialect: Dialect,

@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
@@ -17,7 +18,7 @@ use crate::{
 
 const READ_AHEAD_BYTES: usize = 64 * 1024;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Parsed {
     Report(Report),
@@ -25,14 +26,14 @@ pub enum Parsed {
 }
 
 /// A spec, with the hash that a proposal quotes.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Hashed {
     #[serde(flatten)]
     pub spec: Specification,
     pub hash: Digest,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct ProposalCheck {
     pub consistent: bool,
     pub spec_hash: Digest,

@@ -7,6 +7,7 @@ use std::{
 };
 
 use bstr::ByteSlice;
+use schemars::JsonSchema;
 use serde_with::SerializeDisplay;
 use walkdir::WalkDir;
 
@@ -43,7 +44,8 @@ pub struct SpecFile {
 }
 
 /// A line of a file, written `file:line`.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, JsonSchema)]
+#[schemars(with = "String")]
 pub struct Place {
     pub file: RepoPath,
     pub line: usize,

@@ -7,6 +7,7 @@ use std::{
 };
 
 use bstr::ByteSlice;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Project, sendable::Sendable};
@@ -28,14 +29,14 @@ pub struct Survey<'a> {
     withheld: BTreeSet<Withheld>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Prompt {
     pub prompt: String,
     pub files: Vec<RepoPath>,
     pub withheld: BTreeSet<Withheld>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Reversed {
     pub specs: Vec<Written>,
     /// The criteria that no test is named for.
@@ -45,14 +46,14 @@ pub struct Reversed {
     pub withheld: BTreeSet<Withheld>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Written {
     pub path: RepoPath,
     pub title: String,
     pub criteria: usize,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Gap {
     pub id: String,
     pub text: String,

@@ -6,6 +6,7 @@ use std::{
     path::PathBuf,
 };
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use strum::{Display, EnumIter, IntoEnumIterator};
 
@@ -33,7 +34,7 @@ pub struct Inputs {
 }
 
 /// The ladder's statuses, worst first, with `unbound` told apart by whether any source cites the id.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, EnumIter, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, EnumIter, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum TraceStatus {
@@ -48,7 +49,7 @@ pub enum TraceStatus {
     Passing,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Trace {
     pub summary: Summary,
     pub specs: BTreeMap<RepoPath, Dialect>,
@@ -64,7 +65,7 @@ pub struct Trace {
     pub defects: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Summary {
     /// Every id is passing or manual, nothing stray is cited, and the run is green.
     pub conforming: bool,
@@ -74,7 +75,7 @@ pub struct Summary {
     pub retired: usize,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Traced {
     pub id: Id,
     pub status: TraceStatus,
@@ -91,7 +92,7 @@ pub struct Traced {
     pub cited_by_source: Vec<Place>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Stray {
     pub id: Id,
     /// `file:line`, or the test whose JUnit property holds it.

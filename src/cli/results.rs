@@ -1,0 +1,265 @@
+//! What commands print as JSON, where no one value of the library says it all.
+
+use countersign::{
+    admin::Difference,
+    dossier::{status::TaskProgress, team::Initiative},
+    gate::{Finding, Outcome, Step, Verdict},
+    ledger::Synced,
+    names::{AccountId, Digest, Identity, Phase, Role, Slug, Timestamp},
+    policy::{Fingerprint, Policy, Signer},
+    record::Channel,
+    workflow::{Part, accept::ApprovalCode, drive::Abilities, enterprise::KitFile, verify::Tested},
+};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+#[cfg(feature = "provider")]
+pub use self::forge::*;
+#[cfg(feature = "strength")]
+pub use self::strength::*;
+use super::keys::Stored;
+
+/// Any command can end in one of these, in place of its result.
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "outcome", rename_all = "kebab-case")]
+pub enum Failure<'a> {
+    Blocked { findings: &'a [Finding] },
+    CouldNotJudge { error: &'a str },
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Ending {
+    Passed,
+    Blocked,
+}
+
+impl Ending {
+    pub fn of(findings: &[Finding]) -> Self {
+        if findings.is_empty() { Self::Passed } else { Self::Blocked }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Signed<'a> {
+    pub delivery: &'a Slug,
+    pub phase: &'a Phase,
+    pub identity: &'a Identity,
+    pub subject: Digest,
+    pub record: Digest,
+    pub step: &'a Step,
+    pub stored: Option<&'a Stored>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Withdrawn<'a> {
+    pub delivery: &'a Slug,
+    pub phase: &'a Phase,
+    pub identity: &'a Identity,
+    pub record: Digest,
+    pub approvals: usize,
+    pub stored: Option<&'a Stored>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Accepted<'a> {
+    pub code: &'a ApprovalCode,
+    pub channel: Channel,
+    pub stored: &'a Stored,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Reviewed<'a> {
+    pub delivery: &'a Slug,
+    pub subject: Digest,
+    pub warnings: &'a [Finding],
+    pub stored: &'a Stored,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Runs<'a> {
+    pub outcome: Ending,
+    pub findings: &'a [Finding],
+    pub part: Part,
+    pub runs: &'a [Tested],
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Attested<'a> {
+    pub stored: &'a Stored,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ToAttest<'a> {
+    pub evidence: &'a [Digest],
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Delivered<'a> {
+    pub outcome: Outcome,
+    pub receipt: Digest,
+    pub signed: bool,
+    pub verdict: &'a Verdict,
+    pub stored: &'a Stored,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Exchanged<'a> {
+    pub imported: Vec<Digest>,
+    pub synced: Option<&'a Synced>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Adapter<'a> {
+    pub command: &'a str,
+    pub origin: &'a str,
+    pub abilities: &'a Abilities,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Tasks<'a> {
+    pub delivery: &'a Slug,
+    pub tasks: &'a [TaskProgress],
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Initiatives<'a> {
+    pub initiatives: &'a [Initiative],
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct PilotStarted {
+    pub protocol: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Kit<'a> {
+    pub files: &'a [KitFile],
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Pin {
+    pub sha256: Digest,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct PolicyEdit<'a> {
+    pub differences: Option<&'a [Difference]>,
+    pub sha256: Option<Digest>,
+    /// Why the policy does not load yet.
+    pub unfinished: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct PolicySummary<'a> {
+    repository: &'a str,
+    version: &'a str,
+    sha256: Digest,
+    pinned: bool,
+    signers: Vec<Enrolled<'a>>,
+    advice: &'a [String],
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Enrolled<'a> {
+    identity: &'a Identity,
+    roles: &'a [Role],
+    #[serde(flatten)]
+    credential: Credential,
+    valid_until: Option<Timestamp>,
+    revoked: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Credential {
+    Key(Fingerprint),
+    Account(AccountId),
+}
+
+impl<'a> PolicySummary<'a> {
+    pub fn of(policy: &'a Policy, pinned: bool, advice: &'a [String]) -> Self {
+        let enrolled = |Signer { identity, roles, .. }: &'a Signer, credential, valid_until, revoked| Enrolled {
+            identity,
+            roles,
+            credential,
+            valid_until,
+            revoked,
+        };
+        let keys = policy.keys().map(|(signer, key, until)| {
+            enrolled(signer, Credential::Key(key.fingerprint()), until, policy.is_revoked(key))
+        });
+        let accounts = policy.accounts().map(|(signer, id)| {
+            enrolled(signer, Credential::Account(id), signer.valid_until, policy.revoked_accounts.contains(&id))
+        });
+        let Policy { repository, version, digest, .. } = policy;
+        Self { repository, version, sha256: *digest, pinned, signers: keys.chain(accounts).collect(), advice }
+    }
+}
+
+#[cfg(feature = "provider")]
+mod forge {
+    use countersign::{gate::Chain, provider::Commented};
+
+    use super::*;
+
+    #[derive(Serialize, JsonSchema)]
+    pub struct Collected<'a> {
+        pub request: u64,
+        pub stored: &'a Stored,
+        pub deliveries: &'a [Chain],
+    }
+
+    #[derive(Serialize, JsonSchema)]
+    pub struct Comment {
+        pub request: u64,
+        pub comment: Commented,
+    }
+}
+
+#[cfg(feature = "strength")]
+mod strength {
+    use std::{collections::BTreeMap, path::Path};
+
+    use countersign::{
+        documents::Percent,
+        names::{GitId, Id},
+        record::{Edit, Graded, Landed, Strength, Tally},
+        workflow::brief::Assessed,
+    };
+
+    use super::*;
+
+    #[derive(Serialize, JsonSchema)]
+    pub struct Shard<'a> {
+        pub shard: Part,
+        pub out: &'a Path,
+    }
+
+    #[derive(Serialize, JsonSchema)]
+    pub struct Grades<'a> {
+        pub outcome: Ending,
+        pub criteria: Vec<&'a Graded>,
+        pub runs: Vec<Mutation<'a>>,
+        pub findings: &'a [Finding],
+    }
+
+    #[derive(Serialize, JsonSchema)]
+    pub struct Mutation<'a> {
+        delivery: Option<&'a Slug>,
+        tree: GitId,
+        threshold: Percent,
+        cap: u32,
+        mutants: &'a Tally,
+        unkilled: &'a [Edit],
+        baseline: Option<&'a BTreeMap<Id, Landed>>,
+    }
+
+    impl<'a> Mutation<'a> {
+        pub fn of(Assessed { delivery, tree, strength, .. }: &'a Assessed) -> Self {
+            let Strength { threshold, cap, mutants, unkilled, baseline, .. } = strength;
+            let (delivery, baseline) = (delivery.as_ref(), baseline.as_ref());
+            Self { delivery, tree: *tree, threshold: *threshold, cap: *cap, mutants, unkilled, baseline }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! JSON Schemas, made from the types. A value can be printed as JSON only if the table here gives it a schema.
+
+use std::{collections::BTreeSet, path::PathBuf};
+
+use clap::Args;
+use countersign::{
+    documents::ConfigFile,
+    dossier, gate,
+    policy::PolicyFile,
+    workflow::{self, Error, Result, files, tracing},
+};
+use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings, json_schema};
+use serde::Serialize;
+
+use super::{Exit, output, results};
+
+/// What `--format json` can print. Only [`outputs`] implements it.
+pub trait Printed: Serialize {}
+
+type Describe = fn(&mut SchemaGenerator) -> schemars::Schema;
+
+macro_rules! outputs {
+    ($($(#[$feature:meta])? $($command:literal)|+ => $output:ty,)*) => {
+        $($(#[$feature])? impl Printed for $output {})*
+        const OUTPUTS: &[(&[&str], Describe)] =
+            &[$($(#[$feature])? (&[$($command),+], SchemaGenerator::subschema_for::<$output>)),*];
+    };
+}
+
+/// It is part of every command's schema.
+impl Printed for results::Failure<'_> {}
+
+// A command below another is named as its man page is.
+outputs! {
+    "accept" => results::Accepted<'_>,
+    "adapter" => results::Adapter<'_>,
+    "approval-subject" => workflow::approve::Offer,
+    "approve" => results::Signed<'_>,
+    "attest" => results::Attested<'_>,
+    "attest" => results::ToAttest<'_>,
+    "audit" => workflow::audit::Audit,
+    "bind" => tracing::Bindings,
+    "brief" => dossier::strength::Brief,
+    "check" => super::gate::Checked<'_>,
+    #[cfg(feature = "provider")]
+    "comment" => results::Comment,
+    "context" => workflow::guide::context::Context,
+    "contract-pin" => workflow::daily::pin::Pinned,
+    "decision" | "initiative" => workflow::scaffold::Written,
+    "deliver" => results::Delivered<'_>,
+    "doctor" => workflow::doctor::Diagnosis,
+    "drift" => tracing::Drift,
+    "enterprise-init" => results::Kit<'_>,
+    "explain" => dossier::explain::Explanation,
+    "explain" => Vec<dossier::explain::Explanation>,
+    "export" => workflow::history::Export,
+    "history" | "merge-check" => workflow::history::History,
+    "ids" => tracing::FreeIds,
+    "inbox" => dossier::inbox::Inbox,
+    "init" | "install" => workflow::guide::clients::Installed,
+    "initiative" => results::Initiatives<'_>,
+    "ledger-list" => Vec<dossier::records::Listed>,
+    "ledger-show" => dossier::records::Listed,
+    "lint" => tracing::Lint,
+    "merge-check" => gate::Verdict,
+    "migrate" => workflow::migrate::Migration,
+    "new" => super::start::Started,
+    "parse" => tracing::Parsed,
+    "phase" => workflow::guide::Guidance,
+    "pilot-init" => results::PilotStarted,
+    "pilot-record" => workflow::pilot::Recorded,
+    "pilot-report" => dossier::pilot::PilotReport,
+    "policy-check" => results::PolicySummary<'_>,
+    "policy-diff" | "policy-enroll" | "policy-revoke" | "policy-rotate" => results::PolicyEdit<'_>,
+    "policy-init" | "policy-pin" => results::Pin,
+    "proposal" => dossier::proposal::Proposal,
+    "proposal-check" => tracing::ProposalCheck,
+    "report" => dossier::report::Report,
+    #[cfg(feature = "model")]
+    "reverse" => tracing::Prompt,
+    #[cfg(feature = "model")]
+    "reverse" => tracing::Reversed,
+    "review" => workflow::review::Packet,
+    "review" => results::Reviewed<'_>,
+    #[cfg(feature = "model")]
+    "review" => workflow::consult::DraftReview,
+    "run" => workflow::drive::Driven,
+    "spec-bind" => tracing::Imported,
+    "status" => dossier::status::Status,
+    #[cfg(feature = "strength")]
+    "strength" => results::Grades<'_>,
+    #[cfg(feature = "strength")]
+    "strength" => results::Shard<'_>,
+    "sync" => results::Exchanged<'_>,
+    #[cfg(feature = "provider")]
+    "sync-approvals" => results::Collected<'_>,
+    "task-done" => results::Tasks<'_>,
+    "team" => dossier::team::Team,
+    "trace" => tracing::Trace,
+    #[cfg(feature = "model")]
+    "trace" => tracing::JudgedTrace,
+    "verify" => results::Runs<'_>,
+    "withdraw" => results::Withdrawn<'_>,
+}
+
+#[derive(Args)]
+pub struct Schema {
+    /// policy, config, or a command, such as merge-check or ledger-list [default: list the names]
+    name: Option<String>,
+    /// Write every schema to this folder
+    #[arg(long, value_name = "DIR", conflicts_with = "name")]
+    out: Option<PathBuf>,
+}
+
+impl Schema {
+    pub fn run(self) -> Result<Exit> {
+        let commands: BTreeSet<&str> = OUTPUTS.iter().flat_map(|(commands, _)| commands.iter().copied()).collect();
+        let mut names = ["policy", "config"].into_iter().chain(commands);
+        match (self.name, self.out) {
+            (Some(name), _) => output::print(&text_of(&name)?),
+            (None, Some(folder)) => names.try_for_each(|name| {
+                files::write(&folder.join(format!("{name}.schema.json")), text_of(name)?.as_bytes())
+            }),
+            (None, None) => output::print(&names.flat_map(|name| [name, "\n"]).collect::<String>()),
+        }?;
+        Ok(Exit::Passed)
+    }
+}
+
+fn text_of(name: &str) -> Result<String> {
+    let schema = match name {
+        "policy" => of_file::<PolicyFile>("Countersign's trust policy"),
+        "config" => of_file::<ConfigFile>(".countersign/config.toml"),
+        command => of_output(command)
+            .ok_or_else(|| Error::cannot(format!("no schema is named {name:?}; `countersign schema` lists them")))?,
+    };
+    Ok(format!("{:#}\n", schema.as_value()))
+}
+
+fn of_file<T: JsonSchema>(title: &str) -> schemars::Schema {
+    let mut schema = SchemaSettings::draft2020_12().into_generator().into_root_schema_for::<T>();
+    schema.insert("title".into(), title.into());
+    schema
+}
+
+fn of_output(command: &str) -> Option<schemars::Schema> {
+    let mut generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
+    let listed = OUTPUTS.iter().filter(|(commands, _)| commands.contains(&command));
+    let mut forms: Vec<_> = listed.map(|(_, describe)| describe(&mut generator)).collect();
+    if forms.is_empty() {
+        return None;
+    }
+    forms.push(generator.subschema_for::<results::Failure>());
+    Some(json_schema!({
+        "$schema": generator.settings().meta_schema,
+        "title": format!("The output of countersign {command}"),
+        "anyOf": forms,
+        "$defs": generator.take_definitions(true),
+    }))
+}
