@@ -1,21 +1,30 @@
 #!/usr/bin/env python3
-"""Time the gate on a new project and on one with many past deliveries and ledger records: age.py COUNTERSIGN"""
+"""Time the gate on a new project, and on one with many past deliveries and ledger records.
+
+Exits 1 if a target is missed.
+"""
 
 from __future__ import annotations
 
 import argparse
 import hashlib
 import subprocess
-import tempfile
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import base_repo
-import compare
+from base_repo import FEATURE_BRANCH, MAIN_BRANCH, git
+from chain import SIZES, Chain
+from measure import Command, absolute, medians_ms
 
+LEDGER = "countersign-ledger"
+DELIVERIES = 20_000
 RECORDS_PER_DELIVERY = 5
-# Bound before `build_aged` takes its place in the fixture's builder.
-build_new = base_repo.build_base
+# The last deliveries land one by one, so that their folder is at the end of a chain of deltas, as after many fetches.
+LANDED_SINGLY = 240
+TARGET = 2
+TARGET_KB = 20
 
 
 def commit(branch: str, number: int, files: dict[str, str], parent: str = "") -> bytes:
@@ -24,36 +33,66 @@ def commit(branch: str, number: int, files: dict[str, str], parent: str = "") ->
     return (header + "".join(changes)).encode()
 
 
-def past(deliveries: int) -> Iterator[bytes]:
-    """Closed folders in one commit, and a ledger commit for each record. The gate never opens another's records."""
-    slugs = [f"past-{number}" for number in range(deliveries)]
-    folders = {f".countersign/deliveries/{slug}/{name}.md": slug for slug in slugs for name in ("spec", "plan")}
-    yield commit("main", 0, folders, "from refs/heads/main^0\n")
-    for number in range(deliveries * RECORDS_PER_DELIVERY):
+def past() -> Iterator[bytes]:
+    """Closed folders, and a ledger commit for each record. They hold filler: the gate never opens another's records."""
+    def folders(slugs: list[str]) -> dict[str, str]:
+        return {f".countersign/deliveries/{slug}/{name}.md": slug for slug in slugs for name in ("spec", "plan")}
+
+    slugs = [f"{'abcdefghijklmnopqrstuvwxyz'[number % 26]}-past-{number}" for number in range(DELIVERIES)]
+    yield commit(MAIN_BRANCH, 0, folders(slugs[:-LANDED_SINGLY]), f"from refs/heads/{MAIN_BRANCH}^0\n")
+    for number, slug in enumerate(slugs[-LANDED_SINGLY:], start=1):
+        yield commit(MAIN_BRANCH, number, folders([slug]))
+    for number in range(DELIVERIES * RECORDS_PER_DELIVERY):
         slug, text = slugs[number // RECORDS_PER_DELIVERY], f"record {number}"
         shard, name = hashlib.sha256(slug.encode()).hexdigest(), hashlib.sha256(text.encode()).hexdigest()
-        yield commit("countersign-ledger", number, {f"{shard[:2]}/{shard[2:4]}/{slug}/{name}.json": text})
+        yield commit(LEDGER, number, {f"{shard[:2]}/{shard[2:4]}/{slug}/{name}.json": text})
+
+
+def add_past(repo: Path) -> None:
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=repo, input=b"".join(past()), check=True)
+    git(repo, "reset", "--quiet", "--hard")
+    git(repo, "tag", "past-ledger", LEDGER)
+
+
+def blocked(chain: Chain) -> Command:
+    """The same delivery, on a commit that CI has not attested."""
+    if not git(chain.repo, "branch", "--list", "unattested"):
+        git(chain.repo, "switch", "--quiet", "--create", "unattested")
+        (chain.repo / base_repo.source_path(0)).write_text("EDITED = True\n", encoding="utf-8")
+        base_repo.commit_all(chain.repo, "Edit it again")
+        git(chain.repo, "switch", "--quiet", FEATURE_BRANCH)
+    return chain.command("merge-check", "--base", MAIN_BRANCH, "--head", "unattested", exit_code=1)
+
+
+def packed_kb(repo: Path, *revisions: str) -> float:
+    """A pack that stands alone, so it also holds whole copies of the shared folders."""
+    pack = subprocess.run(["git", "pack-objects", "--quiet", "--revs", "--stdout", "--delta-base-offset"], cwd=repo,
+                          input="\n".join([*revisions, ""]).encode(), stdout=subprocess.PIPE, check=True)
+    return len(pack.stdout) / 1000
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("countersign", type=lambda text: str(Path(text).absolute()))
-    parser.add_argument("--deliveries", type=int, default=20_000)
-    arguments = parser.parse_args()
+    for name in ("countersign", "work"):
+        parser.add_argument(name, type=absolute)
+    args = parser.parse_args()
 
-    def build_aged(repo: Path, files: int, commits: int) -> str:
-        tip = build_new(repo, files, commits)
-        subprocess.run(["git", "fast-import", "--quiet"], cwd=repo, input=b"".join(past(arguments.deliveries)), check=True)
-        base_repo.git(repo, "reset", "--quiet", "--hard")
-        return tip
+    def note_ledger(repo: Path) -> None:
+        git(repo, "tag", "signed-ledger", LEDGER)
+        base_repo.settle(repo)
 
-    with tempfile.TemporaryDirectory() as scratch:
-        new = compare.our_commands(arguments.countersign, Path(scratch, "new"), compare.SIZES["small"])
-        base_repo.build_base = build_aged
-        aged = compare.our_commands(arguments.countersign, Path(scratch, "aged"), compare.SIZES["small"])
-        for name in ("merge-check", "approve"):
-            new_ms, aged_ms = compare.median_ms(new[name]), compare.median_ms(aged[name])
-            print(f"{name:12} new {new_ms:6.1f} ms   aged {aged_ms:6.1f} ms   {aged_ms / new_ms:.1f} times")
+    new = Chain(args.countersign, args.work / "new").build(SIZES["small"], finish=note_ledger)
+    aged = Chain(args.countersign, args.work / "aged").build(SIZES["small"], on_base=add_past, finish=note_ledger)
+    sizes = packed_kb(new.repo, "signed-ledger"), packed_kb(aged.repo, "signed-ledger", "^past-ledger")
+    print(f"A delivery packs to {sizes[0]:.1f} KB in a new ledger, and to {sizes[1]:.1f} KB in the aged one")
+    missed = max(sizes) > TARGET_KB
+    print(f"The first blocked merge-check in an aged clone takes {blocked(aged).once_ms():.0f} ms")
+    commands = [{**chain.gate_commands(), "merge-check, blocked": blocked(chain)} for chain in (new, aged)]
+    for name in commands[0]:
+        new_ms, aged_ms = medians_ms(commands[0][name], commands[1][name])
+        print(f"{name:21} new {new_ms:5.1f} ms   aged {aged_ms:6.1f} ms   {aged_ms / new_ms:.1f} times")
+        missed |= name in ("merge-check", "approve") and aged_ms > TARGET * new_ms
+    sys.exit(missed)
 
 
 if __name__ == "__main__":

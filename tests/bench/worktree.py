@@ -16,7 +16,7 @@ from pathlib import Path
 
 import base_repo
 import documents
-from compare import write_delivery
+from chain import write_delivery
 from tracing import compare
 
 FILES = 100_000
