@@ -8,17 +8,18 @@ from __future__ import annotations
 
 import argparse
 import hashlib
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import base_repo
 from base_repo import FEATURE_BRANCH, MAIN_BRANCH, git
-from chain import SIZES, Chain
+from chain import LEDGER, SIGNED, SIZES, Chain
 from measure import Command, absolute, medians_ms
 
-LEDGER = "countersign-ledger"
 DELIVERIES = 20_000
 RECORDS_PER_DELIVERY = 5
 # The last deliveries land one by one, so that their folder is at the end of a chain of deltas, as after many fetches.
@@ -76,17 +77,13 @@ def main() -> None:
     for name in ("countersign", "work"):
         parser.add_argument(name, type=absolute)
     args = parser.parse_args()
-
-    def note_ledger(repo: Path) -> None:
-        git(repo, "tag", "signed-ledger", LEDGER)
-        base_repo.settle(repo)
-
-    new = Chain(args.countersign, args.work / "new").build(SIZES["small"], finish=note_ledger)
-    aged = Chain(args.countersign, args.work / "aged").build(SIZES["small"], on_base=add_past, finish=note_ledger)
-    sizes = packed_kb(new.repo, "signed-ledger"), packed_kb(aged.repo, "signed-ledger", "^past-ledger")
+    new = Chain(args.countersign, args.work / "new").build(SIZES["small"])
+    aged = Chain(args.countersign, args.work / "aged").build(SIZES["small"], on_base=add_past)
+    sizes = packed_kb(new.repo, SIGNED), packed_kb(aged.repo, SIGNED, "^past-ledger")
     print(f"A delivery packs to {sizes[0]:.1f} KB in a new ledger, and to {sizes[1]:.1f} KB in the aged one")
     missed = max(sizes) > TARGET_KB
-    print(f"The first blocked merge-check in an aged clone takes {blocked(aged).once_ms():.0f} ms")
+    first = replace(blocked(aged), undo=lambda: shutil.rmtree(aged.repo / ".git/countersign/searched"))
+    print(f"A delivery's first blocked merge-check in an aged clone takes {first.median_ms():.0f} ms")
     commands = [{**chain.gate_commands(), "merge-check, blocked": blocked(chain)} for chain in (new, aged)]
     for name in commands[0]:
         new_ms, aged_ms = medians_ms(commands[0][name], commands[1][name])

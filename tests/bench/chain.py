@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import json
+import shutil
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import base_repo
@@ -13,6 +15,8 @@ from documents import requirement_groups, requirements_and_plan, verdicts, write
 from measure import Command
 
 SLUG = "feature"
+LEDGER = "countersign-ledger"
+SIGNED = "signed-ledger"
 ROLES = ("product", "engineering", "qa", "ci")
 SIZES = {
     "small": {"files": 200, "commits": 50, "criteria": 5, "changed": 5},
@@ -69,8 +73,11 @@ class Chain:
             "report": self.command("report", SLUG, "--format", "html", "--out", self.out / "report.html"),
             "status": self.command("status"),
             "approval-subject": self.command("approval-subject", SLUG, "acceptance"),
-            "approve": self.approve("acceptance", "qa"),
+            "approve": replace(self.approve("acceptance", "qa"), undo=self.reset_ledger),
         }
+
+    def reset_ledger(self) -> None:
+        git(self.repo, "update-ref", f"refs/heads/{LEDGER}", SIGNED)
 
     def build(self, size: dict[str, int], on_base: Edit | None = None, on_branch: Edit | None = None,
               finish: Edit = base_repo.settle) -> Chain:
@@ -78,6 +85,7 @@ class Chain:
         done = self.out / "done"
         if done.exists():
             return self
+        shutil.rmtree(self.out, ignore_errors=True)
         base_repo.build_base(self.repo, size["files"], size["commits"])
         if on_base:
             on_base(self.repo)
@@ -91,6 +99,7 @@ class Chain:
             on_branch(self.repo)
         commit_all(self.repo, "Implement the feature")
         self._sign(size["criteria"])
+        git(self.repo, "tag", SIGNED, LEDGER)
         finish(self.repo)
         done.touch()
         return self

@@ -23,6 +23,8 @@ class Command:
     argv: list[str]
     exit_code: int = 0
     stdin: str = ""
+    # Puts back what a run changed. It is not timed.
+    undo: Callable[[], object] = lambda: None
 
     def attempt(self, before: Callable[[], None] | None = None) -> subprocess.CompletedProcess[str]:
         return subprocess.run(self.argv, cwd=self.cwd, env=base_repo.git_environment(), input=self.stdin,
@@ -37,7 +39,9 @@ class Command:
     def once_ms(self) -> float:
         start = time.perf_counter()
         self.run()
-        return (time.perf_counter() - start) * 1000
+        elapsed = time.perf_counter() - start
+        self.undo()
+        return elapsed * 1000
 
     def median_ms(self) -> float:
         return medians_ms(self)[0]
@@ -54,7 +58,7 @@ class Command:
 def medians_ms(*commands: Command) -> list[float]:
     """Median wall times after one warm-up: at least 3 runs, then more for up to a second. The commands take turns."""
     for command in commands:
-        command.run()
+        command.once_ms()
     rounds: list[list[float]] = []
     while len(rounds) < 3 or (sum(map(sum, rounds)) < 1000 * len(commands) and len(rounds) < 31):
         rounds.append([command.once_ms() for command in commands])

@@ -15,7 +15,6 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-import base_repo
 from base_repo import FEATURE_BRANCH, MAIN_BRANCH, git
 from chain import SIZES, Chain
 from measure import Command, absolute, evict, medians_ms

@@ -1,0 +1,168 @@
+#!/usr/bin/env python3
+"""Time each command and each MCP tool on the small and the large repository, slowest first."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import re
+import shlex
+import shutil
+import statistics
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from base_repo import FEATURE_BRANCH, MAIN_BRANCH, git
+from chain import SIZES, SLUG, Chain
+from documents import write_lines
+from measure import Command, absolute
+
+SPEC = ".countersign/specs/bench.md"
+PROPOSAL = {"spec_hash": "0", "summary": "Number them", "non_goals": [], "steps": [
+    {"description": "Return 1", "requirements": ["REQ-BENCH-001"], "tests": ["test_case_0001"], "paths": ["src"]}]}
+# Each is a command line, and then its exit code if that is not 0. `..` holds the keys and the other inputs.
+UNDER_POLICY = f"""
+    inbox --key ../qa
+    withdraw {SLUG} acceptance --key ../qa --reason Unsure
+    sync
+    new other --title Other --capability other --owner author
+    verify {SLUG}
+    review {SLUG}
+    review {SLUG} --record ../review.md
+    explain approval-stale
+    decision --title Other
+    task-done {SLUG} T1
+    attest {SLUG} --key ../ci --run-url https://ci.example.com/runs/1
+    deliver {SLUG} --key ../ci
+    merge-check --base {MAIN_BRANCH} --head landed --stepwise
+    history --from {MAIN_BRANCH} --to landed
+    export --from {MAIN_BRANCH} --to landed --out ../export
+    init
+    install --client claude
+    policy check
+    policy diff ../policy.toml ../policy.toml
+    enterprise-init
+    doctor
+    completions bash
+    trace --junit ../junit.xml
+    bind {SLUG}
+    lint
+    drift
+    audit
+    brief AC-BENCH-001 => 1
+    parse ../junit.xml
+    ids other
+    spec-bind {SLUG} --file ../requirements.md
+    reverse src/area00/pkg00/mod00 --prompt-only
+    phase build {SLUG}
+    context {SLUG}
+    proposal-check --spec {SPEC} --proposal ../proposal.json => 1
+    team
+    initiative
+    contract-pin
+    pilot init trial
+    ledger list
+"""
+WITHOUT_POLICY = f"""
+    status
+    proposal {SLUG}
+    verify {SLUG}
+"""
+TOOLS: dict[str, dict[str, object]] = {
+    "status": {},
+    "criteria": {},
+    "check": {"delivery": SLUG},
+    "trace": {"junit": ["build/junit.xml"]},
+    "proposal_check": {"spec": SPEC, "proposal": PROPOSAL},
+    "remediation_brief": {"criterion": "AC-BENCH-001"},
+    "verify": {"delivery": SLUG},
+}
+
+
+@contextmanager
+def published(chain: Chain) -> Iterator[None]:
+    """Gives the repository a remote, and a branch on which the delivery has landed."""
+    repo, remote = chain.repo, chain.out / "origin.git"
+    (chain.out / "proposal.json").write_text(json.dumps(PROPOSAL), encoding="utf-8")
+    write_lines(chain.out / "requirements.md", ["### Requirement 1: Mail", "", "#### Acceptance Criteria", "",
+                                                "1. WHEN asked THEN the system SHALL send 1 link"])
+    merge = git(repo, "commit-tree", "-m", "Land", "-p", MAIN_BRANCH, "-p", FEATURE_BRANCH, f"{FEATURE_BRANCH}^{{tree}}")
+    git(repo, "clone", "--quiet", "--bare", "--shared", ".", str(remote))
+    git(repo, "remote", "add", "origin", str(remote))
+    git(repo, "fetch", "--quiet", "origin")
+    git(repo, "branch", "--force", "landed", merge)
+    try:
+        yield
+    finally:
+        git(repo, "remote", "remove", "origin")
+        git(repo, "branch", "--quiet", "-D", "landed")
+        shutil.rmtree(remote)
+
+
+def commands(chain: Chain) -> dict[str, Command]:
+    def undo() -> None:
+        chain.reset_ledger()
+        shutil.rmtree(chain.out / "export", ignore_errors=True)
+        if git(chain.repo, "status", "--porcelain", "--", ":!src"):
+            git(chain.repo, "restore", "--", ":!src")
+            git(chain.repo, "clean", "-dfq", "--", ":!src")
+
+    found = chain.gate_commands()
+    for lines, is_local in ((UNDER_POLICY, False), (WITHOUT_POLICY, True)):
+        for line in lines.strip().splitlines():
+            text, _, code = line.strip().partition(" => ")
+            words = shlex.split(text)
+            command = Command(chain.repo, [str(chain.tool), *words]) if is_local else chain.command(*words)
+            found[f"{text} (no policy)" if is_local else text] = replace(command, exit_code=int(code or 0), undo=undo)
+    return found
+
+
+def tools_ms(chain: Chain) -> dict[str, float]:
+    """From a request to its answer, on a server that is already running."""
+    with subprocess.Popen(chain.command("mcp").argv, cwd=chain.repo, text=True, stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        def send(method: str, **more: object) -> None:
+            print(json.dumps({"jsonrpc": "2.0", "method": method, **more}), file=server.stdin, flush=True)
+
+        def call_ms(method: str, **params: object) -> float:
+            assert server.stdout is not None
+            start = time.perf_counter()
+            send(method, id=1, params=params)
+            answer = server.stdout.readline()
+            elapsed = time.perf_counter() - start
+            if json.loads(answer).get("result", {"isError": True}).get("isError"):
+                raise SystemExit(f"{params} failed: {answer[:2000]}")
+            return elapsed * 1000
+
+        call_ms("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "bench", "version": "1"})
+        send("notifications/initialized")
+        return {f"mcp {name}": statistics.median(call_ms("tools/call", name=name, arguments=arguments) for _ in range(5))
+                for name, arguments in TOOLS.items()}
+
+
+def times_ms(chain: Chain) -> dict[str, float]:
+    with published(chain):
+        times = {}
+        for name, command in {**commands(chain), "git status": chain.git("status")}.items():
+            times[name] = statistics.median([command.once_ms() for _ in range(4)][1:])
+        return times | tools_ms(chain)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("countersign", "work"):
+        parser.add_argument(name, type=absolute)
+    args = parser.parse_args()
+    small, large = (times_ms(Chain(args.countersign, args.work / size).build(SIZES[size])) for size in ("small", "large"))
+    for name in sorted(large, key=large.__getitem__, reverse=True):
+        print(f"{name[:50]:50} small {small[name]:6.1f} ms   large {large[name]:7.1f} ms")
+    manual = Command(args.work, [str(args.countersign), "manual"]).run()
+    known = re.findall(r"^countersign (.+?) \[OPTIONS\]", manual, re.MULTILINE)
+    print("Not timed here:", ", ".join(name for name in known if not any(f"{timed} ".startswith(f"{name} ") for timed in large)))
+
+
+if __name__ == "__main__":
+    main()
