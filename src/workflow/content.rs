@@ -27,9 +27,6 @@ impl Inspection<'_> {
             spec_diffs.extend(self.document(&source.path, room)?);
         }
         spec_diffs.extend(outside_diff(delivery, &self.moved_requirements(delivery)?, room));
-        for source in &delivery.sources {
-            spec_diffs.extend(self.document(&source.path, room)?);
-        }
         let plan_diffs = Vec::from_iter(self.document(&paths::plan(&delivery.slug), room)?);
         let files =
             change.entries().iter().map(|entry| self.entry_diff(delivery, entry, self.trees.root(Side::Fork), room));
