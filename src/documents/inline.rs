@@ -94,7 +94,10 @@ const SPANISH_HEADINGS: [(&str, &str); 6] = [
 
 /// Whether a heading's title is `name` or its Spanish, whatever its case, emphasis, numbering or remark in brackets.
 pub(super) fn is_named(title: &str, name: &str) -> bool {
-    let unaccented = || title.nfd().filter(|c| !is_combining_mark(*c)).collect::<String>();
+    let unaccented = || match title.is_ascii() {
+        true => Cow::Borrowed(title),
+        false => title.nfd().filter(|c| !is_combining_mark(*c)).collect(),
+    };
     let spanish = SPANISH_HEADINGS.iter().find(|(english, _)| *english == name);
     has_words(title, name) || spanish.is_some_and(|(_, name)| has_words(&unaccented(), name))
 }

@@ -46,7 +46,13 @@ impl Objects {
         let (mut whole, mut count) = (Comparison::default(), 0);
         for _ in 0..MAX_FOLDER_DEPTH {
             for batch in std::mem::take(&mut folders).chunks(BATCH) {
-                for found in self.map(batch, Self::compare_folder)? {
+                let compare = |objects: &Self, folder: &Difference| {
+                    if let Some((old, new)) = folder.old.zip(folder.new).filter(|_| !Self::is_worth_threads(batch)) {
+                        objects.read_ahead(old.id, new.id);
+                    }
+                    objects.compare_folder(folder)
+                };
+                for found in self.map(batch, compare)? {
                     count += found.files.len();
                     whole.collisions.extend(found.collisions);
                     for difference in found.files {
@@ -68,13 +74,12 @@ impl Objects {
 
     /// Compares the names directly in one folder. Here, and only here, `files` holds folders too.
     fn compare_folder(&self, folder: &Difference) -> Result<Comparison> {
-        let read = |side: Option<Item>| match side {
-            None => Ok(Default::default()),
-            Some(Item { id, .. }) => Some(self.tree(id)?).filter(|tree| tree.is_well_formed()).ok_or_else(|| {
-                Error(format!("tree {id} at \"{}\" has repeated, unsorted or unsafe names", folder.path))
-            }),
-        };
-        let (old, new) = (read(folder.old)?, read(folder.new)?);
+        let (old, new) = (self.folder(folder.old)?, self.folder(folder.new)?);
+        for (side, tree) in [(folder.old, &old), (folder.new, &new)] {
+            if let Some(Item { id, .. }) = side.filter(|_| !tree.is_well_formed()) {
+                return Err(Error(format!("tree {id} at \"{}\" has repeated, unsorted or unsafe names", folder.path)));
+            }
+        }
         let [mut olds, mut news] = old.middles(&new).map(Iterator::peekable);
         let (mut files, mut added) = (Vec::new(), Vec::new());
         loop {
@@ -103,7 +108,7 @@ impl Objects {
         let mut seen = std::collections::HashSet::new();
         let blobs: Vec<GitId> =
             items.filter(|it| it.kind != Kind::Submodule && seen.insert(it.id)).map(|it| it.id).collect();
-        let digests = self.map(&blobs, |objects, id| objects.blob(*id).map(Digest::of))?;
+        let digests = self.map(&blobs, |objects, id| objects.digest(*id))?;
         let digests: HashMap<GitId, Digest> = blobs.into_iter().zip(digests).collect();
         let version = |side: Option<Item>| {
             let Some(Item { kind, id }) = side else { return Ok(None) };
@@ -124,10 +129,16 @@ impl Objects {
 /// Each added name that shares a file with another name where case or Unicode form is ignored, as on macOS.
 pub(super) fn collisions<'a>(added: &[&'a [u8]], tree: &'a Tree) -> impl Iterator<Item = (&'a [u8], &'a [u8])> {
     let by_folded: BTreeMap<Cow<'_, [u8]>, &[u8]> = added.iter().map(|name| (fold(name), *name)).collect();
-    let others = tree.iter().take(if added.is_empty() { 0 } else { usize::MAX });
-    others.filter_map(move |(other, _)| {
-        by_folded.get(&fold(other)).filter(|name| **name != other).map(|name| (*name, other))
-    })
+    // Folding keeps a first letter that is ASCII in its place, which rules out most of a large folder at a glance.
+    let mut starts_one = [false; 256];
+    by_folded.keys().filter_map(|name| name.first()).for_each(|first| starts_one[usize::from(*first)] = true);
+    let may_collide = move |name: &&[u8]| {
+        name.first().is_some_and(|first| !first.is_ascii() || starts_one[usize::from(first.to_ascii_lowercase())])
+    };
+    let others = tree.names().take(if added.is_empty() { 0 } else { usize::MAX });
+    others
+        .filter(may_collide)
+        .filter_map(move |other| by_folded.get(&fold(other)).filter(|name| **name != other).map(|name| (*name, other)))
 }
 
 fn fold(name: &[u8]) -> Cow<'_, [u8]> {

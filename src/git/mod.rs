@@ -7,6 +7,7 @@ mod branch;
 mod checkout;
 mod diff;
 mod graph;
+mod large_blob;
 mod objects;
 mod refs;
 mod staged;

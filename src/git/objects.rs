@@ -22,6 +22,8 @@ const MAX_THREADS: usize = 8;
 /// A tree with this many entries is worth keeping, since the next commit or step usually needs it again.
 const LARGE_TREE: usize = 64;
 const RECENT_TREES: usize = 8;
+/// A tree of this size takes longer to read than a thread takes to start.
+const HUGE_TREE_BYTES: u64 = 64 << 10;
 
 /// A handle on the object store. Clones share its caches and take turns; [`Objects::map`] works in parallel.
 #[derive(Clone)]
@@ -85,19 +87,32 @@ impl Objects {
     }
 
     pub fn tree(&self, id: GitId) -> Result<Arc<Tree>> {
-        if let Some((_, tree)) = self.store().recent_trees.iter().find(|(known, _)| *known == id) {
-            return Ok(Arc::clone(tree));
+        if let Some(tree) = self.store().recall(id) {
+            return Ok(tree);
         }
         // Git never needs to store the empty tree.
         let bytes = if to_gix(id).is_empty_tree() { Vec::new() } else { self.read(id, Kind::Tree)? };
         let tree =
             Arc::new(Tree::parse(bytes, self.format, self.store().recent_trees.iter().map(|(_, tree)| &**tree))?);
-        if tree.iter().len() >= LARGE_TREE {
-            let recent = &mut self.store().recent_trees;
-            recent.truncate(RECENT_TREES - 1);
-            recent.push_front((id, Arc::clone(&tree)));
-        }
+        self.store().keep(id, &tree);
         Ok(tree)
+    }
+
+    /// Where both versions of a folder are huge and yet to be read, reads them side by side, for [`Self::tree`] to
+    /// find. Any failure is left for that to report.
+    pub(super) fn read_ahead(&self, old: GitId, new: GitId) {
+        let is_unread = |id| self.store().recall(id).is_none();
+        if !(is_unread(old) && is_unread(new) && self.size(old).is_ok_and(|bytes| bytes >= HUGE_TREE_BYTES)) {
+            return;
+        }
+        let other = Self::new(self.handle(), self.format);
+        thread::scope(|scope| {
+            let helper = thread::Builder::new().spawn_scoped(scope, || other.tree(new));
+            drop(self.tree(old));
+            if let Ok(Ok(Ok(tree))) = helper.map(thread::ScopedJoinHandle::join) {
+                self.store().keep(new, &tree);
+            }
+        });
     }
 
     /// What is in `item`, which is nothing unless it is a folder.
@@ -137,7 +152,7 @@ impl Objects {
             self.store().handle.try_find(&to_gix(id), &mut buffer).context(|| format!("cannot read object {id}"))?;
         let object = found.ok_or_else(|| missing(id))?;
         if object.verify_checksum(&to_gix(id)).is_err() {
-            return Err(Error(format!("object {id} does not hash to its id: the repository is damaged or forged")));
+            return Err(forged(id));
         }
         if object.kind != kind {
             return Err(Error(format!("object {id} is a {}, not a {kind}", object.kind)));
@@ -150,16 +165,20 @@ impl Objects {
         Ok(buffer)
     }
 
+    pub(super) fn is_worth_threads<T>(items: &[T]) -> bool {
+        items.len() >= 2 * ITEMS_PER_THREAD
+    }
+
     /// Applies `work` to each item, on several threads if there are enough. The results keep the items' order.
     pub fn map<T: Sync, R: Send, E: Send>(
         &self,
         items: &[T],
         work: impl Fn(&Self, &T) -> std::result::Result<R, E> + Sync,
     ) -> std::result::Result<Vec<R>, E> {
-        let wanted = (items.len() / ITEMS_PER_THREAD).min(MAX_THREADS);
-        if wanted < 2 {
+        if !Self::is_worth_threads(items) {
             return items.iter().map(|item| work(self, item)).collect();
         }
+        let wanted = (items.len() / ITEMS_PER_THREAD).min(MAX_THREADS);
         let threads = wanted.min(thread::available_parallelism().map_or(1, NonZero::get));
         // Neighbours tend to share delta bases, so each thread takes them in runs.
         let runs: Vec<&[T]> = items.chunks(items.len().div_ceil(8 * threads)).collect();
@@ -187,6 +206,19 @@ impl Objects {
     }
 }
 
+impl Store {
+    fn recall(&self, id: GitId) -> Option<Arc<Tree>> {
+        self.recent_trees.iter().find(|(known, _)| *known == id).map(|(_, tree)| Arc::clone(tree))
+    }
+
+    fn keep(&mut self, id: GitId, tree: &Arc<Tree>) {
+        if tree.iter().len() >= LARGE_TREE {
+            self.recent_trees.truncate(RECENT_TREES - 1);
+            self.recent_trees.push_front((id, Arc::clone(tree)));
+        }
+    }
+}
+
 /// Git takes a commit that has no more than its tree and parents in order, and none can be taken off the ledger again.
 fn links_only(id: GitId, bytes: &[u8]) -> Option<Commit> {
     let parse = |hex: &[u8]| from_gix(gix::ObjectId::from_hex(hex).ok()?).ok();
@@ -194,6 +226,10 @@ fn links_only(id: GitId, bytes: &[u8]) -> Option<Commit> {
     let tree = parse(lines.next()?.strip_prefix(b"tree ")?)?;
     let parents = lines.map_while(|line| line.strip_prefix(b"parent ")).map(parse).collect::<Option<_>>()?;
     Some(Commit { id, tree, parents, time: Timestamp::from_unix(0), authors: Vec::new(), summary: String::new() })
+}
+
+pub(super) fn forged(id: GitId) -> Error {
+    Error(format!("object {id} does not hash to its id: the repository is damaged or forged"))
 }
 
 pub(super) fn missing(id: GitId) -> Error {

@@ -1,13 +1,13 @@
 //! One tree object.
 
-use std::{cmp::Ordering, ops::Range};
+use std::cmp::Ordering;
 
 use gix::objs::{
     TreeRefIter,
     tree::{EntryKind, name_order},
 };
 
-use super::{Result, from_gix, to_gix};
+use super::{Error, Result, to_gix};
 use crate::names::GitId;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,8 +26,15 @@ pub struct Item {
     pub id: GitId,
 }
 
-/// An entry, with its name's place among the tree's bytes.
-type Slot = (Range<usize>, Item);
+/// Where an entry lies among its tree's bytes: a NUL and the id follow the name. It is small because a folder of
+/// deliveries has tens of thousands, and fresh memory is much of the cost of reading one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+struct Slot {
+    name_start: u32,
+    name_end: u32,
+    end: u32,
+    kind: Kind,
+}
 
 #[derive(Debug, Default)]
 pub struct Tree {
@@ -46,6 +53,7 @@ impl Tree {
         format: gix::hash::Kind,
         known: impl IntoIterator<Item = &'a Self>,
     ) -> Result<Self> {
+        let length = u32::try_from(bytes.len()).map_err(|_| Error("a tree is larger than 4 GiB".into()))?;
         let mut sound = known.into_iter().filter(|it| !it.is_malformed).map(|it| (it, shared_ends(&it.bytes, &bytes)));
         let unlike_any = Self::default();
         let (like, (prefix, suffix)) =
@@ -54,31 +62,32 @@ impl Tree {
         let kept = like.count_within(prefix);
         let (mut entries, mut rest, mut is_malformed) = (Vec::with_capacity(bytes.len() / 32), &[][..], false);
         entries.extend_from_slice(&like.entries[..kept]);
-        for entry in TreeRefIter::from_bytes(&bytes[entries.last().map_or(0, end_of)..], format) {
+        for entry in TreeRefIter::from_bytes(&bytes[entries.last().map_or(0, Slot::end)..], format) {
             let Ok(entry) = entry else {
                 is_malformed = true;
                 break;
             };
-            let name: &[u8] = entry.filename;
-            is_malformed |= is_unsafe(name);
-            let start = name.as_ptr().addr() - bytes.as_ptr().addr();
-            let entry = (
-                start..start + name.len(),
-                Item { kind: entry.mode.kind().into(), id: from_gix(entry.oid.to_owned())? },
-            );
-            let left = bytes.len() - end_of(&entry);
-            entries.push(entry);
-            if let Some(count) = like.count_before_last(left).filter(|_| left <= suffix) {
+            is_malformed |= is_unsafe(entry.filename);
+            let name_start = (entry.filename.as_ptr().addr() - bytes.as_ptr().addr()) as u32;
+            let name_end = name_start + entry.filename.len() as u32;
+            let end = name_end + 1 + format.len_in_bytes() as u32;
+            entries.push(Slot { name_start, name_end, end, kind: entry.mode.kind().into() });
+            let left = (length - end) as usize;
+            if let Some(count) = (left <= suffix).then(|| like.count_before_last(left)).flatten() {
                 rest = &like.entries[count..];
                 break;
             }
         }
         // Only the entries just read, and their two neighbours, can be out of order.
         let unchecked = kept.saturating_sub(1)..entries.len() + rest.len().min(1);
-        let moved = |at: usize| bytes.len() - (like.bytes.len() - at);
-        entries.extend(rest.iter().map(|(name, item)| (moved(name.start)..moved(name.end), *item)));
-        let compare =
-            |(a, one): &Slot, (b, other): &Slot| order((&bytes[a.clone()], *one), (&bytes[b.clone()], *other));
+        let moved = |at: u32| length - (like.bytes.len() as u32 - at);
+        entries.extend(rest.iter().map(|it| Slot {
+            name_start: moved(it.name_start),
+            name_end: moved(it.name_end),
+            end: moved(it.end),
+            kind: it.kind,
+        }));
+        let compare = |a: &Slot, b: &Slot| name_order(a.name(&bytes), a.is_folder(), b.name(&bytes), b.is_folder());
         if !entries[unchecked].is_sorted_by(|a, b| compare(a, b).is_lt()) {
             is_malformed = true;
             entries.sort_by(compare);
@@ -88,40 +97,43 @@ impl Tree {
 
     /// How many entries lie wholly within the first `length` bytes.
     fn count_within(&self, length: usize) -> usize {
-        self.entries.partition_point(|entry| end_of(entry) <= length)
+        self.entries.partition_point(|entry| entry.end() <= length)
     }
 
     /// How many entries come before the last `length` bytes, if one ends exactly there.
     fn count_before_last(&self, length: usize) -> Option<usize> {
-        let found = self.entries.binary_search_by_key(&self.bytes.len().checked_sub(length)?, end_of);
+        let found = self.entries.binary_search_by_key(&self.bytes.len().checked_sub(length)?, Slot::end);
         found.ok().map(|at| at + 1)
     }
 
-    /// The entries of two well-formed trees, less some at either end that are the same in both.
+    /// The entries of two trees, less some at either end that are the same in both.
     pub(super) fn middles<'a>(&'a self, other: &'a Self) -> [impl Iterator<Item = (&'a [u8], Item)>; 2] {
-        let (prefix, suffix) = shared_ends(&self.bytes, &other.bytes);
-        let first_in_suffix = self.entries.get(self.count_within(self.bytes.len() - suffix));
-        let left = first_in_suffix.map_or(0, |entry| self.bytes.len() - end_of(entry));
-        let ends = self.count_before_last(left).zip(other.count_before_last(left));
+        let (mut start, mut ends) = (0, None);
+        // A malformed tree's entries need not be in the order of its bytes.
+        if !self.is_malformed && !other.is_malformed {
+            let (prefix, suffix) = shared_ends(&self.bytes, &other.bytes);
+            let first_in_suffix = self.entries.get(self.count_within(self.bytes.len() - suffix));
+            let left = first_in_suffix.map_or(0, |entry| self.bytes.len() - entry.end());
+            (start, ends) =
+                (self.count_within(prefix), self.count_before_last(left).zip(other.count_before_last(left)));
+        }
         let (end, other_end) = ends.unwrap_or((self.entries.len(), other.entries.len()));
-        let start = self.count_within(prefix);
-        [(self, end), (other, other_end)].map(|(tree, end)| {
-            tree.entries.iter().take(end).skip(start).map(|(name, item)| (&tree.bytes[name.clone()], *item))
-        })
+        [(self, end), (other, other_end)]
+            .map(|(tree, end)| tree.entries.iter().take(end).skip(start).map(|entry| entry.read(&tree.bytes)))
     }
 
     /// Whether every tool would read it the same way, and a checkout of it would stay inside its folder.
     pub fn is_well_formed(&self) -> bool {
         // A file and a folder of one name do not sort together. Seeking the twins of the rarer kind is enough.
-        let has_few_folders = 2 * self.iter().filter(|(_, item)| item.is_folder()).count() < self.entries.len();
-        let mut rarer = self.iter().filter(|(_, item)| item.is_folder() == has_few_folders);
-        !self.is_malformed && !rarer.any(|(name, item)| self.find(name, !item.is_folder()).is_some())
+        let has_few_folders = 2 * self.entries.iter().filter(|entry| entry.is_folder()).count() < self.entries.len();
+        let mut rarer = self.entries.iter().filter(|entry| entry.is_folder() == has_few_folders);
+        !self.is_malformed && !rarer.any(|entry| self.find(entry.name(&self.bytes), !entry.is_folder()).is_some())
     }
 
     /// The entries that `other` does not have just as they are here.
     pub fn unlike<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (&'a [u8], Item)> {
-        let mut theirs = other.iter().peekable();
-        self.iter().filter(move |ours| {
+        let [ours, mut theirs] = self.middles(other).map(Iterator::peekable);
+        ours.filter(move |ours| {
             while let Some(next) = theirs.next_if(|next| next == ours || order(*next, *ours).is_lt()) {
                 if next == *ours {
                     return false;
@@ -132,7 +144,11 @@ impl Tree {
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&[u8], Item)> {
-        self.entries.iter().map(|(name, item)| (&self.bytes[name.clone()], *item))
+        self.entries.iter().map(|entry| entry.read(&self.bytes))
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &[u8]> {
+        self.entries.iter().map(|entry| entry.name(&self.bytes))
     }
 
     /// The entries that a well-formed tree could hold. A name may still come twice.
@@ -145,14 +161,29 @@ impl Tree {
     }
 
     fn find(&self, name: &[u8], is_folder: bool) -> Option<Item> {
-        let probe = |(at, item): &Slot| name_order(&self.bytes[at.clone()], item.is_folder(), name, is_folder);
-        Some(self.entries.get(self.entries.binary_search_by(probe).ok()?)?.1)
+        let probe = |entry: &Slot| name_order(entry.name(&self.bytes), entry.is_folder(), name, is_folder);
+        Some(self.entries.get(self.entries.binary_search_by(probe).ok()?)?.read(&self.bytes).1)
     }
 }
 
-/// A name is followed by a NUL and the id.
-fn end_of((name, item): &Slot) -> usize {
-    name.end + 1 + item.id.as_bytes().len()
+impl Slot {
+    fn end(&self) -> usize {
+        self.end as usize
+    }
+
+    fn is_folder(&self) -> bool {
+        self.kind == Kind::Folder
+    }
+
+    fn name<'a>(&self, tree: &'a [u8]) -> &'a [u8] {
+        &tree[self.name_start as usize..self.name_end as usize]
+    }
+
+    fn read<'a>(&self, tree: &'a [u8]) -> (&'a [u8], Item) {
+        let id = &tree[self.name_end as usize + 1..self.end()];
+        let id = id.try_into().map_or_else(|_| GitId::Sha1(id.try_into().unwrap_or_default()), GitId::Sha256);
+        (self.name(tree), Item { kind: self.kind, id })
+    }
 }
 
 /// Lengths at the start and at the end, which do not overlap, in which the two are the same.
@@ -242,10 +273,13 @@ mod tests {
             }
             let (plain, helped) = (parse(&entries, None), parse(&entries, Some(&old)));
             assert_eq!((&helped.entries, helped.is_malformed), (&plain.entries, plain.is_malformed));
-            if plain.is_well_formed() {
-                let [olds, news] = old.middles(&plain).map(Iterator::collect::<Vec<_>>);
-                assert!(plain.unlike(&old).eq(news.iter().copied().filter(|it| !olds.contains(it))));
-                assert!(old.unlike(&plain).eq(olds.iter().copied().filter(|it| !news.contains(it))));
+            let lacking = |tree: &Tree, other: &Tree| -> Vec<_> {
+                tree.iter().filter(|it| !other.iter().any(|theirs| theirs == *it)).map(|(name, item)| (name.to_vec(), item)).collect()
+            };
+            for (tree, other) in [(&plain, &old), (&old, &plain)] {
+                let found: Vec<_> = tree.unlike(other).map(|(name, item)| (name.to_vec(), item)).collect();
+                assert!(lacking(tree, other).iter().all(|it| found.contains(it)));
+                assert!(!plain.is_well_formed() || found == lacking(tree, other));
             }
         }
     }

@@ -112,7 +112,7 @@ impl Trees {
             let read = |item| self.objects.folder(item);
             let (base, fork, head) = (read(base)?, read(fork)?, read(at(self.head)?)?);
             let is_new = |name: &[u8]| fork.get(name).is_none();
-            let added: Vec<&[u8]> = head.iter().map(|(name, _)| name).filter(|name| is_new(name)).collect();
+            let added: Vec<&[u8]> = head.unlike(&fork).map(|(name, _)| name).filter(|name| is_new(name)).collect();
             let pairs = collisions(&added, &base).filter(|(_, gained)| is_new(gained));
             found.extend(pairs.map(|(added, gained)| (folder.join(added), folder.join(gained))));
         }
@@ -148,7 +148,7 @@ impl Files for Trees {
         let Some(found) = self.find(self.root(side), folder)?.filter(|item| item.is_folder()) else {
             return Ok(Vec::new());
         };
-        Ok(self.tree(found.id)?.iter().map(|(name, _)| folder.join(name)).collect())
+        Ok(self.tree(found.id)?.names().map(|name| folder.join(name)).collect())
     }
 
     fn was_on_base_since(&self, commit: GitId, path: &RepoPath) -> std::result::Result<bool, Unreadable> {
