@@ -3,6 +3,7 @@
 //! A record lives at `ab/cd/<delivery>/<digest of its bytes>.json`, where `abcd` starts the digest of the delivery's
 //! name. So finding or adding one reads four small trees, however old the ledger is.
 
+mod note;
 mod reader;
 mod sync;
 

@@ -2,18 +2,21 @@
 
 use std::{
     collections::{BTreeMap, HashSet},
+    path::Path,
     sync::Arc,
 };
 
-use super::{RECORD_DEPTH, Tips, folder};
+use super::{RECORD_DEPTH, Tips, folder, note::Note};
 use crate::{
-    git::{self, Item, Kind, Objects},
+    git::{self, Commit, Item, Kind, Objects},
     names::{GitId, RepoPath, Slug},
     record::{AnyRecord, Defect, MAX_RECORD_BYTES},
 };
 
 /// How many versions of a folder one thread compares in a row.
-const RUN: usize = 64;
+const RUN: usize = 256;
+/// A search of fewer commits than this is not worth a note.
+const LONG_SEARCH: usize = 200;
 
 /// Each method returns only the files that no earlier call returned.
 pub struct Reader {
@@ -22,6 +25,8 @@ pub struct Reader {
     wanted: Folder,
     /// The points back to which history has been read. `None` is the beginning.
     horizons: HashSet<Option<GitId>>,
+    /// Whether history has turned up a file that the tips do not have.
+    has_lost_files: bool,
 }
 
 /// A file in a delivery's folder, or junk on the way to it, not yet read.
@@ -55,7 +60,7 @@ impl Reader {
                 at.deliveries.push(delivery.clone());
             }
         }
-        Self { objects: objects.clone(), tips: tips.all(), wanted, horizons: HashSet::new() }
+        Self { objects: objects.clone(), tips: tips.all(), wanted, horizons: HashSet::new(), has_lost_files: false }
     }
 
     /// The files at the tips.
@@ -68,13 +73,60 @@ impl Reader {
     /// have, that is the whole history. It fails if the history is too shallow to tell.
     pub fn since(&mut self, horizon: Option<GitId>) -> git::Result<Vec<File>> {
         let horizon = horizon.filter(|commit| self.objects.exists(*commit));
-        if self.wanted.below.is_empty() || self.horizons.contains(&None) || self.horizons.contains(&horizon) {
+        if self.has_read_since(horizon) {
             return Ok(Vec::new());
         }
         let commits = self.objects.divergence(&self.tips, horizon.as_slice())?.ours;
-        // Oldest first, the order in which a pack's deltas tend to build on each other.
-        let found = self.visit(commits.iter().rev().map(|commit| commit.tree).collect())?;
+        let found = self.visit_commits(&commits)?;
+        // What came after a descendant of the horizon came after the horizon too, and needs no walk of its own.
         self.horizons.insert(horizon);
+        let mut descendants: HashSet<GitId> = horizon.into_iter().collect();
+        for commit in commits.iter().rev() {
+            if commit.parents.iter().any(|parent| descendants.contains(parent)) {
+                descendants.insert(commit.id);
+            }
+        }
+        self.horizons.extend(descendants.into_iter().map(Some));
+        Ok(found)
+    }
+
+    /// Like [`Self::since`] for each horizon.
+    pub fn since_each(&mut self, horizons: impl IntoIterator<Item = Option<GitId>>) -> git::Result<Vec<File>> {
+        let mut horizons: Vec<_> = horizons.into_iter().filter(|horizon| !self.has_read_since(*horizon)).collect();
+        // The walk to the oldest usually serves for all. Dates decide only the cost.
+        horizons.sort_by_cached_key(|horizon| Some(self.objects.commit((*horizon)?).ok()?.time));
+        horizons.into_iter().try_fold(Vec::new(), |found, horizon| Ok([found, self.since(horizon)?].concat()))
+    }
+
+    /// The files that were ever deleted or overwritten, for a verdict that lacks a record. Call [`Self::present`] first.
+    ///
+    /// A long search that finds none leaves a note in `notes`, and the next starts from there. A false note could
+    /// only keep a verdict blocked: no search for a withdrawal reads one.
+    pub fn lost(&mut self, notes: &Path) -> git::Result<Vec<File>> {
+        if self.has_read_since(None) {
+            return Ok(Vec::new());
+        }
+        let note = Note::about(&self.wanted.deliveries, notes);
+        let searched: Vec<Commit> = note.tips().filter_map(|tip| self.objects.commit(tip).ok()).collect();
+        let ids: Vec<GitId> = searched.iter().map(|commit| commit.id).collect();
+        let mut commits = self.objects.divergence(&self.tips, &ids)?.ours;
+        let is_long = commits.len() >= LONG_SEARCH;
+        commits.extend(searched);
+        let found = self.visit_commits(&commits)?;
+        if is_long && !self.has_lost_files {
+            note.write(&self.tips);
+        }
+        Ok(found)
+    }
+
+    fn has_read_since(&self, horizon: Option<GitId>) -> bool {
+        self.wanted.below.is_empty() || self.horizons.contains(&None) || self.horizons.contains(&horizon)
+    }
+
+    fn visit_commits(&mut self, newest_first: &[Commit]) -> git::Result<Vec<File>> {
+        // Oldest first, the order in which a pack's deltas tend to build on each other.
+        let found = self.visit(newest_first.iter().rev().map(|commit| commit.tree).collect())?;
+        self.has_lost_files |= !found.is_empty();
         Ok(found)
     }
 

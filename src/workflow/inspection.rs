@@ -147,13 +147,13 @@ impl Inspection<'_> {
         }
     }
 
-    /// Reads the ledger's whole history, which only a verdict that would otherwise block has to pay for. It blocks
-    /// all the same if that history is not here.
+    /// Searches the ledger's history, which only a verdict that would otherwise block has to pay for. It blocks all
+    /// the same if that history is not here.
     fn recover_deleted(&mut self) -> Result<bool> {
-        let found = self.reader.since(None).unwrap_or_default();
+        let found = self.reader.lost(&self.workspace.repo.shared_dir().join("searched")).unwrap_or_default();
         let any = !found.is_empty();
-        self.workspace.file_away(found, &mut self.ledger)?;
         if any {
+            self.workspace.file_with_withdrawals(found, &mut self.reader, &mut self.ledger)?;
             self.consult_forge(self.gate().when)?;
         }
         Ok(any)

@@ -89,20 +89,27 @@ impl Workspace {
         let mut reader = Reader::new(self.repo.objects(), tips, slugs.iter().copied());
         let mut ledger: Ledger = slugs.iter().map(|&slug| (slug.clone(), Default::default())).collect();
         self.read_folders(&mut ledger)?;
-        let mut found = reader.present()?;
+        self.file_with_withdrawals(reader.present()?, &mut reader, &mut ledger)?;
+        Ok((reader, ledger))
+    }
+
+    /// Files what was found, and whatever the ledger gained and lost again since an approval among it was signed.
+    pub(super) fn file_with_withdrawals(
+        &self,
+        mut found: Vec<File>,
+        reader: &mut Reader,
+        ledger: &mut Ledger,
+    ) -> Result<()> {
         loop {
-            self.file_away(found, &mut ledger)?;
+            self.file_away(found, ledger)?;
             let approvals = ledger.values().flat_map(|records| &records.approvals);
             let horizons: BTreeSet<Option<GitId>> = approvals
                 .filter(|record| could_count(self.policy(), record))
                 .map(|record| record.claims().ledger)
                 .collect();
-            found = Vec::new();
-            for horizon in horizons {
-                found.extend(reader.since(horizon).map_err(may_hide_withdrawal)?);
-            }
+            found = reader.since_each(horizons).map_err(may_hide_withdrawal)?;
             if found.is_empty() {
-                return Ok((reader, ledger));
+                return Ok(());
             }
         }
     }

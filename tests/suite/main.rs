@@ -32,6 +32,7 @@ mod model;
 mod outputs;
 mod parts;
 mod released;
+mod scale;
 #[cfg(any(feature = "provider", feature = "model"))]
 #[path = "../../src/http/server.rs"]
 mod server;

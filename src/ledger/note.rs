@@ -1,0 +1,30 @@
+//! A clone's note to itself: up to these commits, the ledger lost no file of these deliveries.
+//!
+//! It only saves time, so one that cannot be read or written, as in a read-only repository, is done without.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use crate::names::{Digest, GitId, Slug};
+
+pub(super) struct Note(PathBuf);
+
+impl Note {
+    pub fn about(deliveries: &[Slug], folder: &Path) -> Self {
+        let names: Vec<&str> = deliveries.iter().map(Slug::as_str).collect();
+        Self(folder.join(Digest::of(names.join(" ")).to_string()))
+    }
+
+    pub fn tips(&self) -> impl Iterator<Item = GitId> + use<> {
+        let text = fs::read_to_string(&self.0).unwrap_or_default();
+        text.lines().filter_map(|line| line.parse().ok()).collect::<Vec<_>>().into_iter()
+    }
+
+    /// A reader that meets half of it searches further back, which does no harm.
+    pub fn write(&self, tips: &[GitId]) {
+        let text: String = tips.iter().map(|tip| format!("{tip}\n")).collect();
+        drop(self.0.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&self.0, text)));
+    }
+}

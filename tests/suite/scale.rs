@@ -1,0 +1,107 @@
+//! The short cuts that the gate takes with large and old repositories change no answer.
+
+use std::fs;
+
+use countersign::names::Digest;
+
+use crate::support::*;
+
+const LARGE_BYTES: usize = 20 << 20;
+
+/// Commits that add to another delivery's folder.
+fn age_ledger(project: &Project) {
+    let header = format!("commit refs/heads/{LEDGER}\ncommitter A <a@example.com> now\ndata 0\n");
+    let commits = (0..250).map(|number| header.clone() + &put("00/00/other/file.json", &number.to_string()));
+    let is_new = project.git(&format!("branch --list {LEDGER}")).is_empty();
+    let first = if is_new { String::new() } else { format!("{header}from refs/heads/{LEDGER}^0\n") };
+    let script = first + &commits.collect::<String>();
+    project.feed("git", "fast-import --quiet --date-format=now", script).passes();
+}
+
+fn accepted_in_an_old_ledger() -> Project {
+    Project::drafted().after(age_ledger).after(|project| project.take_through(SLUG))
+}
+
+fn notes(project: &Project) -> Vec<std::path::PathBuf> {
+    let folder = fs::read_dir(project.root.join(".git/countersign/searched"));
+    folder.into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
+}
+
+#[test]
+fn a_large_blob_is_hashed_in_little_memory_whether_loose_packed_or_borrowed() {
+    let (project, content) = (Project::drafted(), b"0123456789abcdef".repeat(LARGE_BYTES / 16));
+    project.git("config core.compression 1");
+    project.commit_file("src/large.bin", &content);
+    let hashes_it = |project: &Project| {
+        let arguments = "report password-reset --format json";
+        let capped = project.in_shell(&format!("ulimit -d {}", LARGE_BYTES / 1024), arguments).output().unwrap();
+        Outcome::from(capped).passes().says(&Digest::of(&content).to_string());
+    };
+    hashes_it(&project);
+    project.git("repack -adq --window=0");
+    hashes_it(&project);
+    project.git("clone --quiet --shared --mirror . ../borrower.git");
+    hashes_it(&project.at("borrower.git"));
+}
+
+#[test]
+fn a_large_blob_must_hash_to_its_id() {
+    let project = Project::drafted();
+    project.git("config core.compression 1");
+    let [victim, other] = ["a", "b"].map(|letter| {
+        project.write(&format!("src/{letter}.bin"), letter.repeat(9 << 20));
+        let id = project.git(&format!("hash-object -w src/{letter}.bin"));
+        project.root.join(format!(".git/objects/{}/{}", &id[..2], &id[2..]))
+    });
+    project.commit("Add two large files");
+    project.run("approval-subject password-reset spec").passes();
+    fs::remove_file(&victim).and_then(|()| fs::copy(other, victim)).unwrap();
+    project.run("approval-subject password-reset spec").cannot_judge("does not hash to its id");
+}
+
+#[test]
+fn a_huge_folder_hides_neither_a_change_nor_a_collision() {
+    let project = Project::new();
+    let files: String = (0..3000).map(|number| put(&format!("src/file-{number}.py"), "")).collect();
+    let header = "commit refs/heads/main\ncommitter A <a@example.com> now\ndata 0\nfrom refs/heads/main^0\n";
+    project.feed("git", "fast-import --quiet --date-format=now", format!("{header}{files}")).passes();
+    project.git("reset --quiet --hard");
+    project.draft();
+    project.take_through(SLUG);
+    project.copy().after(|it| it.commit_file("src/file-1500.py", "edited")).merge_check().blocks("approval-stale");
+    project.after(|it| it.commit_file("src/File-1500.py", "")).merge_check().blocks("path-collision");
+}
+
+#[test]
+fn a_record_that_is_deleted_after_a_search_was_noted_is_still_found() {
+    let project = accepted_in_an_old_ledger();
+    assert!(notes(&project).is_empty());
+    project.commit_file("src/reset.py", "edited");
+    project.merge_check().blocks("approval-stale");
+    assert_eq!(notes(&project).len(), 1);
+
+    project.git("reset --quiet --hard HEAD~");
+    project.change_ledger(&format!("D {}\n", record_folder()));
+    age_ledger(&project);
+    // The first of these is a long search too, and must not note that nothing was lost.
+    project.merge_check().passes();
+    project.merge_check().passes();
+}
+
+#[test]
+fn a_false_note_cannot_hide_a_withdrawal() {
+    let project = accepted_in_an_old_ledger();
+    project.commit_file("src/reset.py", "edited");
+    project.merge_check().blocks("approval-stale");
+    project.git("reset --quiet --hard HEAD~");
+    let note_it_and_delete_the_rest = |project: &Project| {
+        let tip = project.git(&format!("rev-parse {LEDGER}"));
+        project.change_ledger(&format!("D {}\n", record_folder()));
+        fs::write(&notes(project)[0], tip).unwrap();
+    };
+    project.copy().after(note_it_and_delete_the_rest).merge_check().passes();
+
+    project.withdraw("acceptance", "qa").passes();
+    project.change_ledger(&format!("D {}\n", project.record("withdrawal").0));
+    project.after(note_it_and_delete_the_rest).merge_check().blocks("approval-withdrawn");
+}
