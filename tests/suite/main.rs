@@ -23,6 +23,7 @@ mod guides;
 mod history;
 mod keys;
 mod language;
+mod layers;
 mod ledger;
 mod local;
 mod manual;
