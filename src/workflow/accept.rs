@@ -17,6 +17,7 @@ use crate::{
     say,
     subject::Manifest,
     text::listed,
+    wording::differences,
 };
 
 /// What one local acceptance is about.
@@ -136,8 +137,7 @@ impl Inspection<'_> {
         }
         let shown = self.shown(&presented.matter, code);
         let pairs = presented.offers.iter().map(|offer| &offer.manifest).zip(&shown);
-        let changed: BTreeSet<String> =
-            pairs.flat_map(|(now, then)| now.differences(then).names().collect::<Vec<_>>()).collect();
+        let changed: BTreeSet<String> = pairs.flat_map(|(now, then)| differences(now, then)).collect();
         let cause = if changed.is_empty() {
             "nothing here shows that".into()
         } else {

@@ -79,7 +79,7 @@ fn a_second_signature_in_the_envelope_does_not_hide_the_first() {
 
 #[test]
 fn keys_are_judged_by_todays_policy() {
-    blocked_after(&[KeyRevoked], |world| world.policy().revoked_keys.push(QA.key().fingerprint()));
+    blocked_after(&[KeyRevoked], |world| _ = world.policy().revoked_keys.insert(QA.key().fingerprint()));
     blocked_after(&[SignerUnknown], |world| world.policy().signers.retain(|it| it.identity != QA.identity()));
     blocked_after(&[KeyNotHardware; 3], |world| world.policy().require_hardware_keys = true);
 
@@ -257,7 +257,7 @@ fn nobody_withdraws_what_another_signed_or_signed_elsewhere() {
 #[test]
 fn a_withdrawal_outlives_its_key() {
     let mut world = World::accepted();
-    world.policy().revoked_keys.push(STRANGER.key().fingerprint());
+    world.policy().revoked_keys.insert(STRANGER.key().fingerprint());
     world.withdraw("acceptance", STRANGER).passes();
     world.clone().withdraw("acceptance", Who { name: QA.name, ..STRANGER }).blocks(&[ApprovalWithdrawn]);
 
