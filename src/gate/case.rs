@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::LazyLock};
 use super::{Chain, CriterionResult, Delivery, Finding, Gate, Stage, Step, Unreadable, When, plan_rules, spec_rules};
 use crate::{
     documents::paths,
-    names::{Digest, Phase, PhaseKind, RepoPath, Timestamp},
+    names::{Capability, Digest, Phase, PhaseKind, RepoPath, Timestamp},
     policy::{Lane, Policy},
     record::{Receipt, Records},
     subject::{Change, Realm},
@@ -109,8 +109,14 @@ impl<'a> Case<'a> {
     pub fn touched(&self) -> impl Iterator<Item = &RepoPath> {
         let listed = self.delivery.requirements.iter().map(|edit| &edit.capability);
         let capabilities: BTreeSet<_> = listed.chain(&self.delivery.spec.content.capability).collect();
+        // In a batch, a living spec that it only names may be another delivery's edit. One that is nobody's stays its own.
+        let is_anothers = |capability: &Capability| {
+            let mut others = self.gate.candidate.deliveries.iter().filter(|other| other.slug != self.delivery.slug);
+            !self.delivery.edits(capability) && others.any(|other| other.edits(capability))
+        };
+        let own = capabilities.into_iter().filter(move |capability| !is_anothers(capability));
         let changed = |capability| self.gate.candidate.branch.change.get(&paths::living_spec(capability));
-        self.change.paths().chain(capabilities.into_iter().filter_map(changed).map(|entry| &entry.path))
+        self.change.paths().chain(own.filter_map(changed).map(|entry| &entry.path))
     }
 
     /// Whether the delivery needs this phase. Only a lane can spare it the spec or the plan.

@@ -136,6 +136,12 @@ impl Delivery {
         requirements.flat_map(|requirement| requirement.criteria.iter().map(move |criterion| (requirement, criterion)))
     }
 
+    /// Whether its spec subject binds a change to this living spec.
+    pub(super) fn edits(&self, capability: &Capability) -> bool {
+        (self.outside.is_some() && self.spec.content.capability.as_ref() == Some(capability))
+            || self.requirements.iter().any(|edit| edit.capability == *capability && edit.is_change())
+    }
+
     pub fn spec_manifest(&self, realm: Realm<'_>) -> Manifest {
         let mut manifest =
             Manifest::new(Phase::Spec).within(realm, &self.slug).with(Part::File(&self.spec.path), self.spec.digest);
