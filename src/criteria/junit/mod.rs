@@ -49,7 +49,7 @@ enum Cause {
     SecondDocument,
     #[error("the XML is not well-formed: {0:.200}")]
     Malformed(String),
-    #[error("the report is larger than the limit of {} MB", MAX_REPORT_BYTES >> 20)]
+    #[error("the report is larger than the limit of {} MiB", MAX_REPORT_BYTES >> 20)]
     TooLarge,
     #[error("elements are nested deeper than the limit of {MAX_DEPTH}")]
     TooDeep,

@@ -8,6 +8,8 @@ use bstr::ByteSlice;
 pub(super) const STRING: u8 = b'"';
 /// How far ahead the end of a character or a regular expression is sought.
 const MAX_LITERAL_BYTES: usize = 400;
+/// A name is copied for each test and citation below it. One that is cut short here is found in no report.
+const MAX_NAME_BYTES: usize = 1000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Language {
@@ -73,7 +75,7 @@ impl<'a> Code<'a> {
     /// The identifier that starts at `at`, which may be empty.
     pub fn word(&self, at: usize) -> &str {
         let rest = self.bare.get(at..).unwrap_or_default();
-        rest[..rest.iter().take_while(|&&byte| is_word(byte)).count()].to_str().unwrap_or_default()
+        rest[..rest.iter().take(MAX_NAME_BYTES).take_while(|&&byte| is_word(byte)).count()].to_str().unwrap_or_default()
     }
 
     /// The identifiers in a stretch of code, each with its offset.
@@ -85,7 +87,7 @@ impl<'a> Code<'a> {
     /// The content of the string that starts at `at`, less its escapes, and where it ends.
     pub fn string(&self, at: usize) -> Option<(String, usize)> {
         let end = at + self.bare.get(at..)?.iter().take_while(|&&byte| byte == STRING).count();
-        let inside = self.text.get(at + 1..end.checked_sub(1)?)?.to_str_lossy();
+        let inside = self.text.get(at + 1..end.checked_sub(1)?.min(at + 1 + MAX_NAME_BYTES))?.to_str_lossy();
         let mut chars = inside.chars();
         let plain = std::iter::from_fn(|| chars.next().and_then(|c| if c == '\\' { chars.next() } else { Some(c) }));
         Some((plain.collect(), end))

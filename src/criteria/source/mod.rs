@@ -76,10 +76,16 @@ pub fn may_hold_tests(file: &RepoPath) -> bool {
 /// Every test of a file, with its lines.
 pub fn tests_in(file: &RepoPath, text: &[u8]) -> Vec<(SourceTest, RangeInclusive<usize>)> {
     let Some(language) = Language::of(file.file_name()) else { return Vec::new() };
+    let text = without_bom(text);
     let line_ends: Vec<usize> = text.find_iter("\n").collect();
     let line = |at: usize| 1 + line_ends.partition_point(|&end| end < at);
     let spans = spans(&Code::of(text, language), text).into_iter();
     spans.map(|Span { range, test, .. }| (test, line(range.start)..=line(range.end.saturating_sub(1)))).collect()
+}
+
+/// The mark would otherwise be read as the start of the first word.
+fn without_bom(text: &[u8]) -> &[u8] {
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }
 
 /// A test, and where it is.
@@ -149,6 +155,7 @@ impl Scanner {
 
     /// The citations in comments, in strings and in the names of tests, in the order of the text.
     pub fn scan(&self, path: impl FnOnce() -> RepoPath, text: &[u8]) -> Vec<Citation> {
+        let text = without_bom(text);
         let mentions = self.mentions(text);
         if mentions.is_empty() || text.iter().take(1024).any(|&byte| byte == 0) {
             return Vec::new();

@@ -180,3 +180,19 @@ fn a_test_that_is_commented_out_does_not_lend_its_citation_to_the_next() {
     assert_eq!(cited("test_a.py", "# def test_a():\n#     'AC-1'\ndef test_b():\n    pass\n"), ["AC-1 -"]);
     assert_eq!(cited("a.rs", "// #[test]\n// fn a() {} // AC-1\n#[test]\nfn b() {}\n"), ["AC-1 -"]);
 }
+
+#[test]
+fn a_byte_order_mark_hides_nothing_on_the_first_line() {
+    let scanner = super::Scanner::new([&"AC-1".parse().unwrap()]).unwrap();
+    for (file, text) in [
+        ("test_a.py", "def test_ac_1(): pass\n"),
+        ("a.test.js", "describe('a', () => { it('AC-1', () => {}) })\n"),
+        ("a_test.go", "package a\nfunc TestAC_1(t *testing.T) {}\n"),
+    ] {
+        let (file, marked) = (crate::names::RepoPath::new(file), format!("\u{feff}{text}"));
+        let read =
+            |text: &str| (scanner.scan(|| file.clone(), text.as_bytes()), super::tests_in(&file, text.as_bytes()));
+        assert!(read(text).0[0].test.is_some());
+        assert_eq!(read(&marked), read(text));
+    }
+}
