@@ -154,16 +154,10 @@ struct Declared {
     manual: bool,
 }
 
-/// A section's title is copied into each of its requirements, so its length is bounded.
-const MAX_SECTION_TITLE_BYTES: usize = 2000;
-
 fn headings<'l, 'a>(lines: &'l [Line<'a>]) -> Result<Vec<Heading<'l, 'a>>, Problem> {
     let (mut headings, mut seen) = (Vec::new(), HashMap::new());
     for line in lines {
         match line.block {
-            Block::Heading { level: 2, .. } if line.text().len() > MAX_SECTION_TITLE_BYTES => {
-                return Err(line.problem(format!("this heading is longer than {MAX_SECTION_TITLE_BYTES} bytes")));
-            }
             Block::Heading { level, .. } => {
                 let declared = declared(level, line.text()).map_err(|message| line.problem(message))?;
                 if let Some(Declared { id, .. }) = &declared

@@ -11,6 +11,8 @@ use super::{Problem, inline, source};
 
 /// Far above real use. It bounds memory, which follows the number of lines rather than of bytes.
 const MAX_LINES: usize = 500_000;
+/// A heading is read again for each thing below it, and a section's is copied into each of its requirements.
+const MAX_HEADING_BYTES: usize = 2000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Block {
@@ -91,12 +93,16 @@ impl Line<'_> {
 /// Reads a document, or a part of one whose first line has the number `first`.
 pub(super) fn lines(text: &str, first: usize) -> Result<Vec<Line<'_>>, Problem> {
     source::check_lines(text)?;
-    if source::line_at(text.as_bytes(), text.len()) > MAX_LINES {
+    if (first - 1) + text.lines().count() > MAX_LINES {
         return Err(Problem::new(format!("the file has more than {MAX_LINES} lines")));
     }
     let layout = Layout::of(text)
         .map_err(|(offset, message)| Problem::at(first - 1 + source::line_at(text.as_bytes(), offset), message))?;
-    Ok(layout.lines(text, first))
+    let lines = layout.lines(text, first);
+    match lines.iter().find(|line| line.heading().is_some_and(|(_, title)| title.len() > MAX_HEADING_BYTES)) {
+        Some(line) => Err(line.problem(format!("this heading is longer than {MAX_HEADING_BYTES} bytes"))),
+        None => Ok(lines),
+    }
 }
 
 /// Reads again a part of a document that has been read once. Most parts hide nothing and need no parser.

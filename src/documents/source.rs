@@ -70,7 +70,7 @@ pub(super) fn excerpt(text: &str) -> String {
 
 fn check_size(bytes: &[u8]) -> Result<(), Problem> {
     if bytes.len() > MAX_DOCUMENT_BYTES {
-        return Err(Problem::new(format!("the file is larger than {} MB", MAX_DOCUMENT_BYTES >> 20)));
+        return Err(Problem::new(format!("the file is larger than the limit of {} MiB", MAX_DOCUMENT_BYTES >> 20)));
     }
     Ok(())
 }

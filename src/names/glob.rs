@@ -4,6 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Invalid, RepoPath};
 
+/// Compiling a pattern takes some hundred times its length in memory.
+const MAX_PATTERN_BYTES: usize = 1000;
+const MAX_LIST_BYTES: usize = 256 << 10;
+
 /// Path patterns, from the repository's root: `*` stays within a folder, `**` crosses folders, case matters.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]
@@ -15,6 +19,10 @@ pub struct Globs {
 impl Globs {
     pub fn new(patterns: impl IntoIterator<Item = impl Into<String>>) -> Result<Self, Invalid> {
         let patterns: Vec<String> = patterns.into_iter().map(Into::into).collect();
+        if patterns.iter().map(String::len).sum::<usize>() > MAX_LIST_BYTES {
+            let expected = format!("a list of patterns within the limit of {MAX_LIST_BYTES} bytes");
+            return Err(Invalid::new(&patterns.join(", "), expected));
+        }
         let globs = patterns.iter().map(|pattern| compile(pattern)).collect::<Result<Vec<_>, _>>()?;
         let set = GlobSet::new(globs)
             .map_err(|error| Invalid::new(&patterns.join(", "), format!("a usable list of patterns: {error}")))?;
@@ -37,6 +45,9 @@ impl Globs {
 
 /// People write `./src/**`, `/src/**` and `src/` and mean the same folder.
 fn compile(pattern: &str) -> Result<globset::Glob, Invalid> {
+    if pattern.len() > MAX_PATTERN_BYTES {
+        return Err(Invalid::new(pattern, format!("a path pattern within the limit of {MAX_PATTERN_BYTES} bytes")));
+    }
     let rooted = pattern.strip_prefix("./").or_else(|| pattern.strip_prefix('/')).unwrap_or(pattern);
     if rooted.is_empty() || rooted.split('/').any(|part| part == "..") {
         return Err(Invalid::new(pattern, "a path pattern inside the repository"));

@@ -248,7 +248,7 @@ fn parse_tells_reports_from_specs_and_refuses_bad_input() {
     parse("<testsuites/>").cannot_judge("no test cases");
     parse(r#"{"criteria": ["a"], "criteria": []}"#).cannot_judge("duplicate field");
     parse("# Requirements\n\nTo come.\n").cannot_judge("no requirement or criterion");
-    parse(&"- a\n".repeat(5 << 20)).cannot_judge("larger than 16 MB");
+    parse(&"- a\n".repeat(5 << 20)).cannot_judge("limit of 16 MiB");
 }
 
 #[test]

@@ -17,6 +17,10 @@ use super::{
 };
 use crate::names::{Globs, RepoPath};
 
+const MAX_RULES: usize = 1000;
+/// A short regular expression can compile to megabytes.
+const MAX_PATTERNS: usize = 100;
+
 /// The default stands for a project with no contract.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Contract {
@@ -39,11 +43,16 @@ pub enum ContractRule {
 
 impl Contract {
     pub fn parse(bytes: &[u8]) -> Result<Self, Problem> {
-        let mut rules = Vec::new();
+        let (mut rules, mut patterns) = (Vec::new(), 0);
         for line in markdown::lines(source::utf8(bytes)?, 1)? {
             if line.block == (Block::Code { rules: true }) {
                 if !line.text().starts_with('#') {
                     rules.push(line.text().parse().map_err(|problem: Problem| line.problem(problem.message))?);
+                    patterns += usize::from(matches!(rules.last(), Some(ContractRule::ForbidPattern { .. })));
+                }
+                if rules.len() > MAX_RULES || patterns > MAX_PATTERNS {
+                    let limit = format!("{MAX_RULES} rules, of which {MAX_PATTERNS} may be forbid-pattern");
+                    return Err(line.problem(format!("this rule is past the limit of {limit}")));
                 }
             } else if looks_like_rule(&line) {
                 return Err(

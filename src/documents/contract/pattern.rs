@@ -6,6 +6,7 @@ use crate::documents::{Problem, source};
 
 /// Enough to act on; the first already blocks.
 const MAX_LINES_REPORTED: usize = 20;
+const MAX_BYTES: usize = 2000;
 
 /// A regular expression in which `^` and `$` match at every line.
 #[derive(Debug, Clone)]
@@ -13,6 +14,12 @@ pub struct Pattern(Regex);
 
 impl Pattern {
     pub(super) fn new(text: &str) -> Result<Self, Problem> {
+        if text.len() > MAX_BYTES {
+            return Err(Problem::new(format!(
+                "{} is longer than the limit of {MAX_BYTES} bytes",
+                source::excerpt(text)
+            )));
+        }
         RegexBuilder::new(text).multi_line(true).crlf(true).build().map(Self).map_err(|error| {
             let report = error.to_string();
             let cause = report.rsplit("error: ").next().unwrap_or_default();

@@ -1,6 +1,10 @@
 //! A requirement or a criterion, and how it comes by its id and its hash.
 
-use std::{collections::HashMap, fmt, str::FromStr};
+use std::{
+    collections::{HashMap, HashSet},
+    fmt,
+    str::FromStr,
+};
 
 use bstr::ByteSlice;
 use schemars::JsonSchema;
@@ -157,15 +161,24 @@ impl fmt::Display for Assertion {
 
 /// Gives ids to clauses that have none. An id follows from a name, so moving or inserting clauses changes no other.
 #[derive(Default)]
-pub(super) struct Namer(HashMap<Digest, usize>);
+pub(super) struct Namer {
+    repeats: HashMap<Digest, usize>,
+    given: HashSet<Id>,
+}
 
 impl Namer {
     pub fn name(&mut self, prefix: &str, names: &[&str]) -> Option<Id> {
         let names: Vec<String> = names.iter().map(|name| wording(name).to_lowercase()).collect();
         let name = Digest::of(format!("{prefix}\n{}", names.join("\n")));
-        let repeats = self.0.entry(name).and_modify(|count| *count += 1).or_default();
-        let digest = if *repeats == 0 { name } else { Digest::of(format!("{name}{repeats}")) };
-        // An id is found in a test's name only if it holds a digit.
-        format!("{prefix}-{}{digest:.7}", digest.as_bytes()[31] % 10).parse().ok()
+        // Ids are short, so among thousands two names can have the same one. The later then counts as a repeat.
+        loop {
+            let repeats = self.repeats.entry(name).and_modify(|count| *count += 1).or_default();
+            let digest = if *repeats == 0 { name } else { Digest::of(format!("{name}{repeats}")) };
+            // An id is found in a test's name only if it holds a digit.
+            let id: Id = format!("{prefix}-{}{digest:.7}", digest.as_bytes()[31] % 10).parse().ok()?;
+            if self.given.insert(id.clone()) {
+                return Some(id);
+            }
+        }
     }
 }

@@ -433,3 +433,10 @@ fn a_table_needs_no_outer_bars() {
     let spec = read("ID | Text\n---|---\nR-01 | It lends\nT-01 | A scan lends\nT-02 | A card lends\n");
     assert_eq!((ids(&spec.requirements), ids(&spec.criteria)), (vec!["R-01"], vec!["T-01", "T-02"]));
 }
+
+#[test]
+fn two_criteria_whose_made_up_ids_collide_are_both_read() {
+    let first_id = |text: &str| read(&format!("- {text}\n")).criteria.remove(0).id;
+    assert_eq!(first_id("a51971"), first_id("a64739"));
+    assert_eq!(read("- a51971\n- a64739\n").criteria.len(), 2);
+}

@@ -87,7 +87,7 @@ fn unreadable_bytes_are_refused_with_the_cause() {
     assert_refused(LivingSpec::parse(&utf16("# a")), 1, "UTF-8");
     assert_refused(LivingSpec::parse(b"# a\nb\0"), 2, "NUL");
     assert_refused(LivingSpec::parse(b"# a\nb\r### REQ-1: c"), 2, "carriage return");
-    assert!(Plan::parse(&vec![b'a'; MAX_DOCUMENT_BYTES + 1]).unwrap_err().message.contains("16 MB"));
+    assert!(Plan::parse(&vec![b'a'; MAX_DOCUMENT_BYTES + 1]).unwrap_err().message.contains("16 MiB"));
     assert!(Plan::parse(&vec![b'\n'; 600_000]).unwrap_err().message.contains("lines"));
 }
 
