@@ -3,21 +3,23 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Branch, Delivery, Files, Finding, Side, SpecEdit, Unreadable,
+    Branch, Code, Delivery, Files, Finding, Side, SpecEdit, Unreadable,
     delivery::LivingSpecs,
     document::{self, Reading},
 };
 use crate::{
     documents::{Config, Contract, Place, Spec, paths},
     names::{RepoPath, Slug},
-    wording,
+    text::listed,
 };
+
+const UPDATE_BRANCH: &str = "Update the branch: rebase it, or merge the base into it.";
 
 /// A branch with its documents read. It depends on neither the policy nor any record.
 #[derive(Debug, Clone)]
 pub struct Candidate {
     pub branch: Branch,
-    /// The base's settings. The branch's own copy has no say.
+    /// The base's settings. The branch's own copy has a say only where it mends a base's that cannot be read.
     pub config: Config,
     pub deliveries: Vec<Delivery>,
     /// The claimed deliveries whose `spec.md` cannot be read.
@@ -50,10 +52,15 @@ impl Candidate {
         if changes(paths::config()) {
             findings.extend(config(Side::Head)?.err().map(|fault| *fault));
         }
-        let config = config(Side::Base)?.unwrap_or_else(|fault| {
-            findings.push(*fault);
-            None
-        });
+        let config = match config(Side::Base)? {
+            Ok(config) => config,
+            Err(_) if only_mends_config(&branch) => config(Side::Head)?.unwrap_or_default(),
+            Err(fault) => {
+                let remedy = "Mend it in a delivery that changes nothing else, and land that first.".into();
+                findings.push(Finding { remedy, ..*fault });
+                None
+            }
+        };
         let mut candidate = Self {
             config: config.map(|document| document.content).unwrap_or_default(),
             base_contract: contract(Side::Base)?,
@@ -83,10 +90,15 @@ impl Candidate {
                     living.insert(capability, edit);
                 }
                 Place::Spec(slug) | Place::Plan(slug) | Place::InDelivery(slug) if is_closed(&slug, files)? => {
-                    self.findings.push(wording::delivery_closed(&slug, path));
+                    let message = format!("{slug} is already on the base, so {path} can no longer change");
+                    let remedy = "Undo the edit, and make a new delivery for further work.";
+                    self.findings.push(Finding::new(Code::DeliveryClosed, path, message, remedy).of(&slug));
                 }
                 Place::Spec(slug) | Place::Plan(slug) => drop(claims.insert(slug)),
-                Place::InDelivery(_) | Place::Misplaced => self.findings.push(wording::stray_file(path)),
+                Place::InDelivery(_) | Place::Misplaced => {
+                    let message = format!("{path} is not a living spec, a spec.md or a plan.md in a plain folder");
+                    self.findings.push(Finding::new(Code::StrayFile, path, message, "Remove it, or move it."));
+                }
                 Place::Config | Place::Contract | Place::Decision(_) | Place::OtherOwn | Place::Project => {}
             }
         }
@@ -106,14 +118,22 @@ impl Candidate {
                         whole_files.push(path);
                         continue;
                     };
-                    let both = ours.clash(&theirs);
-                    self.findings.extend((!both.is_empty()).then(|| wording::parts_changed_on_base(path, &both)));
+                    if let Some(both) = ours.clash(&theirs) {
+                        let message = format!("{path}: the branch and the base have both changed {both}");
+                        self.findings.push(Finding::new(Code::ChangedOnBase, path, message, UPDATE_BRANCH));
+                    }
                 }
                 _ => whole_files.push(path),
             }
         }
-        self.findings.extend((!whole_files.is_empty()).then(|| wording::changed_on_base(&whole_files)));
-        self.findings.extend(self.branch.collisions.iter().map(|(added, other)| wording::path_collision(added, other)));
+        if let Some(first) = whole_files.first() {
+            let message = format!("the branch and the base have both changed {}", listed(&whole_files));
+            self.findings.push(Finding::new(Code::ChangedOnBase, first, message, UPDATE_BRANCH));
+        }
+        for (added, other) in &self.branch.collisions {
+            let message = format!("{added} and {other} are one path where letter case or Unicode form is ignored");
+            self.findings.push(Finding::new(Code::PathCollision, added, message, "Rename one of them."));
+        }
         Ok(())
     }
 
@@ -152,6 +172,12 @@ impl Candidate {
     }
 }
 
+/// Such a branch may be judged under its own settings, since nothing else merges under them.
+fn only_mends_config(branch: &Branch) -> bool {
+    let is_mending = |path| matches!(Place::of(path), Place::Config | Place::Spec(_) | Place::Plan(_));
+    branch.change.get(&paths::config()).is_some() && branch.change.paths().all(is_mending)
+}
+
 fn is_closed(slug: &Slug, files: &dyn Files) -> Result<bool, Unreadable> {
     let folder = paths::delivery(slug);
     Ok(files.exists(Side::Base, &folder)? || files.exists(Side::Fork, &folder)?)
@@ -162,7 +188,9 @@ fn missing_deliveries(spec: &Spec, claims: &BTreeSet<Slug>, files: &dyn Files) -
     let mut findings = Vec::new();
     for needed in spec.depends_on.iter().filter(|slug| !claims.contains(slug)).chain(&spec.reverts) {
         if !files.exists(Side::Fork, &paths::delivery(needed))? {
-            findings.push(wording::prerequisite_missing(needed));
+            let message = format!("it builds on {needed}, which has not landed in this branch's history");
+            let remedy = format!("Land {needed} first, then update the branch.");
+            findings.push(Finding::new(Code::PrerequisiteMissing, needed, message, remedy));
         }
     }
     Ok(findings)

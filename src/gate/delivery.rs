@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::{Branch, Document, Files, Finding, RequirementEdit, Side, SpecEdit, Unreadable, document::require};
+use super::{
+    Branch, Code, Document, Files, Finding, RequirementEdit, Side, SpecEdit, Unreadable,
+    document::{self, require},
+};
 use crate::{
     documents::{Assertion, Criterion, Decision, Place, Plan, Requirement, Spec, Specification, paths},
     names::{Capability, Digest, Id, Phase, RepoPath, Slug},
     subject::{Change, Manifest, Part, Realm},
-    wording,
 };
 
 #[derive(Debug, Clone)]
@@ -38,6 +40,12 @@ pub struct Delivery {
 }
 
 pub(super) type LivingSpecs = BTreeMap<Capability, Result<SpecEdit, Box<Finding>>>;
+
+impl Document<Decision> {
+    pub(super) fn unfinished(&self) -> Vec<Finding> {
+        document::faults(Code::Unfinished, &self.path, &self.content.unfinished, "Finish the decision.")
+    }
+}
 
 impl Delivery {
     pub(super) fn read(
@@ -91,7 +99,9 @@ impl Delivery {
                 Some(RequirementEdit { capability, id, before: before.cloned(), after: after.cloned() })
             });
             let Some(first) = found.next() else {
-                let dangling = || wording::requirement_undeclared(&self.spec.path, id);
+                let message = format!("{} lists {id}, which its living spec does not declare", self.spec.path);
+                let remedy = "Write the requirement in the capability's living spec, or correct the id.";
+                let dangling = || Finding::new(Code::IdDangling, id, message, remedy);
                 self.spec_faults.push(unreadable.map_or_else(dangling, |fault| Finding::clone(fault)));
                 continue;
             };
@@ -115,13 +125,13 @@ impl Delivery {
         let mut taken: BTreeMap<Id, RepoPath> = on_base.iter().filter_map(with_id).collect();
         for (id, path) in added {
             if let Some(other) = taken.insert(id.clone(), path.clone()) {
-                self.decision_faults.push(wording::decision_id_taken(&id, &path, &other));
+                let message = format!("{path} reuses the id of {other}");
+                self.decision_faults.push(Finding::new(Code::IdRepeated, id, message, "Give it the next free number."));
                 continue;
             }
             match require(files, path, |bytes| Decision::parse(id, bytes))? {
                 Ok(decision) => {
-                    self.decision_faults
-                        .extend(wording::unfinished_decision(&decision.path, &decision.content.unfinished));
+                    self.decision_faults.extend(decision.unfinished());
                     self.decisions.push(decision);
                 }
                 Err(fault) => self.decision_faults.push(*fault),
@@ -134,12 +144,6 @@ impl Delivery {
     pub fn criteria(&self) -> impl Iterator<Item = (&Requirement, &Criterion)> {
         let requirements = self.requirements.iter().filter_map(|edit| edit.after.as_ref()).chain(&self.sourced);
         requirements.flat_map(|requirement| requirement.criteria.iter().map(move |criterion| (requirement, criterion)))
-    }
-
-    /// Whether its spec subject binds a change to this living spec.
-    pub(super) fn edits(&self, capability: &Capability) -> bool {
-        (self.outside.is_some() && self.spec.content.capability.as_ref() == Some(capability))
-            || self.requirements.iter().any(|edit| edit.capability == *capability && edit.is_change())
     }
 
     pub fn spec_manifest(&self, realm: Realm<'_>) -> Manifest {

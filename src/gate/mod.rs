@@ -7,8 +7,6 @@
 //!    `acceptance`, and the `receipt`. `authority` and `forge` decide whose records count, and `quorum` whether
 //!    they are enough.
 //! 3. [`Gate::judge`] then accounts for every entry of the branch change. Anything left over blocks.
-//!
-//! Every rule is here. The messages and remedies are in `wording`, which decides nothing.
 
 mod acceptance;
 mod authority;
@@ -19,6 +17,7 @@ mod delivery;
 mod document;
 mod evidence;
 mod facts;
+mod finding;
 mod forge;
 mod living;
 mod plan_rules;
@@ -40,13 +39,12 @@ pub use contract::audit;
 pub use delivery::Delivery;
 pub use document::Document;
 pub use facts::{Authored, Branch, Files, Node, Side, Unreadable};
+pub use finding::{Code, Finding};
 pub use living::{RequirementEdit, SpecEdit};
 pub use pointer::{Pointed, references};
 pub use promotion::Edits;
 pub use strength::{strength_faults, strength_rule};
-pub use verdict::{Chain, CriterionResult, Outcome, Signature, Stage, Step, Verdict};
-
-pub use crate::wording::{Code, Finding, Rejected};
+pub use verdict::{Chain, CriterionResult, Outcome, Rejected, Signature, Stage, Step, Verdict};
 
 use std::{
     borrow::Cow,
@@ -55,12 +53,12 @@ use std::{
 
 use self::case::Case;
 use crate::{
-    documents::{Place, TrustSetting},
+    documents::{Place, TrustSetting, paths},
     names::{Identity, Phase, RepoPath, Slug, Timestamp},
     policy::{Key, Policy},
     record::{Evidence, Records},
     subject::Change,
-    wording,
+    text::listed,
 };
 
 /// The records found for each claimed delivery.
@@ -112,7 +110,7 @@ impl Gate<'_> {
 
     /// The chain as a new signer is offered it: on all that the scope matches, with the newest review.
     pub fn offer(&self, delivery: &Delivery) -> Result<Chain, Unreadable> {
-        Case { is_offer: true, ..Case::new(*self, delivery, &delivery.change) }.chain()
+        Case::new(*self, delivery, &delivery.change).offering().chain()
     }
 
     /// The identity that `key` signs `phase` as, if the gate would count its approval.
@@ -172,11 +170,17 @@ impl Gate<'_> {
 
     fn on_change(&self, delivery: &Delivery, change: &Change) -> Result<Chain, Unreadable> {
         let case = Case::new(*self, delivery, change);
-        if case.has_landed() { case.chain_as_of_receipt() } else { case.chain() }
+        match self.when {
+            When::Now(_) => case.chain(),
+            When::Promoted(_) | When::Audited(_) => case.chain_as_of_receipt(),
+        }
     }
 
     pub fn missing_policy(&self) -> Option<Finding> {
-        (self.policy.is_none() && self.candidate.config.trust == TrustSetting::Required).then(wording::policy_required)
+        (self.policy.is_none() && self.candidate.config.trust == TrustSetting::Required).then(|| {
+            let remedy = "Pass --policy and --policy-sha256, or set COUNTERSIGN_POLICY and COUNTERSIGN_POLICY_SHA256.";
+            Finding::new(Code::PolicyRequired, paths::config(), "the base requires a trust policy", remedy)
+        })
     }
 
     /// Under a policy, exemptions come from the policy alone.
@@ -193,7 +197,12 @@ impl Gate<'_> {
             return None;
         }
         let paths: Vec<&RepoPath> = rest.paths().filter(|path| !self.is_exempt(path)).collect();
-        (!paths.is_empty()).then(|| wording::out_of_scope(&paths, !deliveries.is_empty()))
+        let message = format!("no delivery's scope covers {}", listed(&paths));
+        let remedy = match deliveries.as_slice() {
+            [] => "Describe the change in a delivery, with `countersign new`.",
+            _ => "Add the paths to the plan's scope, or take them out of the branch.",
+        };
+        Some(Finding::new(Code::OutOfScope, paths.first()?, message, remedy))
     }
 }
 
