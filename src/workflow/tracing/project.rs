@@ -131,10 +131,9 @@ impl Project {
         Ok(all.map(|path| (path.clone(), self.on_disk(&path))).collect())
     }
 
-    /// The ids that the criteria of a delivery's sources have among all of the project's specs, where those differ.
+    /// The ids that a delivery's criteria have among all of the project's specs, where those differ.
     pub(super) fn cited_as(&self, own: &[SpecFile]) -> Result<BTreeMap<Id, Id>> {
-        let sourced = || criteria(own).filter(|(file, _)| !is_living(file));
-        if sourced().next().is_none() {
+        if criteria(own).next().is_none() {
             return Ok(BTreeMap::new());
         }
         // Somebody else's unreadable draft declares nothing, and must not stop this delivery.
@@ -142,7 +141,7 @@ impl Project {
         found.extend(own.iter().map(|file| (file.path.clone(), self.on_disk(&file.path))));
         let all = reconciled(found.into_iter().flat_map(read_one).collect());
         let by_place = by_place(&all);
-        let pairs = sourced().filter_map(|(file, it)| Some((&it.id, *by_place.get(&(file, it.line, it.hash))?)));
+        let pairs = criteria(own).filter_map(|(file, it)| Some((&it.id, *by_place.get(&(file, it.line, it.hash))?)));
         Ok(pairs.filter(|(own, whole)| own != whole).map(|(own, whole)| (own.clone(), whole.clone())).collect())
     }
 

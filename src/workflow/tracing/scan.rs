@@ -13,6 +13,7 @@ use ignore::{WalkBuilder, WalkState};
 use super::{Project, SpecFile};
 use crate::{
     criteria::{Citation, Scanner},
+    documents::{Specification, paths},
     gate::Delivery,
     names::{Id, RepoPath},
     workflow::{Error, Result, files},
@@ -26,7 +27,11 @@ pub(super) const FOREIGN_FOLDERS: [&str; 3] = [".git", "node_modules", "site-pac
 pub fn citing_tests(root: &Path, delivery: &Delivery) -> Result<(Vec<Citation>, BTreeMap<Id, Id>)> {
     let project = Project { root: root.into() };
     let sources = delivery.sources.iter().map(|it| SpecFile { path: it.path.clone(), spec: it.content.clone() });
-    let cited_as = project.cited_as(&sources.collect::<Vec<_>>())?;
+    let living = delivery.requirements.iter().map(|edit| SpecFile {
+        path: paths::living_spec(&edit.capability),
+        spec: Specification::of_living(&edit.after),
+    });
+    let cited_as = project.cited_as(&sources.chain(living).collect::<Vec<_>>())?;
     let ids: Vec<&Id> = delivery.criteria().map(|(_, it)| cited_as.get(&it.id).unwrap_or(&it.id)).collect();
     Ok((project.tests_citing(ids)?, cited_as))
 }
@@ -56,7 +61,7 @@ pub(super) fn citations(project: &Project, folders: &[PathBuf], scanner: &Scanne
             .and_then(|file| file.take(MAX_SOURCE_BYTES + 1).read_to_end(buffer))
             .map_err(files::at(path))?;
         if buffer.len() as u64 > MAX_SOURCE_BYTES {
-            return Err(files::invalid(path, format!("it is larger than the limit of {} MB", MAX_SOURCE_BYTES >> 20)));
+            return Err(files::invalid(path, format!("it is larger than the limit of {} MiB", MAX_SOURCE_BYTES >> 20)));
         }
         Ok(scanner.scan(|| project.path_of(path), buffer))
     })?;
