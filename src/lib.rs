@@ -57,4 +57,3 @@ pub mod policy;
 pub mod record;
 pub mod subject;
 pub mod text;
-mod wording;

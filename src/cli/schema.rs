@@ -41,7 +41,7 @@ outputs! {
     "audit" => workflow::audit::Audit,
     "bind" => tracing::Bindings,
     "brief" => dossier::strength::Brief,
-    "check" => dossier::status::Checked,
+    "check" => super::gate::Checked<'_>,
     #[cfg(feature = "provider")]
     "comment" => results::Comment,
     "context" => workflow::guide::context::Context,

@@ -34,6 +34,12 @@ use crate::{gate::Unreadable, names::GitId};
 #[error("{0}")]
 pub struct Error(String);
 
+impl Error {
+    pub(crate) fn new(message: String) -> Self {
+        Self(message)
+    }
+}
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 pub struct Repo {

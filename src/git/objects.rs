@@ -24,6 +24,8 @@ const LARGE_TREE: usize = 64;
 const RECENT_TREES: usize = 8;
 /// A tree of this size takes longer to read than a thread takes to start.
 const HUGE_TREE_BYTES: u64 = 64 << 10;
+/// A tree or a commit is read whole, and a small push can hold one that inflates to gigabytes.
+const MAX_TREE_OR_COMMIT_BYTES: u64 = 64 << 20;
 
 /// A handle on the object store. Clones share its caches and take turns; [`Objects::map`] works in parallel.
 #[derive(Clone)]
@@ -147,6 +149,12 @@ impl Objects {
     }
 
     fn read(&self, id: GitId, kind: Kind) -> Result<Vec<u8>> {
+        if kind != Kind::Blob && self.size(id)? > MAX_TREE_OR_COMMIT_BYTES {
+            return Err(Error(format!(
+                "{kind} {id} is larger than the limit of {} MiB",
+                MAX_TREE_OR_COMMIT_BYTES >> 20
+            )));
+        }
         let mut buffer = Vec::new();
         let found =
             self.store().handle.try_find(&to_gix(id), &mut buffer).context(|| format!("cannot read object {id}"))?;

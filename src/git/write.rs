@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     fs::{self, File},
+    io::Write,
     thread,
     time::{Duration, Instant},
 };
@@ -13,7 +14,7 @@ use gix::{
     refs::transaction::{Change, LogChange, PreviousValue, RefEdit},
 };
 
-use super::{Context, Item, Kind, Repo, Result, Tree, from_gix, to_gix};
+use super::{Context, Error, Item, Kind, Repo, Result, Tree, from_gix, to_gix};
 use crate::names::{GitId, RepoPath, Timestamp};
 
 /// Git holds a ref's lock for milliseconds. One that stands this long was left by a process that was killed.
@@ -70,20 +71,29 @@ impl Repo {
         from_gix(self.inner.write_object(commit).context(|| self.cannot_write())?.detach())
     }
 
-    /// Moves a ref, unless it is no longer at `from`.
-    pub fn move_ref(&self, name: &str, from: Option<GitId>, to: GitId, now: Timestamp) -> Result<()> {
+    /// Moves a ref, unless it is no longer at `from`. As git does, it locks that ref alone. gix would lock `packed-refs`
+    /// too, and a lock on that which a killed process left cannot be told from one that `git gc` holds.
+    pub fn move_ref(&self, name: &str, from: Option<GitId>, to: GitId) -> Result<()> {
+        let (folder, cannot) = (self.inner.common_dir(), || format!("cannot move {name}"));
+        gix::refs::FullName::try_from(name).context(cannot)?;
         self.clear_abandoned_lock(name)?;
-        let expected =
-            from.map_or(PreviousValue::MustNotExist, |id| PreviousValue::MustExistAndMatch(to_gix(id).into()));
-        let change = Change::Update { log: LogChange::default(), expected, new: to_gix(to).into() };
-        self.edit_ref(name, change, now)
+        let (patience, sharing) = (ABANDONED_AFTER.into(), self.inner.refs.shared_repository_permissions);
+        let lock =
+            gix::lock::File::acquire_to_update_resource(folder.join(name), patience, Some(folder.into()), sharing);
+        let mut lock = lock.context(cannot)?;
+        if self.ref_target(name)? != from {
+            return Err(Error(format!("{}: something else has just moved it. Try again", cannot())));
+        }
+        writeln!(lock, "{to}").context(cannot)?;
+        lock.commit().map(drop).map_err(|failure| failure.error).context(cannot)
     }
 
     /// Makes a branch at `HEAD`, and points `HEAD` at it.
     pub fn switch_to_new_branch(&self, name: &str, now: Timestamp) -> Result<()> {
         let (branch, head) = (super::branch_ref(name)?, self.resolve("HEAD")?);
         let new = gix::refs::FullName::try_from(branch.as_str()).context(|| format!("cannot make {name}"))?;
-        self.move_ref(&branch, None, head, now)?;
+        let (log, expected) = (LogChange::default(), PreviousValue::MustNotExist);
+        self.edit_ref(&branch, Change::Update { log, expected, new: to_gix(head).into() }, now)?;
         let from = self.current_branch().unwrap_or_else(|| head.to_string());
         self.edit_ref(
             "HEAD",

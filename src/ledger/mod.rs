@@ -4,9 +4,11 @@
 //! name. So finding or adding one reads four small trees, however old the ledger is.
 
 mod note;
+mod opening;
 mod reader;
 mod sync;
 
+pub use opening::open_all;
 pub use reader::{File, Reader};
 pub use sync::{SyncError, Synced};
 
@@ -85,7 +87,7 @@ pub fn append(repo: &Repo, records: &[Sealed], message: &str, now: Timestamp) ->
     if after == before {
         return Ok(());
     }
-    repo.move_ref(LOCAL_REF, tips.local, repo.write_commit(after, parent.as_slice(), message, now)?, now)
+    repo.move_ref(LOCAL_REF, tips.local, repo.write_commit(after, parent.as_slice(), message, now)?)
 }
 
 /// Where a record is stored.

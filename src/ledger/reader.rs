@@ -3,20 +3,23 @@
 use std::{
     collections::{BTreeMap, HashSet},
     path::Path,
-    sync::Arc,
+    sync::{Arc, Mutex, PoisonError, atomic::AtomicUsize},
 };
 
-use super::{RECORD_DEPTH, Tips, folder, note::Note};
+use super::{RECORD_DEPTH, Tips, folder, note::Note, opening::flooded};
 use crate::{
     git::{self, Commit, Item, Kind, Objects},
     names::{GitId, RepoPath, Slug},
-    record::{AnyRecord, Defect, MAX_RECORD_BYTES},
+    record::{Defect, MAX_RECORD_BYTES},
 };
 
 /// How many versions of a folder one thread compares in a row.
 const RUN: usize = 256;
 /// A search of fewer commits than this is not worth a note.
 const LONG_SEARCH: usize = 200;
+
+/// Counting every file that the folder ever held. A few small trees can name millions.
+const MAX_FILES_PER_FOLDER: usize = 200_000;
 
 /// Each method returns only the files that no earlier call returned.
 pub struct Reader {
@@ -34,7 +37,9 @@ pub struct Reader {
 pub struct File {
     pub delivery: Slug,
     pub path: RepoPath,
-    item: Item,
+    pub(super) item: Item,
+    /// The size of its delivery's records that have been opened.
+    pub(super) held: Arc<AtomicUsize>,
 }
 
 /// A folder on the way to a wanted delivery's, or that folder itself.
@@ -45,7 +50,8 @@ struct Folder {
     /// The wanted deliveries at or below it.
     deliveries: Vec<Slug>,
     versions_seen: HashSet<GitId>,
-    files_seen: HashSet<(Vec<u8>, Item)>,
+    files_seen: Mutex<HashSet<(Vec<u8>, Item)>>,
+    held: Arc<AtomicUsize>,
 }
 
 impl Reader {
@@ -153,11 +159,15 @@ impl Reader {
                 let folder = &mut *level[at].0;
                 if leads_to_records(depth, &name, item) {
                     versions_below[at].entry(name).or_default().push(item.id);
-                } else if folder.files_seen.insert((name.clone(), item)) {
+                } else {
                     // Junk above a delivery's folder is reported once, with the first delivery that passes it.
-                    let file =
-                        |delivery: &Slug| File { delivery: delivery.clone(), path: folder.path.join(&name), item };
-                    found.extend(folder.deliveries.first().map(file));
+                    let (path, held) = (folder.path.join(&name), Arc::clone(&folder.held));
+                    found.extend(folder.deliveries.first().cloned().map(|delivery| File {
+                        delivery,
+                        path,
+                        item,
+                        held,
+                    }));
                 }
             }
             let below = level.into_iter().zip(versions_below).flat_map(|((folder, _), mut versions)| {
@@ -165,22 +175,40 @@ impl Reader {
             });
             level = below.collect();
         }
+        // Which thread met a file first must not show.
+        found.sort_unstable_by(|one, other| (&one.path, one.item).cmp(&(&other.path, other.item)));
         Ok(found)
     }
 }
 
 impl Folder {
-    /// What these versions of the folder hold, less the folders that lead only to other deliveries.
+    /// The files in these versions of the folder that have not been seen, and the folders that lead to wanted deliveries.
     fn entries_in(&self, objects: &Objects, versions: &[GitId], depth: usize) -> git::Result<Vec<(Vec<u8>, Item)>> {
         let (mut previous, mut entries) = (Arc::default(), Vec::new());
         for version in versions {
             let tree = objects.tree(*version)?;
-            let matters =
-                |(name, item): &(&[u8], Item)| !leads_to_records(depth, name, *item) || self.below.contains_key(*name);
-            entries.extend(tree.unlike(&previous).filter(matters).map(|(name, item)| (name.to_vec(), item)));
+            for (name, item) in tree.unlike(&previous) {
+                let matters = match leads_to_records(depth, name, item) {
+                    true => self.below.contains_key(name),
+                    false => self.is_new(name, item)?,
+                };
+                entries.extend(matters.then(|| (name.to_vec(), item)));
+            }
             previous = tree;
         }
         Ok(entries)
+    }
+
+    /// Notes a file. Above a delivery's folder it can only be junk, so past the limit it is safe to pass over.
+    fn is_new(&self, name: &[u8], item: Item) -> git::Result<bool> {
+        let (mut seen, file) = (self.files_seen.lock().unwrap_or_else(PoisonError::into_inner), (name.to_vec(), item));
+        match self.deliveries.first() {
+            _ if seen.len() < MAX_FILES_PER_FOLDER => Ok(seen.insert(file)),
+            Some(delivery) if self.below.is_empty() && !seen.contains(&file) => {
+                Err(flooded(delivery, &format!("it has had more than the limit of {MAX_FILES_PER_FOLDER} files")))
+            }
+            _ => Ok(false),
+        }
     }
 }
 
@@ -207,9 +235,5 @@ impl File {
             return Ok(Err(Defect::Misplaced));
         }
         read_file(objects, self.item)
-    }
-
-    pub fn open(&self, objects: &Objects) -> git::Result<Result<AnyRecord, Defect>> {
-        Ok(self.read(objects)?.and_then(|bytes| AnyRecord::open(&self.path.to_string(), &bytes)))
     }
 }

@@ -181,7 +181,7 @@ impl Exchange<'_> {
             }
             None => theirs,
         };
-        self.repo.move_ref(LOCAL_REF, ours, merged, self.now)?;
+        self.repo.move_ref(LOCAL_REF, ours, merged)?;
         Ok(self.added(ours, Some(merged))?.len())
     }
 
@@ -229,7 +229,7 @@ impl Exchange<'_> {
         for name in [self.last_seen_ref(), tracking_ref(self.remote)] {
             let before = self.repo.ref_target(&name)?;
             if before != Some(tip) {
-                self.repo.move_ref(&name, before, tip, self.now)?;
+                self.repo.move_ref(&name, before, tip)?;
             }
         }
         Ok(())

@@ -46,6 +46,8 @@ pub enum Defect {
     NotAFile,
     #[error("it lies outside the folders that hold records")]
     Misplaced,
+    #[error("it is a copy of another file")]
+    Copy,
 }
 
 /// A well-formed record. Its claims are only claims until [`Record::verified`] and the policy say otherwise.
@@ -140,23 +142,28 @@ impl<'a, T> Verified<'a, T> {
     }
 }
 
+/// Whether a file is named by another digest than that of its content.
+pub fn is_misnamed(file: &str, content: Digest) -> bool {
+    let named = file.rsplit('/').next().and_then(|name| name.strip_suffix(".json")?.parse::<Digest>().ok());
+    named.is_some_and(|digest| digest != content)
+}
+
 impl AnyRecord {
     /// Reads an envelope and checks its signatures. `file` is where it was found.
     pub fn open(file: &str, bytes: &[u8]) -> Result<Self, Defect> {
         let (payload, keys) = envelope::open(bytes)?;
         let record = statement::read(&payload, file, keys)?;
-        let named = file.rsplit('/').next().and_then(|name| name.strip_suffix(".json")?.parse::<Digest>().ok());
-        if named.is_some_and(|digest| digest != Digest::of(bytes)) { Err(Defect::Misnamed) } else { Ok(record) }
+        if is_misnamed(file, Digest::of(bytes)) { Err(Defect::Misnamed) } else { Ok(record) }
     }
 
     pub fn delivery(&self) -> &Slug {
         match self {
-            Self::Approval(record) => &record.claims.delivery,
-            Self::Withdrawal(record) => &record.claims.delivery,
-            Self::Evidence(record) => &record.claims.delivery,
-            Self::Review(record) => &record.claims.delivery,
-            Self::Receipt(record) => &record.claims.delivered.delivery,
-            Self::Attestation(record) => &record.claims.delivery,
+            Self::Approval(record) => record.claims.delivery(),
+            Self::Withdrawal(record) => record.claims.delivery(),
+            Self::Evidence(record) => record.claims.delivery(),
+            Self::Review(record) => record.claims.delivery(),
+            Self::Receipt(record) => record.claims.delivery(),
+            Self::Attestation(record) => record.claims.delivery(),
         }
     }
 }

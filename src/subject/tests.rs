@@ -1,8 +1,5 @@
 use super::*;
-use crate::{
-    names::{GitId, RepoPath},
-    wording::differences,
-};
+use crate::names::{GitId, RepoPath};
 
 fn entry(path: &str, content: &str) -> Entry {
     Entry { path: RepoPath::new(path), old: None, new: Some(Version::File(Digest::of(content))) }
@@ -89,6 +86,6 @@ fn a_manifest_may_bind_more_parts_but_only_the_same_change() {
 
     let wider = more.with(Part::Review, 2).with_change(change(&[("a", "1"), ("b", "1")]));
     assert!(!wider.clone().with(Part::Review, 1).binds_all_of(&needed));
-    assert_eq!(differences(&needed, &wider), ["b", "review", "tree"]);
-    assert_eq!(differences(&needed, &needed), [""; 0]);
+    assert_eq!(needed.differences(&wider).names().collect::<Vec<_>>(), ["b", "review", "tree"]);
+    assert_eq!(needed.differences(&needed), Differences::default());
 }

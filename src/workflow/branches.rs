@@ -96,8 +96,9 @@ impl Survey<'_> {
         let candidate = Candidate::read(branch, &*trees)?;
         let known = open.slugs.iter().filter_map(|slug| Some((slug.clone(), self.from_folders.get(slug)?.clone())));
         let mut ledger: Ledger = known.collect();
-        for file in Reader::new(objects, &self.ledger_tips, &open.slugs).present()? {
-            let record = file.open(objects)?;
+        for (file, record) in
+            ledger::open_all(objects, Reader::new(objects, &self.ledger_tips, &open.slugs).present()?)?
+        {
             ledger.entry(file.delivery).or_default().add(&file.path.to_string(), record);
         }
         let (policy, when) = (self.policy, When::Now(self.now));

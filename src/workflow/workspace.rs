@@ -116,8 +116,7 @@ impl Workspace {
 
     /// Opens files of the ledger, and adds each to its delivery's records.
     pub fn file_away(&self, found: Vec<File>, ledger: &mut Ledger) -> Result<()> {
-        let opened = self.repo.objects().map(&found, |objects, file| file.open(objects))?;
-        for (file, record) in found.into_iter().zip(opened) {
+        for (file, record) in ledger::open_all(self.repo.objects(), found)? {
             ledger.entry(file.delivery).or_default().add(&file.path.to_string(), record);
         }
         Ok(())
