@@ -25,22 +25,6 @@ fn script(project: &Project, path: &str, body: &str) {
     project.feed("chmod", &format!("+x {path}"), "").passes();
 }
 
-fn write_object(project: &Project, kind: &str, content: impl AsRef<[u8]>) -> String {
-    project.feed("git", &format!("hash-object -w --literally -t {kind} --stdin"), content).passes().stdout.trim().into()
-}
-
-fn entry(mode: &str, name: &str, id: &str) -> Vec<u8> {
-    let bytes = (0..id.len()).step_by(2).map(|at| u8::from_str_radix(&id[at..at + 2], 16).unwrap());
-    format!("{mode} {name}\0").bytes().chain(bytes).collect()
-}
-
-/// Puts raw entries at the end of one of the ledger's trees, whatever their order.
-fn append_entries(project: &Project, folder: &str, entries: &[u8]) {
-    let before = project.program("git", &format!("cat-file tree {LEDGER}:{folder}")).output().unwrap().stdout;
-    let tree = write_object(project, "tree", [&before, entries].concat());
-    project.change_ledger(&format!("M 040000 {tree} \"{folder}\"\n"));
-}
-
 /// `spoil` adds junk to a clone's ledger, which it pushes. Another clone, with a record of its own, must carry on.
 #[track_caller]
 fn survives(spoil: impl FnOnce(&Project)) -> String {
@@ -118,6 +102,17 @@ fn mrg_19_locks_that_a_killed_process_left_are_cleared() {
     }
     project.run(&format!("{SIGN} --push")).passes();
     assert_eq!(remote(&project).records().len(), 7);
+}
+
+#[test]
+fn a_lock_on_the_packed_refs_stops_no_record_and_is_left_alone() {
+    let project = published();
+    project.clone_as("other", "--branch feature").run(&format!("{SIGN} --push")).passes();
+    project.git("pack-refs --all");
+    project.write(".git/packed-refs.lock", "");
+    project.run(&format!("{SIGN} --push")).passes();
+    assert_eq!(remote(&project).records().len(), 7);
+    assert!(project.root.join(".git/packed-refs.lock").exists());
 }
 
 #[test]
@@ -257,9 +252,9 @@ fn junk_above_the_records_is_reported_and_blocks_nothing() {
 fn malformed_trees_are_reported_and_block_nothing() {
     for folder in ["", &record_folder()] {
         survives_and_reports("twice", |project| {
-            let blob = write_object(project, "blob", "junk");
+            let blob = project.write_object("blob", "junk");
             let names = ["twice", "twice", "..", ".git", "a/b", "!unsorted", &record_folder()[..2]];
-            append_entries(project, folder, &names.map(|name| entry("100644", name, &blob)).concat());
+            project.append_entries(folder, &entries("100644", names, &blob));
         });
     }
 }
@@ -267,7 +262,7 @@ fn malformed_trees_are_reported_and_block_nothing() {
 #[test]
 fn a_file_that_is_really_a_tree_is_reported_and_blocks_nothing() {
     let project = Project::accepted();
-    append_entries(&project, &record_folder(), &entry("100644", "tree.json", &project.git("rev-parse HEAD:src")));
+    project.append_entries(&record_folder(), &entries("100644", ["tree.json"], &project.git("rev-parse HEAD:src")));
     project.run(SIGN).passes();
     project.merge_check().passes().says("tree.json is damaged");
 }
@@ -275,10 +270,10 @@ fn a_file_that_is_really_a_tree_is_reported_and_blocks_nothing() {
 #[test]
 fn a_few_trees_that_stand_for_millions_of_paths_block_nothing() {
     survives_and_reports("bomb", |project| {
-        let (mut mode, mut id) = ("100644", write_object(project, "blob", "junk"));
+        let (mut mode, mut id) = ("100644", project.write_object("blob", "junk"));
         for _ in 0..4 {
-            let entries: Vec<u8> = (0..100).flat_map(|number| entry(mode, &format!("{number:02}"), &id)).collect();
-            (mode, id) = ("40000", write_object(project, "tree", entries));
+            let tree = entries(mode, (0..100).map(|number| format!("{number:02}")), &id);
+            (mode, id) = ("40000", project.write_object("tree", tree));
         }
         project.change_ledger(&format!("M 040000 {id} bomb\n"));
     });
@@ -288,7 +283,7 @@ fn a_few_trees_that_stand_for_millions_of_paths_block_nothing() {
 fn a_commit_with_no_author_blocks_nothing() {
     survives(|project| {
         let [tree, parent] = ["^{tree}", ""].map(|suffix| project.git(&format!("rev-parse {LEDGER}{suffix}")));
-        let commit = write_object(project, "commit", format!("tree {tree}\nparent {parent}\n\nJunk\n"));
+        let commit = project.write_object("commit", format!("tree {tree}\nparent {parent}\n\nJunk\n"));
         project.git(&format!("update-ref refs/heads/{LEDGER} {commit}"));
     });
 }

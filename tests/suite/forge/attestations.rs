@@ -118,6 +118,16 @@ fn prv_06_a_bundle_must_verify_under_a_trusted_root() {
 }
 
 #[test]
+fn a_bundle_is_limited_in_size() {
+    crate::support::holds("A Sigstore bundle", (0, "attested"), (1, "larger than the limit"), |size| {
+        let hosted = Hosted::keyless();
+        let bundle = Authority::new(20).bundle(&hosted.job(), &hosted.checksums()).to_string();
+        hosted.write("../bundle.json", crate::support::padded(bundle.strip_suffix('}').unwrap(), size - 1) + "}");
+        hosted.run_capped(&format!("{ATTEST} --bundle ../bundle.json"))
+    });
+}
+
+#[test]
 fn prv_06_the_built_in_roots_trust_no_other_authority() {
     let hosted = Hosted::attested();
     let policy = fs::read_to_string(hosted.policy_path()).unwrap();

@@ -5,6 +5,7 @@ mod approvals;
 mod attestations;
 mod comment;
 mod landed;
+mod limits;
 mod sigstore;
 mod stand_in;
 
@@ -85,6 +86,10 @@ impl Hosted {
 
     fn run(&self, arguments: &str) -> Outcome {
         self.command(arguments).env("COUNTERSIGN_FORGE_TOKEN", READ_TOKEN).output().unwrap().into()
+    }
+
+    fn run_capped(&self, arguments: &str) -> Outcome {
+        self.capped_command(arguments).env("COUNTERSIGN_FORGE_TOKEN", READ_TOKEN).output().unwrap().into()
     }
 
     fn merge_check(&self) -> Outcome {

@@ -2,6 +2,7 @@
 
 mod export;
 mod formats;
+mod limits;
 mod promotion;
 mod steps;
 

@@ -3,7 +3,7 @@
 use super::*;
 
 /// Two deliveries on `develop` that change one file in turn, which no single judgement of the branch can pass.
-fn developed() -> Project {
+pub fn developed() -> Project {
     let project = started();
     project.branch("develop", "main");
     project.land("one", "develop", &[("src/shared", "1\n"), ("src/check", "1\n")]);

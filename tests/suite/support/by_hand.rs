@@ -72,6 +72,16 @@ pub fn put(path: &str, text: &str) -> String {
     format!("M 100644 inline {path}\ndata {}\n{text}\n", text.len())
 }
 
+/// Raw entries of a tree, which all name the object `id`.
+pub fn entries(mode: &str, names: impl IntoIterator<Item = impl AsRef<str>>, id: &str) -> Vec<u8> {
+    let id: Vec<u8> = (0..id.len()).step_by(2).map(|at| u8::from_str_radix(&id[at..at + 2], 16).unwrap()).collect();
+    let mut tree = Vec::new();
+    for name in names {
+        [mode.as_bytes(), b" ", name.as_ref().as_bytes(), b"\0", &id].iter().for_each(|it| tree.extend_from_slice(it));
+    }
+    tree
+}
+
 impl Project {
     /// The records at the ledger's tip, by path.
     pub fn records(&self) -> Vec<(String, Envelope)> {
@@ -103,7 +113,20 @@ impl Project {
         self.import_commit(LEDGER, &format!("from refs/heads/{LEDGER}^0\n{changes}"));
     }
 
-    fn import_commit(&self, branch: &str, rest: &str) {
+    /// Stores a git object as it is, and returns its id.
+    pub fn write_object(&self, kind: &str, content: impl AsRef<[u8]>) -> String {
+        let stored = self.feed("git", &format!("hash-object -w --literally -t {kind} --stdin"), content);
+        stored.passes().stdout.trim().into()
+    }
+
+    /// Puts raw entries at the end of one of the ledger's trees, whatever their order.
+    pub fn append_entries(&self, folder: &str, entries: &[u8]) {
+        let before = self.program("git", &format!("cat-file tree {LEDGER}:{folder}")).output().unwrap().stdout;
+        let tree = self.write_object("tree", [&before, entries].concat());
+        self.change_ledger(&format!("M 040000 {tree} \"{folder}\"\n"));
+    }
+
+    pub fn import_commit(&self, branch: &str, rest: &str) {
         let header = format!("commit refs/heads/{branch}\ncommitter Anyone <anyone@example.com> now\ndata 0\n");
         self.feed("git", "fast-import --quiet --force --date-format=now", header + rest).passes();
     }

@@ -2,12 +2,14 @@
 
 mod by_hand;
 mod image;
+mod limit;
 mod outcome;
 mod project;
 mod steps;
 mod token;
 
 pub use by_hand::*;
+pub use limit::*;
 pub use outcome::Outcome;
 pub use project::Project;
 pub use steps::*;
