@@ -11,6 +11,7 @@ use countersign::{
     http::{Limits, Proxy, Route},
     model::{Api, Endpoint, Model},
     names::{Invalid, Slug},
+    say,
     workflow::{
         Error, Inspection, Result,
         consult::Consultation,
@@ -91,7 +92,7 @@ impl ModelOptions {
             route: Route { proxy: Proxy::try_from_env(), authorities: None },
         };
         let announce = |model: &Model, questions| {
-            output::note(format!("asking {} at {}; questions: {questions}", model.name(), model.origin()));
+            output::note(say!("model.asking", model = model.name(), origin = model.origin(), questions));
         };
         Ok(Consultation {
             model: Model::new(endpoint).map_err(Error::cannot)?,
@@ -100,14 +101,14 @@ impl ModelOptions {
         })
     }
 
-    /// Whether the trace conforms.
-    pub fn judge(&self, project: &Project, inputs: &Inputs, out: Option<&Path>, common: &Common) -> Result<bool> {
+    /// How a strict run ends.
+    pub fn judge(&self, project: &Project, inputs: &Inputs, out: Option<&Path>, common: &Common) -> Result<Exit> {
         let judged = project.judged_trace(inputs, &mut self.consultation()?)?;
         common.emit_to(out, &judged, view::judged_trace)?;
         if out.is_some() {
             output::print(&(trace_summary(&judged.trace).to_terminal() + &view::judged_count(&judged).to_terminal()))?;
         }
-        Ok(judged.trace.summary.conforming)
+        Ok(if judged.is_undecided { Exit::CannotJudge } else { Exit::passed_if(judged.trace.summary.conforming) })
     }
 
     pub fn draft(&self, inspection: &Inspection, slug: &Slug, out: Option<&Path>, common: &Common) -> Result<Exit> {

@@ -58,7 +58,8 @@ pub struct Trace {
     /// Write the result to a file, and print only the summary line
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Send each passing test and its criterion to a model, which may lower the status to doubted
+    /// Send each passing test and its criterion to a model, which may lower the status to doubted. With --strict,
+    /// exit with 2 if it leaves an id unjudged
     #[cfg(feature = "model")]
     #[arg(long)]
     judge: bool,
@@ -208,8 +209,8 @@ impl Trace {
         let (project, inputs) = (project()?, self.inputs.with(self.allow_flaky));
         #[cfg(feature = "model")]
         if self.judge {
-            let conforms = self.model.judge(&project, &inputs, self.out.as_deref(), common)?;
-            return Ok(Exit::passed_if(conforms || !self.strict));
+            let exit = self.model.judge(&project, &inputs, self.out.as_deref(), common)?;
+            return Ok(if self.strict { exit } else { Exit::Passed });
         }
         let trace = project.trace(&inputs)?;
         common.emit_to(self.out.as_deref(), &trace, view::trace)?;

@@ -1,7 +1,10 @@
 //! The work tree as `git add --all` would see it. Unlike the rest of this module it follows the user's configuration,
 //! line endings and clean filters included, so that committing a snapshot's content changes nothing.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use bstr::{BString, ByteSlice};
 use gix::{
@@ -40,10 +43,31 @@ impl Repo {
 
     fn with_user_settings(&self) -> Result<gix::Repository> {
         // Like git, this does not check the index's own checksum on reading it.
-        let options =
-            gix::open::Options::default().config_overrides(["core.useReplaceRefs=false", "index.skipHash=true"]);
-        options.open(self.root().unwrap_or(self.git_dir())).context(|| "cannot read git's configuration".into())
+        let fixed = ["core.useReplaceRefs=false", "index.skipHash=true"].map(BString::from);
+        let open = |filters: Vec<BString>| {
+            let options = gix::open::Options::default().config_overrides(fixed.iter().cloned().chain(filters));
+            options.open(self.root().unwrap_or(self.git_dir())).context(|| "cannot read git's configuration".into())
+        };
+        let repo = open(Vec::new())?;
+        let filters = filters_without_secrets(&repo);
+        if filters.is_empty() { Ok(repo) } else { open(filters) }
     }
+}
+
+/// gix starts a filter with our whole environment, so each command is set anew to drop our secrets first.
+fn filters_without_secrets(repo: &gix::Repository) -> Vec<BString> {
+    const UNSET: &str = "=unset COUNTERSIGN_MODEL_KEY COUNTERSIGN_FORGE_TOKEN COUNTERSIGN_COMMENT_TOKEN; ";
+    let (config, mut settings) = (repo.config_snapshot(), Vec::new());
+    let sections = config.sections_by_name("filter").into_iter().flatten();
+    for section in sections.filter(|section| gix::config::section::is_trusted(section.meta())) {
+        let Some(name) = section.header().subsection_name() else { continue };
+        for key in ["clean", "process"] {
+            let Some(command) = section.value(key) else { continue };
+            let start = if command.is_empty() { "=" } else { UNSET };
+            settings.push(bstr::concat([b"filter.", &**name, b".", key.as_bytes(), start.as_bytes(), &command]).into());
+        }
+    }
+    settings
 }
 
 impl WorkTree {
@@ -146,7 +170,7 @@ impl WorkTree {
         Ok(place.symlink_metadata().is_err() || above.any(Path::is_symlink))
     }
 
-    pub fn path_of(&self, path: &RepoPath) -> Result<std::path::PathBuf> {
+    pub fn path_of(&self, path: &RepoPath) -> Result<PathBuf> {
         let relative = path.as_bytes().to_path().context(|| format!("{path} cannot exist on this system"))?;
         Ok(self.root().join(relative))
     }
@@ -162,6 +186,19 @@ impl WorkTree {
         let mut rules = self.ignore_rules(&index)?;
         Ok(index.entry_by_path(path).is_none()
             && rules.at_entry(path, Some(Mode::FILE)).context(cannot_read)?.is_excluded())
+    }
+
+    /// Those of `files` that no ignore rule matches, whether or not they are tracked.
+    pub fn unmatched(&self, files: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+        let mut rules = self.ignore_rules(&*self.inner.index_or_empty().context(cannot_read)?)?;
+        let mut kept = Vec::new();
+        for file in files {
+            let inside = file.strip_prefix(self.root()).context(cannot_read)?;
+            if !rules.at_path(inside, Some(Mode::FILE)).context(cannot_read)?.is_excluded() {
+                kept.push(file);
+            }
+        }
+        Ok(kept)
     }
 
     /// Making these reads the whole index.

@@ -1,10 +1,10 @@
 //! One question and its answer, over an OpenAI-compatible API or Anthropic's.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use strum::{Display, EnumString};
 
-use super::{Discarded, Question};
+use super::{Discarded, Question, Shape};
 use crate::{
     http::{Client, HttpError, Limits, Method, Repeat, Reply, Route, Token},
     names::{ApiUrl, Invalid},
@@ -64,6 +64,35 @@ pub struct Model {
     sends_schema: bool,
 }
 
+/// The schema stays out of the `Value`, which would sort its keys.
+#[derive(Serialize)]
+struct Body<'a> {
+    #[serde(flatten)]
+    rest: Value,
+    #[serde(flatten)]
+    format: Option<Format<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Format<'a> {
+    ResponseFormat { r#type: &'a str, json_schema: Named<'a> },
+    OutputConfig { format: Typed<'a> },
+}
+
+#[derive(Serialize)]
+struct Named<'a> {
+    name: &'a str,
+    strict: bool,
+    schema: &'a Shape,
+}
+
+#[derive(Serialize)]
+struct Typed<'a> {
+    r#type: &'a str,
+    schema: &'a Shape,
+}
+
 impl Model {
     /// Sends nothing.
     pub fn new(endpoint: Endpoint) -> Result<Self, HttpError> {
@@ -95,6 +124,7 @@ impl Model {
         let reply = loop {
             match self.client.send(&Method::POST, &self.address, &self.body(question), Repeat::Harmless) {
                 Err(refusal) if self.adapt_to(&refusal) => {}
+                Err(refusal) if is_too_long(&refusal) => return Ok(Err(Discarded::TooLong)),
                 outcome => break outcome?,
             }
         };
@@ -105,26 +135,24 @@ impl Model {
         Ok(text.map(|text| self.without_key(&text)))
     }
 
-    fn body(&self, Question { instructions, material, schema }: &Question) -> Value {
+    fn body<'a>(&self, Question { instructions, material, shape }: &'a Question) -> Body<'a> {
         let asked = json!({ "role": "user", "content": self.without_key(material) });
-        let (mut body, schema_field, format) = match self.endpoint.api {
+        let (mut rest, format) = match self.endpoint.api {
             Api::OpenAi => (
                 json!({ "messages": [{ "role": "system", "content": instructions }, asked] }),
-                "response_format",
-                json!({ "type": "json_schema", "json_schema": { "name": "answer", "strict": true, "schema": schema } }),
+                Format::ResponseFormat {
+                    r#type: "json_schema",
+                    json_schema: Named { name: "answer", strict: true, schema: shape },
+                },
             ),
             Api::Anthropic => (
                 json!({ "system": instructions, "messages": [asked] }),
-                "output_config",
-                json!({ "format": { "type": "json_schema", "schema": schema } }),
+                Format::OutputConfig { format: Typed { r#type: "json_schema", schema: shape } },
             ),
         };
-        body["model"] = self.name().into();
-        body[self.length_field] = self.endpoint.max_tokens.into();
-        if self.sends_schema {
-            body[schema_field] = format;
-        }
-        body
+        rest["model"] = self.name().into();
+        rest[self.length_field] = self.endpoint.max_tokens.into();
+        Body { rest, format: self.sends_schema.then_some(format) }
     }
 
     /// Whether the refusal names something that can be asked for in another way.
@@ -141,6 +169,14 @@ impl Model {
     fn without_key(&self, text: &str) -> String {
         self.endpoint.key.as_ref().map_or_else(|| text.into(), |key| key.redact_prose(text))
     }
+}
+
+/// One question that does not fit must not cost the answers to the others.
+fn is_too_long(refusal: &HttpError) -> bool {
+    let names_it = ["context length", "context size", "context window", "prompt is too long"]
+        .iter()
+        .any(|words| refusal.cause.contains(words));
+    refusal.status == Some(413) || (refusal.status == Some(400) && names_it)
 }
 
 /// An answer that is cut off or refused still arrives with status 200.

@@ -9,10 +9,9 @@ use std::{
 use bstr::ByteSlice;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
 use serde_with::{DisplayFromStr, PickFirst, SerializeDisplay, serde_as};
 
-use super::{Discarded, object, string};
+use super::{Discarded, Shape};
 use crate::{
     names::RepoPath,
     text::escape::{decoded, visible},
@@ -82,8 +81,10 @@ impl Excerpt {
 }
 
 impl Claim {
-    pub(super) fn schema() -> Value {
-        object([("file", string()), ("line", json!({ "type": "integer" })), ("quote", string())])
+    /// The quote is left free. Were it a choice among the real lines, it would show nothing.
+    pub(super) fn list(excerpts: &[Excerpt]) -> Shape {
+        let file = Shape::one_of(excerpts.iter().map(|it| &it.path));
+        Shape::one_or_more(Shape::object([("file", file), ("quote", Shape::TEXT), ("line", Shape::Integer)]))
     }
 
     fn check(&self, excerpts: &[Excerpt]) -> Option<Cited> {

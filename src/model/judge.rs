@@ -10,5 +10,6 @@ const TASK: &str = "You are shown one requirement and one test that passes. Does
 
 pub fn question(clause: &Clause, test: &Excerpt) -> Question {
     let Clause { id, title, text, .. } = clause;
-    Question::closed(TASK, format!("Requirement {id}: {title}\n{text}\n\n{}", test.shown()))
+    let asked = "Does this test assert the requirement?";
+    Question::closed(TASK, &format!("Requirement {id}: {title}\n{text}"), std::slice::from_ref(test), asked)
 }

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
-    Cited, Discarded, Excerpt, Question,
+    Cited, Discarded, Excerpt, Question, Shape,
     excerpt::{Claim, ground},
-    list, object, one_line, read_json, string,
+    one_line, read_json,
 };
 use crate::{criteria::SourceTest, names::RepoPath, text::escape};
 
@@ -16,7 +16,7 @@ const TASK: &str = "You are shown a project's code and a list of its tests. Reco
     each capability, with acceptance criteria that each state one observable behaviour that the code has today. For \
     each criterion, cite the line of code that shows it. If a listed test asserts it, copy that test's name from the \
     list; otherwise leave the test empty. Invent nothing.";
-const FORM: &str = r#"{"specs": [{"name": "a-short-name", "title": "...", "criteria": [{"text": "WHEN ... THEN ...", "test": "...", "citations": [{"file": "...", "line": 1, "quote": "..."}]}]}]}"#;
+const FORM: &str = r#"{"specs": [{"name": A SHORT NAME, "title": A TITLE, "criteria": [{"citations": [{"file": PATH, "quote": TEXT OF THE LINE, "line": ITS NUMBER}], "text": A SENTENCE WITH WHEN AND THEN, "test": A LISTED TEST or ""}]}]}"#;
 const MAX_NAME_CHARS: usize = 40;
 const MAX_TEXT_CHARS: usize = 2000;
 
@@ -74,12 +74,14 @@ struct SaidCriterion {
 
 impl Material {
     pub fn question(&self) -> Question {
-        let criterion = object([("text", string()), ("test", string()), ("citations", list(Claim::schema()))]);
-        let spec = object([("name", string()), ("title", string()), ("criteria", list(criterion))]);
+        let criterion =
+            Shape::object([("citations", Claim::list(&self.files)), ("text", Shape::TEXT), ("test", Shape::TEXT)]);
+        let spec =
+            Shape::object([("name", Shape::TEXT), ("title", Shape::TEXT), ("criteria", Shape::one_or_more(criterion))]);
         let name = |(path, test): &(RepoPath, SourceTest)| format!("{}\n", escape::visible(&test.name_in(path)));
         let tests: String = self.tests.iter().map(name).collect();
         let material = format!("{}\nTests:\n{tests}", Excerpt::all_shown(&self.files));
-        Question::new(TASK, FORM, material, object([("specs", list(spec))]))
+        Question::new(TASK, FORM, material, Shape::object([("specs", Shape::one_or_more(spec))]))
     }
 
     pub fn read(&self, answer: &str) -> Result<Drafts, Discarded> {
@@ -100,7 +102,8 @@ impl Material {
                 criteria.push(DraftCriterion { text, cited, test, removed_test });
             }
             if !criteria.is_empty() {
-                let title = one_line(&spec.title, MAX_TEXT_CHARS);
+                // A title tagged `[manual]` would need no test.
+                let title = one_line(&spec.title, MAX_TEXT_CHARS).replace('[', "(").replace(']', ")");
                 drafts.specs.push(DraftSpec { name: safe_name(&spec.name), title, criteria });
             }
         }

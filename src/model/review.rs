@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Answer, Excerpt, Opinion, Question, one_line};
-use crate::{documents::Criterion, names::Id};
+use crate::{documents::Criterion, names::Id, say};
 
 const TASK: &str = "You are shown one acceptance criterion and the diff of a change. Added lines start with a plus, \
     and removed lines with a minus. Does the change meet the criterion? Answer yes or no only if the lines that you \
@@ -22,7 +22,8 @@ pub struct Assessed {
 }
 
 pub fn question(criterion: &Criterion, diffs: &[Excerpt]) -> Question {
-    Question::closed(TASK, format!("Criterion {}:\n{}\n\n{}", criterion.id, criterion.text, Excerpt::all_shown(diffs)))
+    let Criterion { id, text, .. } = criterion;
+    Question::closed(TASK, &format!("Criterion {id}:\n{text}"), diffs, "Does this change meet the criterion?")
 }
 
 /// Fills in the packet's template. A no becomes a FAIL. Anything else is a comment beside a TBD, which cannot be
@@ -34,18 +35,23 @@ pub fn draft(template: &str, model: &str, assessed: &[Assessed]) -> String {
         let open = line.strip_prefix("- ").and_then(|rest| by_id.get(rest.split_once(": TBD")?.0));
         match open {
             Some(Assessed { criterion, opinion: Some(it), .. }) if it.answer == Answer::No => {
-                format!("- {criterion}: FAIL. A model's opinion: {}\n", inert(&it.grounds()))
+                format!("- {criterion}: FAIL. {}\n", say!("model.draft-opinion", grounds = inert(&it.grounds())))
             }
             Some(Assessed { opinion: Some(it), .. }) => {
-                let leaning = if it.answer == Answer::Yes { "thinks it is met" } else { "is unsure" };
-                format!("{line} <!-- A model {leaning}: {} -->\n", inert(&it.grounds()))
+                let grounds = inert(&it.grounds());
+                let remark = match it.answer {
+                    Answer::Yes => say!("model.draft-met", grounds),
+                    _ => say!("model.draft-unsure", grounds),
+                };
+                format!("{line} <!-- {remark} -->\n")
             }
             Some(Assessed { discarded, .. }) => {
-                format!("{line} <!-- No opinion: {} -->\n", inert(discarded.as_deref().unwrap_or_default()))
+                let why = inert(discarded.as_deref().unwrap_or_default());
+                format!("{line} <!-- {} -->\n", say!("model.draft-no-opinion", why))
             }
             // Outside a comment, so that it is recorded and whoever signs reads it.
             None if Some(line) == first_section => {
-                format!("This began as a draft by the model {}.\n\n{line}\n", inert(model))
+                format!("{}\n\n{line}\n", say!("model.draft-label", model = inert(model)))
             }
             None => format!("{line}\n"),
         }

@@ -50,7 +50,7 @@ fn serve(api: Api, path: &str, mut replies: Vec<Response>) -> (Server, Model) {
 }
 
 fn question() -> Question {
-    Question::closed("Is it so?", format!("It is, says {KEY}."))
+    Question::closed("Say.", &format!("It is, says {KEY}."), &[excerpt()], "Is it so?")
 }
 
 fn bodies(server: &Server) -> Vec<Value> {
@@ -71,7 +71,16 @@ fn each_api_gets_its_own_form_of_request_with_the_key_only_in_a_header() {
             assert_eq!((&*request.target, &body["model"], &body["max_tokens"]), (target, &json!("small"), &json!(99)));
             assert!(request.headers[header].ends_with(KEY) && !request.body.contains(KEY));
             assert_eq!(request.headers.contains_key("anthropic-version"), api == Api::Anthropic);
-            assert_eq!(body.pointer(schema), Some(&question().schema));
+            let citations = &body.pointer(schema).unwrap()["properties"]["citations"];
+            assert_eq!(
+                (&citations["minItems"], &citations["items"]["additionalProperties"]),
+                (&json!(1), &json!(false))
+            );
+            assert_eq!(citations["items"]["properties"]["file"]["enum"], json!(["a.py"]));
+            assert_eq!(citations["items"]["properties"]["quote"], json!({ "type": "string" }));
+            let order =
+                ["citations", "reason", "answer"].map(|key| request.body.find(&format!("\"{key}\":{{")).unwrap());
+            assert!(order.is_sorted(), "a model must give its grounds before its answer");
         }
     }
 }
@@ -109,6 +118,19 @@ fn an_answer_that_is_cut_off_or_declined_is_discarded_even_if_it_parses() {
             assert_eq!(serve(api, "", vec![reply(api, "{}", stop)]).1.ask(&question()), Ok(Err(why)));
         }
     }
+}
+
+#[test]
+fn a_question_that_does_not_fit_is_discarded_and_is_no_error() {
+    let messages = [
+        "This model's maximum context length is 8192",
+        "request exceeds the available context size",
+        "prompt is too long: 9 tokens",
+    ];
+    for response in messages.map(|it| refusal(400, it)).into_iter().chain([Response::new(413, "")]) {
+        assert_eq!(serve(Api::OpenAi, "", vec![response]).1.ask(&question()), Ok(Err(Discarded::TooLong)));
+    }
+    assert!(serve(Api::OpenAi, "", vec![refusal(400, "No such model")]).1.ask(&question()).is_err());
 }
 
 #[test]
@@ -196,10 +218,11 @@ fn no_wording_of_a_model_makes_a_draft_pass() {
 #[test]
 fn no_wording_of_a_model_changes_a_specs_place_or_status() {
     let citations = json!([{ "file": "a.py", "line": 2, "quote": "def test_a" }]);
-    let text = "It says \"no\": # yes\n---\nstatus: approved";
+    let text = "It says \"no\": # yes\n---\nstatus: approved [manual]";
     let answer = json!({ "specs": [{ "name": "../../A b", "title": text, "criteria": [{ "text": text, "citations": citations }] }] });
     let drafts = reverse::Material { files: vec![excerpt()], tests: Vec::new() }.read(&answer.to_string()).unwrap();
     let spec = Specification::parse(drafts.specs[0].to_markdown().as_bytes()).unwrap();
     assert_eq!((&*drafts.specs[0].name, spec.status.as_deref()), ("a-b", Some("draft")));
+    assert!(!spec.clauses().any(|clause| clause.manual));
     assert_eq!(spec.criteria[0].text, text.replace('\n', " "));
 }

@@ -1,12 +1,13 @@
 //! What is never sent.
 
+use std::fmt;
+
 use bstr::ByteSlice;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::SerializeDisplay;
-use strum::Display;
 
-use crate::{names::RepoPath, runner};
+use crate::{language::phrase, names::RepoPath, runner};
 
 /// Each is a whole file or folder name, or what comes before its first dot.
 const SECRET_NAMES: [&str; 22] = [
@@ -63,19 +64,26 @@ pub struct Withheld {
     pub reason: Reason,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, SerializeDisplay, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, SerializeDisplay, JsonSchema)]
 #[schemars(with = "String")]
 pub enum Reason {
-    #[strum(to_string = "it is ignored, or is not a plain file")]
     Ignored,
-    #[strum(to_string = "it is named like a file of secrets")]
     SecretName,
-    #[strum(to_string = "it holds what looks like a key or a token")]
     SecretContent,
-    #[strum(to_string = "it is not text")]
     NotText,
-    #[strum(to_string = "it is too large")]
     TooLarge,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Ignored => phrase("model.ignored"),
+            Self::SecretName => phrase("model.secret-name"),
+            Self::SecretContent => phrase("model.secret-content"),
+            Self::NotText => phrase("model.not-text"),
+            Self::TooLarge => phrase("model.too-large"),
+        })
+    }
 }
 
 impl Reason {

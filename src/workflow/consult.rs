@@ -14,11 +14,13 @@ use crate::{
         diff::{Diff, Mark, Room},
     },
     gate::{Chain, Delivery, Side},
+    language::phrase,
     model::{
         Discarded, Excerpt, MAX_QUESTION_BYTES, Model, Opinion, Question, Reason, Withheld,
         review::{self, Assessed},
     },
     names::{Digest, Id, RepoPath, Slug},
+    say,
 };
 
 /// One command's use of a model.
@@ -68,8 +70,8 @@ impl Inspection<'_> {
         let open = without_evidence(delivery, &packet.chain);
         let (diffs, withheld) = if open.is_empty() { Default::default() } else { self.sendable_diffs(delivery)? };
         let objection = |criterion: &Criterion| match Reason::against(&RepoPath::default(), criterion.text.as_bytes()) {
-            Some(reason) => Some(format!("the criterion is withheld: {reason}")),
-            None => diffs.is_empty().then(|| "no part of the change may be sent".to_owned()),
+            Some(reason) => Some(say!("model.criterion-withheld", reason)),
+            None => diffs.is_empty().then(|| phrase("model.change-withheld").to_owned()),
         };
         consultation.begin(open.iter().filter(|criterion| objection(criterion).is_none()).count())?;
         let mut criteria = Vec::new();

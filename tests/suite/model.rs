@@ -65,7 +65,7 @@ fn statuses(trace: &Value) -> Vec<&str> {
 fn fair_judge(question: &str) -> Value {
     match question.contains("test_link_is_sent") {
         true => opinion("no", citing("tests/test_reset.py", 4, "reset.send()")),
-        false => opinion("yes", citing("tests/test_reset.py", 7, "== 410")),
+        false => opinion("yes", citing("tests/test_reset.py", 7, "reset() == 410")),
     }
 }
 
@@ -91,15 +91,88 @@ fn a_judge_raises_nothing_and_an_ungrounded_one_lowers_nothing() {
     let project = tested();
     for api in APIS {
         let inventive = model(|_| opinion("no", citing("tests/test_reset.py", 4, "assert True")));
-        ask(&project, &inventive, api, JUDGE).passes().says("cites no real line").says("0 of 2 passing tests");
+        let lenient = JUDGE.replace("--strict", "--format json");
+        let trace = ask(&project, &inventive, api, &lenient).passes().says("cites no real line").json();
+        assert_eq!(statuses(&trace), ["manual", "passing", "passing", "manual"]);
         let broken =
             Server::start(|_| Response::new(503, json!({ "error": { "message": KEY } })).header("retry-after", 0));
         ask(&project, &broken, api, JUDGE).cannot_judge("503: [token] (tried 3 times)");
     }
     project.edit("../junit.xml", "sent\"/>", "sent\"><skipped/></testcase>");
-    let eager = model(|_| opinion("yes", citing("tests/test_reset.py", 7, "== 410")));
+    let eager = model(|_| opinion("yes", citing("tests/test_reset.py", 7, "reset() == 410")));
     let trace = ask(&project, &eager, "openai", &format!("{JUDGE} --format json")).exits(1).json();
     assert_eq!((statuses(&trace), eager.requests().len()), (vec!["skipped", "skipped", "passing", "manual"], 1));
+}
+
+#[test]
+fn a_strict_judge_passes_only_if_every_id_got_a_yes_that_counts() {
+    let project = tested();
+    let judge = |answer: &'static str, quote: &'static str| {
+        let server = model(move |question| match question.contains("test_link_is_sent") {
+            true => opinion(answer, citing("tests/test_reset.py", 4, quote)),
+            false => fair_judge(question),
+        });
+        ask(&project, &server, "openai", &format!("{JUDGE} --format json"))
+    };
+    assert_eq!(judge("yes", "reset.send()").passes().json()["unjudged"], json!([]));
+    for (answer, quote) in [("yes", "assert sent"), ("unsure", "reset.send()"), ("perhaps", "reset.send()")] {
+        let trace = judge(answer, quote).exits(2).json();
+        assert_eq!(
+            (&trace["unjudged"], &trace["summary"]["conforming"]),
+            (&json!(["AC-AUTH-7KQ2M-001"]), &json!(false))
+        );
+    }
+    project.write("tests/test_reset.py", "");
+    judge("yes", "reset.send()").cannot_judge("its source was not found");
+}
+
+#[test]
+fn a_judge_sends_what_the_manual_lists_and_nothing_else() {
+    let (project, server) = (tested(), model(fair_judge));
+    ask(&project, &server, "openai", JUDGE).exits(1);
+    let body: Value = serde_json::from_str(&server.requests()[0].body).unwrap();
+    assert_eq!(
+        Vec::from_iter(body.as_object().unwrap().keys()),
+        ["max_tokens", "messages", "model", "response_format"]
+    );
+    let (criterion, test) = body["messages"][1]["content"].as_str().unwrap().split_once("\n\nFile: ").unwrap();
+    assert!(criterion.lines().skip(1).all(|line| LIVING.contains(line)), "{criterion}");
+    let lines = "3| def test_link_is_sent():\n4|     reset.send()\n5| \n";
+    assert_eq!(test, format!("tests/test_reset.py\n{lines}\nDoes this test assert the requirement?"));
+}
+
+#[test]
+fn opinions_are_shown_in_spanish_and_a_models_words_stay_text() {
+    let project = tested();
+    let server = model(|_| {
+        let reason = "\u{1b}[2J<img src=x> [a](https://example.com)\n::error::no";
+        json!({ "answer": "no", "reason": reason, "citations": citing("tests/test_reset.py", 4, "reset.send()") })
+    });
+    let show = |options: &str| ask(&project, &server, "openai", &format!("{JUDGE} {options}")).exits(1);
+    let text = show("--language es").says("Opiniones del modelo small").says("no cita ninguna línea real").stdout;
+    assert!(!text.contains('\u{1b}') && !text.contains("\n::error"), "{text}");
+    assert!(!show("--format html").says("&#60;img").stdout.contains("<img"));
+    let markdown = show("--format markdown").says("img src").stdout;
+    assert!(!markdown.contains("[2J<img") && !markdown.contains(" [a]("), "{markdown}");
+    show("--language es --format json").says("cites no real line");
+    ask(&project, &server, "openai", &format!("review {SLUG} --draft --language es"))
+        .passes()
+        .says("borrador del modelo");
+}
+
+#[test]
+fn nothing_is_shown_that_any_setting_of_gits_ignores() {
+    let (project, server) = (tested(), model(fair_judge));
+    ["src/one.py", "src/two.py"].iter().for_each(|path| project.write(path, format!("hunter = {path:?}\n")));
+    let prompt = || project.run_local("reverse --prompt-only").passes();
+    prompt().says("src/one.py").says("src/two.py");
+    project.write("../mine", "one.py\n");
+    project.git(&format!("config core.excludesFile '{}'", project.outside("mine").display()));
+    project.write(".git/info/exclude", "TWO.py\n");
+    project.git("config core.ignoreCase true");
+    assert!(!prompt().says("src/reset.py").stdout.contains("hunter"));
+    ask(&project, &server, "openai", &format!("review {SLUG} --draft")).passes();
+    assert!(sent(&server).contains("return 410") && !sent(&server).contains("hunter"));
 }
 
 #[test]
@@ -107,7 +180,7 @@ fn a_judge_is_not_shown_an_ignored_test_or_spec() {
     for ignored in ["tests/test_reset.py", LIVING_PATH] {
         let (project, server) = (tested(), model(fair_judge));
         project.write(".git/info/exclude", ignored);
-        ask(&project, &server, "openai", JUDGE).passes().says("0 of 2 passing tests");
+        ask(&project, &server, "openai", JUDGE).cannot_judge("0 of 2 passing tests");
         assert_eq!(sent(&server), "");
     }
 }
@@ -197,7 +270,18 @@ fn reverse_asks_either_api_and_writes_nothing_that_is_ungrounded() {
 }
 
 #[test]
-fn the_key_reaches_neither_a_plans_command_nor_git() {
+fn reverse_writes_through_no_link_and_finds_that_out_before_it_asks() {
+    let (project, server) = (tested(), model(|_| drafts()));
+    project.write("../elsewhere/kept", "");
+    project.link("specs", "../elsewhere");
+    ask(&project, &server, "openai", "reverse").cannot_judge("it is a link");
+    assert_eq!(sent(&server), "");
+    ask(&project, &server, "openai", "reverse --out specs").passes();
+    assert!(project.outside("elsewhere/reset.spec.md").exists());
+}
+
+#[test]
+fn the_key_reaches_neither_a_plans_command_nor_git_nor_a_filter() {
     let (project, server) = (Project::drafted(), model(fair_judge));
     project.edit(PLAN_PATH, "sh tests/run.sh", "env > ../verify.env; sh tests/run.sh");
     project.commit("Note the environment");
@@ -206,7 +290,11 @@ fn the_key_reaches_neither_a_plans_command_nor_git() {
     project.publish();
     project.git("config remote.origin.uploadpack 'env > ~/git.env; git upload-pack'");
     ask(&project, &server, "openai", "sync").passes();
-    for name in ["verify.env", "git.env"] {
+    project.git("config filter.note.clean 'env > ~/filter.env; cat'");
+    project.write(".git/info/attributes", "*.py filter=note\n");
+    project.write("src/new.py", "new = 1\n");
+    ask(&project, &server, "openai", &format!("review {SLUG} --draft")).passes();
+    for name in ["verify.env", "git.env", "filter.env"] {
         let seen = fs::read_to_string(project.outside(name)).unwrap();
         assert!(seen.contains("PATH=") && !seen.contains(KEY), "{name}");
     }

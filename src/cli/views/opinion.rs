@@ -3,7 +3,10 @@
 use super::tracing;
 use countersign::{
     dossier::{Page, Tone},
+    language::{phrase, term},
     model::{Opinion, Withheld},
+    say,
+    text::listed,
     workflow::{
         consult::DraftReview,
         tracing::{JudgedTrace, Reversed},
@@ -16,19 +19,24 @@ pub fn judged_trace(judged: &JudgedTrace) -> Page {
         let [answer, grounds] = cells(it.opinion.as_ref(), it.discarded.as_deref());
         [it.id.to_string(), it.test.clone(), answer, grounds]
     });
-    page.heading(format!("Opinions of the model {}", judged.model))
-        .table(["id", "test", "asserts it", "grounds"], rows);
+    page.heading(say!("model.opinions-of", model = judged.model))
+        .table(["id", phrase("model.test"), phrase("model.asserts-it"), phrase("model.grounds")], rows);
     withheld(page.gap(), &judged.withheld);
-    page.heading("Statuses").blocks.extend(tracing::trace(&judged.trace).blocks);
+    page.heading(phrase("model.statuses")).blocks.extend(tracing::trace(&judged.trace).blocks);
     page.blocks.extend(judged_count(judged).blocks);
     page
 }
 
 /// A run in which every answer was discarded must not look like one in which the model agreed.
-pub fn judged_count(JudgedTrace { judgements, .. }: &JudgedTrace) -> Page {
+pub fn judged_count(JudgedTrace { judgements, unjudged, .. }: &JudgedTrace) -> Page {
     let (counted, all) = (judgements.iter().filter(|it| it.opinion.is_some()).count(), judgements.len());
     let tone = if counted == all { Tone::Plain } else { Tone::Warning };
-    Page::default().labelled(tone, "judged", format!("{counted} of {all} passing tests have an opinion")).clone()
+    let mut page = Page::default();
+    page.labelled(tone, phrase("model.judged"), say!("model.have-an-opinion", counted, all));
+    if !unjudged.is_empty() {
+        page.labelled(Tone::Bad, phrase("model.unjudged"), say!("model.neither-yes-nor-no", ids = listed(unjudged)));
+    }
+    page
 }
 
 pub fn draft_review(review: &DraftReview) -> Page {
@@ -37,13 +45,14 @@ pub fn draft_review(review: &DraftReview) -> Page {
         let [answer, grounds] = cells(it.opinion.as_ref(), it.discarded.as_deref());
         [it.criterion.to_string(), answer, grounds]
     });
-    page.heading(format!("Opinions of the model {}", review.model)).table(["criterion", "met", "grounds"], rows);
+    page.heading(say!("model.opinions-of", model = review.model))
+        .table([phrase("model.criterion"), phrase("model.met"), phrase("model.grounds")], rows);
     if review.criteria.is_empty() {
-        page.line("Every criterion is bound to a test or an assertion, so there was nothing to ask.");
+        page.line(phrase("model.nothing-to-ask"));
     }
     withheld(page.gap(), &review.withheld);
-    page.heading("The draft").verbatim("markdown", &review.draft);
-    page.gap().line("It passes nothing. Give your own verdicts, name yourself, then record it:");
+    page.heading(phrase("model.the-draft")).verbatim("markdown", &review.draft);
+    page.gap().line(phrase("model.passes-nothing"));
     page.command(format!("countersign review {} --record FILE", review.delivery));
     page
 }
@@ -51,28 +60,29 @@ pub fn draft_review(review: &DraftReview) -> Page {
 pub fn reversed(reversed: &Reversed) -> Page {
     let mut page = Page::default();
     let rows = reversed.specs.iter().map(|it| [it.path.to_string(), it.criteria.to_string(), it.title.clone()]);
-    page.table(["draft", "criteria", "title"], rows).gap();
+    page.table([phrase("model.draft"), phrase("model.criteria"), phrase("model.title")], rows).gap();
     for gap in &reversed.gaps {
-        let why = gap.removed_test.as_ref().map_or("no test is named".into(), |it| format!("{it} names no one test"));
-        page.labelled(Tone::Warning, "gap", format!("{}: {why}: {}", gap.id, gap.text));
+        let why =
+            gap.removed_test.as_ref().map_or(phrase("model.no-test").into(), |name| say!("model.no-one-test", name));
+        page.labelled(Tone::Warning, phrase("model.gap"), format!("{}: {why}: {}", gap.id, gap.text));
     }
     for text in &reversed.discarded {
-        page.labelled(Tone::Warning, "discarded", format!("it cites no real line: {text}"));
+        page.labelled(Tone::Warning, phrase("model.discarded"), say!("model.cites-no-line", text));
     }
     withheld(&mut page, &reversed.withheld);
-    page.line("These are a model's drafts. Read each against the code, then trace it to its tests.");
+    page.line(phrase("model.read-the-drafts"));
     page
 }
 
 pub fn withheld<'a>(page: &mut Page, files: impl IntoIterator<Item = &'a Withheld>) {
     for Withheld { path, reason } in files {
-        page.labelled(Tone::Warning, "withheld", format!("{path}: {reason}"));
+        page.labelled(Tone::Warning, phrase("model.withheld"), format!("{path}: {reason}"));
     }
 }
 
 fn cells(opinion: Option<&Opinion>, discarded: Option<&str>) -> [String; 2] {
     match opinion {
-        Some(opinion) => [opinion.answer.to_string(), opinion.grounds()],
-        None => ["no opinion".into(), discarded.unwrap_or_default().into()],
+        Some(opinion) => [term(&opinion.answer), opinion.grounds()],
+        None => [phrase("model.no-opinion").into(), discarded.unwrap_or_default().into()],
     }
 }

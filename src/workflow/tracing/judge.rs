@@ -9,8 +9,10 @@ use super::{Inputs, Place, Project, Trace, TraceStatus, Traced, sendable::Sendab
 use crate::{
     criteria,
     documents::Clause,
+    language::phrase,
     model::{Answer, Excerpt, MAX_QUESTION_BYTES, Opinion, Reason, Withheld, judge},
     names::Id,
+    say,
     workflow::{Result, consult::Consultation},
 };
 
@@ -20,7 +22,12 @@ pub struct JudgedTrace {
     pub trace: Trace,
     pub model: String,
     pub judgements: Vec<Judgement>,
+    /// The ids that pass on their tests, of none of which the model said yes or no. With any, nothing conforms.
+    pub unjudged: Vec<Id>,
     pub withheld: BTreeSet<Withheld>,
+    /// Whether the trace would conform but for `unjudged`.
+    #[serde(skip)]
+    pub is_undecided: bool,
 }
 
 /// One passing test of one id.
@@ -65,12 +72,12 @@ impl Project {
             cases
                 .iter()
                 .filter(|case| !by_case.contains_key(*case))
-                .for_each(|it| unasked(it, "its source was not found"));
+                .for_each(|it| unasked(it, phrase("model.source-not-found")));
             let found: BTreeSet<usize> = cases.iter().filter_map(|case| by_case.get(case)).flatten().copied().collect();
             for Located { name, excerpt } in found.into_iter().filter_map(|at| tests.get(at)) {
                 match clauses.get(id).zip(excerpt.as_ref()) {
                     Some((clause, excerpt)) => questions.push((*clause, name, excerpt)),
-                    None => unasked(name, "its file or its spec is withheld"),
+                    None => unasked(name, phrase("model.test-withheld")),
                 }
             }
         }
@@ -81,7 +88,11 @@ impl Project {
             judgements.push(Judgement { id: clause.id.clone(), test: test.clone(), opinion: answer.ok(), discarded });
         }
         lower(&mut trace, &facts, &judgements);
-        Ok(JudgedTrace { trace, model: consultation.model.name().into(), judgements, withheld: sendable.withheld })
+        let unjudged = unjudged(&judgements);
+        let is_undecided = trace.summary.conforming && !unjudged.is_empty();
+        trace.summary.conforming &= unjudged.is_empty();
+        let (model, withheld) = (consultation.model.name().into(), sendable.withheld);
+        Ok(JudgedTrace { trace, model, judgements, unjudged, withheld, is_undecided })
     }
 
     /// The source of the tests that `passing` rest on, and for each case's name, the positions of its tests among them.
@@ -116,6 +127,13 @@ impl Project {
     }
 }
 
+fn unjudged(judgements: &[Judgement]) -> Vec<Id> {
+    let is_decided = |it: &&Judgement| it.opinion.as_ref().is_some_and(|it| it.answer != Answer::Unsure);
+    let ids: BTreeSet<&Id> = judgements.iter().map(|it| &it.id).collect();
+    let decided: BTreeSet<&Id> = judgements.iter().filter(is_decided).map(|it| &it.id).collect();
+    ids.difference(&decided).copied().cloned().collect()
+}
+
 /// An id is doubted if the model says no of one of its tests and yes of none. So is the requirement above it.
 fn lower(trace: &mut Trace, facts: &Facts, judgements: &[Judgement]) {
     let answered = |answer| {
@@ -129,8 +147,8 @@ fn lower(trace: &mut Trace, facts: &Facts, judgements: &[Judgement]) {
     let mut doubts = BTreeMap::new();
     for (id, opinion) in answered(Answer::No).filter(|(id, _)| !asserted.contains(id)) {
         let place = opinion.cited.first().map(|it| Place { file: it.file.clone(), line: it.line });
-        doubts.insert(id, (place.clone(), format!("a model's opinion: {}", opinion.reason)));
-        doubts.extend(parents.get(id).map(|&parent| (parent, (place, format!("{id} is doubted")))));
+        doubts.insert(id, (place.clone(), say!("model.opinion", reason = opinion.reason)));
+        doubts.extend(parents.get(id).map(|&parent| (parent, (place, say!("model.criterion-doubted", id)))));
     }
     let mut doubted = 0;
     for traced in trace.ids.iter_mut().filter(|it| it.status > TraceStatus::Doubted) {

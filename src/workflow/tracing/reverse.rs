@@ -110,30 +110,41 @@ impl Survey<'_> {
     }
 
     pub fn ask(self, consultation: &mut Consultation, folder: Option<&Path>) -> Result<Reversed> {
-        let question = self.question()?;
+        let (question, folder) = (self.question()?, self.folder(folder)?);
         consultation.begin(1)?;
         let answer = consultation.model.ask(&question).map_err(Error::cannot)?.map_err(Error::cannot)?;
-        self.write(&answer, folder)
+        self.write(&answer, &folder)
     }
 
     /// Takes the answer from a file, and checks it like any other.
     pub fn import(self, answer: &Path, folder: Option<&Path>) -> Result<Reversed> {
-        let bytes = files::read(answer, MAX_DOCUMENT_BYTES)?;
+        let (bytes, folder) = (files::read(answer, MAX_DOCUMENT_BYTES)?, self.folder(folder)?);
         match encoding_rs::UTF_8.decode(&bytes) {
-            (text, _, false) => self.write(&text, folder),
+            (text, _, false) => self.write(&text, &folder),
             (_, _, true) => Err(files::invalid(answer, "it is not UTF-8")),
         }
     }
 
-    fn write(self, answer: &str, folder: Option<&Path>) -> Result<Reversed> {
+    /// A checked-out link could lead anywhere, so one is written through only if it was named.
+    fn folder(&self, named: Option<&Path>) -> Result<PathBuf> {
+        let folder = named.map_or_else(|| self.project.root.join("specs"), Path::to_owned);
+        if named.is_none() && folder.is_symlink() {
+            return Err(files::invalid(&folder, "it is a link; name a folder with --out"));
+        }
+        if folder.exists() && !folder.is_dir() {
+            return Err(files::invalid(&folder, "it is not a folder"));
+        }
+        Ok(folder)
+    }
+
+    fn write(self, answer: &str, folder: &Path) -> Result<Reversed> {
         let drafts = self.material.read(answer).map_err(Error::cannot)?;
         if drafts.specs.is_empty() {
             return Err(Error::cannot("no criterion of the answer cites a real line, so nothing was written"));
         }
-        let folder = folder.map_or_else(|| self.project.root.join("specs"), Path::to_owned);
         let (mut specs, mut gaps, mut taken) = (Vec::new(), Vec::new(), HashSet::new());
         for mut spec in drafts.specs {
-            let path = create(&folder, &mut spec, &mut taken)?;
+            let path = create(folder, &mut spec, &mut taken)?;
             let untested = (1..).zip(&spec.criteria).filter(|(_, it)| it.test.is_none());
             gaps.extend(untested.map(|(position, it)| Gap {
                 id: spec.id(position),

@@ -6,6 +6,7 @@ use ignore::WalkBuilder;
 
 use super::{Project, scan::FOREIGN_FOLDERS};
 use crate::{
+    git::Repo,
     model::{Reason, Withheld},
     names::RepoPath,
     workflow::{Error, Result},
@@ -27,13 +28,18 @@ impl<'a> Sendable<'a> {
         // A `.ignore` file could bring back what git ignores.
         walker.hidden(false).ignore(false).require_git(is_in_git).current_dir(&project.root);
         walker.filter_entry(|entry| FOREIGN_FOLDERS.iter().all(|name| entry.file_name() != *name));
-        let mut paths = BTreeSet::new();
+        let mut files = Vec::new();
         for entry in walker.build() {
             let entry = entry.map_err(Error::cannot)?;
             if entry.file_type().is_some_and(|kind| kind.is_file()) {
-                paths.insert(project.path_of(entry.path()));
+                files.push(entry.into_path());
             }
         }
+        // The walker does not read all of git's settings, such as a clone's `core.excludesFile` or `core.ignoreCase`.
+        if is_in_git {
+            files = Repo::discover(&project.root)?.work_tree()?.unmatched(files)?;
+        }
+        let paths = files.iter().map(|file| project.path_of(file)).collect();
         Ok(Self { project, paths, withheld: BTreeSet::new() })
     }
 
