@@ -155,6 +155,7 @@ fn of_output(command: &str) -> Option<schemars::Schema> {
         "$schema": generator.settings().meta_schema,
         "title": format!("The output of countersign {command}"),
         "anyOf": forms,
+        "unevaluatedProperties": false,
         "$defs": generator.take_definitions(true),
     }))
 }

@@ -1,6 +1,5 @@
 //! `.countersign/decisions/DEC-001-title.md`.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
@@ -12,7 +11,7 @@ use super::{
 use crate::names::Id;
 
 /// Why the architecture contract changes. Its text is free.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Decision {
     pub id: Id,
     pub title: String,

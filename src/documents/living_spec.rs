@@ -20,14 +20,14 @@ const REQUIREMENT_FORM: &str = "### REQ-AREA-001: Title";
 const CRITERION_FORM: &str = "#### AC-AREA-001: Title";
 
 /// The requirements of one capability. The default stands for a file that does not exist.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct LivingSpec {
     pub requirements: Vec<Requirement>,
     /// All other source text: each piece less the blank lines around it, with a line feed between pieces.
     pub outside: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Requirement {
     pub id: Id,
     pub title: String,

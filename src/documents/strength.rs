@@ -42,6 +42,7 @@ fn not_a_gate(text: &str) -> Invalid {
 /// A whole percentage.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "f64")]
+#[schemars(extend("minimum" = 1, "maximum" = 100, "multipleOf" = 1))]
 pub struct Percent(u8);
 
 impl Percent {

@@ -15,7 +15,7 @@ use crate::{
 /// A trust policy.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-#[schemars(extend("required" = ["schema", "version", "repository"]))]
+#[schemars(extend("required" = ["schema", "repository"]))]
 pub struct File {
     pub schema: Option<Spanned<i64>>,
     pub version: Option<Spanned<String>>,

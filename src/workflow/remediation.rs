@@ -1,6 +1,5 @@
 //! All that is known against one criterion. It runs nothing, and moves no verdict.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Inspection, Result, runs};
@@ -11,7 +10,7 @@ use crate::{
 };
 
 /// A criterion, and where the gate has it.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Judged {
     pub delivery: Slug,
     #[serde(flatten)]

@@ -19,7 +19,6 @@ use std::{
 use bstr::ByteSlice;
 pub use join::{CaseFinder, cite};
 use regex::bytes::{Regex, RegexBuilder};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::lexer::{Code, Language};
@@ -31,7 +30,7 @@ const MAX_TOKEN_BYTES: usize = 200;
 const MAX_GROUPS: usize = 32;
 
 /// One mention of an id.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Citation {
     pub file: RepoPath,
@@ -42,7 +41,7 @@ pub struct Citation {
 }
 
 /// A test as its source declares it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SourceTest {
     /// The modules, classes or suites around it, outermost first. In Go, its package.

@@ -22,7 +22,7 @@ const MAX_RULES: usize = 1000;
 const MAX_PATTERNS: usize = 100;
 
 /// The default stands for a project with no contract.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct Contract {
     pub rules: Vec<ContractRule>,
 }
