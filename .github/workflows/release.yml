@@ -1,4 +1,4 @@
-# Builds checksummed binaries for a version tag, and leaves them in a draft release.
+# Builds checksummed binaries, man pages, completions and schemas for a version tag, and leaves them in a draft release.
 name: release
 
 on:
@@ -30,9 +30,20 @@ jobs:
           mkdir dist
           cargo +1.95 build --locked --release
           cp target/release/countersign "dist/countersign-$platform"
+          if [ "$platform" = x86_64-unknown-linux-gnu ]; then
+            target/release/countersign manual --out support/man/man1
+            target/release/countersign schema --out support/schemas
+            mkdir support/completions
+            for shell in bash fish zsh; do target/release/countersign completions "$shell" >"support/completions/countersign.$shell"; done
+            cp LICENSE support
+            tar -czf dist/countersign-support.tar.gz support
+          fi
           cargo +1.95 build --locked --release --no-default-features
           cp target/release/countersign "dist/countersign-verifier-$platform"
-          for program in dist/*; do "$program" demo >/dev/null; done
+          for program in dist/*-"$platform"; do
+            test "$("$program" --version)" = "countersign ${GITHUB_REF_NAME#v}"
+            "$program" demo >/dev/null
+          done
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: ${{ matrix.os }}

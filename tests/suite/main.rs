@@ -6,6 +6,7 @@ mod support;
 
 mod adopt;
 mod chain;
+mod colour;
 mod daily;
 mod defaults;
 mod dossier;
