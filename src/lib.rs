@@ -57,3 +57,4 @@ pub mod policy;
 pub mod record;
 pub mod subject;
 pub mod text;
+mod wording;

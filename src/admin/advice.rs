@@ -17,8 +17,7 @@ type Holders<'a> = BTreeMap<Role, BTreeSet<&'a Identity>>;
 
 /// One sentence for each thing that the administrator should know, the most pressing first.
 pub fn advice(policy: &Policy, now: Timestamp) -> Vec<String> {
-    let holders: Holders<'_> =
-        Role::iter().map(|role| (role, policy.holders(role, now).into_iter().collect())).collect();
+    let holders: Holders<'_> = Role::iter().map(|role| (role, policy.holders(role, now))).collect();
     let mut notes = out_of_reach(policy, &holders);
     notes.extend(separation(policy, &holders, notes.is_empty()));
     notes.extend(keys(policy, now));

@@ -12,7 +12,7 @@ use strum::IntoEnumIterator;
 use super::list;
 use crate::{
     names::{AccountId, Digest, Identity, PhaseKind, Role, Timestamp},
-    policy::{Binds, Fingerprint, ForgeApprovals, Lane, PathRule, Policy},
+    policy::{Binds, Credential, Fingerprint, ForgeApprovals, Lane, PathRule, Policy},
 };
 
 /// Whether the new policy lets more through, or less.
@@ -188,7 +188,7 @@ impl Differences {
         }
     }
 
-    fn key(&mut self, (identity, key): &(&Identity, Credential), old: &Standing, new: &Standing) {
+    fn key(&mut self, (identity, key): &(&Identity, CredentialName), old: &Standing, new: &Standing) {
         let mut roles = |effect, verb: &str, roles: BTreeSet<Role>, voids| {
             if !roles.is_empty() {
                 self.add(effect, "signers", format!("{identity} {verb} as {} with {key}", list(roles)), voids);
@@ -223,8 +223,8 @@ impl Differences {
 
 type Texts = BTreeSet<String>;
 
-fn texts<T>(items: &[T], describe: impl Fn(&T) -> String) -> Texts {
-    items.iter().map(describe).collect()
+fn texts<T>(items: impl IntoIterator<Item = T>, describe: impl Fn(T) -> String) -> Texts {
+    items.into_iter().map(describe).collect()
 }
 
 /// Each thing that a policy takes a forge's word for. Any new one lets more through.
@@ -260,14 +260,23 @@ fn patterns(patterns: &[String]) -> String {
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, strum::Display)]
-enum Credential {
+enum CredentialName {
     #[strum(to_string = "{0}")]
     Key(Fingerprint),
     #[strum(to_string = "account {0}")]
     Account(AccountId),
 }
 
-impl Credential {
+impl From<Credential<'_>> for CredentialName {
+    fn from(credential: Credential<'_>) -> Self {
+        match credential {
+            Credential::Key(key) => Self::Key(key.fingerprint()),
+            Credential::Account(account) => Self::Account(account),
+        }
+    }
+}
+
+impl CredentialName {
     fn in_full(&self) -> String {
         if matches!(self, Self::Key(_)) { format!("key {self}") } else { self.to_string() }
     }
@@ -281,21 +290,17 @@ struct Standing {
     end: Option<Timestamp>,
 }
 
-type Standings<'a> = BTreeMap<(&'a Identity, Credential), Standing>;
+type Standings<'a> = BTreeMap<(&'a Identity, CredentialName), Standing>;
 
 fn standings(policy: &Policy, now: Timestamp) -> Standings<'_> {
     let mut standings = Standings::new();
-    let keys = policy.keys().map(|(signer, key, end)| (signer, Credential::Key(key.fingerprint()), end));
-    let accounts = policy.accounts().map(|(signer, id)| (signer, Credential::Account(id), signer.valid_until));
-    for (signer, credential, end) in keys.chain(accounts) {
+    for (signer, credential, end) in policy.listings() {
         let standing = Standing { listed: signer.roles.iter().copied().collect(), usable: BTreeSet::new(), end };
-        standings.insert((&signer.identity, credential), standing);
+        standings.insert((&signer.identity, credential.into()), standing);
     }
     for role in Role::iter() {
-        let keys = policy.usable_keys(role, now).map(|(identity, key)| (identity, Credential::Key(key.fingerprint())));
-        let accounts = policy.usable_accounts(role, now).map(|(identity, id)| (identity, Credential::Account(id)));
-        for holder in keys.chain(accounts) {
-            standings.entry(holder).or_default().usable.insert(role);
+        for (identity, credential) in policy.usable(role, now) {
+            standings.entry((identity, credential.into())).or_default().usable.insert(role);
         }
     }
     standings

@@ -8,7 +8,7 @@ use std::{
 };
 
 use countersign::{
-    dossier::{Page, Tone, verdict},
+    dossier::{Page, Tone, status::Checked, verdict},
     gate::{Code, Finding, Outcome, Verdict},
     names::Slug,
     text::escape,
@@ -41,6 +41,20 @@ impl Judged for Verdict {
 
     fn deliveries(&self) -> impl Iterator<Item = &Slug> {
         self.deliveries.iter().map(|chain| &chain.slug)
+    }
+}
+
+impl Judged for Checked {
+    fn page(&self) -> Page {
+        self.verdict.page()
+    }
+
+    fn answer(&self) -> (Outcome, &[Finding], &[Finding]) {
+        self.verdict.answer()
+    }
+
+    fn deliveries(&self) -> impl Iterator<Item = &Slug> {
+        self.verdict.deliveries()
     }
 }
 

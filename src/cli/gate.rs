@@ -2,15 +2,13 @@
 
 use clap::Args;
 use countersign::{
-    dossier::{Page, Tone, status::LeadTime, verdict},
-    gate::{Outcome, Verdict},
+    dossier::{Page, Tone, verdict},
+    gate::Outcome,
     language::phrase,
     names::Slug,
     say,
     workflow::{Error, Result},
 };
-use schemars::JsonSchema;
-use serde::Serialize;
 
 use super::{
     Common, Exit, actions, history,
@@ -44,28 +42,16 @@ pub struct Deliver {
     push: PushOption,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct Checked<'a> {
-    #[serde(flatten)]
-    verdict: &'a Verdict,
-    lead_time: Option<LeadTime>,
-}
-
 impl Check {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let mut lead_time = None;
-        let verdict = actions::publish(common.workspace().and_then(|workspace| {
-            let mut inspection = workspace.inspect(&common.target())?;
-            let verdict = inspection.check(&self.slug)?;
-            lead_time = verdict.chain(&self.slug).map(|chain| inspection.lead_time(chain)).transpose()?;
-            Ok(verdict)
-        }))?;
-        common.emit(&Checked { verdict: &verdict, lead_time }, |checked| {
-            let mut page = verdict::page(checked.verdict);
+        let checked = common.workspace().and_then(|workspace| workspace.inspect(&common.target())?.checked(&self.slug));
+        let checked = actions::publish(checked)?;
+        common.emit(&checked, |checked| {
+            let mut page = verdict::page(&checked.verdict);
             checked.lead_time.iter().for_each(|lead_time| lead_time.describe(page.gap()));
             page
         })?;
-        Ok(Exit::passed_if(verdict.outcome != Outcome::Blocked))
+        Ok(Exit::passed_if(checked.verdict.outcome != Outcome::Blocked))
     }
 }
 

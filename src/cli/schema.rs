@@ -41,7 +41,7 @@ outputs! {
     "audit" => workflow::audit::Audit,
     "bind" => tracing::Bindings,
     "brief" => dossier::strength::Brief,
-    "check" => super::gate::Checked<'_>,
+    "check" => dossier::status::Checked,
     #[cfg(feature = "provider")]
     "comment" => results::Comment,
     "context" => workflow::guide::context::Context,

@@ -36,6 +36,13 @@ pub struct Standing {
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Checked {
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    pub lead_time: Option<LeadTime>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct LeadTime {
     pub seconds: i64,
     /// It is not accepted yet.

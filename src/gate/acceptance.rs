@@ -6,10 +6,8 @@ use std::{
 };
 
 use super::{
-    Chain, Code, CriterionResult, Finding, Stage, Step, Unreadable,
-    authority::Objection,
+    Chain, Code, CriterionResult, Step, Unreadable,
     case::{Agreed, Case},
-    quorum::stale,
 };
 use crate::{
     criteria::TestIndex,
@@ -18,7 +16,7 @@ use crate::{
     policy::Binds,
     record::{Approval, Evidence, Record, Reviewed},
     subject::{Change, Manifest, Part},
-    text::listed,
+    wording::{self, Objection, stale},
 };
 
 /// What follows from relying on one review.
@@ -82,11 +80,14 @@ impl<'a> Case<'a> {
         let relied_on = self.counted_by(&step).next().map(reliance_of).filter(|_| step.met && !self.is_offer);
         let shown = relied_on.unwrap_or(&offered);
         if let (Some(later), true) = (reviews.first(), shown.manifest.get(Part::Review) != newest) {
-            chain.warnings.push(later_review(later.claims(), &offered));
+            chain.warnings.push(wording::later_review(later.claims(), offered.steps.iter().flat_map(Step::findings)));
         }
         chain.criteria.clone_from(&shown.criteria);
         chain.steps.extend(shown.steps.iter().cloned());
-        self.name_what_changed(&step, chain);
+        let first_lacking = chain.steps.iter_mut().find(|step| !step.met).and_then(|step| step.lacking.as_mut());
+        if let Some((echo, cause)) = first_lacking.zip(step.lacking.as_ref()) {
+            wording::name_what_changed(echo, cause, self.change, self.authentic_acceptances());
+        }
         chain.steps.push(step);
         Ok(())
     }
@@ -125,16 +126,7 @@ impl<'a> Case<'a> {
             Some(terms) => Err((Code::ExceptionExpired, format!("it held {terms}"))),
             None => Err((Code::ExceptionExpired, "it has no reason and no expiry".into())),
         });
-        if let Some(lacking) = &mut step.lacking {
-            let ReviewFinding { id, severity, text, .. } = finding;
-            let open = format!("finding {id} [{severity}] is open: {text}");
-            if lacking.code.is_absence() {
-                (lacking.code, lacking.message) = (Code::FindingOpen, open);
-            } else {
-                lacking.details.insert(0, open);
-            }
-            lacking.remedy = format!("Mend it and have it reviewed again, or defer it. {}", lacking.remedy);
-        }
+        step.lacking.iter_mut().for_each(|lacking| wording::name_open_finding(lacking, finding));
         Step { manifest: Some(manifest), ..step }
     }
 
@@ -173,30 +165,4 @@ impl<'a> Case<'a> {
         }
         Ok(false)
     }
-
-    /// When code changes after acceptance, the run and the review go stale with it. The changed code is the cause, so
-    /// it takes the place of the first such echo, whose remedy is still the next thing to do.
-    fn name_what_changed(&self, acceptance: &Step, chain: &mut Chain) {
-        let Some(cause) = acceptance.lacking.as_ref().filter(|it| it.code == Code::ApprovalStale) else { return };
-        let signed: Vec<&Approval> = self.authentic_acceptances().collect();
-        let Some(latest) = signed.iter().max_by_key(|approval| approval.signed_at) else { return };
-        let Some(echo) = chain.steps.iter_mut().find(|step| !step.met).and_then(|step| step.lacking.as_mut()) else {
-            return;
-        };
-        let was_accepted = signed.iter().any(|approval| approval.manifest.change() == Some(self.change));
-        if matches!(echo.code, Code::EvidenceStale | Code::ReviewStale) && !was_accepted {
-            let paths = latest.manifest.change().map(|change| self.change.differing(change)).unwrap_or_default();
-            echo.message = format!("{} changed since {} signed the acceptance", listed(paths), latest.identity);
-            echo.remedy = format!("Undo that, or take it through again. {}", echo.remedy);
-            echo.details.clone_from(&cause.details);
-            (echo.code, echo.about) = (cause.code, cause.about.clone());
-        }
-    }
-}
-
-fn later_review(later: &Reviewed, offered: &Reliance) -> Finding {
-    let message = format!("{} reviewed it again; the acceptance rests on an earlier review", later.review.reviewer);
-    let objections = offered.steps.iter().flat_map(Step::findings).map(|finding| &finding.message);
-    Finding::new(Code::ReviewLater, Stage::Review, message, "If that changes the signer's mind, they can withdraw.")
-        .with_details(objections)
 }

@@ -1,14 +1,12 @@
 //! Whose records count.
 
-use super::{Code, Finding, Gate, Rejected, Signature, Stage, Step, When, case::Case};
+use super::{Code, Finding, Gate, Signature, Stage, Step, case::Case};
 use crate::{
     names::{Identity, Phase, Role, Slug, Timestamp},
-    policy::{Fingerprint, Key, Policy, Unauthorized},
+    policy::{Credential, Fingerprint, Key, Policy},
     record::{Approval, Record, Withdrawal},
+    wording::{self, Objection},
 };
-
-/// A reason that something does not count.
-pub(super) type Objection = (Code, String);
 
 /// What every kind of signed record says of its own origin.
 pub(super) struct Origin<'a> {
@@ -16,10 +14,6 @@ pub(super) struct Origin<'a> {
     pub delivery: &'a Slug,
     pub identity: Option<&'a Identity>,
     pub at: Timestamp,
-}
-
-pub(super) fn reject<T>(record: &Record<T>, (code, reason): Objection) -> Rejected {
-    Rejected { record: record.id(), file: record.file().into(), code, reason }
 }
 
 impl Case<'_> {
@@ -72,11 +66,10 @@ impl Case<'_> {
     pub fn uphold(&self, record: &Record<Approval>, steps: &[Step]) -> Result<(), Objection> {
         let Approval { identity, phase, .. } = record.claims();
         // An audit asks how things stood at the receipt, which shows that no withdrawal was there yet.
-        let withdrawals_count = self.receipt.is_none() || !matches!(self.gate.when, When::Audited(_));
-        if let Some(withdrawal) = self.withdrawal_of(record).filter(|_| withdrawals_count) {
+        if let Some(withdrawal) = self.withdrawal_of(record).filter(|_| !self.is_as_of_receipt()) {
             return Err((Code::ApprovalWithdrawn, format!("{identity} withdrew it: {}", withdrawal.reason)));
         }
-        if self.receipt.is_some_and(|receipt| receipt.records().all(|listed| listed != record.id())) {
+        if self.receipt.is_some_and(|receipt| !receipt.lists(record.id())) {
             return Err((Code::RecordForeign, "the receipt does not list it".into()));
         }
         self.eligible(identity, phase, steps)
@@ -121,16 +114,12 @@ impl Case<'_> {
     }
 
     pub fn signer(&self, phase: &Phase, key: &Key, steps: &[Step]) -> Result<Identity, Box<Finding>> {
-        let role = phase.kind().role();
         let judge = || {
             let policy = self.policy.ok_or((Code::PolicyRequired, "signing needs a policy".to_owned()))?;
-            let identity = authorize(policy, key, &[role], self.now)?;
+            let identity = authorize(policy, key, &[phase.kind().role()], self.now)?;
             self.eligible(identity, phase, steps).map(|()| identity.clone())
         };
-        judge().map_err(|(code, reason)| {
-            let remedy = format!("Sign with the key of someone else who is enrolled for {role}.");
-            Box::new(Finding::new(code, phase, reason, remedy).of(&self.delivery.slug))
-        })
+        judge().map_err(|objection| Box::new(wording::may_not_sign(&self.delivery.slug, phase, objection)))
     }
 }
 
@@ -152,16 +141,5 @@ impl Gate<'_> {
 
 /// Asks the policy, and gives its refusal a code.
 pub fn authorize<'a>(policy: &'a Policy, key: &Key, roles: &[Role], at: Timestamp) -> Result<&'a Identity, Objection> {
-    policy.authorize(key, roles, at).map_err(objection)
-}
-
-pub(super) fn objection(refusal: Unauthorized) -> Objection {
-    let code = match refusal {
-        Unauthorized::Revoked { .. } | Unauthorized::AccountRevoked { .. } => Code::KeyRevoked,
-        Unauthorized::NotEnrolled { .. } | Unauthorized::AccountNotEnrolled { .. } => Code::SignerUnknown,
-        Unauthorized::Lapsed { .. } | Unauthorized::AccountLapsed { .. } => Code::KeyLapsed,
-        Unauthorized::WrongRole { .. } | Unauthorized::AccountWrongRole { .. } => Code::RoleMismatch,
-        Unauthorized::NotHardware { .. } | Unauthorized::AccountNotHardware { .. } => Code::KeyNotHardware,
-    };
-    (code, refusal.to_string())
+    policy.authorize(Credential::Key(key), roles, at).map_err(wording::unauthorized)
 }

@@ -3,17 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Branch, Code, Delivery, Files, Finding, Side, SpecEdit, Unreadable,
+    Branch, Delivery, Files, Finding, Side, SpecEdit, Unreadable,
     delivery::LivingSpecs,
     document::{self, Reading},
 };
 use crate::{
     documents::{Config, Contract, Place, Spec, paths},
     names::{RepoPath, Slug},
-    text::listed,
+    wording,
 };
-
-const UPDATE_BRANCH: &str = "Update the branch: rebase it, or merge the base into it.";
 
 /// A branch with its documents read. It depends on neither the policy nor any record.
 #[derive(Debug, Clone)]
@@ -90,15 +88,10 @@ impl Candidate {
                     living.insert(capability, edit);
                 }
                 Place::Spec(slug) | Place::Plan(slug) | Place::InDelivery(slug) if is_closed(&slug, files)? => {
-                    let message = format!("{slug} is already on the base, so {path} can no longer change");
-                    let remedy = "Undo the edit, and make a new delivery for further work.";
-                    self.findings.push(Finding::new(Code::DeliveryClosed, path, message, remedy).of(&slug));
+                    self.findings.push(wording::delivery_closed(&slug, path));
                 }
                 Place::Spec(slug) | Place::Plan(slug) => drop(claims.insert(slug)),
-                Place::InDelivery(_) | Place::Misplaced => {
-                    let message = format!("{path} is not a living spec, a spec.md or a plan.md in a plain folder");
-                    self.findings.push(Finding::new(Code::StrayFile, path, message, "Remove it, or move it."));
-                }
+                Place::InDelivery(_) | Place::Misplaced => self.findings.push(wording::stray_file(path)),
                 Place::Config | Place::Contract | Place::Decision(_) | Place::OtherOwn | Place::Project => {}
             }
         }
@@ -118,22 +111,14 @@ impl Candidate {
                         whole_files.push(path);
                         continue;
                     };
-                    if let Some(both) = ours.clash(&theirs) {
-                        let message = format!("{path}: the branch and the base have both changed {both}");
-                        self.findings.push(Finding::new(Code::ChangedOnBase, path, message, UPDATE_BRANCH));
-                    }
+                    let both = ours.clash(&theirs);
+                    self.findings.extend((!both.is_empty()).then(|| wording::parts_changed_on_base(path, &both)));
                 }
                 _ => whole_files.push(path),
             }
         }
-        if let Some(first) = whole_files.first() {
-            let message = format!("the branch and the base have both changed {}", listed(&whole_files));
-            self.findings.push(Finding::new(Code::ChangedOnBase, first, message, UPDATE_BRANCH));
-        }
-        for (added, other) in &self.branch.collisions {
-            let message = format!("{added} and {other} are one path where letter case or Unicode form is ignored");
-            self.findings.push(Finding::new(Code::PathCollision, added, message, "Rename one of them."));
-        }
+        self.findings.extend((!whole_files.is_empty()).then(|| wording::changed_on_base(&whole_files)));
+        self.findings.extend(self.branch.collisions.iter().map(|(added, other)| wording::path_collision(added, other)));
         Ok(())
     }
 
@@ -188,9 +173,7 @@ fn missing_deliveries(spec: &Spec, claims: &BTreeSet<Slug>, files: &dyn Files) -
     let mut findings = Vec::new();
     for needed in spec.depends_on.iter().filter(|slug| !claims.contains(slug)).chain(&spec.reverts) {
         if !files.exists(Side::Fork, &paths::delivery(needed))? {
-            let message = format!("it builds on {needed}, which has not landed in this branch's history");
-            let remedy = format!("Land {needed} first, then update the branch.");
-            findings.push(Finding::new(Code::PrerequisiteMissing, needed, message, remedy));
+            findings.push(wording::prerequisite_missing(needed));
         }
     }
     Ok(findings)

@@ -2,17 +2,14 @@
 
 use std::{collections::BTreeSet, sync::LazyLock};
 
-use super::{
-    Chain, Code, CriterionResult, Delivery, Finding, Gate, Rejected, Stage, Step, Unreadable, When, plan_rules,
-    spec_rules,
-};
+use super::{Chain, CriterionResult, Delivery, Finding, Gate, Stage, Step, Unreadable, When, plan_rules, spec_rules};
 use crate::{
     documents::paths,
-    names::{Digest, Phase, PhaseKind, RepoPath, Timestamp},
+    names::{Capability, Digest, Phase, PhaseKind, RepoPath, Timestamp},
     policy::{Lane, Policy},
     record::{Receipt, Records},
     subject::{Change, Realm},
-    text::listed,
+    wording,
 };
 
 static NO_RECORDS: LazyLock<Records> = LazyLock::new(Records::default);
@@ -45,8 +42,13 @@ impl<'a> Case<'a> {
         Self { gate, delivery, change, records, policy: gate.policy, now, receipt: None, is_offer: false }
     }
 
-    pub fn offering(self) -> Self {
-        Self { is_offer: true, ..self }
+    pub fn has_landed(&self) -> bool {
+        !matches!(self.gate.when, When::Now(_))
+    }
+
+    /// An audit asks how things stood when the receipt was signed.
+    pub fn is_as_of_receipt(&self) -> bool {
+        self.receipt.is_some() && matches!(self.gate.when, When::Audited(_))
     }
 
     pub fn realm(&self) -> Realm<'a> {
@@ -66,7 +68,7 @@ impl<'a> Case<'a> {
             criteria: criteria.collect(),
             as_of: None,
             change: self.change.clone(),
-            warnings: self.junk_warning().into_iter().collect(),
+            warnings: wording::records_damaged(self.records).into_iter().collect(),
         };
         chain.warnings.extend(delivery.wording_warnings(self.gate.candidate.config.strict_criteria));
         self.walk(&mut chain)?;
@@ -107,8 +109,14 @@ impl<'a> Case<'a> {
     pub fn touched(&self) -> impl Iterator<Item = &RepoPath> {
         let listed = self.delivery.requirements.iter().map(|edit| &edit.capability);
         let capabilities: BTreeSet<_> = listed.chain(&self.delivery.spec.content.capability).collect();
+        // In a batch, a living spec that it only names may be another delivery's edit. One that is nobody's stays its own.
+        let is_anothers = |capability: &Capability| {
+            let mut others = self.gate.candidate.deliveries.iter().filter(|other| other.slug != self.delivery.slug);
+            !self.delivery.edits(capability) && others.any(|other| other.edits(capability))
+        };
+        let own = capabilities.into_iter().filter(move |capability| !is_anothers(capability));
         let changed = |capability| self.gate.candidate.branch.change.get(&paths::living_spec(capability));
-        self.change.paths().chain(capabilities.into_iter().filter_map(changed).map(|entry| &entry.path))
+        self.change.paths().chain(own.filter_map(changed).map(|entry| &entry.path))
     }
 
     /// Whether the delivery needs this phase. Only a lane can spare it the spec or the plan.
@@ -121,38 +129,12 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// Why each lane of the delivery's kind does not apply.
-    pub fn lanes_missed(&self) -> impl Iterator<Item = String> {
-        let outside = self.lanes().map(|lane| (lane.kind, self.outside(lane))).filter(|(_, paths)| !paths.is_empty());
-        outside.map(|(kind, paths)| format!("the {kind} lane does not cover {}", listed(paths)))
-    }
-
-    fn lanes(&self) -> impl Iterator<Item = &Lane> {
+    pub fn lanes(&self) -> impl Iterator<Item = &Lane> {
         let lanes = self.policy.into_iter().flat_map(|policy| &policy.lanes);
         lanes.filter(|lane| lane.kind == self.delivery.spec.content.kind)
     }
 
-    fn outside(&self, lane: &Lane) -> Vec<&RepoPath> {
+    pub fn outside(&self, lane: &Lane) -> Vec<&RepoPath> {
         self.touched().filter(|path| !lane.paths.matches(path)).collect()
-    }
-
-    /// Why each record did not count. A damaged file may be the very record that is missing, so it is named too.
-    pub fn reasons(&self, rejected: &[Rejected]) -> Vec<String> {
-        let rejected = rejected.iter().map(|it| format!("record {} does not count: {}", it.record.short(), it.reason));
-        rejected.chain(self.junk()).collect()
-    }
-
-    fn junk(&self) -> impl Iterator<Item = String> {
-        const MOST: usize = 20;
-        let junk = &self.records.junk;
-        let rest = (junk.len() > MOST).then(|| format!("and {} more damaged files", junk.len() - MOST));
-        junk.iter().take(MOST).map(|junk| format!("{} is damaged: {}", junk.file, junk.defect)).chain(rest)
-    }
-
-    fn junk_warning(&self) -> Option<Finding> {
-        let remedy = "Nothing in them counts. If one was a real record, make it again.";
-        let first = &self.records.junk.first()?.file;
-        let finding = Finding::new(Code::RecordDamaged, first, "some files among its records are not records", remedy);
-        Some(finding.with_details(self.junk()))
     }
 }

@@ -1,7 +1,7 @@
 //! The architecture contract, and the decisions that may change it.
 
 use super::{
-    Chain, Code, Document, Files, Finding, Gate, Node, Side, Stage, Step, Unreadable,
+    Chain, Document, Files, Finding, Gate, Side, Stage, Step, Unreadable,
     case::Case,
     document::{self, Reading},
 };
@@ -10,6 +10,7 @@ use crate::{
     names::{Phase, RepoPath},
     policy::Policy,
     subject::Change,
+    wording,
 };
 
 /// A rule must read a file whole, and one that it cannot read blocks.
@@ -26,13 +27,12 @@ impl Case<'_> {
             for decision in &decisions {
                 let phase = Phase::Decision(decision.content.id.clone());
                 let step = self.approval_step(phase, delivery.decision_manifest(self.realm(), decision), &chain.steps);
-                chain.steps.push(step.with_faults(decision.unfinished()));
+                chain
+                    .steps
+                    .push(step.with_faults(wording::unfinished_decision(&decision.path, &decision.content.unfinished)));
             }
             if decisions.is_empty() {
-                let message = "the contract changes, and no new decision in the plan's scope says why";
-                let remedy = format!("Record a decision, and put {}/** in the scope.", paths::DECISIONS);
-                let finding = Finding::new(Code::DecisionMissing, paths::contract(), message, remedy);
-                step = step.lacking(finding.with_command("decision --title TITLE"));
+                step = step.lacking(wording::decision_missing());
             }
         }
         let in_force = in_force(&self.gate);
@@ -50,11 +50,7 @@ impl Case<'_> {
             ContractRule::RequireCommand(command) if !plan.content.commands.contains(command) => Some(command),
             _ => None,
         });
-        let finding = |command| {
-            let message = format!("{}: the contract requires the command `{command}`", plan.path);
-            Finding::new(Code::CommandRequired, &plan.path, message, "List exactly that command under `Verify:`.")
-        };
-        missing.map(finding).collect()
+        missing.map(|command| wording::command_required(&plan.path, command)).collect()
     }
 }
 
@@ -96,15 +92,16 @@ fn check<'a>(
     for path in paths.filter(|path| !matches!(Place::of(path), Place::Contract | Place::Decision(_))) {
         let applicable: Vec<_> = rules(contract, policy).filter(|rule| rule.applies_to(path)).collect();
         let must_read = applicable.iter().any(|rule| rule.reads_content());
-        let node = if must_read { files.read(Side::Head, path, MAX_INSPECTED_BYTES)? } else { Node::Absent };
+        let content = if must_read { files.read(Side::Head, path, MAX_INSPECTED_BYTES)?.into_content() } else { None };
         for rule in applicable {
-            let problems = match &node {
+            let problems = match &content {
                 _ if !rule.reads_content() => rule.breaches(path, &[]),
-                Node::File(content) | Node::Executable(content) => rule.breaches(path, content),
-                _ => vec![Problem { line: None, message: "it is a link, a submodule or too large to inspect".into() }],
+                Some(content) => rule.breaches(path, content),
+                None => {
+                    vec![Problem { line: None, message: "it is a link, a submodule or too large to inspect".into() }]
+                }
             };
-            let remedy = format!("Keep to the rule `{rule}`.");
-            findings.extend(document::faults(Code::ContractBreach, path, &problems, &remedy));
+            findings.extend(wording::contract_breach(rule, path, &problems));
         }
     }
     Ok(findings)

@@ -2,14 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{
-    Branch, Code, Document, Files, Finding, RequirementEdit, Side, SpecEdit, Unreadable,
-    document::{self, require},
-};
+use super::{Branch, Document, Files, Finding, RequirementEdit, Side, SpecEdit, Unreadable, document::require};
 use crate::{
     documents::{Assertion, Criterion, Decision, Place, Plan, Requirement, Spec, Specification, paths},
     names::{Capability, Digest, Id, Phase, RepoPath, Slug},
     subject::{Change, Manifest, Part, Realm},
+    wording,
 };
 
 #[derive(Debug, Clone)]
@@ -40,12 +38,6 @@ pub struct Delivery {
 }
 
 pub(super) type LivingSpecs = BTreeMap<Capability, Result<SpecEdit, Box<Finding>>>;
-
-impl Document<Decision> {
-    pub(super) fn unfinished(&self) -> Vec<Finding> {
-        document::faults(Code::Unfinished, &self.path, &self.content.unfinished, "Finish the decision.")
-    }
-}
 
 impl Delivery {
     pub(super) fn read(
@@ -99,9 +91,7 @@ impl Delivery {
                 Some(RequirementEdit { capability, id, before: before.cloned(), after: after.cloned() })
             });
             let Some(first) = found.next() else {
-                let message = format!("{} lists {id}, which its living spec does not declare", self.spec.path);
-                let remedy = "Write the requirement in the capability's living spec, or correct the id.";
-                let dangling = || Finding::new(Code::IdDangling, id, message, remedy);
+                let dangling = || wording::requirement_undeclared(&self.spec.path, id);
                 self.spec_faults.push(unreadable.map_or_else(dangling, |fault| Finding::clone(fault)));
                 continue;
             };
@@ -125,13 +115,13 @@ impl Delivery {
         let mut taken: BTreeMap<Id, RepoPath> = on_base.iter().filter_map(with_id).collect();
         for (id, path) in added {
             if let Some(other) = taken.insert(id.clone(), path.clone()) {
-                let message = format!("{path} reuses the id of {other}");
-                self.decision_faults.push(Finding::new(Code::IdRepeated, id, message, "Give it the next free number."));
+                self.decision_faults.push(wording::decision_id_taken(&id, &path, &other));
                 continue;
             }
             match require(files, path, |bytes| Decision::parse(id, bytes))? {
                 Ok(decision) => {
-                    self.decision_faults.extend(decision.unfinished());
+                    self.decision_faults
+                        .extend(wording::unfinished_decision(&decision.path, &decision.content.unfinished));
                     self.decisions.push(decision);
                 }
                 Err(fault) => self.decision_faults.push(*fault),
@@ -144,6 +134,12 @@ impl Delivery {
     pub fn criteria(&self) -> impl Iterator<Item = (&Requirement, &Criterion)> {
         let requirements = self.requirements.iter().filter_map(|edit| edit.after.as_ref()).chain(&self.sourced);
         requirements.flat_map(|requirement| requirement.criteria.iter().map(move |criterion| (requirement, criterion)))
+    }
+
+    /// Whether its spec subject binds a change to this living spec.
+    pub(super) fn edits(&self, capability: &Capability) -> bool {
+        (self.outside.is_some() && self.spec.content.capability.as_ref() == Some(capability))
+            || self.requirements.iter().any(|edit| edit.capability == *capability && edit.is_change())
     }
 
     pub fn spec_manifest(&self, realm: Realm<'_>) -> Manifest {

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use super::{
-    Chain, Code, Finding, Signature, Stage, Step, When,
-    authority::{Objection, Origin, reject},
+    Chain, Code, Finding, Rejected, Signature, Stage, Step,
+    authority::Origin,
     case::{Agreed, Case},
     plan_rules::named_by,
     spec_rules::regressions,
@@ -15,6 +15,7 @@ use crate::{
     documents::Risk,
     names::{Id, Timestamp},
     record::{Evidence, Record},
+    wording::{self, Objection},
 };
 
 impl<'a> Case<'a> {
@@ -25,7 +26,7 @@ impl<'a> Case<'a> {
         for record in &self.records.evidence {
             match self.admit_evidence(record, agreed) {
                 Ok(signature) => runs.push((record, signature, self.standings(record.claims()))),
-                Err(objection) => step.rejected.push(reject(record, objection)),
+                Err(objection) => step.rejected.push(Rejected::new(record, objection)),
             }
         }
         runs.sort_by_cached_key(|(record, signature, standings)| {
@@ -42,7 +43,12 @@ impl<'a> Case<'a> {
                 }
                 step.with_faults(self.shortfalls(record.claims(), standings))
             }
-            None => self.without_evidence(step),
+            None => {
+                let (slug, tree) = (&self.delivery.slug, self.gate.candidate.branch.tree);
+                let finding =
+                    wording::evidence_missing(slug, tree, self.policy.is_some(), &step.rejected, self.records);
+                step.lacking(finding)
+            }
         });
         runs.into_iter().map(|(record, ..)| record).collect()
     }
@@ -50,7 +56,7 @@ impl<'a> Case<'a> {
     pub fn faults_of_run(&self, run: &Evidence) -> Vec<Finding> {
         let faults = match self.passed(run) {
             Ok(()) => self.unproven(&self.standings(run)),
-            Err((code, reason)) => vec![Finding::new(code, Stage::Evidence, reason, "Mend it, and run it again.")],
+            Err(objection) => vec![wording::run_failed(objection)],
         };
         faults.into_iter().map(|finding| finding.of(&self.delivery.slug)).collect()
     }
@@ -64,7 +70,7 @@ impl<'a> Case<'a> {
         if run.plan_subject != agreed.plan_subject {
             return Err((Code::EvidenceStale, "it was run for another version of the spec or the plan".into()));
         }
-        let landed_with_this_change = !matches!(self.gate.when, When::Now(_)) && run.change == agreed.change;
+        let landed_with_this_change = self.has_landed() && run.change == agreed.change;
         if run.tree != self.gate.candidate.branch.tree && !landed_with_this_change {
             return Err((Code::EvidenceStale, format!("it was run on another tree, {}", run.tree.short())));
         }
@@ -106,12 +112,9 @@ impl<'a> Case<'a> {
                 || !criterion.evidence.is_empty()
                 || tested.as_ref().is_ok_and(|it| it.contains(id));
             let asserted = criterion.evidence.assertions.iter().filter_map(|it| self.delivery.assertions.get(it));
-            (
-                id,
-                is_automated.then(|| {
-                    index.standing(Some(run.cited_as(id)), named, self.allows_flaky()).with_assertions(asserted)
-                }),
-            )
+            let standing =
+                || index.standing(Some(run.cited_as(id)), named, self.allows_flaky()).with_assertions(asserted);
+            (id, is_automated.then(standing))
         });
         standings.collect()
     }
@@ -128,27 +131,13 @@ impl<'a> Case<'a> {
             || self.delivery.spec.content.risk == Risk::High;
         let regressions = regressions(self.delivery);
         let fault = |(id, standing): &(&Id, Option<Standing>)| {
-            let Standing { status, why, .. } = standing.as_ref()?;
-            let remedy = match status {
-                Status::Passing => return None,
-                Status::Unbound if !all_need_a_test && !regressions.contains(id) => return None,
-                Status::Unbound => "Name its test under `Proof:` in the plan, or cite the id in the test's name.",
-                Status::Failing if standing.iter().all(|it| it.tests.is_empty()) => "Make the file hold the snippet.",
-                _ => "Make that test run and pass, or correct its name under `Proof:`.",
-            };
-            let message = format!("{id} is not proven ({status}): {}", why.as_deref().unwrap_or_default());
-            Some(Finding::new(Code::CriterionUnproven, id, message, remedy))
+            let standing = standing.as_ref()?;
+            match standing.status {
+                Status::Passing => None,
+                Status::Unbound if !all_need_a_test && !regressions.contains(id) => None,
+                _ => Some(wording::criterion_unproven(id, standing)),
+            }
         };
         standings.iter().filter_map(fault).collect()
-    }
-
-    fn without_evidence(&self, step: Step) -> Step {
-        let tree = self.gate.candidate.branch.tree.short();
-        let code = step.rejected.iter().map(|rejected| rejected.code).min().unwrap_or(Code::EvidenceMissing);
-        let remedy = if self.policy.is_some() { "Have CI verify and attest this commit." } else { "Run the tests." };
-        let finding = Finding::new(code, Stage::Evidence, format!("no passing run counts for tree {tree}"), remedy)
-            .with_details(self.reasons(&step.rejected))
-            .with_command(format!("verify {}", self.delivery.slug));
-        step.lacking(finding)
     }
 }

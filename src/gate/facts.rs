@@ -48,6 +48,14 @@ pub enum Node {
     LinkOrSubmodule,
 }
 
+impl Node {
+    /// The bytes of a file, executable or not.
+    pub fn into_content(self) -> Option<Vec<u8>> {
+        let (Self::File(content) | Self::Executable(content)) = self else { return None };
+        Some(content)
+    }
+}
+
 /// The repository lacks something, or holds it damaged. No verdict can be given.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]

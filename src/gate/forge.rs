@@ -2,15 +2,12 @@
 //!
 //! This decides only who vouched. Content, separation of duties and quorums are judged as for a signed record.
 
-use super::{
-    Code, Rejected, Signature, When,
-    authority::{Objection, Origin, objection},
-    case::Case,
-};
+use super::{Code, Rejected, Signature, When, authority::Origin, case::Case};
 use crate::{
     names::{AccountId, Identity, Phase, Role},
-    policy::{Forge, ForgeApprovals, Policy, Workflow},
+    policy::{Credential, Forge, ForgeApprovals, Policy, Workflow},
     record::{Approval, Evidence, Flaw, Provenance, Record, Remark, Request, RequestState, Source},
+    wording::{Objection, unauthorized},
 };
 
 impl<'a> Case<'a> {
@@ -24,7 +21,7 @@ impl<'a> Case<'a> {
         let Approval { repository, delivery, identity, phase, signed_at, .. } = approval;
         let origin = Origin { repository, delivery, identity: source.collector.as_ref(), at: *signed_at };
         let is_collected = record.verified().is_some();
-        let is_listed = self.receipt.is_some_and(|receipt| receipt.records().any(|id| id == record.id()));
+        let is_listed = self.receipt.is_some_and(|receipt| receipt.lists(record.id()));
         // Anyone can write an unsigned record, so one that is stored needs a receipt to speak for it.
         let signature = if !is_collected && (record.is_live() || is_listed) {
             self.belongs(record, origin, None)?
@@ -65,12 +62,7 @@ impl<'a> Case<'a> {
     }
 
     fn holder(&self, account: AccountId, phase: &Phase) -> Result<&'a Identity, Objection> {
-        self.forge()?.0.authorize_account(account, phase.kind().role(), self.now).map_err(objection)
-    }
-
-    /// An audit asks how things stood when the receipt was signed.
-    fn is_as_of_receipt(&self) -> bool {
-        self.receipt.is_some() && matches!(self.gate.when, When::Audited(_))
+        self.forge()?.0.authorize(Credential::Account(account), &[phase.kind().role()], self.now).map_err(unauthorized)
     }
 
     /// Checks that the forge says now what the record says.
@@ -131,7 +123,7 @@ impl<'a> Case<'a> {
     }
 
     fn trusts(&self, forge: &Forge, workflow: &Workflow, provenance: &Provenance) -> Result<(), String> {
-        let has_landed = !matches!(self.gate.when, When::Now(_));
+        let has_landed = self.has_landed();
         let is_retired = has_landed && workflow.retired_commits.contains(&provenance.commit);
         let requests = &self.records.live.requests;
         let is_another =

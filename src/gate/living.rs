@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Code, Delivery, Files, Finding, Side, Unreadable, document};
+use super::{Delivery, Files, Finding, Side, Unreadable, document};
 use crate::{
     documents::{LivingSpec, Requirement, paths},
     names::{Capability, Id},
-    text::{listed, same_lines},
+    text::same_lines,
+    wording,
 };
 
 /// One living spec at two points.
@@ -104,27 +105,19 @@ impl SpecEdit {
 
     /// What no claimed delivery answers for, in a file that the branch changes.
     pub(super) fn unclaimed(&self, deliveries: &[Delivery]) -> Vec<Finding> {
-        let path = paths::living_spec(&self.capability);
         let edits = deliveries.iter().flat_map(|delivery| &delivery.requirements);
         let claimed: BTreeSet<&Id> = edits.filter(|it| it.capability == self.capability).map(|it| &it.id).collect();
-        let mut findings: Vec<Finding> = (self.edited().difference(&claimed))
-            .map(|id| {
-                let message = format!("{path}: the branch adds, edits or removes {id}, and no delivery lists it");
-                let remedy = "List it under `requirements:` in the delivery's spec.md, or undo the edit.";
-                Finding::new(Code::RequirementUnlisted, id, message, remedy)
-            })
-            .collect();
+        let unlisted = self.edited().into_iter().filter(|id| !claimed.contains(id));
+        let mut findings: Vec<_> = unlisted.map(|id| wording::requirement_unlisted(&self.capability, id)).collect();
         let has_delivery = deliveries.iter().any(|it| it.spec.content.capability.as_ref() == Some(&self.capability));
         if !has_delivery && (self.outside_changed() || (findings.is_empty() && claimed.is_empty())) {
-            let message = format!("{path} changes outside any requirement, and no delivery is of that capability");
-            let remedy = format!("Set `capability: {}` in a delivery's spec.md, or undo the edit.", self.capability);
-            findings.push(Finding::new(Code::SpecTextUnclaimed, &path, message, remedy));
+            findings.push(wording::spec_text_unclaimed(&self.capability));
         }
         findings
     }
 
     /// What this edit and the base's edit of the same file both touch.
-    pub(super) fn clash(&self, theirs: &Self) -> Option<String> {
+    pub(super) fn clash(&self, theirs: &Self) -> Vec<String> {
         let (edited, edited_there) = (self.edited(), theirs.edited());
         let mut both: Vec<String> = edited.intersection(&edited_there).map(|id| id.to_string()).collect();
         if both.is_empty() {
@@ -133,7 +126,7 @@ impl SpecEdit {
         if self.outside_changed() && theirs.outside_changed() {
             both.push("the text outside any requirement".into());
         }
-        (!both.is_empty()).then(|| listed(both))
+        both
     }
 
     fn added_criteria(&self) -> BTreeSet<&Id> {

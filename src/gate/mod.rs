@@ -7,6 +7,8 @@
 //!    `acceptance`, and the `receipt`. `authority` and `forge` decide whose records count, and `quorum` whether
 //!    they are enough.
 //! 3. [`Gate::judge`] then accounts for every entry of the branch change. Anything left over blocks.
+//!
+//! Every rule is here. The messages and remedies are in `wording`, which decides nothing.
 
 mod acceptance;
 mod authority;
@@ -17,7 +19,6 @@ mod delivery;
 mod document;
 mod evidence;
 mod facts;
-mod finding;
 mod forge;
 mod living;
 mod plan_rules;
@@ -39,12 +40,13 @@ pub use contract::audit;
 pub use delivery::Delivery;
 pub use document::Document;
 pub use facts::{Authored, Branch, Files, Node, Side, Unreadable};
-pub use finding::{Code, Finding};
 pub use living::{RequirementEdit, SpecEdit};
 pub use pointer::{Pointed, references};
 pub use promotion::Edits;
 pub use strength::{strength_faults, strength_rule};
-pub use verdict::{Chain, CriterionResult, Outcome, Rejected, Signature, Stage, Step, Verdict};
+pub use verdict::{Chain, CriterionResult, Outcome, Signature, Stage, Step, Verdict};
+
+pub use crate::wording::{Code, Finding, Rejected};
 
 use std::{
     borrow::Cow,
@@ -53,12 +55,12 @@ use std::{
 
 use self::case::Case;
 use crate::{
-    documents::{Place, TrustSetting, paths},
+    documents::{Place, TrustSetting},
     names::{Identity, Phase, RepoPath, Slug, Timestamp},
     policy::{Key, Policy},
     record::{Evidence, Records},
     subject::Change,
-    text::listed,
+    wording,
 };
 
 /// The records found for each claimed delivery.
@@ -110,7 +112,7 @@ impl Gate<'_> {
 
     /// The chain as a new signer is offered it: on all that the scope matches, with the newest review.
     pub fn offer(&self, delivery: &Delivery) -> Result<Chain, Unreadable> {
-        Case::new(*self, delivery, &delivery.change).offering().chain()
+        Case { is_offer: true, ..Case::new(*self, delivery, &delivery.change) }.chain()
     }
 
     /// The identity that `key` signs `phase` as, if the gate would count its approval.
@@ -170,17 +172,11 @@ impl Gate<'_> {
 
     fn on_change(&self, delivery: &Delivery, change: &Change) -> Result<Chain, Unreadable> {
         let case = Case::new(*self, delivery, change);
-        match self.when {
-            When::Now(_) => case.chain(),
-            When::Promoted(_) | When::Audited(_) => case.chain_as_of_receipt(),
-        }
+        if case.has_landed() { case.chain_as_of_receipt() } else { case.chain() }
     }
 
     pub fn missing_policy(&self) -> Option<Finding> {
-        (self.policy.is_none() && self.candidate.config.trust == TrustSetting::Required).then(|| {
-            let remedy = "Pass --policy and --policy-sha256, or set COUNTERSIGN_POLICY and COUNTERSIGN_POLICY_SHA256.";
-            Finding::new(Code::PolicyRequired, paths::config(), "the base requires a trust policy", remedy)
-        })
+        (self.policy.is_none() && self.candidate.config.trust == TrustSetting::Required).then(wording::policy_required)
     }
 
     /// Under a policy, exemptions come from the policy alone.
@@ -197,12 +193,7 @@ impl Gate<'_> {
             return None;
         }
         let paths: Vec<&RepoPath> = rest.paths().filter(|path| !self.is_exempt(path)).collect();
-        let message = format!("no delivery's scope covers {}", listed(&paths));
-        let remedy = match deliveries.as_slice() {
-            [] => "Describe the change in a delivery, with `countersign new`.",
-            _ => "Add the paths to the plan's scope, or take them out of the branch.",
-        };
-        Some(Finding::new(Code::OutOfScope, paths.first()?, message, remedy))
+        (!paths.is_empty()).then(|| wording::out_of_scope(&paths, !deliveries.is_empty()))
     }
 }
 

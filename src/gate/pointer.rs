@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Node, Side, Unreadable, case::Case};
+use super::{Side, Unreadable, case::Case};
 use crate::{
     criteria::{Resolution, Status, TestIndex},
     documents::{MAX_DOCUMENT_BYTES, Place},
@@ -82,9 +82,7 @@ impl<'a, 'tests> Pointers<'a, 'tests> {
             return Ok(None);
         }
         if self.last_read.0 != path {
-            let (Node::File(content) | Node::Executable(content)) =
-                self.case.gate.files.read(Side::Head, &path, MAX_DOCUMENT_BYTES)?
-            else {
+            let Some(content) = self.case.gate.files.read(Side::Head, &path, MAX_DOCUMENT_BYTES)?.into_content() else {
                 return Ok(None);
             };
             self.last_read = (path.clone(), content);

@@ -1,14 +1,14 @@
 //! Promoting a branch that accepted steps have landed on. Each step is judged like any branch. What is left is to show
 //! that the steps add up to the promotion, so that no merge among them rolls the base back or drops half a delivery.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
 
-use super::{Code, Files, Finding, Gate, Side, SpecEdit, Unreadable};
+use super::{Files, Finding, Gate, Side, SpecEdit, Unreadable};
 use crate::{
     documents::{LivingSpec, Place},
     names::{Capability, Digest, Id, RepoPath},
     subject::{Change, Entry},
-    text::listed,
+    wording,
 };
 
 /// A change, in the units that merge apart: whole files, and the parts of living specs.
@@ -66,8 +66,8 @@ impl Edits {
             }
         }
         let broken = self.0.iter().filter(|(unit, whole)| reached.get(unit) != Some(&whole.new)).map(|(unit, _)| unit);
-        let remedy = "Restore the base's content, or make the change a delivery on top of the base.";
-        finding(Code::PromotionUnchained, broken, "no accepted steps lead from the base's content to", remedy)
+        let broken: Vec<&Unit> = broken.collect();
+        broken.first().map(|first| wording::promotion_unchained(&first.path, &broken))
     }
 
     /// A merge commit must land exactly what its branch changed: no more, and no less.
@@ -119,18 +119,18 @@ fn parts_of(spec: &LivingSpec, capability: &Capability) -> BTreeMap<Part, Digest
 }
 
 fn merge_altered<'a>(units: impl Iterator<Item = &'a Unit>) -> Option<Finding> {
-    let remedy = "Merge again without edits. Where both sides changed it, make the result a delivery.";
-    finding(Code::MergeAltered, units, "the merge commit does not land what was merged in", remedy)
+    let units: Vec<&Unit> = units.collect();
+    units.first().map(|first| wording::merge_altered(&first.path, &units))
 }
 
-fn finding<'a>(code: Code, units: impl Iterator<Item = &'a Unit>, cause: &str, remedy: &str) -> Option<Finding> {
-    let mut units = units.peekable();
-    let first = units.peek()?.path.clone();
-    let names = units.map(|Unit { path, part }| match part {
-        Part::Whole => path.to_string(),
-        Part::Outside => format!("the text outside any requirement in {path}"),
-        Part::Requirement(id) => format!("{id} in {path}"),
-        Part::Section(id) => format!("the heading above {id} in {path}"),
-    });
-    Some(Finding::new(code, first, format!("{cause} {}", listed(names)), remedy))
+impl fmt::Display for Unit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let path = &self.path;
+        match &self.part {
+            Part::Whole => path.fmt(f),
+            Part::Outside => write!(f, "the text outside any requirement in {path}"),
+            Part::Requirement(id) => write!(f, "{id} in {path}"),
+            Part::Section(id) => write!(f, "the heading above {id} in {path}"),
+        }
+    }
 }

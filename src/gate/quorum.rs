@@ -2,16 +2,12 @@
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
-use super::{
-    Code, Finding, Stage, Step,
-    authority::{Objection, reject},
-    case::Case,
-};
+use super::{Rejected, Stage, Step, case::Case};
 use crate::{
     names::{Identity, Phase},
     record::{Approval, Record},
     subject::Manifest,
-    text::listed,
+    wording::{Objection, Shortfall, stale},
 };
 
 /// So many distinct identities, from among `signers` if it names any.
@@ -28,12 +24,6 @@ impl Quorum<'_> {
     fn shortfall(&self, signed: &BTreeSet<&Identity>) -> usize {
         self.threshold.saturating_sub(signed.iter().filter(|identity| self.admits(identity)).count())
     }
-}
-
-/// The objection to an approval of other content than `wanted`.
-pub(super) fn stale(wanted: &Manifest, approval: &Approval) -> Objection {
-    let changed = listed(wanted.differences(&approval.manifest).names());
-    (Code::ApprovalStale, format!("{changed} changed since {} signed the {}", approval.identity, approval.phase))
 }
 
 impl Case<'_> {
@@ -61,7 +51,7 @@ impl Case<'_> {
         for record in self.approvals(phase) {
             match self.admit_approval(record).and_then(|signature| holds(record).map(|()| signature)) {
                 Ok(signature) => step.counted.push(signature),
-                Err(objection) => step.rejected.push(reject(record, objection)),
+                Err(objection) => step.rejected.push(Rejected::new(record, objection)),
             }
         }
         step.rejected.extend(self.unrecorded(phase));
@@ -76,7 +66,7 @@ impl Case<'_> {
         step.needed = quorums.iter().map(|quorum| quorum.threshold).max().unwrap_or(0);
         let signed: BTreeSet<&Identity> = step.counted.iter().filter_map(|it| it.identity.as_ref()).collect();
         let short: Vec<&Quorum<'_>> = quorums.iter().filter(|quorum| quorum.shortfall(&signed) > 0).collect();
-        let Some(shortfall) = short.iter().map(|quorum| quorum.shortfall(&signed)).max() else { return step };
+        let Some(missing) = short.iter().map(|quorum| quorum.shortfall(&signed)).max() else { return step };
 
         let holders = self.policy.map(|policy| policy.holders(phase.kind().role(), self.now)).unwrap_or_default();
         let could_help = |identity: &&Identity| {
@@ -85,7 +75,10 @@ impl Case<'_> {
                 && self.eligible(identity, phase, earlier).is_ok()
         };
         step.waiting_for = holders.into_iter().filter(could_help).cloned().collect();
-        let finding = self.explain(phase, &step, shortfall);
+        let lanes = self.lanes().map(|lane| (lane.kind, self.outside(lane))).collect();
+        let (slug, counted, Step { rejected, waiting_for, .. }) = (&self.delivery.slug, step.counted.len(), &step);
+        let shortfall = Shortfall { slug, phase, counted, missing, rejected, waiting_for, lanes };
+        let finding = shortfall.explain(self.records, self.policy, self.now);
         step.lacking(finding)
     }
 
@@ -110,39 +103,5 @@ impl Case<'_> {
         let set_off = rules.filter(|rule| self.touched().any(|path| rule.paths.matches(path)));
         let more = set_off.map(|rule| Quorum { threshold: rule.threshold, signers: Some(&rule.signers) });
         own.into_iter().chain(more).collect()
-    }
-
-    fn explain(&self, phase: &Phase, step: &Step, shortfall: usize) -> Finding {
-        let (slug, role) = (&self.delivery.slug, phase.kind().role());
-        let (code, message) = match step.rejected.iter().min_by_key(|rejected| rejected.code) {
-            _ if !step.counted.is_empty() => {
-                (Code::QuorumShort, format!("the {phase} needs {shortfall} more from {role}"))
-            }
-            Some(rejected) if rejected.code == Code::ApprovalStale => (rejected.code, rejected.reason.clone()),
-            Some(rejected) => (rejected.code, format!("no approval of the {phase} counts: {}", rejected.reason)),
-            None => (Code::ApprovalMissing, format!("the {phase} is not approved")),
-        };
-        let terms = if matches!(phase, Phase::Exception(_)) { " --expires DATE --reason TEXT" } else { "" };
-        let (remedy, command) = match (self.policy, phase) {
-            (Some(_), _) if step.waiting_for.is_empty() => {
-                (format!("Nobody who may sign it is enrolled for {role}: enrol someone."), None)
-            }
-            (Some(policy), _) if policy.usable_keys(role, self.now).all(|(it, _)| !step.waiting_for.contains(it)) => (
-                format!("Ask {} ({role}) to approve on the forge, with its marker.", listed(&step.waiting_for)),
-                Some(format!("approval-subject {slug} {phase}")),
-            ),
-            (Some(_), _) => (
-                format!("Ask {} ({role}) to sign.", listed(&step.waiting_for)),
-                Some(format!("approve {slug} {phase}{terms}")),
-            ),
-            (None, Phase::Spec | Phase::Plan) => ("Read it and accept it.".into(), Some(format!("proposal {slug}"))),
-            (None, Phase::Decision(_)) => ("Read it and accept it.".into(), Some("proposal contract".into())),
-            (None, Phase::Acceptance) => ("Read it and accept it.".into(), Some(format!("report {slug}"))),
-            (None, Phase::Exception(_)) => ("Deferring a finding needs a policy.".into(), None),
-        };
-        let lanes = matches!(phase, Phase::Spec | Phase::Plan).then(|| self.lanes_missed()).into_iter().flatten();
-        let finding =
-            Finding::new(code, phase, message, remedy).with_details(lanes.chain(self.reasons(&step.rejected)));
-        command.into_iter().fold(finding, Finding::with_command)
     }
 }

@@ -3,8 +3,8 @@
 use std::{cmp::Reverse, collections::HashSet};
 
 use super::{
-    Chain, Code, Finding, Signature, Stage, Step, Unreadable,
-    authority::{Objection, Origin, reject},
+    Chain, Code, Rejected, Signature, Stage, Step, Unreadable,
+    authority::Origin,
     case::{Agreed, Case},
 };
 use crate::{
@@ -12,6 +12,7 @@ use crate::{
     names::{Digest, Phase, Role},
     policy::{Binds, Policy},
     record::{Receipt, Record},
+    wording::{self, Objection},
 };
 
 impl Case<'_> {
@@ -20,19 +21,17 @@ impl Case<'_> {
         let mut step = Step { needed: needed.into(), ..Step::new(Stage::Receipt) };
         let acceptances = chain.step(&Stage::Approval(Phase::Acceptance)).map_or(&[][..], |step| &step.counted);
         for record in &self.records.receipts {
-            let is_of_this_acceptance =
-                record.claims().records().any(|id| acceptances.iter().any(|it| it.record == id));
+            let is_of_this_acceptance = acceptances.iter().any(|it| record.claims().lists(it.record));
             match self.admit_receipt(record, agreed.change) {
                 Ok(signature) if is_of_this_acceptance => step.counted.push(signature),
-                Ok(_) => step.rejected.push(reject(record, (Code::ReceiptMissing, "its acceptance is void".into()))),
-                Err(objection) => step.rejected.push(reject(record, objection)),
+                Ok(_) => {
+                    step.rejected.push(Rejected::new(record, (Code::ReceiptMissing, "its acceptance is void".into())))
+                }
+                Err(objection) => step.rejected.push(Rejected::new(record, objection)),
             }
         }
         if needed && step.counted.is_empty() {
-            let (message, remedy) = ("the policy needs a signed receipt", "Have release or CI deliver it.");
-            let finding = Finding::new(Code::ReceiptMissing, Stage::Receipt, message, remedy)
-                .with_details(self.reasons(&step.rejected))
-                .with_command(format!("deliver {} --key FILE", self.delivery.slug));
+            let finding = wording::receipt_missing(&self.delivery.slug, &step.rejected, self.records);
             step = step.lacking(finding);
         }
         chain.steps.push(step);
@@ -43,11 +42,7 @@ impl Case<'_> {
         let origin =
             Origin { repository: &said.repository, delivery: &said.delivery, identity: said.identity.as_ref(), at };
         let signature = self.admit(record, origin, &[Role::Release, Role::Ci])?;
-        if said.change == change {
-            Ok(signature)
-        } else {
-            Err((Code::ReceiptMissing, "it is of another change".into()))
-        }
+        (said.change == change).then_some(signature).ok_or((Code::ReceiptMissing, "it is of another change".into()))
     }
 
     /// Judges a landed delivery as of a signed receipt that holds up, or else at the gate's own time.
@@ -71,19 +66,12 @@ impl Case<'_> {
                 self.records.evidence.iter().map(Record::id).chain(self.records.reviews.iter().map(Record::id));
             let good: HashSet<Digest> = chain.records().chain(others).collect();
             if chain.next().is_none() && receipt.records().all(|listed| good.contains(&listed)) {
-                chain.warnings.extend(then.later_withdrawals(&good));
+                let counted = self.records.approvals.iter().filter(|record| good.contains(&record.id()));
+                chain.warnings.extend(counted.filter_map(|it| then.withdrawal_of(it)).map(wording::later_withdrawal));
                 return Ok(Chain { as_of: Some(signature), ..chain });
             }
         }
         self.chain()
-    }
-
-    fn later_withdrawals(&self, counted: &HashSet<Digest>) -> impl Iterator<Item = Finding> {
-        let approvals = self.records.approvals.iter().filter(|record| counted.contains(&record.id()));
-        approvals.filter_map(|record| self.withdrawal_of(record)).map(|it| {
-            let message = format!("{} withdrew the {} after the receipt: {}", it.identity, it.phase, it.reason);
-            Finding::new(Code::ApprovalWithdrawn, &it.phase, message, "Consider reverting it.").of(&it.delivery)
-        })
     }
 }
 

@@ -6,8 +6,7 @@ use std::{
 };
 
 use super::{
-    Code, CriterionResult, Finding, Signature, Stage, Step, Unreadable,
-    authority::reject,
+    Code, CriterionResult, Finding, Rejected, Signature, Stage, Step, Unreadable,
     case::{Agreed, Case},
     pointer::Pointers,
     spec_rules::repeated,
@@ -18,6 +17,7 @@ use crate::{
     names::{Digest, Id},
     record::{Record, Reviewed},
     subject::{Manifest, Part},
+    wording::{self, VerdictFault},
 };
 
 impl Agreed {
@@ -58,16 +58,11 @@ impl<'a> Case<'a> {
         for other in self.records.reviews.iter().filter(|other| Some(other.id()) != record.map(Record::id)) {
             let is_current = other.claims().review.subject == subject;
             let reason = if is_current { "another review stands in its place" } else { "it is of other content" };
-            step.rejected.push(reject(other, (Code::ReviewStale, reason.into())));
+            step.rejected.push(Rejected::new(other, (Code::ReviewStale, reason.into())));
         }
         let Some(record) = record else {
-            let (code, message) = match step.rejected.as_slice() {
-                [] => (Code::ReviewMissing, "the change has not been reviewed"),
-                _ => (Code::ReviewStale, "the change, the spec or the plan is not what was reviewed"),
-            };
-            let finding = self.review_fault(code, Stage::Review, message.into(), "Have it reviewed.");
-            let reasons = self.reasons(&step.rejected);
-            return Ok(step.lacking(finding.with_details(reasons)));
+            let finding = wording::review_missing(&self.delivery.slug, &step.rejected, self.records);
+            return Ok(step.lacking(finding));
         };
         let Reviewed { review, recorded_at, .. } = record.claims();
         step.counted.push(Signature { record: record.id(), identity: None, key: None, via: None, at: *recorded_at });
@@ -77,9 +72,7 @@ impl<'a> Case<'a> {
             || self.gate.candidate.config.require_isolated_review
             || self.delivery.spec.content.risk == Risk::High;
         if needs_isolation && !review.isolated {
-            let remedy = "Have it reviewed by someone, or in a session, that took no part in writing it.";
-            let message = "the review must be isolated, and it was not".into();
-            faults.push(self.review_fault(Code::ReviewNotIsolated, Stage::Review, message, remedy));
+            faults.push(wording::review_not_isolated(&self.delivery.slug));
         }
         // An exception names its finding by id, so one id must not stand for two.
         faults.extend(repeated(review.findings.iter().map(|finding| &finding.id), "the review's findings"));
@@ -96,41 +89,24 @@ impl<'a> Case<'a> {
         let mut verdicts: BTreeMap<&Id, Vec<_>> = BTreeMap::new();
         reviewed.review.verdicts.iter().for_each(|it| verdicts.entry(&it.criterion).or_default().push(it));
         let mut pointers = Pointers::new(self, tests);
-        let mut faults = Vec::new();
+        let (slug, mut faults) = (&self.delivery.slug, Vec::new());
         for ((_, criterion), result) in self.delivery.criteria().zip(criteria) {
             let id = &criterion.id;
-            let mut fault = |code, cause: String, remedy| {
-                faults.push(self.review_fault(code, id, format!("{id} {cause}"), remedy));
-            };
             let has_passed = result.tests.as_ref().is_some_and(|standing| standing.status == Status::Passing);
             let is_spared =
                 self.delivery.spec.content.risk == Risk::Low && !criterion.manual && (has_passed || tests.is_none());
             match verdicts.remove(id).unwrap_or_default().as_slice() {
                 [] if is_spared => {}
-                [verdict] if !verdict.pass => {
-                    let remedy = "Mend it and have it reviewed again. A criterion cannot be waived.";
-                    fault(Code::VerdictFailed, format!("failed review: {}", verdict.pointer), remedy);
-                }
+                [verdict] if !verdict.pass => faults.push(VerdictFault::Failed(&verdict.pointer).of(slug, id)),
                 [verdict] => match pointers.resolve(&verdict.pointer, criterion.manual)? {
                     Ok(pointed) => result.pointer = Some(pointed),
                     Err(_) if tests.is_none() => {}
-                    Err(cause) => {
-                        let remedy = "Cite a test that passed, path:line or path::test. If the run was large and its \
-                                      evidence left that test out, verify again.";
-                        fault(Code::PointerUnresolved, format!("is passed on nothing real: {cause}"), remedy);
-                    }
+                    Err(cause) => faults.push(VerdictFault::Unresolved(cause).of(slug, id)),
                 },
-                _ => fault(Code::VerdictMissing, "needs one verdict in the review".into(), "Give it PASS or FAIL."),
+                _ => faults.push(VerdictFault::NotOne.of(slug, id)),
             }
         }
-        faults.extend(verdicts.into_keys().map(|id| {
-            let message = format!("the review judges {id}, which is not one of the delivery's criteria");
-            self.review_fault(Code::IdDangling, id, message, "Correct the id.")
-        }));
+        faults.extend(verdicts.into_keys().map(|id| VerdictFault::UnknownCriterion.of(slug, id)));
         Ok(faults)
-    }
-
-    fn review_fault(&self, code: Code, about: impl ToString, message: String, remedy: &str) -> Finding {
-        Finding::new(code, about, message, remedy).with_command(format!("review {}", self.delivery.slug))
     }
 }

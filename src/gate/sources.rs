@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{Code, Delivery, Document, Files, Finding, Node, Side, Unreadable, document::require};
+use super::{Delivery, Files, Finding, Side, Unreadable, document::require};
 use crate::{
-    documents::{Assertion, MAX_DOCUMENT_BYTES, Remark, Specification, paths, reconcile},
+    documents::{Assertion, MAX_DOCUMENT_BYTES, Specification, reconcile},
     names::RepoPath,
+    wording,
 };
 
 /// Each assertion searches its whole file.
@@ -16,8 +17,7 @@ impl Delivery {
         for path in &self.spec.content.sources {
             match require(files, path.clone(), Specification::parse)? {
                 Ok(source) if source.content.criteria.is_empty() && source.content.retired.is_empty() => {
-                    let message = format!("{path} has no acceptance criterion");
-                    self.spec_faults.push(Finding::new(Code::CriteriaMissing, path, message, "Write its criteria."));
+                    self.spec_faults.push(wording::source_without_criteria(path));
                 }
                 Ok(source) => self.sources.push(source),
                 Err(fault) => self.spec_faults.push(*fault),
@@ -41,10 +41,7 @@ impl Delivery {
                 checked.extend(assertions.into_iter().map(|it| (it.clone(), Err(cause.clone()))));
                 continue;
             }
-            let content = match files.read(Side::Head, path, MAX_DOCUMENT_BYTES)? {
-                Node::File(content) | Node::Executable(content) => Some(content),
-                _ => None,
-            };
+            let content = files.read(Side::Head, path, MAX_DOCUMENT_BYTES)?.into_content();
             checked.extend(assertions.into_iter().map(|it| (it.clone(), it.check(content.as_deref()))));
         }
         self.assertions = checked;
@@ -53,18 +50,9 @@ impl Delivery {
 
     /// Wording that does not block: all of it in a source, and in a living spec what is not certainly a fault.
     pub(super) fn wording_warnings(&self, is_strict: bool) -> Vec<Finding> {
-        let living = self.requirements.iter().filter_map(|edit| {
-            let mut remarks = Specification::of_living([edit.after.as_ref()?]).remarks();
-            remarks.retain(|it| it.rule.is_about_wording() && !(it.definite && is_strict));
-            warning(&paths::living_spec(&edit.capability), &remarks)
-        });
-        let in_source = |Document { path, content, .. }: &Document<Specification>| warning(path, &content.remarks());
-        living.chain(self.sources.iter().filter_map(in_source)).collect()
+        let after = self.requirements.iter().filter_map(|edit| Some((&edit.capability, edit.after.as_ref()?)));
+        let living = after.map(|(capability, it)| wording::loose_requirement(capability, it, is_strict));
+        let sources = self.sources.iter().map(|it| wording::hard_to_verify(&it.path, &it.content.remarks()));
+        living.chain(sources).flatten().collect()
     }
-}
-
-fn warning(path: &RepoPath, remarks: &[Remark]) -> Option<Finding> {
-    let finding =
-        Finding::new(Code::Unmeasurable, path, format!("{path} may be hard to verify"), "Consider rewording it.");
-    (!remarks.is_empty()).then(|| finding.with_details(remarks).with_command("lint"))
 }

@@ -2,22 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use super::{Code, Delivery, Finding, RequirementEdit, document::faults};
+use super::{Code, Delivery, Finding, RequirementEdit};
 use crate::{
     documents::{Config, Criterion, Kind, paths},
     names::Id,
+    wording::{self, DocumentFault},
 };
-
-const SETTLE: &str = "Answer the question or replace the placeholder.";
 
 pub(super) fn check(delivery: &Delivery, config: &Config) -> Vec<Finding> {
     let (path, spec) = (&delivery.spec.path, &delivery.spec.content);
     let mut findings = delivery.spec_faults.clone();
-    if spec.intent.is_empty() {
-        let remedy = "Under `## Intent`, say who can do what once this is delivered.";
-        findings.push(Finding::new(Code::IntentMissing, path, format!("{path}: the intent is not filled in"), remedy));
-    }
-    findings.extend(faults(Code::Unfinished, path, &spec.unfinished, SETTLE));
+    findings.extend(spec.intent.is_empty().then(|| DocumentFault::NoIntent.of(path)));
+    findings.extend(wording::unfinished_spec(path, &spec.unfinished));
     findings.extend(repeated(spec.requirements.iter(), "the listed requirements"));
     if findings.iter().all(|finding| finding.code != Code::IdRepeated) {
         findings.extend(repeated(delivery.criteria().map(|(_, criterion)| &criterion.id), "the criteria"));
@@ -26,46 +22,30 @@ pub(super) fn check(delivery: &Delivery, config: &Config) -> Vec<Finding> {
         let Some(requirement) = after else { continue };
         let path = paths::living_spec(capability);
         if requirement.criteria.is_empty() {
-            let message = format!("{path}: line {}: {id} has no acceptance criterion", requirement.line);
-            findings.push(Finding::new(Code::CriteriaMissing, id, message, "Add a `#### AC-...` heading below it."));
+            findings.push(wording::requirement_without_criteria(&path, requirement.line, id));
         }
-        findings.extend(faults(Code::Unfinished, &path, &requirement.unfinished(), SETTLE));
+        findings.extend(wording::unfinished_spec(&path, &requirement.unfinished()));
         if config.strict_criteria {
-            let remedy = "State something that can be observed, with a number where there is a limit.";
-            findings.extend(faults(Code::Unmeasurable, &path, &requirement.unmeasurable(), remedy));
+            findings.extend(wording::unmeasurable(&path, &requirement.unmeasurable()));
         }
     }
-    findings.extend(check_kind(delivery));
+    findings.extend(check_kind(delivery).map(|fault| fault.of(path)));
     findings
 }
 
-fn check_kind(delivery: &Delivery) -> Option<Finding> {
-    let (path, spec) = (&delivery.spec.path, &delivery.spec.content);
-    let (code, cause, remedy) = match (spec.kind, delivery.requirements.as_slice()) {
-        (Kind::Feature, _) if spec.requirements.is_empty() && spec.sources.is_empty() => (
-            Code::RequirementsMissing,
-            "a feature lists no requirement",
-            "List its ids under `requirements:` or its spec under `sources:`, or set `kind: chore`.",
-        ),
-        (Kind::Fix, [RequirementEdit { before: Some(_), after: Some(_), .. }]) => match regressions(delivery).len() {
-            0 => (
-                Code::KindMismatch,
-                "a fix adds no regression criterion",
-                "Add an automated criterion that fails without the fix.",
-            ),
-            _ => return None,
-        },
-        (Kind::Fix, _) => (
-            Code::KindMismatch,
-            "a fix must list exactly one requirement, which exists before and after it",
-            "Name the one requirement that the defect breaks, or set `kind: feature`.",
-        ),
-        (Kind::Revert, _) if spec.reverts.is_none() => {
-            (Code::KindMismatch, "a revert does not say what it undoes", "Name the delivery under `reverts:`.")
+fn check_kind(delivery: &Delivery) -> Option<DocumentFault> {
+    let spec = &delivery.spec.content;
+    match (spec.kind, delivery.requirements.as_slice()) {
+        (Kind::Feature, _) if spec.requirements.is_empty() && spec.sources.is_empty() => {
+            Some(DocumentFault::NoRequirement)
         }
-        _ => return None,
-    };
-    Some(Finding::new(code, path, format!("{path}: {cause}"), remedy))
+        (Kind::Fix, [RequirementEdit { before: Some(_), after: Some(_), .. }]) => {
+            regressions(delivery).is_empty().then_some(DocumentFault::NoRegressionCriterion)
+        }
+        (Kind::Fix, _) => Some(DocumentFault::NotOneRequirement),
+        (Kind::Revert, _) if spec.reverts.is_none() => Some(DocumentFault::NothingReverted),
+        _ => None,
+    }
 }
 
 /// The automated criteria that a fix adds.
@@ -78,6 +58,5 @@ pub(super) fn regressions(delivery: &Delivery) -> BTreeSet<&Id> {
 
 pub(super) fn repeated<'a>(ids: impl Iterator<Item = &'a Id>, among: &str) -> Vec<Finding> {
     let mut seen = BTreeSet::new();
-    let finding = |id| Finding::new(Code::IdRepeated, id, format!("{id} is repeated among {among}"), "Use it once.");
-    ids.filter(|id| !seen.insert(*id)).map(finding).collect()
+    ids.filter(|id| !seen.insert(*id)).map(|id| wording::id_repeated(id, among)).collect()
 }

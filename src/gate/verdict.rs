@@ -1,12 +1,12 @@
 //! What the gate answers. Text, JSON and Markdown are all made from these values.
 
-use std::{collections::HashSet, fmt};
+use std::collections::HashSet;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::SerializeDisplay;
 
-use super::{Code, Finding, Pointed};
+use super::{Finding, Pointed, Rejected};
 use crate::{
     criteria::Standing,
     names::{Digest, Id, Identity, Phase, Slug, Timestamp},
@@ -57,9 +57,11 @@ pub struct Chain {
     pub warnings: Vec<Finding>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, SerializeDisplay, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, strum::Display, SerializeDisplay, JsonSchema)]
 #[schemars(with = "String")]
+#[strum(serialize_all = "lowercase")]
 pub enum Stage {
+    #[strum(transparent)]
     Approval(Phase),
     Contract,
     Evidence,
@@ -100,15 +102,6 @@ pub struct Signature {
     pub via: Option<String>,
     /// As its writer claims.
     pub at: Timestamp,
-}
-
-/// A record that does not count, and why.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Rejected {
-    pub record: Digest,
-    pub file: String,
-    pub code: Code,
-    pub reason: String,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -214,17 +207,5 @@ impl Step {
     /// Its faults, or if it has none, the record that it lacks.
     pub fn findings(&self) -> &[Finding] {
         if self.faults.is_empty() { self.lacking.as_slice() } else { &self.faults }
-    }
-}
-
-impl fmt::Display for Stage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Approval(phase) => phase.fmt(f),
-            Self::Contract => f.pad("contract"),
-            Self::Evidence => f.pad("evidence"),
-            Self::Review => f.pad("review"),
-            Self::Receipt => f.pad("receipt"),
-        }
     }
 }

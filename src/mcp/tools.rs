@@ -45,7 +45,7 @@ impl<'a> Tools<'a> {
     pub(super) fn answer(&self, call: Call, cancelled: &AtomicBool) -> Result<Value> {
         match call {
             Call::Status {} => value(self.workspace()?.inspect(&self.target)?.status()?),
-            Call::Check { delivery } => value(self.workspace()?.inspect(&self.target)?.check(&delivery)?),
+            Call::Check { delivery } => value(self.workspace()?.inspect(&self.target)?.checked(&delivery)?),
             Call::Criteria { delivery, spec: None } => {
                 Ok(json!({ "criteria": self.workspace()?.inspect(&self.target)?.criteria(delivery.as_ref())? }))
             }

@@ -1,98 +1,101 @@
 //! What a key may sign or an account approve, and when.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, fmt};
 
-use super::{Fingerprint, Key, Policy, Signer};
+use super::{Key, Policy, Signer};
 use crate::names::{AccountId, Identity, Role, Timestamp};
 
-/// Why a key's signature, or an account's approval, does not count.
+/// What someone vouches with.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Credential<'a> {
+    Key(&'a Key),
+    Account(AccountId),
+}
+
+/// Why a key's signature, or an account's approval, does not count. `what` names the credential.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Unauthorized {
-    #[error("the key {fingerprint}{} is revoked", .identity.as_ref().map(|name| format!(" of {name}")).unwrap_or_default())]
-    Revoked { fingerprint: Fingerprint, identity: Option<Identity> },
-    #[error("the key {fingerprint} is not enrolled in the policy")]
-    NotEnrolled { fingerprint: Fingerprint },
-    #[error("the key {fingerprint} of {identity} lapsed at {valid_until}")]
-    Lapsed { fingerprint: Fingerprint, identity: Identity, valid_until: Timestamp },
-    #[error("the key of {identity} is enrolled for {}, but this needs the role {}", list(.holds, " and "), list(.needs, " or "))]
-    WrongRole { identity: Identity, holds: Vec<Role>, needs: Vec<Role> },
-    #[error("the key {fingerprint} of {identity} is not a hardware (sk-) key, which the policy requires of people")]
-    NotHardware { fingerprint: Fingerprint, identity: Identity },
-    #[error("the account {account} is not enrolled in the policy")]
-    AccountNotEnrolled { account: AccountId },
-    #[error("the account {account} of {identity} is revoked")]
-    AccountRevoked { account: AccountId, identity: Identity },
-    #[error("the account {account} of {identity} lapsed at {valid_until}")]
-    AccountLapsed { account: AccountId, identity: Identity, valid_until: Timestamp },
-    #[error("the account {account} of {identity} is not enrolled for {needs}")]
-    AccountWrongRole { account: AccountId, identity: Identity, needs: Role },
-    #[error("{identity} approved with an account, and the policy requires hardware (sk-) keys of people")]
-    AccountNotHardware { identity: Identity },
+    #[error("{what} is revoked")]
+    Revoked { what: String },
+    #[error("{what} is not enrolled in the policy")]
+    NotEnrolled { what: String },
+    #[error("{what} lapsed at {valid_until}")]
+    Lapsed { what: String, valid_until: Timestamp },
+    #[error("{what} is enrolled for {}, but this needs the role {}", list(.holds, " and "), list(.needs, " or "))]
+    WrongRole { what: String, holds: Vec<Role>, needs: Vec<Role> },
+    #[error("{what} is not a hardware (sk-) key, which the policy requires of people")]
+    NotHardware { what: String },
 }
 
 fn list(roles: &[Role], separator: &str) -> String {
     roles.iter().map(Role::to_string).collect::<Vec<_>>().join(separator)
 }
 
+/// A credential as the policy lists it: in whose entry, and until when.
+type Listing<'a> = (&'a Signer, Credential<'a>, Option<Timestamp>);
+
 impl Policy {
+    /// Who vouches with `credential`, if it may do so in one of these roles at that time.
+    pub fn authorize(
+        &self,
+        credential: Credential<'_>,
+        any_of: &[Role],
+        at: Timestamp,
+    ) -> Result<&Identity, Unauthorized> {
+        match self.find(credential) {
+            Some(listing) => self.check(listing, any_of, at).map(|()| &listing.0.identity),
+            None if self.revokes(credential) => Err(Unauthorized::Revoked { what: credential.to_string() }),
+            None => Err(Unauthorized::NotEnrolled { what: credential.to_string() }),
+        }
+    }
+
+    fn check(
+        &self,
+        (signer, credential, end): Listing<'_>,
+        any_of: &[Role],
+        at: Timestamp,
+    ) -> Result<(), Unauthorized> {
+        let what = || format!("{credential} of {}", signer.identity);
+        if self.revokes(credential) {
+            return Err(Unauthorized::Revoked { what: what() });
+        }
+        if let Some(valid_until) = end.filter(|&end| end <= at) {
+            return Err(Unauthorized::Lapsed { what: what(), valid_until });
+        }
+        let Some(role) = signer.roles.iter().find(|role| any_of.contains(role)) else {
+            return Err(Unauthorized::WrongRole { what: what(), holds: signer.roles.clone(), needs: any_of.to_vec() });
+        };
+        let is_hardware = matches!(credential, Credential::Key(key) if key.is_hardware());
+        if self.require_hardware_keys && !role.is_service() && !is_hardware {
+            return Err(Unauthorized::NotHardware { what: what() });
+        }
+        Ok(())
+    }
+
+    /// Every credential that [`Policy::authorize`] admits in this role at that time, with its holder.
+    pub fn usable(&self, role: Role, at: Timestamp) -> impl Iterator<Item = (&Identity, Credential<'_>)> {
+        let usable =
+            self.listings().filter(move |&it| it.0.roles.contains(&role) && self.check(it, &[role], at).is_ok());
+        usable.map(|(signer, credential, _)| (&signer.identity, credential))
+    }
+
+    /// The distinct identities that could vouch in this role at that time.
+    pub fn holders(&self, role: Role, at: Timestamp) -> BTreeSet<&Identity> {
+        self.usable(role, at).map(|(identity, _)| identity).collect()
+    }
+
     /// The entry that lists the key, even as retired, lapsed or revoked. It says whose key it is, and grants nothing.
     pub fn enrolled(&self, key: &Key) -> Option<&Signer> {
-        self.find(key).map(|(signer, _)| signer)
-    }
-
-    pub fn is_revoked(&self, key: &Key) -> bool {
-        self.revoked_keys.contains(&key.fingerprint())
-    }
-
-    /// Who signs with `key`, if it may sign in one of these roles at that time.
-    pub fn authorize(&self, key: &Key, any_of: &[Role], at: Timestamp) -> Result<&Identity, Unauthorized> {
-        if self.is_revoked(key) {
-            let identity = self.enrolled(key).map(|signer| signer.identity.clone());
-            return Err(Unauthorized::Revoked { fingerprint: key.fingerprint(), identity });
-        }
-        let (signer, end) =
-            self.find(key).ok_or_else(|| Unauthorized::NotEnrolled { fingerprint: key.fingerprint() })?;
-        self.check_entry(signer, key, end, any_of, at).map(|()| &signer.identity)
+        self.find(Credential::Key(key)).map(|(signer, ..)| signer)
     }
 
     /// Whose account it is. It grants nothing.
     pub fn holder_of(&self, account: AccountId) -> Option<&Identity> {
-        self.accounts().find(|&(_, listed)| listed == account).map(|(signer, _)| &signer.identity)
+        self.find(Credential::Account(account)).map(|(signer, ..)| &signer.identity)
     }
 
-    /// Who approves with `account`, if it may approve in this role at that time.
-    pub fn authorize_account(&self, account: AccountId, role: Role, at: Timestamp) -> Result<&Identity, Unauthorized> {
-        let entry = self.accounts().find(|&(_, listed)| listed == account);
-        let (signer, _) = entry.ok_or(Unauthorized::AccountNotEnrolled { account })?;
-        self.check_account(signer, account, role, at).map(|()| &signer.identity)
-    }
-
-    /// Every account that the policy lists, usable or not, with its entry.
-    pub fn accounts(&self) -> impl Iterator<Item = (&Signer, AccountId)> {
-        self.signers.iter().filter_map(|signer| Some((signer, signer.account?)))
-    }
-
-    /// Every account that [`Policy::authorize_account`] admits in this role at that time, with its holder.
-    pub fn usable_accounts(&self, role: Role, at: Timestamp) -> impl Iterator<Item = (&Identity, AccountId)> {
-        let usable = self.accounts().filter(move |&(signer, id)| self.check_account(signer, id, role, at).is_ok());
-        usable.map(|(signer, account)| (&signer.identity, account))
-    }
-
-    /// The distinct identities that could sign in this role at that time, in alphabetical order.
-    pub fn holders(&self, role: Role, at: Timestamp) -> Vec<&Identity> {
-        let mut identities: BTreeSet<_> = self.usable_keys(role, at).map(|(identity, _)| identity).collect();
-        identities.extend(self.usable_accounts(role, at).map(|(identity, _)| identity));
-        identities.into_iter().collect()
-    }
-
-    /// Every key that [`Policy::authorize`] admits in this role at that time, with its holder.
-    pub fn usable_keys(&self, role: Role, at: Timestamp) -> impl Iterator<Item = (&Identity, &Key)> {
-        let revoked: BTreeSet<_> = self.revoked_keys.iter().collect();
-        self.keys()
-            .filter(move |&(signer, key, end)| {
-                self.check_entry(signer, key, end, &[role], at).is_ok() && !revoked.contains(&key.fingerprint())
-            })
-            .map(|(signer, key, _)| (&signer.identity, key))
+    pub fn is_revoked(&self, key: &Key) -> bool {
+        self.revoked_keys.contains(&key.fingerprint())
     }
 
     /// Every key that the policy lists, usable or not, with its entry and its end.
@@ -100,50 +103,34 @@ impl Policy {
         self.signers.iter().flat_map(|signer| signer.keys().map(move |(key, end)| (signer, key, end)))
     }
 
-    fn find(&self, key: &Key) -> Option<(&Signer, Option<Timestamp>)> {
-        self.keys().find(|&(_, listed, _)| listed == key).map(|(signer, _, end)| (signer, end))
+    /// Every account that the policy lists, usable or not, with its entry.
+    pub fn accounts(&self) -> impl Iterator<Item = (&Signer, AccountId)> {
+        self.signers.iter().filter_map(|signer| Some((signer, signer.account?)))
     }
 
-    fn check_account(
-        &self,
-        signer: &Signer,
-        account: AccountId,
-        role: Role,
-        at: Timestamp,
-    ) -> Result<(), Unauthorized> {
-        let identity = signer.identity.clone();
-        if self.revoked_accounts.contains(&account) {
-            Err(Unauthorized::AccountRevoked { account, identity })
-        } else if let Some(valid_until) = signer.valid_until.filter(|&end| end <= at) {
-            Err(Unauthorized::AccountLapsed { account, identity, valid_until })
-        } else if !signer.roles.contains(&role) {
-            Err(Unauthorized::AccountWrongRole { account, identity, needs: role })
-        } else if self.require_hardware_keys {
-            Err(Unauthorized::AccountNotHardware { identity })
-        } else {
-            Ok(())
-        }
+    /// The keys, then the accounts.
+    pub fn listings(&self) -> impl Iterator<Item = Listing<'_>> {
+        let keys = self.keys().map(|(signer, key, end)| (signer, Credential::Key(key), end));
+        keys.chain(self.accounts().map(|(signer, id)| (signer, Credential::Account(id), signer.valid_until)))
     }
 
-    fn check_entry(
-        &self,
-        signer: &Signer,
-        key: &Key,
-        end: Option<Timestamp>,
-        any_of: &[Role],
-        at: Timestamp,
-    ) -> Result<(), Unauthorized> {
-        let identity = || signer.identity.clone();
-        if let Some(valid_until) = end.filter(|&end| end <= at) {
-            return Err(Unauthorized::Lapsed { fingerprint: key.fingerprint(), identity: identity(), valid_until });
+    fn find(&self, credential: Credential<'_>) -> Option<Listing<'_>> {
+        self.listings().find(|&(_, listed, _)| listed == credential)
+    }
+
+    fn revokes(&self, credential: Credential<'_>) -> bool {
+        match credential {
+            Credential::Key(key) => self.is_revoked(key),
+            Credential::Account(account) => self.revoked_accounts.contains(&account),
         }
-        let Some(role) = signer.roles.iter().find(|role| any_of.contains(role)) else {
-            let (holds, needs) = (signer.roles.clone(), any_of.to_vec());
-            return Err(Unauthorized::WrongRole { identity: identity(), holds, needs });
-        };
-        if self.require_hardware_keys && !role.is_service() && !key.is_hardware() {
-            return Err(Unauthorized::NotHardware { fingerprint: key.fingerprint(), identity: identity() });
+    }
+}
+
+impl fmt::Display for Credential<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Key(key) => write!(f, "the key {}", key.fingerprint()),
+            Self::Account(account) => write!(f, "the account {account}"),
         }
-        Ok(())
     }
 }

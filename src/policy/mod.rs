@@ -12,9 +12,9 @@ mod load;
 #[cfg(test)]
 pub(crate) mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-pub use authority::Unauthorized;
+pub use authority::{Credential, Unauthorized};
 pub use error::PolicyError;
 pub use file::File as PolicyFile;
 pub use forge::{Forge, ForgeApprovals, ForgeKind, ForgePath, Workflow};
@@ -46,8 +46,8 @@ pub struct Policy {
     pub require_hardware_keys: bool,
     pub allow_flaky: bool,
     pub strength: StrengthRule,
-    pub revoked_keys: Vec<Fingerprint>,
-    pub revoked_accounts: Vec<AccountId>,
+    pub revoked_keys: BTreeSet<Fingerprint>,
+    pub revoked_accounts: BTreeSet<AccountId>,
     pub contract_rules: Vec<ContractRule>,
     /// Only those that the file states; see [`Policy::threshold`].
     pub thresholds: BTreeMap<PhaseKind, usize>,

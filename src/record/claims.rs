@@ -99,10 +99,6 @@ impl Approval {
 impl Claims for Approval {
     const TYPE: &str = "urn:countersign:approval:v1";
 
-    fn delivery(&self) -> &Slug {
-        &self.delivery
-    }
-
     fn subject(&self) -> Resource {
         Resource::new(format!("{}/{}", self.delivery, self.phase), Sha256(self.manifest.subject()))
     }
@@ -110,10 +106,6 @@ impl Claims for Approval {
 
 impl Claims for Withdrawal {
     const TYPE: &str = "urn:countersign:withdrawal:v1";
-
-    fn delivery(&self) -> &Slug {
-        &self.delivery
-    }
 
     fn subject(&self) -> Resource {
         let name = format!("{}/{}", self.delivery, self.phase);
@@ -123,10 +115,6 @@ impl Claims for Withdrawal {
 
 impl Claims for Reviewed {
     const TYPE: &str = "urn:countersign:review:v1";
-
-    fn delivery(&self) -> &Slug {
-        &self.delivery
-    }
 
     fn subject(&self) -> Resource {
         Resource::new(format!("{}/review", self.delivery), Sha256(self.review.subject))

@@ -73,10 +73,6 @@ impl Evidence {
 impl Claims for Evidence {
     const TYPE: &str = "urn:countersign:evidence:v1";
 
-    fn delivery(&self) -> &Slug {
-        &self.delivery
-    }
-
     fn subject(&self) -> Resource {
         Resource::new(format!("{}/evidence", self.delivery), GitTree(self.tree))
     }

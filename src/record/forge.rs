@@ -157,10 +157,6 @@ impl FromStr for Marker {
 impl Claims for Attestation {
     const TYPE: &str = "urn:countersign:attestation:v1";
 
-    fn delivery(&self) -> &Slug {
-        &self.delivery
-    }
-
     fn subject(&self) -> Resource {
         Resource::new(format!("{}/evidence", self.delivery), Sha256(self.evidence))
     }

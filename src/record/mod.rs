@@ -158,12 +158,12 @@ impl AnyRecord {
 
     pub fn delivery(&self) -> &Slug {
         match self {
-            Self::Approval(record) => record.claims.delivery(),
-            Self::Withdrawal(record) => record.claims.delivery(),
-            Self::Evidence(record) => record.claims.delivery(),
-            Self::Review(record) => record.claims.delivery(),
-            Self::Receipt(record) => record.claims.delivery(),
-            Self::Attestation(record) => record.claims.delivery(),
+            Self::Approval(record) => &record.claims.delivery,
+            Self::Withdrawal(record) => &record.claims.delivery,
+            Self::Evidence(record) => &record.claims.delivery,
+            Self::Review(record) => &record.claims.delivery,
+            Self::Receipt(record) => &record.claims.delivered.delivery,
+            Self::Attestation(record) => &record.claims.delivery,
         }
     }
 }

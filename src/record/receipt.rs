@@ -88,6 +88,10 @@ impl Receipt {
         self.policy.digest == Some(Sha256(policy.digest))
     }
 
+    pub fn lists(&self, record: Digest) -> bool {
+        self.records().any(|listed| listed == record)
+    }
+
     /// The ids of the records that the verdict rested on.
     pub fn records(&self) -> impl Iterator<Item = Digest> {
         self.input_attestations.iter().filter_map(|input| match input.digest {
@@ -99,10 +103,6 @@ impl Receipt {
 
 impl Claims for Receipt {
     const TYPE: &str = "https://slsa.dev/verification_summary/v1";
-
-    fn delivery(&self) -> &Slug {
-        &self.delivered.delivery
-    }
 
     fn subject(&self) -> Resource {
         Resource::new(&self.delivered.delivery, GitCommit(self.delivered.commit))

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use super::{AnyRecord, Approval, Attestation, Defect, Evidence, Receipt, Record, Reviewed, Withdrawal};
 use crate::{
-    names::{Digest, GitId, Slug},
+    names::{Digest, GitId},
     policy::Key,
 };
 
@@ -16,8 +16,6 @@ const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
 pub trait Claims: Serialize + DeserializeOwned {
     /// The predicate type. It carries the format's version.
     const TYPE: &str;
-
-    fn delivery(&self) -> &Slug;
 
     /// The statement's subject, which must agree with the claims.
     fn subject(&self) -> Resource;

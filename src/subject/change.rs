@@ -1,4 +1,4 @@
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,10 +11,15 @@ use crate::names::{Digest, GitId, Invalid, RepoPath};
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr, JsonSchema,
 )]
 #[schemars(with = "String")]
+#[derive(strum::Display)]
 pub enum Version {
+    #[strum(to_string = "100644:{0}")]
     File(Digest),
+    #[strum(to_string = "100755:{0}")]
     Executable(Digest),
+    #[strum(to_string = "120000:{0}")]
     Link(Digest),
+    #[strum(to_string = "160000:{0}")]
     Submodule(GitId),
 }
 
@@ -89,17 +94,6 @@ impl FromStr for Version {
             Some(("120000", content)) => content.parse().map(Self::Link),
             Some(("160000", commit)) => commit.parse().map(Self::Submodule),
             _ => Err(Invalid::new(text, "a git mode, a colon and a digest")),
-        }
-    }
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::File(content) => write!(f, "100644:{content}"),
-            Self::Executable(content) => write!(f, "100755:{content}"),
-            Self::Link(content) => write!(f, "120000:{content}"),
-            Self::Submodule(commit) => write!(f, "160000:{commit}"),
         }
     }
 }

@@ -1,8 +1,4 @@
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    fmt,
-    str::FromStr,
-};
+use std::{collections::BTreeMap, fmt, str::FromStr};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -60,13 +56,6 @@ pub enum Part<'a> {
     Evidence,
 }
 
-/// How the content on offer differs from what was signed.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Differences {
-    pub parts: Vec<String>,
-    pub paths: Vec<RepoPath>,
-}
-
 impl Manifest {
     /// `purpose` keeps manifests made for different ends apart, whatever their other parts.
     pub fn new(purpose: impl fmt::Display) -> Self {
@@ -110,14 +99,6 @@ impl Manifest {
         super::canonical_digest(self)
     }
 
-    pub fn differences(&self, signed: &Self) -> Differences {
-        let names: BTreeSet<&String> = self.parts.keys().chain(signed.parts.keys()).collect();
-        let parts = names.into_iter().filter(|name| self.parts.get(*name) != signed.parts.get(*name));
-        let none = Change::default();
-        let paths = self.change().unwrap_or(&none).differing(signed.change().unwrap_or(&none));
-        Differences { parts: parts.cloned().collect(), paths: paths.into_iter().cloned().collect() }
-    }
-
     /// Whether this binds everything that `needed` binds, and the very same change.
     pub fn binds_all_of(&self, needed: &Self) -> bool {
         self.change == needed.change && needed.parts.iter().all(|(name, value)| self.parts.get(name) == Some(value))
@@ -147,12 +128,5 @@ impl fmt::Display for Part<'_> {
             Self::Tree => f.write_str("tree"),
             Self::Evidence => f.write_str("evidence"),
         }
-    }
-}
-
-impl Differences {
-    /// Paths first, since they are what people changed.
-    pub fn names(&self) -> impl Iterator<Item = String> {
-        self.paths.iter().map(RepoPath::to_string).chain(self.parts.iter().cloned())
     }
 }

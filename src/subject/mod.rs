@@ -6,7 +6,7 @@ mod manifest;
 mod tests;
 
 pub use change::{Change, Entry, Version};
-pub use manifest::{Differences, Manifest, Part, Realm};
+pub use manifest::{Manifest, Part, Realm};
 
 use serde::Serialize;
 

@@ -1,5 +1,8 @@
 use super::*;
-use crate::names::{GitId, RepoPath};
+use crate::{
+    names::{GitId, RepoPath},
+    wording::differences,
+};
 
 fn entry(path: &str, content: &str) -> Entry {
     Entry { path: RepoPath::new(path), old: None, new: Some(Version::File(Digest::of(content))) }
@@ -86,6 +89,6 @@ fn a_manifest_may_bind_more_parts_but_only_the_same_change() {
 
     let wider = more.with(Part::Review, 2).with_change(change(&[("a", "1"), ("b", "1")]));
     assert!(!wider.clone().with(Part::Review, 1).binds_all_of(&needed));
-    assert_eq!(needed.differences(&wider).names().collect::<Vec<_>>(), ["b", "review", "tree"]);
-    assert_eq!(needed.differences(&needed), Differences::default());
+    assert_eq!(differences(&needed, &wider), ["b", "review", "tree"]);
+    assert_eq!(differences(&needed, &needed), [""; 0]);
 }

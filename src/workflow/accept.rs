@@ -10,13 +10,14 @@ use serde_with::SerializeDisplay;
 use super::{Error, Inspection, Result, approve::Offer, files, refuse_if_any};
 use crate::{
     documents::paths,
-    gate::{Chain, Code, Finding, Stage},
+    gate::{Chain, Code, Delivery, Finding, Stage},
     language::phrase,
     names::{Digest, Identity, Invalid, Phase, Slug},
     record::{Approval, Channel, Draft, MAX_RECORD_BYTES, Sealed},
     say,
     subject::Manifest,
     text::listed,
+    wording::differences,
 };
 
 /// What one local acceptance is about.
@@ -136,8 +137,7 @@ impl Inspection<'_> {
         }
         let shown = self.shown(&presented.matter, code);
         let pairs = presented.offers.iter().map(|offer| &offer.manifest).zip(&shown);
-        let changed: BTreeSet<String> =
-            pairs.flat_map(|(now, then)| now.differences(then).names().collect::<Vec<_>>()).collect();
+        let changed: BTreeSet<String> = pairs.flat_map(|(now, then)| differences(now, then)).collect();
         let cause = if changed.is_empty() {
             "nothing here shows that".into()
         } else {
@@ -165,15 +165,25 @@ impl Inspection<'_> {
                 _ => {}
             }
         }
-        if offers.is_empty() {
-            let message = "no delivery on this branch has a change to the contract in its scope";
-            let (contract, decisions) = (paths::contract(), paths::DECISIONS);
-            let remedy =
-                format!("Make the change in a delivery, with {contract} and {decisions}/** in its plan's scope.");
-            let finding = Finding::new(Code::DecisionMissing, contract, message, remedy);
-            return Err(Error::from(finding.with_command("phase contract")));
+        if offers.is_empty() { Err(self.no_contract_change().into()) } else { Ok(offers) }
+    }
+
+    /// A contract is accepted only as a delivery's change, the first one too. This gives the next step towards one.
+    fn no_contract_change(&self) -> Finding {
+        let (contract, decisions, deliveries) = (paths::contract(), paths::DECISIONS, &self.candidate.deliveries);
+        let scopes_it = |it: &Delivery| it.plan.as_ref().is_ok_and(|plan| plan.content.scope.matches(&contract));
+        let finding = |message: &str, remedy: &str| Finding::new(Code::DecisionMissing, &contract, message, remedy);
+        if deliveries.iter().any(scopes_it) {
+            let remedy = format!("Record a decision, and write or edit {contract}.");
+            finding("the branch does not change the contract yet", &remedy).with_command("decision --title TITLE")
+        } else if deliveries.is_empty() {
+            let start = format!("new architecture --kind chore --scope {contract} --scope '{decisions}/**'");
+            finding("a contract is accepted as part of a delivery, and this branch has none", "Start one for it.")
+                .with_command(start)
+        } else {
+            let remedy = format!("Put {contract} and {decisions}/** in a plan's scope.");
+            finding("no delivery on this branch has the contract in its scope", &remedy).with_command("phase contract")
         }
-        Ok(offers)
     }
 
     /// Each matter has its own notes, so that another's code is not taken for a stale one.

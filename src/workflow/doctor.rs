@@ -11,7 +11,7 @@ use crate::{
     documents::TrustSetting,
     ledger::{self, BRANCH},
     names::{Digest, GitId},
-    policy::Key,
+    policy::{Credential, Key},
     text::listed,
 };
 
@@ -139,7 +139,7 @@ impl Workspace {
             _ => return Check::ok("key", "no key was given; pass --key to check one"),
         };
         let roles = policy.enrolled(&key).map(|signer| signer.roles.as_slice()).unwrap_or_default();
-        match policy.authorize(&key, roles, self.now) {
+        match policy.authorize(Credential::Key(&key), roles, self.now) {
             Ok(identity) if job_is_editable => {
                 let message = format!("the key of {identity} is in a job that the candidate can edit");
                 Check::error("key-exposed", message, "Revoke it, and keep its successor where only the collector runs.")

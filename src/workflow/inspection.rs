@@ -8,7 +8,7 @@ use crate::{
     ledger::{self, Reader},
     names::{GitId, Identity, Role, Slug},
     record::{AnyRecord, Draft, Sealed},
-    text::listed,
+    wording,
 };
 
 /// Which branch to judge, as the user names it.
@@ -207,13 +207,8 @@ impl Inspection<'_> {
 pub(super) fn sole_fork(objects: &Objects, tips: Tips, signers: &[&Identity]) -> Result<(GitId, Branch, Box<Trees>)> {
     match objects.fork(tips, signers)? {
         Fork::One { commit, branch, trees } => Ok((commit, branch, trees)),
-        Fork::Several(bases) => Err(several_merge_bases(&bases).into()),
+        Fork::Several(bases) => Err(wording::several_merge_bases(&bases).into()),
     }
-}
-
-fn several_merge_bases(bases: &[GitId]) -> Finding {
-    let message = format!("the branch has several merge bases: {}", listed(bases.iter().map(GitId::short)));
-    Finding::new(Code::SeveralMergeBases, "branch", message, "Update the branch: rebase it, or merge the base into it.")
 }
 
 fn unknown(slug: &Slug) -> Finding {

@@ -3,13 +3,20 @@
 use super::{Inspection, Result};
 use crate::{
     documents::paths,
-    dossier::status::{Progress, Standing, Status, commit_commands},
+    dossier::status::{Checked, Progress, Standing, Status, commit_commands},
     gate::{Files, Side, Verdict},
-    names::RepoPath,
+    names::{RepoPath, Slug},
     text::escape::quoted,
 };
 
 impl Inspection<'_> {
+    /// The verdict on one delivery, with its lead time.
+    pub fn checked(&mut self, slug: &Slug) -> Result<Checked> {
+        let verdict = self.check(slug)?;
+        let lead_time = verdict.chain(slug).map(|chain| self.lead_time(chain)).transpose()?;
+        Ok(Checked { verdict, lead_time })
+    }
+
     /// Unlike `check`, this does not search the ledger's whole history for a record that is lacking.
     pub fn status(&self) -> Result<Status> {
         let verdict = self.gate().judge()?;

@@ -55,9 +55,9 @@ async def mending(client: Client) -> None:
 
     before = all_files()
     assert await call(client, "status") == command("status")
-    verdict = command("check", SLUG)
-    del verdict["lead_time"]
-    assert await call(client, "check", delivery=SLUG) == verdict
+    verdict, answer = command("check", SLUG), await call(client, "check", delivery=SLUG)
+    assert answer["lead_time"].pop("seconds") >= verdict["lead_time"].pop("seconds")
+    assert answer == verdict
     trace = await call(client, "trace", junit=["build/junit.xml"])
     assert trace == command("trace", "--junit", "build/junit.xml")
     assert {traced["id"]: traced["status"] for traced in trace["ids"]}[CRITERION] == "failing"

@@ -161,6 +161,22 @@ fn local_records_never_count_under_a_policy_or_where_trust_is_required() {
 }
 
 #[test]
+fn straight_after_init_each_refusal_of_the_contract_gives_the_next_command() {
+    let project = Project::new();
+    project.run_local("init").passes();
+    for step in ["new ", "decision "] {
+        let refusal = project.run_local("proposal contract --format json").exits(1).json();
+        assert_eq!(refusal["findings"][0]["code"], "decision-missing");
+        let command = refusal["findings"][0]["command"].as_str().unwrap().strip_prefix("countersign ").unwrap();
+        assert!(command.starts_with(step), "{command}");
+        project.run_local(&command.replace("TITLE", "Layers")).passes();
+    }
+    let decision = ".countersign/decisions/DEC-001-layers.md";
+    project.write(decision, fs::read_to_string(project.root.join(decision)).unwrap().replace("TBD: ", ""));
+    project.run_local(&format!("accept contract --code {}", code(&project, "proposal contract"))).passes();
+}
+
+#[test]
 fn a_new_contract_is_accepted_with_its_decision() {
     let project = uncommitted();
     project.run_local("proposal contract").blocks("decision-missing");

@@ -26,6 +26,7 @@ mod guides;
 mod history;
 mod keys;
 mod language;
+mod layers;
 mod ledger;
 mod limits;
 mod local;

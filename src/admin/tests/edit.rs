@@ -5,7 +5,7 @@ use crate::{
         Role::{Ci, Product, Qa},
     },
     policy::{
-        Policy, PolicyError,
+        Credential, Policy, PolicyError,
         tests::{HEAD, key, signer, time, token},
     },
 };
@@ -103,7 +103,7 @@ fn rotating_retires_the_old_key() {
     );
     assert_eq!(once, format!("{HEAD}{}{retired}", signer("ana", "qa", key(2))));
     let policy = load(&rotate(&once, &name("ana"), &key(3), None, time("2031-01-01")).unwrap());
-    let usable = |at| [1, 2, 3].map(|seed| policy.authorize(&key(seed), &[Qa], time(at)).is_ok());
+    let usable = |at| [1, 2, 3].map(|seed| policy.authorize(Credential::Key(&key(seed)), &[Qa], time(at)).is_ok());
     assert_eq!(
         [usable("2029-06-01"), usable("2030-06-01"), usable("2031-06-01")],
         [[true; 3], [false, true, true], [false, false, true]]
@@ -154,7 +154,7 @@ fn either_way_of_writing_a_list_of_tables_can_be_edited() {
 fn revoking_works_even_when_it_breaks_the_quorum() {
     let text = format!("{HEAD}[thresholds]\nacceptance = 1\n{}", signer("ana", "qa", key(1)));
     let policy = load(&twice(&text, |text| revoke(text, &[key(1).fingerprint(), key(1).fingerprint()])));
-    assert_eq!(policy.revoked_keys, [key(1).fingerprint()]);
+    assert_eq!(policy.revoked_keys, [key(1).fingerprint()].into());
     assert!(policy.enrolled(&key(1)).is_some());
 }
 

@@ -30,7 +30,7 @@ fn an_account_is_enrolled_once_and_fills_its_placeholder() {
     assert!(enroll(HEAD, "ana", Role::Qa, 5).unwrap_err().contains("no [forge]"));
 
     let revoked = revoke_accounts(&filled, &[id(5)]).unwrap();
-    assert_eq!(Policy::parse(revoked.as_bytes()).unwrap().revoked_accounts, [id(5)]);
+    assert_eq!(Policy::parse(revoked.as_bytes()).unwrap().revoked_accounts, [id(5)].into());
     assert_eq!(revoke_accounts(&revoked, &[id(5)]).unwrap(), revoked);
     assert!(enroll(&revoked, "ana", Role::Qa, 5).unwrap_err().contains("revoked"));
 }

@@ -79,7 +79,7 @@ fn a_second_signature_in_the_envelope_does_not_hide_the_first() {
 
 #[test]
 fn keys_are_judged_by_todays_policy() {
-    blocked_after(&[KeyRevoked], |world| world.policy().revoked_keys.push(QA.key().fingerprint()));
+    blocked_after(&[KeyRevoked], |world| _ = world.policy().revoked_keys.insert(QA.key().fingerprint()));
     blocked_after(&[SignerUnknown], |world| world.policy().signers.retain(|it| it.identity != QA.identity()));
     blocked_after(&[KeyNotHardware; 3], |world| world.policy().require_hardware_keys = true);
 
@@ -224,6 +224,56 @@ fn a_lane_covers_a_living_spec_only_if_it_names_it() {
     world.under(&CHORE_LANE.replace("\"Cargo.lock\"", &format!("\"Cargo.lock\", \"{AUTH}\""))).passes();
 }
 
+/// A bump that names the capability `auth`, accepted apart, in a batch with a delivery that edits its living spec.
+fn bump_in_a_batch(settings: &str) -> World {
+    let add = |world: &mut World| {
+        world.under(settings).write("Cargo.lock", "2").chore("bump", r#"["Cargo.lock"]"#);
+        world.edit(".countersign/deliveries/bump/spec.md", "owner:", "capability: auth\nowner:");
+    };
+    let (mut batch, mut apart) = (World::accepted(), World::project());
+    add(&mut apart);
+    apart.attest().review().approve("acceptance", QA).passes();
+    batch.ledger.extend(apart.ledger);
+    add(&mut batch);
+    batch.attest().turn_to("reset").attest();
+    batch
+}
+
+#[test]
+fn a_lane_survives_another_deliverys_edit_of_its_living_spec() {
+    bump_in_a_batch(CHORE_LANE).passes();
+}
+
+#[test]
+fn in_a_batch_a_delivery_that_edits_the_living_spec_too_has_no_lane() {
+    let missed = [format!("the chore lane does not cover {AUTH}")];
+    let of_bump = |world: &mut World| world.turn_to("bump").step(&stage("spec")).lacking.unwrap().details;
+    let mut world = bump_in_a_batch(CHORE_LANE);
+    world.edit(AUTH, "# auth", "# auth\n\nAnyone may log in.").turn_to("bump");
+    assert_eq!(of_bump(world.attest().review().approve("acceptance", QA)), missed);
+
+    let mut world = bump_in_a_batch(CHORE_LANE);
+    world.edit(".countersign/deliveries/bump/spec.md", "owner:", "requirements: [REQ-0]\nowner:");
+    assert_eq!(world.turn_to("bump").step(&stage("spec")).needed, 0);
+    assert_eq!(of_bump(world.edit(AUTH, "check the password", "check nothing")), missed);
+}
+
+#[test]
+fn a_rule_on_a_living_spec_falls_on_the_delivery_that_edits_it() {
+    let rule = format!("{CHORE_LANE}[[rules]]\npaths = [\"{AUTH}\"]\nphase = \"acceptance\"\nthreshold = 2\n");
+    let finding = bump_in_a_batch(&rule).blocks(&[QuorumShort]);
+    assert_eq!(finding.delivery.unwrap().as_str(), "reset");
+}
+
+#[test]
+fn an_edit_of_a_living_spec_that_no_subject_binds_still_costs_the_lane() {
+    let mut world = bump_in_a_lane(CHORE_LANE);
+    world.edit(".countersign/deliveries/bump/spec.md", "owner:", "capability: auth\nowner:");
+    world.attest().review().approve("acceptance", QA).passes();
+    world.edit(AUTH, "# auth\n", "# auth\n\n").attest();
+    assert_eq!(world.blocks(&[ApprovalMissing]).details, [format!("the chore lane does not cover {AUTH}")]);
+}
+
 #[test]
 fn no_lane_lifts_a_path_rule() {
     let mut world = bump_in_a_lane(&format!("{CHORE_LANE}[[rules]]\npaths = [\"Cargo.lock\"]\nphase = \"plan\"\n"));
@@ -257,7 +307,7 @@ fn nobody_withdraws_what_another_signed_or_signed_elsewhere() {
 #[test]
 fn a_withdrawal_outlives_its_key() {
     let mut world = World::accepted();
-    world.policy().revoked_keys.push(STRANGER.key().fingerprint());
+    world.policy().revoked_keys.insert(STRANGER.key().fingerprint());
     world.withdraw("acceptance", STRANGER).passes();
     world.clone().withdraw("acceptance", Who { name: QA.name, ..STRANGER }).blocks(&[ApprovalWithdrawn]);
 

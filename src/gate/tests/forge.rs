@@ -168,7 +168,7 @@ fn it_counts_only_while_the_forge_says_the_same() {
 fn it_is_held_to_the_policy_and_to_the_same_duties_as_a_key() {
     for by in [By::Collector, By::Memory] {
         let world = World::accepted_on_forge(by);
-        world.after(|it| it.policy().revoked_accounts.push(id(QAS))).blocks(&[KeyRevoked]);
+        world.after(|it| _ = it.policy().revoked_accounts.insert(id(QAS))).blocks(&[KeyRevoked]);
         world.after(|it| it.policy().signers[0].valid_until = Some(time(NOW))).blocks(&[KeyLapsed]);
         world.after(|it| it.policy().signers[0].roles = vec![Role::Risk]).blocks(&[RoleMismatch]);
         world.after(|it| it.policy().signers[0].account = Some(id(99))).blocks(&[SignerUnknown]);
@@ -249,7 +249,7 @@ fn an_audit_asks_how_things_stood_at_the_receipt() {
     collected.land(When::Audited).records().live.requests.clear();
     collected.passes();
     collected.after(|it| it.records().receipts.clear()).blocks(&[RequestMismatch]);
-    collected.after(|it| it.policy().revoked_accounts.push(id(QAS))).blocks(&[KeyRevoked]);
+    collected.after(|it| _ = it.policy().revoked_accounts.insert(id(QAS))).blocks(&[KeyRevoked]);
 
     let mut live = World::accepted_on_forge(By::Memory);
     live.land(When::Audited).request().state = RequestState::Closed;

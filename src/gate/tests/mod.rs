@@ -20,7 +20,7 @@ mod world;
 
 use self::{signing::*, trees::*, world::*};
 use super::{Code::*, *};
-use crate::{names::Digest, policy::tests::time};
+use crate::{names::Digest, policy::tests::time, text::listed};
 
 /// Asserts that the accepted delivery is blocked by exactly `codes` once `change` is made, and gives the first finding.
 #[track_caller]

@@ -120,14 +120,14 @@ fn under_another_policy_the_phases_that_a_receipt_names_are_needed() {
 #[test]
 fn revoking_a_key_voids_the_past() {
     let mut world = at(&delivered(), When::Audited);
-    world.policy().revoked_keys.push(QA.key().fingerprint());
+    world.policy().revoked_keys.insert(QA.key().fingerprint());
     world.blocks(&[KeyRevoked]);
 
     // One of two signers is revoked, and the threshold of that day is no longer known.
     let mut world = World::accepted();
     world.under("[thresholds]\nacceptance = 2").approve("acceptance", LEAD).deliver(RELEASE).under("epoch = 2");
     stays_good(&world);
-    world.policy().revoked_keys.push(LEAD.key().fingerprint());
+    world.policy().revoked_keys.insert(LEAD.key().fingerprint());
     assert!(!at(&world, When::Audited).verdict().may_merge());
 }
 

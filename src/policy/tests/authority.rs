@@ -1,12 +1,12 @@
 use super::{key, policy, retired, signer, time, token};
 use crate::{
     names::Role::{self, Ci, Engineering, Product, Qa, Release},
-    policy::{Key, Policy},
+    policy::{Credential, Key, Policy},
 };
 
 fn answer(policy: &Policy, key: &Key, roles: &[Role], at: &str) -> String {
     let fingerprint = key.fingerprint().to_string();
-    match policy.authorize(key, roles, time(at)) {
+    match policy.authorize(Credential::Key(key), roles, time(at)) {
         Ok(identity) => identity.to_string(),
         Err(refusal) => refusal.to_string().replace(&fingerprint, "K"),
     }
@@ -19,9 +19,9 @@ fn a_key_signs_in_the_roles_of_its_own_entry_only() {
     assert_eq!(answer(&policy, &key(2), &[Ci, Release], "2030-01-01"), "ana");
     assert_eq!(
         answer(&policy, &key(1), &[Release, Ci], "2030-01-01"),
-        "the key of ana is enrolled for product and qa, but this needs the role release or ci"
+        "the key K of ana is enrolled for product and qa, but this needs the role release or ci"
     );
-    assert!(policy.authorize(&key(1), &[], time("2030-01-01")).is_err());
+    assert!(policy.authorize(Credential::Key(&key(1)), &[], time("2030-01-01")).is_err());
 }
 
 #[test]

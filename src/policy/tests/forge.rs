@@ -1,7 +1,7 @@
 use super::*;
 use crate::{
     names::{AccountId, Role},
-    policy::{Forge, ForgeApprovals, ForgeKind, ForgePath, PolicyError, Unauthorized},
+    policy::{Credential, Forge, ForgeApprovals, ForgeKind, ForgePath, PolicyError, Unauthorized},
 };
 
 /// Lines 3 to 5 of a policy.
@@ -111,18 +111,19 @@ fn an_account_approves_in_its_own_entrys_roles_until_it_lapses_or_is_revoked() {
     let entries = [account("ana", "qa", 5), "valid_until = 2030-01-01\n".into(), account("bob", "risk", 6)].concat();
     let mut policy = policy(&format!("{FORGE}{entries}{}", signer("ana", "product", key(1))));
     let (before, end) = (time("2029-12-31T23:59:59Z"), time("2030-01-01"));
-    let ask =
-        |policy: &Policy, account, role, at| policy.authorize_account(id(account), role, at).map(ToString::to_string);
+    let ask = |policy: &Policy, account, role, at| {
+        policy.authorize(Credential::Account(id(account)), &[role], at).map(ToString::to_string)
+    };
     assert_eq!(ask(&policy, 5, Role::Qa, before), Ok("ana".into()));
     assert_eq!(ask(&policy, 6, Role::Risk, end), Ok("bob".into()));
-    assert!(matches!(ask(&policy, 5, Role::Qa, end), Err(Unauthorized::AccountLapsed { .. })));
-    assert!(matches!(ask(&policy, 5, Role::Product, before), Err(Unauthorized::AccountWrongRole { .. })));
-    assert!(matches!(ask(&policy, 7, Role::Qa, before), Err(Unauthorized::AccountNotEnrolled { .. })));
+    assert!(matches!(ask(&policy, 5, Role::Qa, end), Err(Unauthorized::Lapsed { .. })));
+    assert!(matches!(ask(&policy, 5, Role::Product, before), Err(Unauthorized::WrongRole { .. })));
+    assert!(matches!(ask(&policy, 7, Role::Qa, before), Err(Unauthorized::NotEnrolled { .. })));
     assert_eq!([before, end].map(|at| policy.holders(Role::Qa, at).len()), [1, 0]);
     assert_eq!(policy.holder_of(id(7)), None);
 
     policy.require_hardware_keys = true;
-    assert!(matches!(ask(&policy, 5, Role::Qa, before), Err(Unauthorized::AccountNotHardware { .. })));
-    policy.revoked_accounts.push(id(5));
-    assert!(matches!(ask(&policy, 5, Role::Qa, before), Err(Unauthorized::AccountRevoked { .. })));
+    assert!(matches!(ask(&policy, 5, Role::Qa, before), Err(Unauthorized::NotHardware { .. })));
+    policy.revoked_accounts.insert(id(5));
+    assert!(matches!(ask(&policy, 5, Role::Qa, before), Err(Unauthorized::Revoked { .. })));
 }

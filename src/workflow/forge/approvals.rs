@@ -7,7 +7,7 @@ use super::Hearing;
 use crate::{
     gate::{Delivery, Ledger, When},
     names::{Digest, Identity, Phase, Role, Timestamp},
-    policy::Policy,
+    policy::{Credential, Policy},
     record::{Approval, Record, Records, Remark, Request, Source},
     subject::Manifest,
     workflow::Result,
@@ -93,7 +93,7 @@ impl Hearing<'_> {
 fn pending(policy: &Policy, records: &Records, now: Timestamp) -> Vec<Pending> {
     let is_collected = |record: &Record<Approval>| {
         let mut keys = record.verified().into_iter().flat_map(|verified| verified.keys());
-        keys.any(|key| policy.authorize(key, &[Role::Collector], now).is_ok())
+        keys.any(|key| policy.authorize(Credential::Key(key), &[Role::Collector], now).is_ok())
     };
     let pending = |request: &Request, remark: &Remark| {
         let holder = policy.holder_of(remark.account).filter(|_| remark.flaw.is_none())?;

@@ -1,25 +1,6 @@
-use std::fmt::Display;
-
 use schemars::JsonSchema;
 use serde::Serialize;
 use strum::{EnumIter, EnumString};
-
-use crate::names::Slug;
-
-/// One reason to block or to warn.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Finding {
-    pub code: Code,
-    pub delivery: Option<Slug>,
-    /// The path, id or phase that it is about.
-    pub about: String,
-    pub message: String,
-    /// Such as why each record did not count.
-    pub details: Vec<String>,
-    pub remedy: String,
-    /// The command that mends it, where one does.
-    pub command: Option<String>,
-}
 
 /// The stable name of a kind of finding. `countersign explain` describes each.
 #[derive(
@@ -134,25 +115,5 @@ impl Code {
                 | ReviewStale
                 | ReceiptMissing
         )
-    }
-}
-
-impl Finding {
-    pub fn new(code: Code, about: impl ToString, message: impl Into<String>, remedy: impl Into<String>) -> Self {
-        let (about, message, remedy) = (about.to_string(), message.into(), remedy.into());
-        Self { code, delivery: None, about, message, details: Vec::new(), remedy, command: None }
-    }
-
-    pub fn of(self, delivery: &Slug) -> Self {
-        Self { delivery: Some(delivery.clone()), ..self }
-    }
-
-    pub fn with_details(self, details: impl IntoIterator<Item = impl ToString>) -> Self {
-        Self { details: details.into_iter().map(|detail| detail.to_string()).collect(), ..self }
-    }
-
-    /// `arguments` follow the program's name.
-    pub fn with_command(self, arguments: impl Display) -> Self {
-        Self { command: Some(format!("countersign {arguments}")), ..self }
     }
 }
