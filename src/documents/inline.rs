@@ -1,8 +1,8 @@
 //! The parts of one line of Markdown.
 
-use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
-
 use std::borrow::Cow;
+
+use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 use crate::names::Id;
 

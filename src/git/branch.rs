@@ -2,6 +2,7 @@
 
 use super::{Commit, Error, Objects, Result, Trees};
 use crate::{
+    documents::paths,
     gate::{Authored, Branch},
     names::{GitId, Identity, RepoPath},
 };
@@ -35,6 +36,8 @@ impl Objects {
         let tree = tips.snapshot.map_or_else(|| self.commit(tips.head).map(|head| head.tree), Ok)?;
         let fork_tree = self.commit(commit)?.tree;
         let trees = Trees::new(self.clone(), tips.base, [self.commit(tips.base)?.tree, fork_tree, tree]);
+        // The one folder that grows with a project's age.
+        trees.read_ahead(&RepoPath::new(paths::DELIVERIES));
         let comparison = self.compare(fork_tree, tree)?;
         let mut changed_on_base = Vec::new();
         for difference in &comparison.files {

@@ -48,7 +48,7 @@ impl Objects {
             for batch in std::mem::take(&mut folders).chunks(BATCH) {
                 let compare = |objects: &Self, folder: &Difference| {
                     if let Some((old, new)) = folder.old.zip(folder.new).filter(|_| !Self::is_worth_threads(batch)) {
-                        objects.read_ahead(old.id, new.id);
+                        objects.read_ahead([old.id, new.id]);
                     }
                     objects.compare_folder(folder)
                 };

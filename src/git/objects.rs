@@ -93,27 +93,39 @@ impl Objects {
             return Ok(tree);
         }
         // Git never needs to store the empty tree.
-        let bytes = if to_gix(id).is_empty_tree() { Vec::new() } else { self.read(id, Kind::Tree)? };
-        let tree =
-            Arc::new(Tree::parse(bytes, self.format, self.store().recent_trees.iter().map(|(_, tree)| &**tree))?);
-        self.store().keep(id, &tree);
+        self.parse_tree(id, if to_gix(id).is_empty_tree() { Vec::new() } else { self.read(id, Kind::Tree)? })
+    }
+
+    fn parse_tree(&self, id: GitId, bytes: Vec<u8>) -> Result<Arc<Tree>> {
+        let mut store = self.store();
+        let tree = Arc::new(Tree::parse(bytes, self.format, store.recent_trees.iter().map(|(_, tree)| &**tree))?);
+        store.keep(id, &tree);
         Ok(tree)
     }
 
-    /// Where both versions of a folder are huge and yet to be read, reads them side by side, for [`Self::tree`] to
+    /// Where several versions of a folder are huge and yet to be read, reads them side by side, for [`Self::tree`] to
     /// find. Any failure is left for that to report.
-    pub(super) fn read_ahead(&self, old: GitId, new: GitId) {
-        let is_unread = |id| self.store().recall(id).is_none();
-        if !(is_unread(old) && is_unread(new) && self.size(old).is_ok_and(|bytes| bytes >= HUGE_TREE_BYTES)) {
+    pub(super) fn read_ahead(&self, versions: impl IntoIterator<Item = GitId>) {
+        let mut unread: Vec<GitId> = versions.into_iter().filter(|id| self.store().recall(*id).is_none()).collect();
+        unread.dedup();
+        let [first, others @ ..] = unread.as_slice() else { return };
+        if others.is_empty() || !self.size(*first).is_ok_and(|bytes| bytes >= HUGE_TREE_BYTES) {
             return;
         }
-        let other = Self::new(self.handle(), self.format);
+        let uncached = || {
+            let mut handle = self.handle();
+            handle.unset_pack_cache();
+            Self::new(handle, self.format)
+        };
         thread::scope(|scope| {
-            let helper = thread::Builder::new().spawn_scoped(scope, || other.tree(new));
-            drop(self.tree(old));
-            if let Ok(Ok(Ok(tree))) = helper.map(thread::ScopedJoinHandle::join) {
-                self.store().keep(new, &tree);
+            let start = |&id| thread::Builder::new().spawn_scoped(scope, move || Some((id, uncached().tree(id).ok()?)));
+            let helpers: Vec<_> = others.iter().flat_map(start).collect();
+            let bytes = uncached().read(*first, Kind::Tree);
+            for (id, tree) in helpers.into_iter().filter_map(|helper| helper.join().ok()?) {
+                self.store().keep(id, &tree);
             }
+            // Last, since it is quick to parse a tree beside one like it.
+            drop(bytes.and_then(|bytes| self.parse_tree(*first, bytes)));
         });
     }
 

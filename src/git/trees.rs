@@ -70,6 +70,12 @@ impl Trees {
         Ok(Some(item))
     }
 
+    /// Reads the three versions of a folder at once, if it is huge.
+    pub(super) fn read_ahead(&self, folder: &RepoPath) {
+        let found = [self.base, self.fork, self.head].map(|root| self.find(root, folder).ok().flatten());
+        self.objects.read_ahead(found.into_iter().flatten().filter(|item| item.is_folder()).map(|item| item.id));
+    }
+
     /// Whether the base has changed `path` since the merge base, or has removed or replaced a folder above it. Git
     /// would follow a moved folder, and so put a new file somewhere that nobody judged.
     pub(super) fn is_changed_on_base(&self, path: &RepoPath) -> Result<bool> {

@@ -65,6 +65,13 @@ def blocked(chain: Chain) -> Command:
     return chain.command("merge-check", "--base", MAIN_BRANCH, "--head", "unattested", exit_code=1)
 
 
+def behind(chain: Chain) -> Command:
+    """The same delivery, after another has landed on the base."""
+    stream = commit("moved", 10**6, {".countersign/deliveries/later/spec.md": "later"}, f"from refs/heads/{MAIN_BRANCH}^0\n")
+    subprocess.run(["git", "fast-import", "--quiet", "--force"], cwd=chain.repo, input=stream, check=True)
+    return chain.command("merge-check", "--base", "moved")
+
+
 def packed_kb(repo: Path, *revisions: str) -> float:
     """A pack that stands alone, so it also holds whole copies of the shared folders."""
     pack = subprocess.run(["git", "pack-objects", "--quiet", "--revs", "--stdout", "--delta-base-offset"], cwd=repo,
@@ -84,7 +91,8 @@ def main() -> None:
     missed = max(sizes) > TARGET_KB
     first = replace(blocked(aged), undo=lambda: shutil.rmtree(aged.repo / ".git/countersign/searched"))
     print(f"A delivery's first blocked merge-check in an aged clone takes {first.median_ms():.0f} ms")
-    commands = [{**chain.gate_commands(), "merge-check, blocked": blocked(chain)} for chain in (new, aged)]
+    commands = [{**chain.gate_commands(), "merge-check, blocked": blocked(chain), "merge-check, behind": behind(chain)}
+                for chain in (new, aged)]
     for name in commands[0]:
         new_ms, aged_ms = medians_ms(commands[0][name], commands[1][name])
         print(f"{name:21} new {new_ms:5.1f} ms   aged {aged_ms:6.1f} ms   {aged_ms / new_ms:.1f} times")
