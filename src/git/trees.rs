@@ -12,7 +12,8 @@ use crate::{
     names::{GitId, RepoPath},
 };
 
-const MAX_CACHED_TREES: usize = 4096;
+/// About 15 MB of trees.
+const MAX_CACHED_ENTRIES: usize = 250_000;
 
 pub struct Trees {
     objects: Objects,
@@ -20,7 +21,13 @@ pub struct Trees {
     base: GitId,
     fork: GitId,
     head: GitId,
-    cache: RefCell<HashMap<GitId, Arc<Tree>>>,
+    cache: RefCell<Cache>,
+}
+
+#[derive(Default)]
+struct Cache {
+    trees: HashMap<GitId, Arc<Tree>>,
+    entries: usize,
 }
 
 impl Trees {
@@ -127,14 +134,15 @@ impl Trees {
 
     fn tree(&self, id: GitId) -> Result<Arc<Tree>> {
         let mut cache = self.cache.borrow_mut();
-        if let Some(tree) = cache.get(&id) {
+        if let Some(tree) = cache.trees.get(&id) {
             return Ok(Arc::clone(tree));
         }
-        if cache.len() >= MAX_CACHED_TREES {
-            cache.clear();
+        if cache.entries >= MAX_CACHED_ENTRIES {
+            *cache = Cache::default();
         }
         let tree = self.objects.tree(id)?;
-        cache.insert(id, Arc::clone(&tree));
+        cache.entries += tree.iter().len();
+        cache.trees.insert(id, Arc::clone(&tree));
         Ok(tree)
     }
 }

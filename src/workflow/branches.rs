@@ -66,7 +66,7 @@ impl Workspace {
                 return Ok(known.clone());
             }
             let tree = objects.tree(folder)?;
-            let added = tree.iter().filter(|(name, _)| closed.get(name).is_none());
+            let added = tree.unlike(&closed).filter(|(name, _)| closed.get(name).is_none());
             let slugs: Vec<Slug> = added.filter_map(|(name, _)| str::from_utf8(name).ok()?.parse().ok()).collect();
             claims_by_folder.insert(folder, slugs.clone());
             Ok(slugs)

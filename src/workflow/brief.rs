@@ -52,7 +52,8 @@ impl Workspace {
         if let Some(brief) = recorded {
             return Ok(brief);
         }
-        let current = self.repo.root().map(|_| self.repo.work_tree()?.snapshot()).transpose()?.map(|it| it.tree);
+        let work_tree = self.repo.root().filter(|_| local.is_some()).map(|_| self.repo.work_tree()?.snapshot());
+        let current = work_tree.transpose()?.map(|it| it.tree);
         let brief = local.and_then(|Assessed { delivery, tree, strength, mut texts, .. }| {
             Brief::new(id, &strength, delivery, texts.remove(id), None, current != Some(tree))
         });

@@ -104,11 +104,14 @@ class Chain:
         done.touch()
         return self
 
+    def make_key(self, name: str) -> str:
+        Command(self.out, ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", name]).run()
+        return (self.out / f"{name}.pub").read_text(encoding="utf-8").strip()
+
     def _write_policy(self) -> None:
         lines = ["schema = 1", 'version = "bench-1"', 'repository = "example/bench"']
         for role in ROLES:
-            Command(self.out, ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", role]).run()
-            key = (self.out / f"{role}.pub").read_text(encoding="utf-8").strip()
+            key = self.make_key(role)
             lines += ["[[signers]]", f'identity = "{role}"', f'roles = ["{role}"]', f'public_key = "{key}"']
         write_lines(self.policy, lines)
 

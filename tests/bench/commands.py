@@ -6,7 +6,6 @@ from __future__ import annotations
 import argparse
 import json
 import re
-import shlex
 import shutil
 import statistics
 import subprocess
@@ -16,7 +15,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from base_repo import FEATURE_BRANCH, MAIN_BRANCH, git
-from chain import SIZES, SLUG, Chain
+from chain import LEDGER, SIZES, SLUG, Chain
 from documents import write_lines
 from measure import Command, absolute
 
@@ -43,10 +42,14 @@ UNDER_POLICY = f"""
     init
     install --client claude
     policy check
+    policy pin
     policy diff ../policy.toml ../policy.toml
     enterprise-init
     doctor
     completions bash
+    manual
+    schema merge-check
+    demo
     trace --junit ../junit.xml
     bind {SLUG}
     lint
@@ -63,13 +66,21 @@ UNDER_POLICY = f"""
     team
     initiative
     contract-pin
-    pilot init trial
+    pilot init trial --dir ../pilots
+    pilot record trial --dir ../pilots --delivery {SLUG} --cohort countersign --lead-hours 1 --replace
+    pilot report trial --dir ../pilots
     ledger list
+    ledger show RECORD
 """
 WITHOUT_POLICY = f"""
     status
     proposal {SLUG}
+    accept {SLUG} proposal --code CODE
     verify {SLUG}
+    policy init --policy ../new.toml --repository example/bench
+    policy enroll --policy ../edited.toml risk --role risk --key ../spare.pub
+    policy rotate --policy ../edited.toml qa --key ../spare.pub
+    policy revoke --policy ../edited.toml qa
 """
 TOOLS: dict[str, dict[str, object]] = {
     "status": {},
@@ -89,6 +100,8 @@ def published(chain: Chain) -> Iterator[None]:
     (chain.out / "proposal.json").write_text(json.dumps(PROPOSAL), encoding="utf-8")
     write_lines(chain.out / "requirements.md", ["### Requirement 1: Mail", "", "#### Acceptance Criteria", "",
                                                 "1. WHEN asked THEN the system SHALL send 1 link"])
+    if not (chain.out / "spare").exists():
+        chain.make_key("spare")
     merge = git(repo, "commit-tree", "-m", "Land", "-p", MAIN_BRANCH, "-p", FEATURE_BRANCH, f"{FEATURE_BRANCH}^{{tree}}")
     git(repo, "clone", "--quiet", "--bare", "--shared", ".", str(remote))
     git(repo, "remote", "add", "origin", str(remote))
@@ -100,24 +113,36 @@ def published(chain: Chain) -> Iterator[None]:
         git(repo, "remote", "remove", "origin")
         git(repo, "branch", "--quiet", "-D", "landed")
         shutil.rmtree(remote)
+        shutil.rmtree(chain.out / "pilots", ignore_errors=True)
 
 
 def commands(chain: Chain) -> dict[str, Command]:
     def undo() -> None:
         chain.reset_ledger()
         shutil.rmtree(chain.out / "export", ignore_errors=True)
+        (chain.out / "new.toml").unlink(missing_ok=True)
+        shutil.copy(chain.policy, chain.out / "edited.toml")
         if git(chain.repo, "status", "--porcelain", "--", ":!src"):
             git(chain.repo, "restore", "--", ":!src")
             git(chain.repo, "clean", "-dfq", "--", ":!src")
 
     found = chain.gate_commands()
+    shown = Command(chain.repo, [str(chain.tool), "proposal", SLUG]).run()
+    record = git(chain.repo, "ls-tree", "-r", "--name-only", LEDGER).splitlines()[0]
+    blanks = {"CODE": shown.split("--code")[1].split()[0], "RECORD": record.rpartition("/")[2][:12]}
     for lines, is_local in ((UNDER_POLICY, False), (WITHOUT_POLICY, True)):
         for line in lines.strip().splitlines():
             text, _, code = line.strip().partition(" => ")
-            words = shlex.split(text)
+            words = [blanks.get(word, word) for word in text.split()]
             command = Command(chain.repo, [str(chain.tool), *words]) if is_local else chain.command(*words)
-            found[f"{text} (no policy)" if is_local else text] = replace(command, exit_code=int(code or 0), undo=undo)
-    return found
+            found[f"{text} (local)" if is_local and "--policy" not in words else text] = replace(command, exit_code=int(code or 0), undo=undo)
+    return found | migration(chain)
+
+
+def migration(chain: Chain) -> dict[str, Command]:
+    """On the peer's fixture of the same size, if `compare.py` has built it."""
+    repo = chain.out.with_name(f"atipspec-{chain.out.name}") / "repo"
+    return {"migrate": Command(repo, [str(chain.tool), "migrate"])} if repo.exists() else {}
 
 
 def tools_ms(chain: Chain) -> dict[str, float]:
@@ -157,8 +182,9 @@ def main() -> None:
         parser.add_argument(name, type=absolute)
     args = parser.parse_args()
     small, large = (times_ms(Chain(args.countersign, args.work / size).build(SIZES[size])) for size in ("small", "large"))
-    for name in sorted(large, key=large.__getitem__, reverse=True):
+    for name in sorted(large.keys() & small.keys(), key=large.__getitem__, reverse=True):
         print(f"{name[:50]:50} small {small[name]:6.1f} ms   large {large[name]:7.1f} ms")
+    # `strength` has a benchmark of its own. The rest spend their time waiting for a forge or an adapter.
     manual = Command(args.work, [str(args.countersign), "manual"]).run()
     known = re.findall(r"^countersign (.+?) \[OPTIONS\]", manual, re.MULTILINE)
     print("Not timed here:", ", ".join(name for name in known if not any(f"{timed} ".startswith(f"{name} ") for timed in large)))

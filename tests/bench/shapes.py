@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time the gate on awkward shapes, each at a tenth of its size and at the whole.
 
-It needs about 5 GB in WORK. Exits 1 if ten times the size takes far more than ten times as long.
+It needs about 4 GB in WORK. Exits 1 if ten times the size takes far more than ten times as long.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import base_repo
 from base_repo import FEATURE_BRANCH, MAIN_BRANCH, git
 from chain import SIZES, Chain
 from measure import Command, absolute, evict, medians_ms
@@ -37,7 +38,12 @@ def blob(chain: Chain, megabytes: int) -> Chain:
         with (repo / "src/large.bin").open("wb") as file:
             file.writelines(noise.randbytes(1_000_000) for _ in range(megabytes))
 
-    return chain.build(SMALL, on_branch=write)
+    def pack(repo: Path) -> None:
+        # Only the commit is judged, so the disk need not hold a third copy.
+        (repo / "src/large.bin").unlink()
+        base_repo.settle(repo)
+
+    return chain.build(SMALL, on_branch=write, finish=pack)
 
 
 def one_folder(chain: Chain, count: int) -> Chain:
@@ -101,7 +107,6 @@ def main() -> None:
     for name in ("countersign", "work"):
         parser.add_argument(name, type=absolute)
     parser.add_argument("shapes", nargs="*", help=f"any of {', '.join(SHAPES)}; by default all")
-    parser.add_argument("--build-only", action="store_true")
     args = parser.parse_args()
     missed = False
     for shape in args.shapes or SHAPES:
@@ -109,8 +114,6 @@ def main() -> None:
         folders = ("medium", "large") if build is cold_start else (f"{shape}-tenth", shape)
         tenth, whole = (build(Chain(args.countersign, args.work / folder), count)
                         for folder, count in zip(folders, (size // 10, size), strict=True))
-        if args.build_only:
-            continue
         print(f"{shape}: {size // 10:,} and {size:,}")
         diff = ("diff-tree", "-r", "--no-renames", MAIN_BRANCH, FEATURE_BRANCH)
         commands = [{**chain.gate_commands(), "git diff-tree": chain.git(*diff)} for chain in (tenth, whole)]
@@ -120,6 +123,9 @@ def main() -> None:
             heap = f"   {pair[1].heap_mb()} MB of heap" if name == "merge-check" else ""
             print(f"  {name:13} {tenth_ms:7.1f} ms {whole_ms:8.1f} ms   {whole_ms / tenth_ms:4.1f} times{heap}")
             missed |= name in TIMED and whole_ms > MOST_GROWTH * tenth_ms
+        if build is not cold_start:
+            shutil.rmtree(tenth.out)
+            shutil.rmtree(whole.out)
     sys.exit(missed)
 
 

@@ -17,6 +17,9 @@ impl Workspace {
     /// The one named, or else every roadmap in the work tree.
     pub fn initiatives(&self, name: Option<&Slug>, target: &Target) -> Result<Vec<Initiative>> {
         let names = name.map_or_else(|| self.roadmap_names(), |name| Ok(vec![name.clone()]))?;
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
         let (base, team) = (self.trees_of(self.base(target)?)?, self.team(target)?);
         let open: HashMap<_, _> = team.deliveries.iter().map(|it| (&it.progress.delivery, it)).collect();
         let mut initiatives = Vec::new();
