@@ -20,6 +20,8 @@ pub(super) fn read(text: &str, found: &mut Found) -> Result<(), Problem> {
             };
             found.insert(Dependency::Package(name.to_owned()));
             note_sources(details, found);
+            let registries = ["registry", "registry-index"].into_iter().filter_map(|key| details.get(key)?.as_str());
+            found.extend(registries.filter(|name| *name != "crates-io").map(|name| Dependency::Source(name.into())));
         }
     }
     Ok(())

@@ -24,7 +24,7 @@ pub(super) const KNOWN: &str = "Cargo.toml, package.json, pyproject.toml, requir
 enum Dependency {
     /// By its real name, not an alias.
     Package(String),
-    /// A URL or a repository, which can serve any code under any name.
+    /// A URL, a repository or a registry, which can serve any code under any name.
     Source(String),
     /// Another requirements file, by its path from this one's folder.
     Include(String),

@@ -40,16 +40,32 @@ const TABLES: &[&str] = &[
     "tool.uv.sources",
 ];
 
-/// Options of pip that add no package.
+/// Where tools are told to look for packages: an address, a table with a `url`, or a list of those.
+const INDEXES: &[&str] = &[
+    "tool.pdm.source",
+    "tool.pixi.feature.*.pypi-options.extra-index-urls",
+    "tool.pixi.feature.*.pypi-options.find-links",
+    "tool.pixi.feature.*.pypi-options.index-url",
+    "tool.pixi.pypi-options.extra-index-urls",
+    "tool.pixi.pypi-options.find-links",
+    "tool.pixi.pypi-options.index-url",
+    "tool.poetry.source",
+    "tool.rye.sources",
+    "tool.uv.extra-index-url",
+    "tool.uv.find-links",
+    "tool.uv.index",
+    "tool.uv.index-url",
+    "tool.uv.pip.extra-index-url",
+    "tool.uv.pip.find-links",
+    "tool.uv.pip.index",
+    "tool.uv.pip.index-url",
+];
+
+/// Options of pip that add no package, and no place to find one.
 const HARMLESS_OPTIONS: &[&str] = &[
     "-c",
     "--constraint",
-    "-i",
-    "--index-url",
-    "--extra-index-url",
     "--no-index",
-    "-f",
-    "--find-links",
     "--no-binary",
     "--only-binary",
     "--prefer-binary",
@@ -81,7 +97,16 @@ pub(super) fn read_project(text: &str, found: &mut Found) -> Result<(), Problem>
             note_sources(details, found);
         }
     }
+    for indexes in INDEXES.iter().flat_map(|path| select(&project, path)) {
+        let indexes = indexes.as_array().map_or(std::slice::from_ref(indexes), Vec::as_slice);
+        found.extend(indexes.iter().filter_map(|it| index(it.get("url").unwrap_or(it).as_str()?)));
+    }
     Ok(())
+}
+
+/// Any index but PyPI's own can serve other code under an allowed name.
+fn index(url: &str) -> Option<Dependency> {
+    (url.trim_end_matches('/') != "https://pypi.org/simple").then(|| Dependency::Source(url.to_owned()))
 }
 
 pub(super) fn read_requirements(text: &str, found: &mut Found) -> Result<(), Problem> {
@@ -127,6 +152,7 @@ fn requirements_line(words: &[&str], found: &mut Found) -> Result<(), Problem> {
         match option {
             "-r" | "--requirement" => found.extend([Dependency::Include(value().to_owned())]),
             "-e" | "--editable" => found.extend([Dependency::Source(value().to_owned())]),
+            "-i" | "--index-url" | "--extra-index-url" | "-f" | "--find-links" => found.extend(index(value())),
             _ if !word.starts_with('-') || HARMLESS_OPTIONS.contains(&option) => {}
             _ => return Err(malformed(option)),
         }

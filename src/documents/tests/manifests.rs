@@ -65,7 +65,7 @@ fn python_tables() {
     assert_sees_name(
         "requirements.txt",
         &[
-            "# a\n--index-url https://example.com/simple\nNAME==1 \\\n  --hash=sha256:00  # b",
+            "# a\n--index-url https://pypi.org/simple/\nNAME==1 \\\n  --hash=sha256:00  # b",
             "# a comment does not continue \\\nNAME",
             "ok # a\x0cNAME",
         ],
@@ -93,11 +93,23 @@ fn a_url_needs_its_own_entry() {
         ("pyproject.toml", "[tool.uv.sources]\nok = { url = 'https://example.com/a' }"),
         ("requirements.txt", "ok @ https://example.com/a"),
         ("requirements.txt", "-e https://example.com/a"),
+        ("requirements.txt", "--extra-index-url=https://example.com/a\nok"),
+        ("requirements.txt", "--pre -f https://example.com/a"),
+        ("pyproject.toml", "[[tool.poetry.source]]\nname = 'a'\nurl = 'https://example.com/a'"),
+        ("pyproject.toml", "[tool.uv]\nextra-index-url = ['https://example.com/a']"),
+        ("Cargo.toml", "[dependencies]\nok = { version = '1', registry-index = 'https://example.com/a' }"),
     ] {
         assert_eq!(breaches(file, "ok https://example.com/*", manifest), [""; 0]);
         let with_token = manifest.replace("//", "//me:token@");
         assert_eq!(breaches(file, "ok", &with_token), ["the source \"https://example.com/a\" is not allowed"]);
     }
+}
+
+#[test]
+fn a_named_registry_needs_its_own_entry() {
+    let manifest = "[dependencies]\nok = { version = '1', registry = 'other' }";
+    assert_eq!(breaches("Cargo.toml", "ok other", manifest), [""; 0]);
+    assert_eq!(breaches("Cargo.toml", "ok", manifest), ["the source \"other\" is not allowed"]);
 }
 
 #[test]
