@@ -5,7 +5,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 target=$(mkdir -p "${CARGO_TARGET_DIR:-target}" && cd "${CARGO_TARGET_DIR:-target}" && pwd)
 # Cargo keeps a build for each place that sources come from, so this one does not vary.
-sources=$target/install
+# From below target/package, it does not look up to the checkout's workspace.
+sources=$target/package/install
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch" "$sources"' EXIT
 
