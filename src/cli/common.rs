@@ -7,7 +7,8 @@ use countersign::{
     documents::{Config, MAX_DOCUMENT_BYTES, paths},
     language::{Choice, Language, phrase},
     names::{Digest, Invalid, Timestamp},
-    workflow::{Error, Result, Target, Workspace, files, inbox::option, overwrite::refuse_precious},
+    text::escape::option,
+    workflow::{Error, Result, Target, Workspace, files, overwrite::refuse_precious},
 };
 
 use super::{

@@ -4,10 +4,8 @@ use clap::Args;
 use countersign::{
     dossier::inbox,
     names::Identity,
-    workflow::{
-        Error, Result,
-        inbox::{Addressee, option},
-    },
+    text::escape::option,
+    workflow::{Error, Result, inbox::Addressee},
 };
 
 use super::{Common, Exit, keys::KeyOption, sync};

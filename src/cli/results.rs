@@ -5,10 +5,10 @@ use countersign::{
     dossier::{status::TaskProgress, team::Initiative},
     gate::{Finding, Outcome, Step, Verdict},
     ledger::Synced,
-    names::{AccountId, Digest, Identity, Phase, Role, Slug, Timestamp},
+    names::{AccountId, ApprovalCode, Digest, Identity, Phase, Role, Slug, Timestamp},
     policy::{Fingerprint, Policy, Signer},
     record::Channel,
-    workflow::{Part, accept::ApprovalCode, drive::Abilities, enterprise::KitFile, verify::Tested},
+    workflow::{Part, drive::Abilities, enterprise::KitFile, verify::Tested},
 };
 use schemars::JsonSchema;
 use serde::Serialize;

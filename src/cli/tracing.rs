@@ -133,7 +133,7 @@ pub struct Ids {
 impl Parse {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let (mut listed, mut shown) = (JsonCases::new(), [0; 2]);
-        let parsed = tracing::parse_keeping(&self.file, &mut |case| {
+        let parsed = tracing::parse(&self.file, &mut |case| {
             if common.format == Format::Json {
                 listed.push(case);
                 return false;

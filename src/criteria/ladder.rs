@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use strum::Display;
 
-use super::{Outcome, Resolution, TestCase, TestIndex, first_few};
-use crate::names::Id;
+use super::{Outcome, Resolution, TestCase, TestIndex};
+use crate::{names::Id, text::listed};
 
 /// What the tests say about a criterion. Only `Passing` proves it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display, Serialize, JsonSchema)]
@@ -42,7 +42,7 @@ impl Standing {
         let false_ones: Vec<_> = checked.iter().filter_map(|result| result.as_ref().err()).collect();
         match self.status {
             _ if !false_ones.is_empty() => {
-                Self { status: Status::Failing, why: Some(first_few(false_ones.iter())), ..self }
+                Self { status: Status::Failing, why: Some(listed(false_ones.iter())), ..self }
             }
             Status::Unbound if !checked.is_empty() => Self { status: Status::Passing, why: None, ..self },
             _ => self,
@@ -59,7 +59,7 @@ impl TestIndex<'_> {
             match self.resolve(name) {
                 Resolution::Found(found) => cases.extend(found),
                 Resolution::Ambiguous(tests) => {
-                    unresolved.push(format!("{name} is ambiguous: it could be {}", first_few(tests.iter())));
+                    unresolved.push(format!("{name} is ambiguous: it could be {}", listed(tests.iter())));
                 }
                 Resolution::Missing => {
                     let hint = self.nearest(name).map(|test| format!(" (the nearest is {test})"));
@@ -89,7 +89,7 @@ impl TestIndex<'_> {
             status: stop.as_ref().map_or(Status::Passing, |(status, _)| *status),
             tests: distinct(cases.iter().map(ToString::to_string)),
             flaky: cases.iter().any(|case| case.outcome == Outcome::Flaky),
-            why: stop.map(|(_, causes)| first_few(causes.iter())),
+            why: stop.map(|(_, causes)| listed(causes.iter())),
         }
     }
 }

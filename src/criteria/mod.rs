@@ -24,12 +24,3 @@ pub use junit::{Keep, MAX_REPORT_BYTES, ReportError};
 pub use ladder::{Standing, Status};
 pub use report::{Report, Totals};
 pub use source::{CaseFinder, Citation, Scanner, SourceTest, cite, may_hold_tests, tests_in};
-
-/// Lists the first few items and counts the rest, so that a message stays readable.
-fn first_few(mut items: impl Iterator<Item = impl ToString>) -> String {
-    let shown: Vec<String> = items.by_ref().take(5).map(|item| item.to_string()).collect();
-    match items.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
-}

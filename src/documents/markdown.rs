@@ -8,6 +8,7 @@ use std::{borrow::Cow, ops::Range};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 use super::{Problem, inline, source};
+use crate::text::line_at;
 
 /// Far above real use. It bounds memory, which follows the number of lines rather than of bytes.
 const MAX_LINES: usize = 500_000;
@@ -97,7 +98,7 @@ pub(super) fn lines(text: &str, first: usize) -> Result<Vec<Line<'_>>, Problem> 
         return Err(Problem::new(format!("the file has more than {MAX_LINES} lines")));
     }
     let layout = Layout::of(text)
-        .map_err(|(offset, message)| Problem::at(first - 1 + source::line_at(text.as_bytes(), offset), message))?;
+        .map_err(|(offset, message)| Problem::at(first - 1 + line_at(text.as_bytes(), offset), message))?;
     let lines = layout.lines(text, first);
     match lines.iter().find(|line| line.heading().is_some_and(|(_, title)| title.len() > MAX_HEADING_BYTES)) {
         Some(line) => Err(line.problem(format!("this heading is longer than {MAX_HEADING_BYTES} bytes"))),

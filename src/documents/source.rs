@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 use serde::{Deserialize, de::DeserializeOwned};
 
 use super::Problem;
+use crate::text::line_at;
 
 /// A larger document is refused unread.
 pub const MAX_DOCUMENT_BYTES: usize = 16 * 1024 * 1024;
@@ -55,11 +56,6 @@ pub(super) fn json<'a, T: Deserialize<'a>>(text: &'a str, first: usize) -> Resul
         let cut_off = if error.is_eof() { "the file is cut off: " } else { "" };
         Problem::at(first + error.line().saturating_sub(1), format!("{cut_off}{cause}"))
     })
-}
-
-/// The number of the line that holds the byte at `offset`.
-pub(super) fn line_at(bytes: &[u8], offset: usize) -> usize {
-    1 + bytes.iter().take(offset).filter(|&&byte| byte == b'\n').count()
 }
 
 /// The start of a user's text, quoted for a message.

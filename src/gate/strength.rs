@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::{Code, Delivery, Finding, Stage};
+use super::{Delivery, Finding};
 use crate::{
     documents::{Config, StrengthGate, StrengthRule},
     names::Id,
     policy::Policy,
     record::{Grade, Strength},
+    wording,
 };
 
 /// Under a policy, the base's settings can only raise its own.
@@ -35,15 +36,7 @@ pub fn strength_faults(rule: StrengthRule, tested: &[&Id], strength: Option<&Str
     if rule.gate == StrengthGate::Off {
         return Vec::new();
     }
-    let missing = |cause: &str| {
-        let remedy = "Give the plan a `Select:` line if it has none, and verify and attest again.";
-        vec![Finding::new(
-            Code::StrengthMissing,
-            Stage::Evidence,
-            format!("the gate is {}, and {cause}", rule.gate),
-            remedy,
-        )]
-    };
+    let missing = |cause: &str| vec![wording::strength_missing(rule.gate, cause)];
     let Some(strength) = strength else { return missing("the run holds no grades") };
     if strength.threshold < rule.threshold || strength.cap < rule.cap {
         return missing(&format!("the grades are for less than {} of up to {} mutants", rule.threshold, rule.cap));
@@ -52,17 +45,13 @@ pub fn strength_faults(rule: StrengthRule, tested: &[&Id], strength: Option<&Str
         return missing("the run has no baseline");
     }
     let grades: BTreeMap<&Id, Grade> = strength.criteria.iter().map(|graded| (&graded.id, graded.strength)).collect();
-    let fault = |code, id: &Id, message| {
-        Finding::new(code, id, message, "Make its tests notice.").with_command(format!("brief {id}"))
-    };
 
     let mut faults = Vec::new();
     for &id in tested {
         match grades.get(id) {
             None => return missing(&format!("{id} has no grade")),
-            Some(Grade::Broken) => faults.push(fault(Code::StrengthShort, id, format!("{id} is broken"))),
-            Some(grade) if rule.gate == StrengthGate::AllKept && *grade != Grade::Kept => {
-                faults.push(fault(Code::StrengthShort, id, format!("{id} is {grade}, and the gate is all-kept")));
+            Some(&grade) if grade == Grade::Broken || (rule.gate == StrengthGate::AllKept && grade != Grade::Kept) => {
+                faults.push(wording::strength_short(id, grade));
             }
             Some(_) => {}
         }
@@ -70,18 +59,12 @@ pub fn strength_faults(rule: StrengthRule, tested: &[&Id], strength: Option<&Str
     for (id, landed) in strength.baseline.iter().flatten().filter(|_| rule.gate >= StrengthGate::NoRegression) {
         let now = grades.get(id).copied();
         if now < Some(landed.strength) {
-            let now = now.map_or("no longer graded".into(), |grade| format!("now {grade}"));
-            let message = format!("{id} was {} when {} landed, and is {now}", landed.strength, landed.delivery);
-            faults.push(fault(Code::StrengthRegressed, id, message));
+            faults.push(wording::strength_regressed(id, landed, now));
         }
     }
     let (killed, decided) = (strength.mutants.killed, strength.mutants.decided());
     if rule.gate == StrengthGate::AllKept && !rule.threshold.is_reached(killed, decided) {
-        let message = format!("the tests kill {killed} of the change's {decided} mutants, short of {}", rule.threshold);
-        let remedy = "Test those lines under a criterion, or take them out.";
-        faults.push(
-            Finding::new(Code::MutantsUnkilled, Stage::Evidence, message, remedy).with_details(&strength.unkilled),
-        );
+        faults.push(wording::mutants_unkilled(strength, rule.threshold));
     }
     faults
 }

@@ -136,10 +136,6 @@ impl Reader {
         Ok(found)
     }
 
-    pub fn objects(&self) -> &Objects {
-        &self.objects
-    }
-
     /// Goes down a level at a time, through every version of each wanted folder that has not been seen.
     fn visit(&mut self, roots: Vec<GitId>) -> git::Result<Vec<File>> {
         let (mut level, mut found) = (vec![(&mut self.wanted, roots)], Vec::new());

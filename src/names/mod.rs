@@ -4,6 +4,7 @@
 
 mod account;
 mod api_url;
+mod approval_code;
 mod digest;
 mod glob;
 mod id;
@@ -16,6 +17,7 @@ mod timestamp;
 
 pub use account::AccountId;
 pub use api_url::ApiUrl;
+pub use approval_code::ApprovalCode;
 pub use digest::{Digest, GitId};
 pub use glob::Globs;
 pub use id::{Capability, Id, Slug};

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::documents::Spanned;
+use crate::{documents::Spanned, text::line_at};
 
 /// Why a policy cannot be used or edited. The caller adds the file's name.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -48,7 +48,6 @@ impl Fault {
     }
 
     pub fn locate(self, bytes: &[u8]) -> PolicyError {
-        let line = 1 + bytes.iter().take(self.offset).filter(|&&byte| byte == b'\n').count();
-        PolicyError { line: Some(line), ..self.error }
+        PolicyError { line: Some(line_at(bytes, self.offset)), ..self.error }
     }
 }

@@ -30,10 +30,6 @@ impl Keygen {
         self.environment.extend(variables.into_iter().filter(|(name, _)| needed(name)));
     }
 
-    pub fn set_agent(&mut self, socket: OsString) {
-        self.environment.insert(AGENT.into(), socket);
-    }
-
     /// On Windows the agent listens at a fixed name, and needs no variable.
     pub fn has_agent(&self) -> bool {
         cfg!(windows) || self.environment.get(&OsString::from(AGENT)).is_some_and(|socket| !socket.is_empty())

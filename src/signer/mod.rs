@@ -49,12 +49,6 @@ impl SigningKey {
         Ok(Self { public, private, prefers_agent, keygen: Keygen::default() })
     }
 
-    /// Names the agent's socket: the value of `SSH_AUTH_SOCK`.
-    pub fn with_agent(mut self, socket: Option<PathBuf>) -> Self {
-        self.keygen.set_agent(socket.unwrap_or_default().into());
-        self
-    }
-
     /// Offers the caller's environment. `ssh-keygen` gets only what it needs, such as `PATH` and `SSH_AUTH_SOCK`.
     pub fn with_environment(mut self, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
         self.keygen.pass_on(variables);

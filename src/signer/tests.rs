@@ -1,8 +1,9 @@
 use std::{
+    ffi::OsString,
     fs,
     io::{self, BufRead, BufReader},
     os::unix::fs::PermissionsExt,
-    path::{Path, PathBuf},
+    path::Path,
     process::{Child, Command, Stdio},
 };
 
@@ -62,15 +63,14 @@ impl Agent {
         // It prints its socket once it listens.
         BufReader::new(agent.process.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
         for key in keys {
-            let added =
-                Command::new("ssh-add").arg(key).env("SSH_AUTH_SOCK", agent.socket().unwrap()).output().unwrap();
+            let added = Command::new("ssh-add").arg(key).envs(agent.variables()).output().unwrap();
             assert!(added.status.success(), "{added:?}");
         }
         agent
     }
 
-    fn socket(&self) -> Option<PathBuf> {
-        Some(self.folder.path().join("agent"))
+    fn variables(&self) -> [(OsString, OsString); 1] {
+        [("SSH_AUTH_SOCK".into(), self.folder.path().join("agent").into())]
     }
 }
 
@@ -145,7 +145,7 @@ fn an_agent_signs_for_a_public_key() {
         fs::remove_file(&path).unwrap();
         let from_file = open(&path.with_extension("pub"));
         let literal = SigningKey::open(&KeySource::Literal(from_file.public().clone())).unwrap();
-        for key in [from_file, literal].map(|key| key.with_agent(agent.socket())) {
+        for key in [from_file, literal].map(|key| key.with_environment(agent.variables())) {
             assert_openssh_accepts(&key, sign_unasked(&key));
         }
     }
@@ -154,9 +154,9 @@ fn an_agent_signs_for_a_public_key() {
 #[test]
 fn an_agent_without_the_key_is_an_error_or_leads_to_the_prompt() {
     let (folder, agent) = (tempdir().unwrap(), Agent::holding(&[]));
-    let literal = SigningKey::open(&KeySource::Literal(key(1))).unwrap().with_agent(agent.socket());
+    let literal = SigningKey::open(&KeySource::Literal(key(1))).unwrap().with_environment(agent.variables());
     assert!(matches!(sign_unasked(&literal), Err(SignerError::Keygen { said, .. }) if !said.is_empty()));
-    let locked = open(&generate(folder.path(), "id", LOCKED).with_extension("pub")).with_agent(agent.socket());
+    let locked = open(&generate(folder.path(), "id", LOCKED).with_extension("pub")).with_environment(agent.variables());
     assert_openssh_accepts(&locked, sign_answering(&locked, Ok("open sesame")));
 }
 
@@ -166,10 +166,10 @@ fn an_agent_stands_in_for_a_passphrase_unless_the_user_gave_up() {
     let path = generate(folder.path(), "id", &[]);
     let agent = Agent::holding(&[&path]);
     ssh_keygen(folder.path(), &[&["-p", "-P", "", "-f", "id"], LOCKED].concat());
-    let key = open(&path).with_agent(agent.socket());
+    let key = open(&path).with_environment(agent.variables());
     assert_openssh_accepts(&key, sign_answering(&key, Err(io::ErrorKind::NotFound)));
     assert!(matches!(sign_answering(&key, Err(io::ErrorKind::Interrupted)), Err(SignerError::NoPassphrase { .. })));
-    let by_public_file = open(&path.with_extension("pub")).with_agent(agent.socket());
+    let by_public_file = open(&path.with_extension("pub")).with_environment(agent.variables());
     assert_openssh_accepts(&by_public_file, sign_unasked(&by_public_file));
 }
 

@@ -84,3 +84,8 @@ fn replace(text: &str, needs: impl Fn(char) -> bool, spell: impl Fn(char) -> Str
 pub fn quoted(word: &str) -> Cow<'_, str> {
     shlex::try_quote(word).unwrap_or("''".into())
 }
+
+/// An option for a command line, after a space and quoted for a shell.
+pub fn option(name: &str, value: &str) -> String {
+    format!(" --{name} {}", quoted(value))
+}

@@ -25,3 +25,8 @@ pub fn counted(count: impl ToString, one: &str, several: &str) -> String {
 pub fn same_lines(one: &str, other: &str) -> bool {
     one.lines().eq(other.lines())
 }
+
+/// The number of the line that holds the byte at `offset`.
+pub fn line_at(bytes: &[u8], offset: usize) -> usize {
+    1 + bytes.iter().take(offset).filter(|&&byte| byte == b'\n').count()
+}

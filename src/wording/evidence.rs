@@ -3,8 +3,9 @@
 use super::{Code, Finding, Objection, Rejected, approvals::reasons};
 use crate::{
     criteria::{Standing, Status},
+    documents::{Percent, StrengthGate},
     names::{GitId, Id, Slug},
-    record::Records,
+    record::{Grade, Landed, Records, Strength},
 };
 
 pub fn evidence_missing(
@@ -33,4 +34,31 @@ pub fn criterion_unproven(id: &Id, Standing { status, why, tests, .. }: &Standin
     };
     let message = format!("{id} is not proven ({status}): {}", why.as_deref().unwrap_or_default());
     Finding::new(Code::CriterionUnproven, id, message, remedy)
+}
+
+pub fn strength_missing(gate: StrengthGate, cause: &str) -> Finding {
+    let remedy = "Give the plan a `Select:` line if it has none, and verify and attest again.";
+    Finding::new(Code::StrengthMissing, "evidence", format!("the gate is {gate}, and {cause}"), remedy)
+}
+
+pub fn strength_short(id: &Id, grade: Grade) -> Finding {
+    let gate = if grade == Grade::Broken { "" } else { ", and the gate is all-kept" };
+    to_brief(Code::StrengthShort, id, format!("{id} is {grade}{gate}"))
+}
+
+pub fn strength_regressed(id: &Id, landed: &Landed, now: Option<Grade>) -> Finding {
+    let now = now.map_or("no longer graded".into(), |grade| format!("now {grade}"));
+    let message = format!("{id} was {} when {} landed, and is {now}", landed.strength, landed.delivery);
+    to_brief(Code::StrengthRegressed, id, message)
+}
+
+fn to_brief(code: Code, id: &Id, message: String) -> Finding {
+    Finding::new(code, id, message, "Make its tests notice.").with_command(format!("brief {id}"))
+}
+
+pub fn mutants_unkilled(strength: &Strength, threshold: Percent) -> Finding {
+    let (killed, decided) = (strength.mutants.killed, strength.mutants.decided());
+    let message = format!("the tests kill {killed} of the change's {decided} mutants, short of {threshold}");
+    let remedy = "Test those lines under a criterion, or take them out.";
+    Finding::new(Code::MutantsUnkilled, "evidence", message, remedy).with_details(&strength.unkilled)
 }

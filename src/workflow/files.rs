@@ -18,13 +18,20 @@ pub fn invalid(path: &Path, cause: impl std::fmt::Display) -> Error {
 }
 
 pub fn read(path: &Path, max_bytes: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    read_into(path, max_bytes, &mut bytes).map(|()| bytes)
+}
+
+/// Like [`read`], in place of what `bytes` holds.
+pub(super) fn read_into(path: &Path, max_bytes: usize, bytes: &mut Vec<u8>) -> Result<()> {
     let too_large = || invalid(path, format!("it is larger than the limit of {max_bytes} bytes"));
     let file = File::open(path).map_err(at(path))?;
     // A pipe has no size to go by, so what is read is limited too.
     let size = usize::try_from(file.metadata().map_err(at(path))?.len()).ok().filter(|&size| size <= max_bytes);
-    let mut bytes = Vec::with_capacity(size.ok_or_else(too_large)?);
-    file.take(max_bytes as u64 + 1).read_to_end(&mut bytes).map_err(at(path))?;
-    if bytes.len() > max_bytes { Err(too_large()) } else { Ok(bytes) }
+    bytes.clear();
+    bytes.reserve(size.ok_or_else(too_large)?);
+    file.take(max_bytes as u64 + 1).read_to_end(bytes).map_err(at(path))?;
+    if bytes.len() > max_bytes { Err(too_large()) } else { Ok(()) }
 }
 
 /// Replaces the file whole, or not at all. An existing file keeps its permissions.

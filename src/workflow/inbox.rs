@@ -14,7 +14,7 @@ use crate::{
     git::Objects,
     names::{Identity, Phase, Timestamp},
     policy::Key,
-    text::escape::quoted,
+    text::escape::option,
 };
 
 /// Whose inbox it is.
@@ -113,9 +113,4 @@ fn due<'a>(verdict: &Verdict, chain: &'a Chain) -> impl Iterator<Item = (&'a Pha
     let is_branch_sound = verdict.only(chain).of_branch.is_empty();
     let unmet = chain.steps.iter().filter(|step| !step.met).map_while(as_phase);
     unmet.take_while(move |(phase, _)| Some(phase.kind()) == kind && (is_branch_sound || **phase != Phase::Acceptance))
-}
-
-/// An option for a command line, after a space and quoted for a shell.
-pub fn option(name: &str, value: &str) -> String {
-    format!(" --{name} {}", quoted(value))
 }

@@ -49,7 +49,7 @@ impl Inspection<'_> {
 
     /// A commit here would move the base itself, and leave `merge-check` nothing to judge.
     fn is_on_base(&self) -> bool {
-        let short = |name: &str| name.strip_prefix("refs/heads/").unwrap_or(name).to_owned();
-        self.workspace.repo.symbolic_target("HEAD").is_some_and(|branch| short(&branch) == short(&self.base_name))
+        let base = self.base_name.strip_prefix("refs/heads/").unwrap_or(&self.base_name);
+        self.workspace.repo.current_branch().is_some_and(|branch| branch == base)
     }
 }

@@ -5,7 +5,10 @@ use std::borrow::Cow;
 use quick_xml::{XmlVersion, events::BytesStart};
 
 use super::{Cause, Keep, MAX_CASES, MAX_DEPTH};
-use crate::criteria::{Label, Outcome, Report, TestCase, first_few, name::is_source_file, report::NO_CASES};
+use crate::{
+    criteria::{Label, Outcome, Report, TestCase, name::is_source_file, report::NO_CASES},
+    text::{counted, listed},
+};
 
 /// Every case repeats what it takes from its suite, so anything longer than a path is left behind.
 const MAX_INHERITED_BYTES: usize = 1024;
@@ -223,12 +226,16 @@ impl Tally {
             let cases = report.tests.iter().filter(|case| case.outcome == outcome);
             let count = cases.clone().count();
             if count > 0 {
-                let noun = if count == 1 { "test" } else { "tests" };
-                report.defects.push(format!("{count} {noun} {}: {}", outcome.in_words(), first_few(cases)));
+                report.defects.push(format!(
+                    "{} {}: {}",
+                    counted(count, "test", "tests"),
+                    outcome.in_words(),
+                    listed(cases)
+                ));
             }
         }
         if !broken_suites.is_empty() {
-            let suites = first_few(broken_suites.iter());
+            let suites = listed(broken_suites.iter());
             report.defects.push(format!("a suite has an error or a failure outside its test cases: {suites}"));
         }
         if declares_failure && report.defects.is_empty() {

@@ -2,7 +2,10 @@
 
 use regex::{Regex, RegexBuilder};
 
-use crate::documents::{Problem, source};
+use crate::{
+    documents::{Problem, source},
+    text::line_at,
+};
 
 /// Enough to act on; the first already blocks.
 const MAX_LINES_REPORTED: usize = 20;
@@ -47,7 +50,7 @@ impl Pattern {
 
     fn lines_in_text(&self, text: &str) -> Vec<usize> {
         let starts = self.0.find_iter(text).take(MAX_LINES_REPORTED);
-        let mut lines: Vec<_> = starts.map(|found| source::line_at(text.as_bytes(), found.start())).collect();
+        let mut lines: Vec<_> = starts.map(|found| line_at(text.as_bytes(), found.start())).collect();
         lines.dedup();
         lines
     }

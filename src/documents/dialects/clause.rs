@@ -17,6 +17,7 @@ use crate::{
         markdown::{self, Line},
     },
     names::{Digest, Id, Invalid, RepoPath},
+    text::line_at,
 };
 
 /// A requirement or a criterion.
@@ -139,7 +140,7 @@ impl Assertion {
         let Self { path, snippet } = self;
         let file = file.ok_or_else(|| format!("{path} is not a plain file of readable size"))?.replace("\r\n", "\n");
         let at = file.find(snippet).ok_or_else(|| format!("{path} does not hold {snippet:?}"))?;
-        Ok(crate::documents::source::line_at(&file, at))
+        Ok(line_at(&file, at))
     }
 }
 

@@ -29,7 +29,10 @@ pub use together::reconcile;
 
 use self::outline::Outline;
 use super::{Problem, front_matter::Parts, source};
-use crate::names::{Digest, Globs, Id};
+use crate::{
+    names::{Digest, Globs, Id},
+    text::line_at,
+};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Display, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -88,7 +91,7 @@ impl Specification {
     fn markdown(text: &str) -> Result<Self, Problem> {
         // Either, before a bullet or an id, would hide what the line declares.
         if let Some(at) = text.find('\u{1b}') {
-            return Err(Problem::at(source::line_at(text.as_bytes(), at), "remove the terminal colour codes"));
+            return Err(Problem::at(line_at(text.as_bytes(), at), "remove the terminal colour codes"));
         }
         // Editors and chat tools also put typographic hyphens into ids.
         let visible = text.replace(['\u{200b}', '\u{feff}'], "").replace(['\u{2010}', '\u{2011}'], "-");

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::documents::StrengthGate::*;
+use crate::{documents::StrengthGate::*, gate::Code};
 
 fn rule(gate: StrengthGate) -> StrengthRule {
     StrengthRule::new(gate, Some(80.0.try_into().unwrap()), None)

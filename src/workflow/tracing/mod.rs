@@ -21,7 +21,7 @@ pub use import::{FreeIds, Imported};
 #[cfg(feature = "model")]
 pub use judge::{JudgedTrace, Judgement};
 pub use lint::{Graded, Lint};
-pub use parse::{Hashed, Parsed, ProposalCheck, check_proposal, parse, parse_keeping, read_reports, read_spec};
+pub use parse::{Hashed, Parsed, ProposalCheck, check_proposal, parse, read_reports, read_spec};
 pub use project::{Place, Project, SpecFile};
 #[cfg(feature = "model")]
 pub use reverse::{Gap, Prompt, Reversed, Survey, Written};

@@ -41,12 +41,8 @@ pub struct ProposalCheck {
 }
 
 /// Reads a test report or a spec, whichever the file holds.
-pub fn parse(path: &Path) -> Result<Parsed> {
-    parse_keeping(path, &mut |_| true)
-}
-
-/// The same, where a report's cases pass by `keep` and need not all be held. See [`Report::read_keeping`].
-pub fn parse_keeping(path: &Path, keep: Keep<'_>) -> Result<Parsed> {
+/// A report's cases pass by `keep`, and need not all be held. See [`Report::read_keeping`].
+pub fn parse(path: &Path, keep: Keep<'_>) -> Result<Parsed> {
     let mut file = open(path)?;
     if is_report(file.fill_buf().map_err(files::at(path))?) {
         return Ok(Parsed::Report(Report::read_keeping(file, keep).map_err(|error| files::invalid(path, error))?));

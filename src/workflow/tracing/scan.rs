@@ -2,8 +2,6 @@
 
 use std::{
     collections::BTreeMap,
-    fs::File,
-    io::Read,
     path::{Path, PathBuf},
     sync::mpsc,
 };
@@ -19,7 +17,7 @@ use crate::{
     workflow::{Error, Result, files},
 };
 
-const MAX_SOURCE_BYTES: u64 = 256 << 20;
+const MAX_SOURCE_BYTES: usize = 256 << 20;
 /// Other people's code, which a project without a `.gitignore` would otherwise seem to own.
 pub(super) const FOREIGN_FOLDERS: [&str; 3] = [".git", "node_modules", "site-packages"];
 
@@ -56,13 +54,7 @@ pub(super) fn citations(project: &Project, folders: &[PathBuf], scanner: &Scanne
         if !path.file_name().is_some_and(|name| Scanner::reads(&name.to_string_lossy())) {
             return Ok(Vec::new());
         }
-        buffer.clear();
-        File::open(path)
-            .and_then(|file| file.take(MAX_SOURCE_BYTES + 1).read_to_end(buffer))
-            .map_err(files::at(path))?;
-        if buffer.len() as u64 > MAX_SOURCE_BYTES {
-            return Err(files::invalid(path, format!("it is larger than the limit of {} MiB", MAX_SOURCE_BYTES >> 20)));
-        }
+        files::read_into(path, MAX_SOURCE_BYTES, buffer)?;
         Ok(scanner.scan(|| project.path_of(path), buffer))
     })?;
     found.sort_unstable();
