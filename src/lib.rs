@@ -25,36 +25,45 @@
 //! ```
 //!
 //! Start reading at [`gate`], which decides, and [`workflow`], which gathers what it decides on.
+//! The documented modules are the library. The hidden ones are public only for the `countersign` program and its tests.
 
-// A way in, beside the command line.
-#[cfg(feature = "mcp")]
-pub mod mcp;
-
-// Work on the world.
-pub mod admin;
-pub mod dossier;
-pub mod git;
-#[cfg(feature = "http")]
-pub mod http;
-pub mod ledger;
-#[cfg(feature = "model")]
-pub mod model;
-#[cfg(feature = "provider")]
-pub mod provider;
-pub mod runner;
-pub mod signer;
-#[cfg(feature = "strength")]
-pub mod strength;
-pub mod workflow;
-
-// The pure core: no I/O and no clock.
 pub mod criteria;
 pub mod documents;
 pub mod gate;
-pub mod language;
 pub mod names;
 pub mod policy;
 pub mod record;
+pub mod signer;
 pub mod subject;
+pub mod workflow;
+
+#[doc(hidden)]
+pub mod admin;
+#[doc(hidden)]
+pub mod dossier;
+#[doc(hidden)]
+pub mod git;
+#[cfg(feature = "http")]
+#[doc(hidden)]
+pub mod http;
+#[doc(hidden)]
+pub mod language;
+#[doc(hidden)]
+pub mod ledger;
+#[cfg(feature = "mcp")]
+#[doc(hidden)]
+pub mod mcp;
+#[cfg(feature = "model")]
+#[doc(hidden)]
+pub mod model;
+#[cfg(feature = "provider")]
+#[doc(hidden)]
+pub mod provider;
+#[doc(hidden)]
+pub mod runner;
+#[doc(hidden)]
 pub mod text;
+
+#[cfg(feature = "strength")]
+mod strength;
 mod wording;

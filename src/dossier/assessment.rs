@@ -72,7 +72,7 @@ pub struct Exception {
 }
 
 impl Assessment {
-    pub fn criteria_section(&self, page: &mut Page) {
+    pub(crate) fn criteria_section(&self, page: &mut Page) {
         if self.criteria.is_empty() {
             return;
         }
@@ -92,7 +92,7 @@ impl Assessment {
         }
     }
 
-    pub fn run_section(&self, page: &mut Page) {
+    pub(crate) fn run_section(&self, page: &mut Page) {
         let Some(Run { url, commands, totals, strength, .. }) = &self.run else { return };
         let Totals { tests, passed, skipped, flaky, .. } = totals;
         let counts = say!("assessment.totals", passed, tests, skipped, flaky);
@@ -110,7 +110,7 @@ impl Assessment {
         }
     }
 
-    pub fn review_section(&self, page: &mut Page) {
+    pub(crate) fn review_section(&self, page: &mut Page) {
         if let Some(recorded) = &self.review {
             recorded.describe(page.heading(phrase("assessment.review-heading")));
         }

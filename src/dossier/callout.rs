@@ -116,7 +116,7 @@ impl Concern {
 
 impl Diff {
     /// The diff of one entry, with its call-outs. `commands` are the plan's.
-    pub fn of_entry(entry: &Entry, contents: [Contents; 2], commands: &[String], room: &mut Room) -> Self {
+    pub(crate) fn of_entry(entry: &Entry, contents: [Contents; 2], commands: &[String], room: &mut Room) -> Self {
         let Entry { path, old, new } = entry.clone();
         let mut diff = Self { name: path.to_string(), action: Action::of(old, new), old, new, ..Self::default() };
         diff.call_out_place(&path, commands);

@@ -109,13 +109,13 @@ impl Room {
 }
 
 impl Diff {
-    pub fn noting(mut self, note: &str) -> Self {
+    pub(crate) fn noting(mut self, note: &str) -> Self {
         self.notes.insert(0, note.into());
         self
     }
 
     /// `None` is a side on which it does not exist.
-    pub fn prose(name: impl ToString, old: Option<&[u8]>, new: Option<&[u8]>, room: &mut Room) -> Self {
+    pub(crate) fn prose(name: impl ToString, old: Option<&[u8]>, new: Option<&[u8]>, room: &mut Room) -> Self {
         let action = Action::of(old, new);
         let mut diff = Self { name: name.to_string(), action, is_prose: true, ..Self::default() };
         // A requirement's text stops short of its last line ending, and that line must not look changed for it.
@@ -128,7 +128,7 @@ impl Diff {
     }
 
     /// The same lines, with none marked as added.
-    pub fn unmarked(mut self) -> Self {
+    pub(crate) fn unmarked(mut self) -> Self {
         self.lines.iter_mut().for_each(|line| line.mark = Mark::Same);
         self
     }
@@ -167,12 +167,12 @@ impl Diff {
         writer.finish();
     }
 
-    pub fn call_out(&mut self, concern: Concern, text: impl Into<String>) {
+    pub(crate) fn call_out(&mut self, concern: Concern, text: impl Into<String>) {
         self.callouts.push(Callout { concern, text: text.into() });
     }
 
     /// Whether some of the change is not in the lines.
-    pub fn is_incomplete(&self) -> bool {
+    pub(crate) fn is_incomplete(&self) -> bool {
         self.callouts.iter().any(|callout| matches!(callout.concern, Concern::Binary | Concern::NotShown))
     }
 

@@ -1,14 +1,14 @@
 //! What people read. Each view builds a [`Page`], and only the page's renderers write text, so that whatever a
 //! candidate wrote is escaped in one place.
 
-pub mod assessment;
+pub(crate) mod assessment;
 pub mod callout;
-pub mod diff;
+pub(crate) mod diff;
 pub mod explain;
 pub mod inbox;
 pub mod pilot;
 pub mod proposal;
-pub mod reading;
+pub(crate) mod reading;
 pub mod records;
 pub mod report;
 pub mod status;

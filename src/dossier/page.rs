@@ -113,11 +113,15 @@ impl Page {
         self.push(Block::Title { text: text.into(), byline: byline.into() }).gap()
     }
 
-    pub fn banner(&mut self, tone: Tone, label: impl ToString, text: impl Into<String>) -> &mut Self {
+    pub(crate) fn banner(&mut self, tone: Tone, label: impl ToString, text: impl Into<String>) -> &mut Self {
         self.push(Block::Banner { tone, label: label.to_string(), text: text.into() })
     }
 
-    pub fn matrix<const N: usize>(&mut self, head: [&str; N], rows: impl IntoIterator<Item = [Cell; N]>) -> &mut Self {
+    pub(crate) fn matrix<const N: usize>(
+        &mut self,
+        head: [&str; N],
+        rows: impl IntoIterator<Item = [Cell; N]>,
+    ) -> &mut Self {
         let rows: Vec<Vec<Cell>> = rows.into_iter().map(Vec::from).collect();
         if rows.is_empty() { self } else { self.push(Block::Matrix { head: head.map(String::from).into(), rows }) }
     }
@@ -128,7 +132,7 @@ impl Page {
         if facts.is_empty() { self } else { self.push(Block::Facts(facts)) }
     }
 
-    pub fn diffs(&mut self, diffs: &[Diff], is_indexed: bool) -> &mut Self {
+    pub(crate) fn diffs(&mut self, diffs: &[Diff], is_indexed: bool) -> &mut Self {
         if diffs.is_empty() { self } else { self.push(Block::Diffs { diffs: diffs.to_vec(), is_indexed }) }
     }
 

@@ -105,7 +105,7 @@ impl Progress {
     }
 
     /// For a delivery whose `spec.md` cannot be read.
-    pub fn unreadable(whole: &Verdict, slug: &Slug) -> Self {
+    pub(crate) fn unreadable(whole: &Verdict, slug: &Slug) -> Self {
         let next = whole.of_branch.iter().find(|finding| finding.delivery.as_ref() == Some(slug)).cloned();
         let (delivery, title) = (slug.clone(), slug.to_string());
         Self { delivery, title, state: State::Blocked, step: None, waiting_for: Vec::new(), next }

@@ -106,18 +106,18 @@ impl Client {
     }
 
     /// Sends a header with every request. `name` is in lower case.
-    pub fn with_header(mut self, name: &'static str, value: &'static str) -> Self {
+    pub(crate) fn with_header(mut self, name: &'static str, value: &'static str) -> Self {
         self.headers.insert(HeaderName::from_static(name), HeaderValue::from_static(value));
         self
     }
 
     /// Sends `Authorization: Bearer`.
-    pub fn with_bearer(self, token: &Token) -> Self {
+    pub(crate) fn with_bearer(self, token: &Token) -> Self {
         self.with_secret("authorization", "Bearer ", token)
     }
 
     /// Sends the token as the whole of a header. `name` is in lower case.
-    pub fn with_token_in(self, name: &'static str, token: &Token) -> Self {
+    pub(crate) fn with_token_in(self, name: &'static str, token: &Token) -> Self {
         self.with_secret(name, "", token)
     }
 

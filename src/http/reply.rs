@@ -22,7 +22,7 @@ impl Reply {
     }
 
     /// The target of `Link: <...>; rel="next"` (RFC 8288). A header that cannot be read is an error, not a last page.
-    pub fn next_link(&self) -> Result<Option<&str>, HttpError> {
+    pub(crate) fn next_link(&self) -> Result<Option<&str>, HttpError> {
         let malformed = || self.error("its Link header cannot be read");
         for header in self.headers.get_all("link") {
             let mut links = header.to_str().map_err(|_| malformed())?.split('<');

@@ -21,7 +21,7 @@ impl Token {
     }
 
     /// Leaves a placeholder alone: local servers take any key, and one such as `x` is part of many words.
-    pub fn redact_prose(&self, text: &str) -> String {
+    pub(crate) fn redact_prose(&self, text: &str) -> String {
         const SHORTEST_REAL: usize = 12;
         if self.0.len() < SHORTEST_REAL { text.into() } else { self.redact(text) }
     }

@@ -48,7 +48,8 @@ pub enum Language {
     Spanish,
 }
 
-/// The languages that one thread writes in. Both are English until another choice is adopted.
+/// The languages that one thread writes in. Both are English until another choice is adopted, and a new thread inherits
+/// nothing: pages are made on the thread that runs the command, and the MCP server's threads write only JSON.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Choice {
     pub messages: Language,
@@ -56,6 +57,7 @@ pub struct Choice {
 }
 
 /// A message with its placeholders filled in, as in `say!("inbox.nothing-waits-for", identity)`.
+#[doc(hidden)]
 #[macro_export]
 macro_rules! say {
     (@value $name:ident) => { &$name };

@@ -67,7 +67,7 @@ impl Tips {
     }
 
     /// The commit for a new approval to cite: one that others will have too, if there is one.
-    pub fn to_cite(&self) -> Option<GitId> {
+    pub(crate) fn to_cite(&self) -> Option<GitId> {
         self.shared.first().copied().or(self.local)
     }
 }

@@ -77,7 +77,7 @@ impl Reader {
 
     /// The files in any commit after `horizon`, along every parent. With no horizon, or one that this clone does not
     /// have, that is the whole history. It fails if the history is too shallow to tell.
-    pub fn since(&mut self, horizon: Option<GitId>) -> git::Result<Vec<File>> {
+    pub(crate) fn since(&mut self, horizon: Option<GitId>) -> git::Result<Vec<File>> {
         let horizon = horizon.filter(|commit| self.objects.exists(*commit));
         if self.has_read_since(horizon) {
             return Ok(Vec::new());
@@ -97,7 +97,7 @@ impl Reader {
     }
 
     /// Like [`Self::since`] for each horizon.
-    pub fn since_each(&mut self, horizons: impl IntoIterator<Item = Option<GitId>>) -> git::Result<Vec<File>> {
+    pub(crate) fn since_each(&mut self, horizons: impl IntoIterator<Item = Option<GitId>>) -> git::Result<Vec<File>> {
         let mut horizons: Vec<_> = horizons.into_iter().filter(|horizon| !self.has_read_since(*horizon)).collect();
         // The walk to the oldest usually serves for all. Dates decide only the cost.
         horizons.sort_by_cached_key(|horizon| Some(self.objects.commit((*horizon)?).ok()?.time));

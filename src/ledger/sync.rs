@@ -123,7 +123,7 @@ impl Synced {
     }
 
     /// Fetches the ledger as [`Self::run`] does, and then every other branch. It pushes nothing.
-    pub fn with_branches(
+    pub(crate) fn with_branches(
         repo: &Repo,
         remote: &str,
         environment: &[(OsString, OsString)],

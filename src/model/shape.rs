@@ -26,15 +26,15 @@ pub enum Shape {
 }
 
 impl Shape {
-    pub const TEXT: Self = Self::String { choices: Vec::new() };
+    pub(crate) const TEXT: Self = Self::String { choices: Vec::new() };
 
     /// Both APIs enforce a schema only if its objects are closed and all their keys required.
-    pub fn object<const N: usize>(properties: [(&'static str, Self); N]) -> Self {
+    pub(crate) fn object<const N: usize>(properties: [(&'static str, Self); N]) -> Self {
         let required = properties.iter().map(|(name, _)| *name).collect();
         Self::Object { properties: properties.into(), required, additional_properties: false }
     }
 
-    pub fn one_or_more(items: Self) -> Self {
+    pub(crate) fn one_or_more(items: Self) -> Self {
         Self::Array { items: Box::new(items), min_items: 1 }
     }
 

@@ -108,7 +108,7 @@ impl Reader {
         Ok(Self { adapter, limits: site.limits })
     }
 
-    pub fn requests_of(&self, commit: GitId, forge: &Forge) -> Result<Vec<u64>, ProviderError> {
+    pub(crate) fn requests_of(&self, commit: GitId, forge: &Forge) -> Result<Vec<u64>, ProviderError> {
         Ok(self.adapter.requests_of(commit, forge.repository_id)?)
     }
 

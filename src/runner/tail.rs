@@ -16,7 +16,7 @@ impl<W> Tail<W> {
         Self { live, kept: VecDeque::new() }
     }
 
-    pub fn into_text(mut self) -> String {
+    pub(crate) fn into_text(mut self) -> String {
         String::from_utf8_lossy(self.kept.make_contiguous()).into_owned()
     }
 }

@@ -25,13 +25,13 @@ pub struct Keygen {
 }
 
 impl Keygen {
-    pub fn pass_on(&mut self, variables: impl IntoIterator<Item = (OsString, OsString)>) {
+    pub(crate) fn pass_on(&mut self, variables: impl IntoIterator<Item = (OsString, OsString)>) {
         let needed = |name: &OsString| PASSED_ON.split(' ').any(|known| name.eq_ignore_ascii_case(known));
         self.environment.extend(variables.into_iter().filter(|(name, _)| needed(name)));
     }
 
     /// On Windows the agent listens at a fixed name, and needs no variable.
-    pub fn has_agent(&self) -> bool {
+    pub(crate) fn has_agent(&self) -> bool {
         cfg!(windows) || self.environment.get(&OsString::from(AGENT)).is_some_and(|socket| !socket.is_empty())
     }
 

@@ -82,7 +82,7 @@ impl Inspection<'_> {
 
     /// Notes what a code was shown for, so that once it is stale the refusal can say what changed. Nothing depends on
     /// the note, so a git directory that cannot be written is no reason to fail.
-    pub fn remember(&self, presented: &Presented) {
+    pub(crate) fn remember(&self, presented: &Presented) {
         let manifests: Vec<&Manifest> = presented.offers.iter().map(|offer| &offer.manifest).collect();
         if let Ok(bytes) = serde_json::to_vec(&manifests) {
             files::create(&self.shown_path(&presented.matter, &presented.code), &bytes).ok();
@@ -192,7 +192,7 @@ fn stale(matter: &Matter, code: &ApprovalCode, cause: String) -> Finding {
 }
 
 impl Presented {
-    pub fn accept_command(&self) -> String {
+    pub(crate) fn accept_command(&self) -> String {
         let matter = match &self.matter {
             Matter::Proposal(slug) => format!("{slug} proposal"),
             Matter::Result(slug) => format!("{slug} result"),

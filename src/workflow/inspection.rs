@@ -107,7 +107,7 @@ impl Workspace {
     }
 
     /// Those whose commits would bar them from signing an acceptance.
-    pub fn acceptors(&self) -> Vec<&Identity> {
+    pub(crate) fn acceptors(&self) -> Vec<&Identity> {
         let signers = self.policy().into_iter().flat_map(|policy| &policy.signers);
         signers.filter(|signer| signer.roles.contains(&Role::Qa)).map(|signer| &signer.identity).collect()
     }

@@ -8,11 +8,9 @@ pub mod brief;
 #[cfg(feature = "model")]
 pub mod consult;
 pub mod daily;
-pub mod deliver;
 pub mod doctor;
 pub mod drive;
 pub mod enterprise;
-pub mod exchange;
 pub mod files;
 pub mod forge;
 pub mod guide;
@@ -29,12 +27,13 @@ pub mod scaffold;
 pub mod strength;
 pub mod tracing;
 pub mod verify;
-pub mod withdraw;
 
 mod assessment;
 mod baseline;
 mod branches;
 mod content;
+mod deliver;
+mod exchange;
 mod inspection;
 mod parts;
 mod reading;
@@ -43,6 +42,7 @@ mod report;
 mod runs;
 mod status;
 mod trust;
+mod withdraw;
 mod workspace;
 
 pub use inspection::{Inspection, Target};

@@ -25,7 +25,7 @@ impl Client {
         Reader::new(&site).map(Self).map_err(unreachable)
     }
 
-    pub fn requests_of(&self, commit: GitId, forge: &Forge) -> Result<Vec<u64>> {
+    pub(crate) fn requests_of(&self, commit: GitId, forge: &Forge) -> Result<Vec<u64>> {
         self.0.requests_of(commit, forge).map_err(unreachable)
     }
 

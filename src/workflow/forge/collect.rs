@@ -50,7 +50,7 @@ impl Inspection<'_> {
     }
 
     /// The approvals that a verdict read live, as records. A receipt lists them, so they must be stored with it.
-    pub fn live_records(&self, verdict: &Verdict) -> Result<Vec<Sealed>> {
+    pub(crate) fn live_records(&self, verdict: &Verdict) -> Result<Vec<Sealed>> {
         let counted = counted(verdict);
         let live = self.live_approvals().filter(|record| counted.contains(&record.id()));
         live.map(|record| Ok(Draft::new(record.claims())?.seal(None)?)).collect()

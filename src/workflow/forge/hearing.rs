@@ -24,7 +24,7 @@ pub struct Hearing<'a> {
 
 impl Hearing<'_> {
     /// Marks the requests that are this branch's, and adds the approvals that their markers stand for.
-    pub fn hear(&self, ledger: &mut Ledger) -> Result<()> {
+    pub(crate) fn hear(&self, ledger: &mut Ledger) -> Result<()> {
         for delivery in &self.candidate.deliveries {
             let Some(records) = ledger.get_mut(&delivery.slug) else { continue };
             for request in &mut records.live.requests {

@@ -17,7 +17,7 @@ impl Client {
         Err(lacking(&format!("read approvals from {}", forge.kind)))
     }
 
-    pub fn requests_of(&self, _: GitId, _: &Forge) -> Result<Vec<u64>> {
+    pub(crate) fn requests_of(&self, _: GitId, _: &Forge) -> Result<Vec<u64>> {
         match *self {}
     }
 

@@ -26,7 +26,7 @@ impl<'a> Reading<'a> {
         Self { policy, forge, access, when, client: None, read: HashMap::new() }
     }
 
-    pub fn add_to(&mut self, slug: &Slug, records: &mut Records, commit: Option<GitId>) -> Result<()> {
+    pub(crate) fn add_to(&mut self, slug: &Slug, records: &mut Records, commit: Option<GitId>) -> Result<()> {
         let (policy, forge) = (self.policy, self.forge);
         if self.access.trusts_collector && forge.approvals == ForgeApprovals::Collected {
             records.live.trusts_collector = true;

@@ -36,7 +36,7 @@ pub fn citing_tests(root: &Path, delivery: &Delivery) -> Result<(Vec<Citation>, 
 
 impl Project {
     /// Where tests cite these ids.
-    pub fn tests_citing(&self, ids: Vec<&Id>) -> Result<Vec<Citation>> {
+    pub(crate) fn tests_citing(&self, ids: Vec<&Id>) -> Result<Vec<Citation>> {
         if ids.is_empty() {
             return Ok(Vec::new());
         }
