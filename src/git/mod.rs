@@ -42,6 +42,10 @@ impl Error {
 
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// The last lifts a limit on objects that gix sets when another user owns the checkout, as in many a CI container.
+const SETTINGS: [&str; 3] =
+    ["core.useReplaceRefs=false", "core.commitGraph=false", "gitoxide.objects.allocLimitIfReducedTrust=0"];
+
 pub struct Repo {
     inner: gix::Repository,
     objects: Objects,
@@ -50,8 +54,7 @@ pub struct Repo {
 impl Repo {
     /// Opens the repository that holds `folder`.
     pub fn discover(folder: &Path) -> Result<Self> {
-        let options =
-            gix::open::Options::isolated().config_overrides(["core.useReplaceRefs=false", "core.commitGraph=false"]);
+        let options = gix::open::Options::isolated().config_overrides(SETTINGS);
         let inner =
             options.discover(folder).context(|| format!("cannot open a git repository at {}", folder.display()))?;
         Ok(Self { objects: Objects::of(&inner), inner })

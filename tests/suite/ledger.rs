@@ -158,6 +158,8 @@ fn sync_follows_neither_the_push_settings_nor_the_hooks_of_the_checkout() {
 #[test]
 fn a_read_only_repository_can_be_judged_and_refuses_a_record() {
     let project = Project::accepted();
+    // By default gix reads no object above 16 MiB from a repository that another user owns.
+    project.file_record(&"x".repeat(17 << 20));
     // Permissions do not bind root, who therefore runs a copy of the program as an ordinary user.
     let is_root = fs::metadata(&project.root).unwrap().uid() == 0;
     project.feed("cp", &format!("'{}' ../countersign", env!("CARGO_BIN_EXE_countersign")), "").passes();
