@@ -2,9 +2,11 @@
 //! bytes with its help and inflates them a piece at a time.
 
 use std::{
+    collections::hash_map::Entry,
     fs::{self, File},
     io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
     path::Path,
+    sync::PoisonError,
 };
 
 use flate2::bufread::ZlibDecoder;
@@ -24,12 +26,23 @@ const PIECE_BYTES: usize = 128 << 10;
 type Content = ZlibDecoder<BufReader<File>>;
 
 impl Objects {
-    /// The SHA-256 of a blob. One that a pack holds as a delta is loaded whole; git makes none above 512 MiB.
+    /// The SHA-256 of a blob.
     pub(super) fn digest(&self, id: GitId) -> Result<Digest> {
         let size = self.size(id)?;
-        let Some(content) = (size > LARGE_BYTES).then(|| self.open(to_gix(id))).flatten() else {
+        if size <= LARGE_BYTES {
             return self.blob(id).map(Digest::of);
-        };
+        }
+        // The lock is held throughout, so that threads load no more than one at a time.
+        let mut known = self.large_digests.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(*match known.entry(id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert(self.digest_in_pieces(id, size)?),
+        })
+    }
+
+    /// One that a pack holds as a delta is loaded whole. By default git makes none above 512 MiB.
+    fn digest_in_pieces(&self, id: GitId, size: u64) -> Result<Digest> {
+        let Some(content) = self.open(to_gix(id)) else { return self.blob(id).map(Digest::of) };
         let (mut git_hash, mut digest) = (gix::hash::hasher(to_gix(id).kind()), Sha256::new());
         git_hash.update(&loose_header(Kind::Blob, size));
         let mut content = BufReader::with_capacity(PIECE_BYTES, content.take(size));

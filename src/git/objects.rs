@@ -1,7 +1,7 @@
 //! Reading objects, each checked against its id.
 
 use std::{
-    collections::VecDeque,
+    collections::{HashMap, VecDeque},
     num::NonZero,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
@@ -14,7 +14,7 @@ use bstr::ByteSlice;
 use gix::objs::{CommitRef, Exists, Find, FindHeader, Kind};
 
 use super::{Context, Error, Item, Result, Tree, from_gix, to_gix};
-use crate::names::{GitId, Timestamp};
+use crate::names::{Digest, GitId, Timestamp};
 
 /// Below this many items to a thread, starting one costs more than it saves.
 const ITEMS_PER_THREAD: usize = 24;
@@ -32,6 +32,8 @@ const MAX_TREE_OR_COMMIT_BYTES: u64 = 64 << 20;
 pub struct Objects {
     shared: Arc<Mutex<Store>>,
     format: gix::hash::Kind,
+    /// Shared with every thread, so that no large blob is read twice.
+    pub(super) large_digests: Arc<Mutex<HashMap<GitId, Digest>>>,
 }
 
 struct Store {
@@ -58,7 +60,16 @@ impl Objects {
 
     fn new(mut handle: gix::OdbHandle, format: gix::hash::Kind) -> Self {
         handle.ignore_replacements = true;
-        Self { shared: Arc::new(Mutex::new(Store { handle, recent_trees: VecDeque::new() })), format }
+        Self {
+            shared: Arc::new(Mutex::new(Store { handle, recent_trees: VecDeque::new() })),
+            format,
+            large_digests: Arc::default(),
+        }
+    }
+
+    /// The same objects through `handle`, for another thread.
+    fn through(&self, handle: gix::OdbHandle) -> Self {
+        Self { large_digests: Arc::clone(&self.large_digests), ..Self::new(handle, self.format) }
     }
 
     /// A handle on the same objects, with caches of its own.
@@ -115,7 +126,7 @@ impl Objects {
         let uncached = || {
             let mut handle = self.handle();
             handle.unset_pack_cache();
-            Self::new(handle, self.format)
+            self.through(handle)
         };
         thread::scope(|scope| {
             let start = |&id| thread::Builder::new().spawn_scoped(scope, move || Some((id, uncached().tree(id).ok()?)));
@@ -211,7 +222,7 @@ impl Objects {
                 .collect::<Vec<_>>()
         };
         let mut done = thread::scope(|scope| {
-            let clones = (1..threads).map(|_| Self::new(self.handle(), self.format));
+            let clones = (1..threads).map(|_| self.through(self.handle()));
             // A thread that cannot start leaves its share to the others.
             let start = |objects| thread::Builder::new().spawn_scoped(scope, move || drain(&objects)).ok();
             let helpers: Vec<_> = clones.filter_map(start).collect();
