@@ -13,14 +13,19 @@ use countersign::{
     names::{Globs, Slug},
     runner,
     workflow::{
-        Error, Part, Result,
+        Error, Part, Result, Workspace,
         brief::Assessed,
         strength::{Means, Specs, Wishes, Work},
     },
 };
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Common, Exit, results, testing::interruption};
+use super::{
+    Common, Exit,
+    common::{current_folder, now},
+    results,
+    testing::interruption,
+};
 
 #[derive(Args)]
 pub struct Strength {
@@ -104,7 +109,10 @@ impl Strength {
     }
 
     fn assess(&self, common: &Common) -> Result<Vec<Assessed>> {
-        let workspace = common.workspace()?;
+        let (folder, aside) = (current_folder()?, tempfile::tempdir().map_err(Error::cannot)?);
+        let is_without_git = !self.spec.is_empty() && folder.ancestors().all(|above| !above.join(".git").exists());
+        let workspace =
+            if is_without_git { Workspace::without_git(&folder, aside.path(), now())? } else { common.workspace()? };
         let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len} {elapsed}").map_err(Error::cannot)?;
         let bar = ProgressBar::new(0).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
         let means = Means {

@@ -6,7 +6,7 @@ use super::{Code, Rejected, Signature, When, authority::Origin, case::Case};
 use crate::{
     names::{AccountId, Identity, Phase, Role},
     policy::{Credential, Forge, ForgeApprovals, Policy, Workflow},
-    record::{Approval, Evidence, Flaw, Provenance, Record, Remark, Request, RequestState, Source},
+    record::{Approval, Evidence, Flaw, Provenance, Record, Records, Remark, Request, RequestState, Source},
     wording::{Objection, unauthorized},
 };
 
@@ -124,22 +124,35 @@ impl<'a> Case<'a> {
 
     fn trusts(&self, forge: &Forge, workflow: &Workflow, provenance: &Provenance) -> Result<(), String> {
         let has_landed = self.has_landed();
-        let is_retired = has_landed && workflow.retired_commits.contains(&provenance.commit);
         let requests = &self.records.live.requests;
         let is_another =
             |number: &u64| !has_landed && !requests.is_empty() && requests.iter().all(|it| it.number != *number);
-        if !workflow.is_at(&provenance.workflow) {
-            Err(format!("is from another workflow, {}", provenance.workflow))
-        } else if provenance.commit != workflow.commit && !is_retired {
-            Err(format!("is from the workflow at {}, not at its pinned commit", provenance.commit.short()))
-        } else if provenance.repository_id != forge.repository_id {
-            Err(format!("was made for another repository, {}", provenance.repository_id))
-        } else if let Some(number) = provenance.request.filter(is_another) {
-            Err(format!("was made for another request, {number}"))
-        } else if !provenance.is_hosted && !workflow.allow_self_hosted {
-            Err("was made on a self-hosted runner".into())
-        } else {
-            Ok(())
-        }
+        check_workflow(forge, workflow, provenance, has_landed)?;
+        let another = provenance.request.filter(is_another);
+        another.map_or(Ok(()), |number| Err(format!("was made for another request, {number}")))
+    }
+}
+
+/// Whether the policy's workflow attested the run of a delivery that has landed.
+pub fn workflow_attested(policy: &Policy, run: &Record<Evidence>, records: &Records) -> bool {
+    let Some((forge, workflow)) = policy.forge.as_ref().and_then(|it| Some((it, it.workflow.as_ref()?))) else {
+        return false;
+    };
+    let mut proofs = records.live.attested.iter().filter(|(evidence, _)| *evidence == run.id());
+    proofs.any(|(_, proof)| proof.as_ref().is_ok_and(|it| check_workflow(forge, workflow, it, true).is_ok()))
+}
+
+fn check_workflow(forge: &Forge, workflow: &Workflow, provenance: &Provenance, has_landed: bool) -> Result<(), String> {
+    let is_retired = has_landed && workflow.retired_commits.contains(&provenance.commit);
+    if !workflow.is_at(&provenance.workflow) {
+        Err(format!("is from another workflow, {}", provenance.workflow))
+    } else if provenance.commit != workflow.commit && !is_retired {
+        Err(format!("is from the workflow at {}, not at its pinned commit", provenance.commit.short()))
+    } else if provenance.repository_id != forge.repository_id {
+        Err(format!("was made for another repository, {}", provenance.repository_id))
+    } else if !provenance.is_hosted && !workflow.allow_self_hosted {
+        Err("was made on a self-hosted runner".into())
+    } else {
+        Ok(())
     }
 }

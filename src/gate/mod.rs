@@ -40,6 +40,7 @@ pub use contract::audit;
 pub use delivery::Delivery;
 pub use document::Document;
 pub use facts::{Authored, Branch, Files, Node, Side, Unreadable};
+pub use forge::workflow_attested;
 pub use living::{RequirementEdit, SpecEdit};
 pub use pointer::{Pointed, references};
 pub use promotion::Edits;

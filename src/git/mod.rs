@@ -26,7 +26,12 @@ pub use tree::{Item, Kind, Tree};
 pub use trees::Trees;
 pub use worktree::{Snapshot, WorkTree};
 
-use std::path::{Path, PathBuf};
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use bstr::ByteSlice;
 
 use crate::{gate::Unreadable, names::GitId};
 
@@ -58,6 +63,18 @@ impl Repo {
         let inner =
             options.discover(folder).context(|| format!("cannot open a git repository at {}", folder.display()))?;
         Ok(Self { objects: Objects::of(&inner), inner })
+    }
+
+    /// Makes an empty repository in `aside` whose work tree is `folder`, which is left as it is.
+    pub fn aside(folder: &Path, aside: &Path, ignored: impl Iterator<Item = String>) -> Result<Self> {
+        let cannot = || format!("cannot make a repository in {}", aside.display());
+        gix::create::into(aside, gix::create::Kind::WithWorktree, Default::default()).context(cannot)?;
+        let quoted = folder.as_os_str().as_encoded_bytes().replace("\\", "\\\\").replace("\"", "\\\"");
+        let settings = [b"[core]\nbare = false\nworktree = \"", &*quoted.replace("\n", "\\n"), b"\"\n"].concat();
+        let config = std::fs::File::options().append(true).open(aside.join(".git/config"));
+        config.and_then(|mut file| file.write_all(&settings)).context(cannot)?;
+        std::fs::write(aside.join(".git/info/exclude"), Vec::from_iter(ignored).join("\n")).context(cannot)?;
+        Self::discover(aside)
     }
 
     pub fn objects(&self) -> &Objects {

@@ -44,9 +44,10 @@ impl Repo {
     fn with_user_settings(&self) -> Result<gix::Repository> {
         // Like git, this does not check the index's own checksum on reading it.
         let fixed: Vec<BString> = super::SETTINGS.into_iter().chain(["index.skipHash=true"]).map(Into::into).collect();
+        let place = self.root().filter(|root| root.join(".git").exists()).unwrap_or(self.git_dir());
         let open = |filters: Vec<BString>| {
             let options = gix::open::Options::default().config_overrides(fixed.iter().cloned().chain(filters));
-            options.open(self.root().unwrap_or(self.git_dir())).context(|| "cannot read git's configuration".into())
+            options.open(place).context(|| "cannot read git's configuration".into())
         };
         let repo = open(Vec::new())?;
         let filters = filters_without_secrets(&repo);

@@ -94,7 +94,9 @@ impl Job<'_> {
             .spawn()?;
         let end = self.wait(&mut shell, started);
         let duration = started.elapsed();
-        end_group(&mut shell)?;
+        end_group(Pid::from_child(&shell), || shell.try_wait().is_ok());
+        shell.kill()?;
+        shell.wait()?;
         Ok((end?, duration))
     }
 
@@ -115,19 +117,16 @@ impl Job<'_> {
     }
 }
 
-/// Signalling fails when nothing is left to signal, which is the aim.
-fn end_group(shell: &mut Child) -> io::Result<()> {
-    let group = Pid::from_child(shell);
+/// Ends a process group, gently at first. Its leader stays a member until it is waited for, which `reap` tries.
+pub fn end_group(group: Pid, mut reap: impl FnMut() -> bool) {
+    // Signalling fails when nothing is left to signal, which is the aim.
     if kill_process_group(group, Signal::TERM).is_ok() {
         let (asked, mut pause) = (Instant::now(), Pause::default());
-        // The shell stays a member of the group until it is waited for.
-        while shell.try_wait().is_ok() && test_kill_process_group(group).is_ok() && asked.elapsed() < GRACE {
+        while reap() && test_kill_process_group(group).is_ok() && asked.elapsed() < GRACE {
             pause.take();
         }
         kill_process_group(group, Signal::KILL).ok();
     }
-    shell.kill()?;
-    shell.wait().map(drop)
 }
 
 fn copy(mut output: PipeReader, live: &mut (dyn Write + Send), group_ended: &AtomicBool) -> io::Result<Vec<u8>> {

@@ -4,8 +4,7 @@
 //! 2. Each criterion's tests, alone, show which mutants they reach in the scratch copy.
 //! 3. Each criterion's tests, alone, meet each of its mutants. Beside another's, they could fail on what those left.
 //! 4. A mutant that is still alive meets the tests that reach it past their criterion's cap.
-//!
-//! Where criteria run code of their own, steps 2 and 3 take them in `pools`.
+//! 5. Tests that killed anything run alone on the unmutated code again, and must still pass.
 //!
 //! A criterion's mutants and their fates follow from its own tests only, so no other's tests can move its grade.
 
@@ -18,37 +17,33 @@ use super::{
     Error, Lab, Project, Promise, Result,
     grade::{self, Examined, Fate},
     lab::Session,
-    pools::Pools,
     select::Chosen,
     trial::{Code, Spot, Task},
 };
 use crate::{
     criteria::{self, Resolution, Status, TestCase, TestIndex},
-    documents::{Percent, StrengthRule},
+    documents::StrengthRule,
     record::{Grade, Strength},
 };
 
 /// A mutant may take this many times as long as the whole suite did, and `SLACK` more.
 const SLOWDOWN: u32 = 3;
 const SLACK: Duration = Duration::from_secs(10);
-/// Each run of a round holds most of the suite, so rounds pay only if that is quick.
-const QUICK_SUITE: Duration = Duration::from_secs(10);
+const TRYING: &str = "trying mutants";
 
 impl Lab<'_> {
     pub fn assess(&mut self, project: &Project<'_>, promises: &[Promise], rule: StrengthRule) -> Result<Strength> {
         let mut criteria = Vec::new();
         if !promises.is_empty() {
-            let is_sharded = self.is_sharded;
-            let mut session = Session::new(self, project);
+            let mut session = Session::new(self, project, promises.len());
             let (cases, usual_time) = survey(&mut session, project)?;
             let index = TestIndex::new(&cases);
             criteria = promises.iter().map(|promise| bind(project, &index, promise)).collect();
-            let pools = observe(&mut session, project, &mut criteria)?;
+            observe(&mut session, project, &mut criteria)?;
             criteria.iter_mut().for_each(|criterion| pick(project, criterion, rule.cap));
-            // Shards must split the work alike, however long the suite took each.
-            let pools = if usual_time < QUICK_SUITE && !is_sharded { pools } else { Pools::default() };
             let limit = usual_time.saturating_mul(SLOWDOWN).saturating_add(SLACK);
-            attack(&mut session, &mut criteria, &pools, rule.threshold, limit)?;
+            attack(&mut session, &mut criteria, limit)?;
+            confirm(&mut session, &mut criteria)?;
         }
         Ok(grade::strength(&project.sources, &criteria, rule))
     }
@@ -74,7 +69,7 @@ fn bind<'a>(project: &Project<'_>, index: &TestIndex<'_>, promise: &'a Promise) 
     let mut named: Vec<&str> = promise.named.iter().map(String::as_str).collect();
     // A landed plan cannot be edited, so a test that has gone is judged by what the others still kill.
     named.retain(|name| !promise.is_guarded || index.resolve(name) != Resolution::Missing);
-    let standing = index.standing(Some(&promise.cited_as), &named, true);
+    let standing = index.standing(promise.cited_as.as_ref(), &named, true);
     let bound = standing.tests.iter().flat_map(|name| match index.resolve(name) {
         Resolution::Found(cases) => cases,
         _ => Vec::new(),
@@ -89,64 +84,56 @@ fn bind<'a>(project: &Project<'_>, index: &TestIndex<'_>, promise: &'a Promise) 
         Status::Failing => Some((Grade::Broken, standing.why.unwrap_or_default())),
         _ => Some((Grade::Unproven, standing.why.unwrap_or_default())),
     };
-    let (passes_alone, passes_in_pools, reached, covered, picked, fates) = Default::default();
+    let (wavered, reached, covered, picked, fates) = Default::default();
     let tests = cases.iter().map(|case| case.test_name()).collect();
     let cases = cases.iter().map(ToString::to_string).collect();
-    Examined { promise, tests, cases, chosen, verdict, passes_alone, passes_in_pools, reached, covered, picked, fates }
+    Examined { promise, tests, cases, chosen, verdict, wavered, reached, covered, picked, fates }
 }
 
-fn observe(session: &mut Session<'_, '_>, project: &Project<'_>, criteria: &mut [Examined<'_>]) -> Result<Pools> {
-    const DOING: &str = "finding the lines that the tests run";
+fn observe(session: &mut Session<'_, '_>, project: &Project<'_>, criteria: &mut [Examined<'_>]) -> Result<()> {
     let has_mutants = project.sources.iter().any(|source| !source.mutants.is_empty());
-    let mut open: Vec<usize> =
-        (0..criteria.len()).filter(|&at| has_mutants && criteria[at].verdict.is_none()).collect();
-    // LCOV is wanted for each criterion by itself.
-    let pools = if project.select.writes_coverage() { Pools::default() } else { Pools::of(open.clone()) };
-    let trials = session.run(DOING, &pools.observations(criteria), Duration::MAX)?;
-    open.retain(|&position| {
-        let criterion = &mut criteria[position];
-        criterion.passes_in_pools = pools.passes(position, criterion, &trials);
-        let Some(reached) = pools.reach(position, &trials).filter(|_| criterion.passes_in_pools) else { return true };
-        criterion.reached = reached;
-        false
-    });
-
-    let trials = session.run(DOING, &alone(Code::Observed, criteria, &open), Duration::MAX)?;
-    let mut upset = Vec::new();
-    for (position, trial) in open.into_iter().zip(trials) {
-        let criterion = &mut criteria[position];
-        criterion.passes_alone = criterion.fate(&trial) == Fate::Survived;
-        if criterion.passes_alone {
+    let mut open: Vec<_> = criteria.iter_mut().filter(|it| has_mutants && it.verdict.is_none()).collect();
+    let trials = session.run("finding the lines that the tests run", &alone(Code::Observed, &open), Duration::MAX)?;
+    for (criterion, trial) in open.iter_mut().zip(trials) {
+        if criterion.fate(&trial) == Fate::Survived {
             (criterion.reached, criterion.covered) = (trial.reached, trial.covered);
         } else {
-            criterion.verdict = Some((
-                Grade::Unproven,
-                "its tests fail once the code is probed; have `Select:` write {coverage}".into(),
-            ));
-            upset.push(position);
+            let why = "its tests are flaky, or fail once the code is probed; if so, have `Select:` write {coverage}";
+            criterion.settle(Grade::Unproven, why);
         }
     }
-    try_alone(session, criteria, &upset)?;
-    Ok(pools)
+    open.retain(|criterion| criterion.verdict.is_some());
+    try_alone(session, open, "its tests pass with the whole suite, and fail alone")
 }
 
-fn alone(code: Code, criteria: &[Examined<'_>], positions: &[usize]) -> Vec<Task> {
-    positions.iter().map(|&position| Task { code: code.clone(), tests: criteria[position].chosen.clone() }).collect()
+/// A kill shows nothing if the tests have begun to fail by themselves.
+fn confirm(session: &mut Session<'_, '_>, criteria: &mut [Examined<'_>]) -> Result<()> {
+    let killers = criteria.iter_mut().filter(|criterion| criterion.fates.values().any(|fate| *fate == Fate::Killed));
+    let why = "its tests passed on the unmutated code, and later failed on it: they are flaky, or keep state elsewhere";
+    try_alone(session, killers.collect(), why)?;
+    for criterion in criteria.iter_mut().filter(|criterion| criterion.verdict.is_none()) {
+        if let Some(test) = criterion.wavered.take() {
+            criterion.settle(Grade::Unproven, format!("{test} is flaky: it both failed and passed on one mutant"));
+        }
+    }
+    Ok(())
+}
+
+fn alone(code: Code, criteria: &[&mut Examined<'_>]) -> Vec<Task> {
+    criteria.iter().map(|criterion| Task { code, tests: criterion.chosen.clone() }).collect()
 }
 
 /// Settles the grade of each of these criteria whose tests do not pass alone on the unmutated code.
-fn try_alone(session: &mut Session<'_, '_>, criteria: &mut [Examined<'_>], positions: &[usize]) -> Result<()> {
-    let trials = session.run("running tests alone", &alone(Code::Unmutated, criteria, positions), Duration::MAX)?;
-    for (&position, trial) in positions.iter().zip(trials) {
-        let criterion = &mut criteria[position];
+fn try_alone(session: &mut Session<'_, '_>, criteria: Vec<&mut Examined<'_>>, if_they_fail: &str) -> Result<()> {
+    let trials = session.run("running tests alone", &alone(Code::Unmutated, &criteria), Duration::MAX)?;
+    for (criterion, trial) in criteria.into_iter().zip(trials) {
         let (grade, why) = match criterion.fate(&trial) {
             Fate::Survived => continue,
-            Fate::Killed => (Grade::Broken, "its tests pass with the whole suite, and fail alone"),
+            Fate::Killed => (Grade::Broken, if_they_fail),
             Fate::Timeout => (Grade::Broken, "its tests time out when they run alone"),
             Fate::Unviable => (Grade::Unproven, "`Select:` did not run its tests when it was given their names"),
         };
-        criterion.verdict = Some((grade, why.into()));
-        criterion.fates.clear();
+        criterion.settle(grade, why);
     }
     Ok(())
 }
@@ -169,16 +156,10 @@ fn pick(project: &Project<'_>, criterion: &mut Examined<'_>, cap: u32) {
     criterion.picked = ranked.into_iter().take(cap as usize).map(|(.., spot)| spot).collect();
 }
 
-/// A mutant, and the criteria whose tests it is to meet in one run.
+/// A mutant, and some criteria that reach it.
 type Meeting = (Spot, Vec<usize>);
 
-fn attack(
-    session: &mut Session<'_, '_>,
-    criteria: &mut [Examined<'_>],
-    pools: &Pools,
-    threshold: Percent,
-    limit: Duration,
-) -> Result<()> {
+fn attack(session: &mut Session<'_, '_>, criteria: &mut [Examined<'_>], limit: Duration) -> Result<()> {
     let picked = criteria.iter().flat_map(|criterion| &criterion.picked);
     let mut reaching: BTreeMap<Spot, Vec<usize>> = picked.map(|spot| (*spot, Vec::new())).collect();
     for (position, criterion) in criteria.iter().enumerate() {
@@ -186,85 +167,60 @@ fn attack(
             reaching.entry(*spot).and_modify(|positions| positions.push(position));
         }
     }
-    let rounds = pools.rounds(criteria, |spot| reaching.get(spot).is_some_and(|positions| positions.len() == 1));
-    let tasks: Vec<Task> = rounds.iter().flat_map(|round| pools.attacks(criteria, round)).collect();
-    let trials = session.run("trying mutants", &tasks, limit)?;
-    let mut pooled_survivors = BTreeMap::<usize, Vec<Spot>>::new();
-    for (round, trials) in rounds.into_iter().zip(trials.chunks(pools.count().max(1))) {
-        for (position, spot) in round {
-            let Some(fate) = pools.fate(position, &criteria[position], trials) else { continue };
-            criteria[position].fates.insert(spot, fate);
-            pooled_survivors.entry(position).or_default().extend((fate == Fate::Survived).then_some(spot));
-            reaching.remove(&spot);
-        }
+    let (mut others, mut own) = (session.share(reaching), Vec::new());
+    for (spot, positions) in &mut others {
+        let pickers = positions.extract_if(.., |position| criteria[*position].picked.contains(spot));
+        own.extend(pickers.map(|position| (*spot, position)));
     }
-
-    let (reaching, mut meetings) = (session.share(reaching), Vec::new());
-    for (spot, positions) in &reaching {
-        let pickers = positions.iter().filter(|&&position| criteria[position].picked.contains(spot));
-        meetings.extend(pickers.map(|&position| (*spot, vec![position])));
-    }
-    let mut met = BTreeSet::new();
-    loop {
-        met.extend(meet(session, criteria, meetings, limit)?);
-        meetings = doubts(criteria, &mut pooled_survivors, threshold);
-        if meetings.is_empty() {
-            break;
-        }
-    }
-    let past_the_cap = |(spot, mut positions): Meeting| {
-        let is_alive = positions.iter().all(|&position| criteria[position].fates.get(&spot) != Some(&Fate::Killed));
-        positions.retain(|&position| !criteria[position].picked.contains(&spot));
-        (is_alive && !positions.is_empty()).then_some((spot, positions))
-    };
-    let meetings = reaching.into_iter().filter_map(past_the_cap).collect();
-    met.extend(meet(session, criteria, meetings, limit)?);
-    // Out of its pools, a test that leans on another would fail whatever the mutant.
-    met.retain(|&position| !criteria[position].passes_alone);
-    try_alone(session, criteria, &Vec::from_iter(met))
+    meet_alone(session, criteria, own, limit)?;
+    past_the_cap(session, criteria, others, limit)
 }
 
-/// A neighbour's test may have done what the mutant left undone. So survivors of pools are tried alone, one for each
-/// criterion, until those that are certain make it weak.
-fn doubts(criteria: &[Examined<'_>], survivors: &mut BTreeMap<usize, Vec<Spot>>, threshold: Percent) -> Vec<Meeting> {
-    let next = |(&position, doubted): (&usize, &mut Vec<Spot>)| {
-        let Examined { picked, fates, .. } = &criteria[position];
-        let is_certain = |spot: &Spot| fates.get(spot) == Some(&Fate::Survived) && !doubted.contains(spot);
-        let at_best = picked.iter().filter(|spot| !is_certain(spot)).count();
-        let could_be_kept = threshold.is_reached(at_best as u32, picked.len() as u32);
-        Some((doubted.pop().filter(|_| could_be_kept)?, vec![position]))
-    };
-    survivors.iter_mut().filter_map(next).collect()
-}
-
-/// Gives the criteria whose tests ran alone.
-fn meet(
+/// All the others' tests run together. Those that do not pass then run alone, until one of them kills the mutant.
+fn past_the_cap(
     session: &mut Session<'_, '_>,
     criteria: &mut [Examined<'_>],
     mut meetings: Vec<Meeting>,
     limit: Duration,
-) -> Result<BTreeSet<usize>> {
-    let mut met = BTreeSet::new();
+) -> Result<()> {
+    let is_open = |criteria: &[Examined<'_>], (spot, positions): &Meeting| {
+        !positions.is_empty() && criteria.iter().all(|criterion| criterion.fates.get(spot) != Some(&Fate::Killed))
+    };
+    meetings.retain(|meeting| is_open(criteria, meeting));
+    let together: Vec<Task> = meetings.iter().map(|(spot, positions)| task(criteria, *spot, positions)).collect();
+    for ((spot, positions), trial) in meetings.iter_mut().zip(session.run(TRYING, &together, limit)?) {
+        positions.retain(|&position| {
+            let has_passed = criteria[position].fate(&trial) == Fate::Survived;
+            criteria[position].fates.extend(has_passed.then_some((*spot, Fate::Survived)));
+            !has_passed
+        });
+    }
     while !meetings.is_empty() {
-        let task = |(spot, positions): &Meeting| Task {
-            code: Code::Mutated(vec![*spot]),
-            tests: positions.iter().flat_map(|&position| criteria[position].chosen.iter().cloned()).collect(),
-        };
-        let trials = session.run("trying mutants", &meetings.iter().map(task).collect::<Vec<_>>(), limit)?;
-        for ((spot, positions), trial) in std::mem::take(&mut meetings).into_iter().zip(trials) {
-            for &position in &positions {
-                let criterion = &mut criteria[position];
-                let fate = criterion.fate(&trial);
-                criterion.fates.insert(spot, fate);
-                if positions.len() == 1 {
-                    met.insert(position);
-                    criterion.passes_alone |= fate == Fate::Survived;
-                } else if fate != Fate::Survived {
-                    // A failure, a hang or a crash may have been another criterion's doing.
-                    meetings.push((spot, vec![position]));
-                }
-            }
+        let next = meetings.iter_mut().filter_map(|(spot, positions)| Some((*spot, positions.pop()?))).collect();
+        meet_alone(session, criteria, next, limit)?;
+        meetings.retain(|meeting| is_open(criteria, meeting));
+    }
+    Ok(())
+}
+
+fn meet_alone(
+    session: &mut Session<'_, '_>,
+    criteria: &mut [Examined<'_>],
+    pairs: Vec<(Spot, usize)>,
+    limit: Duration,
+) -> Result<()> {
+    let tasks: Vec<Task> = pairs.iter().map(|&(spot, position)| task(criteria, spot, &[position])).collect();
+    for ((spot, position), trial) in pairs.into_iter().zip(session.run(TRYING, &tasks, limit)?) {
+        let criterion = &mut criteria[position];
+        criterion.fates.insert(spot, criterion.fate(&trial));
+        if criterion.picked.contains(&spot) && criterion.wavered.is_none() {
+            criterion.wavered = trial.wavered.intersection(&criterion.cases).next().cloned();
         }
     }
-    Ok(met)
+    Ok(())
+}
+
+fn task(criteria: &[Examined<'_>], spot: Spot, positions: &[usize]) -> Task {
+    let tests = positions.iter().flat_map(|&position| criteria[position].chosen.iter().cloned());
+    Task { code: Code::Mutated(spot), tests: tests.collect() }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use super::{
     Promise, Source,
     select::Chosen,
-    trial::{Spot, Trial},
+    trial::{Spot, Trial, has_failed},
 };
 use crate::{
     criteria::Outcome,
@@ -33,9 +33,8 @@ pub(super) struct Examined<'a> {
     pub chosen: BTreeSet<Chosen>,
     /// A grade that was settled before any mutant was tried, and why.
     pub verdict: Option<(Grade, String)>,
-    /// Where its tests were seen to pass unmutated, apart from the whole suite.
-    pub passes_alone: bool,
-    pub passes_in_pools: bool,
+    /// One of its tests that both failed and passed on one of its mutants.
+    pub wavered: Option<String>,
     pub reached: BTreeSet<Spot>,
     /// The lines that LCOV says it runs, by source.
     pub covered: BTreeMap<usize, BTreeSet<usize>>,
@@ -45,16 +44,21 @@ pub(super) struct Examined<'a> {
 }
 
 impl Examined<'_> {
+    /// Tests that cannot be relied on have killed nothing.
+    pub fn settle(&mut self, grade: Grade, why: impl Into<String>) {
+        self.verdict = Some((grade, why.into()));
+        self.fates.clear();
+    }
+
     /// Only a failure of its own tests in the report is a kill. An exit code cannot tell that from a build error.
     pub fn fate(&self, trial: &Trial) -> Fate {
         let mut passed = HashSet::new();
         for case in trial.cases.iter().filter(|_| !trial.timed_out) {
             let Some(name) = self.cases.get(&case.to_string()) else { continue };
-            match case.outcome {
-                Outcome::Failed | Outcome::Errored | Outcome::RerunsFailed => return Fate::Killed,
-                Outcome::Passed | Outcome::Flaky => drop(passed.insert(name)),
-                Outcome::Skipped | Outcome::NotRun => {}
+            if has_failed(case) {
+                return Fate::Killed;
             }
+            passed.extend(matches!(case.outcome, Outcome::Passed | Outcome::Flaky).then_some(name));
         }
         match trial.timed_out {
             true => Fate::Timeout,

@@ -24,13 +24,18 @@ use crate::names::Digest;
 pub struct Trials(BTreeMap<Digest, Trial>);
 
 impl Trials {
+    /// Where both have a trial, the one that went wrong stands.
     pub fn absorb(&mut self, other: Self) {
-        self.0.extend(other.0);
+        for (key, trial) in other.0 {
+            if self.0.get(&key).is_none_or(Trial::is_healthy) {
+                self.0.insert(key, trial);
+            }
+        }
     }
 
-    /// Whether every run of unmutated code passed.
+    /// Whether every run of unmutated code passed, and no test wavered.
     pub fn were_healthy(&self) -> bool {
-        self.0.values().all(|trial| trial.complaint.is_empty())
+        self.0.values().all(Trial::is_healthy)
     }
 }
 
@@ -46,8 +51,6 @@ pub struct Lab<'a> {
     pub jobs: usize,
     /// Whether the piece of work at a position is this worker's to try.
     pub takes: &'a dyn Fn(usize) -> bool,
-    /// Whether this is one shard of several, or their merge.
-    pub is_sharded: bool,
     pub progress: Progress<'a>,
     /// Earlier results.
     pub known: Trials,
@@ -59,13 +62,16 @@ pub struct Lab<'a> {
 pub(super) struct Session<'a, 'b> {
     lab: &'a mut Lab<'b>,
     project: &'a Project<'a>,
-    workers: Vec<Worker>,
+    /// Each is made by the thread that first needs it.
+    workers: Vec<Option<Worker>>,
+    /// How many tasks at once are expected, so that workers get ready while the first task runs.
+    breadth: usize,
     /// Of the project's content, the command and the mutants.
     context: Digest,
 }
 
 impl<'a, 'b> Session<'a, 'b> {
-    pub fn new(lab: &'a mut Lab<'b>, project: &'a Project<'a>) -> Self {
+    pub fn new(lab: &'a mut Lab<'b>, project: &'a Project<'a>, breadth: usize) -> Self {
         let sources = project
             .sources
             .iter()
@@ -73,7 +79,7 @@ impl<'a, 'b> Session<'a, 'b> {
         let (version, command) = (env!("CARGO_PKG_VERSION"), project.select.as_str());
         let context =
             serde_json::json!([version, project.content(), command, project.reports, Vec::from_iter(sources)]);
-        Self { lab, project, workers: Vec::new(), context: Digest::of(context.to_string()) }
+        Self { lab, project, workers: Vec::new(), breadth, context: Digest::of(context.to_string()) }
     }
 
     /// The pieces of work that are this shard's.
@@ -112,16 +118,17 @@ impl<'a, 'b> Session<'a, 'b> {
         time_limit: Duration,
     ) -> Result<Vec<(Digest, Trial)>> {
         let Lab { environment, interrupted, jobs, progress, .. } = *self.lab;
-        let Project { sources, select, reports, .. } = self.project;
         progress(doing, 0, tasks.len());
-        while self.workers.len() < jobs.min(tasks.len()) {
-            self.workers.push(Worker::new(self.project, environment)?);
-        }
-        let setting = Setting { sources, select, reports, interrupted, time_limit };
+        self.breadth = self.breadth.max(tasks.len());
+        self.workers.resize_with(jobs.min(self.breadth), || None);
+        let setting = Setting { project: self.project, environment, interrupted, time_limit };
         let (next, done) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
-        let work = |worker: &mut Worker| {
+        let give_up = |_: &Error| next.store(tasks.len(), Ordering::SeqCst);
+        let work = |place: &mut Option<Worker>| {
+            let worker = place.take().map_or_else(|| Worker::new(&setting), Ok).inspect_err(give_up)?;
+            let worker = place.insert(worker);
             while let Some((key, task)) = tasks.get(next.fetch_add(1, Ordering::SeqCst)) {
-                let trial = worker.run(&setting, task).inspect_err(|_| next.store(tasks.len(), Ordering::SeqCst))?;
+                let trial = worker.run(&setting, task).inspect_err(give_up)?;
                 let mut done = done.lock().map_err(Error::of)?;
                 done.push((*key, trial));
                 progress(doing, done.len(), tasks.len());

@@ -1,14 +1,15 @@
 //! Mutation: break the code in small ways, and see whether each criterion's own tests notice.
 //!
 //! `source` finds the mutants, by the rules in `languages`. `experiment` decides which tests run on which code, the
-//! `lab` runs each such `trial` in a `scratch` copy, and `grade` turns what happened into grades.
+//! `lab` runs each such `trial` in a `scratch` copy, by `forking` where it can, and `grade` turns what happened into
+//! grades.
 
 mod experiment;
+mod forking;
 mod grade;
 mod lab;
 mod languages;
 mod lcov;
-mod pools;
 mod scratch;
 mod select;
 mod source;
@@ -19,6 +20,7 @@ mod trial;
 use std::{collections::BTreeMap, path::Path};
 
 pub use lab::{Lab, Progress, Trials};
+pub use scratch::usually_ignored;
 pub use select::Select;
 use sha2::{Digest as _, Sha256};
 pub use source::Source;
@@ -63,10 +65,11 @@ pub struct Project<'a> {
 }
 
 /// A criterion to grade.
+#[derive(Clone)]
 pub struct Promise {
     pub id: Id,
     /// The id that tests cite it by, which is longer where several specs have the same one.
-    pub cited_as: Id,
+    pub cited_as: Option<Id>,
     pub capability: Option<Capability>,
     /// The spec that declares it, if that is no living spec.
     pub source: Option<RepoPath>,
@@ -81,7 +84,7 @@ pub struct Promise {
 impl Promise {
     pub fn new(id: Id, named: Vec<String>) -> Self {
         Self {
-            cited_as: id.clone(),
+            cited_as: Some(id.clone()),
             id,
             capability: None,
             source: None,

@@ -29,6 +29,11 @@ const REPORTS: [&str; 3] = ["nextest", "surefire-reports", "test-results"];
 /// Variables that could lead the tests back to the user's own files.
 const SEARCH_PATHS: [&str; 4] = ["PYTHONPATH", "NODE_PATH", "CLASSPATH", "PWD"];
 
+/// The folders that are no part of a project, for one that has no git to say so.
+pub fn usually_ignored() -> impl Iterator<Item = String> {
+    DEPENDENCIES.iter().chain(&BUILT).map(|folder| format!("{folder}/"))
+}
+
 pub(super) struct Scratch {
     _home: TempDir,
     pub root: PathBuf,
@@ -153,6 +158,19 @@ impl Scratch {
         let above_package =
             |file: PathBuf| Some(file.ancestors().skip(1).take_while(is_package).last()?.parent()?.into());
         files.filter_map(|source| above_package(self.root.join(relative(&source.path)))).collect()
+    }
+
+    /// A place outside the project's copy.
+    pub fn beside(&self, name: &str) -> PathBuf {
+        self.root.with_file_name(name)
+    }
+
+    pub fn report(&self) -> PathBuf {
+        self.output.join("junit.xml")
+    }
+
+    pub fn coverage(&self) -> PathBuf {
+        self.output.join("lcov.info")
     }
 
     /// It takes effect at the next [`Self::reset`].

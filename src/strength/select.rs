@@ -48,7 +48,7 @@ impl Select {
         }
     }
 
-    pub(super) fn as_str(&self) -> &str {
+    pub fn as_str(&self) -> &str {
         &self.0
     }
 
@@ -58,6 +58,26 @@ impl Select {
 
     pub(super) fn writes_coverage(&self) -> bool {
         self.0.contains("{coverage}")
+    }
+
+    /// The same with the plugin of [`super::forking`], if the command does nothing but run pytest.
+    pub(super) fn forking(&self) -> Option<Self> {
+        const WITH_PLUGIN: &str =
+            r#"exec sh -c 'export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$COUNTERSIGN_FORKING"; exec "$@"' sh"#;
+        let words: Vec<&str> = self.0.split(' ').collect();
+        let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let is_setting =
+            |word: &str| word.split_once('=').is_some_and(|(name, _)| is_name(name)) && shlex::split(word).is_some();
+        let (settings, command) = words.split_at(words.iter().position(|word| !is_setting(word))?);
+        let (program, arguments) = match (command.first()?.rsplit('/').next()?, command) {
+            ("pytest", _) => command.split_at(1),
+            (name, [_, "-m", "pytest", ..]) if name.starts_with("python") => command.split_at(3),
+            _ => return None,
+        };
+        let is_simple = !self.0.contains([';', '&', '|', '<', '>', '(', '`', '\n']);
+        let chooses = |word: &&&str| [TESTS, "{pattern}", "{methods}"].iter().any(|it| word.contains(it));
+        let whole = [settings, &[WITH_PLUGIN], program, &["-p countersign_forking"], arguments].concat();
+        (is_simple && words.iter().filter(chooses).eq([&TESTS])).then(|| Self(whole.join(" ")))
     }
 
     /// The script and its parameters. With no tests, it runs them all.
@@ -92,7 +112,7 @@ impl Chosen {
     /// `files` are the project's, sorted.
     pub fn of(case: &TestCase, files: &[RepoPath]) -> Self {
         let (class, name) = (&*case.class, &*case.name);
-        let bare = name.split(['(', '[']).next().unwrap_or(name);
+        let bare = name.split(['(', '{', '[']).next().unwrap_or(name);
         let is_java =
             file_ending(files, &format!("{}.java", class.split('$').next().unwrap_or(class).replace('.', "/")));
         let argument = python_node(class, name, files).or(is_java.map(|_| format!("{class}.{bare}")));
@@ -100,6 +120,10 @@ impl Chosen {
         let is_subtest = name.starts_with("Test") && !name.contains(' ');
         let title = name.split('/').next().filter(|_| is_subtest).unwrap_or(name).replace(" > ", " ");
         Self { argument: argument.unwrap_or_else(|| name.into()), title, method: format!("{class}#{bare}") }
+    }
+
+    pub fn argument(&self) -> &str {
+        &self.argument
     }
 
     /// Whether a runner would take it for an option, or for a file of options.

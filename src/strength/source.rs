@@ -8,6 +8,7 @@ use std::{
 };
 
 use bstr::ByteSlice;
+use gix_imara_diff::{Algorithm, Diff, InternedInput};
 use tree_sitter::{Node, Parser};
 
 use super::{
@@ -76,11 +77,8 @@ impl Source {
         Ok(Self { path, text, mutants, usual_select: language.rules.select, probe, preamble_at })
     }
 
-    /// Whatever reaches a mutant reaches any around it, so those of different criteria do not overlap.
-    pub(super) fn mutated<'a>(&self, mutants: impl IntoIterator<Item = &'a Mutant>) -> Vec<u8> {
-        let mut edits: Vec<_> = mutants.into_iter().map(|it| (it.range.clone(), it.replacement.as_slice())).collect();
-        edits.sort_by_key(|(range, _)| range.start);
-        self.rewritten(edits)
+    pub(super) fn mutated(&self, mutant: &Mutant) -> Vec<u8> {
+        self.rewritten([(mutant.range.clone(), mutant.replacement.as_slice())])
     }
 
     fn rewritten<'a>(&self, edits: impl IntoIterator<Item = (Range<usize>, &'a [u8])>) -> Vec<u8> {
@@ -238,8 +236,10 @@ fn surroundings<'a>(text: &'a [u8], range: &Range<usize>) -> (&'a [u8], &'a [u8]
 }
 
 fn changed_lines(before: &[u8], after: &[u8]) -> BTreeSet<usize> {
-    let [before, after] = [before, after].map(|text| text.lines().collect::<Vec<_>>());
-    let steps = similar::capture_diff_slices(similar::Algorithm::Patience, &before, &after);
-    let changed = steps.iter().filter(|step| step.tag() != similar::DiffTag::Equal);
-    changed.flat_map(|step| step.new_range()).map(|index| index + 1).collect()
+    let mut input = InternedInput::default();
+    input.update_before(before.lines());
+    input.update_after(after.lines());
+    let mut diff = Diff::compute(Algorithm::Histogram, &input);
+    diff.postprocess_lines(&input);
+    diff.hunks().flat_map(|hunk| hunk.after).map(|index| index as usize + 1).collect()
 }

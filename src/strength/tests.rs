@@ -13,7 +13,7 @@ fn mutants(path: &str, text: &str) -> Vec<String> {
     let mut parser = tree_sitter::Parser::new();
     parser.set_language(&languages::Language::of(&source.path).unwrap().unwrap().grammar).unwrap();
     let probed = source.probed(0, Path::new("/a \"folder\""));
-    for text in source.mutants.iter().map(|mutant| source.mutated([mutant])).chain([probed]) {
+    for text in source.mutants.iter().map(|mutant| source.mutated(mutant)).chain([probed]) {
         assert!(!parser.parse(&text, None).unwrap().root_node().has_error(), "{}", String::from_utf8_lossy(&text));
     }
     source.mutants.iter().map(|mutant| source.edit(mutant).after).collect()
@@ -42,7 +42,7 @@ fn javascript_and_typescript() {
 fn no_mutant_is_a_slip_of_syntax_that_a_test_would_seem_to_notice() {
     assert_eq!(mutants("a.py", "def f(a):\n    if(a):\n        return(a)\n"), ["if not ((a)):", "return None"]);
     let script = source("a.js", "function f(a) {\n  return(a ?? b ?? c in d)\n}\n");
-    let all: Vec<_> = script.mutants.iter().map(|mutant| script.mutated([mutant])).collect();
+    let all: Vec<_> = script.mutants.iter().map(|mutant| script.mutated(mutant)).collect();
     assert_eq!(all, [b"function f(a) {\n  return undefined\n}\n"]);
     assert!(String::from_utf8(script.probed(0, Path::new("/"))).unwrap().contains("return Array("));
 }
@@ -116,6 +116,7 @@ fn names_are_arguments_and_never_script() {
 fn names_are_spelled_as_runners_take_them() {
     assert_eq!(arguments("{tests}", &[("tests.test_a.Group", "test_b[1.5]")]), ["tests/test_a.py::Group::test_b[1.5]"]);
     assert_eq!(arguments("{tests} {methods}", &[("a.BTest", "adds()")]), ["a.BTest.adds", "a.BTest#adds"]);
+    assert_eq!(arguments("{methods}", &[("a.BTest", "adds{int, int}[1]")]), ["a.BTest#adds"]);
     let cases = [("a", "TestAdd/small"), ("a.test.js", "cart > costs $1 (net)")];
     assert_eq!(arguments("{pattern}", &cases), [r"(?:^| )(?:TestAdd|cart costs \$1 \(net\))$"]);
 }

@@ -2,32 +2,33 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
     fs::{self, File},
     io::{self, BufReader},
     os::unix::ffi::OsStrExt,
     path::Path,
+    sync::atomic::AtomicBool,
     time::Duration,
 };
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Project, Result, Source, lcov, scratch::Scratch, select::Chosen};
+use super::{Error, Project, Result, Source, forking::Forking, lcov, scratch::Scratch, select::Chosen};
 use crate::{
-    criteria::{Report, TestCase},
-    runner::{End, Job, find_reports},
+    criteria::{Outcome, Report, TestCase},
+    runner::{End, Finished, Job, find_reports},
 };
 
 const LOG_LINES_KEPT: usize = 15;
 
 /// The state of the code. Numbers are positions among the project's sources and their mutants.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 pub(super) enum Code {
     Unmutated,
     /// It behaves as it did, and tells which lines ran.
     Observed,
-    Mutated(Vec<Spot>),
+    Mutated(Spot),
 }
 
 /// A source, and one of its mutants.
@@ -47,6 +48,8 @@ pub(super) struct Trial {
     pub timed_out: bool,
     pub milliseconds: u64,
     pub cases: Vec<TestCase>,
+    /// The cases that failed in only one of two runs on a mutant. In `cases` they are flaky, which is a pass.
+    pub wavered: BTreeSet<String>,
     pub reached: BTreeSet<Spot>,
     /// The lines that ran, by source, if there is LCOV.
     pub covered: BTreeMap<usize, BTreeSet<usize>>,
@@ -56,40 +59,76 @@ pub(super) struct Trial {
 
 /// A scratch copy, and the sources in it that are not as they were.
 pub(super) struct Worker {
-    pub scratch: Scratch,
-    pub holds: Code,
+    /// It comes first, so that it ends before its folder goes.
+    forking: Option<Forking>,
+    scratch: Scratch,
+    holds: Code,
 }
 
 /// What workers share.
 pub(super) struct Setting<'a> {
-    pub sources: &'a [Source],
-    pub select: &'a super::Select,
-    pub reports: &'a crate::names::Globs,
-    pub interrupted: &'a std::sync::atomic::AtomicBool,
+    pub project: &'a Project<'a>,
+    pub environment: &'a [(OsString, OsString)],
+    pub interrupted: &'a AtomicBool,
     pub time_limit: Duration,
+}
+
+impl Setting<'_> {
+    fn job<'a>(&'a self, scratch: &'a Scratch) -> Job<'a> {
+        let Self { interrupted, time_limit, .. } = *self;
+        Job { dir: &scratch.root, environment: &scratch.environment, time_limit, interrupted }
+    }
 }
 
 impl Code {
     /// The state of one source.
-    fn within(&self, file: usize) -> Self {
-        let Self::Mutated(spots) = self else { return self.clone() };
-        let spots: Vec<Spot> = spots.iter().copied().filter(|(mutated, _)| *mutated == file).collect();
-        if spots.is_empty() { Self::Unmutated } else { Self::Mutated(spots) }
+    fn within(self, file: usize) -> Self {
+        if matches!(self, Self::Mutated((mutated, _)) if mutated != file) { Self::Unmutated } else { self }
     }
 }
 
+pub(super) fn has_failed(case: &TestCase) -> bool {
+    matches!(case.outcome, Outcome::Failed | Outcome::Errored | Outcome::RerunsFailed)
+}
+
 impl Worker {
-    pub fn new(project: &Project<'_>, environment: &[(std::ffi::OsString, std::ffi::OsString)]) -> Result<Self> {
-        Ok(Self { scratch: Scratch::new(project, environment)?, holds: Code::Unmutated })
+    pub fn new(setting: &Setting<'_>) -> Result<Self> {
+        let scratch = Scratch::new(setting.project, setting.environment)?;
+        let forking = Forking::start(&setting.project.select, &scratch, &setting.job(&scratch));
+        Ok(Self { forking, scratch, holds: Code::Unmutated })
     }
 
+    /// A failure on a mutant must repeat. The second run follows at once, while the mutant is still built.
     pub fn run(&mut self, setting: &Setting<'_>, task: &Task) -> Result<Trial> {
-        let Setting { sources, select, interrupted, time_limit, .. } = *setting;
+        let first = self.run_once(setting, task)?;
+        if !matches!(task.code, Code::Mutated(_)) || first.timed_out || !first.cases.iter().any(has_failed) {
+            return Ok(first);
+        }
+        Ok(self.run_once(setting, task)?.repeating(&first))
+    }
+
+    fn execute(&mut self, setting: &Setting<'_>, task: &Task) -> io::Result<Finished> {
+        let (select, job) = (&setting.project.select, setting.job(&self.scratch));
+        let is_mutated = matches!(task.code, Code::Mutated(_));
+        let mut forking = self.forking.take();
+        if let Some(finished) = forking.as_mut().and_then(|it| it.run(&job, &task.tests, !is_mutated)) {
+            // After a run that was cut short, its next word would be about that one.
+            let was_cut_short = matches!(finished.end, End::TimedOut | End::Interrupted);
+            self.forking = if was_cut_short { Forking::start(select, &self.scratch, &job) } else { forking };
+            return Ok(finished);
+        }
+        let (script, parameters) = select.invocation(&task.tests, &self.scratch.report(), &self.scratch.coverage());
+        job.run_with(&script, &parameters, &mut io::sink())
+    }
+
+    fn run_once(&mut self, setting: &Setting<'_>, task: &Task) -> Result<Trial> {
+        let Project { sources, select, .. } = setting.project;
         let uses_coverage = task.code == Code::Observed && select.writes_coverage();
-        self.prepare(sources, if uses_coverage { &Code::Unmutated } else { &task.code }).map_err(Error::scratch)?;
-        let Scratch { root, output, environment, .. } = &self.scratch;
-        let (report, coverage) = (output.join("junit.xml"), output.join("lcov.info"));
-        let usual = || find_reports(root, setting.reports).map(|all| all.into_iter().map(|(_, place)| place).collect());
+        self.prepare(sources, if uses_coverage { Code::Unmutated } else { task.code }).map_err(Error::scratch)?;
+        let (root, report, coverage) = (&self.scratch.root.clone(), self.scratch.report(), self.scratch.coverage());
+        let usual = || {
+            find_reports(root, &setting.project.reports).map(|all| all.into_iter().map(|(_, place)| place).collect())
+        };
         let reports = || match select.names_report() {
             true => Ok(Vec::from_iter(report.is_file().then(|| report.clone()))),
             false => usual(),
@@ -97,9 +136,7 @@ impl Worker {
         // After a failed build, a command could copy the last run's report to `{report}`.
         usual().map_err(Error::of)?.iter().try_for_each(fs::remove_file).map_err(Error::scratch)?;
 
-        let (script, parameters) = select.invocation(&task.tests, &report, &coverage);
-        let job = Job { dir: root, environment, time_limit, interrupted };
-        let finished = job.run_with(&script, &parameters, &mut io::sink());
+        let finished = self.execute(setting, task);
         let finished = finished.map_err(|error| Error(format!("cannot run `{}`: {error}", select.as_str())))?;
         if finished.end == End::Interrupted {
             return Err(Error("interrupted: this run counts for nothing".into()));
@@ -120,21 +157,21 @@ impl Worker {
                 fs::read(&coverage).map_err(|error| Error(format!("`Select:` wrote no {{coverage}}: {error}")))?;
             trial.read_coverage(sources, root, &written);
         } else if task.code == Code::Observed {
-            trial.read_markers(sources, output);
+            trial.read_markers(sources, &self.scratch.output);
         }
         Ok(trial)
     }
 
     /// Writes only the files that differ, so that a compiler has little to redo.
-    fn prepare(&mut self, sources: &[Source], code: &Code) -> io::Result<()> {
+    fn prepare(&mut self, sources: &[Source], code: Code) -> io::Result<()> {
         self.scratch.begin_run()?;
-        let held = std::mem::replace(&mut self.holds, code.clone());
+        let held = std::mem::replace(&mut self.holds, code);
         for (file, source) in sources.iter().enumerate() {
             let text = match code.within(file) {
                 same if same == held.within(file) => continue,
                 Code::Unmutated => source.text.clone(),
                 Code::Observed => source.probed(file, &self.scratch.output),
-                Code::Mutated(spots) => source.mutated(spots.iter().filter_map(|(_, at)| source.mutants.get(*at))),
+                Code::Mutated((_, at)) => source.mutants.get(at).map_or(source.text.clone(), |it| source.mutated(it)),
             };
             self.scratch.write(&source.path, &text)?;
         }
@@ -143,6 +180,24 @@ impl Worker {
 }
 
 impl Trial {
+    /// Whether it gives no reason to think that another run would go otherwise.
+    pub fn is_healthy(&self) -> bool {
+        self.complaint.is_empty() && self.wavered.is_empty()
+    }
+
+    /// Leaves only the failures that `first` had too.
+    fn repeating(mut self, first: &Self) -> Self {
+        let failures = |trial: &Self| -> BTreeSet<String> {
+            trial.cases.iter().filter(|case| has_failed(case)).map(ToString::to_string).collect()
+        };
+        let once = &failures(first) ^ &failures(&self);
+        for case in self.cases.iter_mut().filter(|case| once.contains(&case.to_string())) {
+            case.outcome = Outcome::Flaky;
+            self.wavered.insert(case.to_string());
+        }
+        self
+    }
+
     fn read_markers(&mut self, sources: &[Source], markers: &Path) {
         for (file, source) in sources.iter().enumerate() {
             for (at, mutant) in source.mutants.iter().enumerate() {

@@ -39,13 +39,11 @@ pub struct Pen {
 impl Workspace {
     /// Opens the repository that holds `folder`, to be judged without a policy.
     pub fn open(folder: &Path, now: Timestamp) -> Result<Self> {
-        Ok(Self {
-            repo: Repo::discover(folder)?,
-            trust: None,
-            record_folders: Vec::new(),
-            forge: ForgeAccess::default(),
-            now,
-        })
+        Ok(Self::of(Repo::discover(folder)?, now))
+    }
+
+    pub(super) fn of(repo: Repo, now: Timestamp) -> Self {
+        Self { repo, trust: None, record_folders: Vec::new(), forge: ForgeAccess::default(), now }
     }
 
     pub fn with_policy(self, path: &Path, pin: Option<Digest>) -> Result<Self> {

@@ -1,7 +1,7 @@
-"""Times `countersign strength` beside `kept verify` on one generated Python project.
+"""Times `countersign strength` beside `kept verify` on two generated Python projects.
 
 Usage: strength.py COUNTERSIGN VENV, where VENV holds pytest and kept-cli. Both tools get the same interpreter, tests,
-cap and number of workers.
+cap and number of workers. In one project each criterion has code of its own, and in the other they share most of it.
 """
 
 import json
@@ -26,6 +26,16 @@ RULES = [
     ("return amount * {n} + 2", "add 2 to {n} times the amount", "f(3) == 3 * {n} + 2"),
     ("return amount >= {n} and amount != 99", "admit {n} or more", "[f({n} - 1), f({n}), f(99)] == [False, True, False]"),
 ]
+# What every rule of the shared project goes through. It leaves the amounts that the tests use as they are.
+SHARED = """def rounded(amount):
+    return amount // 1
+
+
+def checked(amount):
+    if amount < 0:
+        raise ValueError(amount)
+    return min(rounded(amount), 1000)
+"""
 
 
 @dataclass
@@ -35,15 +45,17 @@ class Run:
     output: str
 
 
-def write_project(root: Path) -> None:
+def write_project(root: Path, shares_code: bool) -> None:
     spec = ["# Requirements\n"]
-    code, tests = [], ["import pytest\n\nfrom shop import rules\n"]
+    code, tests = [SHARED] if shares_code else [], ["import pytest\n\nfrom shop import rules\n"]
     for number in range(1, CRITERIA + 1):
         body, promise, check = (part.format(n=number + 10) for part in RULES[number // 3 % len(RULES)])
         spec.append(
             f"### Requirement {number}\n\n**User Story:** As a buyer, I want rule {number}, so that I pay right.\n\n"
             f"#### Acceptance Criteria\n\n1. WHEN rule {number} applies THEN the system SHALL {promise}\n"
         )
+        if shares_code:
+            body = f"amount = checked(amount)\n    {body}"
         code.append(f"def rule_{number}(amount):\n    {body}\n")
         check = "f(3) is not None" if number % 3 == 0 else check
         tests.append(
@@ -70,18 +82,20 @@ def timed(command: list[str], root: Path, venv: Path) -> Run:
         return usage.ru_utime + usage.ru_stime
 
     environment = {**os.environ, "VIRTUAL_ENV": str(venv), "PATH": f"{venv / 'bin'}:{os.environ['PATH']}"}
+    # Container images often set this, which makes both tools compile the tests for every run.
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     wall_before, cpu_before = time.perf_counter(), cpu()
     done = subprocess.run(command, cwd=root, env=environment, stdout=subprocess.PIPE, text=True, check=True)
     return Run(time.perf_counter() - wall_before, cpu() - cpu_before, done.stdout)
 
 
 def count_starts(root: Path, log: Path) -> None:
-    """Has every pytest process of either tool add a byte to `log`."""
+    """Has every pytest run of either tool add a byte to `log`."""
     (root / "conftest.py").write_text(f"with open({str(log)!r}, 'a') as log:\n    log.write('.')\n")
 
 
-def main() -> None:
-    countersign, venv = (Path(argument).absolute() for argument in sys.argv[1:3])
+def compare(countersign: Path, venv: Path, shares_code: bool) -> None:
+    print("Criteria share code:" if shares_code else "Each criterion has its own code:")
     select = "python -m pytest -q -p no:cacheprovider --junitxml={report} {tests}"
     ours = [str(countersign), "strength", "--spec", SPEC, "--select", select, "--source", "shop/**"]
     tools = {
@@ -92,7 +106,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for name, command in tools.items():
             root, log = Path(folder, name), Path(folder, f"{name}.log")
-            write_project(root)
+            write_project(root, shares_code)
             count_starts(root, log)
             cold[name] = timed(command, root, venv)
             starts = log.stat().st_size
@@ -108,6 +122,12 @@ def main() -> None:
     for label, runs in (("cold", cold), ("rerun", warm)):
         theirs, own = runs["kept"], runs["countersign"]
         print(f"{label}: {theirs.wall / own.wall:.1f} times kept's speed ({theirs.cpu / own.cpu:.1f} by CPU time)")
+
+
+def main() -> None:
+    countersign, venv = (Path(argument).absolute() for argument in sys.argv[1:3])
+    for shares_code in (False, True):
+        compare(countersign, venv, shares_code)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,9 @@ use crate::{
 
 const REVIEW: &str =
     "---\nsubject: SUBJECT_FROM_THE_PACKET\nreviewer: reviewer@example.com\nisolated: true\n---\n\n## Criteria\n\n";
+const ACCEPTANCE: &str = "tests/ACCEPTANCE.md";
+const SHIPPING: &str = "- AC-1: Shipping costs 5.\n";
+const SQUASH: &str = "merge --quiet --squash prices";
 const VERDICTS: &str = "- AC-1: PASS. src/shop/prices.py:2\n- AC-2: PASS. src/shop/prices.py:6\n";
 
 /// Takes `prices` through the chain under no-regression, lands it with `merge`, and starts a chore on the branch `tidy`.
@@ -29,7 +32,7 @@ fn landed(project: Project, merge: &str) -> Project {
     let spec = "---\ntitle: Tidy\nkind: chore\nowner: dev@example.com\n---\n\n## Intent\n\nTidy 1 file.\n";
     project.write(".countersign/deliveries/tidy/spec.md", spec);
     let plan = format!(
-        "---\nscope: [\"src/**\", \"tests/**\"]\n---\n\n## Approach\n\nTidy.\n\n## Tasks\n\n### T1: Tidy\n\n## Final verification\n\n\
+        "---\nscope: [\"src/**\", \"tests/**\", \"*.*\"]\n---\n\n## Approach\n\nTidy.\n\n## Tasks\n\n### T1: Tidy\n\n## Final verification\n\n\
          Verify: `PYTHONPATH=src pytest -q --junitxml=build/junit.xml`\n\nReport: build/junit.xml\n\nSelect: `{PYTEST}`\n"
     );
     project.write(".countersign/deliveries/tidy/plan.md", plan);
@@ -56,26 +59,121 @@ fn hollowing_or_deleting_another_delivery_s_test_is_a_regression() {
     check(&project).blocks("strength-regressed").says("is now unproven");
 }
 
-#[test]
-fn a_criterion_of_a_spec_in_another_dialect_is_guarded_too() {
+/// Like [`landed`], with the criteria in `ACCEPTANCE`.
+fn sourced() -> Project {
     let project = python();
     project.git("rm --quiet -r .countersign/specs");
-    project
-        .write("tests/ACCEPTANCE.md", "## Acceptance criteria\n\n- AC-1: Shipping costs 5.\n- AC-2: 2 at 3 cost 6.\n");
+    project.write(ACCEPTANCE, format!("## Acceptance criteria\n\n{SHIPPING}- AC-2: 2 at 3 cost 6.\n"));
     let spec = ".countersign/deliveries/prices/spec.md";
     project.edit(spec, "capability: prices\n", "");
-    project.edit(spec, "requirements: [REQ-1]", "sources: [tests/ACCEPTANCE.md]");
+    project.edit(spec, "requirements: [REQ-1]", &format!("sources: [{ACCEPTANCE}]"));
     project.edit(PLAN, "Covers: REQ-1\n", "");
     project.commit("Sign the spec where it lies");
-    let project = landed(project, "merge --quiet --squash prices");
+    landed(project, SQUASH)
+}
+
+/// Edits the chore's own documents, and has them signed again.
+fn replan(project: &Project, edits: &[(&str, &str, &str)]) {
+    for (file, old, new) in edits {
+        project.edit(&format!(".countersign/deliveries/tidy/{file}"), old, new);
+    }
+    project.commit("Plan again");
+    project.agree("tidy");
+}
+
+#[test]
+fn a_criterion_of_a_spec_in_another_dialect_is_guarded_too() {
+    let project = sourced();
     check(&project).blocks("review-missing");
     project.edit(TESTS, STRONG, "shipping(49)");
     check(&project).blocks("strength-regressed");
 }
 
 #[test]
+fn only_a_delivery_that_lists_a_spec_removes_a_criterion_from_it() {
+    let project = sourced();
+    project.git(&format!("checkout --quiet main -- {TESTS}"));
+    project.edit(ACCEPTANCE, "costs 5", "costs five");
+    check(&project).blocks("review-missing");
+    project.edit(ACCEPTANCE, "- AC-1: Shipping costs five.\n", "");
+    check(&project).blocks("strength-regressed").says("AC-1 was kept when prices landed, and is no longer graded");
+    let (sources, proof) = (format!("sources: [{ACCEPTANCE}]\nowner:"), "Proof:\n- AC-2: `test_total`\n\nSelect:");
+    let task = ("plan.md", "T1: Tidy\n", "T1: Tidy\n\nTests: AC-2\n");
+    replan(&project, &[("spec.md", "owner:", &sources), ("plan.md", "Select:", proof), task]);
+    check(&project).blocks("review-missing");
+}
+
+#[test]
+fn only_a_delivery_that_names_a_spec_deletes_it() {
+    let project = sourced();
+    check(&project).blocks("review-missing");
+    project.git(&format!("rm --quiet {ACCEPTANCE}"));
+    check(&project).blocks("strength-regressed").says("no longer graded");
+    replan(&project, &[("spec.md", "Tidy 1 file.", &format!("Retire 1 file, {ACCEPTANCE}."))]);
+    check(&project).blocks("review-missing");
+}
+
+#[test]
+fn two_specs_with_one_id_keep_their_own_baselines() {
+    let project = sourced();
+    project.write("tests/TOTALS.md", "## Acceptance criteria\n\n- AC-1: 3 at 3 cost 9.\n");
+    let proof = ("plan.md", "Select:", "Proof:\n- AC-1: `test_total`\n\nSelect:");
+    let task = ("plan.md", "T1: Tidy\n", "T1: Tidy\n\nTests: AC-1\n");
+    replan(&project, &[("spec.md", "owner:", "sources: [tests/TOTALS.md]\nowner:"), proof, task]);
+    check(&project).blocks("review-missing");
+    project.edit(TESTS, STRONG, "shipping(49)");
+    check(&project).blocks("strength-regressed").says("PRICES.AC-1 was kept when prices landed, and is now weak");
+}
+
+#[test]
+fn hollowing_what_tests_share_is_a_regression() {
+    let helper = "def same(a, b):\n    assert a == b\n";
+    for (path, text, test) in [
+        ("tests/conftest.py", format!("import builtins\n{helper}builtins.same = same\n"), "pass"),
+        ("tests/checks.py", helper.into(), "from checks import same"),
+        ("tests/test_other.py", format!("{helper}def test_other():\n    pass\n"), "from test_other import same"),
+        ("src/shop/checks.py", helper.into(), "from shop.checks import same"),
+    ] {
+        let project = python();
+        project.write(path, text);
+        project.edit(TESTS, STRONG, &format!("{test}\n    same((shipping(49), shipping(50)), (5, 0))"));
+        project.commit("Share a check");
+        let project = landed(project, SQUASH);
+        project.git(&format!("checkout --quiet main -- {TESTS}"));
+        project.edit(path, "a == b", "b == a");
+        check(&project).blocks("review-missing");
+        project.edit(path, "b == a", "a or b");
+        check(&project).blocks("strength-regressed").says("AC-1 was kept");
+    }
+}
+
+#[test]
+fn a_test_that_is_older_than_its_criterion_is_guarded() {
+    let project = python();
+    project.git("switch --quiet main");
+    project.git(&format!("checkout --quiet prices -- {TESTS}"));
+    project.commit("Test first");
+    project.git("switch --quiet prices");
+    project.git("rebase --quiet main");
+    let project = landed(project, SQUASH);
+    check(&project).blocks("review-missing");
+    project.edit(TESTS, STRONG, "shipping(49)");
+    check(&project).blocks("strength-regressed");
+}
+
+#[test]
+fn criteria_that_the_plan_s_runner_cannot_find_are_run_as_they_landed() {
+    let project = landed(python(), SQUASH);
+    project.write("tests/other.test.js", "require('node:test')('other', () => {})\n");
+    replan(&project, &[("plan.md", &format!("Select: `{PYTEST}"), &format!("Select: `{NODE}"))]);
+    check(&project).blocks("review-missing");
+    project.edit(TESTS, STRONG, "shipping(49)");
+    check(&project).blocks("strength-regressed").says("is now weak");
+}
+
+#[test]
 fn deleting_records_erases_no_baseline() {
-    let project = landed(python(), "merge --quiet --squash prices");
+    let project = landed(python(), SQUASH);
     check(&project).blocks("review-missing");
     project.git("switch --quiet countersign-ledger");
     project.git("rm --quiet -r */*/prices/*");

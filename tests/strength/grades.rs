@@ -1,13 +1,10 @@
 //! Grading, with no policy.
 
-use std::{env, fs, path::Path};
+use std::{env, fs, path::Path, process::Stdio};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::{
-    shop::*,
-    support::{Outcome, Project},
-};
+use crate::{shop::*, support::Outcome};
 
 #[test]
 fn python_with_pytest() {
@@ -29,8 +26,7 @@ fn python_with_pytest() {
 
 #[test]
 fn javascript_with_node() {
-    let select = "node --test --test-reporter=junit --test-reporter-destination={report} --test-name-pattern={pattern}";
-    let project = shop("node --test", select, ["ships for $5 (or free); echo 'x'", "totals"]);
+    let project = shop("node --test", NODE, ["ships for $5 (or free); echo 'x'", "totals"]);
     project.write("src/prices.mjs", "export function shipping(sum) {\n  return sum < 50 ? 5 : 0\n}\n\nexport const total = (price, count) => price * count\n");
     project.write(
         "tests/prices.test.mjs",
@@ -44,6 +40,52 @@ fn javascript_with_node() {
         edited_lines(&result["criteria"][1]["survivors"]),
         ["export const total = (price, count) => price / count"]
     );
+}
+
+#[test]
+fn typescript_with_vitest() {
+    let select = "vitest run --reporter=junit --outputFile={report} -t {pattern}";
+    let project = shop("vitest run", select, ["prices (net) > ships for $5", "prices (net) > totals"]);
+    project.write(
+        "src/prices.ts",
+        "export const shipping = (sum: number): 0 | 5 => (sum < 50 ? 5 : 0)\n\n\
+         export async function total(price: unknown, count?: number): Promise<number> {\n  \
+         return (price as number) * count!\n}\n",
+    );
+    project.write(
+        "tests/prices.test.ts",
+        "import { describe, expect, it } from 'vitest'\nimport { shipping, total } from '../src/prices'\n\
+         describe('prices (net)', () => {\n  it('ships for $5', () => expect([49, 50].map(shipping)).toEqual([5, 0]))\n  \
+         it('totals', async () => { await total(2, 3) })\n})\n",
+    );
+    let result = strength(&project, "--cap 2");
+    assert_eq!(grades(&result), ["kept", "weak"], "{result}");
+    let survivors = edited_lines(&result["criteria"][1]["survivors"]);
+    assert_eq!(survivors, ["return undefined", "return (price as number) / count!"]);
+}
+
+#[test]
+fn go_with_gotestsum() {
+    let select = "gotestsum --junitfile={report} -- -count=1 -run={pattern} ./...";
+    let project = shop("go test ./...", select, ["TestShips", "TestTotals"]);
+    project.write("go.mod", "module example.com/shop\n\ngo 1.19\n");
+    project.write(
+        "src/prices.go",
+        "package shop\n\nfunc Shipping(sum int) int {\n\tswitch {\n\tcase sum < 50:\n\t\treturn 5\n\t}\n\treturn 0\n}\n\n\
+         func Total(price, count string) (string, int) {\n\treturn price + count, 2\n}\n",
+    );
+    project.write(
+        "src/prices_test.go",
+        "package shop\n\nimport \"testing\"\n\nfunc TestShips(t *testing.T) {\n\tt.Run(\"at the edge\", func(t *testing.T) {\n\
+         \t\tif Shipping(49) != 5 || Shipping(50) != 0 {\n\t\t\tt.Fail()\n\t\t}\n\t})\n}\n\n\
+         func TestTotals(t *testing.T) { Total(\"2\", \"3\") }\n",
+    );
+    let mut command = project.local_command("strength --format json");
+    command.env("CGO_ENABLED", "0").env("GOCACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("go"));
+    let result = Outcome::from(command.output().unwrap()).passes().json();
+    assert_eq!(grades(&result), ["kept", "weak"], "{result}");
+    let hollow = &result["criteria"][1]["mutants"];
+    assert_eq!([&hollow["killed"], &hollow["survived"], &hollow["unviable"]], [0, 1, 1]);
 }
 
 #[test]
@@ -150,8 +192,8 @@ fn a_foreign_spec_is_graded_by_the_tests_that_cite_it_and_an_unchanged_rerun_run
     let options = format!("--spec ACCEPTANCE.md --select 'echo >> {}; {PYTEST}'", counter.display());
     let runs = |counter: &Path| fs::read(counter).unwrap().len();
     let first = strength(&project, &options);
-    assert_eq!((grades(&first), runs(&counter)), (vec!["kept", "unproven"], 7));
-    assert_eq!((strength(&project, &options), runs(&counter)), (first, 7));
+    assert_eq!((grades(&first), runs(&counter)), (vec!["kept", "unproven"], 13));
+    assert_eq!((strength(&project, &options), runs(&counter)), (first, 13));
     project.edit(TESTS, STRONG, "shipping(1)");
     assert_eq!(grades(&strength(&project, &options)), ["weak", "unproven"]);
     assert_eq!(grades(&strength(&project, "--spec ACCEPTANCE.md")), ["weak", "unproven"], "pytest is the usual runner");
@@ -220,45 +262,29 @@ fn installed_packages_are_copied_and_their_links_lead_to_the_mutants() {
     assert!(project.root.join("node_modules/mark").exists());
 }
 
-/// 15 criteria, which sit in 6 pools. Every third has a hollow test. Each test's body is `body`, with `CHECK` filled in.
-/// Gives the options, and the result, which is checked.
-fn pooled(project: &Project, body: &str) -> (String, Value) {
-    project.git("rm --quiet -r .countersign");
-    let (mut spec, mut code, mut tests) = (String::new(), String::new(), String::new());
-    for n in 1..=15 {
-        let (statement, check) = if n % 3 == 0 {
-            ("b = a * a", format!("not rule_{n}(3)"))
-        } else {
-            ("return a * a", format!("rule_{n}(3) == 9"))
-        };
-        spec += &format!("- AC-{n}: Rule {n} holds.\n");
-        code += &format!("def rule_{n}(a):\n    {statement}\n");
-        tests += &format!("def test_{n}():\n    # AC-{n}\n    {}\n", body.replace("CHECK", &check));
-    }
-    project.write("ACCEPTANCE.md", format!("## Acceptance criteria\n\n{spec}"));
-    project.write(CODE, code);
-    project.write(TESTS, format!("from shop.prices import *\nBUSY = []\n{tests}"));
-    let options = format!("--spec ACCEPTANCE.md --select 'echo >> {}; {PYTEST}'", project.outside("runs").display());
-    let result = strength(project, &options);
-    let expected: Vec<_> = (1..=15).map(|n| if n % 3 == 0 { "weak" } else { "kept" }).collect();
-    assert_eq!(grades(&result), expected);
-    assert_eq!([&result["runs"][0]["mutants"]["killed"], &result["runs"][0]["mutants"]["survived"]], [20, 5]);
-    (options, result)
-}
-
 #[test]
-fn pools_save_runs_and_give_the_grades_that_shards_do() {
+fn a_spec_is_graded_outside_git_and_nothing_is_left_there() {
     let project = python();
-    let (options, result) = pooled(&project, "assert CHECK");
-    let runs = fs::read(project.outside("runs")).unwrap().len();
-    assert!(runs < 1 + 15 + 25, "fewer runs than one for each criterion and mutant");
-    for shard in [1, 2] {
-        project.run_local(&format!("strength {options} --shard {shard}/2 --out ../{shard}.json")).passes();
-    }
-    assert_eq!(strength(&project, &format!("{options} --merge ../1.json ../2.json")), result);
+    project.write("ACCEPTANCE.md", "## Acceptance criteria\n\n- AC-7: Shipping costs 5 below 50.\n");
+    project.edit(TESTS, STRONG, &format!("# AC-7\n    {STRONG}"));
+    project.write("venv/lib/other.py", "def other():\n    return 1\n");
+    [".git", ".countersign"].iter().for_each(|folder| fs::remove_dir_all(project.root.join(folder)).unwrap());
+    let files = || walkdir::WalkDir::new(&project.root).into_iter().count();
+    let before = files();
+    let result = strength(&project, "--spec ACCEPTANCE.md");
+    assert_eq!((grades(&result), files()), (vec!["kept"], before));
+    assert_eq!(result["runs"][0]["mutants"]["unreached"], 2);
 }
 
 #[test]
-fn neighbours_that_fail_in_both_of_a_criterion_s_pools_kill_nothing_for_it() {
-    pooled(&python(), "assert not BUSY; BUSY.append(1); assert CHECK; BUSY.clear()");
+fn progress_shows_on_a_terminal_and_not_in_a_pipe() {
+    let project = python();
+    let mut command = project.local_command("strength --no-cache");
+    command.env("TERM", "xterm").stdin(Stdio::inherit());
+    let mut terminal = rexpect::session::spawn_command(command, Some(120_000)).unwrap();
+    terminal.exp_regex(r"trying mutants [^\r\n]*[1-7]/7").unwrap();
+    terminal.exp_string("1 kept, 1 weak").unwrap();
+    let piped = project.local_command("strength --no-cache").env("TERM", "xterm").output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&piped.stderr), "");
+    assert!(!Outcome::from(piped).passes().says("1 kept, 1 weak").stdout.contains("trying"));
 }

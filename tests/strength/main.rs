@@ -1,4 +1,5 @@
-//! Mutation with real runners. It needs pytest with pytest-cov, Node.js 20.16 or later, and cargo-nextest.
+//! Mutation with real runners. It needs pytest with pytest-cov, Node.js 20.16 or later, vitest, Go with gotestsum,
+//! and cargo-nextest.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test's set-up should fail loudly")]
 
@@ -7,5 +8,7 @@
 mod support;
 
 mod chain;
+mod false_kills;
+mod forking;
 mod grades;
 mod shop;

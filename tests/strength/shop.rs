@@ -5,6 +5,8 @@ use serde_json::Value;
 use crate::support::*;
 
 pub const PYTEST: &str = "pytest -q -p no:cacheprovider --junitxml={report} {tests}";
+pub const NODE: &str =
+    "node --test --test-reporter=junit --test-reporter-destination={report} --test-name-pattern={pattern}";
 pub const CODE: &str = "src/shop/prices.py";
 pub const TESTS: &str = "tests/test_prices.py";
 pub const PLAN: &str = ".countersign/deliveries/prices/plan.md";

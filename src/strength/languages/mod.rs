@@ -6,23 +6,7 @@ use bstr::ByteSlice;
 use serde::Deserialize;
 
 use super::{Error, Result};
-use crate::names::RepoPath;
-
-const NOT_PRODUCT_FOLDERS: [&str; 11] = [
-    "test",
-    "tests",
-    "__tests__",
-    "__mocks__",
-    "testdata",
-    "spec",
-    "e2e",
-    "benches",
-    "examples",
-    "node_modules",
-    "vendor",
-];
-const NOT_PRODUCT_FILES: [&str; 6] = ["test.", "tests.", "test_", "conftest.py", "setup.py", "build.rs"];
-const NOT_PRODUCT_MARKS: [&str; 7] = ["_test.", "_tests.", ".test.", ".spec.", ".config.", ".min.", ".d.ts"];
+use crate::{criteria::FileRole, names::RepoPath};
 
 pub(super) struct Language {
     pub grammar: tree_sitter::Language,
@@ -92,7 +76,7 @@ impl Language {
     /// `None` for a test, and for a file in no known language.
     pub fn of(path: &RepoPath) -> Result<Option<Self>> {
         let javascript = include_str!("javascript.toml");
-        let extension = path.file_name().rsplit_once_str(".").filter(|_| is_product(path));
+        let extension = path.file_name().rsplit_once_str(".").filter(|_| FileRole::of(path) == FileRole::Product);
         let (grammar, rules) = match extension.map(|(_, extension)| extension) {
             Some(b"py") => (tree_sitter_python::LANGUAGE, include_str!("python.toml")),
             Some(b"rs") => (tree_sitter_rust::LANGUAGE, include_str!("rust.toml")),
@@ -108,14 +92,4 @@ impl Language {
         swaps.retain(|token, _| !rules.unswapped.contains(token));
         Ok(Some(Self { grammar: grammar.into(), rules, swaps }))
     }
-}
-
-fn is_product(path: &RepoPath) -> bool {
-    let name = path.file_name();
-    // Below a Java source root, folders are package names, such as `com/example/spec`.
-    let mut folders = path.components().take_while(|folder| *folder != b"java");
-    !folders.any(|folder| NOT_PRODUCT_FOLDERS.iter().any(|known| folder == known.as_bytes()))
-        && !NOT_PRODUCT_FILES.iter().any(|start| name.starts_with_str(start))
-        && !NOT_PRODUCT_MARKS.iter().any(|mark| name.contains_str(mark))
-        && !name.ends_with(b"Test.java")
 }

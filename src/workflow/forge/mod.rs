@@ -22,6 +22,7 @@ use super::{Inspection, Result, Workspace};
 use crate::{
     gate::{Ledger, When},
     names::{GitId, Slug},
+    record::Records,
 };
 
 /// What the caller brings to a policy that names a forge.
@@ -50,9 +51,15 @@ impl Workspace {
         let mut reading = requests::Reading::new(policy, forge, &self.forge, when);
         for (slug, records) in ledger {
             reading.add_to(slug, records, commit_of(slug))?;
-            forge.workflow.iter().try_for_each(|workflow| attested::verify_all(workflow, records))?;
+            self.verify_attestations(records)?;
         }
         Ok(())
+    }
+
+    /// It needs no network.
+    pub(super) fn verify_attestations(&self, records: &mut Records) -> Result<()> {
+        let workflow = self.policy().and_then(|policy| policy.forge.as_ref()?.workflow.as_ref());
+        workflow.map_or(Ok(()), |workflow| attested::verify_all(workflow, records))
     }
 }
 

@@ -1,0 +1,104 @@
+//! One start of pytest that is forked for each run, since starting it costs several times what a few tests do.
+//!
+//! `forking.py` is the other end. Whenever this gives `None`, the command is run in the plain way.
+
+use std::{
+    collections::BTreeSet,
+    fs::{self, File},
+    io::{BufRead, BufReader, ErrorKind, Read, Write},
+    os::{
+        fd::OwnedFd,
+        unix::{net::UnixStream, process::CommandExt},
+    },
+    path::PathBuf,
+    process::{Child, Command},
+    sync::atomic::Ordering,
+    time::{Duration, Instant},
+};
+
+use rustix::process::Pid;
+
+use super::{Select, scratch::Scratch, select::Chosen};
+use crate::runner::{End, Finished, Job, end_group};
+
+/// How often the time limit and the interruption are looked at.
+const GLANCE: Duration = Duration::from_millis(50);
+const MAX_LOG_BYTES: u64 = 1 << 20;
+
+pub(super) struct Forking {
+    pytest: Child,
+    channel: BufReader<UnixStream>,
+    log: PathBuf,
+}
+
+impl Forking {
+    pub fn start(select: &Select, scratch: &Scratch, job: &Job<'_>) -> Option<Self> {
+        let (script, parameters) =
+            select.forking()?.invocation(&BTreeSet::new(), &scratch.report(), &scratch.coverage());
+        let (folder, log) = (scratch.beside("forking"), scratch.beside("forking.log"));
+        fs::create_dir_all(&folder).ok()?;
+        fs::write(folder.join("countersign_forking.py"), include_str!("forking.py")).ok()?;
+        let output = File::options().create(true).append(true).open(&log).ok()?;
+        let (ours, theirs) = UnixStream::pair().ok()?;
+        ours.set_read_timeout(Some(GLANCE)).ok()?;
+        let pytest = Command::new("/bin/sh")
+            .args(["-c", &script, "/bin/sh"])
+            .args(parameters)
+            .current_dir(job.dir)
+            .env_clear()
+            .envs(job.environment.iter().cloned())
+            .env("COUNTERSIGN_FORKING", folder)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(output.try_clone().ok()?)
+            .stderr(output)
+            .process_group(0)
+            .spawn()
+            .ok()?;
+        let mut forking = Self { pytest, channel: BufReader::new(ours), log };
+        forking.listen(job, Instant::now())?.is_ok().then_some(forking)
+    }
+
+    /// Like [`Job::run`]. Nobody reads a mutant's tracebacks, and they are slow to make.
+    pub fn run(&mut self, job: &Job<'_>, tests: &BTreeSet<Chosen>, wants_tracebacks: bool) -> Option<Finished> {
+        let started = Instant::now();
+        fs::write(&self.log, "").ok()?;
+        let options = if wants_tracebacks { None } else { Some("--tb=no") };
+        let request = serde_json::json!([options.as_slice(), Vec::from_iter(tests.iter().map(Chosen::argument))]);
+        self.channel.get_mut().write_all(format!("{request}\n").as_bytes()).ok()?;
+        let group = Pid::from_raw(self.listen(job, started)?.ok().filter(|id| *id > 1)?)?;
+        let heard = self.listen(job, started);
+        let duration = started.elapsed();
+        end_group(group, || true);
+        let end = match heard? {
+            Ok(signal @ ..0) => End::Signalled(signal.saturating_neg()),
+            Ok(code) => End::Exited(code),
+            Err(end) => end,
+        };
+        let mut log = Vec::new();
+        File::open(&self.log).ok()?.take(MAX_LOG_BYTES).read_to_end(&mut log).ok()?;
+        Some(Finished { end, duration, log })
+    }
+
+    /// The next number that it says, or why the wait was given up.
+    fn listen(&mut self, job: &Job<'_>, started: Instant) -> Option<Result<i32, End>> {
+        let mut line = String::new();
+        loop {
+            if job.interrupted.load(Ordering::SeqCst) {
+                return Some(Err(End::Interrupted));
+            }
+            match self.channel.read_line(&mut line).map_err(|error| error.kind()) {
+                Ok(_) => return line.trim().parse().ok().map(Ok),
+                Err(ErrorKind::WouldBlock) if started.elapsed() >= job.time_limit => return Some(Err(End::TimedOut)),
+                Err(ErrorKind::WouldBlock) => {}
+                Err(_) => return None,
+            }
+        }
+    }
+}
+
+impl Drop for Forking {
+    fn drop(&mut self) {
+        end_group(Pid::from_child(&self.pytest), || self.pytest.try_wait().is_ok());
+        self.pytest.wait().ok();
+    }
+}

@@ -1,0 +1,60 @@
+//! Failures that are not the mutant's doing.
+
+use serde_json::Value;
+
+use crate::shop::*;
+
+/// The hollow criterion, if its test fails on the runs whose number, `run`, meets `condition`. The first two are the
+/// whole suite's and the probed one, and then come its two mutants.
+fn failing_when(condition: &str) -> Value {
+    let project = python();
+    let counter = project.outside("runs");
+    let count = format!("print(file=open({counter:?}, 'a'), flush=True); run = len(open({counter:?}).read())");
+    project.edit(TESTS, HOLLOW, &format!("{HOLLOW}\n    {count}\n    assert not ({condition})"));
+    let result = strength(&project, "--jobs 1");
+    assert_eq!(grades(&result)[0], "kept");
+    assert_eq!(result["criteria"][1]["mutants"]["killed"], 0);
+    result["criteria"][1].clone()
+}
+
+#[test]
+fn a_failure_that_does_not_repeat_is_no_kill() {
+    assert_eq!(failing_when("False")["strength"], "weak");
+    let flaky = failing_when("run in (3, 4, 5)");
+    assert_eq!(flaky["strength"], "unproven");
+    assert!(flaky["why"].as_str().unwrap().contains("test_total is flaky"), "{flaky}");
+}
+
+#[test]
+fn tests_that_go_on_failing_without_the_mutant_have_killed_nothing() {
+    assert_eq!(failing_when("run > 2")["strength"], "broken");
+}
+
+/// The grades of 15 criteria that each have code of their own. Each test's body is `body`, with its check for `CHECK`.
+/// Every third check is hollow.
+fn neighbours(body: &str) -> Vec<String> {
+    let project = python();
+    let (mut spec, mut code, mut tests) = (String::new(), String::new(), String::new());
+    for n in 1..=15 {
+        let check = if n % 3 == 0 { format!("[rule_{n}(3)]") } else { format!("rule_{n}(3) == 3") };
+        spec += &format!("- AC-{n}: Rule {n} holds.\n");
+        code += &format!("def rule_{n}(a):\n    return a\n");
+        tests += &format!("def test_{n}():\n    # AC-{n}\n    n = {n}; {}\n", body.replace("CHECK", &check));
+    }
+    project.write("ACCEPTANCE.md", format!("## Acceptance criteria\n\n{spec}"));
+    project.write(CODE, code);
+    project.write(TESTS, format!("from shop.prices import *\nSEEN = []\n{tests}"));
+    grades(&strength(&project, "--spec ACCEPTANCE.md")).into_iter().map(String::from).collect()
+}
+
+#[test]
+fn what_a_neighbour_s_failure_leaves_kills_nothing() {
+    let grades = neighbours("assert not SEEN; SEEN.append(n); assert CHECK; SEEN.clear()");
+    assert_eq!(grades, ["kept", "kept", "weak"].repeat(5));
+}
+
+#[test]
+fn a_test_that_passes_only_beside_its_neighbours_is_broken() {
+    let grades = neighbours("assert SEEN or n != 14; SEEN.append(n); assert CHECK");
+    assert_eq!(grades[12..], ["kept", "broken", "weak"]);
+}
