@@ -47,9 +47,12 @@ pub fn strength_short(id: &Id, grade: Grade) -> Finding {
 }
 
 pub fn strength_regressed(id: &Id, landed: &Landed, now: Option<Grade>) -> Finding {
-    let now = now.map_or("no longer graded".into(), |grade| format!("now {grade}"));
-    let message = format!("{id} was {} when {} landed, and is {now}", landed.strength, landed.delivery);
-    to_brief(Code::StrengthRegressed, id, message)
+    let was = format!("{id} was {} when {} landed", landed.strength, landed.delivery);
+    let Some(now) = now else {
+        let remedy = "Restore it. To remove it, list its spec under `sources:`, or name a deleted spec in spec.md.";
+        return Finding::new(Code::StrengthRegressed, id, format!("{was}, and is no longer graded"), remedy);
+    };
+    to_brief(Code::StrengthRegressed, id, format!("{was}, and is now {now}"))
 }
 
 fn to_brief(code: Code, id: &Id, message: String) -> Finding {
