@@ -185,6 +185,8 @@ pub(super) fn parameters_start(name: &str, has_subtests: bool) -> Option<usize> 
     let starts = [
         identifier.find('[').filter(|_| name.ends_with(']')),
         identifier.find('(').filter(|_| is_call),
+        // Surefire 2 writes a signature in braces.
+        identifier.find('{').filter(|_| name.ends_with('}') || (name.ends_with(']') && name.contains("}["))),
         identifier.find('/').filter(|_| has_subtests && identifier == name),
         identifier.split_once("::case_").filter(|(_, rest)| is_numbered(rest)).map(|(test, _)| test.len()),
         Some(identifier.len()).filter(|&end| name[end..].starts_with(" with data set ")),

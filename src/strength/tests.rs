@@ -117,6 +117,7 @@ fn names_are_spelled_as_runners_take_them() {
     assert_eq!(arguments("{tests}", &[("tests.test_a.Group", "test_b[1.5]")]), ["tests/test_a.py::Group::test_b[1.5]"]);
     assert_eq!(arguments("{tests} {methods}", &[("a.BTest", "adds()")]), ["a.BTest.adds", "a.BTest#adds"]);
     assert_eq!(arguments("{methods}", &[("a.BTest", "adds{int, int}[1]")]), ["a.BTest#adds"]);
+    assert_eq!(TestCase { name: "adds{int, int}[1]".into(), ..TestCase::default() }.test_name(), "adds");
     let cases = [("a", "TestAdd/small"), ("a.test.js", "cart > costs $1 (net)")];
     assert_eq!(arguments("{pattern}", &cases), [r"(?:^| )(?:TestAdd|cart costs \$1 \(net\))$"]);
 }
