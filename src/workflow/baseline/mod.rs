@@ -22,7 +22,6 @@ use crate::{
 pub(super) type Baseline = BTreeMap<Id, Held>;
 
 /// A landed grade, with the tests and mutants that it rests on.
-#[cfg_attr(not(feature = "strength"), expect(dead_code, reason = "only grading needs more than the grade"))]
 pub(super) struct Held {
     landed: Landed,
     pub graded: Graded,
