@@ -55,8 +55,7 @@ fn survey(session: &mut Session<'_, '_>, project: &Project<'_>) -> Result<(Vec<T
             "`Select:` must write a JUnit report: at {report}, or where the plan's `Report:` says".into(),
         ));
     }
-    let task = Task { code: Code::Unmutated, tests: BTreeSet::new() };
-    let mut trial = session.run("running the unmutated tests", &[task], Duration::MAX)?.pop().unwrap_or_default();
+    let mut trial = session.run_suite("running the unmutated tests")?;
     if trial.timed_out || trial.cases.is_empty() {
         let what = if trial.timed_out { "timed out" } else { "reported no tests" };
         return Err(Error(format!("in a scratch copy, `{}` {what}{}", project.select.as_str(), trial.complaint)));

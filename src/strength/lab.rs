@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Error, Project, Result,
-    trial::{Setting, Task, Trial, Worker},
+    trial::{Code, Setting, Task, Trial, Worker},
 };
 use crate::names::Digest;
 
@@ -64,7 +64,7 @@ pub(super) struct Session<'a, 'b> {
     project: &'a Project<'a>,
     /// Each is made by the thread that first needs it.
     workers: Vec<Option<Worker>>,
-    /// How many tasks at once are expected, so that workers get ready while the first task runs.
+    /// How many tasks at once are expected, so that workers get ready together.
     breadth: usize,
     /// Of the project's content, the command and the mutants.
     context: Digest,
@@ -79,12 +79,35 @@ impl<'a, 'b> Session<'a, 'b> {
         let (version, command) = (env!("CARGO_PKG_VERSION"), project.select.as_str());
         let context =
             serde_json::json!([version, project.content(), command, project.reports, Vec::from_iter(sources)]);
-        Self { lab, project, workers: Vec::new(), breadth, context: Digest::of(context.to_string()) }
+        Self { lab, project, workers: Vec::new(), breadth: breadth.max(2), context: Digest::of(context.to_string()) }
     }
 
     /// The pieces of work that are this shard's.
     pub fn share<T>(&self, work: impl IntoIterator<Item = T>) -> Vec<T> {
         work.into_iter().enumerate().filter(|(position, _)| (self.lab.takes)(*position)).map(|(_, it)| it).collect()
+    }
+
+    /// Runs the whole suite, unmutated. With several workers it runs twice at once: tests that share a port or a
+    /// database then fail each other, as they would seem to kill mutants, and all else is left to one worker.
+    pub fn run_suite(&mut self, doing: &str) -> Result<Trial> {
+        let task = Task { code: Code::Unmutated, tests: BTreeSet::new() };
+        let (key, jobs, time_limit) = (self.key(&task), self.lab.jobs, self.lab.time_limit);
+        let mut together = Vec::new();
+        if jobs > 1 && !self.lab.known.0.contains_key(&key) {
+            // With nothing to do, the workers only get ready, so that the two runs start together.
+            self.execute(doing, &[], time_limit)?;
+            together = self.execute(doing, &[(key, &task); 2], time_limit)?;
+            match together.iter().all(|(_, trial)| trial.is_healthy() && trial.failures().is_empty()) {
+                true => self.lab.used.0.extend(together.drain(..)),
+                false => self.lab.jobs = 1,
+            }
+        }
+        let suite = self.run(doing, &[task], time_limit)?.pop().unwrap_or_default();
+        let went_alike = |trial: &Trial| trial.failures() == suite.failures() && trial.cases.len() == suite.cases.len();
+        if together.iter().all(|(_, trial)| went_alike(trial)) {
+            self.lab.jobs = jobs;
+        }
+        Ok(suite)
     }
 
     /// The trials are in the tasks' order.

@@ -185,12 +185,13 @@ impl Trial {
         self.complaint.is_empty() && self.wavered.is_empty()
     }
 
+    pub fn failures(&self) -> BTreeSet<String> {
+        self.cases.iter().filter(|case| has_failed(case)).map(ToString::to_string).collect()
+    }
+
     /// Leaves only the failures that `first` had too.
     fn repeating(mut self, first: &Self) -> Self {
-        let failures = |trial: &Self| -> BTreeSet<String> {
-            trial.cases.iter().filter(|case| has_failed(case)).map(ToString::to_string).collect()
-        };
-        let once = &failures(first) ^ &failures(&self);
+        let once = &first.failures() ^ &self.failures();
         for case in self.cases.iter_mut().filter(|case| once.contains(&case.to_string())) {
             case.outcome = Outcome::Flaky;
             self.wavered.insert(case.to_string());

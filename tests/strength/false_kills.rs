@@ -30,6 +30,19 @@ fn tests_that_go_on_failing_without_the_mutant_have_killed_nothing() {
     assert_eq!(failing_when("run > 2")["strength"], "broken");
 }
 
+#[test]
+fn tests_that_need_one_thing_to_themselves_do_not_kill_each_other() {
+    let project = python();
+    let held = project.outside("held");
+    let hold = format!("import os, time; os.mkdir({held:?}); time.sleep(0.5); os.rmdir({held:?})");
+    project.edit(TESTS, HOLLOW, &format!("{HOLLOW}\n    {hold}"));
+    for jobs in ["--jobs 1", "--jobs 2"] {
+        let result = strength(&project, jobs);
+        assert_eq!(grades(&result), ["kept", "weak"], "{jobs}");
+        assert_eq!(result["criteria"][1]["mutants"]["killed"], 0, "{jobs}");
+    }
+}
+
 /// The grades of 15 criteria that each have code of their own. Each test's body is `body`, with its check for `CHECK`.
 /// Every third check is hollow.
 fn neighbours(body: &str) -> Vec<String> {
