@@ -51,8 +51,8 @@ fn check<T: Claims>(record: &Record<T>, bytes: &[u8]) {
         assert!(VECTORS.contains(plain["payload"].as_str().unwrap()), "a forgery was verified");
     }
     let written = Draft::new(record.claims()).and_then(|draft| draft.seal(None)).expect("what was read can be written");
-    assert_eq!(&written.delivery, record.claims().delivery());
-    assert_eq!(Sealed::read("", plain).unwrap().id, record.id());
+    let plain = Sealed::read("", plain).unwrap();
+    assert_eq!((plain.id, plain.delivery), (record.id(), written.delivery));
 
     let claims = serde_json::to_string(record.claims()).unwrap();
     assert_eq!(serde_json::to_string(&serde_json::from_str::<T>(&claims).unwrap()).unwrap(), claims);
