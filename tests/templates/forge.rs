@@ -23,10 +23,25 @@ pub fn variables<const N: usize>(pairs: [(&str, &str); N]) -> Variables {
 }
 
 /// A developer's clone, on an unsigned branch `feature`, whose remote is the repository `example/shop`.
-#[derive(Clone)]
 pub struct Forge {
     project: Project,
     pub server_url: String,
+    /// Servers keep their copies until the process ends, so the first removes the files, which come to gigabytes.
+    is_first: bool,
+}
+
+impl Clone for Forge {
+    fn clone(&self) -> Self {
+        Self { project: self.project.clone(), server_url: self.server_url.clone(), is_first: false }
+    }
+}
+
+impl Drop for Forge {
+    fn drop(&mut self) {
+        if self.is_first {
+            fs::remove_dir_all(self.outside("")).ok();
+        }
+    }
 }
 
 impl Deref for Forge {
@@ -40,7 +55,7 @@ impl Deref for Forge {
 impl Forge {
     pub fn new() -> Self {
         let ((listener, server_url), project) = (server::listen(), Project::new());
-        let forge = Self { project: project.clone(), server_url };
+        let forge = Self { project: project.clone(), server_url, is_first: true };
         server::serve(listener, move |request| server::git(&project, &request));
         forge.write(".countersign/config.toml", "exempt_paths = [\"docs/**\"]\n");
         // The tests fail if they can see a secret.
