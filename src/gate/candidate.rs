@@ -50,15 +50,10 @@ impl Candidate {
         if changes(paths::config()) {
             findings.extend(config(Side::Head)?.err().map(|fault| *fault));
         }
-        let config = match config(Side::Base)? {
-            Ok(config) => config,
-            Err(_) if only_mends_config(&branch) => config(Side::Head)?.unwrap_or_default(),
-            Err(fault) => {
-                let remedy = "Mend it in a delivery that changes nothing else, and land that first.".into();
-                findings.push(Finding { remedy, ..*fault });
-                None
-            }
-        };
+        let config = config(Side::Base)?.unwrap_or_else(|fault| {
+            findings.push(wording::base_config_unreadable(*fault));
+            None
+        });
         let mut candidate = Self {
             config: config.map(|document| document.content).unwrap_or_default(),
             base_contract: contract(Side::Base)?,
@@ -155,12 +150,6 @@ impl Candidate {
         }
         Ok(())
     }
-}
-
-/// Such a branch may be judged under its own settings, since nothing else merges under them.
-fn only_mends_config(branch: &Branch) -> bool {
-    let is_mending = |path| matches!(Place::of(path), Place::Config | Place::Spec(_) | Place::Plan(_));
-    branch.change.get(&paths::config()).is_some() && branch.change.paths().all(is_mending)
 }
 
 fn is_closed(slug: &Slug, files: &dyn Files) -> Result<bool, Unreadable> {

@@ -90,3 +90,8 @@ pub fn merge_altered(first: &RepoPath, units: &[impl Display]) -> Finding {
 fn first(paths: &[&RepoPath]) -> String {
     paths.first().map(ToString::to_string).unwrap_or_default()
 }
+
+pub fn base_config_unreadable(fault: Finding) -> Finding {
+    let remedy = "Have it mended on the base itself: no branch may choose the settings that it is judged under.";
+    Finding { remedy: remedy.into(), ..fault }
+}

@@ -3,20 +3,23 @@
 use crate::support::*;
 
 #[test]
-fn settings_that_broke_on_the_base_can_be_mended_and_nothing_rides_along() {
-    let project = Project::new();
-    project.commit_file(CONFIG_PATH, "trust = requierd\n");
-    project.git("switch --quiet --create mend");
-    project.write(CONFIG_PATH, "trust = \"required\"\n");
-    project.draft_chore("mend", "[.countersign/config.toml, src/**]");
-    project.merge_check().blocks("approval-missing");
-    project.agree("mend");
-    project.accept_chore("mend");
+fn a_branch_cannot_replace_settings_that_broke_on_the_base() {
+    let relaxing = |base: &str| {
+        let project = Project::new();
+        project.commit_file(CONFIG_PATH, base);
+        project.git("switch --quiet --create relax");
+        project.write(CONFIG_PATH, "schema = 1\n");
+        project.draft_chore("relax", "[.countersign/config.toml]");
+        project
+    };
+    let project = relaxing("trust = \"required\"\n");
+    project.agree("relax");
+    project.accept_chore("relax");
     project.merge_check().passes();
-    project.run_local("merge-check --base main").blocks("policy-required");
 
-    project.commit_file("src/rider.py", "");
-    project.merge_check().blocks("document-invalid").says("on the base").says("changes nothing else");
+    let project = relaxing("trust = \"required\"\nunknown = 1\n");
+    project.merge_check().blocks("document-invalid").says("on the base itself");
+    project.run_local("merge-check --base main").blocks("document-invalid");
 }
 
 #[test]
