@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::SerializeDisplay;
 
-use super::{Finding, Pointed, Rejected};
+use super::{Code, Finding, Pointed, Rejected};
 use crate::{
     criteria::Standing,
     names::{Digest, Id, Identity, Phase, Slug, Timestamp},
@@ -207,5 +207,22 @@ impl Step {
     /// Its faults, or if it has none, the record that it lacks.
     pub fn findings(&self) -> &[Finding] {
         if self.faults.is_empty() { self.lacking.as_slice() } else { &self.faults }
+    }
+}
+
+impl Code {
+    /// Whether it says only that a record is yet to be made for today's content, which any earlier fault explains.
+    pub fn is_absence(self) -> bool {
+        use Code::*;
+        matches!(
+            self,
+            ApprovalMissing
+                | ApprovalStale
+                | EvidenceMissing
+                | EvidenceStale
+                | ReviewMissing
+                | ReviewStale
+                | ReceiptMissing
+        )
     }
 }

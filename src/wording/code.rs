@@ -100,20 +100,3 @@ pub enum Code {
     AdapterOverstepped,
     BudgetSpent,
 }
-
-impl Code {
-    /// Whether it says only that a record is yet to be made for today's content, which any earlier fault explains.
-    pub fn is_absence(self) -> bool {
-        use Code::*;
-        matches!(
-            self,
-            ApprovalMissing
-                | ApprovalStale
-                | EvidenceMissing
-                | EvidenceStale
-                | ReviewMissing
-                | ReviewStale
-                | ReceiptMissing
-        )
-    }
-}
