@@ -20,6 +20,8 @@ const LONG_SEARCH: usize = 200;
 
 /// Counting every file that the folder ever held. A few small trees can name millions.
 const MAX_FILES_PER_FOLDER: usize = 200_000;
+/// More than any delivery's name or record's has, so cutting a name to this changes only how junk is reported.
+const KEPT_NAME_BYTES: usize = 128;
 
 /// Each method returns only the files that no earlier call returned.
 pub struct Reader {
@@ -28,8 +30,8 @@ pub struct Reader {
     wanted: Folder,
     /// The points back to which history has been read. `None` is the beginning.
     horizons: HashSet<Option<GitId>>,
-    /// Whether history has turned up a file that the tips do not have.
-    has_lost_files: bool,
+    /// Whether history has turned up a file that the tips do not have, or could not be read.
+    may_have_lost_files: bool,
 }
 
 /// A file in a delivery's folder, or junk on the way to it, not yet read.
@@ -66,7 +68,13 @@ impl Reader {
                 at.deliveries.push(delivery.clone());
             }
         }
-        Self { objects: objects.clone(), tips: tips.all(), wanted, horizons: HashSet::new(), has_lost_files: false }
+        Self {
+            objects: objects.clone(),
+            tips: tips.all(),
+            wanted,
+            horizons: HashSet::new(),
+            may_have_lost_files: false,
+        }
     }
 
     /// The files at the tips.
@@ -113,13 +121,15 @@ impl Reader {
             return Ok(Vec::new());
         }
         let note = Note::about(&self.wanted.deliveries, notes);
-        let searched: Vec<Commit> = note.tips().filter_map(|tip| self.objects.commit(tip).ok()).collect();
+        let is_in_ledger =
+            |id: &GitId| self.tips.iter().any(|tip| self.objects.is_ancestor(*id, *tip).unwrap_or(false));
+        let searched: Vec<Commit> = note.tips().filter(is_in_ledger).flat_map(|tip| self.objects.commit(tip)).collect();
         let ids: Vec<GitId> = searched.iter().map(|commit| commit.id).collect();
         let mut commits = self.objects.divergence(&self.tips, &ids)?.ours;
         let is_long = commits.len() >= LONG_SEARCH;
         commits.extend(searched);
         let found = self.visit_commits(&commits)?;
-        if is_long && !self.has_lost_files {
+        if is_long && !self.may_have_lost_files {
             note.write(&self.tips);
         }
         Ok(found)
@@ -131,9 +141,9 @@ impl Reader {
 
     fn visit_commits(&mut self, newest_first: &[Commit]) -> git::Result<Vec<File>> {
         // Oldest first, the order in which a pack's deltas tend to build on each other.
-        let found = self.visit(newest_first.iter().rev().map(|commit| commit.tree).collect())?;
-        self.has_lost_files |= !found.is_empty();
-        Ok(found)
+        let found = self.visit(newest_first.iter().rev().map(|commit| commit.tree).collect());
+        self.may_have_lost_files |= !found.as_ref().is_ok_and(Vec::is_empty);
+        found
     }
 
     /// Goes down a level at a time, through every version of each wanted folder that has not been seen.
@@ -184,6 +194,7 @@ impl Folder {
         for version in versions {
             let tree = objects.tree(*version)?;
             for (name, item) in tree.unlike(&previous) {
+                let name = name.get(..KEPT_NAME_BYTES).unwrap_or(name);
                 let matters = match leads_to_records(depth, name, item) {
                     true => self.below.contains_key(name),
                     false => self.is_new(name, item)?,

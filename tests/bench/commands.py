@@ -141,7 +141,7 @@ def commands(chain: Chain) -> dict[str, Command]:
 
 def migration(chain: Chain) -> dict[str, Command]:
     """On the peer's fixture of the same size, if `compare.py` has built it."""
-    repo = chain.out.with_name(f"atipspec-{chain.out.name}") / "repo"
+    repo = chain.out.with_name(f"atipspec-{chain.out.name}") / "open"
     return {"migrate": Command(repo, [str(chain.tool), "migrate"])} if repo.exists() else {}
 
 

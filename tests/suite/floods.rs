@@ -161,6 +161,17 @@ fn a_huge_tree_above_the_records() {
 }
 
 #[test]
+fn very_long_names() {
+    let flood = |project: &Project| {
+        let blob = project.write_object("blob", "junk");
+        project.append_entries("", &entries("100644", names(500).map(|name| name + &"z".repeat(4000)), &blob));
+    };
+    hides_nothing(flood);
+    let verdict = Project::accepted().after(flood).run(&format!("{MERGE_CHECK} --format json")).passes().all();
+    assert!(verdict.contains(&"z".repeat(100)) && !verdict.contains(&"z".repeat(200)));
+}
+
+#[test]
 fn a_flood_past_a_limit_is_no_verdict() {
     let too_many = |project: &Project| {
         let count = limit("Files that a delivery's folder has ever held");

@@ -89,6 +89,18 @@ fn a_record_that_is_deleted_after_a_search_was_noted_is_still_found() {
 }
 
 #[test]
+fn a_note_brings_in_no_records_from_outside_the_ledger() {
+    let project = accepted_in_an_old_ledger();
+    project.commit_file("src/reset.py", "edited");
+    project.merge_check().blocks("approval-stale");
+    project.git("reset --quiet --hard HEAD~");
+    project.merge_check().passes();
+    project.forget("acceptance");
+    assert_eq!(notes(&project).len(), 1);
+    project.merge_check().blocks("approval-missing");
+}
+
+#[test]
 fn a_false_note_cannot_hide_a_withdrawal() {
     let project = accepted_in_an_old_ledger();
     project.commit_file("src/reset.py", "edited");
