@@ -102,10 +102,6 @@ fn own_account(site: &Site, client: &Client) -> Result<AccountId, HttpError> {
 fn body(markdown: &str) -> String {
     let mut body = format!("{TAG}\n");
     for line in markdown.trim_end().replace("\r\n", "\n").split(['\n', '\r']) {
-        if body.len() + line.len() + line.matches('@').count() > MOST_BYTES {
-            body.insert_str(TAG.len(), "\n**This report is cut short.** `countersign merge-check` prints all of it.\n");
-            break;
-        }
         body.push('\n');
         body.extend(line.trim_start().starts_with('/').then_some(WORD_JOINER));
         let mut is_in_word = false;
@@ -114,6 +110,10 @@ fn body(markdown: &str) -> String {
             body.extend((c == '@' && !is_in_word).then_some(WORD_JOINER));
             is_in_word = c.is_ascii_alphanumeric() || (c == '\\' && is_in_word);
         }
+    }
+    if body.len() > MOST_BYTES {
+        body.insert_str(TAG.len(), "\n**This report is cut short.** `countersign merge-check` prints all of it.\n");
+        body.truncate(body.bytes().take(MOST_BYTES + 1).rposition(|byte| byte == b'\n').unwrap_or(TAG.len()));
     }
     body
 }

@@ -1,8 +1,5 @@
 use std::collections::VecDeque;
 
-/// Room for the line that says how much was left out.
-const NOTICE_BYTES: usize = 100;
-
 /// The start and the end of a command's output.
 pub(super) struct Log {
     head: Vec<u8>,
@@ -13,7 +10,7 @@ pub(super) struct Log {
 
 impl Log {
     pub fn new(max_bytes: usize) -> Self {
-        Self { head: Vec::new(), tail: VecDeque::new(), half: max_bytes.saturating_sub(NOTICE_BYTES) / 2, left_out: 0 }
+        Self { head: Vec::new(), tail: VecDeque::new(), half: max_bytes / 2, left_out: 0 }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {

@@ -110,7 +110,7 @@ fn a_process_that_left_the_group_cannot_hold_up_the_result() {
 #[test]
 fn a_long_log_keeps_its_head_and_tail() {
     let log = |text: &str| {
-        let mut log = Log::new(108);
+        let mut log = Log::new(8);
         text.as_bytes().chunks(3).for_each(|chunk| log.push(chunk));
         String::from_utf8(log.into_bytes()).unwrap()
     };

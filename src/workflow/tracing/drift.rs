@@ -89,7 +89,7 @@ impl Inspection<'_> {
             let lists_paths = [&b".spec.md"[..], b".json"].iter().any(|end| path.as_bytes().ends_with(end));
             let max_bytes = if lists_paths && places.matches(&path) { MAX_DOCUMENT_BYTES } else { 0 };
             match self.trees.read(Side::Head, &path, max_bytes)? {
-                Node::Folder if path.components().count() < MAX_DEPTH => {
+                Node::Folder if path.components().count() <= MAX_DEPTH => {
                     pending.extend(self.trees.list(Side::Head, &path)?)
                 }
                 Node::File(bytes) | Node::Executable(bytes) if max_bytes > 0 => {
