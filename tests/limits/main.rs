@@ -6,6 +6,12 @@
 #[path = "../suite/support/mod.rs"]
 mod support;
 
+#[cfg(feature = "provider")]
+#[allow(dead_code, reason = "the main suite uses the rest")]
+#[path = "../../src/http/server.rs"]
+mod server;
+mod waiting;
+
 use support::*;
 
 const TOO_LARGE: &str = "larger than the limit";
@@ -134,6 +140,37 @@ const LIMITS: &[Limit] = &[
         at_edge: (0, "cut short"),
         past_edge: (0, "over the limit"),
     },
+    Limit {
+        name: "All diffs in the dossier",
+        attempt: |project, size| {
+            let report = project.run("report password-reset --format json").passes().json();
+            let diffs = ["spec_diffs", "plan_diffs", "files"].iter().flat_map(|part| report[part].as_array().unwrap());
+            let lines = diffs.flat_map(|diff| diff["diff"].as_str().unwrap().lines());
+            // A line's sign is not part of its text.
+            let taken: usize = lines.map(|it| it.len() - usize::from(!it.starts_with("@@")) + BYTES_PER_LINE).sum();
+            // None of these is at the limit for one diff.
+            let (left, count) = (size - taken, 2 * size / stated_limit("One diff in the dossier"));
+            for number in 0..count {
+                project.write(&format!("src/z{number:03}"), file_with_diff_of((left + number) / count));
+            }
+            project.commit("Write");
+            project.run_capped("report password-reset")
+        },
+        at_edge: (0, "aaaa"),
+        past_edge: (0, "Lines left out: 1."),
+    },
+    Limit {
+        name: "An adapter's program on the base",
+        attempt: |project, size| {
+            let answer = r#"{"protocol": 1, "name": "large", "build": true, "review": true, "isolated_review": true}"#;
+            project.git("switch --quiet main");
+            project.write(CONFIG_PATH, "adapter = 'sh adapter.sh'\n");
+            project.commit_file("adapter.sh", padded(&format!("echo '{answer}'; exit\n"), size));
+            project.run_capped("adapter")
+        },
+        at_edge: (0, "large"),
+        past_edge: (1, "adapter-failed"),
+    },
     #[cfg(feature = "strength")]
     Limit {
         name: "A source file to mutate",
@@ -169,5 +206,11 @@ fn mutate(project: &Project, options: &str) -> Outcome {
 
 #[test]
 fn each_holds_at_its_edge() {
-    Limit::all_hold(LIMITS);
+    // The waits take little CPU, so they all go on at once, beside the rest.
+    std::thread::scope(|scope| {
+        for wait in waiting::WAITS {
+            scope.spawn(wait);
+        }
+        Limit::all_hold(LIMITS);
+    });
 }

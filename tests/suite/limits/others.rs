@@ -59,6 +59,38 @@ const LIMITS: &[Limit] = &[
         past_edge: (1, "1 not-run"),
     },
     Limit {
+        name: "Suites around a test in a source file",
+        attempt: |project, depth| {
+            let classes = repeated(depth, |level| format!("{}class Test{level}:\n", " ".repeat(level)));
+            let test = format!("{}def test_deep(self): pass  # AC-1\n", " ".repeat(depth));
+            project.write("tests/test_deep.py", classes + &test);
+            let suites = repeated(depth, |level| format!(".Test{level}"));
+            trace(project, "AC-1", &format!("classname='tests.test_deep{suites}' name='test_deep'"))
+        },
+        at_edge: (0, "1/1 passing"),
+        past_edge: (1, "1 not-run"),
+    },
+    Limit {
+        name: "Folders that `drift` descends for specs",
+        attempt: |project, depth| {
+            let spec = "---\nid: SPEC-1\ntitle: Fix\ncovers: [fix.py]\ncriteria: [{id: C1, text: It works}]\n---\n";
+            project.write(&format!("specs/{}fix.spec.md", "a/".repeat(depth - 1)), spec);
+            project.commit_file("fix.py", "");
+            project.run_capped("drift --base main --code fix.py")
+        },
+        at_edge: (0, "fix.spec.md"),
+        past_edge: (0, "no delivery or spec covers it"),
+    },
+    Limit {
+        name: "One diff in the dossier",
+        attempt: |project, size| {
+            project.commit_file("src/large", file_with_diff_of(size));
+            project.run_capped("report password-reset")
+        },
+        at_edge: (0, "aaaa"),
+        past_edge: (0, "Lines left out: 1."),
+    },
+    Limit {
         name: "Parts of an id that a test's name cites",
         attempt: |project, count| {
             let id = format!("AC-{}1", "XY-".repeat(count - 2));

@@ -32,13 +32,24 @@ impl Limit {
 
 #[track_caller]
 pub fn holds(name: &str, at_edge: Ending, past_edge: Ending, attempt: impl Fn(usize) -> Outcome) {
-    let edge = stated_limits().find(|(row, _)| *row == name).unwrap_or_else(|| panic!("no row is {name:?}")).1;
+    let edge = stated_limit(name);
     for (size, (code, text)) in [(edge, at_edge), (edge + 1, past_edge)] {
         let Outcome { code: actual, stdout, stderr } = attempt(size);
         let said = stdout + &stderr;
         assert!(actual == Some(code) && said.contains(text), "{name}, at {size}: exit {actual:?}\n{said:.2000}");
         assert!(size > edge || !said.contains(past_edge.1), "{name} is refused at {size}:\n{said:.2000}");
     }
+}
+
+/// For a limit that drops what is past it. `kept` offers the program so many, and counts those that it keeps.
+#[track_caller]
+pub fn keeps_at_most(name: &str, kept: impl Fn(usize) -> usize) {
+    let edge = stated_limit(name);
+    assert_eq!([kept(edge), kept(edge + 1)], [edge; 2], "{name}");
+}
+
+pub fn stated_limit(name: &str) -> usize {
+    stated_limits().find(|(row, _)| *row == name).unwrap_or_else(|| panic!("no row is {name:?}")).1
 }
 
 /// Each row's name and figure.
@@ -55,6 +66,14 @@ pub fn stated_limits() -> impl Iterator<Item = (&'static str, usize)> {
 /// `text`, filled up to `size` bytes with spaces.
 pub fn padded(text: &str, size: usize) -> String {
     text.to_owned() + &" ".repeat(size - text.len())
+}
+
+/// What a line of a diff counts beyond its text.
+pub const BYTES_PER_LINE: usize = 32;
+
+/// A new file of one line, whose diff counts as `size` bytes.
+pub fn file_with_diff_of(size: usize) -> String {
+    "a".repeat(size - "@@ -0,0 +1,1 @@".len() - 2 * BYTES_PER_LINE) + "\n"
 }
 
 impl Project {
