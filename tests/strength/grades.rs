@@ -189,7 +189,7 @@ fn a_foreign_spec_is_graded_by_the_tests_that_cite_it_and_an_unchanged_rerun_run
     );
     project.edit(TESTS, STRONG, &format!("# AC-7\n    {STRONG}"));
     let counter = project.outside("runs");
-    let options = format!("--spec ACCEPTANCE.md --select 'echo >> {}; {PYTEST}'", counter.display());
+    let options = format!("--spec ACCEPTANCE.md --jobs 1 --select 'echo >> {}; {PYTEST}'", counter.display());
     let runs = |counter: &Path| fs::read(counter).unwrap().len();
     let first = strength(&project, &options);
     assert_eq!((grades(&first), runs(&counter)), (vec!["kept", "unproven"], 13));
@@ -225,7 +225,7 @@ fn the_cache_is_not_used_under_other_variables_or_limits() {
     assert_eq!(grades(&strength(&project, "--jobs 2"))[1], "kept");
     let once = fs::read(&counter).unwrap().len();
     strength(&project, "--jobs 1");
-    assert_eq!(fs::read(&counter).unwrap().len(), 2 * once);
+    assert_eq!(fs::read(&counter).unwrap().len(), 2 * once - 1, "one worker runs the whole suite once, and two twice");
     let lax = project.local_command("strength --format json --jobs 1").env("LAX", "1").output().unwrap();
     assert_eq!(grades(&Outcome::from(lax).passes().json())[1], "weak");
 }
