@@ -10,7 +10,7 @@ use crate::{
     documents::{Place, Plan, Spec, paths},
     gate::{self, Delivery, Files, Ledger, Side},
     ledger::Reader,
-    names::{GitId, Id, RepoPath, Role, Slug},
+    names::{Digest, GitId, Id, RepoPath, Role, Slug},
     record::{Evidence, Record, Records},
     workflow::{Error, Inspection, Result},
 };
@@ -22,6 +22,16 @@ pub(super) struct Arrival {
     pub plan: Plan,
     /// Its attested run, if that has grades.
     pub run: Option<Record<Evidence>>,
+    span: Span,
+}
+
+/// Where a delivery lies in the base's history, as trees.
+#[derive(Clone, Copy)]
+struct Span {
+    before: GitId,
+    /// Of the commit that added its spec, and of the last before the next delivery's. They differ if it landed commit
+    /// by commit.
+    ends: [GitId; 2],
 }
 
 /// What is at stake, and whose last graded delivery is still to be found.
@@ -57,6 +67,7 @@ impl Inspection<'_> {
         let (mut arrivals, mut landed_trees) = (Vec::new(), HashSet::new());
         let (mut touched, mut created) = (BTreeSet::new(), BTreeSet::new());
         let mut commit = objects.commit(self.tips.base)?;
+        let mut last = commit.tree;
         while matches!(stake, Stake::Everything) || !(sought.requirements.is_empty() && sought.paths.is_empty()) {
             let has_deliveries = self.trees.find(commit.tree, &RepoPath::new(paths::DELIVERIES))?.is_some();
             let Some(parent) = commit.parents.first().filter(|_| has_deliveries) else { break };
@@ -65,10 +76,10 @@ impl Inspection<'_> {
             for merged in commit.parents.iter().skip(1) {
                 landed_trees.insert(objects.commit(*merged)?.tree);
             }
-            let mut arrived = Vec::new();
+            let (mut arrived, span) = (Vec::new(), Span { before: parent.tree, ends: [commit.tree, last] });
             for difference in objects.diff(parent.tree, commit.tree)? {
                 if let (Place::Spec(slug), None) = (Place::of(&difference.path), difference.old) {
-                    arrived.extend(self.arrival(slug, &landed_trees)?);
+                    arrived.extend(self.arrival(slug, span, &landed_trees)?);
                 } else if let Some(&path) = sought.paths.get(&difference.path) {
                     touched.insert(path);
                     created.extend(difference.old.is_none().then_some(path));
@@ -79,6 +90,7 @@ impl Inspection<'_> {
                 arrived.iter().for_each(|arrival| sought.settle(arrival, &touched));
                 sought.paths.retain(|path| !created.contains(path));
                 touched.clear();
+                last = parent.tree;
             }
             arrivals.extend(arrived);
             commit = parent;
@@ -87,19 +99,19 @@ impl Inspection<'_> {
         Ok(arrivals)
     }
 
-    fn arrival(&self, slug: Slug, landed_trees: &HashSet<GitId>) -> Result<Option<Arrival>> {
+    fn arrival(&self, slug: Slug, span: Span, landed_trees: &HashSet<GitId>) -> Result<Option<Arrival>> {
         let spec = Spec::parse(&self.text(Side::Base, &paths::spec(&slug))?);
         let (Ok(spec), Ok(plan)) = (spec, Plan::parse(&self.text(Side::Base, &paths::plan(&slug))?)) else {
             return Ok(None);
         };
-        let mut arrival = Arrival { slug, spec, plan, run: None };
+        let mut arrival = Arrival { slug, spec, plan, run: None, span };
         if arrival.plan.select.is_some() {
             self.find_runs(vec![&mut arrival], landed_trees, |reader| Ok(reader.present()?))?;
         }
         Ok(Some(arrival))
     }
 
-    /// Where the ledger's tips have no run of a tree that landed, its whole history is read, and the latest will do.
+    /// Where the ledger's tips have no run of a tree that landed, its whole history is read.
     fn recover_runs(&self, arrivals: &mut [Arrival], landed_trees: &HashSet<GitId>) -> Result<()> {
         let lacks_one = |arrival: &&mut Arrival| {
             arrival.plan.select.is_some()
@@ -121,17 +133,33 @@ impl Inspection<'_> {
         let mut reader = Reader::new(self.workspace.repo.objects(), &self.ledger_tips, ledger.keys());
         self.workspace.read_folders(&mut ledger)?;
         self.workspace.file_away(read(&mut reader)?, &mut ledger)?;
-        let rank = |run: &&Record<Evidence>| {
-            let started = run.claims().commands.first().map(|command| command.started_at);
-            (landed_trees.contains(&run.claims().tree), started, run.id())
-        };
-        for Arrival { slug, run, .. } in arrivals {
-            let Some(records) = ledger.get_mut(slug) else { continue };
-            records.evidence.retain(|run| run.claims().delivery == *slug && run.claims().strength.is_some());
+        for arrival in arrivals {
+            let Some(records) = ledger.get_mut(&arrival.slug) else { continue };
+            records.evidence.retain(|run| run.claims().delivery == arrival.slug && run.claims().strength.is_some());
             self.workspace.verify_attestations(records)?;
-            *run = records.evidence.iter().filter(|run| self.is_attested(run, records)).max_by_key(rank).cloned();
+            let runs: Vec<_> = records.evidence.iter().filter(|run| self.is_attested(run, records)).collect();
+            // On a base that had moved, no run is of the tree that landed, and the latest may be of a commit that did not.
+            let is_in_doubt = runs.len() > 1 && runs.iter().all(|run| !landed_trees.contains(&run.claims().tree));
+            let changes = if is_in_doubt { self.landed_changes(arrival)? } else { Vec::new() };
+            let rank = |run: &&Record<Evidence>| {
+                let Evidence { tree, change, commands, .. } = run.claims();
+                let started = commands.first().map(|command| command.started_at);
+                (landed_trees.contains(tree), changes.contains(change), started, run.id())
+            };
+            arrival.run = runs.into_iter().max_by_key(rank).cloned();
         }
         Ok(())
+    }
+
+    /// The digest of the delivery's change, for each end that it may have.
+    fn landed_changes(&self, Arrival { plan, span, .. }: &Arrival) -> Result<Vec<Digest>> {
+        let objects = self.trees.objects();
+        let digest = |end| {
+            let mut differences = objects.diff(span.before, end)?;
+            differences.retain(|it| plan.scope.matches(&it.path) && !gate::is_document(&it.path));
+            Ok(objects.change(&differences)?.digest())
+        };
+        BTreeSet::from(span.ends).into_iter().map(digest).collect()
     }
 
     /// As of the run, so that retiring a key or a workflow erases no baseline. Revoking one does.
