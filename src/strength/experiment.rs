@@ -17,6 +17,7 @@ use super::{
     Error, Lab, Project, Promise, Result,
     grade::{self, Examined, Fate},
     lab::Session,
+    namesakes,
     select::Chosen,
     trial::{Code, Spot, Task},
 };
@@ -39,6 +40,7 @@ impl Lab<'_> {
             let (cases, usual_time) = survey(&mut session, project)?;
             let index = TestIndex::new(&cases);
             criteria = promises.iter().map(|promise| bind(project, &index, promise)).collect();
+            namesakes::set_aside(project, &cases, &mut criteria)?;
             observe(&mut session, project, &mut criteria)?;
             criteria.iter_mut().for_each(|criterion| pick(project, criterion, rule.cap));
             let limit = usual_time.saturating_mul(SLOWDOWN).saturating_add(SLACK);
@@ -94,7 +96,7 @@ fn observe(session: &mut Session<'_, '_>, project: &Project<'_>, criteria: &mut 
     let mut open: Vec<_> = criteria.iter_mut().filter(|it| has_mutants && it.verdict.is_none()).collect();
     let trials = session.run("finding the lines that the tests run", &alone(Code::Observed, &open), Duration::MAX)?;
     for (criterion, trial) in open.iter_mut().zip(trials) {
-        if criterion.fate(&trial) == Fate::Survived {
+        if criterion.has_passed(&trial) {
             (criterion.reached, criterion.covered) = (trial.reached, trial.covered);
         } else {
             let why = "its tests are flaky, or fail once the code is probed; if so, have `Select:` write {coverage}";
@@ -127,29 +129,40 @@ fn try_alone(session: &mut Session<'_, '_>, criteria: Vec<&mut Examined<'_>>, if
     let trials = session.run("running tests alone", &alone(Code::Unmutated, &criteria), Duration::MAX)?;
     for (criterion, trial) in criteria.into_iter().zip(trials) {
         let (grade, why) = match criterion.fate(&trial) {
-            Fate::Survived => continue,
+            _ if criterion.has_passed(&trial) => continue,
             Fate::Killed => (Grade::Broken, if_they_fail),
             Fate::Timeout => (Grade::Broken, "its tests time out when they run alone"),
-            Fate::Unviable => (Grade::Unproven, "`Select:` did not run its tests when it was given their names"),
+            Fate::Survived | Fate::Unviable => {
+                (Grade::Unproven, "`Select:` did not run its tests when it was given their names")
+            }
         };
         criterion.settle(grade, why);
     }
     Ok(())
 }
 
-/// Those of its landed grade come first. Fingerprints are hashes, so the rest is an even sample that stays the same.
+/// Those of its landed grade come first, reached or not: else deleting a test would take its mutants away with it.
+/// Fingerprints are hashes, so the rest is an even sample that stays the same.
 fn pick(project: &Project<'_>, criterion: &mut Examined<'_>, cap: u32) {
     let Promise { tried, is_guarded, .. } = criterion.promise;
-    let ranked = criterion.reached.iter().filter_map(|&(file, at)| {
+    let mut landed = BTreeSet::new();
+    for (file, source) in project.sources.iter().enumerate() {
+        let Some(tried) = tried.get(&source.path).map(BTreeSet::from_iter) else { continue };
+        let remaining = source.mutants.iter().enumerate().filter(|(_, mutant)| tried.contains(&mutant.fingerprint));
+        landed.extend(remaining.map(|(at, _)| (file, at)));
+    }
+    let ranked = criterion.reached.union(&landed).filter_map(|spot @ &(file, at)| {
         let source = project.sources.get(file)?;
         let mutant = source.mutants.get(at)?;
-        let is_new = !tried.get(&source.path).is_some_and(|tried| tried.contains(&mutant.fingerprint));
-        (mutant.is_own || !is_new).then_some((is_new, mutant.fingerprint, (file, at)))
+        let is_new = !landed.contains(spot);
+        // Renaming a function changes all its fingerprints, and none of its body's lines.
+        let stands_in = landed.is_empty() && tried.contains_key(&source.path);
+        (mutant.is_own || !is_new || stands_in).then_some((is_new, mutant.fingerprint, *spot))
     });
     let mut ranked: Vec<_> = ranked.collect();
     ranked.sort_unstable();
     // New code is not another delivery's to answer for, unless it has replaced all of the old.
-    if *is_guarded && ranked.first().is_some_and(|(is_new, ..)| !is_new) {
+    if *is_guarded && !landed.is_empty() {
         ranked.retain(|(is_new, ..)| !is_new);
     }
     criterion.picked = ranked.into_iter().take(cap as usize).map(|(.., spot)| spot).collect();
@@ -159,7 +172,7 @@ fn pick(project: &Project<'_>, criterion: &mut Examined<'_>, cap: u32) {
 type Meeting = (Spot, Vec<usize>);
 
 fn attack(session: &mut Session<'_, '_>, criteria: &mut [Examined<'_>], limit: Duration) -> Result<()> {
-    let picked = criteria.iter().flat_map(|criterion| &criterion.picked);
+    let picked = criteria.iter().flat_map(|criterion| criterion.picked.intersection(&criterion.reached));
     let mut reaching: BTreeMap<Spot, Vec<usize>> = picked.map(|spot| (*spot, Vec::new())).collect();
     for (position, criterion) in criteria.iter().enumerate() {
         for spot in &criterion.reached {
@@ -189,7 +202,7 @@ fn past_the_cap(
     let together: Vec<Task> = meetings.iter().map(|(spot, positions)| task(criteria, *spot, positions)).collect();
     for ((spot, positions), trial) in meetings.iter_mut().zip(session.run(TRYING, &together, limit)?) {
         positions.retain(|&position| {
-            let has_passed = criteria[position].fate(&trial) == Fate::Survived;
+            let has_passed = criteria[position].has_passed(&trial);
             criteria[position].fates.extend(has_passed.then_some((*spot, Fate::Survived)));
             !has_passed
         });

@@ -2,7 +2,8 @@
 
 It stops pytest before the first conftest.py is read, and forks there for each run. So every run is a process of its
 own, which imports the project afresh. Its standard input is a socket. On that it says that it is ready, and then
-answers each line, a JSON pair of options and tests, with the run's process id and later with its exit code.
+answers each line, a JSON pair of whether to make tracebacks and which tests to run, with the run's process id and
+later with its exit code.
 """
 
 from __future__ import annotations
@@ -25,14 +26,16 @@ SERVES = os.environ.pop("COUNTERSIGN_FORKING", None) is not None
 # What pytest imports only once a run is under way.
 LATE_IMPORTS = ("pdb", "faulthandler", "readline", "unittest", "xml.etree.ElementTree")
 exit_code: int | None = None
+wants_tracebacks = True
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Generator[None, None, None]:
+    global wants_tracebacks
     if SERVES:
-        options, tests = serve()
+        wants_tracebacks, tests = serve()
         atexit.register(leave)
-        args[:0] = options + tests
+        args[:0] = tests
         early_config.known_args_namespace.file_or_dir[:0] = tests
     yield
 
@@ -45,6 +48,12 @@ def pytest_cmdline_main() -> Generator[None, Any, None]:
         exit_code = int(outcome.get_result())
 
 
+def pytest_configure(config: Any) -> None:
+    # `--tb` is an option of the terminal plugin, which may be turned off.
+    if not wants_tracebacks:
+        config.option.tbstyle = "no"
+
+
 def leave() -> None:
     """Comes after the project's own exit handlers, and saves taking the interpreter apart."""
     if exit_code is not None:
@@ -53,7 +62,7 @@ def leave() -> None:
         os._exit(exit_code)
 
 
-def serve() -> list[list[str]]:
+def serve() -> tuple[bool, list[str]]:
     """Returns only in a forked process, with what it is to run."""
     for name in LATE_IMPORTS:
         with contextlib.suppress(ImportError):
@@ -73,8 +82,8 @@ def serve() -> list[list[str]]:
                 os.setpgid(run, run)
             if run == 0:
                 importlib.invalidate_caches()
-                request: list[list[str]] = json.loads(line)
-                return request
+                tracebacks, tests = json.loads(line)
+                return tracebacks, tests
             say(channel, run)
             _, status = os.waitpid(run, 0)
             say(channel, os.WEXITSTATUS(status) if os.WIFEXITED(status) else -os.WTERMSIG(status))

@@ -12,7 +12,7 @@ use std::{
     },
     path::PathBuf,
     process::{Child, Command},
-    sync::atomic::Ordering,
+    sync::atomic::{AtomicBool, Ordering},
     time::{Duration, Instant},
 };
 
@@ -23,6 +23,8 @@ use crate::runner::{End, Finished, Job, end_group};
 
 /// How often the time limit and the interruption are looked at.
 const GLANCE: Duration = Duration::from_millis(50);
+/// How long a fork may take.
+const FORK_LIMIT: Duration = Duration::from_secs(10);
 const MAX_LOG_BYTES: u64 = 1 << 20;
 
 pub(super) struct Forking {
@@ -62,10 +64,11 @@ impl Forking {
     pub fn run(&mut self, job: &Job<'_>, tests: &BTreeSet<Chosen>, wants_tracebacks: bool) -> Option<Finished> {
         let started = Instant::now();
         fs::write(&self.log, "").ok()?;
-        let options = if wants_tracebacks { None } else { Some("--tb=no") };
-        let request = serde_json::json!([options.as_slice(), Vec::from_iter(tests.iter().map(Chosen::argument))]);
+        let request = serde_json::json!([wants_tracebacks, Vec::from_iter(tests.iter().map(Chosen::argument))]);
         self.channel.get_mut().write_all(format!("{request}\n").as_bytes()).ok()?;
-        let group = Pid::from_raw(self.listen(job, started)?.ok().filter(|id| *id > 1)?)?;
+        // The run is under way, and cannot be ended until its id is known.
+        let patiently = Job { interrupted: &AtomicBool::new(false), time_limit: FORK_LIMIT, ..*job };
+        let group = Pid::from_raw(self.listen(&patiently, started)?.ok().filter(|id| *id > 1)?)?;
         let heard = self.listen(job, started);
         let duration = started.elapsed();
         end_group(group, || true);
@@ -100,5 +103,26 @@ impl Drop for Forking {
     fn drop(&mut self) {
         end_group(Pid::from_child(&self.pytest), || self.pytest.try_wait().is_ok());
         self.pytest.wait().ok();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{os::unix::process::ExitStatusExt, thread};
+
+    use super::*;
+
+    #[test]
+    fn a_run_that_is_asked_for_after_an_interruption_is_ended() {
+        let folder = tempfile::tempdir().unwrap();
+        let [pytest, mut run] = [(); 2].map(|()| Command::new("sleep").arg("30").process_group(0).spawn().unwrap());
+        let (ours, mut theirs) = UnixStream::pair().unwrap();
+        writeln!(theirs, "{}", run.id()).unwrap();
+        let ended = thread::spawn(move || run.wait().unwrap());
+        let mut forking = Forking { pytest, channel: BufReader::new(ours), log: folder.path().join("log") };
+        let interrupted = &AtomicBool::new(true);
+        let job = Job { dir: folder.path(), environment: &[], time_limit: Duration::MAX, interrupted };
+        assert_eq!(forking.run(&job, &BTreeSet::new(), false).map(|finished| finished.end), Some(End::Interrupted));
+        assert!(ended.join().unwrap().signal().is_some());
     }
 }

@@ -8,7 +8,7 @@ use super::{
     trial::{Spot, Trial, has_failed},
 };
 use crate::{
-    criteria::Outcome,
+    criteria::{Outcome, TestCase},
     documents::StrengthRule,
     record::{Grade, Graded, Strength, Tally},
 };
@@ -38,7 +38,7 @@ pub(super) struct Examined<'a> {
     pub reached: BTreeSet<Spot>,
     /// The lines that LCOV says it runs, by source.
     pub covered: BTreeMap<usize, BTreeSet<usize>>,
-    /// The mutants that its grade rests on.
+    /// The mutants that its grade rests on. Those of its landed grade are among them even if it reaches them no more.
     pub picked: BTreeSet<Spot>,
     pub fates: BTreeMap<Spot, Fate>,
 }
@@ -51,20 +51,28 @@ impl Examined<'_> {
     }
 
     /// Only a failure of its own tests in the report is a kill. An exit code cannot tell that from a build error.
+    /// A test that is skipped, or expected to fail, was built and has noticed nothing.
     pub fn fate(&self, trial: &Trial) -> Fate {
-        let mut passed = HashSet::new();
-        for case in trial.cases.iter().filter(|_| !trial.timed_out) {
-            let Some(name) = self.cases.get(&case.to_string()) else { continue };
-            if has_failed(case) {
-                return Fate::Killed;
-            }
-            passed.extend(matches!(case.outcome, Outcome::Passed | Outcome::Flaky).then_some(name));
+        if trial.timed_out {
+            Fate::Timeout
+        } else if trial.cases.iter().any(|case| has_failed(case) && self.cases.contains(&case.to_string())) {
+            Fate::Killed
+        } else if self.are_all_among(trial.cases.iter()) {
+            Fate::Survived
+        } else {
+            Fate::Unviable
         }
-        match trial.timed_out {
-            true => Fate::Timeout,
-            false if passed.len() == self.cases.len() => Fate::Survived,
-            false => Fate::Unviable,
-        }
+    }
+
+    /// Whether all its tests ran and passed. Some runners report the tests that were not chosen as skipped.
+    pub fn has_passed(&self, trial: &Trial) -> bool {
+        let passed = trial.cases.iter().filter(|case| matches!(case.outcome, Outcome::Passed | Outcome::Flaky));
+        self.fate(trial) == Fate::Survived && self.are_all_among(passed)
+    }
+
+    fn are_all_among<'c>(&self, cases: impl Iterator<Item = &'c TestCase>) -> bool {
+        let names: HashSet<String> = cases.map(ToString::to_string).collect();
+        self.cases.iter().all(|name| names.contains(name))
     }
 }
 
@@ -87,23 +95,25 @@ pub(super) fn strength(sources: &[Source], criteria: &[Examined<'_>], rule: Stre
 fn graded(sources: &[Source], criterion: &Examined<'_>, rule: StrengthRule) -> Graded {
     let (mut mutants, mut survivors, mut tried) = (Tally::default(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
     let mut lines = criterion.covered.clone();
-    for spot @ &(file, at) in &criterion.reached {
+    for spot @ &(file, at) in criterion.reached.union(&criterion.picked) {
         let Some((source, mutant)) = sources.get(file).and_then(|it| Some((it, it.mutants.get(at)?))) else { continue };
-        lines.entry(file).or_default().insert(mutant.line);
+        let is_reached = criterion.reached.contains(spot);
+        lines.entry(file).or_default().extend(is_reached.then_some(mutant.line));
         if !criterion.picked.contains(spot) {
             mutants.untried += u32::from(mutant.is_own);
             continue;
         }
         let fate = criterion.fates.get(spot).copied();
-        *count(&mut mutants, fate) += 1;
-        survivors.extend((fate == Some(Fate::Survived)).then(|| source.edit(mutant)));
+        let is_abandoned = !is_reached && criterion.verdict.is_none();
+        *(if is_abandoned { &mut mutants.unreached } else { count(&mut mutants, fate) }) += 1;
+        survivors.extend((is_abandoned || fate == Some(Fate::Survived)).then(|| source.edit(mutant)));
         tried.entry(source.path.clone()).or_default().push(mutant.fingerprint);
     }
     let unproven = |why: &str| (Grade::Unproven, Some(why.to_owned()));
     let (strength, why) = match &criterion.verdict {
         Some((grade, why)) => (*grade, Some(why.clone())),
         None if sources.iter().all(|source| source.mutants.is_empty()) => unproven("there is no line to mutate"),
-        None if criterion.picked.is_empty() => {
+        None if criterion.picked.is_disjoint(&criterion.reached) => {
             unproven("its tests run none of the mutated lines, or load another copy of the code than the scratch one")
         }
         None if mutants.decided() == 0 => unproven("each of its mutants timed out or did not build"),

@@ -10,6 +10,7 @@ mod grade;
 mod lab;
 mod languages;
 mod lcov;
+mod namesakes;
 mod scratch;
 mod select;
 mod source;

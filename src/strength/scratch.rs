@@ -145,6 +145,10 @@ impl Scratch {
             let value = std::env::join_paths(folders).ok().filter(|value| !value.is_empty());
             redirected.extend(value.map(|value| (name.into(), value)));
         }
+        // A test that depends on the order of a set could pass on one worker, and seem to kill on another.
+        if environment.iter().all(|(name, value)| name != "PYTHONHASHSEED" || value.is_empty()) {
+            redirected.push(("PYTHONHASHSEED".into(), "0".into()));
+        }
         // Workers that shared a build folder would run each other's mutants.
         redirected.push(("CARGO_TARGET_DIR".into(), self.root.join("target").into()));
         redirected.push(("TMPDIR".into(), self.temporary.clone().into()));

@@ -14,6 +14,10 @@ const VERDICTS: &str = "- AC-1: PASS. src/shop/prices.py:2\n- AC-2: PASS. src/sh
 
 /// Takes `prices` through the chain under no-regression, lands it with `merge`, and starts a chore on the branch `tidy`.
 fn landed(project: Project, merge: &str) -> Project {
+    land(accepted(project), merge)
+}
+
+fn accepted(project: Project) -> Project {
     project.set_policy("strength_gate = 'no-regression'");
     project.agree("prices");
     project.run_ci();
@@ -22,7 +26,10 @@ fn landed(project: Project, merge: &str) -> Project {
     project.merge_check().passes();
     project.run("report prices").passes().says("1 kept, 1 weak").says("+ return price / count");
     project.run("brief AC-2").passes().says("record ");
+    project
+}
 
+fn land(project: Project, merge: &str) -> Project {
     project.git("switch --quiet main");
     project.write("README.md", "# The shop\n");
     project.commit("Move on");
@@ -57,6 +64,67 @@ fn hollowing_or_deleting_another_delivery_s_test_is_a_regression() {
     check(&project).blocks("strength-regressed").says("AC-1 was kept when prices landed, and is now weak");
     project.edit(TESTS, "def test_shipping", "def unused");
     check(&project).blocks("strength-regressed").says("is now unproven");
+}
+
+#[test]
+fn deleting_one_of_a_criterion_s_tests_leaves_its_mutants_unreached() {
+    let project = python();
+    project.edit(CODE, "price * count\n", "price * count\n\n\ndef currency():\n    return 'EUR'\n");
+    project.edit(TESTS, "def test_total", "def test_currency():\n    assert currency() == 'EUR'\n\n\ndef test_total");
+    project.edit(PLAN, "`test_shipping`", "`test_shipping`, `test_currency`");
+    project.commit("Name the currency");
+    let project = landed(project, SQUASH);
+    check(&project).blocks("review-missing");
+    let graded = || project.run("brief AC-1 --format json").passes().json();
+    let before = graded();
+    project.edit(TESTS, "def test_shipping", "def unused");
+    check(&project).blocks("strength-regressed").says("AC-1 was kept when prices landed, and is now weak");
+    let after = graded();
+    assert_eq!([&after["mutants"]["killed"], &after["mutants"]["unreached"]], [1, 5]);
+    assert_eq!((edited_lines(&after["survivors"]).len(), &after["tried"]), (5, &before["tried"]));
+}
+
+#[test]
+fn expecting_a_test_to_fail_is_a_regression() {
+    let project = python();
+    let other = "def test_some_shipping():\n    assert shipping(49) is not None\n\n\ndef test_total";
+    project.edit(TESTS, "def test_total", other);
+    project.edit(PLAN, "`test_shipping`", "`test_shipping`, `test_some_shipping`");
+    project.commit("Test more");
+    let project = landed(project, SQUASH);
+    check(&project).blocks("review-missing");
+    project.edit(TESTS, "def test_shipping", "import pytest\n@pytest.mark.xfail\ndef test_shipping");
+    check(&project).blocks("strength-regressed").says("AC-1 was kept when prices landed, and is now weak");
+}
+
+#[test]
+fn a_renamed_function_is_graded_on_its_new_mutants() {
+    let project = landed(python(), SQUASH);
+    project.edit(CODE, "def shipping", "def postage");
+    project.edit(TESTS, STRONG, &STRONG.replace("shipping", "postage"));
+    check(&project).blocks("review-missing");
+    project.edit(TESTS, " == (5, 0)", "");
+    check(&project).blocks("strength-regressed").says("AC-1 was kept when prices landed, and is now weak");
+}
+
+#[test]
+fn a_run_of_a_change_that_never_landed_is_no_baseline() {
+    for merge in [SQUASH, "cherry-pick main..prices"] {
+        let project = python();
+        project.edit(CODE, "price * count\n", "price * count  # before tax\n");
+        project.commit("Explain");
+        let project = accepted(project);
+        project.edit(TESTS, STRONG, "shipping(49)");
+        project.commit("Try something");
+        // Runs are dated to the second.
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        project.run_ci();
+        project.git("reset --quiet --hard HEAD~");
+        let project = land(project, merge);
+        check(&project).blocks("review-missing");
+        project.edit(TESTS, STRONG, "shipping(49)");
+        check(&project).blocks("strength-regressed").says("AC-1 was kept");
+    }
 }
 
 /// Like [`landed`], with the criteria in `ACCEPTANCE`.

@@ -1,8 +1,10 @@
 //! Failures that are not the mutant's doing.
 
+use std::{collections::BTreeSet, fs};
+
 use serde_json::Value;
 
-use crate::shop::*;
+use crate::{shop::*, support::Outcome};
 
 /// The hollow criterion, if its test fails on the runs whose number, `run`, meets `condition`. The first two are the
 /// whole suite's and the probed one, and then come its two mutants.
@@ -70,4 +72,41 @@ fn what_a_neighbour_s_failure_leaves_kills_nothing() {
 fn a_test_that_passes_only_beside_its_neighbours_is_broken() {
     let grades = neighbours("assert SEEN or n != 14; SEEN.append(n); assert CHECK");
     assert_eq!(grades[12..], ["kept", "broken", "weak"]);
+}
+
+#[test]
+fn all_workers_hash_alike() {
+    let (project, mut hashes) = (python(), BTreeSet::new());
+    let log = project.outside("hashes");
+    project.write("tests/conftest.py", format!("print(hash('a'), file=open({log:?}, 'a'), flush=True)\n"));
+    for seed in [None, Some("7")] {
+        let mut command = project.local_command("strength --jobs 2");
+        command.env_remove("PYTHONHASHSEED").envs(seed.map(|seed| ("PYTHONHASHSEED", seed)));
+        Outcome::from(command.output().unwrap()).passes();
+        hashes.extend(fs::read_to_string(&log).unwrap().lines().map(String::from));
+        assert_eq!(hashes.len(), 1 + usize::from(seed.is_some()), "{seed:?}");
+    }
+}
+
+#[test]
+fn a_test_is_not_credited_with_the_kills_of_its_namesake() {
+    let project = shop("node --test", NODE, ["unused", "unused"]);
+    project.write("ACCEPTANCE.md", "## Acceptance criteria\n\n- AC-7: It triples.\n- AC-8: It triples again.\n");
+    project.write("src/prices.js", "exports.triple = (price) => price * 3\n");
+    let head = "const { describe, it } = require('node:test'), { triple } = require('../src/prices')\n";
+    let strong = "for (const n of [1, 2]) {\n  it('works', () => {\n    // AC-7\n    \
+                  require('node:assert').equal(triple(n), 3 * n)\n  })\n}\n";
+    let hollow = |title| format!("it('{title}', () => {{\n  // AC-8\n  triple(2)\n}})\n");
+    let graded = |one: String, other: String| {
+        project.write("tests/one.test.js", format!("{head}{one}"));
+        project.write("tests/other.test.js", format!("{head}{other}"));
+        strength(&project, "--spec ACCEPTANCE.md")
+    };
+    assert_eq!(grades(&graded(strong.into(), hollow("runs"))), ["kept", "weak"], "one test may have many cases");
+    let groups = format!("describe('a', () => {{\n{strong}}})\ndescribe('b', () => {{\n{}}})\n", hollow("works"));
+    let uncited = strong.replace("// AC-7", "");
+    for result in [graded(groups, String::new()), graded(uncited, hollow("works"))] {
+        assert_eq!(grades(&result), ["unproven", "unproven"], "{result}");
+        assert!(result["criteria"][1]["why"].as_str().unwrap().contains("give them different names"), "{result}");
+    }
 }

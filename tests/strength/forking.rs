@@ -8,8 +8,8 @@ use crate::{shop::*, support::Project};
 fn run(project: &Project, command: &str) -> (serde_json::Value, usize) {
     let log = project.outside("starts");
     fs::write(&log, "").unwrap();
-    // Python draws its hash seed when it starts.
-    let conftest = format!("print(hash('start'), file=open({log:?}, 'a'), flush=True)\n");
+    // pytest imports `logging` when it starts.
+    let conftest = format!("import logging\nprint(logging._startTime, file=open({log:?}, 'a'), flush=True)\n");
     project.write("tests/conftest.py", conftest);
     let result = strength(project, &format!("--jobs 1 --select '{command} --junitxml={{report}} {{tests}}'"));
     (result["criteria"].clone(), fs::read_to_string(log).unwrap().lines().collect::<BTreeSet<_>>().len())
@@ -20,7 +20,7 @@ fn forked_runs_give_the_grades_that_plain_ones_do() {
     let project = python();
     let (plain, starts) = run(&project, "env pytest");
     assert!(starts > 7);
-    for command in ["pytest", "PYTHONPATH=src A=\"$HOME\" python3 -m pytest -q"] {
+    for command in ["pytest", "pytest -p no:terminal", "PYTHONPATH=src A=\"$HOME\" python3 -m pytest -q"] {
         assert_eq!(run(&project, command), (plain.clone(), 1), "{command}");
     }
 }
