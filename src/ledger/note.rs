@@ -17,9 +17,9 @@ impl Note {
         Self(folder.join(Digest::of(names.join(" ")).to_string()))
     }
 
-    pub fn tips(&self) -> impl Iterator<Item = GitId> + use<> {
+    pub fn tips(&self) -> Vec<GitId> {
         let text = fs::read_to_string(&self.0).unwrap_or_default();
-        text.lines().filter_map(|line| line.parse().ok()).collect::<Vec<_>>().into_iter()
+        text.lines().filter_map(|line| line.parse().ok()).collect()
     }
 
     /// A reader that meets half of it searches further back, which does no harm.

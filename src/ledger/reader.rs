@@ -109,7 +109,11 @@ impl Reader {
         let mut horizons: Vec<_> = horizons.into_iter().filter(|horizon| !self.has_read_since(*horizon)).collect();
         // The walk to the oldest usually serves for all. Dates decide only the cost.
         horizons.sort_by_cached_key(|horizon| Some(self.objects.commit((*horizon)?).ok()?.time));
-        horizons.into_iter().try_fold(Vec::new(), |found, horizon| Ok([found, self.since(horizon)?].concat()))
+        let mut found = Vec::new();
+        for horizon in horizons {
+            found.extend(self.since(horizon)?);
+        }
+        Ok(found)
     }
 
     /// The files that were ever deleted or overwritten, for a verdict that lacks a record. Call [`Self::present`] first.
@@ -123,7 +127,8 @@ impl Reader {
         let note = Note::about(&self.wanted.deliveries, notes);
         let is_in_ledger =
             |id: &GitId| self.tips.iter().any(|tip| self.objects.is_ancestor(*id, *tip).unwrap_or(false));
-        let searched: Vec<Commit> = note.tips().filter(is_in_ledger).flat_map(|tip| self.objects.commit(tip)).collect();
+        let searched: Vec<Commit> =
+            note.tips().into_iter().filter(is_in_ledger).flat_map(|tip| self.objects.commit(tip)).collect();
         let ids: Vec<GitId> = searched.iter().map(|commit| commit.id).collect();
         let mut commits = self.objects.divergence(&self.tips, &ids)?.ours;
         let is_long = commits.len() >= LONG_SEARCH;
