@@ -33,6 +33,9 @@ use crate::{
     names::{Capability, Digest, Globs, Id, RepoPath},
 };
 
+/// The largest file that is mutated, or searched for tests of one name.
+pub(crate) const MAX_SOURCE_BYTES: usize = 4 << 20;
+
 /// Why nothing could be graded.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]

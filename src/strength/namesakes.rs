@@ -5,15 +5,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Error, Project, Result, grade::Examined};
+use super::{Error, MAX_SOURCE_BYTES, Project, Result, grade::Examined};
 use crate::{
     criteria::{CaseFinder, TestCase, may_hold_tests, tests_in},
     git::Kind,
     record::Grade,
 };
-
-/// A larger file is taken to be generated, and to declare no test.
-const MAX_TEST_FILE_BYTES: usize = 4 << 20;
 
 /// Settles as unproven each criterion with a case whose name repeats, unless one test in the source makes them all.
 pub(super) fn set_aside(project: &Project<'_>, cases: &[TestCase], criteria: &mut [Examined<'_>]) -> Result<()> {
@@ -42,7 +39,8 @@ fn declarations(project: &Project<'_>, cases: &[TestCase]) -> Result<HashMap<Str
         if !may_hold_tests(path) || !matches!(item.kind, Kind::File | Kind::Executable) {
             continue;
         }
-        let text = project.objects.small_blob(item.id, MAX_TEST_FILE_BYTES).map_err(Error::of)?.unwrap_or_default();
+        // A larger file is taken to be generated, and to declare no test.
+        let text = project.objects.small_blob(item.id, MAX_SOURCE_BYTES).map_err(Error::of)?.unwrap_or_default();
         for (test, _) in tests_in(path, &text) {
             let found = finder.find(cases, path, &test).into_iter().filter_map(|at| cases.get(at));
             for name in found.map(ToString::to_string).collect::<HashSet<_>>() {

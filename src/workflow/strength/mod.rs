@@ -19,10 +19,8 @@ use crate::{
     documents::{Percent, Place, StrengthGate, StrengthRule},
     git::{Kind, Objects},
     names::{GitId, Globs, RepoPath},
-    strength::{Progress, Project, Select, Source},
+    strength::{MAX_SOURCE_BYTES, Progress, Project, Select, Source},
 };
-
-const MAX_SOURCE_BYTES: usize = 4 << 20;
 
 /// How tests are run.
 pub struct Means<'a> {
