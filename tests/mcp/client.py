@@ -54,7 +54,10 @@ async def mending(client: Client) -> None:
     assert (failed["outcome"], failed["log"]) == ("blocked", "key=\n"), failed
 
     before = all_files()
-    assert await call(client, "status") == command("status")
+    # The lead time is running, so the later answer may be a second ahead.
+    printed, status = command("status"), await call(client, "status")
+    assert status["deliveries"][0]["lead_time"].pop("seconds") >= printed["deliveries"][0]["lead_time"].pop("seconds")
+    assert status == printed
     verdict, answer = command("check", SLUG), await call(client, "check", delivery=SLUG)
     assert answer["lead_time"].pop("seconds") >= verdict["lead_time"].pop("seconds")
     assert answer == verdict
