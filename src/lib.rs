@@ -27,29 +27,16 @@
 //! Start reading at [`gate`], which decides, and [`workflow`], which gathers what it decides on.
 //! The documented modules are the library. The hidden ones are public only for the `countersign` program and its tests.
 
-pub mod criteria;
-pub mod documents;
-pub mod gate;
-pub mod names;
-pub mod policy;
-pub mod record;
 pub mod signer;
-pub mod subject;
 pub mod workflow;
 
 #[doc(hidden)]
 pub mod admin;
 #[doc(hidden)]
 pub mod dossier;
-#[doc(hidden)]
-pub mod git;
 #[cfg(feature = "http")]
 #[doc(hidden)]
 pub mod http;
-#[doc(hidden)]
-pub mod language;
-#[doc(hidden)]
-pub mod ledger;
 #[cfg(feature = "mcp")]
 #[doc(hidden)]
 pub mod mcp;
@@ -61,9 +48,18 @@ pub mod model;
 pub mod provider;
 #[doc(hidden)]
 pub mod runner;
-#[doc(hidden)]
-pub mod text;
 
 #[cfg(feature = "strength")]
 mod strength;
-mod wording;
+
+#[cfg(test)]
+#[path = "core/policy/tests/builders.rs"]
+mod policy_builders;
+
+use countersign_core::wording;
+#[doc(inline)]
+pub use countersign_core::{criteria, documents, gate, names, policy, record, subject};
+#[doc(hidden)]
+pub use countersign_core::{language, say, text};
+#[doc(hidden)]
+pub use countersign_repo::{git, ledger};

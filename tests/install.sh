@@ -23,21 +23,34 @@ install_as() {
 
 # A repository of its own, since cargo cannot fetch from a shallow clone.
 rm -rf "$sources"
-mkdir -p "$sources/git" "$sources/package"
+mkdir -p "$sources/git"
 git ls-files -z | tar --null --files-from - --create --file - | tar --extract --file - --directory "$sources/git"
 git -C "$sources/git" init --quiet
 git -C "$sources/git" add --all --force
 git -C "$sources/git" -c user.name=Test -c user.email=test@example.com -c commit.gpgsign=false commit --quiet --message Sources
 
 cargo package --quiet --locked --allow-dirty --no-verify --target-dir "$sources"
-# With the archive's own dates, cargo would take an earlier build for this one.
-tar --extract --touch --strip-components 1 --file "$sources"/package/countersign-*.crate --directory "$sources/package"
-stray=$(cargo package --quiet --locked --allow-dirty --list | grep -vxFf <(git ls-files) | grep -vxE 'Cargo.toml.orig|.cargo_vcs_info.json' || true)
-[[ -z $stray ]] || fail "the package holds files that git does not track: $stray"
+for package in countersign:. countersign-core:src/core countersign-repo:src/repo; do
+    name=${package%:*}
+    mkdir "$sources/$name"
+    # With the archive's own dates, cargo would take an earlier build for this one.
+    tar --extract --touch --strip-components 1 --file "$sources/package/$name"-[0-9]*.crate --directory "$sources/$name"
+    stray=$(tar --list --file "$sources/package/$name"-[0-9]*.crate | cut -d/ -f2- | grep -vxFf <(git -C "${package#*:}" ls-files) |
+        grep -vxE 'Cargo.lock|Cargo.toml.orig|.cargo_vcs_info.json' || true)
+    [[ -z $stray ]] || fail "$name holds files that git does not track: $stray"
+done
+# The program's package looks for the other two in a registry. Point it at the unpacked ones.
+mkdir "$sources/countersign/.cargo"
+cat >"$sources/countersign/.cargo/config.toml" <<'END'
+[patch.crates-io]
+countersign-core.path = "../countersign-core"
+countersign-repo.path = "../countersign-repo"
+END
+(cd "$sources/countersign" && cargo update --quiet countersign-core countersign-repo)
 
 install_as git --git "file://$sources/git"
-install_as package --path "$sources/package"
-install_as verifier --path "$sources/package" --no-default-features
+install_as package --path "$sources/countersign"
+install_as verifier --path "$sources/countersign" --no-default-features
 
 # Nothing may depend on the sources at run time.
 rm -rf "$sources"

@@ -12,7 +12,7 @@ use tempfile::{TempDir, tempdir};
 use zeroize::Zeroizing;
 
 use super::{KeySource, SignerError, SigningKey, read_public_key};
-use crate::policy::tests::{generate, key, ssh_keygen, token};
+use crate::policy_builders::{generate, key, ssh_keygen, token};
 
 const MESSAGE: &[u8] = b"what was seen";
 const LOCKED: &[&str] = &["-N", "open sesame", "-a", "1"];

@@ -26,7 +26,6 @@ mod guides;
 mod history;
 mod keys;
 mod language;
-mod layers;
 mod ledger;
 mod limits;
 mod local;

@@ -1,6 +1,6 @@
 use crate::{
     admin::advice,
-    policy::tests::{key, policy, signer, time, token},
+    policy_builders::{key, policy, signer, time, token},
 };
 
 /// The advice on a full team, with settings above it and more below its last entry, which is that of `ana`.

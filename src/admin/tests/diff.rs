@@ -1,6 +1,6 @@
 use crate::{
     admin::diff,
-    policy::tests::{key, policy, retired, signer, time},
+    policy_builders::{key, policy, retired, signer, time},
 };
 
 fn lines(old: &str, new: &str) -> Vec<String> {

@@ -4,10 +4,8 @@ use crate::{
         Identity,
         Role::{Ci, Product, Qa},
     },
-    policy::{
-        Credential, Policy, PolicyError,
-        tests::{HEAD, key, signer, time, token},
-    },
+    policy::{Credential, Policy, PolicyError},
+    policy_builders::{HEAD, key, signer, time, token},
 };
 
 fn name(text: &str) -> Identity {

@@ -1,14 +1,8 @@
 use crate::{
     admin::{Effect, advice, diff, enroll_account, revoke_accounts},
     names::Role,
-    policy::{
-        Policy,
-        tests::{
-            HEAD,
-            forge::{COMMIT, FORGE, account, id, workflow},
-            key, policy, signer, time,
-        },
-    },
+    policy::Policy,
+    policy_builders::{COMMIT, FORGE, HEAD, account, id, key, policy, signer, time, workflow},
 };
 
 fn enroll(text: &str, name: &str, role: Role, account: u64) -> Result<String, String> {

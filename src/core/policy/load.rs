@@ -1,0 +1,250 @@
+//! From the file to a [`Policy`], refusing whatever is unsafe or impossible.
+//!
+//! Nothing here looks at dates or at `revoked_keys`: time passing, or an urgent revocation, must never leave a
+//! policy that does not load.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    fmt::Display,
+    str::FromStr,
+};
+
+use toml::Value;
+
+use super::{
+    Key, Lane, PathRule, Policy, PolicyError, RetiredKey, Signer,
+    error::Fault,
+    file::{File, LaneEntry, RuleEntry, SignerEntry},
+};
+use crate::{
+    documents::{Kind, Spanned, StrengthRule},
+    names::{AccountId, Digest, Globs, Identity, PhaseKind, Role},
+};
+
+impl Policy {
+    pub fn parse(bytes: &[u8]) -> Result<Self, PolicyError> {
+        if bytes.len() > Self::MAX_BYTES {
+            return Err(PolicyError::new(format!("the file is larger than the limit of {} bytes", Self::MAX_BYTES)));
+        }
+        File::read(bytes).and_then(|file| load(file, Digest::of(bytes))).map_err(|fault| fault.locate(bytes))
+    }
+}
+
+/// Whether this is an example's `REPLACE_WITH_...`, left for the reader to fill in.
+pub fn is_placeholder(text: &str) -> bool {
+    text.to_ascii_uppercase().contains("REPLACE_WITH")
+}
+
+fn load(file: File, digest: Digest) -> Result<Policy, Fault> {
+    let missing = |line: &str| Fault::new(0, format!("a line such as `{line}` is missing from the top of the file"));
+    let schema = file.schema.ok_or_else(|| missing("schema = 1"))?;
+    if *schema.get_ref() != 1 {
+        return Err(Fault::at(&schema, format!("schema {schema} is unknown; this version reads schema 1")));
+    }
+    let repository = file.repository.ok_or_else(|| missing("repository = \"example/shop\""))?;
+    let mut loader = Loader { has_forge: file.forge.is_some(), ..Loader::default() };
+    let name = Spanned::new(repository.span(), repository.get_ref().as_str().into());
+    let forge = file.forge.map(|table| loader.forge(&table, &name)).transpose()?.flatten();
+    let signers = file.signers.iter().map(|entry| loader.signer(entry)).collect::<Result<_, _>>()?;
+    let thresholds = file.thresholds.iter().map(|(&phase, stated)| Ok((phase, loader.threshold(phase, stated)?)));
+    let thresholds = thresholds.collect::<Result<_, Fault>>()?;
+    let policy = Policy {
+        digest,
+        version: file.version.map(|text| loader.label("version", text)).transpose()?.unwrap_or_default(),
+        repository: loader.label("repository", repository)?,
+        epoch: file.epoch.map_or(Ok(1), |epoch| positive("epoch", &epoch))?,
+        integration: file.integration.map(|text| loader.label("integration", text)).transpose()?,
+        exempt_paths: file.exempt_paths,
+        acceptance_binds: file.acceptance_binds,
+        distinct_approvers: file.distinct_approvers,
+        require_proof: file.require_proof.unwrap_or(true),
+        require_isolated_review: file.require_isolated_review,
+        require_receipt: file.require_receipt,
+        require_hardware_keys: file.require_hardware_keys,
+        allow_flaky: file.allow_flaky,
+        strength: StrengthRule::new(file.strength_gate, file.strength_threshold, file.strength_cap),
+        revoked_keys: file.revoked_keys.into_iter().collect(),
+        revoked_accounts: file.revoked_accounts.into_iter().collect(),
+        contract_rules: file.contract_rules,
+        thresholds,
+        rules: file.rules.into_iter().map(|entry| loader.rule(entry)).collect::<Result<_, _>>()?,
+        lanes: file.lanes.into_iter().map(lane).collect::<Result<_, _>>()?,
+        signers,
+        forge,
+    };
+    loader.unfinished.map_or(Ok(policy), Err)
+}
+
+/// What the entries read so far have established.
+#[derive(Default)]
+pub(super) struct Loader {
+    has_forge: bool,
+    holder_of_account: HashMap<AccountId, Identity>,
+    holder_of_material: HashMap<Vec<u8>, Identity>,
+    first_role: HashMap<Identity, Role>,
+    enrolled: BTreeMap<Role, BTreeSet<Identity>>,
+    /// The first gap that filling in the file would close. It is reported last, so that a draft can be checked.
+    unfinished: Option<Fault>,
+}
+
+impl Loader {
+    fn note_gap<T>(&mut self, value: &Spanned<T>, cause: String) {
+        self.unfinished.get_or_insert_with(|| Fault::at(value, cause).unfinished());
+    }
+
+    fn label(&mut self, name: &str, value: Spanned<String>) -> Result<String, Fault> {
+        let text = value.get_ref().trim();
+        if text.is_empty() || text.contains(char::is_control) {
+            return Err(Fault::at(&value, format!("{name} must be one line of text, and not empty")));
+        }
+        if is_placeholder(text) {
+            self.note_gap(&value, format!("{name} is still a placeholder"));
+        }
+        Ok(text.to_owned())
+    }
+
+    /// Reads a string or a number. Gives nothing for a placeholder.
+    pub fn value<T: FromStr<Err: Display>>(&mut self, name: &str, value: &Spanned<Value>) -> Result<Option<T>, Fault> {
+        let text = value.get_ref().as_str().map_or_else(|| value.get_ref().to_string(), |text| text.trim().to_owned());
+        if is_placeholder(&text) {
+            self.note_gap(value, format!("{name} is still a placeholder"));
+            return Ok(None);
+        }
+        text.parse().map(Some).map_err(|error| Fault::at(value, format!("{name}: {error}")))
+    }
+
+    fn signer(&mut self, entry: &SignerEntry) -> Result<Signer, Fault> {
+        let identity = entry.identity.get_ref();
+        if is_placeholder(identity.as_str()) {
+            self.note_gap(&entry.identity, "the identity is still a placeholder".into());
+        }
+        let roles = self.roles(identity, &entry.roles)?;
+        if entry.public_key.is_none() && entry.account.is_none() {
+            return Err(Fault::at(&entry.identity, format!("{identity} has no public_key and no account")));
+        }
+        let public_key = entry.public_key.as_ref().map(|text| self.key(identity, text)).transpose()?.flatten();
+        let account = entry.account.as_ref().map(|id| self.account(identity, &roles, id)).transpose()?.flatten();
+        let mut retired_keys = Vec::new();
+        for old in &entry.retired_keys {
+            let key = self.key(identity, &old.public_key)?;
+            retired_keys.extend(key.map(|public_key| RetiredKey { public_key, valid_until: old.valid_until.0 }));
+        }
+        let valid_until = entry.valid_until.map(|moment| moment.0);
+        Ok(Signer { identity: identity.clone(), roles, public_key, account, valid_until, retired_keys })
+    }
+
+    fn account(
+        &mut self,
+        identity: &Identity,
+        roles: &[Role],
+        id: &Spanned<Value>,
+    ) -> Result<Option<AccountId>, Fault> {
+        let refuse = |cause: &str| Err(Fault::at(id, format!("the account of {identity}: {cause}")));
+        if !self.has_forge {
+            return refuse("the policy has no [forge] table to say where it is");
+        }
+        if roles.iter().any(|role| role.is_service()) {
+            return refuse("only people approve on the forge; a service signs with a key");
+        }
+        let Some(account) = self.value(&format!("the account of {identity}"), id)? else { return Ok(None) };
+        match self.holder_of_account.insert(account, identity.clone()) {
+            Some(holder) => refuse(&format!("it is already listed for {holder}; an account is listed once")),
+            None => Ok(Some(account)),
+        }
+    }
+
+    fn roles(&mut self, identity: &Identity, roles: &Spanned<Vec<Role>>) -> Result<Vec<Role>, Fault> {
+        if roles.get_ref().is_empty() {
+            return Err(Fault::at(roles, format!("{identity} has no role")));
+        }
+        for &role in roles.get_ref() {
+            let first = *self.first_role.entry(identity.clone()).or_insert(role);
+            if first.is_service() != role.is_service() {
+                let cause = format!("{identity} cannot hold both {first} and {role}: it is a service or a person");
+                return Err(Fault::at(roles, cause));
+            }
+            self.enrolled.entry(role).or_default().insert(identity.clone());
+        }
+        Ok(distinct(roles.get_ref()))
+    }
+
+    fn key(&mut self, identity: &Identity, text: &Spanned<String>) -> Result<Option<Key>, Fault> {
+        if is_placeholder(text.get_ref()) {
+            let remedy = "give a key with `countersign policy enroll`, or delete the entry";
+            self.note_gap(text, format!("the key of {identity} is still a placeholder; {remedy}"));
+            return Ok(None);
+        }
+        let refuse = |cause: String| Fault::at(text, format!("public_key of {identity}: {cause}"));
+        let key = text.get_ref().parse::<Key>().map_err(|error| refuse(error.to_string()))?;
+        match self.holder_of_material.insert(key.material().to_vec(), identity.clone()) {
+            Some(holder) => Err(refuse(format!("the same key is already listed for {holder}; a key is listed once"))),
+            None => Ok(Some(key)),
+        }
+    }
+
+    fn threshold(&mut self, phase: PhaseKind, stated: &Spanned<i64>) -> Result<usize, Fault> {
+        let (threshold, role) = (positive("a threshold", stated)?, phase.role());
+        let enrolled = self.enrolled.get(&role).map_or(0, BTreeSet::len);
+        if threshold > enrolled {
+            let cause =
+                format!("the {phase} threshold of {threshold} cannot be reached: {enrolled} enrolled as {role}");
+            self.note_gap(stated, cause);
+        }
+        Ok(threshold)
+    }
+
+    fn rule(&mut self, entry: RuleEntry) -> Result<PathRule, Fault> {
+        let phase = *entry.phase.get_ref();
+        let role = phase.role();
+        let enrolled = self.enrolled.entry(role).or_default();
+        let (signers, stranger) = match &entry.signers {
+            Some(named) => (
+                distinct(named.iter().map(Spanned::get_ref)),
+                named.iter().find(|name| !enrolled.contains(name.get_ref())),
+            ),
+            None => (distinct(&*enrolled), None),
+        };
+        if let Some(name) = stranger {
+            self.note_gap(name, format!("the rule names {name}, who is not enrolled as {role}, the role for {phase}"));
+        }
+        let threshold = entry.threshold.as_ref().map_or(Ok(1), |stated| positive("a threshold", stated))?;
+        if threshold > signers.len() {
+            let cause = format!("the rule's threshold of {threshold} cannot be reached: {} could sign", signers.len());
+            match &entry.threshold {
+                Some(stated) => self.note_gap(stated, cause),
+                None => self.note_gap(&entry.phase, cause),
+            }
+        }
+        Ok(PathRule { paths: some_paths(entry.paths)?, phase, signers, threshold })
+    }
+}
+
+fn lane(entry: LaneEntry) -> Result<Lane, Fault> {
+    let (kind, phases) = (*entry.kind.get_ref(), distinct(entry.phases.get_ref()));
+    if !matches!(kind, Kind::Chore | Kind::Revert | Kind::Hotfix) {
+        return Err(Fault::at(&entry.kind, format!("a lane's kind is chore, revert or hotfix, not {kind}")));
+    }
+    if !phases.contains(&PhaseKind::Acceptance) {
+        return Err(Fault::at(&entry.phases, "a lane's phases must include acceptance"));
+    }
+    if phases.iter().any(|phase| matches!(phase, PhaseKind::Decision | PhaseKind::Exception)) {
+        return Err(Fault::at(&entry.phases, "a lane's phases are among spec, plan and acceptance"));
+    }
+    Ok(Lane { kind, paths: some_paths(entry.paths)?, phases })
+}
+
+fn some_paths(paths: Spanned<Globs>) -> Result<Globs, Fault> {
+    if paths.get_ref().is_empty() {
+        return Err(Fault::at(&paths, "paths is empty, so this entry would never apply"));
+    }
+    Ok(paths.into_inner())
+}
+
+fn positive<T: TryFrom<i64>>(name: &str, number: &Spanned<i64>) -> Result<T, Fault> {
+    let value = Some(*number.get_ref()).filter(|&value| value > 0).and_then(|value| value.try_into().ok());
+    value.ok_or_else(|| Fault::at(number, format!("{name} must be 1 or more, not {number}")))
+}
+
+fn distinct<'a, T: Ord + Clone + 'a>(items: impl IntoIterator<Item = &'a T>) -> Vec<T> {
+    items.into_iter().collect::<BTreeSet<_>>().into_iter().cloned().collect()
+}

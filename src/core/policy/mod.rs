@@ -1,0 +1,129 @@
+//! The trust policy: who may sign what, and how many must.
+//!
+//! `file` is the TOML as written, `load` refuses what is unsafe or impossible, and `authority` decides what a key
+//! may sign at a given time.
+
+mod authority;
+mod error;
+mod file;
+mod forge;
+mod key;
+mod load;
+#[cfg(test)]
+pub(crate) mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use authority::{Credential, Unauthorized};
+pub use error::PolicyError;
+pub use file::File as PolicyFile;
+pub use forge::{Forge, ForgeApprovals, ForgeKind, ForgePath, Workflow};
+pub use key::{Fingerprint, Key, KeyError};
+#[doc(hidden)]
+pub use load::is_placeholder;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    documents::{ContractRule, Kind, StrengthRule},
+    names::{AccountId, Digest, Globs, Identity, PhaseKind, Role, Timestamp},
+};
+
+/// A policy that has passed every check. `docs/policy.md` describes each setting.
+#[derive(Debug, Clone)]
+pub struct Policy {
+    /// Of the file's bytes: the pin.
+    pub digest: Digest,
+    pub version: String,
+    pub repository: String,
+    pub epoch: u64,
+    pub integration: Option<String>,
+    pub exempt_paths: Globs,
+    pub acceptance_binds: Binds,
+    pub distinct_approvers: bool,
+    pub require_proof: bool,
+    pub require_isolated_review: bool,
+    pub require_receipt: bool,
+    pub require_hardware_keys: bool,
+    pub allow_flaky: bool,
+    pub strength: StrengthRule,
+    pub revoked_keys: BTreeSet<Fingerprint>,
+    pub revoked_accounts: BTreeSet<AccountId>,
+    pub contract_rules: Vec<ContractRule>,
+    /// Only those that the file states; see [`Policy::threshold`].
+    pub thresholds: BTreeMap<PhaseKind, usize>,
+    pub rules: Vec<PathRule>,
+    pub lanes: Vec<Lane>,
+    pub signers: Vec<Signer>,
+    pub forge: Option<Forge>,
+}
+
+impl Policy {
+    /// The size of the largest policy file.
+    pub const MAX_BYTES: usize = 4 << 20;
+
+    /// How many distinct identities must approve the phase.
+    pub fn threshold(&self, phase: PhaseKind) -> usize {
+        self.thresholds.get(&phase).copied().unwrap_or(1)
+    }
+}
+
+/// What an acceptance is signed over.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Binds {
+    /// The delivery's change, so that it survives a rebase.
+    #[default]
+    Change,
+    /// The whole tree and its evidence as well.
+    Tree,
+}
+
+/// Signatures needed, on top of the phase's threshold, when a change touches `paths`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PathRule {
+    pub paths: Globs,
+    pub phase: PhaseKind,
+    /// Distinct and never empty. Where the file names nobody, everybody enrolled for the phase's role.
+    pub signers: Vec<Identity>,
+    pub threshold: usize,
+}
+
+/// A delivery of `kind` that lies wholly within `paths` needs only `phases`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Lane {
+    pub kind: Kind,
+    pub paths: Globs,
+    pub phases: Vec<PhaseKind>,
+}
+
+/// One `[[signers]]` entry. An identity may have several, and a key or an account has the roles of its own entry only.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Signer {
+    pub identity: Identity,
+    pub roles: Vec<Role>,
+    /// An entry has a key, an account on the forge, or both.
+    pub public_key: Option<Key>,
+    pub account: Option<AccountId>,
+    /// The first moment at which nothing of this entry counts.
+    pub valid_until: Option<Timestamp>,
+    pub retired_keys: Vec<RetiredKey>,
+}
+
+/// A key that `public_key` has replaced.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct RetiredKey {
+    pub public_key: Key,
+    pub valid_until: Timestamp,
+}
+
+impl Signer {
+    /// Every key of this entry, with the moment at which it lapses. No retired key outlasts its entry.
+    pub fn keys(&self) -> impl Iterator<Item = (&Key, Option<Timestamp>)> {
+        let retired = self.retired_keys.iter().map(|old| {
+            (&old.public_key, Some(self.valid_until.map_or(old.valid_until, |end| end.min(old.valid_until))))
+        });
+        self.public_key.iter().map(|key| (key, self.valid_until)).chain(retired)
+    }
+}

@@ -1,0 +1,251 @@
+//! Finding the files that the ledger holds, or ever held, about some deliveries.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    path::Path,
+    sync::{Arc, Mutex, PoisonError, atomic::AtomicUsize},
+};
+
+use super::{RECORD_DEPTH, Tips, folder, note::Note, opening::flooded};
+use crate::{
+    git::{self, Commit, Item, Kind, Objects},
+    names::{GitId, RepoPath, Slug},
+    record::{Defect, MAX_RECORD_BYTES},
+};
+
+/// How many versions of a folder one thread compares in a row.
+const RUN: usize = 256;
+/// A search of fewer commits than this is not worth a note.
+const LONG_SEARCH: usize = 200;
+
+/// Counting every file that the folder ever held. A few small trees can name millions.
+const MAX_FILES_PER_FOLDER: usize = 200_000;
+/// More than any delivery's name or record's has, so cutting a name to this changes only how junk is reported.
+const KEPT_NAME_BYTES: usize = 128;
+
+/// Each method returns only the files that no earlier call returned.
+pub struct Reader {
+    objects: Objects,
+    tips: Vec<GitId>,
+    wanted: Folder,
+    /// The points back to which history has been read. `None` is the beginning.
+    horizons: HashSet<Option<GitId>>,
+    /// Whether history has turned up a file that the tips do not have, or could not be read.
+    may_have_lost_files: bool,
+}
+
+/// A file in a delivery's folder, or junk on the way to it, not yet read.
+#[derive(Debug, Clone)]
+pub struct File {
+    pub delivery: Slug,
+    pub path: RepoPath,
+    pub(super) item: Item,
+    /// The size of its delivery's records that have been opened.
+    pub(super) held: Arc<AtomicUsize>,
+}
+
+/// A folder on the way to a wanted delivery's, or that folder itself.
+#[derive(Default)]
+struct Folder {
+    path: RepoPath,
+    below: BTreeMap<Vec<u8>, Folder>,
+    /// The wanted deliveries at or below it.
+    deliveries: Vec<Slug>,
+    versions_seen: HashSet<GitId>,
+    files_seen: Mutex<HashSet<(Vec<u8>, Item)>>,
+    held: Arc<AtomicUsize>,
+}
+
+impl Reader {
+    pub fn new<'a>(objects: &Objects, tips: &Tips, deliveries: impl IntoIterator<Item = &'a Slug>) -> Self {
+        let mut wanted = Folder::default();
+        for delivery in deliveries {
+            let mut at = &mut wanted;
+            at.deliveries.push(delivery.clone());
+            for name in folder(delivery).components() {
+                let path = at.path.join(name);
+                at = at.below.entry(name.to_vec()).or_insert_with(|| Folder { path, ..Folder::default() });
+                at.deliveries.push(delivery.clone());
+            }
+        }
+        Self {
+            objects: objects.clone(),
+            tips: tips.all(),
+            wanted,
+            horizons: HashSet::new(),
+            may_have_lost_files: false,
+        }
+    }
+
+    /// The files at the tips.
+    pub fn present(&mut self) -> git::Result<Vec<File>> {
+        let roots = self.tips.iter().map(|tip| Ok(self.objects.commit(*tip)?.tree)).collect::<git::Result<_>>()?;
+        self.visit(roots)
+    }
+
+    /// The files in any commit after `horizon`, along every parent. With no horizon, or one that this clone does not
+    /// have, that is the whole history. It fails if the history is too shallow to tell.
+    pub fn since(&mut self, horizon: Option<GitId>) -> git::Result<Vec<File>> {
+        let horizon = horizon.filter(|commit| self.objects.exists(*commit));
+        if self.has_read_since(horizon) {
+            return Ok(Vec::new());
+        }
+        let commits = self.objects.divergence(&self.tips, horizon.as_slice())?.ours;
+        let found = self.visit_commits(&commits)?;
+        // What came after a descendant of the horizon came after the horizon too, and needs no walk of its own.
+        self.horizons.insert(horizon);
+        let mut descendants: HashSet<GitId> = horizon.into_iter().collect();
+        for commit in commits.iter().rev() {
+            if commit.parents.iter().any(|parent| descendants.contains(parent)) {
+                descendants.insert(commit.id);
+            }
+        }
+        self.horizons.extend(descendants.into_iter().map(Some));
+        Ok(found)
+    }
+
+    /// Like [`Self::since`] for each horizon.
+    pub fn since_each(&mut self, horizons: impl IntoIterator<Item = Option<GitId>>) -> git::Result<Vec<File>> {
+        let mut horizons: Vec<_> = horizons.into_iter().filter(|horizon| !self.has_read_since(*horizon)).collect();
+        // The walk to the oldest usually serves for all. Dates decide only the cost.
+        horizons.sort_by_cached_key(|horizon| Some(self.objects.commit((*horizon)?).ok()?.time));
+        let mut found = Vec::new();
+        for horizon in horizons {
+            found.extend(self.since(horizon)?);
+        }
+        Ok(found)
+    }
+
+    /// The files that were ever deleted or overwritten, for a verdict that lacks a record. Call [`Self::present`] first.
+    ///
+    /// A long search that finds none leaves a note in `notes`, and the next starts from there. A false note could
+    /// only keep a verdict blocked: no search for a withdrawal reads one.
+    pub fn lost(&mut self, notes: &Path) -> git::Result<Vec<File>> {
+        if self.has_read_since(None) {
+            return Ok(Vec::new());
+        }
+        let note = Note::about(&self.wanted.deliveries, notes);
+        let is_in_ledger =
+            |id: &GitId| self.tips.iter().any(|tip| self.objects.is_ancestor(*id, *tip).unwrap_or(false));
+        let searched: Vec<Commit> =
+            note.tips().into_iter().filter(is_in_ledger).flat_map(|tip| self.objects.commit(tip)).collect();
+        let ids: Vec<GitId> = searched.iter().map(|commit| commit.id).collect();
+        let mut commits = self.objects.divergence(&self.tips, &ids)?.ours;
+        let is_long = commits.len() >= LONG_SEARCH;
+        commits.extend(searched);
+        let found = self.visit_commits(&commits)?;
+        if is_long && !self.may_have_lost_files {
+            note.write(&self.tips);
+        }
+        Ok(found)
+    }
+
+    fn has_read_since(&self, horizon: Option<GitId>) -> bool {
+        self.wanted.below.is_empty() || self.horizons.contains(&None) || self.horizons.contains(&horizon)
+    }
+
+    fn visit_commits(&mut self, newest_first: &[Commit]) -> git::Result<Vec<File>> {
+        // Oldest first, the order in which a pack's deltas tend to build on each other.
+        let found = self.visit(newest_first.iter().rev().map(|commit| commit.tree).collect());
+        self.may_have_lost_files |= !found.as_ref().is_ok_and(Vec::is_empty);
+        found
+    }
+
+    /// Goes down a level at a time, through every version of each wanted folder that has not been seen.
+    fn visit(&mut self, roots: Vec<GitId>) -> git::Result<Vec<File>> {
+        let (mut level, mut found) = (vec![(&mut self.wanted, roots)], Vec::new());
+        for depth in 0..RECORD_DEPTH {
+            for (folder, versions) in &mut level {
+                versions.retain(|version| folder.versions_seen.insert(*version));
+            }
+            let runs =
+                level.iter().enumerate().flat_map(|(at, (_, versions))| versions.chunks(RUN).map(move |run| (at, run)));
+            let read = self.objects.map(&runs.collect::<Vec<_>>(), |objects, (at, run)| {
+                level[*at].0.entries_in(objects, run, depth).map(|entries| (*at, entries))
+            })?;
+            let mut versions_below = vec![BTreeMap::<Vec<u8>, Vec<GitId>>::new(); level.len()];
+            for (at, (name, item)) in
+                read.into_iter().flat_map(|(at, entries)| entries.into_iter().map(move |it| (at, it)))
+            {
+                let folder = &mut *level[at].0;
+                if leads_to_records(depth, &name, item) {
+                    versions_below[at].entry(name).or_default().push(item.id);
+                } else {
+                    // Junk above a delivery's folder is reported once, with the first delivery that passes it.
+                    let (path, held) = (folder.path.join(&name), Arc::clone(&folder.held));
+                    found.extend(folder.deliveries.first().cloned().map(|delivery| File {
+                        delivery,
+                        path,
+                        item,
+                        held,
+                    }));
+                }
+            }
+            let below = level.into_iter().zip(versions_below).flat_map(|((folder, _), mut versions)| {
+                folder.below.iter_mut().filter_map(move |(name, folder)| Some((folder, versions.remove(name)?)))
+            });
+            level = below.collect();
+        }
+        // Which thread met a file first must not show.
+        found.sort_unstable_by(|one, other| (&one.path, one.item).cmp(&(&other.path, other.item)));
+        Ok(found)
+    }
+}
+
+impl Folder {
+    /// The files in these versions of the folder that have not been seen, and the folders that lead to wanted deliveries.
+    fn entries_in(&self, objects: &Objects, versions: &[GitId], depth: usize) -> git::Result<Vec<(Vec<u8>, Item)>> {
+        let (mut previous, mut entries) = (Arc::default(), Vec::new());
+        for version in versions {
+            let tree = objects.tree(*version)?;
+            for (name, item) in tree.unlike(&previous) {
+                let name = name.get(..KEPT_NAME_BYTES).unwrap_or(name);
+                let matters = match leads_to_records(depth, name, item) {
+                    true => self.below.contains_key(name),
+                    false => self.is_new(name, item)?,
+                };
+                entries.extend(matters.then(|| (name.to_vec(), item)));
+            }
+            previous = tree;
+        }
+        Ok(entries)
+    }
+
+    /// Notes a file. Above a delivery's folder it can only be junk, so past the limit it is safe to pass over.
+    fn is_new(&self, name: &[u8], item: Item) -> git::Result<bool> {
+        let (mut seen, file) = (self.files_seen.lock().unwrap_or_else(PoisonError::into_inner), (name.to_vec(), item));
+        match self.deliveries.first() {
+            _ if seen.len() < MAX_FILES_PER_FOLDER => Ok(seen.insert(file)),
+            Some(delivery) if self.below.is_empty() && !seen.contains(&file) => {
+                Err(flooded(delivery, &format!("it has had more than the limit of {MAX_FILES_PER_FOLDER} files")))
+            }
+            _ => Ok(false),
+        }
+    }
+}
+
+/// Whether an entry of a folder `depth` below the root is one of the ledger's own folders.
+fn leads_to_records(depth: usize, name: &[u8], item: Item) -> bool {
+    let is_shard = name.len() == 2 && name.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+    item.is_folder() && (depth < 2 && is_shard || depth == 2)
+}
+
+pub(super) fn read_file(objects: &Objects, item: Item) -> git::Result<Result<Vec<u8>, Defect>> {
+    if !matches!(item.kind, Kind::File | Kind::Executable) {
+        return Ok(Err(Defect::NotAFile));
+    }
+    match objects.small_blob(item.id, MAX_RECORD_BYTES) {
+        Err(_) if objects.is_not_a_blob(item.id) => Ok(Err(Defect::NotAFile)),
+        read => Ok(read?.ok_or(Defect::TooLarge)),
+    }
+}
+
+impl File {
+    /// The file's bytes, or why they cannot be a record.
+    pub fn read(&self, objects: &Objects) -> git::Result<Result<Vec<u8>, Defect>> {
+        if self.path.components().count() != RECORD_DEPTH {
+            return Ok(Err(Defect::Misplaced));
+        }
+        read_file(objects, self.item)
+    }
+}
