@@ -1,4 +1,4 @@
-//! What each finding means. The words are those of the manual, so that the two cannot drift apart.
+//! What each finding means. The manual's pages of findings are made from the same words.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -7,17 +7,14 @@ use strum::IntoEnumIterator;
 use super::{Page, Tone};
 use crate::{
     gate::{Code, Finding},
-    language::{Choice, Language, phrase},
+    language::{Choice, Language, catalogue::EXPLANATIONS, phrase},
 };
-
-const MANUAL: &str = include_str!("../../docs/findings.md");
-const SPANISH_MANUAL: &str = include_str!("../../docs/findings.es.md");
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Explanation {
     pub code: Code,
-    pub meaning: &'static str,
-    pub remedy: &'static str,
+    pub meaning: String,
+    pub remedy: String,
 }
 
 impl Explanation {
@@ -26,37 +23,29 @@ impl Explanation {
         let inside = typed.split_once('[').map_or(typed, |(_, rest)| rest);
         let name = inside.trim_matches(|c: char| !c.is_alphanumeric()).replace(['_', ' '], "-").to_ascii_lowercase();
         let nearest = || Code::iter().min_by_key(|code| strsim::levenshtein(&code.to_string(), &format!("{name:.64}")));
-        name.parse().ok().and_then(Self::of).ok_or_else(nearest)
+        name.parse().ok().map(Self::of).ok_or_else(nearest)
     }
 
     pub fn all() -> Vec<Self> {
-        Code::iter().filter_map(Self::of).collect()
+        Code::iter().map(Self::of).collect()
     }
 
-    fn of(code: Code) -> Option<Self> {
-        Self::translated(code).or_else(|| Self::from_manual(MANUAL, code))
+    fn of(code: Code) -> Self {
+        let text = |part| EXPLANATIONS.text(Choice::current().messages, &format!("{code}.{part}"), None).into_owned();
+        Self { code, meaning: text("meaning"), remedy: text("remedy") }
     }
 
     /// `None` in English.
     fn translated(code: Code) -> Option<Self> {
-        match Choice::current().messages {
-            Language::English => None,
-            Language::Spanish => Self::from_manual(SPANISH_MANUAL, code),
-        }
-    }
-
-    fn from_manual(manual: &'static str, code: Code) -> Option<Self> {
-        let start = format!("| `{code}` | ");
-        let row = manual.lines().find_map(|line| line.strip_prefix(&start)?.strip_suffix(" |"))?;
-        row.split_once(" | ").map(|(meaning, remedy)| Self { code, meaning, remedy })
+        (Choice::current().messages != Language::English).then(|| Self::of(code))
     }
 
     pub fn page(&self) -> Page {
         let mut page = Page::default();
-        page.heading(self.code.to_string()).line(self.meaning).labelled(
+        page.heading(self.code.to_string()).line(&self.meaning).labelled(
             Tone::Plain,
             phrase("explain.to-mend-it"),
-            self.remedy,
+            &self.remedy,
         );
         page
     }
@@ -72,7 +61,7 @@ pub fn remedy(finding: &Finding) -> String {
     with_particulars(Explanation::translated(finding.code).map(|it| it.remedy), &finding.remedy)
 }
 
-fn with_particulars(general: Option<&str>, particulars: &str) -> String {
+fn with_particulars(general: Option<String>, particulars: &str) -> String {
     general.map_or_else(|| particulars.into(), |general| format!("{general} ({particulars})"))
 }
 
@@ -80,21 +69,7 @@ pub fn index(all: &[Explanation]) -> Page {
     let mut page = Page::default();
     page.table(
         [phrase("explain.code"), phrase("explain.meaning")],
-        all.iter().map(|it| [it.code.to_string(), it.meaning.into()]),
+        all.iter().map(|it| [it.code.to_string(), it.meaning.clone()]),
     );
     page
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_code_has_a_row_in_the_manual() {
-        for (manual, name) in [(MANUAL, "findings.md"), (SPANISH_MANUAL, "findings.es.md")] {
-            let unexplained: Vec<Code> =
-                Code::iter().filter(|code| Explanation::from_manual(manual, *code).is_none()).collect();
-            assert_eq!(unexplained, [], "add these to docs/{name}");
-        }
-    }
 }

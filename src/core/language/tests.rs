@@ -1,38 +1,126 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::Path,
+};
 
+use fluent_syntax::ast::{Entry, Expression, InlineExpression, Pattern, PatternElement};
 use regex::Regex;
+use strum::IntoEnumIterator;
 
-use super::*;
-use crate::say;
+use super::{catalogue::*, *};
+use crate::{gate::Code, say};
 
-fn placeholders(catalogue: &Catalogue) -> BTreeMap<&str, BTreeSet<&str>> {
-    fn names(text: &str) -> BTreeSet<&str> {
-        text.split('{').skip(1).map(|piece| piece.split_once('}').unwrap().0).collect()
-    }
-    catalogue.iter().map(|(key, text)| (*key, names(text))).collect()
+/// The key of each text, with the arguments that it uses.
+type Uses = BTreeMap<String, BTreeSet<String>>;
+
+fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().find(|folder| folder.join("docs").is_dir()).unwrap()
 }
 
-#[test]
-fn both_catalogues_have_the_same_keys_and_placeholders() {
-    let (english, spanish) = (placeholders(&ENGLISH), placeholders(&SPANISH));
-    let keys = english.keys().chain(spanish.keys());
-    let differing: Vec<_> = keys.filter(|key| english.get(**key) != spanish.get(**key)).collect();
-    assert!(differing.is_empty(), "{differing:?}");
+fn entries(catalogue: &Catalogue, language: Language) -> Vec<Entry<&'static str>> {
+    fluent_syntax::parser::parse(catalogue.source(language)).map_err(|(_, errors)| errors).unwrap().body
 }
 
-#[test]
-fn the_code_uses_exactly_the_keys_of_the_catalogue() {
-    let call = Regex::new(r#"(?:phrase|say!)\(\s*(?:in language\(\),\s*)?"([^"]+)""#).unwrap();
-    let mut used = BTreeSet::new();
-    for entry in walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/..")) {
-        let path = entry.unwrap().into_path();
-        if path.extension().is_some_and(|extension| extension == "rs") {
-            used.extend(call.captures_iter(&std::fs::read_to_string(path).unwrap()).map(|found| found[1].to_owned()));
+fn uses(catalogue: &Catalogue, language: Language) -> Uses {
+    let (mut uses, mut terms) = (Uses::new(), BTreeSet::new());
+    let mut referred = BTreeSet::new();
+    for entry in entries(catalogue, language) {
+        match entry {
+            Entry::Message(message) => {
+                let id = message.id.name;
+                let attributes = message.attributes.iter().map(|it| (format!("{id}.{}", it.id.name), &it.value));
+                for (key, pattern) in message.value.iter().map(|value| (id.to_owned(), value)).chain(attributes) {
+                    let mut names = BTreeSet::new();
+                    add_references(pattern, &mut names, &mut referred);
+                    assert!(uses.insert(key.clone(), names).is_none(), "{key} is repeated");
+                }
+            }
+            Entry::Term(term) => drop(terms.insert(term.id.name.to_owned())),
+            _ => {}
         }
     }
-    let known: BTreeSet<_> = ENGLISH.keys().filter(|key| !key.starts_with("term.")).map(ToString::to_string).collect();
-    let differing: Vec<_> = used.symmetric_difference(&known).collect();
-    assert!(differing.is_empty(), "{differing:?}");
+    assert_eq!(referred, terms, "the terms used in {language}, and those defined");
+    uses
+}
+
+fn add_references(pattern: &Pattern<&str>, arguments: &mut BTreeSet<String>, terms: &mut BTreeSet<String>) {
+    for element in &pattern.elements {
+        let (inline, variants) = match element {
+            PatternElement::TextElement { .. } => continue,
+            PatternElement::Placeable { expression: Expression::Inline(inline) } => (inline, &[][..]),
+            PatternElement::Placeable { expression: Expression::Select { selector, variants } } => {
+                (selector, &variants[..])
+            }
+        };
+        match inline {
+            InlineExpression::VariableReference { id } => drop(arguments.insert(id.name.into())),
+            InlineExpression::TermReference { id, .. } => drop(terms.insert(id.name.into())),
+            InlineExpression::StringLiteral { .. } => {}
+            other => panic!("these tests cannot check {other:?}"),
+        }
+        variants.iter().for_each(|variant| add_references(&variant.value, arguments, terms));
+    }
+}
+
+#[track_caller]
+fn assert_same_keys<'a>(one: impl IntoIterator<Item = &'a String>, other: impl IntoIterator<Item = &'a String>) {
+    let (one, other) = (BTreeSet::from_iter(one), BTreeSet::from_iter(other));
+    let differing: Vec<_> = one.symmetric_difference(&other).collect();
+    assert!(differing.is_empty(), "on one side only: {differing:?}");
+}
+
+#[test]
+fn both_languages_have_the_same_texts_with_the_same_arguments() {
+    for catalogue in [&EXPLANATIONS, &LISTS, &PAGES, &TEMPLATES, &TERMS] {
+        let (english, spanish) = (uses(catalogue, Language::English), uses(catalogue, Language::Spanish));
+        assert_same_keys(english.keys(), spanish.keys());
+        english.iter().for_each(|(key, arguments)| assert_eq!(*arguments, spanish[key], "{key}"));
+    }
+}
+
+/// The names in what follows the key in a call of `say!`.
+fn arguments_given(rest: &str) -> BTreeSet<String> {
+    let (mut depth, mut outer) = (1, String::new());
+    for c in rest.chars() {
+        depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
+        match depth {
+            0 => break,
+            1 => outer.push(c),
+            _ => {}
+        }
+    }
+    let names = outer.split(',').filter_map(|argument| argument.split_whitespace().next());
+    names.map(String::from).collect()
+}
+
+#[test]
+fn the_code_uses_exactly_the_texts_of_pages_and_templates_and_gives_each_its_arguments() {
+    let call = Regex::new(r#"(?:phrase|say!)\(\s*(?:in language\(\),\s*)?"([^"]+)""#).unwrap();
+    let mut known = uses(&PAGES, Language::English);
+    known.extend(uses(&TEMPLATES, Language::English));
+    let mut used = Vec::new();
+    for entry in walkdir::WalkDir::new(repository().join("src")) {
+        let path = entry.unwrap().into_path();
+        if path.extension().is_some_and(|extension| extension == "rs") {
+            let code = fs::read_to_string(path).unwrap();
+            for found in call.captures_iter(&code) {
+                let (key, rest) = (&found[1], &code[found.get(0).unwrap().end()..]);
+                assert_eq!(Some(&arguments_given(rest)), known.get(key), "{key}");
+                used.push(key.to_owned());
+            }
+        }
+    }
+    assert_same_keys(&used, known.keys());
+}
+
+#[test]
+fn every_text_without_arguments_can_be_a_phrase() {
+    for language in Language::iter() {
+        for (key, _) in uses(&PAGES, language).iter().filter(|(_, arguments)| arguments.is_empty()) {
+            assert!(matches!(PAGES.text(language, key, None), Cow::Borrowed(text) if text != key), "{key}");
+        }
+    }
 }
 
 #[test]
@@ -40,6 +128,58 @@ fn values_and_ids_are_never_translated_or_filled_in() {
     assert_eq!(term(&"decision:DEC-001"), "decision:DEC-001");
     Choice { messages: Language::Spanish, templates: Language::English }.adopt();
     assert_eq!(term(&"decision:DEC-001"), "decisión:DEC-001");
-    let said = say!("inbox.could-not-be-judged", branch = "{cause}", cause = "spec");
-    assert_eq!(said, "No se pudo evaluar {cause}: spec");
+    let said = say!("inbox.could-not-be-judged", branch = "{ $cause }", cause = "007");
+    assert_eq!(said, "No se pudo evaluar { $cause }: 007");
+}
+
+#[test]
+fn a_key_without_a_text_stands_for_itself() {
+    for key in ["", "nothing", "report", "report.nothing"] {
+        assert_eq!(PAGES.text(Language::Spanish, key, None), key);
+    }
+}
+
+#[test]
+fn a_list_ends_as_its_language_has_it() {
+    let lists = |language| [0, 1, 3, 7].map(|count: usize| List::from_iter(0..count).in_language(language));
+    assert_eq!(lists(Language::English), ["", "0", "0, 1, 2", "0, 1, 2, 3, 4 and 2 more"]);
+    assert_eq!(lists(Language::Spanish), ["", "0", "0, 1 y 2", "0, 1, 2, 3, 4 y 2 más"]);
+}
+
+#[test]
+fn exactly_the_codes_are_explained() {
+    let keys: Vec<_> = Code::iter().flat_map(|code| [format!("{code}.meaning"), format!("{code}.remedy")]).collect();
+    assert_same_keys(&keys, uses(&EXPLANATIONS, Language::English).keys());
+}
+
+/// The file's own comment opens the page, and each group of its messages is a section.
+fn page_of_findings(language: Language) -> String {
+    let columns = match language {
+        Language::English => "| Code | What it means | How to mend it |",
+        Language::Spanish => "| Código | Qué significa | Cómo corregirlo |",
+    };
+    let text = |key: String| EXPLANATIONS.text(language, &key, None).into_owned();
+    let parts = entries(&EXPLANATIONS, language).into_iter().map(|entry| match entry {
+        Entry::ResourceComment(opening) => opening.content.join("\n"),
+        Entry::GroupComment(title) => format!("\n## {}\n\n{columns}\n|---|---|---|", title.content.concat()),
+        Entry::Message(message) => {
+            let code = message.id.name;
+            format!("| `{code}` | {} | {} |", text(format!("{code}.meaning")), text(format!("{code}.remedy")))
+        }
+        other => panic!("the page has no place for {other:?}"),
+    });
+    let origin = format!("<!-- Generated from {language}/explanations.ftl by `UPDATE_DOCS=1 cargo test findings`. -->");
+    [origin, String::new()].into_iter().chain(parts).map(|part| part + "\n").collect()
+}
+
+#[test]
+fn the_pages_of_findings_are_current() {
+    for (language, name) in [(Language::English, "docs/findings.md"), (Language::Spanish, "docs/findings.es.md")] {
+        let (path, generated) = (repository().join(name), page_of_findings(language));
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            fs::write(&path, &generated).unwrap();
+        }
+        let is_current = fs::read_to_string(path).unwrap().lines().eq(generated.lines());
+        assert!(is_current, "{name} is out of date; run this test with UPDATE_DOCS=1");
+    }
 }

@@ -1,0 +1,56 @@
+//! The Fluent files, which are built into the program.
+
+use std::{borrow::Cow, sync::OnceLock};
+
+use fluent_bundle::{FluentArgs, FluentResource, concurrent::FluentBundle};
+
+use super::Language;
+
+/// One Fluent file in each language. A file is parsed only when one of its texts is first needed.
+pub struct Catalogue {
+    sources: [&'static str; 2],
+    bundles: [OnceLock<FluentBundle<FluentResource>>; 2],
+}
+
+macro_rules! catalogues {
+    ($($name:ident = $file:literal,)*) => {$(
+        pub static $name: Catalogue = Catalogue {
+            sources: [include_str!(concat!("en/", $file)), include_str!(concat!("es/", $file))],
+            bundles: [OnceLock::new(), OnceLock::new()],
+        };
+    )*};
+}
+
+catalogues! {
+    EXPLANATIONS = "explanations.ftl",
+    LISTS = "lists.ftl",
+    PAGES = "pages.ftl",
+    TEMPLATES = "templates.ftl",
+    TERMS = "terms.ftl",
+}
+
+impl Catalogue {
+    /// The text of `key`, which is `message` or `message.attribute`. A key that has no text stands for itself.
+    pub fn text<'a>(&'a self, language: Language, key: &'a str, arguments: Option<&FluentArgs>) -> Cow<'a, str> {
+        let bundle = self.bundles[language as usize].get_or_init(|| self.parse(language));
+        let pattern = match key.split_once('.') {
+            Some((id, attribute)) => bundle.get_message(id).and_then(|it| Some(it.get_attribute(attribute)?.value())),
+            None => bundle.get_message(key).and_then(|it| it.value()),
+        };
+        pattern.map_or(key.into(), |pattern| bundle.format_pattern(pattern, arguments, &mut Vec::new()))
+    }
+
+    pub(super) fn source(&self, language: Language) -> &'static str {
+        self.sources[language as usize]
+    }
+
+    /// The tests show that every file is sound. If one were not, its other messages would still serve.
+    fn parse(&self, language: Language) -> FluentBundle<FluentResource> {
+        let resource = FluentResource::try_new(self.source(language).into()).unwrap_or_else(|(sound, _)| sound);
+        let mut bundle = FluentBundle::new_concurrent(language.to_string().parse().into_iter().collect());
+        // Isolation marks are invisible characters, which pages spell out.
+        bundle.set_use_isolating(false);
+        bundle.add_resource_overriding(resource);
+        bundle
+    }
+}

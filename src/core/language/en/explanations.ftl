@@ -1,0 +1,277 @@
+### # Findings
+###
+### Each reason to block or to warn has a stable code. `countersign explain CODE` prints what this page says of one, and
+### `countersign explain` lists them all.
+
+## The branch
+
+policy-required =
+    .meaning = The base sets `trust = "required"`, or you tried to sign, and no policy was given.
+    .remedy = Pass `--policy` and `--policy-sha256`, or set their variables.
+several-merge-bases =
+    .meaning = The branch and the base have merged into each other, so there is no one change to judge.
+    .remedy = Rebase the branch, or merge the base into it.
+changed-on-base =
+    .meaning = The branch and the base both changed a file or a requirement, so what merges would not be what was signed.
+    .remedy = Update the branch, then test and sign what changed.
+path-collision =
+    .meaning = Two paths differ only in letter case or Unicode form. On some systems one would overwrite the other.
+    .remedy = Rename one of them.
+delivery-closed =
+    .meaning = The delivery is already on the base, and its files can no longer change.
+    .remedy = Undo the edit, and make a new delivery.
+delivery-unknown =
+    .meaning = The branch adds no delivery of that name.
+    .remedy = Check the name, `--head` and `--base`. Under a policy, commit it first.
+stray-file =
+    .meaning = A file among the deliveries or living specs is one that no signature would cover.
+    .remedy = Remove it, or move it.
+not-plain-file =
+    .meaning = A document is a link, a folder, a submodule or an executable.
+    .remedy = Replace it with a plain file.
+requirement-unlisted =
+    .meaning = The branch adds, edits or removes a requirement that no delivery lists.
+    .remedy = List it under `requirements:`, or undo the edit.
+spec-text-unclaimed =
+    .meaning = A living spec changes outside its requirements, and no delivery is of that capability.
+    .remedy = Set `capability:` in a delivery, or undo the edit.
+out-of-scope =
+    .meaning = A changed path is in no plan's scope and is not exempt, so nobody would sign it.
+    .remedy = Add it to the scope, or take it out of the branch.
+revert-conflict =
+    .meaning = What a revert would put back has changed since, has uncommitted changes, or is a submodule. Nothing was written.
+    .remedy = Commit or move your changes, or revert the later delivery first.
+delivery-overdue =
+    .meaning = The delivery has taken longer than the base's `max_age_hours`. This is a warning.
+    .remedy = Finish it or split it.
+
+## Documents
+
+document-missing =
+    .meaning = A delivery lacks its `spec.md` or `plan.md`.
+    .remedy = Write it and commit it.
+document-invalid =
+    .meaning = A document cannot be read, or is over the size limit.
+    .remedy = Correct the line that the message names.
+intent-missing =
+    .meaning = The spec's Intent section is empty.
+    .remedy = Say who can do what once this is delivered.
+unfinished =
+    .meaning = A document still holds a placeholder or an open question.
+    .remedy = Settle it.
+unmeasurable =
+    .meaning = Under `strict_criteria`, a criterion is too vague to check.
+    .remedy = State something that can be observed, with a number where there is a limit.
+requirements-missing =
+    .meaning = A feature lists no requirement.
+    .remedy = List its ids, or set `kind: chore`.
+criteria-missing =
+    .meaning = A listed requirement has no acceptance criterion.
+    .remedy = Add a `#### AC-...` heading below it.
+task-missing =
+    .meaning = No task in the plan covers a listed requirement.
+    .remedy = Name it after `Covers:` in a task.
+criterion-unmapped =
+    .meaning = The plan gives a criterion no check, or a manual one that the spec does not allow.
+    .remedy = Name it after `Tests:`, or mark it `[manual]` and name it after `Manual:`.
+id-repeated =
+    .meaning = Two things have the same id.
+    .remedy = Give one of them another.
+id-dangling =
+    .meaning = An id names nothing in the delivery.
+    .remedy = Correct the id, or write what it names.
+scope-missing =
+    .meaning = The plan does not say which paths may change.
+    .remedy = List them under `scope:`.
+scope-too-broad =
+    .meaning = The plan's scope matches everything, so signing it would limit nothing.
+    .remedy = Name the folders that the change touches.
+commands-missing =
+    .meaning = The plan has no command to run, or names tests and no report.
+    .remedy = Fill in `Verify:` and `Report:`.
+kind-mismatch =
+    .meaning = The delivery does not fit its `kind`, such as a fix with no regression criterion.
+    .remedy = Add what that kind needs, or change the kind.
+prerequisite-missing =
+    .meaning = The delivery builds on, or reverts, one that has not landed.
+    .remedy = Land that one, then update the branch.
+
+## The contract
+
+decision-missing =
+    .meaning = The contract changes, and no new decision says why.
+    .remedy = Record a decision, and put it in the plan's scope.
+contract-breach =
+    .meaning = A changed file breaks a rule of the contract or the policy, or cannot be inspected.
+    .remedy = Keep to the rule, or change the contract by a decision.
+command-required =
+    .meaning = The contract requires a command that the plan does not run.
+    .remedy = List exactly that command under `Verify:`.
+
+## Approvals
+
+quorum-short =
+    .meaning = Some have signed, but the policy asks for more people, or for particular ones.
+    .remedy = Ask those that the finding names.
+approval-withdrawn =
+    .meaning = The signer took the approval back.
+    .remedy = Deal with their reason, and ask again.
+delivery-replayed =
+    .meaning = The delivery landed once and was undone. An acceptance is good for one landing.
+    .remedy = Make a new delivery.
+owner-signed =
+    .meaning = The delivery's owner signed, and an owner approves no phase.
+    .remedy = Ask someone else.
+author-signed =
+    .meaning = The acceptance is by someone who wrote a commit of the change.
+    .remedy = Ask someone else in QA.
+approver-not-distinct =
+    .meaning = One person signed in two roles, and the policy wants different people.
+    .remedy = Ask someone else.
+exception-expired =
+    .meaning = An exception has lapsed, or lacks a reason or an expiry.
+    .remedy = Mend the finding, or have it deferred again and accepted again.
+key-revoked =
+    .meaning = The policy revokes the key, which voids all that it signed.
+    .remedy = Sign again with an enrolled key.
+key-lapsed =
+    .meaning = The key is past its `valid_until`.
+    .remedy = Sign again with a current key.
+key-not-hardware =
+    .meaning = The policy requires hardware keys of people.
+    .remedy = Enrol an `sk-` key, and sign with it.
+role-mismatch =
+    .meaning = The key is enrolled, but not for the role that this needs.
+    .remedy = Ask someone who holds that role.
+approval-stale =
+    .meaning = What was signed is not what is there now. The message names the part that changed.
+    .remedy = Undo the change, or sign again: `approve` shows only what changed.
+signer-unknown =
+    .meaning = The key is not enrolled, or not under the identity that the record names.
+    .remedy = Sign with an enrolled key, or enrol this one.
+record-foreign =
+    .meaning = The record was made for another repository or delivery, or is signed and no policy was given.
+    .remedy = Use the right policy, or make the record again here.
+record-unsigned =
+    .meaning = The record is a local one, and under a policy only signed ones count.
+    .remedy = Have it signed.
+approval-missing =
+    .meaning = Nobody has approved the phase.
+    .remedy = Ask those that the finding names. If they have signed, run `countersign sync`.
+subject-changed =
+    .meaning = The content or its owner is not what you were shown.
+    .remedy = Read it again before signing.
+
+## The forge
+
+marker-edited =
+    .meaning = The comment that holds an approval was edited afterwards.
+    .remedy = Post the approval again, in a new comment.
+account-unfit =
+    .meaning = The approval is from a bot, or from an account that is not active.
+    .remedy = Ask a person whose account is enrolled.
+request-mismatch =
+    .meaning = The pull or merge request is not of the repository, branch or commit being judged.
+    .remedy = Name the right request, and approve on that one.
+provenance-invalid =
+    .meaning = The forge's attestation does not show that the trusted workflow made this evidence.
+    .remedy = Run the workflow that the policy names.
+
+## Evidence
+
+evidence-missing =
+    .meaning = No test run has been recorded for this tree.
+    .remedy = Run `verify`. Under a policy, have CI attest it.
+evidence-stale =
+    .meaning = The run was of another tree, spec or plan.
+    .remedy = Have CI run again. After a plain rebase nobody needs to sign again.
+evidence-failed =
+    .meaning = A command failed, the report holds failures, or the commands were not the plan's.
+    .remedy = Mend it, and run it again.
+criterion-unproven =
+    .meaning = A criterion's test is not named, did not run, was skipped or failed.
+    .remedy = Name the test under `Proof:`, and make it pass.
+run-invalid =
+    .meaning = The run cannot serve as evidence, as when the work tree was not the commit or a log is damaged.
+    .remedy = Mend what the message names, and run `verify` again.
+strength-missing =
+    .meaning = The gate asks how strong the tests are, and no mutation run with the required settings is recorded.
+    .remedy = Run the tests again with mutation.
+strength-short =
+    .meaning = A criterion's tests pass, but earn a lower grade than the gate asks for.
+    .remedy = Make them fail when the code is wrong.
+strength-regressed =
+    .meaning = A criterion's grade is lower than on the base.
+    .remedy = Restore the tests that kept it.
+mutants-unkilled =
+    .meaning = Deliberate faults in the changed code were noticed by no test.
+    .remedy = Add tests that catch the faults listed.
+
+## Reviews
+
+review-missing =
+    .meaning = The change has not been reviewed.
+    .remedy = Run `countersign review SLUG` for the packet, then record the review.
+review-stale =
+    .meaning = The spec, the plan or the change differs from what was reviewed.
+    .remedy = Have it reviewed as it is now.
+review-not-isolated =
+    .meaning = The reviewer must have had no part in the change, and does not say so.
+    .remedy = Have someone else review it.
+review-rounds-spent =
+    .meaning = The delivery has had as many reviews as `review_rounds` allows.
+    .remedy = Rethink it as a new delivery, or raise the limit on the base.
+review-later =
+    .meaning = A newer review was recorded after the acceptance. This is a warning: an unsigned record voids no signed one.
+    .remedy = The signer can read it, and withdraw.
+verdict-missing =
+    .meaning = The review does not give a criterion exactly one verdict.
+    .remedy = Give it PASS or FAIL.
+verdict-failed =
+    .meaning = The reviewer failed a criterion.
+    .remedy = Mend it and have it reviewed again. It cannot be waived.
+pointer-unresolved =
+    .meaning = A passing verdict cites no test that passed and no line that exists.
+    .remedy = Cite a test, `path:line` or `path::test`.
+finding-open =
+    .meaning = The review has an open blocker or major finding.
+    .remedy = Mend it and have it reviewed again, or have risk defer it.
+not-waivable =
+    .meaning = An exception was asked for a criterion. Only findings can be deferred.
+    .remedy = Meet the criterion.
+
+## Receipts and the ledger
+
+receipt-missing =
+    .meaning = The policy requires a signed receipt of this acceptance.
+    .remedy = Have release or CI run `deliver --key`.
+record-damaged =
+    .meaning = A file among the records is not one. It never counts, and never blocks by itself.
+    .remedy = If it was a real record, make it again.
+
+## Steps of history
+
+step-unaccepted =
+    .meaning = Among the steps being promoted, some landed without passing the gate.
+    .remedy = Mend what each step's own findings name.
+merge-altered =
+    .meaning = A merge commit holds something other than what its branch brought.
+    .remedy = Merge again without edits. Where both sides changed a file, make the result a delivery.
+promotion-unchained =
+    .meaning = A change in the promoted branch does not lead from the base's content through accepted steps, so merging could roll the base back.
+    .remedy = Restore the base's content, or make the change a delivery on top of the base.
+
+## Adapters
+
+adapter-failed =
+    .meaning = The adapter of `run` failed, was killed, ran out of time, gave an unreadable answer, or cannot do this step.
+    .remedy = Mend the cause and run again, which resumes.
+adapter-asks =
+    .meaning = The adapter cannot go on without a person's decision.
+    .remedy = Settle it in the spec or the plan, have that approved, and run again.
+adapter-overstepped =
+    .meaning = Since the adapter started, HEAD moved, the agreement changed, a record was written, or a reviewer changed files.
+    .remedy = Undo it and run again, or keep it and pass `--restart`.
+budget-spent =
+    .meaning = `run` has used the rounds or the time allowed for this plan.
+    .remedy = Finish by hand, or raise `--rounds` or `--budget`.
