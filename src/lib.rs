@@ -33,33 +33,53 @@ pub mod workflow;
 #[doc(hidden)]
 pub mod admin;
 #[doc(hidden)]
+pub mod cli;
+#[doc(hidden)]
 pub mod dossier;
 #[cfg(feature = "http")]
 #[doc(hidden)]
 pub mod http;
-#[cfg(feature = "mcp")]
-#[doc(hidden)]
-pub mod mcp;
-#[cfg(feature = "model")]
-#[doc(hidden)]
-pub mod model;
 #[cfg(feature = "provider")]
 #[doc(hidden)]
 pub mod provider;
 #[doc(hidden)]
 pub mod runner;
 
-#[cfg(feature = "strength")]
-mod strength;
+mod tools;
 
 #[cfg(test)]
 #[path = "core/policy/tests/builders.rs"]
 mod policy_builders;
 
+// The files of `cli` name this crate as any other program would.
+extern crate self as countersign;
+
 use countersign_core::wording;
 #[doc(inline)]
-pub use countersign_core::{criteria, documents, gate, names, policy, record, subject};
+pub use countersign_core::{gate, names, policy, record, subject};
 #[doc(hidden)]
 pub use countersign_core::{language, say, text};
 #[doc(hidden)]
 pub use countersign_repo::{git, ledger};
+
+/// From a test report, and the ids that tests cite in their source, to the status of a criterion.
+pub mod criteria {
+    pub use countersign_core::criteria::*;
+
+    pub use crate::tools::trace::source::{CaseFinder, Citation, Scanner, SourceTest, cite, may_hold_tests, tests_in};
+}
+
+/// The documents that people write: those that the gate reads, and those that only tools read or write.
+pub mod documents {
+    pub use countersign_core::documents::*;
+
+    pub use crate::tools::{
+        migrate::atipspec,
+        scaffold::{edit, templates, undo},
+        team::{
+            pin::Pin,
+            roadmap::{Planned, Roadmap},
+        },
+        trace::proposal::{Mismatch, Proposal, Revision},
+    };
+}

@@ -1,8 +1,8 @@
-//! The `countersign` program. Only this side of the crate prints, prompts or reads the environment.
-
-mod cli;
+//! The `countersign` program.
 
 use std::process::ExitCode;
+
+use countersign::cli;
 
 fn main() -> ExitCode {
     std::panic::catch_unwind(cli::run).unwrap_or(cli::Exit::InternalError).into()

@@ -3,17 +3,18 @@
 use std::io::{self, IsTerminal};
 
 use clap::{Args, ValueEnum};
-use countersign::{
+
+use super::{Common, Exit, keys::PushOption, output, results};
+use crate::{
     dossier::{Page, Tone, proposal},
     gate::{Chain, Stage, Step},
     language::phrase,
     names::{Phase, Slug},
     record::Channel,
     say,
+    tools::agent::guide::clients::claude_asks,
     workflow::{Error, Result, Workspace, accept::Matter},
 };
-
-use super::{Common, Exit, keys::PushOption, output, results};
 
 const CONTRACT: &str = "contract";
 
@@ -103,7 +104,7 @@ impl Accept {
 fn channel(workspace: &Workspace) -> Channel {
     if io::stdin().is_terminal() {
         Channel::Terminal
-    } else if std::env::var_os("CLAUDECODE").is_some() && workspace.claude_asks() {
+    } else if std::env::var_os("CLAUDECODE").is_some() && claude_asks(workspace) {
         Channel::ClientPermission
     } else {
         Channel::Assistant

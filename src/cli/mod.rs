@@ -1,53 +1,40 @@
 //! Arguments, prompts and printing: one file for each group of commands.
 
+pub(crate) mod choices;
+
 mod accept;
 mod actions;
 mod adopt;
-mod brief;
-mod common;
-mod daily;
+pub(crate) mod common;
 mod demo;
-mod drive;
 #[cfg(feature = "provider")]
 mod forge;
 mod gate;
-mod guide;
 mod help;
 mod history;
 mod inbox;
 mod keys;
 mod ledger;
 mod manual;
-#[cfg(feature = "mcp")]
-mod mcp;
-mod migrate;
-#[cfg(feature = "model")]
-mod model;
-mod output;
+pub(crate) mod output;
 mod pager;
-mod pilot;
 mod policy;
 mod report;
-mod request;
-mod results;
-mod review;
+pub(crate) mod request;
+pub(crate) mod results;
+pub(crate) mod review;
 mod schema;
-mod setup;
 mod sign;
-mod start;
-#[cfg(feature = "strength")]
-mod strength;
 mod sync;
-mod testing;
-mod tracing;
+pub(crate) mod testing;
 mod views;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use countersign::workflow::Result;
 
-use self::common::Common;
+pub use self::common::Common;
+use crate::{tools, workflow::Result};
 
 /// Proves before a merge that the right people, and a protected CI, signed exactly this change.
 #[derive(Parser)]
@@ -84,11 +71,11 @@ enum Command {
     Explain(report::Explain),
 
     /// Write the project's settings
-    Init(setup::Init),
+    Init(tools::scaffold::setup_command::Init),
     /// Start a delivery: its spec, its plan and a requirement
-    New(start::New),
+    New(tools::scaffold::new_command::New),
     /// Start a decision, which a change to the architecture contract needs
-    Decision(setup::Decision),
+    Decision(tools::scaffold::setup_command::Decision),
     /// Apply the contract's rules to the whole tree
     Audit(gate::Audit),
     /// Show where each delivery on the branch stands, and the next step
@@ -98,40 +85,40 @@ enum Command {
     /// Record a local, unsigned acceptance of what a code was shown for
     Accept(accept::Accept),
     /// Set up a coding agent's client
-    Install(guide::Install),
+    Install(tools::agent::guide::command::Install),
     /// Print the workflow, the rules and the context for a phase of the work
-    Phase(guide::Phase),
+    Phase(tools::agent::guide::command::Phase),
     /// Print what is needed to work on a delivery, within a size budget
-    Context(guide::Context),
+    Context(tools::agent::guide::command::Context),
     /// Build, verify and review an approved delivery with an adapter
-    Run(drive::Run),
+    Run(tools::agent::drive::command::Run),
     /// Show what the adapter can do
-    Adapter(drive::Adapter),
+    Adapter(tools::agent::drive::command::Adapter),
     /// Serve a coding agent over the Model Context Protocol, on standard input and output
     #[cfg(feature = "mcp")]
-    Mcp(mcp::Mcp),
+    Mcp(tools::agent::mcp::command::Mcp),
     /// Show how an AtipSpec project becomes a Countersign one, or convert it
-    Migrate(migrate::Migrate),
+    Migrate(tools::migrate::command::Migrate),
     /// Print the reviewer's packet, or record a review
     Review(review::Review),
     /// Note that a task of the plan is done
-    TaskDone(daily::TaskDone),
+    TaskDone(tools::team::command::TaskDone),
     /// List the open deliveries on every branch, their owners, and where two meet
-    Team(daily::Team),
+    Team(tools::team::command::Team),
     /// Show a roadmap of deliveries, or add to one
-    Initiative(daily::Initiative),
+    Initiative(tools::team::command::InitiativeArgs),
     /// Copy a shared contract into this project's, at a fixed commit
-    ContractPin(daily::ContractPin),
+    ContractPin(tools::team::command::ContractPin),
     /// Compare deliveries made with and without Countersign
-    Pilot(pilot::Pilot),
+    Pilot(tools::pilot::command::Pilot),
     /// Run the gate on one delivery
     Check(gate::Check),
 
     /// Break the code in small ways, and see whether each criterion's tests notice
     #[cfg(feature = "strength")]
-    Strength(strength::Strength),
+    Strength(tools::strength::command::StrengthArgs),
     /// Show the evidence on one criterion's strength, and the change that would answer it
-    Brief(brief::Brief),
+    Brief(tools::strength::brief::command::Brief),
     /// Run the plan's commands
     Verify(testing::Verify),
     /// Sign a passing run, as CI
@@ -142,24 +129,24 @@ enum Command {
     Deliver(gate::Deliver),
 
     /// Show how a spec or a test report is read
-    Parse(tracing::Parse),
+    Parse(tools::trace::command::Parse),
     /// Give each id of the specs a status, from test reports
-    Trace(tracing::Trace),
+    Trace(tools::trace::command::Trace),
     /// List the tests that each criterion is bound to
-    Bind(tracing::Bind),
+    Bind(tools::trace::command::Bind),
     /// List the changed files that no approved spec governs
-    Drift(tracing::Drift),
+    Drift(tools::trace::command::Drift),
     /// Grade specs by how well they can be verified
-    Lint(tracing::Lint),
+    Lint(tools::trace::command::Lint),
     /// Check an agent's plan against a spec
-    ProposalCheck(tracing::ProposalCheck),
+    ProposalCheck(tools::trace::command::ProposalCheck),
     /// Import a spec into a delivery's living spec
-    SpecBind(tracing::SpecBind),
+    SpecBind(tools::trace::command::SpecBind),
     /// Print an id prefix that no visible branch uses
-    Ids(tracing::Ids),
+    Ids(tools::trace::command::Ids),
     /// Draft specs for existing code and tests, with a model
     #[cfg(feature = "model")]
-    Reverse(model::Reverse),
+    Reverse(tools::model::command::Reverse),
     /// Audit a range: was each step accepted, and by whom?
     History(history::History),
     /// Write the records behind a range, to be checked with ssh-keygen alone
@@ -270,7 +257,7 @@ impl Command {
 }
 
 impl Exit {
-    fn passed_if(passed: bool) -> Self {
+    pub fn passed_if(passed: bool) -> Self {
         if passed { Self::Passed } else { Self::Blocked }
     }
 }

@@ -1,23 +1,20 @@
 //! What commands print as JSON, where no one value of the library says it all.
 
-use countersign::{
-    admin::Difference,
-    dossier::{status::TaskProgress, team::Initiative},
-    gate::{Finding, Outcome, Step, Verdict},
-    ledger::Synced,
-    names::{AccountId, ApprovalCode, Digest, Identity, Phase, Role, Slug, Timestamp},
-    policy::{Fingerprint, Policy, Signer},
-    record::Channel,
-    workflow::{Part, drive::Abilities, enterprise::KitFile, verify::Tested},
-};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 #[cfg(feature = "provider")]
 pub use self::forge::*;
-#[cfg(feature = "strength")]
-pub use self::strength::*;
 use super::keys::Stored;
+use crate::{
+    admin::Difference,
+    gate::{Finding, Outcome, Step, Verdict},
+    ledger::Synced,
+    names::{AccountId, ApprovalCode, Digest, Identity, Phase, Role, Slug, Timestamp},
+    policy::{Fingerprint, Policy, Signer},
+    record::Channel,
+    workflow::{Part, enterprise::KitFile, verify::Tested},
+};
 
 /// Any command can end in one of these, in place of its result.
 #[derive(Serialize, JsonSchema)]
@@ -110,29 +107,6 @@ pub struct Exchanged<'a> {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Adapter<'a> {
-    pub command: &'a str,
-    pub origin: &'a str,
-    pub abilities: &'a Abilities,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Tasks<'a> {
-    pub delivery: &'a Slug,
-    pub tasks: &'a [TaskProgress],
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Initiatives<'a> {
-    pub initiatives: &'a [Initiative],
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct PilotStarted {
-    pub protocol: String,
-}
-
-#[derive(Serialize, JsonSchema)]
 pub struct Kit<'a> {
     pub files: &'a [KitFile],
 }
@@ -198,7 +172,7 @@ impl<'a> PolicySummary<'a> {
 }
 
 #[cfg(feature = "provider")]
-mod forge {
+pub(crate) mod forge {
     use countersign::{gate::Chain, provider::Commented};
 
     use super::*;
@@ -214,52 +188,5 @@ mod forge {
     pub struct Comment {
         pub request: u64,
         pub comment: Commented,
-    }
-}
-
-#[cfg(feature = "strength")]
-mod strength {
-    use std::{collections::BTreeMap, path::Path};
-
-    use countersign::{
-        documents::Percent,
-        names::{GitId, Id},
-        record::{Edit, Graded, Landed, Strength, Tally},
-        workflow::brief::Assessed,
-    };
-
-    use super::*;
-
-    #[derive(Serialize, JsonSchema)]
-    pub struct Shard<'a> {
-        pub shard: Part,
-        pub out: &'a Path,
-    }
-
-    #[derive(Serialize, JsonSchema)]
-    pub struct Grades<'a> {
-        pub outcome: Ending,
-        pub criteria: Vec<&'a Graded>,
-        pub runs: Vec<Mutation<'a>>,
-        pub findings: &'a [Finding],
-    }
-
-    #[derive(Serialize, JsonSchema)]
-    pub struct Mutation<'a> {
-        delivery: Option<&'a Slug>,
-        tree: GitId,
-        threshold: Percent,
-        cap: u32,
-        mutants: &'a Tally,
-        unkilled: &'a [Edit],
-        baseline: Option<&'a BTreeMap<Id, Landed>>,
-    }
-
-    impl<'a> Mutation<'a> {
-        pub fn of(Assessed { delivery, tree, strength, .. }: &'a Assessed) -> Self {
-            let Strength { threshold, cap, mutants, unkilled, baseline, .. } = strength;
-            let (delivery, baseline) = (delivery.as_ref(), baseline.as_ref());
-            Self { delivery, tree: *tree, threshold: *threshold, cap: *cap, mutants, unkilled, baseline }
-        }
     }
 }

@@ -3,16 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use countersign::{
+
+use super::{Common, Exit, keys::PushOption, results};
+use crate::{
     documents::{self, MAX_DOCUMENT_BYTES},
     dossier::{Page, Tone, callout, verdict},
     language::phrase,
     names::Slug,
     say,
-    workflow::{Error, Inspection, Result, files, review::Packet},
+    tools::model::command::ModelOptions,
+    workflow::{
+        Inspection, Result, files,
+        review::{Packet, create_review_file},
+    },
 };
-
-use super::{Common, Exit, keys::PushOption, results};
 
 #[derive(Args)]
 pub struct Review {
@@ -32,7 +36,7 @@ pub struct Review {
     draft: bool,
     #[cfg(feature = "model")]
     #[command(flatten)]
-    model: super::model::ModelOptions,
+    model: ModelOptions,
 }
 
 impl Review {
@@ -48,7 +52,7 @@ impl Review {
         }
         let packet = inspection.packet(&self.slug)?;
         if let Some(path) = &self.template {
-            create(path, &packet.template)?;
+            create_review_file(path, &packet.template)?;
         }
         common.emit(&packet, packet_page).map(|()| Exit::Passed)
     }
@@ -71,14 +75,6 @@ impl Review {
         })?;
         Ok(Exit::Passed)
     }
-}
-
-pub fn create(path: &Path, review: &str) -> Result<()> {
-    if files::create(path, review.as_bytes())? { Ok(()) } else { Err(exists_already(path)) }
-}
-
-pub fn exists_already(path: &Path) -> Error {
-    files::invalid(path, "it exists already, and may hold a review")
 }
 
 fn packet_page(packet: &Packet) -> Page {

@@ -3,16 +3,17 @@
 use std::{collections::BTreeSet, path::PathBuf};
 
 use clap::Args;
-use countersign::{
-    documents::ConfigFile,
-    dossier, gate,
-    policy::PolicyFile,
-    workflow::{self, Error, Result, files, tracing},
-};
 use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings, json_schema};
 use serde::Serialize;
 
 use super::{Exit, output, results};
+use crate::{
+    documents::ConfigFile,
+    dossier, gate,
+    policy::PolicyFile,
+    tools,
+    workflow::{self, Error, Result, files},
+};
 
 /// What `--format json` can print. Only [`outputs`] implements it.
 pub trait Printed: Serialize {}
@@ -33,72 +34,72 @@ impl Printed for results::Failure<'_> {}
 // A command below another is named as its man page is.
 outputs! {
     "accept" => results::Accepted<'_>,
-    "adapter" => results::Adapter<'_>,
+    "adapter" => tools::agent::drive::command::AdapterDescription<'_>,
     "approval-subject" => workflow::approve::Offer,
     "approve" => results::Signed<'_>,
     "attest" => results::Attested<'_>,
     "attest" => results::ToAttest<'_>,
     "audit" => workflow::audit::Audit,
-    "bind" => tracing::Bindings,
-    "brief" => dossier::strength::Brief,
+    "bind" => tools::trace::Bindings,
+    "brief" => tools::strength::brief::page::Brief,
     "check" => dossier::status::Checked,
     #[cfg(feature = "provider")]
     "comment" => results::Comment,
-    "context" => workflow::guide::context::Context,
-    "contract-pin" => workflow::daily::pin::Pinned,
-    "decision" | "initiative" => workflow::scaffold::Written,
+    "context" => tools::agent::guide::context::Context,
+    "contract-pin" => tools::team::shared_contract::Pinned,
+    "decision" | "initiative" => tools::scaffold::documents::Written,
     "deliver" => results::Delivered<'_>,
     "doctor" => workflow::doctor::Diagnosis,
-    "drift" => tracing::Drift,
+    "drift" => tools::trace::Drift,
     "enterprise-init" => results::Kit<'_>,
     "explain" => dossier::explain::Explanation,
     "explain" => Vec<dossier::explain::Explanation>,
     "export" => workflow::history::Export,
     "history" | "merge-check" => workflow::history::History,
-    "ids" => tracing::FreeIds,
+    "ids" => tools::trace::FreeIds,
     "inbox" => dossier::inbox::Inbox,
-    "init" | "install" => workflow::guide::clients::Installed,
-    "initiative" => results::Initiatives<'_>,
+    "init" | "install" => tools::agent::guide::clients::Installed,
+    "initiative" => tools::team::command::Initiatives<'_>,
     "ledger-list" => Vec<dossier::records::Listed>,
     "ledger-show" => dossier::records::Listed,
-    "lint" => tracing::Lint,
+    "lint" => tools::trace::Lint,
     "merge-check" => gate::Verdict,
-    "migrate" => workflow::migrate::Migration,
-    "new" => super::start::Started,
-    "parse" => tracing::Parsed,
-    "phase" => workflow::guide::Guidance,
-    "pilot-init" => results::PilotStarted,
-    "pilot-record" => workflow::pilot::Recorded,
-    "pilot-report" => dossier::pilot::PilotReport,
+    "migrate" => tools::migrate::migration::Migration,
+    "new" => tools::scaffold::new_command::Started,
+    "parse" => tools::trace::Parsed,
+    "phase" => tools::agent::guide::Guidance,
+    "pilot-init" => tools::pilot::command::PilotStarted,
+    "pilot-record" => tools::pilot::store::Recorded,
+    "pilot-report" => tools::pilot::page::PilotReport,
     "policy-check" => results::PolicySummary<'_>,
     "policy-diff" | "policy-enroll" | "policy-revoke" | "policy-rotate" => results::PolicyEdit<'_>,
     "policy-init" | "policy-pin" => results::Pin,
     "proposal" => dossier::proposal::Proposal,
-    "proposal-check" => tracing::ProposalCheck,
+    "proposal-check" => tools::trace::ProposalCheck,
     "report" => dossier::report::Report,
     #[cfg(feature = "model")]
-    "reverse" => tracing::Prompt,
+    "reverse" => tools::model::survey::Prompt,
     #[cfg(feature = "model")]
-    "reverse" => tracing::Reversed,
+    "reverse" => tools::model::survey::Reversed,
     "review" => workflow::review::Packet,
     "review" => results::Reviewed<'_>,
     #[cfg(feature = "model")]
-    "review" => workflow::consult::DraftReview,
-    "run" => workflow::drive::Driven,
-    "spec-bind" => tracing::Imported,
+    "review" => tools::model::consult::DraftReview,
+    "run" => tools::agent::drive::Driven,
+    "spec-bind" => tools::trace::Imported,
     "status" => dossier::status::Status,
     #[cfg(feature = "strength")]
-    "strength" => results::Grades<'_>,
+    "strength" => tools::strength::command::Grades<'_>,
     #[cfg(feature = "strength")]
-    "strength" => results::Shard<'_>,
+    "strength" => tools::strength::command::Shard<'_>,
     "sync" => results::Exchanged<'_>,
     #[cfg(feature = "provider")]
     "sync-approvals" => results::Collected<'_>,
-    "task-done" => results::Tasks<'_>,
-    "team" => dossier::team::Team,
-    "trace" => tracing::Trace,
+    "task-done" => tools::team::command::Tasks<'_>,
+    "team" => tools::team::page::Team,
+    "trace" => tools::trace::Trace,
     #[cfg(feature = "model")]
-    "trace" => tracing::JudgedTrace,
+    "trace" => tools::model::judged_trace::JudgedTrace,
     "verify" => results::Runs<'_>,
     "withdraw" => results::Withdrawn<'_>,
 }

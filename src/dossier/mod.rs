@@ -6,14 +6,12 @@ pub mod callout;
 pub(crate) mod diff;
 pub mod explain;
 pub mod inbox;
-pub mod pilot;
 pub mod proposal;
 pub(crate) mod reading;
 pub mod records;
 pub mod report;
 pub mod status;
 pub mod strength;
-pub mod team;
 pub mod verdict;
 
 mod html;

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// A branch with a delivery folder that the base lacks.
-pub(super) struct Open {
+pub(crate) struct Open {
     pub name: String,
     pub head: GitId,
     slugs: Vec<Slug>,
@@ -33,7 +33,7 @@ struct Survey<'a> {
 
 impl Workspace {
     /// Gives `view` the gate for each open branch below one of `prefixes`. Those with the fewest deliveries come first.
-    pub(super) fn survey<T: Send>(
+    pub(crate) fn survey<T: Send>(
         &self,
         prefixes: &[&str],
         base: GitId,

@@ -53,7 +53,7 @@ impl Inspection<'_> {
     }
 
     /// The diff from the tree `old_root` to the head.
-    pub(super) fn entry_diff(
+    pub(crate) fn entry_diff(
         &self,
         delivery: &Delivery,
         entry: &Entry,
@@ -70,7 +70,7 @@ impl Inspection<'_> {
     }
 
     /// What the file or link at `path` holds.
-    pub(super) fn contents(&self, root: GitId, path: &RepoPath) -> Result<Option<Contents>> {
+    pub(crate) fn contents(&self, root: GitId, path: &RepoPath) -> Result<Option<Contents>> {
         let found = self.trees.find(root, path)?.filter(|item| !matches!(item.kind, Kind::Folder | Kind::Submodule));
         let Some(item) = found else { return Ok(None) };
         let objects = self.trees.objects();

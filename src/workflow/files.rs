@@ -23,7 +23,7 @@ pub fn read(path: &Path, max_bytes: usize) -> Result<Vec<u8>> {
 }
 
 /// Like [`read`], in place of what `bytes` holds.
-pub(super) fn read_into(path: &Path, max_bytes: usize, bytes: &mut Vec<u8>) -> Result<()> {
+pub(crate) fn read_into(path: &Path, max_bytes: usize, bytes: &mut Vec<u8>) -> Result<()> {
     let too_large = || invalid(path, format!("it is larger than the limit of {max_bytes} bytes"));
     let file = File::open(path).map_err(at(path))?;
     // A pipe has no size to go by, so what is read is limited too.

@@ -52,7 +52,7 @@ impl Workspace {
     }
 
     /// The work tree even under a policy, for work that is not committed yet. It is no ground for a signature.
-    pub(super) fn inspect_work_tree(&self, target: &Target) -> Result<Inspection<'_>> {
+    pub(crate) fn inspect_work_tree(&self, target: &Target) -> Result<Inspection<'_>> {
         self.inspect_snapshot(target, When::Now(self.now), Some(self.repo.work_tree()?.snapshot()?))
     }
 
@@ -102,7 +102,7 @@ impl Workspace {
     }
 
     /// One commit's files.
-    pub(super) fn trees_of(&self, commit: GitId) -> Result<Trees> {
+    pub(crate) fn trees_of(&self, commit: GitId) -> Result<Trees> {
         Ok(Trees::of_commit(self.repo.objects(), commit)?)
     }
 

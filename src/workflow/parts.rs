@@ -19,15 +19,15 @@ const MAX_PARTS: usize = 256;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, SerializeDisplay, DeserializeFromStr, JsonSchema)]
 #[schemars(with = "String")]
 pub struct Part {
-    pub(super) number: usize,
-    pub(super) of: usize,
+    pub(crate) number: usize,
+    pub(crate) of: usize,
 }
 
 impl Part {
     pub const WHOLE: Self = Self { number: 1, of: 1 };
 
     #[cfg(feature = "strength")]
-    pub(super) fn takes(self, position: usize) -> bool {
+    pub(crate) fn takes(self, position: usize) -> bool {
         position % self.of + 1 == self.number
     }
 

@@ -1,18 +1,22 @@
 //! The reviewer's packet, and recording the review that comes back.
 
-use std::collections::{BTreeSet, HashSet};
+use std::{
+    collections::{BTreeSet, HashSet},
+    path::Path,
+};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Error, Inspection, Result};
+use super::{Error, Inspection, Result, files};
 use crate::{
-    documents::{Criterion, Review, templates},
+    documents::{Criterion, Review},
     dossier::report::Content,
     gate::{Chain, Code, Finding, Stage},
     names::{Digest, Phase, Slug},
     record::{Draft, Record, Reviewed, Sealed},
     subject::Change,
+    tools::scaffold::templates,
 };
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -105,4 +109,12 @@ impl Inspection<'_> {
             _ => Ok(()),
         }
     }
+}
+
+pub fn create_review_file(path: &Path, review: &str) -> Result<()> {
+    if files::create(path, review.as_bytes())? { Ok(()) } else { Err(review_exists_already(path)) }
+}
+
+pub fn review_exists_already(path: &Path) -> Error {
+    files::invalid(path, "it exists already, and may hold a review")
 }

@@ -18,11 +18,12 @@ use sha2::{Digest as _, Sha256};
 
 use super::{Error, Inspection, Part, Result, files};
 use crate::{
-    criteria::{self, Citation, MAX_REPORT_BYTES, Report, TestCase, TestIndex, Totals},
+    criteria::{MAX_REPORT_BYTES, Report, TestCase, TestIndex, Totals},
     gate::{Chain, Code, Delivery, Finding, Stage, references},
     git::Repo,
     names::{Digest, GitId, Globs, Phase, Slug},
     record::{Evidence, ReportFile},
+    tools::trace::source::{Citation, cite},
 };
 
 const MAX_RUN_FILE_BYTES: usize = 1 << 30;
@@ -44,7 +45,7 @@ enum Format {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Run {
+pub(crate) struct Run {
     pub passed: bool,
     #[serde(default)]
     pub part: Part,
@@ -57,7 +58,7 @@ pub(super) struct Run {
 
 /// Logs and reports by their digests, each gzipped and in base64.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Attachments(BTreeMap<Digest, String>);
+pub(crate) struct Attachments(BTreeMap<Digest, String>);
 
 impl Attachments {
     pub fn add(&mut self, content: impl Read) -> io::Result<Digest> {
@@ -105,7 +106,7 @@ impl Inspection<'_> {
             Ok(report) => report,
             Err(cause) => return vec![invalid_run(&delivery.slug, cause)],
         };
-        criteria::cite(&mut report.tests, &run.citations);
+        cite(&mut report.tests, &run.citations);
         run.evidence.totals = report.totals;
         run.evidence.tests = self.tests_to_keep(delivery, &run.evidence, &report.tests);
         if run.part != Part::WHOLE {
@@ -130,7 +131,7 @@ impl Inspection<'_> {
 
     /// The plan subject that a run must be for. Under a policy it refuses until the spec and the plan are approved;
     /// without one, only while the plan cannot be run.
-    pub(super) fn plan_subject(&self, chain: &Chain) -> Result<Digest> {
+    pub(crate) fn plan_subject(&self, chain: &Chain) -> Result<Digest> {
         let steps = [Phase::Spec, Phase::Plan].map(|phase| chain.step(&Stage::Approval(phase)));
         let subject = steps[1].and_then(|plan| plan.manifest.as_ref()).map(|manifest| manifest.subject());
         let stops_a_run = |finding: &&Finding| {
@@ -176,12 +177,12 @@ pub(super) fn write(path: &Path, runs: &[Run]) -> Result<()> {
     files::write(path, &serde_json::to_vec(&RunFile { format: Format::V1, runs }).map_err(Error::cannot)?)
 }
 
-pub(super) fn read(path: &Path) -> Result<Vec<Run>> {
+pub(crate) fn read(path: &Path) -> Result<Vec<Run>> {
     let file: serde_json::Result<RunFile<Vec<Run>>> = serde_json::from_slice(&files::read(path, MAX_RUN_FILE_BYTES)?);
     Ok(file.map_err(|error| files::invalid(path, format!("it is not what `verify` writes: {error}")))?.runs)
 }
 
-pub(super) fn latest_path(repo: &Repo, slug: &Slug) -> PathBuf {
+pub(crate) fn latest_path(repo: &Repo, slug: &Slug) -> PathBuf {
     repo.private_dir().join(format!("runs/{slug}.json"))
 }
 
@@ -208,7 +209,7 @@ pub(super) fn finish(repo: &Repo, slug: &Slug, tree: GitId, part: Part) -> Resul
     fs::remove_dir_all(&folder).map_err(files::at(&folder))
 }
 
-pub(super) fn latest_passing(repo: &Repo, slug: &Slug) -> Option<Evidence> {
+pub(crate) fn latest_passing(repo: &Repo, slug: &Slug) -> Option<Evidence> {
     read(&latest_path(repo, slug))
         .ok()?
         .pop()

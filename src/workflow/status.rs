@@ -7,6 +7,7 @@ use crate::{
     gate::{Files, Side, Verdict},
     names::{RepoPath, Slug},
     text::escape::quoted,
+    tools::team::tasks::task_progress,
 };
 
 impl Inspection<'_> {
@@ -22,7 +23,7 @@ impl Inspection<'_> {
         let verdict = self.gate().judge()?;
         let mut deliveries = Vec::new();
         for chain in &verdict.deliveries {
-            let (progress, tasks) = (Progress::of(&verdict, chain), self.tasks(&chain.slug));
+            let (progress, tasks) = (Progress::of(&verdict, chain), task_progress(self, &chain.slug));
             deliveries.push(Standing { progress, tasks, lead_time: Some(self.lead_time(chain)?) });
         }
         let unreadable = self.candidate.unreadable.iter().map(|slug| Progress::unreadable(&verdict, slug));

@@ -15,7 +15,6 @@ use serde::Serialize;
 use super::{
     Error, Inspection, Part, Result, files,
     runs::{self, Run, invalid_run},
-    tracing::citing_tests,
 };
 use crate::{
     criteria::Totals,
@@ -26,6 +25,7 @@ use crate::{
     record::{CommandRun, Environment, Evidence, ReportFile, Strength},
     runner::{End, Job, find_reports},
     text::listed,
+    tools::{strength::delivery::grade_run, trace::citing_tests},
 };
 
 pub struct Options<'a> {
@@ -146,7 +146,7 @@ impl Inspection<'_> {
         run.passed = findings.is_empty();
         #[cfg(feature = "strength")]
         if run.passed && options.part.number == 1 {
-            run.evidence.strength = self.grade_run(slug, plan, options, live)?;
+            run.evidence.strength = grade_run(self, slug, plan, options, live)?;
         }
         runs::write(&latest, std::slice::from_ref(&run))?;
         if run.passed {

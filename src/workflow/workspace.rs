@@ -42,7 +42,7 @@ impl Workspace {
         Ok(Self::of(Repo::discover(folder)?, now))
     }
 
-    pub(super) fn of(repo: Repo, now: Timestamp) -> Self {
+    pub(crate) fn of(repo: Repo, now: Timestamp) -> Self {
         Self { repo, trust: None, record_folders: Vec::new(), forge: ForgeAccess::default(), now }
     }
 
@@ -164,7 +164,7 @@ pub(super) fn may_hide_withdrawal(cause: crate::git::Error) -> Error {
 }
 
 /// A stranger's record must not be able to demand a long walk, or one that a shallow clone cannot make.
-pub(super) fn could_count<T>(policy: Option<&Policy>, record: &Record<T>) -> bool {
+pub(crate) fn could_count<T>(policy: Option<&Policy>, record: &Record<T>) -> bool {
     match (policy, record.verified()) {
         (Some(policy), Some(verified)) => verified.keys().iter().any(|key| policy.enrolled(key).is_some()),
         (policy, verified) => policy.is_none() && verified.is_none(),

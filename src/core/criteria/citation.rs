@@ -44,7 +44,7 @@ pub(super) fn look_up(table: &Table<usize>, id: &Id) -> BTreeSet<usize> {
 }
 
 /// The key that [`possible_ids`] emits where a text holds this id.
-pub(super) fn written(id: &Id) -> u64 {
+pub fn written(id: &Id) -> u64 {
     Key::of(id.as_str().split(['-', '_', '.']))
 }
 
@@ -55,7 +55,7 @@ fn stated(id: &Id) -> u64 {
 
 /// Emits every run of parts that could be a whole id. It starts with a letter and holds a digit: ids such as `1.2`
 /// or `LOGIN` turn up in names by chance.
-pub(super) fn possible_ids(text: &str, mut emit: impl FnMut(u64)) {
+pub fn possible_ids(text: &str, mut emit: impl FnMut(u64)) {
     if !text.bytes().any(|byte| byte.is_ascii_digit()) {
         return;
     }

@@ -4,18 +4,19 @@
 //! stands for, and [`TestIndex::standing`] is the one ladder that turns their outcomes into a [`Status`].
 
 mod case;
-mod citation;
+#[doc(hidden)]
+pub mod citation;
 mod excerpt;
 mod index;
 mod junit;
 mod key;
 mod ladder;
 mod layout;
-mod name;
+#[doc(hidden)]
+pub mod name;
 mod nearest;
 mod query;
 mod report;
-mod source;
 #[cfg(test)]
 mod tests;
 
@@ -25,4 +26,3 @@ pub use junit::{Keep, MAX_REPORT_BYTES, ReportError};
 pub use ladder::{Standing, Status};
 pub use layout::FileRole;
 pub use report::{Report, Totals};
-pub use source::{CaseFinder, Citation, Scanner, SourceTest, cite, may_hold_tests, tests_in};

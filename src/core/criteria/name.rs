@@ -15,11 +15,11 @@ const LEVELS: [&str; 3] = ["::", " > ", " › "];
 /// How many levels of subtests can each be named as a whole.
 const MAX_SUBTEST_LEVELS: usize = 8;
 
-pub(super) fn is_source_file(text: &str) -> bool {
+pub fn is_source_file(text: &str) -> bool {
     text.rsplit_once('.').is_some_and(|(_, extension)| SOURCE_EXTENSIONS.contains(&extension))
 }
 
-pub(super) fn is_separator(c: char) -> bool {
+pub fn is_separator(c: char) -> bool {
     matches!(c, '.' | '/' | '\\' | ':' | '#' | '$' | '+') || c.is_whitespace()
 }
 
@@ -30,13 +30,13 @@ pub(super) fn words_backwards(text: &str) -> impl Iterator<Item = (usize, &str)>
 }
 
 /// `text` with its punctuation intact, but one space for any spacing or mark between levels.
-pub(super) fn plain(text: &str) -> String {
+pub fn plain(text: &str) -> String {
     let chunks = text.split_whitespace().flat_map(|chunk| chunk.split("::"));
     chunks.filter(|chunk| !matches!(*chunk, "" | ">" | "›")).collect::<Vec<_>>().join(" ")
 }
 
 /// One way to name a case.
-pub(super) struct Spelling {
+pub struct Spelling {
     pub key: u64,
     /// Which of [`Name::endings`] it stops at.
     pub ending: u8,
@@ -45,7 +45,7 @@ pub(super) struct Spelling {
 }
 
 /// A case's name, taken apart.
-pub(super) struct Name<'a> {
+pub struct Name<'a> {
     case: &'a TestCase,
     /// The file or suite, unless the class or the name already tells it.
     place: Option<&'a str>,

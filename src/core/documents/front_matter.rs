@@ -15,7 +15,7 @@ use super::{
 use crate::names::Globs;
 
 /// A document cut in two. `yaml` starts on the file's first line, so that YAML's line numbers are the file's.
-pub(super) struct Parts<'a> {
+pub struct Parts<'a> {
     yaml: Option<&'a str>,
     pub body: Vec<Line<'a>>,
 }

@@ -10,7 +10,7 @@ use crate::names::Id;
 pub(super) const MARKS: [char; 3] = ['*', '_', '`'];
 
 /// A line of the shape `head [tag]: rest`, with any emphasis around the head and the tag.
-pub(super) struct Entry<'a> {
+pub struct Entry<'a> {
     pub head: &'a str,
     pub tag: Option<&'a str>,
     /// A colon, a full stop or a dash.
@@ -68,7 +68,7 @@ pub(super) fn has_digit(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_digit())
 }
 
-pub(super) fn has_prefix(text: &str, prefix: &str) -> bool {
+pub fn has_prefix(text: &str, prefix: &str) -> bool {
     text.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
 }
 
@@ -78,7 +78,7 @@ pub(super) fn is_numbered(word: &str, prefix: &str) -> bool {
     has_prefix(word, prefix) && number.starts_with(|c: char| c.is_ascii_digit())
 }
 
-pub(super) fn is_any_of(word: &str, list: &[&str]) -> bool {
+pub fn is_any_of(word: &str, list: &[&str]) -> bool {
     list.iter().any(|listed| word.eq_ignore_ascii_case(listed))
 }
 
@@ -93,7 +93,7 @@ const SPANISH_HEADINGS: [(&str, &str); 6] = [
 ];
 
 /// Whether a heading's title is `name` or its Spanish, whatever its case, emphasis, numbering or remark in brackets.
-pub(super) fn is_named(title: &str, name: &str) -> bool {
+pub fn is_named(title: &str, name: &str) -> bool {
     let unaccented = || match title.is_ascii() {
         true => Cow::Borrowed(title),
         false => title.nfd().filter(|c| !is_combining_mark(*c)).collect(),
@@ -110,7 +110,7 @@ fn has_words(title: &str, name: &str) -> bool {
 }
 
 /// Whether the text only says that there is nothing to list.
-pub(super) fn says_none(text: &str) -> bool {
+pub fn says_none(text: &str) -> bool {
     let text = text.trim_matches(|c: char| !c.is_alphanumeric());
     is_any_of(
         text,
@@ -119,7 +119,7 @@ pub(super) fn says_none(text: &str) -> bool {
 }
 
 /// Words and ids, without the punctuation around them.
-pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
     let pieces = text.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_');
     pieces.map(|word| word.trim_matches(['-', '_'])).filter(|word| !word.is_empty())
 }
@@ -139,7 +139,7 @@ pub(super) fn code_span(text: &str) -> Option<(&str, &str)> {
 }
 
 /// `text` as a code span, whatever backticks it holds.
-pub(super) fn in_backticks(text: &str) -> String {
+pub fn in_backticks(text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let (fence, pad) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
     format!("{fence}{pad}{}{pad}{fence}", text.replace(['\r', '\n'], " "))

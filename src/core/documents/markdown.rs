@@ -16,7 +16,7 @@ const MAX_LINES: usize = 500_000;
 const MAX_HEADING_BYTES: usize = 2000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Block {
+pub enum Block {
     /// A heading outside any list or quote. `underlined` is the form with `---` or `===` below it.
     Heading {
         level: usize,
@@ -34,7 +34,7 @@ pub(super) enum Block {
 
 /// A line that holds something besides blanks and comments.
 #[derive(Debug)]
-pub(super) struct Line<'a> {
+pub struct Line<'a> {
     pub number: usize,
     /// Where it starts in the text.
     pub offset: usize,
@@ -92,7 +92,7 @@ impl Line<'_> {
 }
 
 /// Reads a document, or a part of one whose first line has the number `first`.
-pub(super) fn lines(text: &str, first: usize) -> Result<Vec<Line<'_>>, Problem> {
+pub fn lines(text: &str, first: usize) -> Result<Vec<Line<'_>>, Problem> {
     source::check_lines(text)?;
     if (first - 1) + text.lines().count() > MAX_LINES {
         return Err(Problem::new(format!("the file has more than {MAX_LINES} lines")));
@@ -113,7 +113,7 @@ pub(super) fn reread(text: &str, first: usize) -> Vec<Line<'_>> {
 }
 
 /// Pairs each line with the one of `names` whose section it lies in. A section includes its heading.
-pub(super) fn in_sections<'l, 'a>(
+pub fn in_sections<'l, 'a>(
     lines: &'l [Line<'a>],
     names: &'static [&'static str],
 ) -> impl Iterator<Item = (Option<&'static str>, &'l Line<'a>)> {

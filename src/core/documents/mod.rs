@@ -3,48 +3,44 @@
 //! Each is read from bytes by its `parse`, which does no I/O. A reader is generous about style and strict about
 //! meaning: a line that looks meant and cannot be read is a [`Problem`], never skipped.
 
-pub mod atipspec;
 mod config;
 mod contract;
 mod decision;
 mod dialects;
-pub mod edit;
-mod front_matter;
-mod inline;
+#[doc(hidden)]
+pub mod front_matter;
+#[doc(hidden)]
+pub mod inline;
 mod lint;
 mod living_spec;
 mod manifests;
-mod markdown;
+#[doc(hidden)]
+pub mod markdown;
 mod measurable;
 pub mod paths;
 mod plan;
-mod proposal;
 mod review;
-mod roadmap;
-mod source;
+#[doc(hidden)]
+pub mod source;
 mod spanned;
 mod spec;
 mod strength;
-#[allow(clippy::disallowed_methods, reason = "a template is written in the project's language")]
-pub mod templates;
 #[cfg(test)]
 mod tests;
-mod undo;
-mod unfinished;
+#[doc(hidden)]
+pub mod unfinished;
 
 use std::fmt;
 
 pub use config::{Config, ConfigFile, TrustSetting};
-pub use contract::{Contract, ContractRule, Pattern, Pin};
+pub use contract::{Contract, ContractRule, Pattern};
 pub use decision::Decision;
 pub use dialects::{Assertion, Clause, Dialect, Evidence, Import, Specification, reconcile};
 pub use lint::{Remark, Rule};
 pub use living_spec::{Criterion, LivingSpec, Requirement};
 pub use paths::Place;
 pub use plan::{Plan, Proof, Task};
-pub use proposal::{Mismatch, Proposal, Revision};
 pub use review::{CriterionVerdict, Review, ReviewFinding, Severity};
-pub use roadmap::{Planned, Roadmap};
 use schemars::JsonSchema;
 use serde::Serialize;
 pub use source::MAX_DOCUMENT_BYTES;

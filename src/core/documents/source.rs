@@ -12,14 +12,14 @@ use crate::text::line_at;
 pub const MAX_DOCUMENT_BYTES: usize = 16 * 1024 * 1024;
 
 /// The text of a document that people sign. It is UTF-8, so that a diff shows what is read here.
-pub(super) fn utf8(bytes: &[u8]) -> Result<&str, Problem> {
+pub fn utf8(bytes: &[u8]) -> Result<&str, Problem> {
     check_size(bytes)?;
     let text = str::from_utf8(bytes).map_err(|error| not_utf8(line_at(bytes, error.valid_up_to())))?;
     Ok(text.strip_prefix('\u{feff}').unwrap_or(text))
 }
 
 /// The text of any other file: UTF-8, or UTF-16 with a byte order mark.
-pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
     check_size(bytes)?;
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text),
@@ -41,7 +41,7 @@ pub(super) fn check_lines(text: &str) -> Result<(), Problem> {
     }
 }
 
-pub(super) fn toml<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
+pub fn toml<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
     toml::from_str(text).map_err(|error| Problem {
         line: error.span().map(|span| line_at(text.as_bytes(), span.start)),
         message: error.message().to_owned(),
@@ -49,7 +49,7 @@ pub(super) fn toml<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
 }
 
 /// Reads JSON that starts on the line `first`.
-pub(super) fn json<'a, T: Deserialize<'a>>(text: &'a str, first: usize) -> Result<T, Problem> {
+pub fn json<'a, T: Deserialize<'a>>(text: &'a str, first: usize) -> Result<T, Problem> {
     serde_json::from_str(text).map_err(|error| {
         let rendered = error.to_string();
         let cause = rendered.rsplit_once(" at line ").map_or(rendered.as_str(), |(cause, _)| cause);

@@ -60,7 +60,7 @@ pub(super) fn in_line(line: &Line) -> Option<Problem> {
 }
 
 /// Whether a value is nothing but a stand-in for one.
-pub(super) fn is_placeholder(value: &str) -> bool {
+pub fn is_placeholder(value: &str) -> bool {
     let word = value.trim_matches(|c: char| !c.is_alphanumeric());
     is_marker(word) || word == "TODO" || matches!(value, "..." | "…" | "???" | "todo")
 }

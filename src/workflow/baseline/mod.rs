@@ -19,10 +19,10 @@ use crate::{
 };
 
 /// By the id that each criterion has in this delivery's run.
-pub(super) type Baseline = BTreeMap<Id, Held>;
+pub(crate) type Baseline = BTreeMap<Id, Held>;
 
 /// A landed grade, with the tests and mutants that it rests on.
-pub(super) struct Held {
+pub(crate) struct Held {
     landed: Landed,
     pub graded: Graded,
     /// Whether it is another delivery's and is still declared, and so is to be graded again.
@@ -42,7 +42,7 @@ struct Declared<'a> {
 
 impl Inspection<'_> {
     /// `None` unless `gate` compares grades.
-    pub(super) fn baseline(&self, delivery: &Delivery, gate: StrengthGate) -> Result<Option<Baseline>> {
+    pub(crate) fn baseline(&self, delivery: &Delivery, gate: StrengthGate) -> Result<Option<Baseline>> {
         if gate < StrengthGate::NoRegression {
             return Ok(None);
         }
@@ -108,7 +108,7 @@ impl Inspection<'_> {
     }
 
     /// Nothing, for anything but a plain file of readable size.
-    pub(super) fn text(&self, side: Side, path: &RepoPath) -> Result<Vec<u8>> {
+    pub(crate) fn text(&self, side: Side, path: &RepoPath) -> Result<Vec<u8>> {
         Ok(match self.trees.read(side, path, MAX_DOCUMENT_BYTES)? {
             Node::File(bytes) | Node::Executable(bytes) => bytes,
             _ => Vec::new(),
@@ -197,6 +197,6 @@ fn free_id(id: &Id, graded_by: &Slug, is_free: impl Fn(&Id) -> bool) -> Result<I
 }
 
 /// What is signed of a baseline.
-pub(super) fn grades(baseline: Baseline) -> BTreeMap<Id, Landed> {
+pub(crate) fn grades(baseline: Baseline) -> BTreeMap<Id, Landed> {
     baseline.into_iter().map(|(id, held)| (id, held.landed)).collect()
 }

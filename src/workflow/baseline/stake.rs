@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use bstr::ByteSlice;
 
 use crate::{
-    criteria::{FileRole, may_hold_tests, tests_in},
+    criteria::FileRole,
     documents::{Place, Specification},
     gate::{Delivery, Side},
     names::RepoPath,
     record::Graded,
     subject::Entry,
+    tools::trace::source::{may_hold_tests, tests_in},
     workflow::{Inspection, Result},
 };
 

@@ -9,7 +9,7 @@ use std::{
 use countersign::{
     documents::{
         Config, Contract, ContractRule, Decision, LivingSpec, Pin, Plan, Problem, Proposal, Review, Roadmap, Spec,
-        Specification, atipspec, edit,
+        Specification, atipspec, edit, undo,
     },
     names::{Id, RepoPath},
 };
@@ -84,7 +84,7 @@ fn living_spec(bytes: &[u8]) {
         assert!(requirement.criteria.iter().all(|criterion| requirement.text.contains(&criterion.text)));
         drop((requirement.unfinished(), requirement.unmeasurable()));
     }
-    drop(LivingSpec::restore(bytes, &spec.requirements.iter().take(1).map(|it| (&it.id, None)).collect()));
+    drop(undo::restore(bytes, &spec.requirements.iter().take(1).map(|it| (&it.id, None)).collect()));
 }
 
 fn manifest(name: &[u8], bytes: &[u8]) {

@@ -1,11 +1,9 @@
 //! `.countersign/contract.md`: prose for people, and rules that the gate checks.
 
 mod pattern;
-mod pin;
 mod syntax;
 
 pub use pattern::Pattern;
-pub use pin::Pin;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::{DeserializeFromStr, SerializeDisplay};

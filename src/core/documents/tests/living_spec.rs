@@ -207,7 +207,7 @@ proptest! {
     fn appending_a_requirement_alters_no_other_part(text in documents()) {
         let before = LivingSpec::parse(text.as_bytes());
         prop_assume!(before.is_ok());
-        let added = crate::documents::templates::requirement(&id("REQ-NEW"), &id("AC-NEW"), "New");
+        let added = "\n### REQ-NEW: New\n\nThe system SHALL TBD.\n\n<!-- A hint. -->\n\n#### AC-NEW: TBD\n\n- WHEN TBD\n- THEN TBD\n";
         let mut after = LivingSpec::parse(format!("{text}{added}").as_bytes()).unwrap();
         prop_assert_eq!(after.requirements.pop().map(|last| last.id), Some(id("REQ-NEW")));
         prop_assert_eq!(Ok(after), before);

@@ -1,13 +1,10 @@
 mod contract;
-mod edit;
 mod lint;
 mod living_spec;
 mod manifests;
 mod plan;
-mod proposal;
 mod review;
 mod spec;
-mod templates;
 
 use std::fmt::Debug;
 

@@ -1,0 +1,162 @@
+//! Finding the adapter, and asking it one thing in one process.
+
+use std::{
+    ffi::OsString,
+    fs::{self, Permissions},
+    io::{self, Write},
+    os::{fd::AsRawFd, unix::fs::PermissionsExt},
+    path::{Path, PathBuf},
+    sync::atomic::AtomicBool,
+    time::Duration,
+};
+
+use serde::de::DeserializeOwned;
+
+use super::protocol::{self, Abilities, Request};
+use crate::{
+    documents::{Config, MAX_DOCUMENT_BYTES, paths},
+    gate::{Code, Files, Finding, Node, Side},
+    git::Trees,
+    names::RepoPath,
+    runner::{End, Job},
+    workflow::{Error, Result, Target, Workspace, files},
+};
+
+const MAX_PROGRAM_BYTES: usize = 256 << 20;
+
+#[derive(Debug, Clone)]
+pub struct Adapter {
+    /// For `sh -c`.
+    pub command: String,
+    pub origin: Origin,
+}
+
+#[derive(Debug, Clone)]
+pub enum Origin {
+    /// It starts in the folder where it was typed.
+    Flag(PathBuf),
+    /// It starts in an empty folder, with the base's copy of each file that the command names. In the work tree, the
+    /// branch could put its own script or module in their place.
+    Base(Vec<(RepoPath, Vec<u8>)>),
+}
+
+impl Origin {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Flag(_) => "flag",
+            Self::Base(_) => "base",
+        }
+    }
+}
+
+/// What an adapter's process gets.
+pub struct Limits<'a> {
+    /// All of it; see [`crate::runner::scrub`].
+    pub environment: &'a [(OsString, OsString)],
+    pub time_limit: Duration,
+    pub interrupted: &'a AtomicBool,
+}
+
+/// The adapter that the base configures. The branch is not read.
+pub fn configured_adapter(workspace: &Workspace, target: &Target) -> Result<Adapter> {
+    let (base, objects) = (workspace.base(target)?, workspace.repo.objects());
+    let trees = Trees::single(objects.clone(), base, objects.commit(base)?.tree);
+    let content = |path: &RepoPath, max_bytes| match trees.read(Side::Base, path, max_bytes)? {
+        Node::File(bytes) | Node::Executable(bytes) => Ok::<_, Error>(Some(bytes)),
+        _ => Ok(None),
+    };
+    let config = Config::parse(&content(&paths::config(), MAX_DOCUMENT_BYTES)?.unwrap_or_default())
+        .map_err(|problem| Error::cannot(format!("the base's {}: {problem}", paths::config())))?;
+    let command = config.adapter.filter(|command| !command.trim().is_empty()).ok_or_else(|| {
+        Error::cannot(format!(
+            "there is no adapter: pass --adapter, or set `adapter` in the base's {}",
+            paths::config()
+        ))
+    })?;
+    let mut copies = Vec::new();
+    for path in shlex::Shlex::new(&command).filter_map(|word| paths::in_project(&word).ok()) {
+        copies.extend(content(&path, MAX_PROGRAM_BYTES)?.map(|bytes| (path, bytes)));
+    }
+    Ok(Adapter { command, origin: Origin::Base(copies) })
+}
+
+impl Adapter {
+    pub fn describe(&self, limits: &Limits<'_>, live: &mut (dyn Write + Send)) -> Result<Abilities> {
+        self.ask(&Request::Describe, limits, live)
+    }
+
+    pub(super) fn ask<T: DeserializeOwned>(
+        &self,
+        request: &Request<'_>,
+        limits: &Limits<'_>,
+        live: &mut (dyn Write + Send),
+    ) -> Result<T> {
+        let scratch =
+            tempfile::Builder::new().prefix("countersign-").permissions(Permissions::from_mode(0o700)).tempdir();
+        let scratch = scratch.map_err(cannot_start)?;
+        let (input, output) = (scratch.path().join("request.json"), scratch.path().join("answer.json"));
+        fs::write(&input, protocol::encode(request).map_err(Error::cannot)?).map_err(files::at(&input))?;
+        let Limits { environment, time_limit, interrupted } = *limits;
+        let job = Job { dir: &self.folder(scratch.path())?, environment, time_limit, interrupted };
+        let cause = match self.run_tethered(&job, &input, &output, live).map_err(cannot_start)? {
+            End::Exited(0) => match files::read(&output, MAX_DOCUMENT_BYTES) {
+                Ok(bytes) => return protocol::decode(&bytes).map_err(|cause| failed(request, cause)),
+                Err(error) => error.to_string(),
+            },
+            End::Exited(code @ 129..) => format!("it was killed by signal {}", code - 128),
+            End::Exited(code) => format!("it exited with {code}"),
+            End::Signalled(signal) => format!("it was killed by signal {signal}"),
+            End::TimedOut => format!("it gave no answer in {} s; see --timeout", time_limit.as_secs()),
+            End::Interrupted => return Err(Error::cannot("interrupted")),
+        };
+        Err(failed(request, cause))
+    }
+
+    fn folder(&self, scratch: &Path) -> Result<PathBuf> {
+        let copies = match &self.origin {
+            Origin::Flag(folder) => return Ok(folder.clone()),
+            Origin::Base(copies) => copies,
+        };
+        let folder = scratch.join("base");
+        fs::create_dir(&folder).map_err(files::at(&folder))?;
+        for (path, bytes) in copies {
+            let place = folder.join(String::from_utf8_lossy(path.as_bytes()).as_ref());
+            files::write(&place, bytes)?;
+            fs::set_permissions(&place, Permissions::from_mode(0o700)).map_err(files::at(&place))?;
+        }
+        Ok(folder)
+    }
+
+    /// Runs the command beside a watcher that reads a pipe whose other end only we hold. Even SIGKILL closes that end,
+    /// and the watcher then kills the group, so no agent goes on editing once `run` is gone.
+    fn run_tethered(
+        &self,
+        job: &Job<'_>,
+        input: &Path,
+        output: &Path,
+        live: &mut (dyn Write + Send),
+    ) -> io::Result<End> {
+        let (watched, _held) = io::pipe()?;
+        rustix::io::fcntl_setfd(&watched, rustix::io::FdFlags::empty())?;
+        let quote = |text: &str| shlex::try_quote(text).map(String::from).map_err(io::Error::other);
+        let script = format!(
+            "(read -r _ </dev/fd/{pipe}; kill -s KILL 0) >/dev/null 2>&1 &
+             /bin/sh -c {command} <{input} >{output}
+             status=$?; kill $!; wait $! 2>/dev/null; exit $status",
+            pipe = watched.as_raw_fd(),
+            command = quote(&self.command)?,
+            input = quote(&input.to_string_lossy())?,
+            output = quote(&output.to_string_lossy())?,
+        );
+        Ok(job.run(&script, live)?.end)
+    }
+}
+
+pub(super) fn failed(request: &Request<'_>, cause: impl std::fmt::Display) -> Error {
+    let remedy = "Mend the cause. Any work so far is kept, and running again resumes.";
+    Finding::new(Code::AdapterFailed, request, format!("the adapter failed to {request}: {cause}"), remedy).into()
+}
+
+fn cannot_start(cause: io::Error) -> Error {
+    Error::cannot(format!("cannot start the adapter: {cause}"))
+}

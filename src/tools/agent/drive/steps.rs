@@ -1,0 +1,240 @@
+//! Choosing the next step from the gate's verdict, and taking it.
+
+use serde::de::DeserializeOwned;
+
+use super::{
+    Abilities, Drive, Limits, Turn, Work, adapter,
+    protocol::{Answer, BUILD_INSTRUCTIONS, Ending, Feedback, REVIEW_INSTRUCTIONS, Request, Task},
+    watch::Watch,
+};
+use crate::{
+    documents::Review,
+    gate::{Code, Finding, Stage},
+    names::{Digest, GitId, Phase, Slug, Timestamp},
+    runner::Tail,
+    tools::agent::guide::{Activity, Guidance, context::DEFAULT_BUDGET, guidance_for},
+    workflow::{Error, Inspection, Part, Result, refuse_if_any, runs, verify},
+};
+
+/// What the gate says of the work tree, sorted by who can mend it.
+pub(super) struct Standing {
+    pub agreement: Digest,
+    guidance: Guidance,
+    fork: GitId,
+    is_tested: bool,
+    for_builder: Vec<Finding>,
+    for_reviewer: Vec<Finding>,
+    next: Option<Finding>,
+}
+
+impl Standing {
+    /// Refuses if it needs a person: an approval is lacking, or the branch is blocked in a way that no edit mends.
+    pub fn of(inspection: &mut Inspection<'_>, slug: &Slug) -> Result<Self> {
+        let guidance = guidance_for(inspection, Activity::Build, Some(slug), DEFAULT_BUDGET)?;
+        let verdict = inspection.check(slug)?;
+        let chain = inspection.gate().offer(inspection.delivery(slug)?)?;
+        let agreement = inspection.plan_subject(&chain)?;
+        let findings_of = |is_wanted: fn(&Stage) -> bool| {
+            chain.steps.iter().filter(move |step| is_wanted(&step.stage)).flat_map(|step| step.findings()).cloned()
+        };
+        let of_tree = verdict.of_branch.iter().cloned().chain(findings_of(|stage| *stage == Stage::Contract));
+        let (mut for_builder, for_people): (Vec<_>, Vec<_>) =
+            of_tree.partition(|it| matches!(it.code, Code::OutOfScope | Code::ContractBreach | Code::PathCollision));
+        refuse_if_any(for_people)?;
+        let (failed, for_reviewer): (Vec<_>, Vec<_>) =
+            findings_of(|stage| *stage == Stage::Review).partition(|it| it.code == Code::VerdictFailed);
+        for_builder.extend(failed);
+        for_builder.extend(findings_of(|stage| matches!(stage, Stage::Approval(Phase::Exception(_)))));
+        // Under a policy this run is no evidence, yet it shows that the work is fit to review.
+        let is_tested = runs::latest_passing(&inspection.workspace.repo, slug)
+            .is_some_and(|run| run.tree == inspection.candidate.branch.tree && run.plan_subject == agreement);
+        let next = verdict.findings.into_iter().next();
+        Ok(Self { agreement, guidance, fork: inspection.fork, is_tested, for_builder, for_reviewer, next })
+    }
+}
+
+impl Feedback {
+    fn new(findings: &[Finding], log: String) -> Self {
+        Self { findings: findings.iter().map(|finding| serde_json::json!(finding)).collect(), log }
+    }
+}
+
+impl Drive<'_> {
+    /// Goes on until the work tree is tested and reviewed, and returns what the gate asks for then.
+    pub(super) fn go(&mut self) -> Result<Option<Finding>> {
+        let slug = self.options.slug;
+        loop {
+            let standing = Standing::of(&mut self.inspect()?, slug)?;
+            let last = self.turns.last().map(|turn| turn.step);
+            // A run that the builder made itself is not taken on trust.
+            let is_tested = standing.is_tested && last != Some(Work::Build);
+            if is_tested && standing.for_builder.is_empty() && standing.for_reviewer.is_empty() {
+                self.journal.to_build = None;
+                return Ok(standing.next);
+            }
+            if self.spent() >= self.options.budget {
+                return Err(self.out_of_time().into());
+            }
+            if self.journal.to_build.is_none() && !standing.for_builder.is_empty() {
+                self.journal.to_build = Some(Feedback::new(&standing.for_builder, String::new()));
+            }
+            match self.journal.to_build.clone() {
+                Some(feedback) => self.build(&standing, &feedback)?,
+                None if !is_tested => self.verify()?,
+                None => self.review(&standing)?,
+            }
+        }
+    }
+
+    fn build(&mut self, standing: &Standing, feedback: &Feedback) -> Result<()> {
+        let abilities = self.abilities()?;
+        if !abilities.build {
+            return Err(self.unable(&abilities, "build"));
+        }
+        self.open_round(feedback)?;
+        self.begin(Work::Build);
+        let root = self.workspace.repo.work_tree()?.root().to_owned();
+        let task = self.task(standing, &root, BUILD_INSTRUCTIONS);
+        self.assign(&Request::Build { task, feedback })?;
+        self.journal.to_build = None;
+        self.save()
+    }
+
+    fn verify(&mut self) -> Result<()> {
+        self.begin(Work::Verify);
+        let options = verify::Options {
+            slug: Some(self.options.slug),
+            part: Part::WHOLE,
+            shards: &[],
+            out: None,
+            time_limit: None,
+            environment: self.options.test_environment,
+            interrupted: self.stop,
+        };
+        let mut log = Tail::new(&mut *self.live);
+        let runs = self.workspace.inspect_work_tree(self.options.target)?.verify(&options, &mut log)?;
+        let findings: Vec<Finding> = runs.into_iter().flat_map(|run| run.findings).collect();
+        if !findings.is_empty() {
+            self.journal.to_build = Some(Feedback::new(&findings, log.into_text()));
+        }
+        self.save()
+    }
+
+    fn review(&mut self, standing: &Standing) -> Result<()> {
+        let (slug, abilities) = (self.options.slug, self.abilities()?);
+        if !abilities.review {
+            return Err(self.unable(&abilities, "review"));
+        }
+        // Only a review that is unsound is done again. One that fails the work goes to the builder.
+        let unsound: Vec<Finding> = standing.for_reviewer.iter().filter(|it| !it.code.is_absence()).cloned().collect();
+        if !abilities.isolated_review {
+            refuse_if_any(unsound.iter().filter(|it| it.code == Code::ReviewNotIsolated).cloned().collect())?;
+        }
+        let (packet, feedback) = (self.inspect()?.packet(slug)?, Feedback::new(&unsound, String::new()));
+        if !unsound.is_empty() {
+            self.open_round(&feedback)?;
+        }
+        self.begin(Work::Review);
+        let root = self.workspace.repo.work_tree()?.root().to_owned();
+        let task = self.task(standing, &root, REVIEW_INSTRUCTIONS);
+        let request = Request::Review { task, packet: &packet, feedback: &feedback };
+        let Answer { review, session, .. } = self.assign(&request)?;
+        let text = review.ok_or_else(|| adapter::failed(&request, "its answer holds no `review`"))?;
+        let mut review = Review::parse(text.as_bytes()).map_err(|problem| adapter::failed(&request, problem))?;
+        let also_built = session.is_some_and(|session| self.journal.builders.contains(&session));
+        review.isolated &= abilities.isolated_review && !also_built;
+        let recorded = self.inspect()?.record_review(slug, review)?;
+        self.workspace.store(recorded.record.as_slice(), &format!("Review {slug}"))?;
+        self.save()
+    }
+
+    fn open_round(&mut self, feedback: &Feedback) -> Result<()> {
+        let (slug, limit) = (self.options.slug, self.options.rounds);
+        if self.journal.rounds >= limit {
+            let message = format!("{slug} has used its {limit} rounds");
+            let finding = Finding::new(Code::BudgetSpent, slug, message, "Mend it yourself, or raise --rounds.");
+            let open = feedback.findings.iter().filter_map(|finding| finding.get("message")?.as_str());
+            return Err(finding.of(slug).with_details(open).into());
+        }
+        self.journal.rounds += 1;
+        Ok(())
+    }
+
+    fn begin(&mut self, step: Work) {
+        let turn = Turn { round: self.journal.rounds, step };
+        (self.options.announce)(&turn);
+        self.turns.push(turn);
+    }
+
+    fn abilities(&mut self) -> Result<Abilities> {
+        let abilities = match self.abilities.take() {
+            Some(known) => known,
+            None => self.ask(&Request::Describe)?,
+        };
+        Ok(self.abilities.insert(abilities).clone())
+    }
+
+    fn unable(&self, abilities: &Abilities, action: &str) -> Error {
+        let (slug, message) = (self.options.slug, format!("the adapter {} does not {action}", abilities.name));
+        let finding =
+            Finding::new(Code::AdapterFailed, action, message, "Use another for this step, or do it yourself.");
+        finding.of(slug).with_command(format!("phase {action} {slug}")).into()
+    }
+
+    /// Has the adapter do a piece of work, which it must report as done.
+    fn assign(&mut self, request: &Request<'_>) -> Result<Answer> {
+        let answer: Answer = self.ask(request)?;
+        if matches!(request, Request::Build { .. }) {
+            self.journal.builders.extend(answer.session.clone());
+        }
+        match answer.outcome {
+            Ending::Done => Ok(answer),
+            Ending::Failed => Err(adapter::failed(request, answer.message)),
+            Ending::NeedsDecision => {
+                let message = format!("the adapter needs a decision: {}", answer.message);
+                let remedy = "Settle it in the spec or the plan, have that approved, and run again.";
+                Err(Finding::new(Code::AdapterAsks, request, message, remedy).of(self.options.slug).into())
+            }
+        }
+    }
+
+    /// However the process ends, what it had to leave alone is checked first.
+    fn ask<T: DeserializeOwned>(&mut self, request: &Request<'_>) -> Result<T> {
+        let watch = Watch::of(&self.inspect()?, matches!(request, Request::Build { .. }));
+        self.journal.watch = Some(watch.clone());
+        self.save()?;
+        let limits = Limits { interrupted: self.stop, ..self.options.limits };
+        let answer = self.options.adapter.ask(request, &limits, self.live);
+        let slug = self.options.slug;
+        watch.check(&self.inspect()?, slug)?;
+        self.journal.watch = None;
+        answer
+    }
+
+    /// Reads the work tree as it is now, with every record that the ledger ever held.
+    fn inspect(&mut self) -> Result<Inspection<'_>> {
+        self.workspace.now = Timestamp::from_unix(self.began.saturating_add_unsigned(self.started.elapsed().as_secs()));
+        let mut inspection = self.workspace.inspect_work_tree(self.options.target)?;
+        inspection.verdict()?;
+        Ok(inspection)
+    }
+}
+
+impl<'a> Drive<'a> {
+    fn task<'t>(&self, standing: &'t Standing, root: &'t std::path::Path, instructions: &'static str) -> Task<'t>
+    where
+        'a: 't,
+    {
+        let time_left = self.options.budget.saturating_sub(self.spent());
+        Task {
+            delivery: self.options.slug,
+            root,
+            fork: standing.fork,
+            round: self.journal.rounds,
+            seconds: time_left.min(self.options.limits.time_limit).as_secs(),
+            instructions,
+            rules: standing.guidance.rules,
+            context: &standing.guidance.context,
+        }
+    }
+}

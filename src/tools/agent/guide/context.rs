@@ -1,0 +1,94 @@
+//! What an agent needs to know about a delivery, most important first, within a size budget.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{
+    documents::{MAX_DOCUMENT_BYTES, paths},
+    gate::{Files, Finding, Node, Side, Verdict},
+    names::{RepoPath, Slug},
+    tools::team::tasks::task_progress,
+    workflow::{Inspection, Result},
+};
+
+pub const DEFAULT_BUDGET: usize = 32_000;
+/// How many names of things left out are listed before the rest are counted.
+const MOST_NAMED: usize = 20;
+
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+pub struct Context {
+    pub delivery: Option<Slug>,
+    /// What blocks first.
+    pub next: Option<Finding>,
+    pub sections: Vec<Section>,
+    /// What did not fit. Nothing is cut in the middle.
+    pub left_out: Vec<String>,
+    pub more_left_out: usize,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Section {
+    pub title: String,
+    pub text: String,
+}
+
+/// `budget` is in bytes, for the sections' titles and text together.
+pub fn context_for(
+    inspection: &Inspection<'_>,
+    verdict: &Verdict,
+    slug: Option<&Slug>,
+    budget: usize,
+) -> Result<Context> {
+    let of_delivery = slug.and_then(|slug| verdict.chain(slug)).map(|chain| verdict.only(chain));
+    let next = of_delivery.as_ref().unwrap_or(verdict).findings.first().cloned();
+    let mut context = Context { delivery: slug.cloned(), next, ..Context::default() };
+    let mut room = budget;
+    for section in all_sections(inspection, slug)? {
+        match room.checked_sub(section.title.len() + section.text.len()) {
+            Some(rest) => {
+                room = rest;
+                context.sections.push(section);
+            }
+            None if context.left_out.len() < MOST_NAMED => context.left_out.push(section.title),
+            None => context.more_left_out += 1,
+        }
+    }
+    Ok(context)
+}
+
+fn all_sections(inspection: &Inspection<'_>, slug: Option<&Slug>) -> Result<Vec<Section>> {
+    let mut sections = Vec::new();
+    if let Some(slug) = slug {
+        let tasks = task_progress(inspection, slug);
+        let is_begun = tasks.iter().any(|task| task.done_at.is_some());
+        sections.extend(list_section("tasks", tasks).filter(|_| is_begun));
+        sections.extend(file_section(inspection, &paths::spec(slug))?);
+        let listed = inspection.candidate.delivery(slug).into_iter().flat_map(|delivery| &delivery.requirements);
+        sections.extend(listed.filter_map(|edit| {
+            let text = edit.after.as_ref()?.text.clone();
+            Some(Section { title: format!("requirement {}", edit.id), text })
+        }));
+        sections.extend(file_section(inspection, &paths::plan(slug))?);
+    }
+    sections.extend(file_section(inspection, &paths::contract())?);
+    let rules = inspection.workspace.policy().into_iter().flat_map(|policy| &policy.contract_rules);
+    sections.extend(list_section("the policy's contract rules", rules));
+    for folder in [paths::SPECS, paths::DECISIONS] {
+        sections.extend(list_section(folder, inspection.trees.list(Side::Head, &RepoPath::new(folder))?));
+    }
+    Ok(sections)
+}
+
+fn file_section(inspection: &Inspection<'_>, path: &RepoPath) -> Result<Option<Section>> {
+    Ok(match inspection.trees.read(Side::Head, path, MAX_DOCUMENT_BYTES)? {
+        Node::File(bytes) | Node::Executable(bytes) => {
+            Some(Section { title: path.to_string(), text: encoding_rs::UTF_8.decode(&bytes).0.into_owned() })
+        }
+        _ => None,
+    })
+}
+
+fn list_section(title: &str, items: impl IntoIterator<Item = impl std::fmt::Display>) -> Option<Section> {
+    let text: String = items.into_iter().map(|item| format!("{item}\n")).collect();
+    (!text.is_empty()).then(|| Section { title: title.into(), text })
+}

@@ -1,0 +1,147 @@
+//! What each tool does: the work of the command of the same name, with the same JSON.
+
+use std::{
+    ffi::OsString,
+    io,
+    path::{Path, PathBuf},
+    sync::{Mutex, atomic::AtomicBool},
+};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{
+    catalogue::Call,
+    remediation::{Remediation, judged_criteria, remediation_of},
+};
+use crate::{
+    documents::paths,
+    names::{Id, Slug},
+    runner::Tail,
+    tools::{
+        strength::brief::find::find_brief,
+        trace::{Hashed, Inputs, Project, ProposalCheck, proposal::Proposal, read_spec},
+    },
+    workflow::{Error, Part, Result, Target, Workspace, files, verify},
+};
+
+type Open<'a> = &'a (dyn Fn() -> Result<Workspace> + Sync);
+
+/// All that is fixed when the server starts. No call can change it.
+pub struct Tools<'a> {
+    project: Project,
+    open: Open<'a>,
+    target: Target,
+    environment: Vec<(OsString, OsString)>,
+    verifying: Mutex<()>,
+}
+
+impl<'a> Tools<'a> {
+    /// `open` is called anew each time, for the time and the policy of that moment. `environment` is all that the
+    /// plans' commands get.
+    pub fn new(folder: &Path, open: Open<'a>, target: Target, environment: Vec<(OsString, OsString)>) -> Result<Self> {
+        let project = Project::around(&folder.canonicalize().map_err(files::at(folder))?)?;
+        Ok(Self { project, open, target, environment, verifying: Mutex::new(()) })
+    }
+
+    pub(super) fn answer(&self, call: Call, cancelled: &AtomicBool) -> Result<Value> {
+        match call {
+            Call::Status {} => value(self.workspace()?.inspect(&self.target)?.status()?),
+            Call::Check { delivery } => value(self.workspace()?.inspect(&self.target)?.checked(&delivery)?),
+            Call::Criteria { delivery, spec: None } => {
+                let criteria = judged_criteria(&mut self.workspace()?.inspect(&self.target)?, delivery.as_ref())?;
+                Ok(json!({ "criteria": criteria }))
+            }
+            Call::Criteria { delivery: None, spec: Some(path) } => {
+                let spec = read_spec(&self.file(&path)?)?;
+                value(Hashed { hash: spec.hash(), spec })
+            }
+            Call::Criteria { .. } => Err(Error::cannot("give `delivery` or `spec`, not both")),
+            Call::Trace { junit, specs } => self.trace(&junit, &specs),
+            Call::ProposalCheck { spec, proposal } => {
+                // Some clients send an object as the text of its JSON.
+                let text = proposal.as_str().map_or_else(|| proposal.to_string(), str::to_owned);
+                let proposal = Proposal::parse(text.as_bytes());
+                let proposal = proposal.map_err(|problem| Error::cannot(format!("`proposal`: {}", problem.message)))?;
+                value(ProposalCheck::of(&read_spec(&self.file(&spec)?)?, &proposal))
+            }
+            Call::RemediationBrief { criterion, delivery } => self.remediation(&criterion, delivery.as_ref()),
+            Call::Verify { delivery } => self.verify(delivery.as_ref(), cancelled),
+        }
+    }
+
+    /// Specs can be traced in a folder inside a larger repository, whose branch is none of this server's business.
+    fn workspace(&self) -> Result<Workspace> {
+        let workspace = (self.open)()?;
+        match workspace.repo.root().and_then(|root| root.canonicalize().ok()) {
+            Some(root) if root == self.project.root => Ok(workspace),
+            _ => Err(files::invalid(&self.project.root, "the server's root is not the root of a work tree")),
+        }
+    }
+
+    /// A plain file inside the root, wherever links lead, and outside git's own folder. One message serves for all that
+    /// is not, so that it tells nothing of what exists elsewhere.
+    fn file(&self, typed: &str) -> Result<PathBuf> {
+        let root = &self.project.root;
+        let is_ours = |inside: &Path| !inside.iter().any(|part| part.eq_ignore_ascii_case(".git"));
+        let relative = Path::new(typed).strip_prefix(root).map_or(typed.into(), Path::to_string_lossy);
+        let found = paths::in_project(&relative).ok().and_then(|_| root.join(&*relative).canonicalize().ok());
+        found
+            .filter(|place| place.is_file() && place.strip_prefix(root).is_ok_and(is_ours))
+            .ok_or_else(|| Error::cannot(format!("{typed:?} is not a file inside the project")))
+    }
+
+    fn trace(&self, junit: &[String], specs: &[String]) -> Result<Value> {
+        if junit.is_empty() {
+            return Err(Error::cannot("`junit` names no report"));
+        }
+        let files = |typed: &[String]| typed.iter().map(|path| self.file(path)).collect::<Result<Vec<_>>>();
+        let trace =
+            self.project.trace(&Inputs { reports: files(junit)?, specs: files(specs)?, ..Inputs::default() })?;
+        // A spec in one of the usual folders may be a link.
+        files(&trace.specs.keys().map(|path| String::from_utf8_lossy(path.as_bytes()).into()).collect::<Vec<_>>())?;
+        value(trace)
+    }
+
+    fn remediation(&self, id: &Id, slug: Option<&Slug>) -> Result<Value> {
+        let workspace = self.workspace()?;
+        let remediation = remediation_of(&mut workspace.inspect(&self.target)?, id, slug)?;
+        let mutation = match find_brief(&workspace, &self.target, id) {
+            Err(Error::Refused(_)) => None,
+            graded => Some(graded?),
+        };
+        let Remediation { criterion, next, last_run } = remediation;
+        Ok(json!({ "criterion": criterion, "next": next, "last_run": last_run, "mutation": mutation }))
+    }
+
+    fn verify(&self, slug: Option<&Slug>, cancelled: &AtomicBool) -> Result<Value> {
+        // Two runs in one work tree would delete each other's reports.
+        let _alone = self.verifying.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        if cancelled.load(std::sync::atomic::Ordering::SeqCst) {
+            return Err(Error::cannot("cancelled"));
+        }
+        let mut workspace = self.workspace()?;
+        workspace.forge.trusts_collector = true;
+        let options = verify::Options {
+            slug,
+            part: Part::WHOLE,
+            shards: &[],
+            out: None,
+            time_limit: None,
+            environment: &self.environment,
+            interrupted: cancelled,
+        };
+        let mut log = Tail::new(io::sink());
+        let runs = workspace.inspect(&self.target)?.verify(&options, &mut log)?;
+        if runs.is_empty() {
+            return Err(Error::cannot("the branch claims no delivery, so there is nothing to run"));
+        }
+        let findings: Vec<_> = runs.iter().flat_map(|run| &run.findings).collect();
+        let outcome = if findings.is_empty() { "passed" } else { "blocked" };
+        Ok(json!({ "outcome": outcome, "findings": findings, "runs": runs, "log": log.into_text() }))
+    }
+}
+
+fn value(answer: impl Serialize) -> Result<Value> {
+    serde_json::to_value(answer).map_err(Error::cannot)
+}

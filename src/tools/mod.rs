@@ -1,0 +1,13 @@
+//! What a team may do without. No verdict rests on any of it.
+//!
+//! Each folder holds one tool whole: its arguments in `command`, its logic, and its pages in `page`.
+
+pub mod agent;
+pub mod migrate;
+#[cfg(feature = "model")]
+pub mod model;
+pub mod pilot;
+pub mod scaffold;
+pub mod strength;
+pub mod team;
+pub mod trace;

@@ -1,0 +1,143 @@
+//! Putting questions to a model, and the draft review that comes of them.
+
+use std::collections::{HashMap, HashSet};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{
+    Discarded, Excerpt, MAX_QUESTION_BYTES, Model, Opinion, Question, Reason, Withheld,
+    review::{self, Assessed},
+};
+use crate::{
+    criteria::Status,
+    documents::Criterion,
+    dossier::{
+        callout::Contents,
+        diff::{Diff, Mark, Room},
+    },
+    gate::{Chain, Delivery, Side},
+    language::phrase,
+    names::{Digest, Id, RepoPath, Slug},
+    say,
+    workflow::{Error, Inspection, Result},
+};
+
+/// One command's use of a model.
+pub struct Consultation {
+    pub model: Model,
+    /// Each question may cost money.
+    pub max_questions: usize,
+    /// Told how many questions are about to be sent.
+    pub announce: fn(&Model, usize),
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct DraftReview {
+    pub subject: Digest,
+    pub delivery: Slug,
+    pub model: String,
+    pub criteria: Vec<Assessed>,
+    pub withheld: Vec<Withheld>,
+    /// The review for a person to finish.
+    pub draft: String,
+}
+
+impl Consultation {
+    pub(super) fn begin(&self, questions: usize) -> Result<()> {
+        if questions > self.max_questions {
+            let limit = self.max_questions;
+            let remedy = "nothing was sent; raise --max-questions";
+            return Err(Error::cannot(format!("that takes {questions} questions, and the limit is {limit}: {remedy}")));
+        }
+        (self.announce)(&self.model, questions);
+        Ok(())
+    }
+
+    pub(super) fn opinion(
+        &mut self,
+        question: &Question,
+        shown: &[Excerpt],
+    ) -> Result<std::result::Result<Opinion, Discarded>> {
+        Ok(self.model.ask(question).map_err(Error::cannot)?.and_then(|text| Opinion::read(&text, shown)))
+    }
+}
+
+/// Records nothing.
+pub fn draft_review(inspection: &Inspection<'_>, slug: &Slug, consultation: &mut Consultation) -> Result<DraftReview> {
+    let (packet, delivery) = (inspection.packet(slug)?, inspection.delivery(slug)?);
+    let open = without_evidence(delivery, &packet.chain);
+    let (diffs, withheld) = if open.is_empty() { Default::default() } else { sendable_diffs(inspection, delivery)? };
+    let objection = |criterion: &Criterion| match Reason::against(&RepoPath::default(), criterion.text.as_bytes()) {
+        Some(reason) => Some(say!("model.criterion-withheld", reason)),
+        None => diffs.is_empty().then(|| phrase("model.change-withheld").to_owned()),
+    };
+    consultation.begin(open.iter().filter(|criterion| objection(criterion).is_none()).count())?;
+    let mut criteria = Vec::new();
+    for criterion in open {
+        let answer = match objection(criterion) {
+            Some(why) => Err(why),
+            None => consultation.opinion(&review::question(criterion, &diffs), &diffs)?.map_err(|it| it.to_string()),
+        };
+        let discarded = answer.as_ref().err().cloned();
+        criteria.push(Assessed { criterion: criterion.id.clone(), opinion: answer.ok(), discarded });
+    }
+    let model = consultation.model.name().to_owned();
+    let draft = review::draft(&packet.template, &model, &criteria);
+    Ok(DraftReview { subject: packet.subject, delivery: slug.clone(), model, criteria, withheld, draft })
+}
+
+/// They are read from git's trees, which hold no ignored file.
+fn sendable_diffs(inspection: &Inspection<'_>, delivery: &Delivery) -> Result<(Vec<Excerpt>, Vec<Withheld>)> {
+    let (mut diffs, mut withheld, mut room) = (Vec::new(), Vec::new(), MAX_QUESTION_BYTES);
+    let [fork, head] = [Side::Fork, Side::Head].map(|side| inspection.trees.root(side));
+    for entry in delivery.change.entries() {
+        let path = &entry.path;
+        let sides = [inspection.contents(fork, path)?, inspection.contents(head, path)?];
+        let against = sides.into_iter().flatten().find_map(|side| match side {
+            Contents::Bytes(bytes) => Reason::against(path, &bytes),
+            Contents::TooLarge(_) => Some(Reason::TooLarge),
+        });
+        let reason = match against {
+            Some(reason) => reason,
+            None => {
+                let excerpt = excerpt_of(path, &inspection.entry_diff(delivery, entry, fork, &mut Room::default())?);
+                if let Some(left) = room.checked_sub(excerpt.shown().len()) {
+                    room = left;
+                    diffs.push(excerpt);
+                    continue;
+                }
+                Reason::TooLarge
+            }
+        };
+        withheld.push(Withheld { path: path.clone(), reason });
+    }
+    Ok((diffs, withheld))
+}
+
+/// Lines are numbered as they are after the change, so a removed one cannot be cited.
+fn excerpt_of(path: &RepoPath, diff: &Diff) -> Excerpt {
+    let mut excerpt = Excerpt::empty(path);
+    for line in &diff.lines {
+        match line.mark {
+            Mark::Same => excerpt.push(" ", line.new, &line.text),
+            Mark::Added => excerpt.push("+", line.new, &line.text),
+            Mark::Removed => excerpt.push("-", None, &line.text),
+            Mark::Hunk => excerpt.skip(),
+            Mark::NoNewline => {}
+        }
+    }
+    excerpt
+}
+
+/// The criteria that no test or assertion is bound to.
+fn without_evidence<'a>(delivery: &'a Delivery, chain: &Chain) -> Vec<&'a Criterion> {
+    let proofs = delivery.plan.iter().flat_map(|plan| &plan.content.proofs);
+    let planned: HashSet<&Id> = proofs.map(|proof| &proof.criterion).collect();
+    let run: HashMap<&Id, Status> =
+        chain.criteria.iter().filter_map(|it| Some((&it.id, it.tests.as_ref()?.status))).collect();
+    let is_bound = |it: &Criterion| {
+        planned.contains(&it.id) || !it.evidence.is_empty() || run.get(&it.id).is_some_and(|it| *it != Status::Unbound)
+    };
+    delivery.criteria().map(|(_, criterion)| criterion).filter(|criterion| !is_bound(criterion)).collect()
+}

@@ -1,0 +1,168 @@
+//! A trace in which a model may doubt what passes.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{
+    Answer, Excerpt, MAX_QUESTION_BYTES, Opinion, Reason, Withheld, consult::Consultation, judge, sendable::Sendable,
+};
+use crate::{
+    documents::Clause,
+    language::phrase,
+    names::Id,
+    say,
+    tools::trace::{
+        Inputs, Place, Project, Trace, TraceStatus, Traced,
+        source::{CaseFinder, may_hold_tests, tests_in},
+        statuses::Facts,
+    },
+    workflow::Result,
+};
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct JudgedTrace {
+    #[serde(flatten)]
+    pub trace: Trace,
+    pub model: String,
+    pub judgements: Vec<Judgement>,
+    /// The ids that pass on their tests, of none of which the model said yes or no. With any, nothing conforms.
+    pub unjudged: Vec<Id>,
+    pub withheld: BTreeSet<Withheld>,
+    /// Whether the trace would conform but for `unjudged`.
+    #[serde(skip)]
+    pub is_undecided: bool,
+}
+
+/// One passing test of one id.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Judgement {
+    pub id: Id,
+    pub test: String,
+    pub opinion: Option<Opinion>,
+    /// Why there is no opinion.
+    pub discarded: Option<String>,
+}
+
+/// A test in the source.
+struct Located {
+    name: String,
+    /// `None` if its file is withheld.
+    excerpt: Option<Excerpt>,
+}
+
+impl Project {
+    pub fn judged_trace(&self, inputs: &Inputs, consultation: &mut Consultation) -> Result<JudgedTrace> {
+        let facts = self.gather(self.specs(&inputs.specs)?, &self.deliveries()?, inputs)?;
+        let mut trace = self.trace_of(&facts, inputs.allow_flaky);
+        let mut sendable = Sendable::of(self)?;
+        let passing: Vec<&Traced> = trace.ids.iter().filter(|it| it.status == TraceStatus::Passing).collect();
+        let (tests, by_case) = self.locate(&facts, &passing, &mut sendable);
+        let mut clauses: HashMap<&Id, &Clause> = HashMap::new();
+        for file in facts.specs.iter().filter(|file| sendable.read(&file.path).is_some()) {
+            clauses.extend(file.spec.clauses().map(|clause| (&clause.id, clause)));
+        }
+
+        let (mut judgements, mut questions) = (Vec::new(), Vec::new());
+        for Traced { id, tests: cases, .. } in passing {
+            let mut unasked = |test: &str, why: &str| {
+                judgements.push(Judgement {
+                    id: id.clone(),
+                    test: test.into(),
+                    opinion: None,
+                    discarded: Some(why.into()),
+                });
+            };
+            cases
+                .iter()
+                .filter(|case| !by_case.contains_key(*case))
+                .for_each(|it| unasked(it, phrase("model.source-not-found")));
+            let found: BTreeSet<usize> = cases.iter().filter_map(|case| by_case.get(case)).flatten().copied().collect();
+            for Located { name, excerpt } in found.into_iter().filter_map(|at| tests.get(at)) {
+                match clauses.get(id).zip(excerpt.as_ref()) {
+                    Some((clause, excerpt)) => questions.push((*clause, name, excerpt)),
+                    None => unasked(name, phrase("model.test-withheld")),
+                }
+            }
+        }
+        consultation.begin(questions.len())?;
+        for (clause, test, excerpt) in questions {
+            let answer = consultation.opinion(&judge::question(clause, excerpt), std::slice::from_ref(excerpt))?;
+            let discarded = answer.as_ref().err().map(ToString::to_string);
+            judgements.push(Judgement { id: clause.id.clone(), test: test.clone(), opinion: answer.ok(), discarded });
+        }
+        lower(&mut trace, &facts, &judgements);
+        let unjudged = unjudged(&judgements);
+        let is_undecided = trace.summary.conforming && !unjudged.is_empty();
+        trace.summary.conforming &= unjudged.is_empty();
+        let (model, withheld) = (consultation.model.name().into(), sendable.withheld);
+        Ok(JudgedTrace { trace, model, judgements, unjudged, withheld, is_undecided })
+    }
+
+    /// The source of the tests that `passing` rest on, and for each case's name, the positions of its tests among them.
+    fn locate(
+        &self,
+        facts: &Facts,
+        passing: &[&Traced],
+        sendable: &mut Sendable,
+    ) -> (Vec<Located>, HashMap<String, Vec<usize>>) {
+        let wanted: BTreeSet<&String> = passing.iter().flat_map(|it| &it.tests).collect();
+        let (cases, mut tests, mut by_case) = (&facts.report.tests, Vec::new(), HashMap::<_, Vec<_>>::new());
+        let finder = CaseFinder::new(cases);
+        for path in sendable.paths.clone().into_iter().filter(may_hold_tests) {
+            let content = self.content(&path).unwrap_or_default();
+            let mut is_sendable = None;
+            for (test, lines) in tests_in(&path, &content) {
+                let names = finder.find(cases, &path, &test).into_iter().filter_map(|at| cases.get(at));
+                let names: Vec<String> = names.map(ToString::to_string).filter(|it| wanted.contains(it)).collect();
+                if names.is_empty() {
+                    continue;
+                }
+                names.into_iter().for_each(|name| by_case.entry(name).or_default().push(tests.len()));
+                let is_sendable = *is_sendable.get_or_insert_with(|| sendable.read(&path).is_some());
+                let mut excerpt = is_sendable.then(|| Excerpt::of_file(&path, &content, lines));
+                if excerpt.take_if(|it| it.shown().len() > MAX_QUESTION_BYTES).is_some() {
+                    sendable.withhold(&path, Reason::TooLarge);
+                }
+                tests.push(Located { name: test.name_in(&path), excerpt });
+            }
+        }
+        (tests, by_case)
+    }
+}
+
+fn unjudged(judgements: &[Judgement]) -> Vec<Id> {
+    let is_decided = |it: &&Judgement| it.opinion.as_ref().is_some_and(|it| it.answer != Answer::Unsure);
+    let ids: BTreeSet<&Id> = judgements.iter().map(|it| &it.id).collect();
+    let decided: BTreeSet<&Id> = judgements.iter().filter(is_decided).map(|it| &it.id).collect();
+    ids.difference(&decided).copied().cloned().collect()
+}
+
+/// An id is doubted if the model says no of one of its tests and yes of none. So is the requirement above it.
+fn lower(trace: &mut Trace, facts: &Facts, judgements: &[Judgement]) {
+    let answered = |answer| {
+        let opinions = judgements.iter().filter_map(|it| Some((&it.id, it.opinion.as_ref()?)));
+        opinions.filter(move |(_, opinion)| opinion.answer == answer)
+    };
+    let asserted: BTreeSet<&Id> = answered(Answer::Yes).map(|(id, _)| id).collect();
+    let parents: HashMap<&Id, &Id> = (facts.specs.iter().flat_map(|file| &file.spec.criteria))
+        .filter_map(|it| Some((&it.id, it.requirement.as_ref()?)))
+        .collect();
+    let mut doubts = BTreeMap::new();
+    for (id, opinion) in answered(Answer::No).filter(|(id, _)| !asserted.contains(id)) {
+        let place = opinion.cited.first().map(|it| Place { file: it.file.clone(), line: it.line });
+        doubts.insert(id, (place.clone(), say!("model.opinion", reason = opinion.reason)));
+        doubts.extend(parents.get(id).map(|&parent| (parent, (place, say!("model.criterion-doubted", id)))));
+    }
+    let mut doubted = 0;
+    for traced in trace.ids.iter_mut().filter(|it| it.status > TraceStatus::Doubted) {
+        if let Some((Some(place), why)) = doubts.remove(&traced.id) {
+            trace.summary.statuses.entry(traced.status).and_modify(|count| *count -= 1);
+            (traced.status, traced.place, traced.why) = (TraceStatus::Doubted, place, Some(why));
+            doubted += 1;
+        }
+    }
+    trace.summary.statuses.insert(TraceStatus::Doubted, doubted);
+    trace.summary.conforming &= doubted == 0;
+}

@@ -1,0 +1,157 @@
+//! Writing the first version of each document. Nothing that exists is overwritten, so any of it can be run again.
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{edit, templates};
+use crate::{
+    documents::{Criterion, Decision, Kind, MAX_DOCUMENT_BYTES, Spec, paths},
+    gate::{Code, Files, Finding, Side},
+    names::{Capability, Globs, Id, RepoPath, Slug},
+    tools::trace::import::free_ids,
+    workflow::{Error, Result, Target, Workspace, files},
+};
+
+/// The files that a command wrote, in the order in which to fill them in.
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+pub struct Written {
+    pub files: Vec<RepoPath>,
+}
+
+/// What a new delivery's documents start from.
+#[derive(Debug, Clone)]
+pub struct Outline {
+    pub slug: Slug,
+    /// An empty title stands for the slug.
+    pub spec: Spec,
+    pub scope: Globs,
+    pub commands: Vec<String>,
+    pub reports: Globs,
+    /// Those of the listed requirements, where they are known.
+    pub criteria: Vec<Criterion>,
+}
+
+/// `name` is by default that of the repository's folder.
+pub fn init_project(workspace: &Workspace, name: Option<&str>) -> Result<Written> {
+    let folder = workspace.repo.root().and_then(|root| root.file_name()).unwrap_or_default().to_string_lossy();
+    let mut written = Written::default();
+    create(workspace, paths::config(), &templates::config(name.unwrap_or(&folder)), &mut written)?;
+    Ok(written)
+}
+
+/// Refuses an outline that [`new_delivery`] could make no sound delivery of.
+pub fn check_outline(workspace: &Workspace, Outline { slug, spec, .. }: &Outline, target: &Target) -> Result<()> {
+    // There may be no base yet, and then nothing has landed.
+    let base = workspace.base(target).ok().map(|base| workspace.trees_of(base)).transpose()?;
+    let is_closed = base.map(|base| base.exists(Side::Base, &paths::delivery(slug))).transpose()?;
+    if is_closed == Some(true) || work_tree_path(workspace, &paths::spec(slug))?.exists() {
+        let (message, remedy) =
+            (format!("{} exists already", paths::spec(slug)), "Choose another name: each is used only once.");
+        return Err(Finding::new(Code::IdRepeated, slug, message, remedy).into());
+    }
+    match (spec.kind, &spec.capability, spec.requirements.as_slice()) {
+        (Kind::Feature | Kind::Fix, None, _) => Err(Error::cannot("give --capability, the living spec to use")),
+        (Kind::Fix, _, [] | [_, _, ..]) => Err(Error::cannot("give --requirement, the one that the defect breaks")),
+        (_, capability, _) => {
+            capability.iter().try_for_each(|it| refuse_other_case(&work_tree_path(workspace, &paths::living_spec(it))?))
+        }
+    }
+}
+
+/// A feature that lists no requirement gets a new one in its capability's living spec.
+pub fn new_delivery(workspace: &Workspace, outline: Outline) -> Result<Written> {
+    let Outline { slug, mut spec, scope, commands, reports, criteria } = outline;
+    if spec.title.is_empty() {
+        spec.title = slug.to_string();
+    }
+    let ids = |manual| criteria.iter().filter(|it| it.manual == manual).map(|it| it.id.clone()).collect();
+    let mut checks = templates::Checks { tested: ids(false), manual: ids(true), to_prove: Vec::new() };
+    let mut written = Written::default();
+    if let (Kind::Feature, Some(capability), []) = (spec.kind, &spec.capability, spec.requirements.as_slice()) {
+        let (requirement, criterion) = draft_requirement(workspace, capability, &spec.title, &mut written)?;
+        spec.requirements.push(requirement);
+        checks.tested.push(criterion.clone());
+        checks.to_prove.push(criterion);
+    }
+    let plan = templates::plan(&spec.title, &scope, &spec.requirements, &checks, &commands, &reports);
+    // spec.md is what makes the name taken, so it comes last.
+    create(workspace, paths::plan(&slug), &plan, &mut written)?;
+    create(workspace, paths::spec(&slug), &templates::spec(&spec), &mut written)?;
+    written.files.rotate_right(1);
+    Ok(written)
+}
+
+/// Writes the next decision, and the contract if there is none yet.
+pub fn new_decision(workspace: &Workspace, title: &str) -> Result<Written> {
+    let folder = work_tree_path(workspace, &RepoPath::new(paths::DECISIONS))?;
+    let names = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let ids = names.filter_map(|name| Decision::id_of(name.as_encoded_bytes()));
+    let highest = ids.filter_map(|id| id.as_str().strip_prefix("DEC-")?.parse::<u64>().ok()).max().unwrap_or(0);
+    let id: Id = format!("DEC-{:03}", highest.saturating_add(1)).parse().map_err(Error::cannot)?;
+    let mut written = Written::default();
+    create(workspace, paths::decision(&id, title), &templates::decision(&id, title), &mut written)?;
+    create(workspace, paths::contract(), &templates::contract(), &mut written)?;
+    Ok(written)
+}
+
+/// Appends a requirement with one criterion, and returns their ids.
+fn draft_requirement(
+    workspace: &Workspace,
+    capability: &Capability,
+    title: &str,
+    written: &mut Written,
+) -> Result<(Id, Id)> {
+    let free = free_ids(workspace, capability)?;
+    let [requirement, criterion] = [free.requirement, free.criterion].map(|id| id.parse::<Id>().map_err(Error::cannot));
+    let (requirement, criterion) = (requirement?, criterion?);
+    let addition = templates::requirement(&requirement, &criterion, title);
+    edit_living_spec(workspace, capability, written, |text| Ok(edit::appended(&text, &addition)))?;
+    Ok((requirement, criterion))
+}
+
+/// Rewrites a living spec, which starts as its bare title if there is none.
+pub(super) fn edit_living_spec(
+    workspace: &Workspace,
+    capability: &Capability,
+    written: &mut Written,
+    edit: impl FnOnce(String) -> Result<String>,
+) -> Result<()> {
+    let path = paths::living_spec(capability);
+    let place = work_tree_path(workspace, &path)?;
+    let bytes =
+        if place.exists() { files::read(&place, MAX_DOCUMENT_BYTES)? } else { format!("# {capability}\n").into() };
+    let text = String::from_utf8(bytes).map_err(|error| files::invalid(&place, error))?;
+    files::write(&place, edit(text)?.as_bytes())?;
+    written.files.push(path);
+    Ok(())
+}
+
+pub(super) fn create(workspace: &Workspace, path: RepoPath, text: &str, written: &mut Written) -> Result<()> {
+    if files::create(&work_tree_path(workspace, &path)?, text.as_bytes())? {
+        written.files.push(path);
+    }
+    Ok(())
+}
+
+/// Where a path is in the work tree. A checked-out link could lead anywhere, so none is written through.
+pub fn work_tree_path(workspace: &Workspace, path: &RepoPath) -> Result<PathBuf> {
+    let root =
+        workspace.repo.root().ok_or_else(|| Error::cannot("this needs a work tree, and the repository is bare"))?;
+    let place = root.join(bstr::ByteSlice::to_path(path.as_bytes()).map_err(Error::cannot)?);
+    match place.ancestors().take_while(|step| *step != root).find(|step| step.is_symlink()) {
+        Some(link) => Err(files::invalid(link, "it is a link, and Countersign's documents must be plain files")),
+        None => Ok(place),
+    }
+}
+
+/// The gate blocks two paths that differ only in letter case, and some file systems cannot hold both.
+fn refuse_other_case(place: &Path) -> Result<()> {
+    let name = place.file_name().unwrap_or_default();
+    let siblings = place.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+    match siblings.map(|entry| entry.file_name()).find(|other| other != name && other.eq_ignore_ascii_case(name)) {
+        Some(other) => Err(files::invalid(place, format!("{} is there already. Use its letter case", other.display()))),
+        None => Ok(()),
+    }
+}

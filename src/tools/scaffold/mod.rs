@@ -1,0 +1,14 @@
+//! Starting a project, a delivery or a decision, and the edits that tools make to people's documents.
+
+#[cfg(test)]
+mod tests;
+
+pub mod branching;
+pub mod documents;
+pub mod edit;
+pub mod new_command;
+pub mod page;
+pub mod revert;
+pub mod setup_command;
+pub mod templates;
+pub mod undo;

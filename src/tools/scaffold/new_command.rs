@@ -1,0 +1,190 @@
+//! Starting a delivery.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{
+    branching::{add_work_tree, default_work_tree, start_branch},
+    documents::{Outline, check_outline, new_delivery},
+    page::written_page,
+    revert::{apply_inverse, check_room_for, invert},
+};
+use crate::{
+    cli::{Common, Exit, common::current_folder},
+    documents::{Kind, Risk, Spec},
+    dossier::{Page, Tone, status},
+    language::phrase,
+    names::{Capability, Globs, Id, Identity, RepoPath, Slug},
+    runner,
+    text::escape::quoted,
+    tools::team::initiative::follow_roadmap,
+    workflow::{Error, Result, Workspace},
+};
+
+#[derive(Args)]
+pub struct New {
+    /// A short name for the delivery, such as password-reset
+    slug: Slug,
+    /// What it is, in a few words [default: the name]
+    #[arg(long)]
+    title: Option<String>,
+    /// The living spec that holds its requirements
+    #[arg(long)]
+    capability: Option<Capability>,
+    /// Who answers for it, and so may approve no phase of it [default: git's user.email]
+    #[arg(long, value_name = "ID")]
+    owner: Option<Identity>,
+    /// feature, fix, chore, hotfix or revert [default: feature]
+    #[arg(long)]
+    kind: Option<Kind>,
+    /// The landed delivery to revert. Its inverse is written to the work tree
+    #[arg(long, value_name = "SLUG", conflicts_with = "requirement")]
+    of: Option<Slug>,
+    /// low, normal or high
+    #[arg(long, default_value_t)]
+    risk: Risk,
+    /// Its id in your tracker
+    #[arg(long)]
+    ticket: Option<String>,
+    /// Why it is needed
+    #[arg(long, value_name = "TEXT")]
+    intent: Option<String>,
+    /// An existing requirement that it changes [default for a feature: a new one]
+    #[arg(long, value_name = "ID")]
+    requirement: Vec<Id>,
+    /// The deliveries that must land before it
+    #[arg(long, value_name = "SLUG", value_delimiter = ',')]
+    depends_on: Vec<Slug>,
+    /// The roadmap to take its title and prerequisites from
+    #[arg(long, value_name = "NAME")]
+    initiative: Option<Slug>,
+    /// Paths that it may change, such as 'src/**'
+    #[arg(long, value_name = "GLOB")]
+    scope: Vec<String>,
+    /// A command that tests it
+    #[arg(long, value_name = "COMMAND")]
+    verify: Vec<String>,
+    /// A JUnit file that those commands write
+    #[arg(long, value_name = "GLOB")]
+    report: Vec<String>,
+    /// Switch to a new branch first [default name: the delivery's]
+    #[arg(long, value_name = "NAME")]
+    branch: Option<Option<String>>,
+    /// Start it in a new work tree, on a new branch from the base. This runs git [default: beside this one]
+    #[arg(long, value_name = "DIR")]
+    worktree: Option<Option<PathBuf>>,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Started {
+    /// The documents, in the order in which to fill them in.
+    files: Vec<RepoPath>,
+    branch: Option<String>,
+    worktree: Option<String>,
+    reverted: Vec<RepoPath>,
+    notes: Vec<String>,
+}
+
+impl New {
+    /// Whatever can refuse comes before the first change.
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let (mut workspace, target) = (common.workspace()?, common.target());
+        let mut outline = self.outline(&workspace)?;
+        if let Some(name) = &self.initiative {
+            follow_roadmap(&workspace, name, &mut outline, &target)?;
+        }
+        check_outline(&workspace, &outline, &target)?;
+        let start =
+            || if self.worktree.is_some() { workspace.base(&target) } else { Ok(workspace.repo.resolve("HEAD")?) };
+        let inverse = self.of.as_ref().map(|of| invert(&workspace, of, start()?, &mut outline, &target)).transpose()?;
+
+        let mut started = Started::default();
+        let branch = self.branch.clone().flatten().unwrap_or_else(|| self.slug.to_string());
+        if let Some(folder) = &self.worktree {
+            let folder = match folder {
+                Some(folder) => current_folder()?.join(folder),
+                None => default_work_tree(&workspace, &self.slug)?,
+            };
+            let start = start()?;
+            workspace =
+                add_work_tree(workspace, &folder, &branch, start, &runner::scrub(std::env::vars_os(), &[]).kept)?;
+            started.worktree = Some(folder.display().to_string());
+        }
+        inverse.iter().try_for_each(|inverse| check_room_for(&workspace, inverse))?;
+        if self.branch.is_some() || self.worktree.is_some() {
+            start_branch(&workspace, &branch)?;
+            started.branch = Some(branch);
+        }
+        if let Some(inverse) = inverse {
+            (started.reverted, started.notes) = (apply_inverse(&workspace, &inverse)?, inverse.notes);
+        }
+        started.files = new_delivery(&workspace, outline)?.files;
+        common.emit(&started, |started| self.page(started, workspace.policy().is_some())).map(|()| Exit::Passed)
+    }
+
+    fn outline(&self, workspace: &Workspace) -> Result<Outline> {
+        let owner = match self.owner.clone() {
+            Some(owner) => owner,
+            None => {
+                let email = workspace.repo.user_setting("user.email")?;
+                email
+                    .ok_or_else(|| Error::cannot("give --owner, or set git's user.email"))?
+                    .parse()
+                    .map_err(Error::cannot)?
+            }
+        };
+        let kind = match (self.kind, &self.of) {
+            (None | Some(Kind::Revert), Some(_)) => Kind::Revert,
+            (Some(Kind::Revert), None) => return Err(Error::cannot("give --of, the delivery to revert")),
+            (_, Some(_)) => return Err(Error::cannot("--of goes only with --kind revert")),
+            (kind, None) => kind.unwrap_or_default(),
+        };
+        let spec = Spec {
+            title: self.title.as_deref().unwrap_or_default().trim().into(),
+            capability: self.capability.clone(),
+            owner,
+            kind,
+            risk: self.risk,
+            ticket: self.ticket.clone(),
+            requirements: self.requirement.clone(),
+            sources: Vec::new(),
+            reverts: None,
+            depends_on: self.depends_on.clone(),
+            created: Some(workspace.now),
+            intent: self.intent.clone().unwrap_or_default(),
+            unfinished: Vec::new(),
+        };
+        let [scope, reports] = [&self.scope, &self.report].map(|patterns| Globs::new(patterns).map_err(Error::cannot));
+        let (slug, commands) = (self.slug.clone(), self.verify.clone());
+        Ok(Outline { slug, spec, scope: scope?, commands, reports: reports?, criteria: Vec::new() })
+    }
+
+    fn page(&self, started: &Started, is_under_policy: bool) -> Page {
+        let mut page = Page::default();
+        if let Some(branch) = &started.branch {
+            page.labelled(Tone::Good, phrase("start.branch"), branch);
+        }
+        for path in &started.reverted {
+            page.labelled(Tone::Good, phrase("start.reverted"), path.to_string());
+        }
+        page.blocks.extend(written_page(&started.files).blocks);
+        for note in &started.notes {
+            page.labelled(Tone::Warning, phrase("diff.note"), note);
+        }
+        if let Some(folder) = &started.worktree {
+            page.line(phrase("start.new-work-tree")).command(format!("cd {}", quoted(folder)));
+        }
+        page.line(if self.of.is_some() { phrase("start.check-commands") } else { phrase("start.fill-in") });
+        if is_under_policy {
+            page.line(phrase("start.commit-first"));
+            for command in status::commit_commands(&format!("Start {}", self.slug)) {
+                page.command(command);
+            }
+        }
+        page.then_status();
+        page
+    }
+}

@@ -1,0 +1,183 @@
+//! The inverse of a landed delivery. All of it is worked out, and checked, before the first file is touched.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{documents::Outline, undo};
+use crate::{
+    documents::{LivingSpec, MAX_DOCUMENT_BYTES, Place, Requirement, paths},
+    gate::{Code, Delivery, Files, Finding, Node, RequirementEdit, Side},
+    git::{Content, Kind, Trees},
+    names::{Capability, GitId, Globs, RepoPath, Slug},
+    text::listed,
+    workflow::{Error, Inspection, Result, Target, Workspace, history::Landed},
+};
+
+pub struct Inverse {
+    of: Slug,
+    /// What each path is to hold. `None` removes it.
+    files: BTreeMap<RepoPath, Option<Content>>,
+    /// What is left as it is, and why.
+    pub notes: Vec<String>,
+}
+
+/// What has been found so far, against the commit that the revert starts from.
+struct Undoing<'a> {
+    then: &'a Inspection<'a>,
+    now: Trees,
+    inverse: Inverse,
+    changed_since: Vec<String>,
+}
+
+/// The inverse of `of` on the commit `onto`. It fills in what `outline` leaves open.
+pub fn invert(
+    workspace: &Workspace,
+    of: &Slug,
+    onto: GitId,
+    outline: &mut Outline,
+    target: &Target,
+) -> Result<Inverse> {
+    let now = workspace.trees_of(onto)?;
+    let landed =
+        workspace.landed(of, target)?.filter(|_| now.exists(Side::Head, &paths::delivery(of)).unwrap_or(false));
+    let Some(Landed { mut inspection, step }) = landed else {
+        let message = format!("{of} has not landed on the base, or not in this branch's history");
+        return Err(
+            Finding::new(Code::PrerequisiteMissing, of, message, "Check the name, and update the branch.").into()
+        );
+    };
+    let verdict = inspection.verdict()?;
+    // Without the acceptance there is no telling which commits and paths were the delivery's.
+    let Some(chain) = verdict.chain(of).filter(|chain| chain.is_accepted()) else {
+        let message = format!("no acceptance of {of} counts here, so what it changed is not known");
+        let finding = Finding::new(Code::StepUnaccepted, of, message, "Fetch the ledger, and give its policy.");
+        return Err(finding.with_details(step.findings.iter().map(|it| &it.message)).with_command("sync").into());
+    };
+    let delivery = inspection.delivery(of)?;
+    let inverse = Inverse { of: of.clone(), files: BTreeMap::new(), notes: Vec::new() };
+    let mut undoing = Undoing { then: &inspection, now, inverse, changed_since: Vec::new() };
+    for entry in chain.change.entries() {
+        match Place::of(&entry.path) {
+            Place::Decision(_) => undoing.inverse.notes.push(format!("{} stays, as history", entry.path)),
+            _ => undoing.file(&entry.path, entry.old.is_some())?,
+        }
+    }
+    let edited = delivery.requirements.iter().filter(|edit| edit.is_change()).map(|edit| &edit.capability);
+    let reworded = delivery.spec.content.capability.iter().filter(|_| delivery.outside.is_some());
+    for capability in edited.chain(reworded).collect::<BTreeSet<_>>() {
+        undoing.living_spec(delivery, capability)?;
+    }
+    if !undoing.changed_since.is_empty() {
+        let message = format!("{} changed since {of} landed", listed(&undoing.changed_since));
+        let remedy = "Revert the later delivery first, or undo this one by hand in an ordinary delivery.";
+        return Err(conflict(of, message, remedy));
+    }
+    describe(delivery, &undoing.inverse, outline)?;
+    Ok(undoing.inverse)
+}
+
+/// Refuses if applying it would lose anything that is not committed.
+pub fn check_room_for(workspace: &Workspace, inverse: &Inverse) -> Result<()> {
+    let (work_tree, objects) = (workspace.repo.work_tree()?, workspace.repo.objects());
+    let dirty = work_tree.differences_from(objects.commit(workspace.repo.resolve("HEAD")?)?.tree, objects)?;
+    let mut in_the_way: BTreeSet<_> = dirty.into_iter().filter(|path| inverse.files.contains_key(path)).collect();
+    in_the_way.extend(work_tree.obstacles(&inverse.files)?);
+    if in_the_way.is_empty() {
+        return Ok(());
+    }
+    let message = format!("the work tree is not as committed at {}", listed(in_the_way));
+    Err(conflict(&inverse.of, message, "Commit, stash or move those files first."))
+}
+
+/// Returns the paths that it changed.
+pub fn apply_inverse(workspace: &Workspace, inverse: &Inverse) -> Result<Vec<RepoPath>> {
+    workspace.repo.work_tree()?.check_out(&inverse.files)?;
+    Ok(inverse.files.keys().cloned().collect())
+}
+
+impl Undoing<'_> {
+    fn is_as_landed(&self, path: &RepoPath) -> Result<bool> {
+        let then = &self.then.trees;
+        Ok(then.find(then.root(Side::Head), path)? == self.now.find(self.now.root(Side::Head), path)?)
+    }
+
+    fn file(&mut self, path: &RepoPath, existed: bool) -> Result<()> {
+        if !self.is_as_landed(path)? {
+            self.changed_since.push(path.to_string());
+            return Ok(());
+        }
+        let then = &self.then.trees;
+        let [old, new] = [then.find(then.root(Side::Fork), path)?, then.find(then.root(Side::Head), path)?];
+        if [old, new].iter().flatten().any(|item| item.kind == Kind::Submodule) {
+            let remedy = "Use `git revert --no-commit`, keep the closed folder, and start an ordinary delivery.";
+            return Err(conflict(&self.inverse.of, format!("{path} is a submodule"), remedy));
+        }
+        let content =
+            old.filter(|_| existed).map(|it| then.objects().blob(it.id).map(|bytes| Content { kind: it.kind, bytes }));
+        self.inverse.files.insert(path.clone(), content.transpose()?);
+        Ok(())
+    }
+
+    /// The whole file goes back if nobody else has had a hand in it, and otherwise only this delivery's requirements.
+    fn living_spec(&mut self, delivery: &Delivery, capability: &Capability) -> Result<()> {
+        let path = paths::living_spec(capability);
+        let shares_it = |other: &Delivery| {
+            other.spec.content.capability.as_ref() == Some(capability)
+                || other.requirements.iter().any(|edit| edit.capability == *capability)
+        };
+        let mut others = self.then.candidate.deliveries.iter().filter(|other| other.slug != delivery.slug);
+        if self.is_as_landed(&path)? && !others.any(shares_it) {
+            return self.file(&path, self.then.trees.exists(Side::Fork, &path)?);
+        }
+        let Node::File(bytes) = self.now.read(Side::Head, &path, MAX_DOCUMENT_BYTES)? else {
+            self.changed_since.push(path.to_string());
+            return Ok(());
+        };
+        let invalid = |problem| Error::cannot(format!("{path}: {problem}"));
+        let current = LivingSpec::parse(&bytes).map_err(invalid)?;
+        let current: BTreeMap<_, _> = current.requirements.iter().map(|it| (&it.id, it)).collect();
+        let mut earlier = BTreeMap::new();
+        for edit in delivery.requirements.iter().filter(|edit| edit.is_change() && edit.capability == *capability) {
+            let since = RequirementEdit { before: current.get(&edit.id).copied().cloned(), ..edit.clone() };
+            self.changed_since.extend(since.is_change().then(|| format!("{capability}/{}", edit.id)));
+            earlier.insert(&edit.id, edit.before.as_ref());
+        }
+        if delivery.outside.is_some() && delivery.spec.content.capability.as_ref() == Some(capability) {
+            self.inverse
+                .notes
+                .push(format!("the text outside the requirements of {path} stays, since others use the file"));
+        }
+        if self.changed_since.is_empty() {
+            let bytes = undo::restore(&bytes, &earlier).map_err(invalid)?.into_bytes();
+            self.inverse.files.insert(path, Some(Content { kind: Kind::File, bytes }));
+        }
+        Ok(())
+    }
+}
+
+/// The revert is tested as the delivery was, and answers for the requirements that it puts back.
+fn describe(old: &Delivery, inverse: &Inverse, outline: &mut Outline) -> Result<()> {
+    let (spec, plan, title) = (&mut outline.spec, old.plan.clone()?.content, &old.spec.content.title);
+    if spec.title.is_empty() {
+        spec.title = format!("Revert: {title}");
+    }
+    if spec.intent.is_empty() {
+        spec.intent = format!("Undo {}: {title}.", old.slug);
+    }
+    spec.reverts = Some(old.slug.clone());
+    spec.capability = old.spec.content.capability.clone().or(spec.capability.take());
+    let edits = || old.requirements.iter().filter(|edit| edit.is_change());
+    // One that moved to another living spec is two edits.
+    spec.requirements.extend(edits().map(|edit| edit.id.clone()).collect::<BTreeSet<_>>());
+    outline.criteria = edits().flat_map(|edit| &edit.before).flat_map(|it: &Requirement| it.criteria.clone()).collect();
+    let decisions = inverse.files.contains_key(&paths::contract()).then(|| format!("{}/**", paths::DECISIONS));
+    let scope = plan.scope.patterns().iter().chain(outline.scope.patterns()).cloned().chain(decisions);
+    outline.scope = Globs::new(scope.collect::<BTreeSet<_>>()).map_err(Error::cannot)?;
+    if outline.commands.is_empty() {
+        (outline.commands, outline.reports) = (plan.commands, plan.reports);
+    }
+    Ok(())
+}
+
+fn conflict(of: &Slug, message: String, remedy: &str) -> Error {
+    Finding::new(Code::RevertConflict, of, message, remedy).into()
+}

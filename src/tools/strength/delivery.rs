@@ -1,0 +1,180 @@
+//! Grading a delivery's criteria, and those of its baseline.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io::Write,
+    sync::{Mutex, atomic::Ordering},
+};
+
+use super::{
+    brief::find::Assessed,
+    engine::{Lab, Project, Promise, Select},
+    options::{Means, Wishes, Work, project_to_mutate},
+    results::in_lab,
+};
+use crate::{
+    documents::{Plan, StrengthGate, StrengthRule, paths},
+    gate::{Code, Delivery, Finding, Side, strength_faults, strength_rule},
+    names::{Id, RepoPath, Slug},
+    record::Strength,
+    tools::trace::citing_tests,
+    workflow::{
+        Inspection, Result,
+        baseline::{self, Baseline, Held},
+        verify,
+    },
+};
+
+/// By default, of every delivery that the branch claims.
+pub fn grade_deliveries(
+    inspection: &Inspection<'_>,
+    slug: Option<&Slug>,
+    wishes: &Wishes<'_>,
+    means: &Means<'_>,
+) -> Result<Vec<Assessed>> {
+    let deliveries = inspection.deliveries(slug)?;
+    in_lab(inspection.workspace, inspection.candidate.branch.tree, &inspection.candidate.config, means, |lab| {
+        deliveries.iter().map(|delivery| assess(inspection, delivery, wishes, lab)).collect()
+    })
+}
+
+/// The grades for `verify` to put in evidence, if the plan or the gate calls for them. What CI will sign never
+/// comes from the cache.
+pub(crate) fn grade_run(
+    inspection: &Inspection<'_>,
+    slug: &Slug,
+    plan: &Plan,
+    options: &verify::Options<'_>,
+    live: &mut (dyn Write + Send),
+) -> Result<Option<Strength>> {
+    let policy = inspection.workspace.policy();
+    if plan.select.is_none() && strength_rule(policy, &inspection.candidate.config).gate == StrengthGate::Off {
+        return Ok(None);
+    }
+    let live = Mutex::new(live);
+    let progress = &|doing: &str, done, total| {
+        if let (0, Ok(mut live)) = (done, live.lock()) {
+            writeln!(live, "countersign: {doing} ({total} to run)").ok();
+        }
+    };
+    let work = match options.shards {
+        [] if policy.is_none() => Work::Cached,
+        [] => Work::Afresh,
+        shards => Work::Merge(shards),
+    };
+    let verify::Options { environment, time_limit, interrupted, .. } = *options;
+    let means = Means { environment, time_limit, interrupted, progress, jobs: None, work };
+    Ok(grade_deliveries(inspection, Some(slug), &Wishes::default(), &means)?.pop().map(|assessed| assessed.strength))
+}
+
+fn assess(
+    inspection: &Inspection<'_>,
+    delivery: &Delivery,
+    wishes: &Wishes<'_>,
+    lab: &mut Lab<'_>,
+) -> Result<Assessed> {
+    let (plan, tree) = (delivery.plan.clone()?.content, inspection.candidate.branch.tree);
+    let rule = wishes.over(strength_rule(inspection.workspace.policy(), &inspection.candidate.config));
+    let baseline = inspection.baseline(delivery, rule.gate)?;
+    let (citations, cited_as) = citing_tests(inspection.workspace.repo.work_tree()?.root(), delivery)?;
+    let promises = promises(delivery, &cited_as, baseline.as_ref().unwrap_or(&BTreeMap::new()));
+    let select = wishes.select.or(plan.select.as_deref());
+    if select.is_none() && !promises.is_empty() {
+        let message = "the plan has no `Select:` line, so there is no way to run chosen tests";
+        let remedy = "Add one under `## Final verification`, such as: Select: `pytest --junitxml={report} {tests}`";
+        return Err(Finding::new(Code::StrengthMissing, "plan", message, remedy).of(&delivery.slug).into());
+    }
+
+    let is_own =
+        |path: &RepoPath| if wishes.all { plan.scope.matches(path) } else { delivery.change.get(path).is_some() };
+    let remembered: BTreeSet<&RepoPath> = promises.iter().flat_map(|promise| promise.tried.keys()).collect();
+    let before = |path: &RepoPath, text: &[u8]| match is_own(path) {
+        true if wishes.all => Ok(Vec::new()),
+        true => inspection.text(Side::Fork, path),
+        false => Ok(text.to_vec()),
+    };
+    let is_wanted = |path: &RepoPath| is_own(path) || remembered.contains(path);
+    let mut project =
+        project_to_mutate(inspection.workspace, inspection.trees.objects(), tree, citations, &is_wanted, &before)?;
+    (project.select, project.reports) =
+        (select.map(Select::new).transpose()?.unwrap_or_default(), plan.reports.clone());
+
+    let mut strength = lab.assess(&project, &promises, rule)?;
+    if let Some(baseline) = &baseline {
+        try_landed_runners(inspection, baseline, &promises, project, rule, lab, &mut strength)?;
+    }
+    strength.baseline = baseline.map(baseline::grades);
+    let faults = strength_faults(rule, &delivery.to_grade(), Some(&strength));
+    let findings = faults.into_iter().map(|finding| finding.of(&delivery.slug)).collect();
+    let texts = delivery.criteria().map(|(_, criterion)| (criterion.id.clone(), criterion.text.clone())).collect();
+    Ok(Assessed { delivery: Some(delivery.slug.clone()), tree, strength, texts, findings })
+}
+
+/// Another delivery's tests may need another runner. Where this plan's finds none of them, they are run as the
+/// plans that graded them say.
+fn try_landed_runners(
+    inspection: &Inspection<'_>,
+    baseline: &Baseline,
+    promises: &[Promise],
+    mut project: Project<'_>,
+    rule: StrengthRule,
+    lab: &mut Lab<'_>,
+    strength: &mut Strength,
+) -> Result<()> {
+    let lost = |strength: &Strength| -> BTreeSet<Id> {
+        let untested = strength.criteria.iter().filter(|graded| graded.tests.is_empty());
+        let had_tests = |id: &Id| baseline.get(id).is_some_and(|it| it.is_guarded && !it.graded.tests.is_empty());
+        untested.map(|graded| graded.id.clone()).filter(had_tests).collect()
+    };
+    let mut tried = BTreeSet::from([project.select.as_str().to_owned()]);
+    for slug in lost(strength).iter().filter_map(|id| baseline.get(id)).flat_map(|held| &held.graded_by) {
+        let Ok(plan) = Plan::parse(&inspection.text(Side::Base, &paths::plan(slug))?) else { continue };
+        let select = plan.select.and_then(|command| Select::new(&command).ok());
+        let Some(select) = select.filter(|select| tried.insert(select.as_str().to_owned())) else { continue };
+        (project.select, project.reports) = (select, plan.reports);
+        let lost = lost(strength);
+        let wanted: Vec<Promise> = promises.iter().filter(|it| lost.contains(&it.id)).cloned().collect();
+        let mut found: BTreeMap<_, _> = match lab.assess(&project, &wanted, rule) {
+            Ok(again) => again.criteria.into_iter().map(|graded| (graded.id.clone(), graded)).collect(),
+            Err(error) if lab.interrupted.load(Ordering::SeqCst) => return Err(error.into()),
+            // The project may have given that runner up.
+            Err(_) => continue,
+        };
+        for graded in &mut strength.criteria {
+            if let Some(again) = found.remove(&graded.id) {
+                *graded = again;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The delivery's own criteria, then the others that the baseline holds.
+fn promises(delivery: &Delivery, cited_as: &BTreeMap<Id, Id>, baseline: &Baseline) -> Vec<Promise> {
+    let proofs = delivery.proofs();
+    let mut capabilities = BTreeMap::new();
+    for edit in &delivery.requirements {
+        capabilities.extend(edit.after.iter().flat_map(|it| &it.criteria).map(|it| (&it.id, &edit.capability)));
+    }
+    let mut sources = BTreeMap::new();
+    for source in &delivery.sources {
+        sources.extend(source.content.criteria.iter().map(|clause| (&clause.id, &source.path)));
+    }
+    let own = delivery.to_grade().into_iter().map(|id| Promise {
+        cited_as: Some(cited_as.get(id).unwrap_or(id).clone()),
+        capability: capabilities.get(id).map(|&capability| capability.clone()),
+        source: sources.get(id).map(|&path| path.clone()),
+        tried: baseline.get(id).map(|held| held.graded.tried.clone()).unwrap_or_default(),
+        ..Promise::new(id.clone(), proofs.get(id).into_iter().flatten().map(ToString::to_string).collect())
+    });
+    let guarded = baseline.iter().filter(|(_, held)| held.is_guarded).map(|(id, Held { graded, .. })| Promise {
+        // A test that cites a source's id may mean another source's.
+        cited_as: graded.source.is_none().then(|| id.clone()),
+        capability: graded.capability.clone(),
+        source: graded.source.clone(),
+        tried: graded.tried.clone(),
+        is_guarded: true,
+        ..Promise::new(id.clone(), graded.tests.clone())
+    });
+    own.chain(guarded).collect()
+}

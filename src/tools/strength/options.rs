@@ -1,0 +1,104 @@
+//! Grading a `delivery`'s criteria, or those of `specs`, by mutation. `results` keeps what need not be run again.
+
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+    sync::atomic::AtomicBool,
+    time::Duration,
+};
+
+use super::engine::{self, MAX_SOURCE_BYTES, Progress, Project, Select, Source};
+use crate::{
+    documents::{Percent, Place, StrengthGate, StrengthRule},
+    git::{Kind, Objects},
+    names::{GitId, Globs, RepoPath},
+    tools::trace::source::Citation,
+    workflow::{Error, Part, Result, Workspace},
+};
+
+/// How tests are run.
+pub struct Means<'a> {
+    /// All that the commands get. See [`crate::runner::scrub`].
+    pub environment: &'a [(OsString, OsString)],
+    /// For each command. By default, the base's setting.
+    pub time_limit: Option<Duration>,
+    pub interrupted: &'a AtomicBool,
+    pub progress: Progress<'a>,
+    /// By default, the base's setting, or one for each core.
+    pub jobs: Option<usize>,
+    pub work: Work<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Work<'a> {
+    Cached,
+    Afresh,
+    /// Try only this share of the mutants, and write the results to the file.
+    Shard(Part, &'a Path),
+    /// Run nothing, and take the results from every shard's file.
+    Merge(&'a [PathBuf]),
+}
+
+/// What the user asks for in place of the settings in force. `verify` asks for nothing.
+#[derive(Default)]
+pub struct Wishes<'a> {
+    /// Mutate the whole scope, and not only the changed lines.
+    pub all: bool,
+    pub select: Option<&'a str>,
+    pub gate: Option<StrengthGate>,
+    pub threshold: Option<Percent>,
+    pub cap: Option<u32>,
+}
+
+type Earlier<'a> = dyn Fn(&RepoPath, &[u8]) -> Result<Vec<u8>> + 'a;
+
+impl Wishes<'_> {
+    pub fn over(&self, rule: StrengthRule) -> StrengthRule {
+        StrengthRule {
+            gate: self.gate.unwrap_or(rule.gate),
+            threshold: self.threshold.unwrap_or(rule.threshold),
+            cap: self.cap.unwrap_or(rule.cap),
+        }
+    }
+}
+
+/// `before` gives the text that a file's own lines are new against.
+pub(super) fn project_to_mutate<'a>(
+    workspace: &'a Workspace,
+    objects: &'a Objects,
+    tree: GitId,
+    citations: Vec<Citation>,
+    is_wanted: &dyn Fn(&RepoPath) -> bool,
+    before: &Earlier<'_>,
+) -> Result<Project<'a>> {
+    let root =
+        workspace.repo.root().ok_or_else(|| Error::cannot("this needs a work tree, and the repository is bare"))?;
+    let all = objects.diff(objects.empty_tree()?, tree)?.into_iter();
+    let (paths, items): (Vec<_>, Vec<_>) = all.filter_map(|file| Some((file.path, file.new?))).unzip();
+    let mut sources = Vec::new();
+    for (path, item) in paths.iter().zip(&items).filter(|(_, item)| matches!(item.kind, Kind::File | Kind::Executable))
+    {
+        if Place::of(path) == Place::Project && is_wanted(path) && Source::can_be(path) {
+            let too_large = || Error::cannot(format!("{path} is larger than the limit of {MAX_SOURCE_BYTES} bytes"));
+            let text = objects.small_blob(item.id, MAX_SOURCE_BYTES)?.ok_or_else(too_large)?;
+            let before = before(path, &text)?;
+            sources.push(Source::read(path.clone(), text, &before)?);
+        }
+    }
+    Ok(Project {
+        root,
+        objects,
+        paths,
+        items,
+        sources,
+        citations,
+        select: Select::default(),
+        reports: Globs::default(),
+    })
+}
+
+impl From<engine::Error> for Error {
+    fn from(cause: engine::Error) -> Self {
+        Self::cannot(cause)
+    }
+}

@@ -1,0 +1,111 @@
+//! Where the results of trials come from and go to: the cache, and the files of shards.
+
+use std::{
+    collections::BTreeSet,
+    ffi::OsString,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    brief::find::{Assessed, path},
+    engine::{Lab, Trials},
+    options::{Means, Work},
+};
+use crate::{
+    documents::Config,
+    gate::{Code, Finding},
+    names::{Digest, GitId},
+    text::listed,
+    workflow::{Error, Part, Result, Workspace, files},
+};
+
+const MAX_TRIALS_BYTES: usize = 1 << 30;
+/// Variables that differ from one shell to the next, and that no test depends on.
+const SHELL_STATE: [&str; 7] = ["_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES", "WINDOWID"];
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ShardFile {
+    shard: Part,
+    tree: GitId,
+    trials: Trials,
+}
+
+pub(super) fn in_lab(
+    workspace: &Workspace,
+    tree: GitId,
+    config: &Config,
+    means: &Means<'_>,
+    work: impl FnOnce(&mut Lab<'_>) -> Result<Vec<Assessed>>,
+) -> Result<Vec<Assessed>> {
+    let Means { environment, interrupted, progress, .. } = *means;
+    let time_limit = means.time_limit.unwrap_or(Duration::from_secs(60 * u64::from(config.verify_timeout_minutes)));
+    let cores = std::thread::available_parallelism().map_or(1, Into::into);
+    let (mut jobs, mut known, mut shard) =
+        (means.jobs.or(config.strength_jobs.map(Into::into)).unwrap_or(cores), Trials::default(), Part::WHOLE);
+    let (cache, conditions) =
+        (workspace.repo.private_dir().join("mutants.json"), conditions(environment, time_limit, jobs));
+    match means.work {
+        // A cache that cannot be read is only a slower run.
+        Work::Cached => {
+            let cached = read::<(Digest, Trials)>(&cache).ok().filter(|(then, _)| *then == conditions);
+            known = cached.map(|(_, trials)| trials).unwrap_or_default();
+        }
+        Work::Afresh => {}
+        Work::Shard(part, out) => {
+            read::<ShardFile>(out).and_then(|_| files::remove(out)).ok();
+            shard = part;
+        }
+        Work::Merge(paths) => (jobs, known) = (0, merge(paths, tree)?),
+    }
+    let takes = &|position| shard.takes(position);
+    let mut lab = Lab { environment, time_limit, interrupted, jobs, takes, progress, known, used: Trials::default() };
+    let assessed = work(&mut lab)?;
+    match means.work {
+        Work::Shard(_, out) => write(out, &ShardFile { shard, tree, trials: lab.used })?,
+        // Tests may fail for want of something that is then installed, which no key would show.
+        Work::Cached if lab.used.were_healthy() => write(&cache, &(conditions, lab.used))?,
+        _ => {}
+    }
+    if !matches!(means.work, Work::Shard(..)) {
+        assessed.iter().try_for_each(|one| write(&path(&workspace.repo, one.delivery.as_ref()), one))?;
+    }
+    Ok(assessed)
+}
+
+/// All that a result may depend on, beside the files and the command.
+fn conditions(environment: &[(OsString, OsString)], time_limit: Duration, jobs: usize) -> Digest {
+    let matters = |name: &OsString| SHELL_STATE.iter().all(|known| name != known);
+    let variables: BTreeSet<_> = environment.iter().filter(|(name, _)| matters(name)).collect();
+    Digest::of(format!("{variables:?} {time_limit:?} {jobs}"))
+}
+
+fn merge(paths: &[PathBuf], tree: GitId) -> Result<Trials> {
+    let refuse =
+        |message| Err(Finding::new(Code::RunInvalid, "shards", message, "Run each shard on this commit.").into());
+    let shards = paths.iter().map(|path| read::<ShardFile>(path)).collect::<Result<Vec<_>>>()?;
+    let of = shards.first().map_or(1, |file| file.shard.of);
+    if let Some(file) = shards.iter().find(|file| file.tree != tree || file.shard.of != of) {
+        return refuse(format!("shard {} is of another tree, or of another split", file.shard));
+    }
+    let all = (1..=of).map(|number| Part { number, of });
+    let missing: Vec<Part> = all.filter(|part| shards.iter().all(|file| file.shard != *part)).collect();
+    if !missing.is_empty() {
+        return refuse(format!("shard {} is missing", listed(missing)));
+    }
+    let mut trials = Trials::default();
+    shards.into_iter().for_each(|file| trials.absorb(file.trials));
+    Ok(trials)
+}
+
+fn read<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
+    serde_json::from_slice(&files::read(path, MAX_TRIALS_BYTES)?)
+        .map_err(|error| files::invalid(path, format!("it is not what `strength` writes: {error}")))
+}
+
+fn write(path: &Path, value: &impl Serialize) -> Result<()> {
+    files::write(path, &serde_json::to_vec(value).map_err(Error::cannot)?)
+}

@@ -1,0 +1,71 @@
+//! Which of a plan's tasks are done. The marks are kept in the git directory, so progress changes nothing that is signed.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    documents::{MAX_DOCUMENT_BYTES, Task, paths},
+    dossier::status::TaskProgress,
+    gate::{Code, Finding},
+    names::{Id, Slug, Timestamp},
+    text::listed,
+    workflow::{Error, Inspection, Result, files},
+};
+
+#[derive(Serialize, Deserialize)]
+struct Mark {
+    /// A mark lapses when its id comes to stand for other work.
+    task: (String, Vec<Id>),
+    done_at: Timestamp,
+    note: Option<String>,
+}
+
+/// Marking it again keeps the note, unless a new one is given.
+pub fn finish_task(inspection: &Inspection<'_>, slug: &Slug, id: &Id, note: Option<String>) -> Result<()> {
+    let task = find_task(inspection, slug, id)?;
+    let note = note.or_else(|| read_mark(inspection, slug, &task)?.note);
+    let mark = Mark { task: essence(&task), done_at: inspection.workspace.now, note };
+    files::write(&mark_path(inspection, slug, id), &serde_json::to_vec(&mark).map_err(Error::cannot)?)
+}
+
+pub fn reopen_task(inspection: &Inspection<'_>, slug: &Slug, id: &Id) -> Result<()> {
+    find_task(inspection, slug, id)?;
+    files::remove(&mark_path(inspection, slug, id))
+}
+
+/// In the plan's order. There are none while the plan cannot be read.
+pub fn task_progress(inspection: &Inspection<'_>, slug: &Slug) -> Vec<TaskProgress> {
+    let plan = inspection.candidate.delivery(slug).and_then(|delivery| delivery.plan.as_ref().ok());
+    let progress = |task: &Task| {
+        let (done_at, note) =
+            read_mark(inspection, slug, task).map_or((None, None), |mark| (Some(mark.done_at), mark.note));
+        TaskProgress { id: task.id.clone(), title: task.title.clone(), done_at, note }
+    };
+    plan.into_iter().flat_map(|plan| &plan.content.tasks).map(progress).collect()
+}
+
+fn find_task(inspection: &Inspection<'_>, slug: &Slug, id: &Id) -> Result<Task> {
+    let tasks = inspection.delivery(slug)?.plan.clone()?.content.tasks;
+    tasks.iter().find(|task| task.id == *id).cloned().ok_or_else(|| {
+        let remedy = match tasks.as_slice() {
+            [] => "Write it under `## Tasks` first.".into(),
+            tasks => format!("Name one of {}.", listed(tasks.iter().map(|task| &task.id))),
+        };
+        Finding::new(Code::IdDangling, id, format!("{} has no task {id}", paths::plan(slug)), remedy).of(slug).into()
+    })
+}
+
+/// One that cannot be read is as good as none: the task shows as open, and can be marked again.
+fn read_mark(inspection: &Inspection<'_>, slug: &Slug, task: &Task) -> Option<Mark> {
+    let bytes = files::read(&mark_path(inspection, slug, &task.id), MAX_DOCUMENT_BYTES).ok()?;
+    serde_json::from_slice::<Mark>(&bytes).ok().filter(|mark| mark.task == essence(task))
+}
+
+fn mark_path(inspection: &Inspection<'_>, slug: &Slug, id: &Id) -> PathBuf {
+    inspection.workspace.repo.private_dir().join(format!("tasks/{slug}/{id}.json"))
+}
+
+fn essence(task: &Task) -> (String, Vec<Id>) {
+    (task.title.clone(), task.covers.iter().chain(&task.tests).chain(&task.manual).cloned().collect())
+}

@@ -1,0 +1,283 @@
+//! Reading specs and reports, and following criteria to their tests.
+
+use std::{
+    io::{self, BufReader, BufWriter, Seek, Write},
+    path::PathBuf,
+};
+
+use clap::Args;
+use serde_json::json;
+use tempfile::SpooledTempFile;
+
+use super::{
+    Inputs, Parsed, Project, check_proposal,
+    drift::find_drift,
+    import::{free_ids, import_spec},
+    page as view, parse,
+};
+use crate::{
+    cli::{
+        Common, Exit,
+        common::current_folder,
+        output::{self, Format},
+    },
+    criteria::{Outcome, Report, TestCase},
+    names::{Capability, Globs, Slug},
+    text::escape,
+    tools::model::command::ModelOptions,
+    workflow::{Error, Result},
+};
+
+#[derive(Args)]
+pub struct Parse {
+    /// A spec in any dialect, or a JUnit report
+    file: PathBuf,
+}
+
+#[derive(Args)]
+struct Where {
+    /// A spec [default: those in the usual folders]
+    #[arg(long = "spec", value_name = "FILE", num_args = 1..)]
+    specs: Vec<PathBuf>,
+    /// A JUnit report. Several count as one run
+    #[arg(long = "junit", value_name = "FILE", num_args = 1..)]
+    reports: Vec<PathBuf>,
+    /// A folder to search for citations [default: the whole project]
+    #[arg(long = "src", value_name = "DIR")]
+    folders: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(mut_arg("reports", |reports| reports.required(true)))]
+pub struct Trace {
+    #[command(flatten)]
+    inputs: Where,
+    /// Exit with 1 unless every id is passing or manual, nothing dangles, and the run is green
+    #[arg(long)]
+    strict: bool,
+    /// Count a test that passed only on a retry
+    #[arg(long)]
+    allow_flaky: bool,
+    /// Write the result to a file, and print only the summary line
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Send each passing test and its criterion to a model, which may lower the status to doubted. With --strict,
+    /// exit with 2 if it leaves an id unjudged
+    #[cfg(feature = "model")]
+    #[arg(long)]
+    judge: bool,
+    #[cfg(feature = "model")]
+    #[command(flatten)]
+    model: ModelOptions,
+}
+
+#[derive(Args)]
+pub struct Bind {
+    /// The delivery [default: every spec; with --write, the one that the branch adds]
+    #[arg(conflicts_with = "specs")]
+    slug: Option<Slug>,
+    #[command(flatten)]
+    inputs: Where,
+    /// Name each citing test under the plan's Proof
+    #[arg(long, conflicts_with = "specs")]
+    write: bool,
+}
+
+#[derive(Args)]
+pub struct Drift {
+    /// Look only at the files that match
+    #[arg(long, value_name = "GLOB")]
+    code: Vec<String>,
+    /// Exit with 1 if there is drift
+    #[arg(long)]
+    strict: bool,
+}
+
+#[derive(Args)]
+pub struct Lint {
+    /// The specs [default: those in the usual folders]
+    files: Vec<PathBuf>,
+    /// The same as a FILE
+    #[arg(long, value_name = "FILE")]
+    spec: Vec<PathBuf>,
+    /// Exit with 1 if there is an error
+    #[arg(long)]
+    strict: bool,
+}
+
+#[derive(Args)]
+pub struct ProposalCheck {
+    /// A spec in any dialect
+    #[arg(long, value_name = "FILE")]
+    spec: PathBuf,
+    /// The plan, as JSON
+    #[arg(long, value_name = "FILE")]
+    proposal: PathBuf,
+}
+
+#[derive(Args)]
+pub struct SpecBind {
+    /// The delivery
+    slug: Slug,
+    /// A spec in any dialect
+    #[arg(long)]
+    file: PathBuf,
+    /// What goes between REQ- or AC- and the number, such as `ids` gives [default: the capability]
+    #[arg(long)]
+    prefix: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Ids {
+    /// The living spec
+    capability: Capability,
+}
+
+impl Parse {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let (mut listed, mut shown) = (JsonCases::new(), [0; 2]);
+        let parsed = parse::parse(&self.file, &mut |case| {
+            if common.format == Format::Json {
+                listed.push(case);
+                return false;
+            }
+            let count = &mut shown[usize::from(case.outcome == Outcome::Passed)];
+            *count += 1;
+            *count <= view::CASES_SHOWN
+        })?;
+        match parsed {
+            Parsed::Report(report) if report.totals.tests == 0 && report.totals.suite_errors == 0 => {
+                return Err(Error::cannot(format!("{}: {}", self.file.display(), report.defects.join("; "))));
+            }
+            Parsed::Report(report) if common.format == Format::Json => output::printed(listed.print(&report))?,
+            parsed => common.emit(&parsed, view::parsed)?,
+        }
+        Ok(Exit::Passed)
+    }
+}
+
+/// A report's cases as JSON, one a line. They wait in a temporary file until the whole report is known to be good.
+struct JsonCases {
+    spool: io::Result<BufWriter<SpooledTempFile>>,
+    line: Vec<u8>,
+    separator: &'static [u8],
+}
+
+impl JsonCases {
+    fn new() -> Self {
+        const IN_MEMORY_BYTES: usize = 8 << 20;
+        let spool = BufWriter::with_capacity(1 << 18, SpooledTempFile::new(IN_MEMORY_BYTES));
+        Self { spool: Ok(spool), line: Vec::new(), separator: b"\n    " }
+    }
+
+    fn push(&mut self, case: &TestCase) {
+        let Ok(spool) = &mut self.spool else { return };
+        self.line.clear();
+        self.line.extend(std::mem::replace(&mut self.separator, b",\n    "));
+        let written = serde_json::to_writer(&mut self.line, case).map_err(io::Error::from).and_then(|()| {
+            // Most lines hold nothing that a terminal or a CI log could act on.
+            if self.line.iter().all(|&byte| byte < 0x7f && byte != b'#') {
+                return spool.write_all(&self.line);
+            }
+            spool.write_all(escape::json(&String::from_utf8_lossy(&self.line)).as_bytes())
+        });
+        if let Err(error) = written {
+            self.spool = Err(error);
+        }
+    }
+
+    fn print(self, Report { totals, defects, .. }: &Report) -> io::Result<()> {
+        let mut spool = self.spool?.into_inner()?;
+        spool.rewind()?;
+        let head = format!("{{\n  \"totals\": {},\n  \"defects\": {},\n  \"tests\": [", json!(totals), json!(defects));
+        let mut stdout = io::stdout().lock();
+        stdout.write_all(escape::json(&head).as_bytes())?;
+        io::copy(&mut BufReader::with_capacity(1 << 18, spool), &mut stdout)?;
+        stdout.write_all(b"\n  ]\n}\n")
+    }
+}
+
+impl Where {
+    fn with(self, allow_flaky: bool) -> Inputs {
+        Inputs { specs: self.specs, reports: self.reports, folders: self.folders, allow_flaky }
+    }
+}
+
+fn project() -> Result<Project> {
+    Project::around(&current_folder()?)
+}
+
+impl Trace {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let (project, inputs) = (project()?, self.inputs.with(self.allow_flaky));
+        #[cfg(feature = "model")]
+        if self.judge {
+            let exit = self.model.judge(&project, &inputs, self.out.as_deref(), common)?;
+            return Ok(if self.strict { exit } else { Exit::Passed });
+        }
+        let trace = project.trace(&inputs)?;
+        common.emit_to(self.out.as_deref(), &trace, view::trace)?;
+        if self.out.is_some() {
+            output::print(&view::trace_summary(&trace).to_terminal())?;
+        }
+        Ok(Exit::passed_if(trace.summary.conforming || !self.strict))
+    }
+}
+
+impl Bind {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let (project, inputs) = (project()?, self.inputs.with(true));
+        let bindings = match (self.write, self.slug) {
+            (true, Some(slug)) => project.write_bindings(&slug, &inputs)?,
+            (true, None) => project.write_bindings(&only_delivery(common)?, &inputs)?,
+            (false, slug) => project.bindings(slug.as_ref(), &inputs)?,
+        };
+        common.emit(&bindings, view::bindings)?;
+        Ok(Exit::passed_if(bindings.all_resolve()))
+    }
+}
+
+fn only_delivery(common: &Common) -> Result<Slug> {
+    match common.workspace()?.inspect(&common.target())?.deliveries(None)?.as_slice() {
+        [delivery] => Ok(delivery.slug.clone()),
+        all => Err(Error::cannot(format!("the branch adds {} deliveries; name the one to write to", all.len()))),
+    }
+}
+
+impl Drift {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let code = Globs::new(self.code).map_err(Error::cannot)?;
+        let drift = find_drift(&mut common.workspace()?.inspect(&common.target())?, &code)?;
+        common.emit(&drift, view::drift)?;
+        Ok(Exit::passed_if(drift.drifted.is_empty() || !self.strict))
+    }
+}
+
+impl Lint {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let lint = project()?.lint(&[self.files, self.spec].concat())?;
+        common.emit(&lint, view::lint)?;
+        Ok(Exit::passed_if(lint.errors == 0 || !self.strict))
+    }
+}
+
+impl ProposalCheck {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let check = check_proposal(&self.spec, &self.proposal)?;
+        common.emit(&check, view::proposal)?;
+        Ok(Exit::passed_if(check.consistent))
+    }
+}
+
+impl SpecBind {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let imported = import_spec(&common.workspace()?, &self.slug, &self.file, self.prefix.as_deref())?;
+        common.emit(&imported, view::imported).map(|()| Exit::Passed)
+    }
+}
+
+impl Ids {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        common.emit(&free_ids(&common.workspace()?, &self.capability)?, view::free_ids).map(|()| Exit::Passed)
+    }
+}

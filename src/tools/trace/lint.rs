@@ -1,0 +1,70 @@
+//! A grade for each spec: its wording, and whether what it points at exists.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Project, SpecFile, scan, source::Scanner};
+use crate::{
+    documents::{Clause, Dialect, Remark, Rule, paths},
+    names::{Globs, RepoPath},
+    workflow::{Error, Result},
+};
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Lint {
+    pub errors: usize,
+    pub warnings: usize,
+    pub specs: Vec<Graded>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Graded {
+    pub path: RepoPath,
+    pub dialect: Dialect,
+    pub grade: char,
+    pub criteria: usize,
+    pub findings: Vec<Remark>,
+}
+
+impl Project {
+    /// Grades the specs named, or else those in the usual places.
+    pub fn lint(&self, named: &[PathBuf]) -> Result<Lint> {
+        let files = self.specs(named)?;
+        let has_globs = files.iter().any(|file| !file.spec.covers.is_empty());
+        let all_files = if has_globs { scan::all_files(self)? } else { Vec::new() };
+        let mut specs = Vec::new();
+        for SpecFile { path, spec } in files {
+            let mut findings = spec.remarks();
+            for pattern in spec.covers.patterns() {
+                let glob = Globs::new([pattern]).map_err(Error::cannot)?;
+                if !all_files.iter().any(|file| glob.matches(file)) {
+                    let line = self.line_of(&path, pattern);
+                    findings.push(Remark::new(Rule::DeadGlob, line, None, format!("{pattern} matches no file")));
+                }
+            }
+            findings.extend(spec.criteria.iter().flat_map(|criterion| self.missing_evidence(criterion)));
+            findings.sort_by_key(|finding| (finding.line, finding.rule));
+            let (grade, criteria) = (spec.grade(&findings), spec.criteria.len());
+            specs.push(Graded { path, dialect: spec.dialect, grade, criteria, findings });
+        }
+        let count = |definite| specs.iter().flat_map(|it| &it.findings).filter(|it| it.definite == definite).count();
+        Ok(Lint { errors: count(true), warnings: count(false), specs })
+    }
+
+    fn missing_evidence(&self, criterion: &Clause) -> Vec<Remark> {
+        let assertions = criterion.evidence.assertions.iter();
+        let false_ones = assertions.filter_map(|it| it.check(self.content(&it.path).as_deref()).err());
+        let files = criterion.evidence.tests.iter().filter_map(|test| test.split("::").next()?.split(" > ").next());
+        let files = files.filter(|file| file.contains('/') && Scanner::reads(file));
+        let absent = files.filter(|file| paths::in_project(file).is_ok_and(|path| !self.on_disk(&path).is_file()));
+        let causes = false_ones.chain(absent.map(|file| format!("its test's file {file} does not exist")));
+        causes.map(|cause| Remark::new(Rule::MissingEvidence, criterion.line, Some(&criterion.id), cause)).collect()
+    }
+
+    fn line_of(&self, path: &RepoPath, text: &str) -> usize {
+        let content = self.content(path).unwrap_or_default();
+        1 + String::from_utf8_lossy(&content).lines().position(|line| line.contains(text)).unwrap_or(0)
+    }
+}

@@ -1,0 +1,25 @@
+//! The commands that follow criteria from a spec to its tests. Most read plain files, and need no `init` and no git.
+
+pub mod command;
+pub mod page;
+pub mod proposal;
+pub mod source;
+pub(crate) mod statuses;
+
+mod bind;
+mod drift;
+pub(crate) mod import;
+mod lint;
+mod parse;
+mod project;
+pub(crate) mod scan;
+
+pub use bind::Bindings;
+pub use drift::Drift;
+pub use import::{FreeIds, Imported};
+pub use lint::Lint;
+pub use parse::{Hashed, Parsed, ProposalCheck, check_proposal, parse, read_reports, read_spec};
+pub use project::{Place, Project, SpecFile};
+pub use scan::citing_tests;
+
+pub use self::statuses::{Inputs, Stray, Trace, TraceStatus, Traced};

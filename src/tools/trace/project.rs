@@ -1,0 +1,287 @@
+//! A folder of plain files: its specs, and what its deliveries say about them.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    fmt, fs,
+    path::{Path, PathBuf},
+};
+
+use bstr::ByteSlice;
+use schemars::JsonSchema;
+use serde_with::SerializeDisplay;
+use walkdir::WalkDir;
+
+use crate::{
+    documents::{self, Clause, LivingSpec, MAX_DOCUMENT_BYTES, Plan, Problem, Spec, Specification, paths, reconcile},
+    names::{Digest, Globs, Id, RepoPath, Slug},
+    workflow::{Error, Result, files},
+};
+
+/// Where each tool keeps its specs. OpenSpec's archived changes lie one folder deeper, and so are left out.
+const USUAL_PLACES: [&str; 12] = [
+    ".countersign/specs/*.md",
+    ".kiro/specs/**/requirements.md",
+    ".specify/specs/*/spec.md",
+    "kitty-specs/*/spec.md",
+    "openspec/specs/**/spec.md",
+    "openspec/changes/*/specs/**/spec.md",
+    "specs/*/spec.md",
+    "specs/**/*.spec.md",
+    "specs/**/*.spec.json",
+    "SPEC.md",
+    "ACCEPTANCE.md",
+    "spec.json",
+];
+
+pub struct Project {
+    pub root: PathBuf,
+}
+
+#[derive(Debug, Clone)]
+pub struct SpecFile {
+    pub path: RepoPath,
+    pub spec: Specification,
+}
+
+/// A line of a file, written `file:line`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, JsonSchema)]
+#[schemars(with = "String")]
+pub struct Place {
+    pub file: RepoPath,
+    pub line: usize,
+}
+
+/// A delivery's documents.
+pub(crate) struct Folder {
+    pub slug: Slug,
+    pub spec: Spec,
+    pub plan: Plan,
+}
+
+/// The tests that plans name for each criterion, and where.
+pub(crate) type Proofs = HashMap<Id, Vec<(String, Place)>>;
+
+pub(super) fn usual_places() -> Result<Globs> {
+    Globs::new(USUAL_PLACES).map_err(Error::cannot)
+}
+
+/// The files and folders at the root that hold the usual places.
+pub(super) fn usual_tops() -> BTreeSet<&'static str> {
+    USUAL_PLACES.iter().filter_map(|place| place.split('/').next()).collect()
+}
+
+impl Project {
+    /// The nearest folder, from `folder` up, that is a repository or has specs in a usual place. Else `folder` itself.
+    pub fn around(folder: &Path) -> Result<Self> {
+        for root in folder.ancestors() {
+            let project = Self { root: root.into() };
+            let is_inside_specs = root.ancestors().take(3).any(|it| it.ends_with("openspec") || it.ends_with(".kiro"));
+            if root.join(".git").exists() || (!is_inside_specs && !project.usual_specs()?.is_empty()) {
+                return Ok(project);
+            }
+        }
+        Ok(Self { root: folder.into() })
+    }
+
+    /// The specs named; or else those in the usual places and those that deliveries name. Ids are made distinct.
+    pub fn specs(&self, named: &[PathBuf]) -> Result<Vec<SpecFile>> {
+        let mut found = BTreeMap::new();
+        for path in named {
+            let whole = fs::canonicalize(path).map_err(files::at(path)).or_else(|error| {
+                // Such as the pipe that a shell's process substitution names.
+                if path.exists() { Ok(path.clone()) } else { Err(error) }
+            })?;
+            found.insert(self.path_of(&whole), path.clone());
+        }
+        if named.is_empty() {
+            found = self.all_specs(self.deliveries()?)?;
+        }
+        if found.is_empty() {
+            let places = USUAL_PLACES.join(", ");
+            return Err(Error::cannot(format!("no spec was found; name one with --spec\nlooked for {places}")));
+        }
+        if !named.is_empty() {
+            return read_together(found);
+        }
+        let read = |(path, on_disk): (RepoPath, PathBuf)| {
+            read_one((path.clone(), on_disk)).map_err(|error| self.discreetly(&path, error))
+        };
+        found.into_iter().map(read).collect::<Result<_>>().map(reconciled)
+    }
+
+    /// An error may quote its file. A link in the project must not get a file from elsewhere quoted, to an agent or a log.
+    fn discreetly(&self, path: &RepoPath, error: Error) -> Error {
+        if self.leads_outside(path) {
+            return Error::cannot(format!("{path}: it leads outside the project, to a file that does not read"));
+        }
+        error
+    }
+
+    fn leads_outside(&self, path: &RepoPath) -> bool {
+        let is_hidden = |inside: &Path| inside.iter().any(|part| part.eq_ignore_ascii_case(".git"));
+        match (fs::canonicalize(self.on_disk(path)), fs::canonicalize(&self.root)) {
+            (Ok(real), Ok(root)) => real.strip_prefix(&root).ok().is_none_or(is_hidden),
+            _ => false,
+        }
+    }
+
+    fn all_specs(&self, deliveries: Vec<Folder>) -> Result<BTreeMap<RepoPath, PathBuf>> {
+        let sources = deliveries.into_iter().flat_map(|delivery| delivery.spec.sources);
+        let all = sources.filter(|path| self.on_disk(path).is_file()).chain(self.usual_specs()?);
+        Ok(all.map(|path| (path.clone(), self.on_disk(&path))).collect())
+    }
+
+    /// The ids that a delivery's criteria have among all of the project's specs, where those differ.
+    pub(super) fn cited_as(&self, own: &[SpecFile]) -> Result<BTreeMap<Id, Id>> {
+        if criteria(own).next().is_none() {
+            return Ok(BTreeMap::new());
+        }
+        // Somebody else's unreadable draft declares nothing, and must not stop this delivery.
+        let mut found = self.all_specs(self.deliveries().unwrap_or_default())?;
+        found.extend(own.iter().map(|file| (file.path.clone(), self.on_disk(&file.path))));
+        let all = reconciled(found.into_iter().flat_map(read_one).collect());
+        let by_place = by_place(&all);
+        let pairs = criteria(own).filter_map(|(file, it)| Some((&it.id, *by_place.get(&(file, it.line, it.hash))?)));
+        Ok(pairs.filter(|(own, whole)| own != whole).map(|(own, whole)| (own.clone(), whole.clone())).collect())
+    }
+
+    /// A delivery's listed requirements and its sources, with the ids that the gate gives them.
+    pub(super) fn specs_of(&self, spec: &Spec) -> Result<Vec<SpecFile>> {
+        let mut specs = self.sources_of(spec)?;
+        let listed: BTreeSet<&Id> = spec.requirements.iter().collect();
+        let own = spec.capability.as_ref().map(paths::living_spec);
+        let mut living: Vec<RepoPath> = self.usual_specs()?.into_iter().filter(is_living).collect();
+        living.sort_by_key(|path| Some(path) != own.as_ref());
+        let mut seen = BTreeSet::new();
+        for path in living {
+            let whole = self.read(&path, LivingSpec::parse)?;
+            let wanted = whole.requirements.iter().filter(|it| listed.contains(&it.id) && seen.insert(it.id.clone()));
+            specs.push(SpecFile { path, spec: Specification::of_living(wanted) });
+        }
+        Ok(specs)
+    }
+
+    fn sources_of(&self, spec: &Spec) -> Result<Vec<SpecFile>> {
+        read_together(spec.sources.iter().map(|path| (path.clone(), self.on_disk(path))).collect())
+    }
+
+    fn usual_specs(&self) -> Result<Vec<RepoPath>> {
+        let tops = usual_tops().into_iter().map(|top| self.root.join(top)).filter(|top| top.exists());
+        let (places, mut found) = (usual_places()?, Vec::new());
+        for entry in tops.flat_map(WalkDir::new) {
+            let entry = entry.map_err(Error::cannot)?;
+            found
+                .extend(Some(self.path_of(entry.path())).filter(|path| places.matches(path) && entry.path().is_file()));
+        }
+        Ok(found)
+    }
+
+    /// The deliveries, oldest first.
+    pub(crate) fn deliveries(&self) -> Result<Vec<Folder>> {
+        let entries = fs::read_dir(self.root.join(paths::DELIVERIES)).into_iter().flatten().flatten();
+        let slugs = entries.filter_map(|entry| entry.file_name().to_str()?.parse::<Slug>().ok());
+        let has_spec = |slug: &Slug| self.on_disk(&paths::spec(slug)).exists();
+        let mut folders = slugs.filter(has_spec).map(|slug| self.delivery(&slug)).collect::<Result<Vec<_>>>()?;
+        folders.sort_by(|one, other| (one.spec.created, &one.slug).cmp(&(other.spec.created, &other.slug)));
+        Ok(folders)
+    }
+
+    pub(super) fn delivery(&self, slug: &Slug) -> Result<Folder> {
+        let has_plan = self.on_disk(&paths::plan(slug)).exists();
+        let plan = has_plan.then(|| self.read(&paths::plan(slug), Plan::parse)).transpose()?.unwrap_or_default();
+        Ok(Folder { slug: slug.clone(), spec: self.read(&paths::spec(slug), Spec::parse)?, plan })
+    }
+
+    /// For each criterion of `specs`, the proofs of the newest delivery that has any. Landed plans cannot be edited, so
+    /// that is how a test is renamed.
+    pub(super) fn proofs(&self, deliveries: &[Folder], specs: &[SpecFile]) -> Proofs {
+        let by_place = by_place(specs);
+        let living: BTreeSet<&Id> = criteria(specs).filter(|(file, _)| is_living(file)).map(|(_, it)| &it.id).collect();
+        let mut proofs = Proofs::new();
+        for Folder { slug, spec, plan } in deliveries {
+            // A source that has since moved or gone has nothing left to prove.
+            let sources = self.sources_of(spec).unwrap_or_default();
+            let known_as =
+                criteria(&sources).map(|(file, it)| (&it.id, by_place.get(&(file, it.line, it.hash)).copied()));
+            let known_as: HashMap<&Id, Option<&Id>> = known_as.collect();
+            let mut own = Proofs::new();
+            for proof in &plan.proofs {
+                let id =
+                    known_as.get(&proof.criterion).copied().unwrap_or_else(|| living.get(&proof.criterion).copied());
+                if let Some(id) = id {
+                    let place = Place { file: paths::plan(slug), line: proof.line };
+                    own.entry(id.clone()).or_default().push((proof.test.clone(), place));
+                }
+            }
+            proofs.extend(own);
+        }
+        proofs
+    }
+
+    pub(super) fn read<T>(&self, path: &RepoPath, parse: fn(&[u8]) -> std::result::Result<T, Problem>) -> Result<T> {
+        if self.leads_outside(path) {
+            return Err(Error::cannot(format!("{path}: it leads outside the project, and must be a plain file")));
+        }
+        let bytes = files::read(&self.on_disk(path), MAX_DOCUMENT_BYTES)?;
+        parse(&bytes).map_err(|problem| Error::cannot(format!("{path}: {problem}")))
+    }
+
+    /// What a file that a spec names holds. As in the gate, it must be a plain file in the project.
+    pub(crate) fn content(&self, path: &RepoPath) -> Option<Vec<u8>> {
+        let on_disk = self.on_disk(path);
+        let is_plain = fs::canonicalize(&on_disk).ok()? == fs::canonicalize(&self.root).ok()?.join(as_path(path));
+        files::read(Some(&on_disk).filter(|it| is_plain && it.is_file())?, MAX_DOCUMENT_BYTES).ok()
+    }
+
+    pub(crate) fn on_disk(&self, path: &RepoPath) -> PathBuf {
+        self.root.join(as_path(path))
+    }
+
+    pub(crate) fn path_of(&self, path: &Path) -> RepoPath {
+        let inside = path.strip_prefix(&self.root).unwrap_or(path).as_os_str().as_encoded_bytes();
+        RepoPath::new(inside.replace(std::path::MAIN_SEPARATOR_STR, "/"))
+    }
+}
+
+fn as_path(path: &RepoPath) -> std::borrow::Cow<'_, Path> {
+    path.as_bytes().to_path_lossy()
+}
+
+pub(super) fn is_living(path: &RepoPath) -> bool {
+    matches!(documents::Place::of(path), documents::Place::LivingSpec(_))
+}
+
+pub(super) fn criteria(specs: &[SpecFile]) -> impl Iterator<Item = (&RepoPath, &Clause)> {
+    specs.iter().flat_map(|file| file.spec.criteria.iter().map(|criterion| (&file.path, criterion)))
+}
+
+/// Each criterion's id, by what stays the same whichever specs it is read with.
+fn by_place(specs: &[SpecFile]) -> HashMap<(&RepoPath, usize, Digest), &Id> {
+    criteria(specs).map(|(file, it)| ((file, it.line, it.hash), &it.id)).collect()
+}
+
+fn read_together(found: BTreeMap<RepoPath, PathBuf>) -> Result<Vec<SpecFile>> {
+    found.into_iter().map(read_one).collect::<Result<_>>().map(reconciled)
+}
+
+fn read_one((path, on_disk): (RepoPath, PathBuf)) -> Result<SpecFile> {
+    let bytes = files::read(&on_disk, MAX_DOCUMENT_BYTES)?;
+    // A living spec is read as the gate reads it, and may have lost its last requirement.
+    let spec = if is_living(&path) {
+        LivingSpec::parse(&bytes).map(|living| Specification::of_living(&living.requirements))
+    } else {
+        Specification::parse(&bytes)
+    };
+    Ok(SpecFile { spec: spec.map_err(|problem| Error::cannot(format!("{path}: {problem}")))?, path })
+}
+
+fn reconciled(mut specs: Vec<SpecFile>) -> Vec<SpecFile> {
+    reconcile(&mut specs.iter_mut().map(|file| (&file.path, &mut file.spec)).collect::<Vec<_>>());
+    specs
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}

@@ -1,0 +1,35 @@
+//! How long a delivery has taken. Every time in it is its writer's claim, so it can warn and never block.
+
+use super::{Inspection, Result};
+use crate::{
+    dossier::status::LeadTime,
+    gate::{Chain, Code, Finding, Stage},
+    names::{Phase, Timestamp},
+};
+
+impl Inspection<'_> {
+    /// To the acceptance, or to now while there is none.
+    pub fn lead_time(&self, chain: &Chain) -> Result<LeadTime> {
+        let acceptance = chain.step(&Stage::Approval(Phase::Acceptance)).filter(|step| step.met);
+        let accepted = acceptance.and_then(|step| step.counted.iter().map(|signature| signature.at).max());
+        let ended = accepted.unwrap_or(self.workspace.now);
+        let seconds = (ended.unix() - self.began(chain)?.unwrap_or(ended).unix()).max(0);
+        let limit = self.candidate.config.max_age_hours.filter(|hours| seconds > i64::from(*hours) * 3600);
+        let warning = limit.map(|hours| {
+            let message = format!("its lead time is past the {hours} h of `max_age_hours`");
+            let remedy = "Finish it or split it, and keep the next one smaller.";
+            Finding::new(Code::DeliveryOverdue, &chain.slug, message, remedy).of(&chain.slug)
+        });
+        Ok(LeadTime { seconds, is_running: accepted.is_none(), warning })
+    }
+
+    /// When `new` ran, or else the first commit or record.
+    pub(crate) fn began(&self, chain: &Chain) -> Result<Option<Timestamp>> {
+        if let Some(created) = self.delivery(&chain.slug)?.spec.content.created {
+            return Ok(Some(created));
+        }
+        let commits = self.trees.objects().divergence(&[self.tips.head], &[self.fork])?.ours;
+        let records = chain.steps.iter().flat_map(|step| &step.counted).map(|signature| signature.at);
+        Ok(commits.iter().map(|commit| commit.time).chain(records).min())
+    }
+}
