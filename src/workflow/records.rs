@@ -163,7 +163,7 @@ impl Judged<'_> {
             keys: Vec::new(),
             standing: Standing::DoesNotCount,
             code: Some(Code::RecordDamaged),
-            reason: junk.defect.clone(),
+            reason: junk.defect.to_string(),
             claims: serde_json::Value::Null,
         }));
         listed

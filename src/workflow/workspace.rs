@@ -131,7 +131,7 @@ impl Workspace {
             let name = path.display().to_string();
             let is_too_large = path.metadata().map_err(files::at(path))?.len() > MAX_RECORD_BYTES as u64;
             let opened = if is_too_large {
-                Err(Defect::TooLarge)
+                Err(Defect::TooLarge { limit: MAX_RECORD_BYTES })
             } else {
                 AnyRecord::open(&name, &files::read(path, MAX_RECORD_BYTES)?)
             };

@@ -10,7 +10,7 @@ use strum::{Display, EnumString};
 use super::{Percent, Problem, StrengthGate, front_matter, source};
 use crate::{
     language::Language,
-    names::{Globs, Invalid},
+    names::{Expected, Globs, Invalid},
 };
 
 /// A project's settings.
@@ -46,7 +46,7 @@ pub enum TrustSetting {
 }
 
 fn not_a_setting(text: &str) -> Invalid {
-    Invalid::new(text, "a trust setting: optional or required")
+    Invalid::new(text, Expected::TrustSetting)
 }
 
 /// A project's settings, as they are written.

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Decision;
-use crate::names::{Capability, Id, Invalid, RepoPath, Slug};
+use crate::names::{Capability, Expected, Id, Invalid, RepoPath, Slug};
 
 pub const ROOT: &str = ".countersign";
 pub const SPECS: &str = ".countersign/specs";
@@ -70,7 +70,7 @@ fn name<T: std::str::FromStr>(bytes: &[u8]) -> Option<T> {
 pub fn in_project(text: &str) -> Result<RepoPath, Invalid> {
     let parts: Vec<&str> = text.trim().split(['/', '\\']).filter(|part| *part != ".").collect();
     if parts.is_empty() || parts.iter().any(|part| matches!(*part, "" | ".." | "~") || part.ends_with(':')) {
-        return Err(Invalid::new(text, "a file's path from the project's root"));
+        return Err(Invalid::new(text, Expected::ProjectPath));
     }
     Ok(RepoPath::new(parts.join("/")))
 }

@@ -15,7 +15,7 @@ use super::{
     source::{self, excerpt},
     unfinished,
 };
-use crate::names::{Digest, Id, Invalid};
+use crate::names::{Digest, Expected, Id, Invalid};
 
 const CRITERIA: &str = "criteria";
 const FINDINGS: &str = "findings";
@@ -83,7 +83,7 @@ pub enum Severity {
 }
 
 fn not_a_severity(text: &str) -> Invalid {
-    Invalid::new(text, "a severity: blocker, major, minor or nit")
+    Invalid::new(text, Expected::Severity)
 }
 
 impl ReviewFinding {

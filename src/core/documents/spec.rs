@@ -13,7 +13,7 @@ use super::{
     inline::{self, Entry},
     markdown, paths, source, unfinished,
 };
-use crate::names::{Capability, Id, Identity, Invalid, RepoPath, Slug, Timestamp};
+use crate::names::{Capability, Expected, Id, Identity, Invalid, RepoPath, Slug, Timestamp};
 
 /// What sort of change a delivery is.
 #[derive(
@@ -72,11 +72,11 @@ pub enum Risk {
 }
 
 fn not_a_kind(text: &str) -> Invalid {
-    Invalid::new(text, "a kind: feature, fix, chore, hotfix or revert")
+    Invalid::new(text, Expected::Kind)
 }
 
 fn not_a_risk(text: &str) -> Invalid {
-    Invalid::new(text, "a risk: low, normal or high")
+    Invalid::new(text, Expected::Risk)
 }
 
 /// Why a delivery exists, who owns it and which requirements it touches.
@@ -131,7 +131,7 @@ impl FromStr for SourcePath {
     fn from_str(text: &str) -> Result<Self, Invalid> {
         let path =
             Some(paths::in_project(text)?).filter(|path| Place::of(path) == Place::Project && !text.contains('*'));
-        path.map(Self).ok_or_else(|| Invalid::new(text, "the path of one spec file outside .countersign"))
+        path.map(Self).ok_or_else(|| Invalid::new(text, Expected::SourcePath))
     }
 }
 

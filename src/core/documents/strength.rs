@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{Display, EnumString};
 
-use crate::names::Invalid;
+use crate::names::{Expected, Invalid};
 
 /// What the gate asks of the grades. Each includes those before it.
 #[derive(
@@ -36,7 +36,7 @@ pub enum StrengthGate {
 }
 
 fn not_a_gate(text: &str) -> Invalid {
-    Invalid::new(text, "a strength gate: off, no-broken, no-regression or all-kept")
+    Invalid::new(text, Expected::StrengthGate)
 }
 
 /// A whole percentage.
@@ -60,7 +60,7 @@ impl TryFrom<f64> for Percent {
     fn try_from(number: f64) -> Result<Self, Invalid> {
         // Whoever writes 1 most likely means all, and would get the loosest setting there is.
         let whole = (2..=100).find(|whole| f64::from(*whole) == number);
-        whole.map(Self).ok_or_else(|| Invalid::new(&number.to_string(), "a whole percentage from 2 to 100, such as 80"))
+        whole.map(Self).ok_or_else(|| Invalid::new(&number.to_string(), Expected::Percentage))
     }
 }
 

@@ -12,24 +12,27 @@ pub struct Catalogue {
     bundles: [OnceLock<FluentBundle<FluentResource>>; 2],
 }
 
-macro_rules! catalogues {
-    ($($name:ident = $file:literal,)*) => {$(
-        pub static $name: Catalogue = Catalogue {
-            sources: [include_str!(concat!("en/", $file)), include_str!(concat!("es/", $file))],
-            bundles: [OnceLock::new(), OnceLock::new()],
-        };
-    )*};
+/// The catalogue of the two files of this name.
+macro_rules! catalogue {
+    ($name:literal) => {
+        $crate::language::catalogue::Catalogue::new([
+            include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/language/en/", $name, ".ftl")),
+            include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/language/es/", $name, ".ftl")),
+        ])
+    };
 }
+pub(crate) use catalogue;
 
-catalogues! {
-    EXPLANATIONS = "explanations.ftl",
-    LISTS = "lists.ftl",
-    PAGES = "pages.ftl",
-    TEMPLATES = "templates.ftl",
-    TERMS = "terms.ftl",
-}
+pub static EXPLANATIONS: Catalogue = catalogue!("explanations");
+pub static PAGES: Catalogue = catalogue!("pages");
+pub static TEMPLATES: Catalogue = catalogue!("templates");
+pub static TERMS: Catalogue = catalogue!("terms");
 
 impl Catalogue {
+    pub(crate) const fn new(sources: [&'static str; 2]) -> Self {
+        Self { sources, bundles: [OnceLock::new(), OnceLock::new()] }
+    }
+
     /// The text of `key`, which is `message` or `message.attribute`. A key that has no text stands for itself.
     pub fn text<'a>(&'a self, language: Language, key: &'a str, arguments: Option<&FluentArgs>) -> Cow<'a, str> {
         let bundle = self.bundles[language as usize].get_or_init(|| self.parse(language));

@@ -3,8 +3,9 @@
 use std::fmt;
 
 use fluent_bundle::FluentArgs;
+use serde::{Serialize, Serializer};
 
-use super::{Language, Worded, catalogue::LISTS};
+use super::{Frame, Language, Worded};
 
 /// How many items a sentence spells out before it counts the rest.
 const ITEMS_SHOWN: usize = 5;
@@ -23,13 +24,23 @@ impl<T> FromIterator<T> for List<T> {
     }
 }
 
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        Self { shown: Vec::new(), rest: 0 }
+    }
+}
+
 impl<T> List<T> {
     pub fn of<'a>(items: impl IntoIterator<Item = &'a T>) -> Self
     where
         T: Clone + 'a,
     {
-        let List { shown, rest } = List::from_iter(items);
-        Self { shown: shown.into_iter().cloned().collect(), rest }
+        List::from_iter(items).map(T::clone)
+    }
+
+    /// Converts only the items that are shown.
+    pub fn map<U>(self, convert: impl FnMut(T) -> U) -> List<U> {
+        List { shown: self.shown.into_iter().map(convert).collect(), rest: self.rest }
     }
 
     pub fn first(&self) -> Option<&T> {
@@ -44,20 +55,12 @@ impl<T> List<T> {
 impl<T: Worded> Worded for List<T> {
     fn in_language(&self, language: Language) -> String {
         let shown: Vec<String> = self.shown.iter().map(|item| item.in_language(language)).collect();
-        let mut arguments = FluentArgs::new();
-        let (key, earlier) = match shown.as_slice() {
-            all if self.rest > 0 => {
-                arguments.set("count", self.rest);
-                ("more", all)
-            }
+        let frame = match shown.as_slice() {
+            all if self.rest > 0 => Frame::MoreItems { items: all.join(", "), count: self.rest },
             [] | [_] => return shown.concat(),
-            [earlier @ .., last] => {
-                arguments.set("last", last);
-                ("last", earlier)
-            }
+            [earlier @ .., last] => Frame::LastItem { items: earlier.join(", "), last: last.clone() },
         };
-        arguments.set("items", earlier.join(", "));
-        LISTS.text(language, key, Some(&arguments)).into_owned()
+        frame.in_language(language)
     }
 
     fn add_to(&self, arguments: &mut FluentArgs, name: &'static str, language: Language) {
@@ -69,5 +72,29 @@ impl<T: Worded> Worded for List<T> {
 impl<T: Worded> fmt::Display for List<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.in_language(Language::English))
+    }
+}
+
+impl<T: Worded> Serialize for List<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// A few items, every one spelled out: "a and b", or "a or b".
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Joined<T> {
+    All(Vec<T>),
+    Any(Vec<T>),
+}
+
+impl<T: Worded> Worded for Joined<T> {
+    fn in_language(&self, language: Language) -> String {
+        let (Self::All(items) | Self::Any(items)) = self;
+        let join = |one, other| match self {
+            Self::All(_) => Frame::Both { one, other }.in_language(language),
+            Self::Any(_) => Frame::Either { one, other }.in_language(language),
+        };
+        items.iter().map(|item| item.in_language(language)).reduce(join).unwrap_or_default()
     }
 }

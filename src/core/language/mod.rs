@@ -1,7 +1,10 @@
 //! The words that people read, in each language. They are all in the [Fluent](https://projectfluent.org) files under
 //! `en` and `es`. Nothing that is judged or signed may depend on the reader's language.
+//!
+//! Findings, and all that they quote, are enums declared with `messages!`, one to a file. Pages use [`say!`](crate::say).
 
 pub mod catalogue;
+mod frame;
 mod list;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -10,11 +13,13 @@ mod worded;
 use std::{borrow::Cow, cell::Cell, fmt::Display};
 
 use fluent_bundle::FluentArgs;
-pub use list::List;
+pub use frame::Frame;
+pub use list::{Joined, List};
 use schemars::JsonSchema;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{EnumIter, EnumString};
-pub use worded::Worded;
+pub use worded::{Quoted, Worded};
+pub(crate) use worded::{messages, terms, verbatim};
 
 use self::catalogue::{Catalogue, PAGES, TERMS};
 

@@ -70,9 +70,39 @@ fn assert_same_keys<'a>(one: impl IntoIterator<Item = &'a String>, other: impl I
     assert!(differing.is_empty(), "on one side only: {differing:?}");
 }
 
+/// A variant's name, and the name and type of each of its fields.
+type Variant<'a> = (&'a str, &'a [(&'a str, &'a str)]);
+
+/// Each language has a message for every variant and no other, which uses only the arguments that it is given. Every
+/// field is used by some language.
+pub(crate) fn assert_worded(catalogue: &Catalogue, variants: &[Variant]) {
+    let inner_capital = Regex::new(r"\B[A-Z]").unwrap();
+    let key_of = |variant: &str| inner_capital.replace_all(variant, "-$0").to_lowercase();
+    let keys: Vec<String> = variants.iter().map(|(name, _)| key_of(name)).collect();
+    let languages: Vec<Uses> = Language::iter().map(|language| uses(catalogue, language)).collect();
+    languages.iter().for_each(|uses| assert_same_keys(&keys, uses.keys()));
+    for (key, (_, fields)) in keys.iter().zip(variants) {
+        let mut used: BTreeSet<&str> = languages.iter().flat_map(|uses| &uses[key]).map(String::as_str).collect();
+        for (field, of_type) in *fields {
+            assert!(used.remove(field), "{key} does not use ${field}");
+            if of_type.starts_with("List") {
+                used.remove(format!("{field}_count").as_str());
+            }
+        }
+        assert!(used.is_empty(), "{key} is not given {used:?}");
+    }
+}
+
+#[test]
+#[should_panic(expected = "at-line is not given")]
+fn a_message_that_uses_an_argument_that_it_is_not_given_is_caught() {
+    let catalogue = Catalogue::new(["at-line = { $line }", "at-line = { $line ->\n *[other] { $linea }\n }"]);
+    assert_worded(&catalogue, &[("AtLine", &[("line", "usize")])]);
+}
+
 #[test]
 fn both_languages_have_the_same_texts_with_the_same_arguments() {
-    for catalogue in [&EXPLANATIONS, &LISTS, &PAGES, &TEMPLATES, &TERMS] {
+    for catalogue in [&EXPLANATIONS, &PAGES, &TEMPLATES, &TERMS] {
         let (english, spanish) = (uses(catalogue, Language::English), uses(catalogue, Language::Spanish));
         assert_same_keys(english.keys(), spanish.keys());
         english.iter().for_each(|(key, arguments)| assert_eq!(*arguments, spanish[key], "{key}"));

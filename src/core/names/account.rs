@@ -3,7 +3,7 @@ use std::{fmt, num::NonZeroU64, str::FromStr};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Invalid;
+use super::{Expected, Invalid};
 
 /// A forge's number for an account. A login can pass to someone else; this cannot.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -13,8 +13,7 @@ impl FromStr for AccountId {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let expected = "an account's numeric id; a login will not do, since it can pass to someone else";
-        text.trim_ascii().parse().map(Self).map_err(|_| Invalid::new(text, expected))
+        text.trim_ascii().parse().map(Self).map_err(|_| Invalid::new(text, Expected::AccountId))
     }
 }
 

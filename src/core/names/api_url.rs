@@ -7,7 +7,7 @@ use std::{
 use schemars::JsonSchema;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-use super::Invalid;
+use super::{Expected, Invalid};
 
 /// The base address of an API: HTTPS, or plain HTTP to this machine. It has no user, query or fragment.
 #[derive(Debug, Clone, PartialEq, Eq, SerializeDisplay, DeserializeFromStr, JsonSchema)]
@@ -43,7 +43,7 @@ impl FromStr for ApiUrl {
         let text = text.trim_ascii();
         // A user or a query may be a secret, so an address with either is not quoted.
         let shown = if text.contains(['@', '?']) { "..." } else { text };
-        let malformed = || Invalid::new(shown, "an address such as https://example.com/api, with no user or query");
+        let malformed = || Invalid::new(shown, Expected::Address);
         let (scheme, rest) = text.split_once("://").ok_or_else(malformed)?;
         let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
         let (scheme, authority) = (scheme.to_ascii_lowercase(), authority.to_ascii_lowercase());
@@ -63,7 +63,7 @@ impl FromStr for ApiUrl {
         let default_port = match scheme.as_str() {
             "https" => 443,
             "http" if is_loopback => 80,
-            _ => return Err(Invalid::new(shown, "an HTTPS address; plain HTTP is for this machine only")),
+            _ => return Err(Invalid::new(shown, Expected::HttpsAddress)),
         };
         let port = port.filter(|&port| port != default_port).map(|port| format!(":{port}")).unwrap_or_default();
         Ok(Self { origin: format!("{scheme}://{host}{port}"), path: path.trim_end_matches('/').into(), is_loopback })

@@ -3,7 +3,7 @@ use std::{fmt, str::FromStr};
 use schemars::JsonSchema;
 use serde_with::SerializeDisplay;
 
-use super::{Digest, Invalid};
+use super::{Digest, Expected, Invalid};
 
 /// Eight characters of Crockford's base 32, such as `K7M2-QX4P`.
 #[derive(Debug, Clone, PartialEq, Eq, SerializeDisplay, JsonSchema)]
@@ -25,7 +25,7 @@ impl FromStr for ApprovalCode {
         let code =
             text.to_ascii_uppercase().replace(['-', ' ', '\r', '\n'], "").replace('O', "0").replace(['I', 'L'], "1");
         let is_code = code.len() == 8 && code.bytes().all(|byte| byte.is_ascii_alphanumeric());
-        if is_code { Ok(Self(code)) } else { Err(Invalid::new(text, "an approval code such as K7M2-QX4P")) }
+        if is_code { Ok(Self(code)) } else { Err(Invalid::new(text, Expected::ApprovalCode)) }
     }
 }
 

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use sha2::{Digest as _, Sha256};
 
-use super::Invalid;
+use super::{Expected, Invalid};
 
 /// A SHA-256 digest, written as 64 hexadecimal digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr, JsonSchema)]
@@ -36,7 +36,7 @@ impl FromStr for Digest {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        decode(text).map(Self).ok_or_else(|| Invalid::new(text, "a SHA-256 digest (64 hexadecimal digits)"))
+        decode(text).map(Self).ok_or_else(|| Invalid::new(text, Expected::Digest))
     }
 }
 
@@ -79,7 +79,7 @@ impl FromStr for GitId {
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
         let id = decode(text).map(Self::Sha1).or_else(|| decode(text).map(Self::Sha256));
-        id.ok_or_else(|| Invalid::new(text, "a git object id (40 or 64 hexadecimal digits)"))
+        id.ok_or_else(|| Invalid::new(text, Expected::GitId))
     }
 }
 

@@ -2,7 +2,7 @@ use globset::{Candidate, GlobBuilder, GlobSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Invalid, RepoPath};
+use super::{Because, Diagnostic, Expected, Invalid, RepoPath};
 
 /// Compiling a pattern takes some hundred times its length in memory.
 const MAX_PATTERN_BYTES: usize = 1000;
@@ -20,12 +20,10 @@ impl Globs {
     pub fn new(patterns: impl IntoIterator<Item = impl Into<String>>) -> Result<Self, Invalid> {
         let patterns: Vec<String> = patterns.into_iter().map(Into::into).collect();
         if patterns.iter().map(String::len).sum::<usize>() > MAX_LIST_BYTES {
-            let expected = format!("a list of patterns within the limit of {MAX_LIST_BYTES} bytes");
-            return Err(Invalid::new(&patterns.join(", "), expected));
+            return Err(Invalid::new(&patterns.join(", "), Expected::ShortPatterns { limit: MAX_LIST_BYTES }));
         }
         let globs = patterns.iter().map(|pattern| compile(pattern)).collect::<Result<Vec<_>, _>>()?;
-        let set = GlobSet::new(globs)
-            .map_err(|error| Invalid::new(&patterns.join(", "), format!("a usable list of patterns: {error}")))?;
+        let set = GlobSet::new(globs).map_err(|error| unusable(&patterns.join(", "), Expected::Patterns, error))?;
         Ok(Self { patterns, set })
     }
 
@@ -46,15 +44,19 @@ impl Globs {
 /// People write `./src/**`, `/src/**` and `src/` and mean the same folder.
 fn compile(pattern: &str) -> Result<globset::Glob, Invalid> {
     if pattern.len() > MAX_PATTERN_BYTES {
-        return Err(Invalid::new(pattern, format!("a path pattern within the limit of {MAX_PATTERN_BYTES} bytes")));
+        return Err(Invalid::new(pattern, Expected::ShortPattern { limit: MAX_PATTERN_BYTES }));
     }
     let rooted = pattern.strip_prefix("./").or_else(|| pattern.strip_prefix('/')).unwrap_or(pattern);
     if rooted.is_empty() || rooted.split('/').any(|part| part == "..") {
-        return Err(Invalid::new(pattern, "a path pattern inside the repository"));
+        return Err(Invalid::new(pattern, Expected::InnerPattern));
     }
     let whole = if rooted.ends_with('/') { format!("{rooted}**") } else { rooted.to_owned() };
     let glob = GlobBuilder::new(&whole).literal_separator(true).backslash_escape(true).build();
-    glob.map_err(|error| Invalid::new(pattern, format!("a path pattern: {}", error.kind())))
+    glob.map_err(|error| unusable(pattern, Expected::Pattern, error.kind()))
+}
+
+fn unusable(text: &str, expected: Expected, error: impl ToString) -> Invalid {
+    Invalid::new(text, expected).because(Because::Unparsed { diagnostic: Diagnostic::new(error) })
 }
 
 impl PartialEq for Globs {

@@ -3,13 +3,13 @@ use std::{fmt, str::FromStr};
 use schemars::JsonSchema;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-use super::Invalid;
+use super::{Because, Expected, Invalid};
 
 const MAX_LENGTH: usize = 100;
 
 /// Defines a name that starts with a letter or a digit and goes on with those, `-`, `_` and `.`.
 macro_rules! name {
-    ($(#[$doc:meta])* $name:ident, $what:literal, $fold:expr) => {
+    ($(#[$doc:meta])* $name:ident, $what:expr, $fold:expr) => {
         $(#[$doc])*
         #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr, JsonSchema)]
 #[schemars(with = "String")]
@@ -39,18 +39,18 @@ macro_rules! name {
 
 name!(
     /// The name of a delivery, and of its folder. It is safe in a path and in a shell command.
-    Slug, "a delivery name", str::to_owned
+    Slug, Expected::DeliveryName, str::to_owned
 );
 name!(
     /// The name of a living spec, without `.md`.
-    Capability, "a capability name", str::to_owned
+    Capability, Expected::CapabilityName, str::to_owned
 );
 name!(
     /// The id of a requirement, criterion, task, review finding or decision. Letter case does not matter.
-    Id, "an id", str::to_ascii_uppercase
+    Id, Expected::Id, str::to_ascii_uppercase
 );
 
-fn check(text: &str, what: &str) -> Result<(), Invalid> {
+fn check(text: &str, expected: Expected) -> Result<(), Invalid> {
     let well_formed = text.len() <= MAX_LENGTH
         && text.starts_with(|c: char| c.is_ascii_alphanumeric())
         && text.ends_with(|c: char| c.is_ascii_alphanumeric())
@@ -58,6 +58,5 @@ fn check(text: &str, what: &str) -> Result<(), Invalid> {
     if well_formed {
         return Ok(());
     }
-    let rule = format!("{what}: up to {MAX_LENGTH} ASCII letters and digits, with '-', '_' or '.' between them");
-    Err(Invalid::new(text, rule))
+    Err(Invalid::new(text, expected).because(Because::NameRule { limit: MAX_LENGTH }))
 }

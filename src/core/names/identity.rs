@@ -3,7 +3,7 @@ use std::{fmt, str::FromStr};
 use schemars::JsonSchema;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-use super::Invalid;
+use super::{Because, Expected, Invalid};
 
 /// The name of a person or a service, usually an email address.
 ///
@@ -37,12 +37,12 @@ impl FromStr for Identity {
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
         let name = text.trim_ascii();
-        let refuse = |cause: String| Err(Invalid::new(text, format!("an identity such as ana@example.com: {cause}")));
+        let refuse = |cause| Err(Invalid::new(text, Expected::Identity).because(cause));
         if let Some(odd) = name.chars().find(|&c| !c.is_ascii_alphanumeric() && !"@._+-'".contains(c)) {
-            return refuse(format!("it holds U+{:04X}; use ASCII letters, digits and @._+-'", u32::from(odd)));
+            return refuse(Because::OddCharacter { hex: format!("{:04X}", u32::from(odd)) });
         }
         if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || name.len() > 254 {
-            return refuse("it must start with a letter or a digit, and have at most 254 characters".into());
+            return refuse(Because::IdentityRule);
         }
         Ok(Self(name.to_ascii_lowercase()))
     }

@@ -9,6 +9,7 @@ mod digest;
 mod glob;
 mod id;
 mod identity;
+mod invalid;
 mod path;
 mod phase;
 #[cfg(test)]
@@ -22,21 +23,12 @@ pub use digest::{Digest, GitId};
 pub use glob::Globs;
 pub use id::{Capability, Id, Slug};
 pub use identity::Identity;
+pub use invalid::{Because, Diagnostic, Expected, Invalid};
 pub use path::RepoPath;
 pub use phase::{Phase, PhaseKind, Role};
 pub use timestamp::Timestamp;
 
-/// Text that is not a valid value of its type.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{text:?} is not {expected}")]
-pub struct Invalid {
-    text: String,
-    expected: String,
-}
+use crate::language::{terms, verbatim};
 
-impl Invalid {
-    /// `expected` completes the sentence "... is not".
-    pub fn new(text: &str, expected: impl Into<String>) -> Self {
-        Self { text: text.chars().take(200).collect(), expected: expected.into() }
-    }
-}
+verbatim!(AccountId, ApprovalCode, Capability, Digest, GitId, Id, Identity, RepoPath, Slug, Timestamp);
+terms!(Phase, Role);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{Display, EnumIter, EnumString};
 
-use super::{Id, Invalid};
+use super::{Expected, Id, Invalid};
 
 /// What an identity is entitled to sign. People's roles are listed in the order in which they sign.
 #[derive(
@@ -116,7 +116,7 @@ impl FromStr for Phase {
             (Ok(PhaseKind::Acceptance), None) => Ok(Self::Acceptance),
             (Ok(PhaseKind::Decision), Some(id)) => id.parse().map(Self::Decision),
             (Ok(PhaseKind::Exception), Some(id)) => id.parse().map(Self::Exception),
-            _ => Err(Invalid::new(text, "a phase: spec, plan, acceptance, decision:DEC-001 or exception:F1")),
+            _ => Err(Invalid::new(text, Expected::Phase)),
         }
     }
 }

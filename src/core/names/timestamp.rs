@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use time::{Date, OffsetDateTime, format_description::well_known::Rfc3339, macros::format_description};
 
-use super::Invalid;
+use super::{Expected, Invalid};
 
 /// The last second of the year 9999, where RFC 3339 ends.
 const LAST_SECOND: i64 = 253_402_300_799;
@@ -35,7 +35,7 @@ impl FromStr for Timestamp {
         OffsetDateTime::parse(text, &Rfc3339)
             .or_else(|_| day().map(|date| date.midnight().assume_utc()))
             .map(|moment| Self::from_unix(moment.unix_timestamp()))
-            .map_err(|_| Invalid::new(text, "a time such as 2030-01-31 or 2030-01-31T17:00:00Z"))
+            .map_err(|_| Invalid::new(text, Expected::Time))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, fmt};
 
 use super::{Key, Policy, Signer};
+use crate::language::{Joined, messages};
 use crate::names::{AccountId, Identity, Role, Timestamp};
 
 /// What someone vouches with.
@@ -12,23 +13,26 @@ pub enum Credential<'a> {
     Account(AccountId),
 }
 
-/// Why a key's signature, or an account's approval, does not count. `what` names the credential.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Unauthorized {
-    #[error("{what} is revoked")]
-    Revoked { what: String },
-    #[error("{what} is not enrolled in the policy")]
-    NotEnrolled { what: String },
-    #[error("{what} lapsed at {valid_until}")]
-    Lapsed { what: String, valid_until: Timestamp },
-    #[error("{what} is enrolled for {}, but this needs the role {}", list(.holds, " and "), list(.needs, " or "))]
-    WrongRole { what: String, holds: Vec<Role>, needs: Vec<Role> },
-    #[error("{what} is not a hardware (sk-) key, which the policy requires of people")]
-    NotHardware { what: String },
+messages! {
+    /// Why a key's signature, or an account's approval, does not count.
+    pub enum Unauthorized in "unauthorized" {
+        Revoked { what: CredentialName },
+        NotEnrolled { what: CredentialName },
+        Lapsed { what: CredentialName, valid_until: Timestamp },
+        WrongRole { what: CredentialName, holds: Joined<Role>, needs: Joined<Role> },
+        NotHardware { what: CredentialName },
+    }
 }
 
-fn list(roles: &[Role], separator: &str) -> String {
-    roles.iter().map(Role::to_string).collect::<Vec<_>>().join(separator)
+impl std::error::Error for Unauthorized {}
+
+messages! {
+    /// A credential, as a sentence names it.
+    pub enum CredentialName in "credentials" {
+        Key { fingerprint: String },
+        Account { account: AccountId },
+        Held { credential: Box<CredentialName>, holder: Identity },
+    }
 }
 
 /// A credential as the policy lists it: in whose entry, and until when.
@@ -44,8 +48,8 @@ impl Policy {
     ) -> Result<&Identity, Unauthorized> {
         match self.find(credential) {
             Some(listing) => self.check(listing, any_of, at).map(|()| &listing.0.identity),
-            None if self.revokes(credential) => Err(Unauthorized::Revoked { what: credential.to_string() }),
-            None => Err(Unauthorized::NotEnrolled { what: credential.to_string() }),
+            None if self.revokes(credential) => Err(Unauthorized::Revoked { what: credential.name() }),
+            None => Err(Unauthorized::NotEnrolled { what: credential.name() }),
         }
     }
 
@@ -55,7 +59,7 @@ impl Policy {
         any_of: &[Role],
         at: Timestamp,
     ) -> Result<(), Unauthorized> {
-        let what = || format!("{credential} of {}", signer.identity);
+        let what = || CredentialName::Held { credential: credential.name().into(), holder: signer.identity.clone() };
         if self.revokes(credential) {
             return Err(Unauthorized::Revoked { what: what() });
         }
@@ -63,7 +67,8 @@ impl Policy {
             return Err(Unauthorized::Lapsed { what: what(), valid_until });
         }
         let Some(role) = signer.roles.iter().find(|role| any_of.contains(role)) else {
-            return Err(Unauthorized::WrongRole { what: what(), holds: signer.roles.clone(), needs: any_of.to_vec() });
+            let (holds, needs) = (Joined::All(signer.roles.clone()), Joined::Any(any_of.to_vec()));
+            return Err(Unauthorized::WrongRole { what: what(), holds, needs });
         };
         let is_hardware = matches!(credential, Credential::Key(key) if key.is_hardware());
         if self.require_hardware_keys && !role.is_service() && !is_hardware {
@@ -126,11 +131,17 @@ impl Policy {
     }
 }
 
+impl Credential<'_> {
+    fn name(self) -> CredentialName {
+        match self {
+            Self::Key(key) => CredentialName::Key { fingerprint: key.fingerprint().to_string() },
+            Self::Account(account) => CredentialName::Account { account },
+        }
+    }
+}
+
 impl fmt::Display for Credential<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Key(key) => write!(f, "the key {}", key.fingerprint()),
-            Self::Account(account) => write!(f, "the account {account}"),
-        }
+        self.name().fmt(f)
     }
 }

@@ -10,7 +10,7 @@ use toml::Value;
 use super::{error::Fault, load::Loader};
 use crate::{
     documents::Spanned,
-    names::{ApiUrl, GitId, Invalid},
+    names::{ApiUrl, Expected, GitId, Invalid},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -109,7 +109,7 @@ impl ForgeKind {
 }
 
 fn unknown_forge(text: &str) -> Invalid {
-    Invalid::new(text, "a forge: github or gitlab")
+    Invalid::new(text, Expected::Forge)
 }
 
 impl Loader {
@@ -182,7 +182,7 @@ impl FromStr for ForgePath {
         if text.contains('/') && text.split('/').all(is_name) {
             return Ok(Self(text.into()));
         }
-        Err(Invalid::new(text, "a path on the forge, such as example/shop"))
+        Err(Invalid::new(text, Expected::ForgePath))
     }
 }
 

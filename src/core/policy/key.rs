@@ -9,7 +9,7 @@ use ssh_key::{
     public::{EcdsaPublicKey, Ed25519PublicKey, KeyData, RsaPublicKey},
 };
 
-use crate::names::Invalid;
+use crate::names::{Because, Expected, Invalid};
 
 /// A public key of a supported type that is not known to be weak.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -67,53 +67,53 @@ impl TryFrom<KeyData> for Key {
             KeyData::Ecdsa(point) => check_ecdsa(point),
             KeyData::SkEcdsaSha2NistP256(key) => check_ecdsa(&EcdsaPublicKey::NistP256(*key.ec_point())),
             KeyData::Rsa(key) => check_rsa(key),
-            KeyData::Certificate(_) => Err("it is a certificate; use the plain key that it certifies"),
-            _ => Err("its type is not supported; use Ed25519, ECDSA or RSA"),
+            KeyData::Certificate(_) => Err(Because::KeyIsCertificate),
+            _ => Err(Because::KeyUnsupported),
         };
         let key = Self(data);
-        checked.map_err(|cause| Invalid::new(&key.fingerprint().to_string(), format!("a usable key: {cause}")))?;
+        checked.map_err(|cause| Invalid::new(&key.fingerprint().to_string(), Expected::Key).because(cause))?;
         Ok(key)
     }
 }
 
-fn check_ed25519(point: &Ed25519PublicKey) -> Result<(), &'static str> {
-    let key = ed25519_dalek::VerifyingKey::from_bytes(&point.0).map_err(|_| "it is not a point of the curve")?;
+fn check_ed25519(point: &Ed25519PublicKey) -> Result<(), Because> {
+    let key = ed25519_dalek::VerifyingKey::from_bytes(&point.0).map_err(|_| Because::KeyOffCurve)?;
     if key.is_weak() {
-        return Err("it is a weak, small-order point, for which anyone can sign");
+        return Err(Because::KeyOfSmallOrder);
     }
     if key.to_edwards().compress().0 != point.0 {
-        return Err("its encoding is not canonical");
+        return Err(Because::KeyNotCanonical);
     }
     Ok(())
 }
 
-fn check_ecdsa(point: &EcdsaPublicKey) -> Result<(), &'static str> {
+fn check_ecdsa(point: &EcdsaPublicKey) -> Result<(), Because> {
     const UNCOMPRESSED: u8 = 4;
     if !point.as_sec1_bytes().starts_with(&[UNCOMPRESSED]) {
-        return Err("its encoding is not canonical");
+        return Err(Because::KeyNotCanonical);
     }
     let on_curve = match point {
         EcdsaPublicKey::NistP256(_) => p256::ecdsa::VerifyingKey::try_from(point).is_ok(),
         EcdsaPublicKey::NistP384(_) => p384::ecdsa::VerifyingKey::try_from(point).is_ok(),
         EcdsaPublicKey::NistP521(_) => p521::ecdsa::VerifyingKey::try_from(point).is_ok(),
     };
-    on_curve.then_some(()).ok_or("it is not a point of the curve")
+    on_curve.then_some(()).ok_or(Because::KeyOffCurve)
 }
 
-fn check_rsa(key: &RsaPublicKey) -> Result<(), &'static str> {
+fn check_rsa(key: &RsaPublicKey) -> Result<(), Because> {
     // `key_size` rounds up to whole bytes, so it would let 2041 bits through.
     let bits = match key.n().as_bytes() {
         [] => 0,
         all @ [top, ..] => all.len() * 8 - top.leading_zeros() as usize,
     };
     if bits < 2048 {
-        return Err("it is weak: RSA needs at least 2048 bits");
+        return Err(Because::RsaTooShort);
     }
     if bits > 8192 {
-        return Err("RSA keys of more than 8192 bits are not supported");
+        return Err(Because::RsaTooLong);
     }
     match key.e().as_bytes() {
-        [1] => Err("it is weak: with an RSA exponent of 1, anyone can sign"),
+        [1] => Err(Because::RsaExponentOne),
         _ => Ok(()),
     }
 }
@@ -157,10 +157,7 @@ impl FromStr for Fingerprint {
         match text.trim().parse() {
             Ok(fingerprint @ ssh_key::Fingerprint::Sha256(_)) => Ok(Self(fingerprint)),
             // Only the first word is repeated, in case a whole key was given.
-            _ => Err(Invalid::new(
-                text.split_whitespace().next().unwrap_or_default(),
-                "a fingerprint as `ssh-keygen -l -f KEY.pub` prints it: SHA256: and 43 characters",
-            )),
+            _ => Err(Invalid::new(text.split_whitespace().next().unwrap_or_default(), Expected::Fingerprint)),
         }
     }
 }

@@ -14,7 +14,7 @@ pub(crate) mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use authority::{Credential, Unauthorized};
+pub use authority::{Credential, CredentialName, Unauthorized};
 pub use error::PolicyError;
 pub use file::File as PolicyFile;
 pub use forge::{Forge, ForgeApprovals, ForgeKind, ForgePath, Workflow};

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use ssh_key::{LineEnding, SshSig};
 
 use super::{Claims, Defect, signature, statement};
+use super::{Malformed, defect::start_of};
+use crate::{language::Quoted, names::Diagnostic};
 use crate::{
     names::{Digest, Slug},
     policy::{Fingerprint, Key},
@@ -62,7 +64,7 @@ impl Draft {
         let signatures = signature.into_iter().map(Signature::new).collect::<Result<_, _>>()?;
         let envelope =
             Envelope { payload: STANDARD.encode(&self.payload), payload_type: PAYLOAD_TYPE.into(), signatures };
-        let mut bytes = serde_json::to_vec(&envelope).map_err(|error| Defect::Envelope(error.to_string()))?;
+        let mut bytes = serde_json::to_vec(&envelope).map_err(|error| not_an_envelope(Malformed::unparsed(error)))?;
         bytes.push(b'\n');
         Sealed::read("", bytes)
     }
@@ -79,7 +81,9 @@ impl Sealed {
 
 impl Signature {
     fn new(signature: &SshSig) -> Result<Self, Defect> {
-        let armored = signature.to_pem(LineEnding::LF).map_err(|error| Defect::Signature(error.to_string()))?;
+        let armored = signature
+            .to_pem(LineEnding::LF)
+            .map_err(|error| Defect::Signature { cause: Malformed::unparsed(error) })?;
         let keyid = signature.public_key().fingerprint(ssh_key::HashAlg::Sha256).to_string();
         Ok(Self { keyid: Some(keyid), sig: STANDARD.encode(armored) })
     }
@@ -89,20 +93,23 @@ impl Signature {
 /// not unsigned.
 pub(super) fn open(bytes: &[u8]) -> Result<(Vec<u8>, Vec<Key>), Defect> {
     if bytes.len() > MAX_RECORD_BYTES {
-        return Err(Defect::TooLarge);
+        return Err(Defect::TooLarge { limit: MAX_RECORD_BYTES });
     }
-    let envelope: Envelope = serde_json::from_slice(bytes).map_err(|error| Defect::Envelope(error.to_string()))?;
+    let envelope: Envelope =
+        serde_json::from_slice(bytes).map_err(|error| not_an_envelope(Malformed::unparsed(error)))?;
     if envelope.payload_type != PAYLOAD_TYPE {
-        return Err(Defect::Envelope(format!("unknown payload type {:?}", envelope.payload_type)));
+        return Err(not_an_envelope(Malformed::PayloadType { quoted: Quoted(start_of(&envelope.payload_type)) }));
     }
     if envelope.signatures.len() > MAX_SIGNATURES {
-        return Err(Defect::Envelope(format!("it has more than {MAX_SIGNATURES} signatures")));
+        return Err(not_an_envelope(Malformed::TooManySignatures { limit: MAX_SIGNATURES }));
     }
     let payload = decode(&envelope.payload)?;
     let message = pre_authentication_encoding(&payload);
     let (mut keys, mut failure) = (Vec::new(), None);
     for Signature { sig, .. } in &envelope.signatures {
-        match decode(sig).and_then(|armored| signature::verify(&armored, &message).map_err(Defect::Signature)) {
+        let verify =
+            |armored: Vec<u8>| signature::verify(&armored, &message).map_err(|cause| Defect::Signature { cause });
+        match decode(sig).and_then(verify) {
             Ok(key) => keys.push(key),
             Err(defect) => failure = Some(defect),
         }
@@ -137,5 +144,9 @@ fn decode(text: &str) -> Result<Vec<u8>, Defect> {
     const PLAIN: GeneralPurpose = GeneralPurpose::new(&alphabet::STANDARD, ANY_PADDING);
     const URL_SAFE: GeneralPurpose = GeneralPurpose::new(&alphabet::URL_SAFE, ANY_PADDING);
     let decoded = PLAIN.decode(text).or_else(|error| URL_SAFE.decode(text).map_err(|_| error));
-    decoded.map_err(|error| Defect::Envelope(format!("bad base64: {error}")))
+    decoded.map_err(|error| not_an_envelope(Malformed::BadEncoding { diagnostic: Diagnostic::new(error) }))
+}
+
+fn not_an_envelope(cause: Malformed) -> Defect {
+    Defect::Envelope { cause }
 }

@@ -5,8 +5,9 @@ use std::{fmt, str::FromStr};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::Flaw;
 use super::{Claims, Resource, Terms, statement::ResourceDigest::Sha256};
-use crate::names::{AccountId, Digest, GitId, Identity, Invalid, Phase, Slug, Timestamp};
+use crate::names::{AccountId, Digest, Expected, GitId, Identity, Invalid, Phase, Slug, Timestamp};
 
 /// The line by which someone says, in a review or a note, what they approve.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -84,21 +85,6 @@ pub struct Remark {
     pub flaw: Option<Flaw>,
 }
 
-/// Why a marker is not its writer's standing approval.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
-pub enum Flaw {
-    #[strum(to_string = "its text was edited or imported, so someone else may have written it")]
-    Edited,
-    #[strum(to_string = "the account is a bot")]
-    Bot,
-    #[strum(to_string = "no approval goes with it")]
-    NotApproving,
-    #[strum(to_string = "the approval was dismissed, withdrawn or replaced")]
-    Withdrawn,
-    #[strum(to_string = "the account is not active")]
-    Inactive,
-}
-
 /// What a verified certificate says of the job that attested a run. The job cannot choose any of it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Provenance {
@@ -134,7 +120,7 @@ impl FromStr for Marker {
     /// An exception whose terms do not read has none, and the gate says so.
     fn from_str(line: &str) -> Result<Self, Invalid> {
         let is = |word: &str, keyword: &str| word.eq_ignore_ascii_case(keyword);
-        let invalid = || Invalid::new(line, "a marker as `countersign approval-subject` prints it");
+        let invalid = || Invalid::new(line, Expected::Marker);
         let words: Vec<&str> = line.split_whitespace().collect();
         let [prefix, delivery, phase, subject, rest @ ..] = words.as_slice() else { return Err(invalid()) };
         let phase: Phase = phase.parse()?;

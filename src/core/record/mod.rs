@@ -4,6 +4,7 @@
 //! those very claims. Whether those keys are entitled to anything is the policy's question.
 
 mod claims;
+mod defect;
 mod envelope;
 mod evidence;
 mod forge;
@@ -15,9 +16,10 @@ mod strength;
 pub(crate) mod tests;
 
 pub use claims::{Approval, Channel, Reviewed, Terms, Withdrawal};
+pub use defect::{Abridged, AttestationFault, Defect, Flaw, Malformed};
 pub use envelope::{Draft, MAX_RECORD_BYTES, NAMESPACE, Sealed, plain_envelope};
 pub use evidence::{CommandRun, Environment, Evidence, ReportFile};
-pub use forge::{Attestation, Flaw, Live, Marker, Provenance, Remark, Request, RequestState, Source};
+pub use forge::{Attestation, Live, Marker, Provenance, Remark, Request, RequestState, Source};
 pub use receipt::{Delivered, Receipt};
 pub use statement::{Claims, Resource};
 pub use strength::{Edit, Grade, Graded, Landed, Strength, Tally};
@@ -28,27 +30,6 @@ use crate::{
     names::{Digest, Slug},
     policy::Key,
 };
-
-/// Why a file is not a record.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Defect {
-    #[error("it is larger than the limit of {MAX_RECORD_BYTES} bytes")]
-    TooLarge,
-    #[error("it is not a DSSE envelope: {0}")]
-    Envelope(String),
-    #[error("its statement cannot be read: {0}")]
-    Statement(String),
-    #[error("its signature is not valid: {0}")]
-    Signature(String),
-    #[error("its bytes do not match the digest in its name")]
-    Misnamed,
-    #[error("it is not a plain file")]
-    NotAFile,
-    #[error("it lies outside the folders that hold records")]
-    Misplaced,
-    #[error("it is a copy of another file")]
-    Copy,
-}
 
 /// A well-formed record. Its claims are only claims until [`Record::verified`] and the policy say otherwise.
 #[derive(Debug, Clone)]
@@ -71,7 +52,7 @@ pub struct Verified<'a, T> {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Junk {
     pub file: String,
-    pub defect: String,
+    pub defect: Abridged,
 }
 
 /// Everything found about one delivery.
@@ -178,8 +159,8 @@ impl Records {
             Ok(AnyRecord::Review(record)) => self.reviews.push(record),
             Ok(AnyRecord::Receipt(record)) => self.receipts.push(record),
             Ok(AnyRecord::Attestation(record)) => self.attestations.push(record),
-            // A parser's message can quote the junk, which may be huge.
-            Err(defect) => self.junk.push(Junk { file: file.into(), defect: format!("{:.300}", defect.to_string()) }),
+
+            Err(defect) => self.junk.push(Junk { file: file.into(), defect: Abridged(defect) }),
         }
     }
 }

@@ -9,25 +9,28 @@ use ssh_key::{
 };
 
 use super::NAMESPACE;
+use super::{Malformed, defect::start_of};
 use crate::policy::Key;
+use crate::{language::Quoted, names::Diagnostic};
 
 /// A FIDO signature ends in a flags byte and a four-byte counter (OpenSSH's PROTOCOL.u2f).
 type FidoTrailer = [u8; 5];
 const USER_PRESENT: u8 = 0x01;
-const MISMATCH: &str = "the content differs from what was signed";
 
 /// Returns the key that signed `message`.
-pub(super) fn verify(armored: &[u8], message: &[u8]) -> Result<Key, String> {
-    let signature = SshSig::from_pem(armored).map_err(|error| format!("it is not an SSH signature: {error}"))?;
+pub(super) fn verify(armored: &[u8], message: &[u8]) -> Result<Key, Malformed> {
+    let signature =
+        SshSig::from_pem(armored).map_err(|error| Malformed::NotSshSignature { diagnostic: Diagnostic::new(error) })?;
     if signature.namespace() != NAMESPACE {
-        return Err(format!("it was made in namespace {:?}, not {NAMESPACE:?}", signature.namespace()));
+        let quoted = Quoted(start_of(signature.namespace()));
+        return Err(Malformed::Namespace { quoted, wanted: Quoted(NAMESPACE.into()) });
     }
     // OpenSSH verifies as if this field were empty, so it would refuse a signature that covers anything else.
     if !signature.reserved().is_empty() {
-        return Err("its reserved field is not empty".into());
+        return Err(Malformed::ReservedField);
     }
-    let key = Key::try_from(signature.public_key().clone()).map_err(|invalid| invalid.to_string())?;
-    let signed = || SshSig::signed_data(NAMESPACE, signature.hash_alg(), message).map_err(|error| error.to_string());
+    let key = Key::try_from(signature.public_key().clone()).map_err(|invalid| Malformed::UnfitKey { invalid })?;
+    let signed = || SshSig::signed_data(NAMESPACE, signature.hash_alg(), message).map_err(Malformed::unparsed);
     let bytes = signature.signature_bytes();
     match (key.data(), signature.algorithm()) {
         (KeyData::Ed25519(point), Algorithm::Ed25519) => verify_strictly(point, &signed()?, bytes)?,
@@ -43,22 +46,24 @@ pub(super) fn verify(armored: &[u8], message: &[u8]) -> Result<Key, String> {
         (KeyData::Ecdsa(_), Algorithm::Ecdsa { .. }) | (KeyData::Rsa(_), Algorithm::Rsa { hash: Some(_) }) => {
             verify_plainly(&signature, message)?;
         }
-        (_, algorithm) => return Err(format!("{algorithm} is not an accepted algorithm for its key")),
+        (_, algorithm) => return Err(Malformed::Algorithm { algorithm: algorithm.to_string() }),
     }
     Ok(key)
 }
 
-fn touched(signature: &[u8]) -> Result<(&[u8], &FidoTrailer), String> {
+fn touched(signature: &[u8]) -> Result<(&[u8], &FidoTrailer), Malformed> {
     let split = signature.split_last_chunk().filter(|(_, [flags, ..]): &(_, &FidoTrailer)| flags & USER_PRESENT != 0);
-    split.ok_or_else(|| "the hardware key was not touched".into())
+    split.ok_or(Malformed::NotTouched)
 }
 
-fn verify_strictly(point: &Ed25519PublicKey, message: &[u8], signature: &[u8]) -> Result<(), String> {
+fn verify_strictly(point: &Ed25519PublicKey, message: &[u8], signature: &[u8]) -> Result<(), Malformed> {
     VerifyingKey::from_bytes(&point.0)
         .and_then(|key| key.verify_strict(message, &Signature::from_slice(signature)?))
-        .map_err(|_| MISMATCH.into())
+        .map_err(|_| Malformed::ContentDiffers)
 }
 
-fn verify_plainly(signature: &SshSig, message: &[u8]) -> Result<(), String> {
-    PublicKey::from(signature.public_key().clone()).verify(NAMESPACE, message, signature).map_err(|_| MISMATCH.into())
+fn verify_plainly(signature: &SshSig, message: &[u8]) -> Result<(), Malformed> {
+    PublicKey::from(signature.public_key().clone())
+        .verify(NAMESPACE, message, signature)
+        .map_err(|_| Malformed::ContentDiffers)
 }

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
 use super::{AnyRecord, Approval, Attestation, Defect, Evidence, Receipt, Record, Reviewed, Withdrawal};
+use super::{Malformed, defect::start_of};
+use crate::language::Quoted;
 use crate::{
     names::{Digest, GitId},
     policy::Key,
@@ -63,7 +65,7 @@ pub(super) fn write<T: Claims>(predicate: &T) -> Result<Vec<u8>, Defect> {
 pub(super) fn read(payload: &[u8], file: &str, keys: Vec<Key>) -> Result<AnyRecord, Defect> {
     let statement: Statement<&RawValue> = serde_json::from_slice(payload).map_err(unreadable)?;
     if statement.statement_type != STATEMENT_TYPE {
-        return Err(unreadable(format!("unknown statement type {:?}", statement.statement_type)));
+        return Err(malformed(Malformed::StatementType { quoted: Quoted(start_of(&statement.statement_type)) }));
     }
     let bare = Record { id: Digest::of(payload), file: file.into(), keys, is_live: false, claims: () };
     match statement.predicate_type.as_str() {
@@ -73,18 +75,22 @@ pub(super) fn read(payload: &[u8], file: &str, keys: Vec<Key>) -> Result<AnyReco
         Reviewed::TYPE => with_claims(bare, &statement).map(AnyRecord::Review),
         Receipt::TYPE => with_claims(bare, &statement).map(AnyRecord::Receipt),
         Attestation::TYPE => with_claims(bare, &statement).map(AnyRecord::Attestation),
-        unknown => Err(unreadable(format!("unknown record type or format version {unknown:?}"))),
+        unknown => Err(malformed(Malformed::RecordType { quoted: Quoted(start_of(unknown)) })),
     }
 }
 
 fn with_claims<T: Claims>(bare: Record<()>, statement: &Statement<&RawValue>) -> Result<Record<T>, Defect> {
     let claims: T = serde_json::from_str(statement.predicate.get()).map_err(unreadable)?;
     if statement.subject != [claims.subject()] {
-        return Err(unreadable("its subject does not match its claims"));
+        return Err(malformed(Malformed::SubjectDiffers));
     }
     Ok(Record { id: bare.id, file: bare.file, keys: bare.keys, is_live: bare.is_live, claims })
 }
 
-fn unreadable(cause: impl ToString) -> Defect {
-    Defect::Statement(cause.to_string())
+fn unreadable(error: serde_json::Error) -> Defect {
+    malformed(Malformed::unparsed(error))
+}
+
+fn malformed(cause: Malformed) -> Defect {
+    Defect::Statement { cause }
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-use crate::names::{Digest, GitId, Invalid, RepoPath};
+use crate::names::{Digest, Expected, GitId, Invalid, RepoPath};
 
 /// What a path holds: its mode, with the SHA-256 of the stored blob or a submodule's commit.
 #[derive(
@@ -78,7 +78,7 @@ impl TryFrom<Vec<Entry>> for Change {
 
     fn try_from(entries: Vec<Entry>) -> Result<Self, Invalid> {
         match entries.iter().zip(entries.iter().skip(1)).find(|(earlier, later)| earlier.path >= later.path) {
-            Some((_, later)) => Err(Invalid::new(&later.path.to_string(), "listed once and in order")),
+            Some((_, later)) => Err(Invalid::new(&later.path.to_string(), Expected::InOrder)),
             None => Ok(Self(entries)),
         }
     }
@@ -93,7 +93,7 @@ impl FromStr for Version {
             Some(("100755", content)) => content.parse().map(Self::Executable),
             Some(("120000", content)) => content.parse().map(Self::Link),
             Some(("160000", commit)) => commit.parse().map(Self::Submodule),
-            _ => Err(Invalid::new(text, "a git mode, a colon and a digest")),
+            _ => Err(Invalid::new(text, Expected::ModeAndDigest)),
         }
     }
 }

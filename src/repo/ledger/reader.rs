@@ -232,11 +232,11 @@ fn leads_to_records(depth: usize, name: &[u8], item: Item) -> bool {
 
 pub(super) fn read_file(objects: &Objects, item: Item) -> git::Result<Result<Vec<u8>, Defect>> {
     if !matches!(item.kind, Kind::File | Kind::Executable) {
-        return Ok(Err(Defect::NotAFile));
+        return Ok(Err(Defect::NotPlainFile));
     }
     match objects.small_blob(item.id, MAX_RECORD_BYTES) {
-        Err(_) if objects.is_not_a_blob(item.id) => Ok(Err(Defect::NotAFile)),
-        read => Ok(read?.ok_or(Defect::TooLarge)),
+        Err(_) if objects.is_not_a_blob(item.id) => Ok(Err(Defect::NotPlainFile)),
+        read => Ok(read?.ok_or(Defect::TooLarge { limit: MAX_RECORD_BYTES })),
     }
 }
 

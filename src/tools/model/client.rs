@@ -7,7 +7,7 @@ use strum::{Display, EnumString};
 use super::{Discarded, Question, shape::Shape};
 use crate::{
     http::{Client, HttpError, Limits, Method, Repeat, Reply, Route, Token},
-    names::{ApiUrl, Invalid},
+    names::{ApiUrl, Expected, Invalid},
 };
 
 const MAX_TOKENS: &str = "max_tokens";
@@ -22,7 +22,7 @@ pub enum Api {
 }
 
 fn not_an_api(text: &str) -> Invalid {
-    Invalid::new(text, "openai or anthropic")
+    Invalid::new(text, Expected::ModelApi)
 }
 
 impl Api {

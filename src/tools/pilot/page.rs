@@ -8,7 +8,7 @@ use strum::{Display, EnumString, VariantNames};
 
 use crate::{
     dossier::{Page, Tone},
-    names::{Invalid, Slug},
+    names::{Expected, Invalid, Slug},
     text::listed,
 };
 
@@ -189,7 +189,7 @@ impl TryFrom<f64> for Amount {
 
     fn try_from(value: f64) -> Result<Self, Invalid> {
         let is_amount = (0.0..=1e9).contains(&value);
-        is_amount.then_some(Self(value.abs())).ok_or_else(|| Invalid::new(&value.to_string(), "a number from 0 up"))
+        is_amount.then_some(Self(value.abs())).ok_or_else(|| Invalid::new(&value.to_string(), Expected::Amount))
     }
 }
 
@@ -197,7 +197,7 @@ impl FromStr for Amount {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        text.trim().parse::<f64>().map_err(|_| Invalid::new(text, "a number such as 12.5"))?.try_into()
+        text.trim().parse::<f64>().map_err(|_| Invalid::new(text, Expected::Number))?.try_into()
     }
 }
 

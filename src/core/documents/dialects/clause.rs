@@ -16,7 +16,7 @@ use crate::{
         inline::{self, Entry},
         markdown::{self, Line},
     },
-    names::{Digest, Id, Invalid, RepoPath},
+    names::{Digest, Expected, Id, Invalid, RepoPath},
     text::line_at,
 };
 
@@ -149,7 +149,7 @@ impl FromStr for Assertion {
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
         let parts = text.split_once('#').filter(|(_, snippet)| !snippet.trim().is_empty());
-        let (path, snippet) = parts.ok_or_else(|| Invalid::new(text, "an assertion, written path#snippet"))?;
+        let (path, snippet) = parts.ok_or_else(|| Invalid::new(text, Expected::Assertion))?;
         Ok(Self { path: crate::documents::paths::in_project(path)?, snippet: snippet.trim().to_owned() })
     }
 }

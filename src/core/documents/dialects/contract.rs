@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use super::{Clause, Dialect, Evidence, Specification, clause::Namer};
 use crate::{
     documents::{Problem, source},
-    names::{Globs, Id, Invalid},
+    names::{Expected, Globs, Id, Invalid},
 };
 
 #[derive(Deserialize)]
@@ -74,7 +74,7 @@ impl Stated {
                 evidence.assertions.extend(assertion.map_err(|error: Invalid| Problem::at(line, error.to_string()))?);
             }
             "manual" => {}
-            _ => return Err(Problem::at(line, Invalid::new(&method, "test, assertion or manual").to_string())),
+            _ => return Err(Problem::at(line, Invalid::new(&method, Expected::Method).to_string())),
         }
         Ok(Clause::new(id, line, "", &self.text).proved_by(evidence, method == "manual"))
     }

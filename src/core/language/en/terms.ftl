@@ -41,3 +41,6 @@ kept = kept
 weak = weak
 unproven = unproven
 broken = broken
+ci = ci
+release = release
+collector = collector

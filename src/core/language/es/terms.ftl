@@ -41,3 +41,6 @@ kept = sostenido
 weak = débil
 unproven = sin demostrar
 broken = roto
+ci = CI
+release = publicación
+collector = recolector

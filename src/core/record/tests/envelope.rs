@@ -22,7 +22,7 @@ fn a_record_reads_back_with_its_key_and_is_known_by_its_payload() {
 #[test]
 fn a_signature_of_something_else_is_never_sealed() {
     let sealed = Draft::new(&withdrawal()).unwrap().seal(Some(&sign(1, NAMESPACE, b"other")));
-    assert!(matches!(sealed, Err(Defect::Signature(_))));
+    assert!(matches!(sealed, Err(Defect::Signature { .. })));
 }
 
 #[test]
@@ -74,8 +74,8 @@ fn signatures_and_size_are_limited() {
     assert_refused(&envelope_of(&payload, &vec![signature; 17]), "more than 16 signatures");
 
     let zeros = vec![0; 64 * 1024 * 1024 + 1];
-    assert_eq!(signers(&zeros), Err(Defect::TooLarge));
-    assert!(matches!(signers(&zeros[1..]), Err(Defect::Envelope(_))));
+    assert_eq!(signers(&zeros), Err(Defect::TooLarge { limit: MAX_RECORD_BYTES }));
+    assert!(matches!(signers(&zeros[1..]), Err(Defect::Envelope { .. })));
 }
 
 #[test]
@@ -87,8 +87,8 @@ fn a_file_named_by_a_digest_holds_those_bytes() {
 #[test]
 fn junk_is_kept_with_a_short_reason() {
     let mut records = Records::default();
-    records.add("a.json", Err(Defect::Envelope("x".repeat(1000))));
-    assert_eq!((records.junk[0].file.as_str(), records.junk[0].defect.len()), ("a.json", 300));
+    records.add("a.json", Err(Defect::Envelope { cause: crate::record::Malformed::unparsed("x".repeat(1000)) }));
+    assert_eq!((records.junk[0].file.as_str(), records.junk[0].defect.to_string().len()), ("a.json", 300));
 }
 
 #[test]

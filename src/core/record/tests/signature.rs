@@ -47,7 +47,7 @@ fn ecdsa_token(signed: u8, claimed: u8) -> Vec<u8> {
 #[track_caller]
 fn assert_invalid(armored: &[u8], message: &[u8], cause: &str) {
     let refusal = verify(armored, message).unwrap_err();
-    assert!(refusal.contains(cause), "{refusal}");
+    assert!(refusal.to_string().contains(cause), "{refusal}");
 }
 
 #[test]

@@ -25,9 +25,9 @@ fn every_envelope_has_its_stated_outcome() {
             Ok(AnyRecord::Review(record)) => summary(&record),
             Ok(AnyRecord::Receipt(record)) => summary(&record),
             Ok(AnyRecord::Attestation(record)) => summary(&record),
-            Err(Defect::Envelope(_)) => json!({ "refused": "envelope" }),
-            Err(Defect::Signature(_)) => json!({ "refused": "signature" }),
-            Err(Defect::Statement(_)) => json!({ "refused": "statement" }),
+            Err(Defect::Envelope { .. }) => json!({ "refused": "envelope" }),
+            Err(Defect::Signature { .. }) => json!({ "refused": "signature" }),
+            Err(Defect::Statement { .. }) => json!({ "refused": "statement" }),
             Err(Defect::Misnamed) => json!({ "refused": "name" }),
             Err(other) => panic!("{other}"),
         };

@@ -1,0 +1,8 @@
+### Words around texts that are already in the right language.
+
+last-item = { $items }, { $last }
+more-items = { $items } and { $count } more
+both = { $one } and { $other }
+either = { $one } or { $other }
+at-line = line { $line }: { $text }
+is-not = { $text } is not { $expected }

@@ -1,0 +1,8 @@
+### Las palabras que unen otros textos.
+
+last-item = { $items } y { $last }
+more-items = { $items } y { $count } más
+both = { $one } y { $other }
+either = { $one } o { $other }
+at-line = línea { $line }: { $text }
+is-not = { $text } no es { $expected }

@@ -1,0 +1,16 @@
+### Qué falla en un sobre, una declaración o una firma.
+
+unparsed = { $diagnostic }
+payload-type = tipo de contenido desconocido: { $quoted }
+too-many-signatures = tiene más de { $limit } firmas
+bad-encoding = base64 incorrecto: { $diagnostic }
+statement-type = tipo de declaración desconocido: { $quoted }
+record-type = tipo de registro o versión de formato desconocidos: { $quoted }
+subject-differs = su sujeto no corresponde a lo que afirma
+not-ssh-signature = no es una firma SSH: { $diagnostic }
+namespace = se hizo en el espacio de nombres { $quoted }, no en { $wanted }
+reserved-field = su campo reservado no está vacío
+unfit-key = { $invalid }
+algorithm = { $algorithm } no es un algoritmo aceptado para su clave
+not-touched = no se tocó la llave de hardware
+content-differs = el contenido difiere de lo que se firmó
