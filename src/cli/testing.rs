@@ -9,9 +9,11 @@ use std::{
 
 use clap::Args;
 use countersign::{
+    criteria::Totals,
     dossier::{Page, Tone, strength, verdict},
+    language::phrase,
     names::{Identity, Slug},
-    runner,
+    runner, say,
     text::listed,
     workflow::{Error, Part, Result, attest, files, forge::Attestable, verify},
 };
@@ -88,32 +90,42 @@ impl Verify {
         let findings: Vec<_> = runs.iter().flat_map(|run| run.findings.clone()).collect();
         let withheld: Vec<_> = environment.removed.iter().filter(|name| !name.starts_with("COUNTERSIGN_")).collect();
         if !findings.is_empty() && !withheld.is_empty() {
-            output::note(format!("the commands ran without {}; see --keep-env", listed(withheld)));
+            output::note(say!("verify.ran-without", names = listed(withheld)));
         }
         let outcome = results::Ending::of(&findings);
         common.emit(&results::Runs { outcome, findings: &findings, part, runs: &runs }, |_| {
             let mut page = Page::default();
             for run in &runs {
-                let (tone, word) = if run.findings.is_empty() { (Tone::Good, "passed") } else { (Tone::Bad, "failed") };
-                let (slug, totals) = (&run.delivery, run.totals);
-                let counts = format!("{} of {} tests passed, {} skipped", totals.passed, totals.tests, totals.skipped);
-                page.labelled(tone, word, format!("{slug} on tree {}: {counts}", run.tree.short()));
+                describe(&mut page, run);
                 page.list(run.strength.iter().map(strength::headline));
             }
             if runs.is_empty() {
-                page.line("The branch claims no delivery, so there is nothing to run.");
+                page.line(phrase("verify.nothing-to-run"));
             }
             verdict::findings(&mut page, Tone::Bad, &findings);
             if part != Part::WHOLE {
-                page.line(format!("This is part {part}. It counts once CI signs all of the parts together."));
+                page.line(say!("verify.only-a-part", part));
             } else if findings.is_empty() && !runs.is_empty() && workspace.policy().is_some() {
-                page.line("It counts once CI signs it:").command("countersign attest --key FILE --run-url URL");
+                page.line(phrase("verify.counts-once-signed")).command("countersign attest --key FILE --run-url URL");
             } else if findings.is_empty() {
                 page.then_status();
             }
             page
         })?;
         Ok(Exit::passed_if(findings.is_empty()))
+    }
+}
+
+fn describe(page: &mut Page, run: &verify::Tested) {
+    let (slug, tree, Totals { tests, passed, skipped, .. }) = (&run.delivery, run.tree.short(), run.totals);
+    let text = match tests {
+        0 => say!("verify.no-results", slug, tree),
+        _ => say!("verify.counts", slug, tree, passed, tests, skipped),
+    };
+    if run.findings.is_empty() {
+        page.labelled(Tone::Good, phrase("verify.passed"), text);
+    } else {
+        page.labelled(Tone::Bad, phrase("verify.failed"), text);
     }
 }
 

@@ -119,7 +119,6 @@ impl Diff {
     pub(crate) fn of_entry(entry: &Entry, contents: [Contents; 2], commands: &[String], room: &mut Room) -> Self {
         let Entry { path, old, new } = entry.clone();
         let mut diff = Self { name: path.to_string(), action: Action::of(old, new), old, new, ..Self::default() };
-        diff.call_out_place(&path, commands);
         diff.call_out_mode(&contents[1]);
         match &contents {
             [Contents::Bytes(old), Contents::Bytes(new)] if old == new => {}
@@ -130,6 +129,11 @@ impl Diff {
                 diff.call_out(Concern::NotShown, text);
             }
         }
+        // Where a file lies is said first, though what is said depends on how it changed.
+        let has_only_gained = diff.added > 0 && diff.removed == 0 && !diff.is_incomplete();
+        let about_content = std::mem::take(&mut diff.callouts);
+        diff.call_out_place(&path, commands, has_only_gained);
+        diff.callouts.extend(about_content);
         diff
     }
 
@@ -180,7 +184,7 @@ impl Diff {
         }
     }
 
-    fn call_out_place(&mut self, path: &RepoPath, commands: &[String]) {
+    fn call_out_place(&mut self, path: &RepoPath, commands: &[String], has_only_gained: bool) {
         if String::from_utf8_lossy(path.as_bytes()).contains(is_invisible) {
             self.call_out(Concern::Invisible, phrase("callout.invisible-in-name"));
         }
@@ -200,6 +204,10 @@ impl Diff {
             return;
         } else if self.old.is_none() {
             (Concern::NewTest, phrase("callout.why-new-test"))
+        } else if self.new.is_none() {
+            (Concern::Test, phrase("callout.why-removed-test"))
+        } else if has_only_gained {
+            (Concern::Test, phrase("callout.why-extended-test"))
         } else {
             (Concern::Test, phrase("callout.why-changed-test"))
         };

@@ -7,10 +7,12 @@ use super::{Page, Tone, explain, report::duration, verdict};
 use crate::{
     gate::{Chain, Finding, Outcome, Stage, Verdict},
     language::phrase,
-    names::{Id, Identity, Slug, Timestamp},
+    names::{Id, Identity, RepoPath, Slug, Timestamp},
     say,
-    text::escape::quoted,
+    text::listed,
 };
+
+const MOST_ALSO_SHOWN: usize = 10;
 
 /// Every delivery that a branch claims.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -22,8 +24,19 @@ pub struct Status {
     pub closed: Vec<Slug>,
     /// What is left to run, once every delivery has passed.
     pub to_merge: Vec<String>,
+    /// Work that was not judged, if it holds a new delivery or could mend a blocked one.
+    pub uncommitted: Option<Uncommitted>,
     #[serde(skip)]
     pub is_under_policy: bool,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Uncommitted {
+    /// The deliveries that are only in the work tree.
+    pub deliveries: Vec<Slug>,
+    pub paths: Vec<RepoPath>,
+    /// What commits it all.
+    pub commands: Vec<String>,
 }
 
 /// A delivery's progress through the gate, and what the gate does not look at.
@@ -31,6 +44,8 @@ pub struct Status {
 pub struct Standing {
     #[serde(flatten)]
     pub progress: Progress,
+    /// What blocks it, beside `next`.
+    pub also_to_mend: Vec<Finding>,
     pub lead_time: Option<LeadTime>,
     pub tasks: Vec<TaskProgress>,
 }
@@ -134,7 +149,7 @@ impl State {
 
 pub fn page(status: &Status) -> Page {
     let mut page = Page::default();
-    for Standing { progress, lead_time, tasks: marks } in &status.deliveries {
+    for Standing { progress, also_to_mend, lead_time, tasks: marks } in &status.deliveries {
         let Progress { delivery, title, state, next, .. } = progress;
         let why = next.as_ref().map_or_else(|| phrase("status.nothing-is-missing").into(), explain::cause);
         page.heading(format!("{delivery}: {title}")).labelled(state.tone(), state.word(), why);
@@ -147,27 +162,30 @@ pub fn page(status: &Status) -> Page {
         if progress.step == Some(Stage::Evidence) || marks.iter().any(|task| task.done_at.is_some()) {
             tasks(&mut page, marks);
         }
-        if status.is_under_policy && *state == State::Blocked {
-            page.line(phrase("status.under-policy-correction-counts"));
-        }
         if next.is_some() {
             next_step(&mut page, progress);
         }
+        if !also_to_mend.is_empty() {
+            let shown = also_to_mend.iter().take(MOST_ALSO_SHOWN).map(explain::cause);
+            let left_out = also_to_mend.len().saturating_sub(MOST_ALSO_SHOWN);
+            let more = (left_out > 0).then(|| say!("status.and-more", left_out, delivery));
+            page.line(phrase("status.also-to-mend")).list(shown.chain(more));
+        }
+        if status.is_under_policy && *state == State::Blocked && status.uncommitted.is_none() {
+            page.line(phrase("status.under-policy-correction-counts"));
+        }
     }
+    status.uncommitted.iter().for_each(|uncommitted| uncommitted.describe(&mut page));
     if !status.to_merge.is_empty() {
         status.to_merge.iter().fold(
             page.gap().labelled(Tone::Plain, phrase("status.next"), phrase("status.merge-the-branch-after")),
             Page::command,
         );
     }
-    if status.deliveries.is_empty() {
+    if status.deliveries.is_empty() && status.uncommitted.is_none() {
         // A branch that has changes of its own is the place for their delivery.
         let branch = if status.findings.is_empty() { " --branch" } else { "" };
-        page.line(if status.is_under_policy {
-            phrase("status.branch-adds-no-delivery-committed")
-        } else {
-            phrase("status.branch-adds-no-delivery")
-        });
+        page.line(phrase("status.branch-adds-no-delivery"));
         page.command(format!("countersign new SLUG --title TITLE --capability NAME{branch}"));
         verdict::findings(&mut page, Tone::Bad, &status.findings);
     }
@@ -185,8 +203,6 @@ pub fn next_step(page: &mut Page, progress: &Progress) {
     );
     if let Some(command) = progress.next.as_ref().and_then(|finding| finding.command.as_ref()) {
         page.command(command);
-    } else {
-        page.command("countersign status");
     }
 }
 
@@ -198,8 +214,15 @@ pub fn tasks(page: &mut Page, tasks: &[TaskProgress]) {
     }
 }
 
-pub fn commit_commands(message: &str) -> [String; 2] {
-    ["git add --all".into(), format!("git commit --message {}", quoted(message))]
+impl Uncommitted {
+    fn describe(&self, page: &mut Page) {
+        let (what, next) = match self.deliveries.as_slice() {
+            [] => (listed(&self.paths), phrase("status.commit-corrections")),
+            new => (listed(new), phrase("status.fill-in-and-commit")),
+        };
+        page.gap().labelled(Tone::Warning, phrase("status.not-committed"), what).line(next);
+        self.commands.iter().fold(page, Page::command);
+    }
 }
 
 impl LeadTime {

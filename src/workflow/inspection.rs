@@ -97,7 +97,7 @@ impl Workspace {
         self.repo.resolve(&self.base_name(target)).map_err(|cause| Error::cannot(format!("{cause}{hint}")))
     }
 
-    fn base_name(&self, target: &Target) -> String {
+    pub(crate) fn base_name(&self, target: &Target) -> String {
         target.base.clone().or_else(|| self.policy()?.integration.clone()).unwrap_or_else(|| self.repo.default_base())
     }
 

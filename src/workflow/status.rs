@@ -1,9 +1,11 @@
 //! Where each delivery on a branch stands.
 
-use super::{Inspection, Result};
+use std::{collections::HashSet, fs};
+
+use super::{Inspection, Result, Target, Workspace};
 use crate::{
     documents::paths,
-    dossier::status::{Checked, Progress, Standing, Status, commit_commands},
+    dossier::status::{Checked, Progress, Standing, State, Status, Uncommitted},
     gate::{Files, Side, Verdict},
     names::{RepoPath, Slug},
     text::escape::quoted,
@@ -24,33 +26,80 @@ impl Inspection<'_> {
         let mut deliveries = Vec::new();
         for chain in &verdict.deliveries {
             let (progress, tasks) = (Progress::of(&verdict, chain), task_progress(self, &chain.slug));
-            deliveries.push(Standing { progress, tasks, lead_time: Some(self.lead_time(chain)?) });
+            let own = verdict.only(chain).findings.into_iter().filter(|_| progress.state == State::Blocked);
+            let also_to_mend = own.filter(|finding| progress.next.as_ref() != Some(finding)).collect();
+            deliveries.push(Standing { progress, also_to_mend, tasks, lead_time: Some(self.lead_time(chain)?) });
         }
         let unreadable = self.candidate.unreadable.iter().map(|slug| Progress::unreadable(&verdict, slug));
-        deliveries.extend(unreadable.map(|progress| Standing { progress, tasks: Vec::new(), lead_time: None }));
+        deliveries.extend(unreadable.map(|progress| Standing {
+            progress,
+            also_to_mend: Vec::new(),
+            tasks: Vec::new(),
+            lead_time: None,
+        }));
         let closed = self.trees.list(Side::Base, &RepoPath::new(paths::DELIVERIES))?;
+        let closed: Vec<Slug> =
+            closed.iter().filter_map(|folder| str::from_utf8(folder.file_name()).ok()?.parse().ok()).collect();
         Ok(Status {
+            uncommitted: self.uncommitted(&deliveries, &closed)?,
             to_merge: self.to_merge(&verdict)?,
             is_under_policy: self.workspace.policy().is_some(),
             findings: if deliveries.is_empty() { verdict.findings } else { Vec::new() },
-            closed: closed.iter().filter_map(|folder| str::from_utf8(folder.file_name()).ok()?.parse().ok()).collect(),
+            closed,
             deliveries,
         })
+    }
+
+    /// What a verdict on `HEAD` has not seen. The whole work tree is compared only if a delivery is blocked or new.
+    fn uncommitted(&self, judged: &[Standing], closed: &[Slug]) -> Result<Option<Uncommitted>> {
+        let repo = &self.workspace.repo;
+        let Some(root) = repo.root().filter(|_| self.tips.snapshot.is_none()) else { return Ok(None) };
+        let known: HashSet<&Slug> = judged.iter().map(|it| &it.progress.delivery).chain(closed).collect();
+        let folders = fs::read_dir(root.join(paths::DELIVERIES)).into_iter().flatten().flatten();
+        let slugs = folders.filter_map(|folder| folder.file_name().to_str()?.parse::<Slug>().ok());
+        let mut deliveries: Vec<Slug> = slugs.filter(|slug| !known.contains(slug)).collect();
+        let is_blocked = judged.iter().any(|it| it.progress.state == State::Blocked);
+        if deliveries.is_empty() && !is_blocked || repo.resolve("HEAD").ok() != Some(self.tips.head) {
+            return Ok(None);
+        }
+        // This is only advice, so a work tree that cannot be read takes nothing from the verdict.
+        let differences = repo.work_tree()?.differences_from(self.candidate.branch.tree, self.trees.objects());
+        let paths = differences.unwrap_or_default();
+        deliveries.retain(|slug| paths.contains(&paths::spec(slug)));
+        deliveries.sort();
+        let (verb, slug) = match (deliveries.first(), judged.first()) {
+            (Some(slug), _) => ("Start", slug),
+            (None, Some(first)) if is_blocked && !paths.is_empty() => ("Amend", &first.progress.delivery),
+            _ => return Ok(None),
+        };
+        let commands = self.workspace.commit_commands(&self.base_name, slug, &format!("{verb} {slug}"));
+        Ok(Some(Uncommitted { deliveries, paths, commands }))
     }
 
     /// `merge-check` judges a commit, so what is only in the work tree must be committed first.
     fn to_merge(&self, verdict: &Verdict) -> Result<Vec<String>> {
         let Some(first) = verdict.deliveries.first().filter(|_| verdict.may_merge()) else { return Ok(Vec::new()) };
         let is_committed = self.trees.objects().commit(self.tips.head)?.tree == self.candidate.branch.tree;
-        let commit = commit_commands(&first.title).into_iter().filter(|_| !is_committed);
-        let branch = self.is_on_base().then(|| format!("git switch --create {}", first.slug));
+        let commit = self.workspace.commit_commands(&self.base_name, &first.slug, &first.title);
         let check = format!("countersign merge-check --base {}", quoted(&self.base_name));
-        Ok(branch.into_iter().chain(commit).chain([check]).collect())
+        Ok(commit.into_iter().filter(|_| !is_committed).chain([check]).collect())
+    }
+}
+
+impl Workspace {
+    /// The commands that commit a delivery that was just started.
+    pub fn first_commit_commands(&self, slug: &Slug, target: &Target) -> Vec<String> {
+        self.commit_commands(&self.base_name(target), slug, &format!("Start {slug}"))
     }
 
-    /// A commit here would move the base itself, and leave `merge-check` nothing to judge.
-    fn is_on_base(&self) -> bool {
-        let base = self.base_name.strip_prefix("refs/heads/").unwrap_or(&self.base_name);
-        self.workspace.repo.current_branch().is_some_and(|branch| branch == base)
+    /// A commit on the base itself would close the delivery, and leave `merge-check` nothing to judge.
+    fn commit_commands(&self, base: &str, slug: &Slug, message: &str) -> Vec<String> {
+        let base = base.strip_prefix("refs/heads/").unwrap_or(base);
+        let is_on_base = self.repo.current_branch().is_some_and(|branch| branch == base);
+        let branch = is_on_base.then(|| format!("git switch --create {slug}"));
+        branch
+            .into_iter()
+            .chain(["git add --all".into(), format!("git commit --message {}", quoted(message))])
+            .collect()
     }
 }

@@ -1,4 +1,4 @@
-//! Running a plan's commands. This is the only place where anything from the candidate is run.
+//! Running a plan's commands, and keeping what they printed and reported.
 
 use std::{
     ffi::OsString,
@@ -13,12 +13,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    Error, Inspection, Part, Result, files,
+    Error, Inspection, Part, Result, Workspace, files,
     runs::{self, Run, invalid_run},
 };
 use crate::{
     criteria::Totals,
-    documents::Plan,
+    documents::{Plan, paths},
     gate::{Code, Delivery, Finding, Stage},
     git::WorkTree,
     names::{Digest, GitId, Globs, RepoPath, Slug, Timestamp},
@@ -106,8 +106,13 @@ impl Inspection<'_> {
     ) -> Result<(Run, Vec<Finding>)> {
         let Assignment { slug, plan, .. } = assignment;
         let (repo, tree) = (&self.workspace.repo, self.candidate.branch.tree);
-        if let Some(paths) = self.unlike_candidate(work_tree)? {
-            let message = format!("the work tree is not the commit being judged: {paths}");
+        let differences = self.unlike_candidate(work_tree)?;
+        if !differences.is_empty() {
+            // An earlier run may have left its report here, and nobody should be told to commit that.
+            if let Some(finding) = committable_report(slug, work_tree, &plan.reports)? {
+                return Err(finding.into());
+            }
+            let message = format!("the work tree is not the commit being judged: {}", listed(differences));
             let remedy = "Commit those, ignore them or take them out, so that what is tested is what merges.";
             return Err(Finding::new(Code::RunInvalid, Stage::Evidence, message, remedy).of(slug).into());
         }
@@ -117,6 +122,9 @@ impl Inspection<'_> {
         files::write(&unfinished, b"")?;
         // The file system's own clock, which stamps the reports too.
         let started = fs::metadata(&unfinished).and_then(|marker| marker.modified()).map_err(files::at(&unfinished))?;
+        if let Some(finding) = committable_report(slug, work_tree, &plan.reports)? {
+            return Err(finding.into());
+        }
         clear_reports(work_tree, &plan.reports).map_err(|cause| invalid_run(slug, cause))?;
 
         let reads_reports = !plan.reports.is_empty();
@@ -140,7 +148,13 @@ impl Inspection<'_> {
         } else if let (Err(cause), true) = (reports, all_exited_well) {
             findings = vec![invalid_run(slug, cause)];
         }
-        if let Some(paths) = self.unlike_candidate(work_tree)? {
+        let mut changed = self.unlike_candidate(work_tree)?;
+        if let Some(finding) = committable_report(slug, work_tree, &plan.reports)? {
+            findings.push(finding);
+            changed.retain(|path| !plan.reports.matches(path));
+        }
+        if !changed.is_empty() {
+            let paths = listed(changed);
             findings.push(invalid_run(slug, format!("the run changed files that git does not ignore: {paths}")));
         }
         run.passed = findings.is_empty();
@@ -221,29 +235,48 @@ impl Inspection<'_> {
         }
     }
 
-    /// The paths at which the work tree is not the tree being judged, if there are any.
-    fn unlike_candidate(&self, work_tree: &WorkTree) -> Result<Option<String>> {
-        let paths = work_tree.differences_from(self.candidate.branch.tree, self.trees.objects())?;
-        Ok((!paths.is_empty()).then(|| listed(paths)))
+    /// The paths at which the work tree is not the tree being judged.
+    fn unlike_candidate(&self, work_tree: &WorkTree) -> Result<Vec<RepoPath>> {
+        Ok(work_tree.differences_from(self.candidate.branch.tree, self.trees.objects())?)
     }
 }
 
-/// The files that match, each of which git must ignore: one that can be committed could be written by hand.
-fn ignored_reports(
-    work_tree: &WorkTree,
-    patterns: &Globs,
-) -> std::result::Result<Vec<(RepoPath, std::path::PathBuf)>, String> {
-    let found = find_reports(work_tree.root(), patterns).map_err(|error| error.to_string())?;
-    for (path, _) in &found {
-        if !work_tree.is_ignored(path).map_err(|error| error.to_string())? {
-            return Err(format!("the report {path} is committed, or git does not ignore it. Add it to .gitignore"));
+impl Workspace {
+    /// The reports that `patterns` name in full and that git does not ignore, whether or not they are written yet.
+    pub fn unignored_reports(&self, patterns: &Globs) -> Result<Vec<RepoPath>> {
+        let named = patterns.patterns().iter().filter(|it| !it.contains(['*', '?', '[', '{']) && !it.ends_with('/'));
+        let mut unignored = Vec::new();
+        for path in named.filter_map(|pattern| paths::in_project(pattern).ok()) {
+            if !self.repo.work_tree()?.is_ignored(&path)? {
+                unignored.push(path);
+            }
         }
+        Ok(unignored)
     }
-    Ok(found)
+}
+
+/// Git must ignore each report: one that can be committed could be written by hand.
+fn committable_report(slug: &Slug, work_tree: &WorkTree, patterns: &Globs) -> Result<Option<Finding>> {
+    // Reports that cannot be found are refused where they are cleared or read.
+    for (path, _) in find_reports(work_tree.root(), patterns).unwrap_or_default() {
+        if work_tree.is_ignored(&path)? {
+            continue;
+        }
+        let (message, remedy) = if work_tree.is_tracked(&path)? {
+            (format!("the report {path} is committed"), "Take it out with `git rm --cached`, and have git ignore it.")
+        } else {
+            let remedy = "Add it to .gitignore, on the base or within the plan's scope. \
+                For this clone alone, add it to .git/info/exclude.";
+            (format!("git does not ignore the report {path}, so the run does not count"), remedy)
+        };
+        let finding = Finding::new(Code::RunInvalid, Stage::Evidence, message, remedy);
+        return Ok(Some(finding.of(slug).with_command(format!("verify {slug}"))));
+    }
+    Ok(None)
 }
 
 fn clear_reports(work_tree: &WorkTree, patterns: &Globs) -> std::result::Result<(), String> {
-    let leftovers = ignored_reports(work_tree, patterns)?;
+    let leftovers = find_reports(work_tree.root(), patterns).map_err(|error| error.to_string())?;
     leftovers.iter().try_for_each(|(_, place)| files::remove(place).map_err(|error| error.to_string()))
 }
 
@@ -253,7 +286,7 @@ fn attach_reports(
     started: SystemTime,
     run: &mut Run,
 ) -> std::result::Result<(), String> {
-    let found = ignored_reports(work_tree, patterns)?;
+    let found = find_reports(work_tree.root(), patterns).map_err(|error| error.to_string())?;
     for (path, place) in &found {
         let unreadable = |error| format!("the report {path} cannot be read: {error}");
         let file = File::open(place).map_err(unreadable)?;

@@ -15,10 +15,10 @@ use super::{
 use crate::{
     cli::{Common, Exit, common::current_folder},
     documents::{Kind, Risk, Spec},
-    dossier::{Page, Tone, status},
+    dossier::{Page, Tone},
     language::phrase,
     names::{Capability, Globs, Id, Identity, RepoPath, Slug},
-    runner,
+    runner, say,
     text::escape::quoted,
     tools::team::initiative::follow_roadmap,
     workflow::{Error, Result, Workspace},
@@ -121,8 +121,11 @@ impl New {
         if let Some(inverse) = inverse {
             (started.reverted, started.notes) = (apply_inverse(&workspace, &inverse)?, inverse.notes);
         }
+        let unignored = workspace.unignored_reports(&outline.reports)?;
+        started.notes.extend(unignored.iter().map(|path| say!("start.report-not-ignored", path)));
         started.files = new_delivery(&workspace, outline)?.files;
-        common.emit(&started, |started| self.page(started, workspace.policy().is_some())).map(|()| Exit::Passed)
+        let commit = workspace.policy().map(|_| workspace.first_commit_commands(&self.slug, &target));
+        common.emit(&started, |started| self.page(started, commit)).map(|()| Exit::Passed)
     }
 
     fn outline(&self, workspace: &Workspace) -> Result<Outline> {
@@ -162,7 +165,7 @@ impl New {
         Ok(Outline { slug, spec, scope: scope?, commands, reports: reports?, criteria: Vec::new() })
     }
 
-    fn page(&self, started: &Started, is_under_policy: bool) -> Page {
+    fn page(&self, started: &Started, commit_commands: Option<Vec<String>>) -> Page {
         let mut page = Page::default();
         if let Some(branch) = &started.branch {
             page.labelled(Tone::Good, phrase("start.branch"), branch);
@@ -178,11 +181,8 @@ impl New {
             page.line(phrase("start.new-work-tree")).command(format!("cd {}", quoted(folder)));
         }
         page.line(if self.of.is_some() { phrase("start.check-commands") } else { phrase("start.fill-in") });
-        if is_under_policy {
-            page.line(phrase("start.commit-first"));
-            for command in status::commit_commands(&format!("Start {}", self.slug)) {
-                page.command(command);
-            }
+        if let Some(commands) = commit_commands {
+            commands.into_iter().fold(page.line(phrase("start.commit-first")), Page::command);
         }
         page.then_status();
         page

@@ -1,5 +1,6 @@
 //! The helpers for everyday work.
 
+mod dead_ends;
 mod pilot;
 mod pin;
 mod revert;
