@@ -1,4 +1,4 @@
-//! The options that every command takes.
+//! The options that every command takes. The [catalogue](super::catalogue) says which of them each one uses.
 
 use std::path::PathBuf;
 
@@ -12,6 +12,7 @@ use countersign::{
 };
 
 use super::{
+    catalogue::Uses,
     output::{self, Format},
     request::RequestOptions,
 };
@@ -45,6 +46,8 @@ pub struct Common {
     language: Option<Language>,
     #[command(flatten)]
     pub request: RequestOptions,
+    #[arg(skip)]
+    pub(super) uses: Uses,
 }
 
 impl Common {
@@ -53,6 +56,12 @@ impl Common {
         let templates = self.language.or_else(project_language).unwrap_or_default();
         let messages = if self.format == Format::Json { Language::English } else { templates };
         Choice { messages, templates }.adopt();
+    }
+
+    /// Refuses a format that the result has no form in, before the command signs or writes anything.
+    pub fn check_format(&self) -> Result<()> {
+        let lacks_csv = self.uses.contains(Uses::FORMAT) && !self.uses.contains(Uses::CSV);
+        if self.format == Format::Csv && lacks_csv { Err(output::not_a_table()) } else { Ok(()) }
     }
 
     /// The repository here, under the policy if one is named. It says so if that has no pin.
@@ -66,6 +75,7 @@ impl Common {
 
     /// For the commands whose answer others rely on.
     pub fn pinned_workspace(&self) -> Result<Workspace> {
+        debug_assert!(self.uses.contains(Uses::POLICY | Uses::PIN), "the catalogue hides options that are read");
         let workspace = self.open()?;
         workspace.refuse_unpinned().map(|()| workspace)
     }
@@ -104,6 +114,7 @@ impl Common {
     }
 
     pub fn target(&self) -> Target {
+        debug_assert!(self.uses.contains(Uses::BASE), "the catalogue hides options that are read");
         Target { base: self.base.clone(), head: self.head.clone() }
     }
 

@@ -24,7 +24,8 @@ pub struct Check {
 
 #[derive(Args)]
 pub struct MergeCheck {
-    /// Promote a branch that accepted deliveries have landed on: judge each step, and that they add up to the whole
+    /// Promote a branch that accepted deliveries have landed on: judge each step, and that they add up to the whole.
+    /// Only this has a form in CSV
     #[arg(long)]
     stepwise: bool,
 }

@@ -1,59 +1,132 @@
-//! The first page of `--help`, grouped by who runs what, so that a signer sees their few commands first.
+//! Help, as the [catalogue](super::catalogue) shapes it. None of this is built unless someone asks for help.
 
-use clap::Command;
+use clap::{
+    Arg, Command, CommandFactory, ValueEnum,
+    builder::PossibleValuesParser,
+    error::{ContextKind, ErrorKind},
+};
 
-const GROUPS: [(&str, &[&str]); 7] = [
-    ("If you sign", &["inbox", "report", "approve", "withdraw", "approval-subject", "sync"]),
-    (
-        "If you build a change",
-        &["new", "status", "proposal", "accept", "verify", "review", "check", "explain", "decision", "task-done"],
-    ),
-    (
-        "If you are CI, or release",
-        &["attest", "merge-check", "deliver", "sync-approvals", "comment", "history", "export"],
-    ),
-    (
-        "If you set it up",
-        &[
-            "demo",
-            "init",
-            "install",
-            "policy",
-            "enterprise-init",
-            "doctor",
-            "migrate",
-            "completions",
-            "manual",
-            "schema",
-        ],
-    ),
-    (
-        "To examine specs and tests",
-        &["trace", "bind", "lint", "drift", "audit", "strength", "brief", "parse", "ids", "spec-bind", "reverse"],
-    ),
-    ("For a coding agent", &["phase", "context", "proposal-check", "run", "adapter", "mcp"]),
-    ("For a team", &["team", "initiative", "contract-pin", "pilot", "ledger"]),
-];
+use super::{
+    Cli, Exit,
+    catalogue::{self, Entry, Uses},
+    output::{self, Format},
+};
 
-pub fn grouped(program: Command) -> Command {
-    let (header, literal) = (*program.get_styles().get_header(), *program.get_styles().get_literal());
-    let mut listing = String::new();
-    for (group, commands) in groups(&program) {
-        listing += &format!("\n{header}{group}:{header:#}\n");
-        for command in commands {
-            let about = command.get_about().unwrap_or_default();
-            listing += &format!("  {literal}{:17}{literal:#} {about}\n", command.get_name());
-        }
-    }
-    let options = format!("\n{header}Options:{header:#}\n{{options}}{{after-help}}");
-    program.help_template(format!("{{about}}\n\n{{usage-heading}} {{usage}}\n{listing}{options}"))
+const MORE: &str = "`countersign help --all` lists every command. `countersign help COMMAND` shows its options.";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Listing {
+    Chain,
+    All,
 }
 
-/// The commands of this build under their headings. One that no group lists comes last.
-pub fn groups(program: &Command) -> Vec<(&'static str, Vec<&Command>)> {
-    let listed =
-        GROUPS.map(|(group, names)| (group, names.iter().filter_map(|it| program.find_subcommand(it)).collect()));
-    let is_unlisted = |it: &&Command| GROUPS.iter().all(|(_, names)| !names.contains(&it.get_name()));
-    let other = ("Other", program.get_subcommands().filter(is_unlisted).collect::<Vec<_>>());
-    listed.into_iter().chain([other]).filter(|(_, commands)| !commands.is_empty()).collect()
+/// Answers a command line that names nothing to run: with help, the version, or what is wrong with it.
+pub fn answer(error: clap::Error) -> Exit {
+    // clap's own `help` takes every word after it for the name of a command.
+    if error.get(ContextKind::InvalidSubcommand).is_some_and(|word| word.to_string() == "--all") {
+        let printed = output::print(&page(Listing::All).render_help().ansi().to_string());
+        return printed.map_or(Exit::CannotJudge, |()| Exit::Passed);
+    }
+    match error.kind() {
+        ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            page(Listing::Chain).try_get_matches().err().unwrap_or(error).exit()
+        }
+        _ => error.exit(),
+    }
+}
+
+/// The program, with each command's common options hidden unless it uses them.
+pub fn documented(mut program: Command) -> Command {
+    program.build();
+    tailored(program, "")
+}
+
+fn tailored(command: Command, typed: &str) -> Command {
+    let uses = Uses::of(typed);
+    command.mut_args(|option| if option.is_global_set() { as_used(option, uses) } else { option }).mut_subcommands(
+        |below| {
+            let typed = format!("{typed} {}", below.get_name());
+            tailored(below, typed.trim_start())
+        },
+    )
+}
+
+fn as_used(option: Arg, uses: Uses) -> Arg {
+    let is_used = |flag| uses.contains(flag);
+    let (flag, option) = match option.get_id().as_str() {
+        "policy" => (Uses::POLICY, option),
+        "policy_sha256" => (Uses::PIN, option),
+        "base" if is_used(Uses::NEEDS_BASE) => (Uses::BASE, option.required(true).help("What the branch merges into")),
+        "base" => (Uses::BASE, option),
+        "head" if is_used(Uses::COMMIT_ONLY) => (Uses::HEAD, option.help("The commit that is judged [default: HEAD]")),
+        "head" => (Uses::HEAD, option),
+        "records" => (Uses::RECORDS, option),
+        "number" => (Uses::NUMBER, option.required(is_used(Uses::NEEDS_NUMBER))),
+        "queued" => (Uses::QUEUED, option),
+        "language" => (Uses::LANGUAGE, option),
+        "format" => {
+            let formats = Format::value_variants().iter().filter_map(|format| {
+                Some(format.to_possible_value()?.hide(*format == Format::Csv && !is_used(Uses::CSV)))
+            });
+            (Uses::FORMAT, option.value_parser(PossibleValuesParser::new(formats)))
+        }
+        _ => return option,
+    };
+    option.hide(!is_used(flag))
+}
+
+/// Lists the commands by who runs them, in place of clap's one long list.
+fn page(listing: Listing) -> Command {
+    let program = documented(Cli::command());
+    let (header, literal) = (*program.get_styles().get_header(), *program.get_styles().get_literal());
+    let groups = groups(&program, listing);
+    let width = groups.iter().flat_map(|(_, commands)| commands).map(|it| it.get_name().len()).max().unwrap_or(0);
+    let mut text = String::new();
+    for (heading, commands) in groups {
+        text += &format!("\n{header}{heading}:{header:#}\n");
+        for command in commands {
+            let about = command.get_about().unwrap_or_default();
+            text += &format!("  {literal}{:width$}{literal:#}  {about}\n", command.get_name());
+        }
+    }
+    let more = if listing == Listing::Chain { format!("\n{MORE}\n") } else { String::new() };
+    let options = format!("\n{header}Options:{header:#}\n{{options}}{{after-help}}");
+    program.help_template(format!("{{about-with-newline}}\n{{usage-heading}} {{usage}}\n{text}{more}{options}"))
+}
+
+/// The commands of this build under their headings.
+pub fn groups(program: &Command, listing: Listing) -> Vec<(&'static str, Vec<&Command>)> {
+    let top_level = |(typed, _): &Entry| program.find_subcommand(typed.split(' ').next()?);
+    let groups = catalogue::audiences().into_iter().map(|audience| {
+        let others = audience.others.iter().filter(|_| listing == Listing::All);
+        let mut commands: Vec<&Command> = audience.chain.iter().chain(others).filter_map(top_level).collect();
+        commands.dedup_by_key(|command| command.get_name());
+        (audience.heading, commands)
+    });
+    groups.filter(|(_, commands)| !commands.is_empty()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    fn runnable(command: &Command) -> Vec<String> {
+        let below = command.get_subcommands().flat_map(runnable);
+        let name = command.get_bin_name().unwrap().trim_start_matches("countersign ");
+        if command.has_subcommands() { below.collect() } else { vec![name.into()] }
+    }
+
+    #[test]
+    fn the_catalogue_lists_each_command_once() {
+        let commands = BTreeSet::from_iter(runnable(&documented(Cli::command().disable_help_subcommand(true))));
+        let entries = catalogue::audiences().into_iter().flat_map(|it| [it.chain, it.others].concat());
+        let mut listed: Vec<_> = entries.map(|(name, _)| name.to_owned()).collect();
+        listed.sort();
+        if !cfg!(all(feature = "mcp", feature = "model", feature = "provider", feature = "strength")) {
+            listed.retain(|name| commands.contains(name));
+        }
+        assert_eq!(listed, Vec::from_iter(commands));
+    }
 }

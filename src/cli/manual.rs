@@ -2,11 +2,15 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Command, CommandFactory};
+use clap::{Arg, Args, Command, CommandFactory};
 use clap_complete::Shell;
 use countersign::workflow::{Error, Result, files};
 
-use super::{Cli, Exit, help, output};
+use super::{
+    Cli, Exit,
+    help::{self, Listing},
+    output,
+};
 
 #[derive(Args)]
 pub struct Completions {
@@ -24,15 +28,14 @@ pub struct Manual {
 impl Completions {
     pub fn run(self) -> Result<Exit> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "countersign", &mut script);
+        clap_complete::generate(self.shell, &mut without_hidden(&documented()), "countersign", &mut script);
         output::print(&String::from_utf8_lossy(&script)).map(|()| Exit::Passed)
     }
 }
 
 impl Manual {
     pub fn run(self) -> Result<Exit> {
-        let mut program = Cli::command().disable_help_subcommand(true);
-        program.build();
+        let program = documented();
         match self.out {
             Some(folder) => with_all_below(&program).into_iter().try_for_each(|command| {
                 let (page, mut roff) = (clap_mangen::Man::new(command.clone()), Vec::new());
@@ -45,40 +48,68 @@ impl Manual {
     }
 }
 
+fn documented() -> Command {
+    help::documented(Cli::command().disable_help_subcommand(true))
+}
+
+/// clap's completions offer hidden options too, and a command's options cannot be taken away.
+fn without_hidden(command: &Command) -> Command {
+    let shown = command.get_arguments().filter(|it| !it.is_hide_set() && !is_built_in(it));
+    Command::new(&*command.get_name().to_owned().leak())
+        .about(command.get_about().cloned().unwrap_or_default())
+        .version(command.get_version().map(|_| env!("CARGO_PKG_VERSION")))
+        .args(shown.map(|it| it.clone().global(false)))
+        .subcommands(command.get_subcommands().map(without_hidden))
+}
+
+fn is_built_in(argument: &Arg) -> bool {
+    ["help", "version"].contains(&argument.get_id().as_str())
+}
+
 fn with_all_below(command: &Command) -> Vec<&Command> {
     [command].into_iter().chain(command.get_subcommands().flat_map(with_all_below)).collect()
 }
 
 fn reference(program: &Command) -> String {
-    let mut text = String::from("# Commands\n\nThis page is the output of `countersign manual`. ");
-    text += &format!("{}\n\n## Options of every command\n\n{}", super::EXIT_CODES, options(program, true));
-    for (group, commands) in help::groups(program) {
-        text += &format!("\n## {group}\n");
-        for command in commands.into_iter().flat_map(with_all_below).filter(|it| !it.has_subcommands()) {
-            let name = command.get_bin_name().unwrap_or_default().trim_start_matches("countersign ");
-            let about = command.get_about().unwrap_or_default();
-            let usage = command.clone().render_usage().to_string().replace("Usage: ", "");
-            text += &format!("\n### {name}\n\n{about}.\n\n```text\n{usage}\n```\n");
-            text += &Some(options(command, false))
-                .filter(|table| !table.is_empty())
-                .map_or_else(String::new, |it| format!("\n{it}"));
-        }
+    // The program's own copies are hidden, and otherwise as most commands have them.
+    let common: Vec<String> = program.get_arguments().filter(|it| it.is_global_set()).map(row).collect();
+    let mut text = format!("# Commands\n\nThis page is the output of `countersign manual`. {}\n", super::EXIT_CODES);
+    text += "\n## Common options\n\nThese go before or after the command's name. Each command lists the ones that it uses.\n";
+    text += &table(&common);
+    for (heading, commands) in help::groups(program, Listing::All) {
+        text += &format!("\n## {heading}\n");
+        let runnable = commands.into_iter().flat_map(with_all_below).filter(|it| !it.has_subcommands());
+        text.extend(runnable.map(|command| section(command, &common)));
     }
     text
 }
 
-fn options(command: &Command, are_common: bool) -> String {
-    let is_shown = |it: &&clap::Arg| it.is_global_set() == are_common && !it.is_hide_set() && it.get_id() != "help";
-    let row = |argument: &clap::Arg| {
-        let mut meaning = argument.get_help().unwrap_or_default().to_string();
-        if argument.get_action().takes_values() {
-            let choices: Vec<String> = argument.get_possible_values().iter().map(|it| it.get_name().into()).collect();
-            let defaults = argument.get_default_values().iter().map(|it| format!(" [default: {}]", it.display()));
-            meaning
-                .extend((!choices.is_empty()).then(|| format!(": {}", choices.join(", "))).into_iter().chain(defaults));
-        }
-        format!("| `{argument}` | {} |\n", meaning.replace('|', "\\|").replace('*', "\\*"))
-    };
-    let rows: String = command.get_arguments().filter(is_shown).map(row).collect();
-    if rows.is_empty() { rows } else { format!("| Argument | Meaning |\n|---|---|\n{rows}") }
+fn section(command: &Command, common: &[String]) -> String {
+    let name = command.get_bin_name().unwrap_or_default().trim_start_matches("countersign ");
+    let about = command.get_about().unwrap_or_default();
+    let usage = command.clone().render_usage().to_string().replace("Usage: ", "");
+    let shown = command.get_arguments().filter(|it| !it.is_hide_set() && !is_built_in(it));
+    let (usual, own): (Vec<_>, Vec<_>) = shown.partition(|it| common.contains(&row(it)));
+    let mut text = format!("\n### {name}\n\n{about}.\n\n```text\n{usage}\n```\n");
+    text += &table(&own.into_iter().map(row).collect::<Vec<_>>());
+    if !usual.is_empty() {
+        let names: Vec<_> = usual.iter().filter_map(|it| Some(format!("`--{}`", it.get_long()?))).collect();
+        text += &format!("\nCommon options: {}.\n", names.join(", "));
+    }
+    text
+}
+
+fn table(rows: &[String]) -> String {
+    if rows.is_empty() { String::new() } else { format!("\n| Argument | Meaning |\n|---|---|\n{}", rows.concat()) }
+}
+
+fn row(argument: &Arg) -> String {
+    let mut meaning = argument.get_help().unwrap_or_default().to_string();
+    if argument.get_action().takes_values() {
+        let values = argument.get_possible_values();
+        let choices: Vec<_> = values.iter().filter(|it| !it.is_hide_set()).map(|it| it.get_name()).collect();
+        let defaults = argument.get_default_values().iter().map(|it| format!(" [default: {}]", it.display()));
+        meaning.extend((!choices.is_empty()).then(|| format!(": {}", choices.join(", "))).into_iter().chain(defaults));
+    }
+    format!("| `{argument}` | {} |\n", meaning.replace('|', "\\|").replace('*', "\\*"))
 }

@@ -5,6 +5,7 @@ pub(crate) mod choices;
 mod accept;
 mod actions;
 mod adopt;
+mod catalogue;
 pub(crate) mod common;
 mod demo;
 #[cfg(feature = "provider")]
@@ -33,6 +34,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use self::catalogue::Uses;
 pub use self::common::Common;
 use crate::{tools, workflow::Result};
 
@@ -52,9 +54,9 @@ const EXIT_CODES: &str = "Exit codes: 0 passed or done, 1 blocked or refused, 2 
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// List what waits for your signature, on all of the remote's branches
+    /// List what waits for your signature, on every branch
     Inbox(inbox::Inbox),
-    /// Write a delivery's dossier: what was agreed, tested, reviewed and changed
+    /// Show the dossier: what was agreed, tested, reviewed and changed
     Report(report::Report),
     /// Read a phase of a delivery, and sign it
     Approve(sign::Approve),
@@ -119,11 +121,11 @@ enum Command {
     Strength(tools::strength::command::StrengthArgs),
     /// Show the evidence on one criterion's strength, and the change that would answer it
     Brief(tools::strength::brief::command::Brief),
-    /// Run the plan's commands
+    /// Run the plan's commands, and read their test reports
     Verify(testing::Verify),
     /// Sign a passing run, as CI
     Attest(testing::Attest),
-    /// Run the gate on a branch
+    /// Say whether a branch may merge
     MergeCheck(gate::MergeCheck),
     /// Run the gate on one delivery, and record a receipt
     Deliver(gate::Deliver),
@@ -183,10 +185,15 @@ pub enum Exit {
 }
 
 pub fn run() -> Exit {
-    let matches = help::grouped(Cli::command()).get_matches();
-    let Cli { command, common } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let parsed = Cli::command().try_get_matches().and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+    let (Cli { command, mut common }, matches) = match parsed {
+        Ok(parsed) => parsed,
+        Err(error) => return help::answer(error),
+    };
+    common.uses = Uses::of_running(&matches);
     common.adopt_language();
-    common.guard_outputs(&matches).and_then(|()| command.run(&common)).unwrap_or_else(|error| common.report(error))
+    let checked = common.check_format().and_then(|()| common.guard_outputs(&matches));
+    checked.and_then(|()| command.run(&common)).unwrap_or_else(|error| common.report(error))
 }
 
 impl Command {

@@ -22,7 +22,6 @@ pub enum Format {
     Json,
     Markdown,
     Html,
-    /// For `history`, `export` and `merge-check --stepwise`
     Csv,
 }
 
@@ -38,7 +37,7 @@ impl Common {
             Format::Json => {
                 escape::json(&serde_json::to_string_pretty(value).map_err(Error::cannot)?).into_owned() + "\n"
             }
-            Format::Csv => return Err(Error::cannot("only an audit of a range can be written as CSV")),
+            Format::Csv => return Err(not_a_table()),
             Format::Markdown => self.with_options(view(value)).to_markdown(),
             Format::Html => self.with_options(view(value)).to_html().map_err(Error::cannot)?,
             Format::Text if out.is_some() => self.with_options(view(value)).to_plain_text(),
@@ -78,6 +77,10 @@ impl Common {
         page.repeat_options(&self.typed_options());
         page
     }
+}
+
+pub fn not_a_table() -> Error {
+    Error::cannot("only an audit of a range can be written as CSV: `history`, `export` or `merge-check --stepwise`")
 }
 
 /// A reader that has left, such as `head`, is no failure: the exit code is still the verdict.

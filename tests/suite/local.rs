@@ -272,10 +272,3 @@ fn claude_settings_gain_the_rules_and_keep_everything_else() {
         assert_eq!(fs::read_to_string(project.root.join(path)).unwrap(), broken);
     }
 }
-
-#[test]
-fn help_shows_a_signer_their_commands_first_and_groups_every_command() {
-    let help = Project::new().run_local("--help").passes().says("--policy").stdout;
-    assert!(help.find("approve").unwrap() < help.find("If you build").unwrap());
-    assert!(!help.contains("Other:"), "{help}");
-}

@@ -41,6 +41,7 @@ mod scale;
 #[path = "../../src/http/server.rs"]
 mod server;
 mod setup;
+mod snapshots;
 mod tracing;
 #[cfg(not(feature = "provider"))]
 mod without_provider;
