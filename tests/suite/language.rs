@@ -40,7 +40,9 @@ fn json_subjects_and_commands_are_the_same_in_both_languages() {
         let mut value: Value =
             serde_json::from_str(&project.run(&format!("{command} --format json --language {language}")).stdout)
                 .unwrap();
-        for clock in ["/provenance/made_at", "/provenance/lead_time_seconds", "/deliveries/0/lead_time", "/at"] {
+        for clock in
+            ["/provenance/made_at", "/provenance/lead_time_seconds", "/deliveries/0/lead_time", "/lead_time", "/at"]
+        {
             value.pointer_mut(clock).map(Value::take);
         }
         value
