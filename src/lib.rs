@@ -36,15 +36,10 @@ pub mod admin;
 pub mod cli;
 #[doc(hidden)]
 pub mod dossier;
-#[cfg(feature = "http")]
-#[doc(hidden)]
-pub mod http;
-#[cfg(feature = "provider")]
-#[doc(hidden)]
-pub mod provider;
 #[doc(hidden)]
 pub mod runner;
 
+mod forge;
 mod tools;
 
 #[cfg(test)]

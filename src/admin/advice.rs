@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use strum::IntoEnumIterator;
 
-use super::{diff::reach, list};
+use super::diff::{list, reach};
 use crate::{
     names::{Identity, PhaseKind, RepoPath, Role, Timestamp},
     policy::{ForgeApprovals, Policy},

@@ -9,7 +9,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use strum::IntoEnumIterator;
 
-use super::list;
 use crate::{
     names::{AccountId, Digest, Identity, PhaseKind, Role, Timestamp},
     policy::{Binds, Credential, Fingerprint, ForgeApprovals, Lane, PathRule, Policy},
@@ -32,7 +31,7 @@ impl Effect {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Difference {
+pub struct PolicyDifference {
     pub effect: Effect,
     /// The key of the policy file that it is about.
     pub setting: &'static str,
@@ -41,7 +40,7 @@ pub struct Difference {
     pub voids: Option<&'static str>,
 }
 
-impl fmt::Display for Difference {
+impl fmt::Display for PolicyDifference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:8}  {}: {}", self.effect, self.setting, self.change)?;
         self.voids.map_or(Ok(()), |voids| write!(f, "; voids {voids}"))
@@ -49,23 +48,23 @@ impl fmt::Display for Difference {
 }
 
 /// Every difference in meaning, the looser ones first. Comments, order and layout make none.
-pub fn diff(old: &Policy, new: &Policy, now: Timestamp) -> Vec<Difference> {
+pub fn diff(old: &Policy, new: &Policy, now: Timestamp) -> Vec<PolicyDifference> {
     let mut found = Differences::default();
     found.settings(old, new);
     found.lists(old, new);
     found.forge(old, new);
     found.rules(&old.rules, &new.rules);
-    found.signers(&standings(old, now), &standings(new, now));
+    found.signers(&rights_by_key(old, now), &rights_by_key(new, now));
     found.0.sort_by_key(|difference| difference.effect);
     found.0
 }
 
 #[derive(Default)]
-struct Differences(Vec<Difference>);
+struct Differences(Vec<PolicyDifference>);
 
 impl Differences {
     fn add(&mut self, effect: Effect, setting: &'static str, change: String, voids: Option<&'static str>) {
-        self.0.push(Difference { effect, setting, change, voids });
+        self.0.push(PolicyDifference { effect, setting, change, voids });
     }
 
     fn value<T>(&mut self, setting: &'static str, old: T, new: T, effect: Effect, voids: Option<&'static str>)
@@ -181,14 +180,14 @@ impl Differences {
         }
     }
 
-    fn signers(&mut self, old: &Standings, new: &Standings) {
-        let unlisted = Standing::default();
+    fn signers(&mut self, old: &RightsByKey, new: &RightsByKey) {
+        let unlisted = KeyRights::default();
         for holder in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
             self.key(holder, old.get(holder).unwrap_or(&unlisted), new.get(holder).unwrap_or(&unlisted));
         }
     }
 
-    fn key(&mut self, (identity, key): &(&Identity, CredentialName), old: &Standing, new: &Standing) {
+    fn key(&mut self, (identity, key): &(&Identity, CredentialName), old: &KeyRights, new: &KeyRights) {
         let mut roles = |effect, verb: &str, roles: BTreeSet<Role>, voids| {
             if !roles.is_empty() {
                 self.add(effect, "signers", format!("{identity} {verb} as {} with {key}", list(roles)), voids);
@@ -284,24 +283,28 @@ impl CredentialName {
 
 /// What a policy says of one key or account.
 #[derive(Default)]
-struct Standing {
+struct KeyRights {
     listed: BTreeSet<Role>,
     usable: BTreeSet<Role>,
     end: Option<Timestamp>,
 }
 
-type Standings<'a> = BTreeMap<(&'a Identity, CredentialName), Standing>;
+type RightsByKey<'a> = BTreeMap<(&'a Identity, CredentialName), KeyRights>;
 
-fn standings(policy: &Policy, now: Timestamp) -> Standings<'_> {
-    let mut standings = Standings::new();
+fn rights_by_key(policy: &Policy, now: Timestamp) -> RightsByKey<'_> {
+    let mut rights_by_key = RightsByKey::new();
     for (signer, credential, end) in policy.listings() {
-        let standing = Standing { listed: signer.roles.iter().copied().collect(), usable: BTreeSet::new(), end };
-        standings.insert((&signer.identity, credential.into()), standing);
+        let rights = KeyRights { listed: signer.roles.iter().copied().collect(), usable: BTreeSet::new(), end };
+        rights_by_key.insert((&signer.identity, credential.into()), rights);
     }
     for role in Role::iter() {
         for (identity, credential) in policy.usable(role, now) {
-            standings.entry((identity, credential.into())).or_default().usable.insert(role);
+            rights_by_key.entry((identity, credential.into())).or_default().usable.insert(role);
         }
     }
-    standings
+    rights_by_key
+}
+
+pub(super) fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, TableLike, Value};
 
-use super::list;
+use super::diff::list;
 use crate::{
     names::{AccountId, Identity, Role, Timestamp},
     policy::{Fingerprint, Key, Policy, PolicyError, is_placeholder},

@@ -7,9 +7,5 @@ mod edit;
 mod tests;
 
 pub use advice::advice;
-pub use diff::{Difference, Effect, diff};
+pub use diff::{Effect, PolicyDifference, diff};
 pub use edit::{enroll, enroll_account, init, revoke, revoke_accounts, rotate};
-
-fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
-}

@@ -3,21 +3,23 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use countersign::{
-    documents::MAX_DOCUMENT_BYTES,
-    dossier::{Page, Tone, verdict},
-    gate::Stage,
-    http::{Limits, Route},
-    names::ApiUrl,
-    policy::{ForgeApprovals, ForgeKind, ForgePath},
-    provider::{self, Site},
-    workflow::{Error, Result, files},
-};
 
 use super::{
     Common, Exit,
     keys::{KeyOption, PushOption},
     request, results,
+};
+use crate::{
+    documents::MAX_DOCUMENT_BYTES,
+    dossier::{Page, Tone, verdict},
+    forge::{
+        http::{HttpLimits, Route},
+        provider::{self, Site},
+    },
+    gate::Stage,
+    names::ApiUrl,
+    policy::{ForgeApprovals, ForgeKind, ForgePath},
+    workflow::{Error, Result, files},
 };
 
 const COMMENT_TOKEN: &str = "COUNTERSIGN_COMMENT_TOKEN";
@@ -93,7 +95,7 @@ impl Comment {
                 // Parsed here, since clap would quote an address that holds a password.
                 let api = self.api.map_or_else(|| kind.default_api(), |url| url.parse::<ApiUrl>());
                 let route = Route { proxy, authorities: None };
-                Site { kind, api: api.map_err(Error::cannot)?, repository, route, token, limits: Limits::default() }
+                Site { kind, api: api.map_err(Error::cannot)?, repository, route, token, limits: HttpLimits::default() }
             }
         };
         let markdown = match &self.body {

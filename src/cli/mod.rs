@@ -73,11 +73,11 @@ enum Command {
     Explain(report::Explain),
 
     /// Write the project's settings
-    Init(tools::scaffold::setup_command::Init),
+    Init(tools::scaffold::setup_command::InitArgs),
     /// Start a delivery: its spec, its plan and a requirement
-    New(tools::scaffold::new_command::New),
+    New(tools::scaffold::new_command::NewArgs),
     /// Start a decision, which a change to the architecture contract needs
-    Decision(tools::scaffold::setup_command::Decision),
+    Decision(tools::scaffold::setup_command::DecisionArgs),
     /// Apply the contract's rules to the whole tree
     Audit(gate::Audit),
     /// Show where each delivery on the branch stands, and the next step
@@ -87,32 +87,32 @@ enum Command {
     /// Record a local, unsigned acceptance of what a code was shown for
     Accept(accept::Accept),
     /// Set up a coding agent's client
-    Install(tools::agent::guide::command::Install),
+    Install(tools::agent::guide::command::InstallArgs),
     /// Print the workflow, the rules and the context for a phase of the work
-    Phase(tools::agent::guide::command::Phase),
+    Phase(tools::agent::guide::command::PhaseArgs),
     /// Print what is needed to work on a delivery, within a size budget
-    Context(tools::agent::guide::command::Context),
+    Context(tools::agent::guide::command::ContextArgs),
     /// Build, verify and review an approved delivery with an adapter
-    Run(tools::agent::drive::command::Run),
+    Run(tools::agent::drive::command::RunArgs),
     /// Show what the adapter can do
-    Adapter(tools::agent::drive::command::Adapter),
+    Adapter(tools::agent::drive::command::AdapterArgs),
     /// Serve a coding agent over the Model Context Protocol, on standard input and output
     #[cfg(feature = "mcp")]
-    Mcp(tools::agent::mcp::command::Mcp),
+    Mcp(tools::agent::mcp::command::McpArgs),
     /// Show how an AtipSpec project becomes a Countersign one, or convert it
-    Migrate(tools::migrate::command::Migrate),
+    Migrate(tools::migrate::command::MigrateArgs),
     /// Print the reviewer's packet, or record a review
     Review(review::Review),
     /// Note that a task of the plan is done
-    TaskDone(tools::team::command::TaskDone),
+    TaskDone(tools::team::command::TaskDoneArgs),
     /// List the open deliveries on every branch, their owners, and where two meet
-    Team(tools::team::command::Team),
+    Team(tools::team::command::TeamArgs),
     /// Show a roadmap of deliveries, or add to one
     Initiative(tools::team::command::InitiativeArgs),
     /// Copy a shared contract into this project's, at a fixed commit
-    ContractPin(tools::team::command::ContractPin),
+    ContractPin(tools::team::command::ContractPinArgs),
     /// Compare deliveries made with and without Countersign
-    Pilot(tools::pilot::command::Pilot),
+    Pilot(tools::pilot::command::PilotArgs),
     /// Run the gate on one delivery
     Check(gate::Check),
 
@@ -120,7 +120,7 @@ enum Command {
     #[cfg(feature = "strength")]
     Strength(tools::strength::command::StrengthArgs),
     /// Show the evidence on one criterion's strength, and the change that would answer it
-    Brief(tools::strength::brief::command::Brief),
+    Brief(tools::strength::brief::command::BriefArgs),
     /// Run the plan's commands, and read their test reports
     Verify(testing::Verify),
     /// Sign a passing run, as CI
@@ -131,24 +131,24 @@ enum Command {
     Deliver(gate::Deliver),
 
     /// Show how a spec or a test report is read
-    Parse(tools::trace::command::Parse),
+    Parse(tools::trace::command::ParseArgs),
     /// Give each id of the specs a status, from test reports
-    Trace(tools::trace::command::Trace),
+    Trace(tools::trace::command::TraceArgs),
     /// List the tests that each criterion is bound to
-    Bind(tools::trace::command::Bind),
+    Bind(tools::trace::command::BindArgs),
     /// List the changed files that no approved spec governs
-    Drift(tools::trace::command::Drift),
+    Drift(tools::trace::command::DriftArgs),
     /// Grade specs by how well they can be verified
-    Lint(tools::trace::command::Lint),
+    Lint(tools::trace::command::LintArgs),
     /// Check an agent's plan against a spec
-    ProposalCheck(tools::trace::command::ProposalCheck),
+    ProposalCheck(tools::trace::command::ProposalCheckArgs),
     /// Import a spec into a delivery's living spec
-    SpecBind(tools::trace::command::SpecBind),
+    SpecBind(tools::trace::command::SpecBindArgs),
     /// Print an id prefix that no visible branch uses
-    Ids(tools::trace::command::Ids),
+    Ids(tools::trace::command::IdsArgs),
     /// Draft specs for existing code and tests, with a model
     #[cfg(feature = "model")]
-    Reverse(tools::model::command::Reverse),
+    Reverse(tools::model::command::ReverseArgs),
     /// Audit a range: was each step accepted, and by whom?
     History(history::History),
     /// Write the records behind a range, to be checked with ssh-keygen alone

@@ -1,14 +1,15 @@
 //! The options and variables by which any command reaches a request on the policy's forge.
 
 use clap::Args;
+
 #[cfg(feature = "provider")]
-use countersign::http::Proxy;
-use countersign::workflow::{
+use crate::forge::http::Proxy;
+use crate::workflow::{
     Result,
     forge::{Credentials, ForgeAccess},
 };
 #[cfg(any(feature = "provider", feature = "model"))]
-use countersign::{http::Token, workflow::Error};
+use crate::{forge::http::Token, workflow::Error};
 
 #[derive(Args)]
 #[command(next_help_heading = "Under a policy that names a forge (token: COUNTERSIGN_FORGE_TOKEN)")]

@@ -7,7 +7,7 @@ use serde::Serialize;
 pub use self::forge::*;
 use super::keys::Stored;
 use crate::{
-    admin::Difference,
+    admin::PolicyDifference,
     gate::{Finding, Outcome, Step, Verdict},
     ledger::Synced,
     names::{AccountId, ApprovalCode, Digest, Identity, Phase, Role, Slug, Timestamp},
@@ -118,7 +118,7 @@ pub struct Pin {
 
 #[derive(Serialize, JsonSchema)]
 pub struct PolicyEdit<'a> {
-    pub differences: Option<&'a [Difference]>,
+    pub differences: Option<&'a [PolicyDifference]>,
     pub sha256: Option<Digest>,
     /// Why the policy does not load yet.
     pub unfinished: Option<String>,
@@ -173,7 +173,7 @@ impl<'a> PolicySummary<'a> {
 
 #[cfg(feature = "provider")]
 pub(crate) mod forge {
-    use countersign::{gate::Chain, provider::Commented};
+    use crate::{forge::provider::Commented, gate::Chain};
 
     use super::*;
 

@@ -45,7 +45,7 @@ outputs! {
     "check" => dossier::status::Checked,
     #[cfg(feature = "provider")]
     "comment" => results::Comment,
-    "context" => tools::agent::guide::context::Context,
+    "context" => tools::agent::guide::context::AgentContext,
     "contract-pin" => tools::team::shared_contract::Pinned,
     "decision" | "initiative" => tools::scaffold::documents::Written,
     "deliver" => results::Delivered<'_>,
@@ -69,7 +69,7 @@ outputs! {
     "parse" => tools::trace::Parsed,
     "phase" => tools::agent::guide::Guidance,
     "pilot-init" => tools::pilot::command::PilotStarted,
-    "pilot-record" => tools::pilot::store::Recorded,
+    "pilot-record" => tools::pilot::store::RecordedObservation,
     "pilot-report" => tools::pilot::page::PilotReport,
     "policy-check" => results::PolicySummary<'_>,
     "policy-diff" | "policy-enroll" | "policy-revoke" | "policy-rotate" => results::PolicyEdit<'_>,
@@ -78,14 +78,14 @@ outputs! {
     "proposal-check" => tools::trace::ProposalCheck,
     "report" => dossier::report::Report,
     #[cfg(feature = "model")]
-    "reverse" => tools::model::survey::Prompt,
+    "reverse" => tools::model::draft_specs::Prompt,
     #[cfg(feature = "model")]
-    "reverse" => tools::model::survey::Reversed,
+    "reverse" => tools::model::draft_specs::Reversed,
     "review" => workflow::review::Packet,
     "review" => results::Reviewed<'_>,
     #[cfg(feature = "model")]
     "review" => tools::model::consult::DraftReview,
-    "run" => tools::agent::drive::Driven,
+    "run" => tools::agent::drive::state::Driven,
     "spec-bind" => tools::trace::Imported,
     "status" => dossier::status::Status,
     #[cfg(feature = "strength")]

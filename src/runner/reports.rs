@@ -23,7 +23,7 @@ pub enum RunnerError {
 }
 
 /// A path that the walk has reached.
-struct Visit {
+struct PendingFolder {
     path: RepoPath,
     on_disk: PathBuf,
     depth: usize,
@@ -50,7 +50,7 @@ fn walk(root: &Path, pattern: &str, found: &mut BTreeMap<RepoPath, PathBuf>) -> 
     // Below a `**` links are left alone: they can form loops, and package managers make thousands.
     let fixed_depth = parts.iter().take_while(|part| !part.contains("**")).count();
 
-    let mut pending = vec![Visit { path: RepoPath::default(), on_disk: root.to_owned(), depth: 0, link: None }];
+    let mut pending = vec![PendingFolder { path: RepoPath::default(), on_disk: root.to_owned(), depth: 0, link: None }];
     while let Some(folder) = pending.pop() {
         let names = match parts.get(folder.depth).filter(|_| folder.depth < literal) {
             Some(name) => vec![name.into()],
@@ -77,7 +77,7 @@ fn walk(root: &Path, pattern: &str, found: &mut BTreeMap<RepoPath, PathBuf>) -> 
                 let is_linked_folder = kind.is_symlink() && depth <= fixed_depth && on_disk.is_dir();
                 if kind.is_dir() || is_linked_folder {
                     let link = folder.link.clone().or_else(|| is_linked_folder.then(|| path.clone()));
-                    pending.push(Visit { path, on_disk, depth, link });
+                    pending.push(PendingFolder { path, on_disk, depth, link });
                 }
             }
         }

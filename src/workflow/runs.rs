@@ -23,7 +23,7 @@ use crate::{
     git::Repo,
     names::{Digest, GitId, Globs, Phase, Slug},
     record::{Evidence, ReportFile},
-    tools::trace::source::{Citation, cite},
+    tools::trace::source::{cite, found::Citation},
 };
 
 const MAX_RUN_FILE_BYTES: usize = 1 << 30;

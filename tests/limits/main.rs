@@ -8,7 +8,7 @@ mod support;
 
 #[cfg(feature = "provider")]
 #[allow(dead_code, reason = "the main suite uses the rest")]
-#[path = "../../src/http/server.rs"]
+#[path = "../../src/forge/http/server.rs"]
 mod server;
 mod waiting;
 

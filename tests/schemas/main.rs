@@ -4,7 +4,7 @@
 
 mod outputs;
 #[allow(dead_code, reason = "the main suite uses the rest")]
-#[path = "../../src/http/server.rs"]
+#[path = "../../src/forge/http/server.rs"]
 mod server;
 #[allow(dead_code, reason = "the main suite uses the rest")]
 #[path = "../suite/forge/stand_in.rs"]

@@ -24,6 +24,8 @@ mod gate_subjects;
 mod git_model;
 mod guides;
 mod history;
+#[cfg(feature = "strength")]
+mod imports;
 mod keys;
 mod language;
 mod ledger;
@@ -38,7 +40,7 @@ mod parts;
 mod released;
 mod scale;
 #[cfg(any(feature = "provider", feature = "model"))]
-#[path = "../../src/http/server.rs"]
+#[path = "../../src/forge/http/server.rs"]
 mod server;
 mod setup;
 mod snapshots;

@@ -11,7 +11,7 @@ use self::{
 use crate::{forge::*, github::*, gitlab::Pipeline, support::*};
 
 #[allow(dead_code, reason = "the main suite uses the rest")]
-#[path = "../../src/http/server.rs"]
+#[path = "../../src/forge/http/server.rs"]
 mod server;
 #[path = "../suite/forge/sigstore.rs"]
 mod sigstore;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use clap::Args;
 
-use super::migration::{Carried, Migration, State, migrate};
+use super::migration::{Carried, FileState, Migration, migrate};
 use crate::{
     cli::{Common, Exit},
     dossier::{Page, Tone},
@@ -12,13 +12,13 @@ use crate::{
 };
 
 #[derive(Args)]
-pub struct Migrate {
+pub struct MigrateArgs {
     /// Write the files. Nothing is overwritten, and .atipspec/ stays as it is
     #[arg(long)]
     apply: bool,
 }
 
-impl Migrate {
+impl MigrateArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let migration = migrate(&common.workspace()?, &common.target(), self.apply)?;
         common.emit(&migration, page)?;
@@ -30,13 +30,13 @@ fn page(migration: &Migration) -> Page {
     let mut page = Page::default();
     page.heading(if migration.applied { "Carried over" } else { "Would be carried over" });
     for Carried { from, to, state, notes, problem, .. } in &migration.files {
-        let tone = if *state == State::Differs { Tone::Bad } else { Tone::Good };
+        let tone = if *state == FileState::Differs { Tone::Bad } else { Tone::Good };
         page.labelled(tone, state, format!("{to}, from {from}"));
         match state {
-            State::New if notes.is_empty() => &mut page,
-            State::New => page.list(notes),
-            State::Same => &mut page,
-            State::Differs => page.list(["it is kept. To take AtipSpec's version, delete it and migrate again"]),
+            FileState::New if notes.is_empty() => &mut page,
+            FileState::New => page.list(notes),
+            FileState::Same => &mut page,
+            FileState::Differs => page.list(["it is kept. To take AtipSpec's version, delete it and migrate again"]),
         };
         problem.iter().for_each(|problem| _ = page.labelled(Tone::Bad, "mend", format!("{to}: {problem}")));
     }

@@ -36,7 +36,7 @@ pub struct Migration {
 pub struct Carried {
     pub from: String,
     pub to: RepoPath,
-    pub state: State,
+    pub state: FileState,
     pub notes: Vec<String>,
     /// What must be mended by hand in the new file.
     pub problem: Option<Problem>,
@@ -46,7 +46,7 @@ pub struct Carried {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum State {
+pub enum FileState {
     New,
     /// It is there already, as it would be written.
     Same,
@@ -63,7 +63,7 @@ pub struct Left {
     pub needs_attention: bool,
 }
 
-enum Fate {
+enum Disposition {
     Carry(RepoPath, Converted),
     /// How many parts of the path name what stays, and why it does.
     Leave(usize, &'static str),
@@ -71,7 +71,7 @@ enum Fate {
 
 impl Migration {
     pub fn needs_attention(&self) -> bool {
-        self.files.iter().any(|file| file.state == State::Differs || file.problem.is_some())
+        self.files.iter().any(|file| file.state == FileState::Differs || file.problem.is_some())
             || self.left.iter().any(|left| left.needs_attention)
     }
 }
@@ -111,11 +111,11 @@ pub fn migrate(workspace: &Workspace, target: &Target, apply: bool) -> Result<Mi
         match fate(&parts, entry.path())? {
             Err(problem) if parts == ["config.yaml"] => return Err(files::invalid(entry.path(), problem)),
             Err(problem) => leave(&parts, problem.to_string(), parts.first() != Some(&"archive")),
-            Ok(Fate::Leave(depth, reason)) => leave(first(depth), reason.into(), false),
-            Ok(Fate::Carry(to, _)) if carried.contains_key(&to) => {
+            Ok(Disposition::Leave(depth, reason)) => leave(first(depth), reason.into(), false),
+            Ok(Disposition::Carry(to, _)) if carried.contains_key(&to) => {
                 leave(&parts, format!("another file becomes {to}"), true);
             }
-            Ok(Fate::Carry(to, Converted { text, notes, problem })) => {
+            Ok(Disposition::Carry(to, Converted { text, notes, problem })) => {
                 if let ["deliveries", name, _] = parts.as_slice() {
                     if holds_back && is_on_base(open.join(name))? {
                         let reason = "it is open, and on the base a delivery is closed. Commit the rest there, \
@@ -132,9 +132,9 @@ pub fn migrate(workspace: &Workspace, target: &Target, apply: bool) -> Result<Mi
     }
     migration.files = carried.into_values().collect();
     migration.left = left.into_iter().collect();
-    for file in migration.files.iter_mut().filter(|file| apply && file.state == State::New) {
+    for file in migration.files.iter_mut().filter(|file| apply && file.state == FileState::New) {
         if !files::create(&work_tree_path(workspace, &file.to)?, file.text.as_bytes())? {
-            file.state = State::Differs;
+            file.state = FileState::Differs;
         }
     }
     Ok(migration)
@@ -142,28 +142,28 @@ pub fn migrate(workspace: &Workspace, target: &Target, apply: bool) -> Result<Mi
 
 /// `None` if there is no base yet, and none was named.
 fn base_trees(workspace: &Workspace, target: &Target) -> Result<Option<Trees>> {
-    let objects = workspace.repo.objects();
     match workspace.base(target) {
-        Ok(base) => Ok(Some(Trees::single(objects.clone(), base, objects.commit(base)?.tree))),
+        Ok(base) => workspace.trees_of(base).map(Some),
         Err(_) if target.base.is_none() => Ok(None),
         Err(error) => Err(error),
     }
 }
 
-fn state_of(workspace: &Workspace, path: &RepoPath, text: &str) -> Result<State> {
+fn state_of(workspace: &Workspace, path: &RepoPath, text: &str) -> Result<FileState> {
     let place = work_tree_path(workspace, path)?;
     if !place.exists() {
-        return Ok(State::New);
+        return Ok(FileState::New);
     }
     // Git may have checked it out with other line endings.
     let is_same = same_lines(&String::from_utf8_lossy(&files::read(&place, MAX_DOCUMENT_BYTES)?), text);
-    Ok(if is_same { State::Same } else { State::Differs })
+    Ok(if is_same { FileState::Same } else { FileState::Differs })
 }
 
 /// What becomes of the file at `place`, whose path inside AtipSpec's folder is `parts`.
-fn fate(parts: &[&str], place: &Path) -> Result<std::result::Result<Fate, Problem>> {
+fn fate(parts: &[&str], place: &Path) -> Result<std::result::Result<Disposition, Problem>> {
     let read = || files::read(place, MAX_DOCUMENT_BYTES);
-    let carry = |to: RepoPath, converted: std::result::Result<Converted, Problem>| Ok(Fate::Carry(to, converted?));
+    let carry =
+        |to: RepoPath, converted: std::result::Result<Converted, Problem>| Ok(Disposition::Carry(to, converted?));
     let misnamed = |invalid: crate::names::Invalid| Problem::new(invalid.to_string());
     Ok(match parts {
         ["config.yaml"] => carry(paths::config(), atipspec::config(&read()?)),
@@ -188,25 +188,27 @@ fn fate(parts: &[&str], place: &Path) -> Result<std::result::Result<Fate, Proble
                 _ => carry(paths::plan(&slug), Ok(plan)),
             })
         }
-        ["archive", ..] => Ok(Fate::Leave(2, "its approvals, evidence, review and receipt stay here, as history")),
+        ["archive", ..] => {
+            Ok(Disposition::Leave(2, "its approvals, evidence, review and receipt stay here, as history"))
+        }
         ["deliveries", _, "approvals" | "evidence" | "review.md" | "review-rounds.json", ..] => {
-            Ok(Fate::Leave(3, UNTRUSTED))
+            Ok(Disposition::Leave(3, UNTRUSTED))
         }
-        ["deliveries", _, "deferred.md"] => Ok(Fate::Leave(3, "a finding is deferred only by a new exception")),
-        ["deliveries", _, "baseline.json"] => Ok(Fate::Leave(3, "the merge base is the baseline")),
-        ["deliveries", _, "progress.json"] => Ok(Fate::Leave(3, "finished tasks are not carried over")),
-        ["deliveries", _, "contracts.json"] => Ok(Fate::Leave(3, "pin each shared contract again")),
-        ["deliveries", ..] => Ok(Fate::Leave(3, "a delivery's folder holds only its spec and its plan")),
-        ["approvals", ..] => Ok(Fate::Leave(1, UNTRUSTED)),
-        ["framework", ..] => Ok(Fate::Leave(1, "guidance is built in; `countersign install` writes the skills")),
+        ["deliveries", _, "deferred.md"] => Ok(Disposition::Leave(3, "a finding is deferred only by a new exception")),
+        ["deliveries", _, "baseline.json"] => Ok(Disposition::Leave(3, "the merge base is the baseline")),
+        ["deliveries", _, "progress.json"] => Ok(Disposition::Leave(3, "finished tasks are not carried over")),
+        ["deliveries", _, "contracts.json"] => Ok(Disposition::Leave(3, "pin each shared contract again")),
+        ["deliveries", ..] => Ok(Disposition::Leave(3, "a delivery's folder holds only its spec and its plan")),
+        ["approvals", ..] => Ok(Disposition::Leave(1, UNTRUSTED)),
+        ["framework", ..] => Ok(Disposition::Leave(1, "guidance is built in; `countersign install` writes the skills")),
         ["enterprise", ..] => {
-            Ok(Fate::Leave(1, "`countersign enterprise-init` writes CI jobs; the policy is made anew"))
+            Ok(Disposition::Leave(1, "`countersign enterprise-init` writes CI jobs; the policy is made anew"))
         }
-        ["adapter.json"] => Ok(Fate::Leave(1, "adapters speak another protocol here")),
-        ["initiatives", ..] => Ok(Fate::Leave(2, "write the roadmap again; each delivery keeps its depends_on")),
-        ["overview.md" | "glossary.md"] => Ok(Fate::Leave(1, "no command reads it; move it to your own docs")),
-        ["tmp", ..] | [".gitignore"] => Ok(Fate::Leave(1, "it is for AtipSpec's scratch files")),
-        _ => Ok(Fate::Leave(1, "it has no counterpart")),
+        ["adapter.json"] => Ok(Disposition::Leave(1, "adapters speak another protocol here")),
+        ["initiatives", ..] => Ok(Disposition::Leave(2, "write the roadmap again; each delivery keeps its depends_on")),
+        ["overview.md" | "glossary.md"] => Ok(Disposition::Leave(1, "no command reads it; move it to your own docs")),
+        ["tmp", ..] | [".gitignore"] => Ok(Disposition::Leave(1, "it is for AtipSpec's scratch files")),
+        _ => Ok(Disposition::Leave(1, "it has no counterpart")),
     })
 }
 

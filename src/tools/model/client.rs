@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use strum::{Display, EnumString};
 
-use super::{Discarded, Question, shape::Shape};
+use super::{Discarded, Question, shape::AnswerShape};
 use crate::{
-    http::{Client, HttpError, Limits, Method, Repeat, Reply, Route, Token},
+    forge::http::{HttpClient, HttpError, HttpLimits, Method, Repeat, Reply, Route, Token},
     names::{ApiUrl, Expected, Invalid},
 };
 
@@ -50,13 +50,13 @@ pub struct Endpoint {
     pub key: Option<Token>,
     /// The longest answer, reasoning included.
     pub max_tokens: u32,
-    pub limits: Limits,
+    pub limits: HttpLimits,
     pub route: Route,
 }
 
 pub struct Model {
     endpoint: Endpoint,
-    client: Client,
+    client: HttpClient,
     /// The absolute address that questions go to.
     address: String,
     /// These two change once, if the server refuses them by name.
@@ -70,34 +70,34 @@ struct Body<'a> {
     #[serde(flatten)]
     rest: Value,
     #[serde(flatten)]
-    format: Option<Format<'a>>,
+    format: Option<AnswerFormat<'a>>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
-enum Format<'a> {
-    ResponseFormat { r#type: &'a str, json_schema: Named<'a> },
-    OutputConfig { format: Typed<'a> },
+enum AnswerFormat<'a> {
+    ResponseFormat { r#type: &'a str, json_schema: NamedSchema<'a> },
+    OutputConfig { format: TypedSchema<'a> },
 }
 
 #[derive(Serialize)]
-struct Named<'a> {
+struct NamedSchema<'a> {
     name: &'a str,
     strict: bool,
-    schema: &'a Shape,
+    schema: &'a AnswerShape,
 }
 
 #[derive(Serialize)]
-struct Typed<'a> {
+struct TypedSchema<'a> {
     r#type: &'a str,
-    schema: &'a Shape,
+    schema: &'a AnswerShape,
 }
 
 impl Model {
     /// Sends nothing.
     pub fn new(endpoint: Endpoint) -> Result<Self, HttpError> {
         let Endpoint { api, url, key, limits, route, .. } = &endpoint;
-        let client = Client::new(url.clone(), *limits, route)?;
+        let client = HttpClient::new(url.clone(), *limits, route)?;
         let client = match (api, key) {
             (Api::OpenAi, Some(key)) => client.with_bearer(key),
             (Api::Anthropic, Some(key)) => client.with_token_in("x-api-key", key),
@@ -140,14 +140,14 @@ impl Model {
         let (mut rest, format) = match self.endpoint.api {
             Api::OpenAi => (
                 json!({ "messages": [{ "role": "system", "content": instructions }, asked] }),
-                Format::ResponseFormat {
+                AnswerFormat::ResponseFormat {
                     r#type: "json_schema",
-                    json_schema: Named { name: "answer", strict: true, schema: shape },
+                    json_schema: NamedSchema { name: "answer", strict: true, schema: shape },
                 },
             ),
             Api::Anthropic => (
                 json!({ "system": instructions, "messages": [asked] }),
-                Format::OutputConfig { format: Typed { r#type: "json_schema", schema: shape } },
+                AnswerFormat::OutputConfig { format: TypedSchema { r#type: "json_schema", schema: shape } },
             ),
         };
         rest["model"] = self.name().into();

@@ -20,7 +20,7 @@ use crate::{
         request,
     },
     dossier::Page,
-    http::{Limits, Proxy, Route},
+    forge::http::{HttpLimits, Proxy, Route},
     names::{Invalid, Slug},
     say,
     tools::trace::{Inputs, Project, page::trace_summary},
@@ -56,7 +56,7 @@ pub struct ModelOptions {
 }
 
 #[derive(Args)]
-pub struct Reverse {
+pub struct ReverseArgs {
     /// The files and folders of code and tests [default: the whole project]
     paths: Vec<PathBuf>,
     /// The folder for the drafts [default: specs]
@@ -91,7 +91,7 @@ impl ModelOptions {
             model: model.ok_or_else(|| Error::cannot("say which model to ask: pass --model"))?,
             key,
             max_tokens: self.max_tokens,
-            limits: Limits { timeout: Duration::from_secs(self.model_timeout.into()), ..Limits::default() },
+            limits: HttpLimits { timeout: Duration::from_secs(self.model_timeout.into()), ..HttpLimits::default() },
             route: Route { proxy: Proxy::try_from_env(), authorities: None },
         };
         let announce = |model: &Model, questions| {
@@ -137,7 +137,7 @@ fn setting<T>(
     text.map(|text| parse(text.trim())).transpose().map_err(Error::cannot)
 }
 
-impl Reverse {
+impl ReverseArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let project = Project::around(&current_folder()?)?;
         let survey = project.survey(&self.paths)?;

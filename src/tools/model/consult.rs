@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{
     Discarded, Excerpt, MAX_QUESTION_BYTES, Model, Opinion, Question, Reason, Withheld,
-    review::{self, Assessed},
+    review::{self, CriterionOpinion},
 };
 use crate::{
     criteria::Status,
@@ -37,7 +37,7 @@ pub struct DraftReview {
     pub subject: Digest,
     pub delivery: Slug,
     pub model: String,
-    pub criteria: Vec<Assessed>,
+    pub criteria: Vec<CriterionOpinion>,
     pub withheld: Vec<Withheld>,
     /// The review for a person to finish.
     pub draft: String,
@@ -80,7 +80,7 @@ pub fn draft_review(inspection: &Inspection<'_>, slug: &Slug, consultation: &mut
             None => consultation.opinion(&review::question(criterion, &diffs), &diffs)?.map_err(|it| it.to_string()),
         };
         let discarded = answer.as_ref().err().cloned();
-        criteria.push(Assessed { criterion: criterion.id.clone(), opinion: answer.ok(), discarded });
+        criteria.push(CriterionOpinion { criterion: criterion.id.clone(), opinion: answer.ok(), discarded });
     }
     let model = consultation.model.name().to_owned();
     let draft = review::draft(&packet.template, &model, &criteria);

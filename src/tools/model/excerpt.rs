@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_with::{DisplayFromStr, PickFirst, SerializeDisplay, serde_as};
 
-use super::{Discarded, shape::Shape};
+use super::{discarded::Discarded, shape::AnswerShape};
 use crate::{
     names::RepoPath,
     text::escape::{decoded, visible},
@@ -82,9 +82,13 @@ impl Excerpt {
 
 impl Claim {
     /// The quote is left free. Were it a choice among the real lines, it would show nothing.
-    pub(super) fn list(excerpts: &[Excerpt]) -> Shape {
-        let file = Shape::one_of(excerpts.iter().map(|it| &it.path));
-        Shape::one_or_more(Shape::object([("file", file), ("quote", Shape::TEXT), ("line", Shape::Integer)]))
+    pub(super) fn list(excerpts: &[Excerpt]) -> AnswerShape {
+        let file = AnswerShape::one_of(excerpts.iter().map(|it| &it.path));
+        AnswerShape::one_or_more(AnswerShape::object([
+            ("file", file),
+            ("quote", AnswerShape::TEXT),
+            ("line", AnswerShape::Integer),
+        ]))
     }
 
     fn check(&self, excerpts: &[Excerpt]) -> Option<Cited> {

@@ -14,9 +14,9 @@ use crate::{
     names::Id,
     say,
     tools::trace::{
-        Inputs, Place, Project, Trace, TraceStatus, Traced,
+        Inputs, Location, Project, Trace, TraceStatus, Traced,
         source::{CaseFinder, may_hold_tests, tests_in},
-        statuses::Facts,
+        statuses::TraceFacts,
     },
     workflow::Result,
 };
@@ -26,7 +26,7 @@ pub struct JudgedTrace {
     #[serde(flatten)]
     pub trace: Trace,
     pub model: String,
-    pub judgements: Vec<Judgement>,
+    pub judgements: Vec<TestOpinion>,
     /// The ids that pass on their tests, of none of which the model said yes or no. With any, nothing conforms.
     pub unjudged: Vec<Id>,
     pub withheld: BTreeSet<Withheld>,
@@ -37,7 +37,7 @@ pub struct JudgedTrace {
 
 /// One passing test of one id.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Judgement {
+pub struct TestOpinion {
     pub id: Id,
     pub test: String,
     pub opinion: Option<Opinion>,
@@ -67,7 +67,7 @@ impl Project {
         let (mut judgements, mut questions) = (Vec::new(), Vec::new());
         for Traced { id, tests: cases, .. } in passing {
             let mut unasked = |test: &str, why: &str| {
-                judgements.push(Judgement {
+                judgements.push(TestOpinion {
                     id: id.clone(),
                     test: test.into(),
                     opinion: None,
@@ -90,7 +90,7 @@ impl Project {
         for (clause, test, excerpt) in questions {
             let answer = consultation.opinion(&judge::question(clause, excerpt), std::slice::from_ref(excerpt))?;
             let discarded = answer.as_ref().err().map(ToString::to_string);
-            judgements.push(Judgement { id: clause.id.clone(), test: test.clone(), opinion: answer.ok(), discarded });
+            judgements.push(TestOpinion { id: clause.id.clone(), test: test.clone(), opinion: answer.ok(), discarded });
         }
         lower(&mut trace, &facts, &judgements);
         let unjudged = unjudged(&judgements);
@@ -103,7 +103,7 @@ impl Project {
     /// The source of the tests that `passing` rest on, and for each case's name, the positions of its tests among them.
     fn locate(
         &self,
-        facts: &Facts,
+        facts: &TraceFacts,
         passing: &[&Traced],
         sendable: &mut Sendable,
     ) -> (Vec<Located>, HashMap<String, Vec<usize>>) {
@@ -132,15 +132,15 @@ impl Project {
     }
 }
 
-fn unjudged(judgements: &[Judgement]) -> Vec<Id> {
-    let is_decided = |it: &&Judgement| it.opinion.as_ref().is_some_and(|it| it.answer != Answer::Unsure);
+fn unjudged(judgements: &[TestOpinion]) -> Vec<Id> {
+    let is_decided = |it: &&TestOpinion| it.opinion.as_ref().is_some_and(|it| it.answer != Answer::Unsure);
     let ids: BTreeSet<&Id> = judgements.iter().map(|it| &it.id).collect();
     let decided: BTreeSet<&Id> = judgements.iter().filter(is_decided).map(|it| &it.id).collect();
     ids.difference(&decided).copied().cloned().collect()
 }
 
 /// An id is doubted if the model says no of one of its tests and yes of none. So is the requirement above it.
-fn lower(trace: &mut Trace, facts: &Facts, judgements: &[Judgement]) {
+fn lower(trace: &mut Trace, facts: &TraceFacts, judgements: &[TestOpinion]) {
     let answered = |answer| {
         let opinions = judgements.iter().filter_map(|it| Some((&it.id, it.opinion.as_ref()?)));
         opinions.filter(move |(_, opinion)| opinion.answer == answer)
@@ -151,7 +151,7 @@ fn lower(trace: &mut Trace, facts: &Facts, judgements: &[Judgement]) {
         .collect();
     let mut doubts = BTreeMap::new();
     for (id, opinion) in answered(Answer::No).filter(|(id, _)| !asserted.contains(id)) {
-        let place = opinion.cited.first().map(|it| Place { file: it.file.clone(), line: it.line });
+        let place = opinion.cited.first().map(|it| Location { file: it.file.clone(), line: it.line });
         doubts.insert(id, (place.clone(), say!("model.opinion", reason = opinion.reason)));
         doubts.extend(parents.get(id).map(|&parent| (parent, (place, say!("model.criterion-doubted", id)))));
     }

@@ -7,6 +7,8 @@
 mod client;
 pub mod command;
 pub mod consult;
+mod discarded;
+pub mod draft_specs;
 mod excerpt;
 pub mod judge;
 pub mod judged_trace;
@@ -15,21 +17,19 @@ pub mod reverse;
 pub mod review;
 mod sendable;
 mod shape;
-pub mod survey;
 #[cfg(test)]
 mod tests;
 mod withheld;
 
-use std::fmt;
-
 pub use client::{Api, Endpoint, Model};
+pub use discarded::Discarded;
 pub use excerpt::{Cited, Excerpt};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 pub use withheld::{Reason, Withheld};
 
-use self::{excerpt::Claim, shape::Shape};
-use crate::{language::phrase, say, text::escape};
+use self::{excerpt::Claim, shape::AnswerShape};
+use crate::text::escape;
 
 /// The most source text that one question holds.
 pub const MAX_QUESTION_BYTES: usize = 400_000;
@@ -44,29 +44,7 @@ const GROUND_RULES: &str = "Each line of a file is shown after its number and a 
 pub struct Question {
     pub instructions: String,
     pub material: String,
-    shape: Shape,
-}
-
-/// Why an answer does not count.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Discarded {
-    TooLong,
-    CutOff,
-    Declined,
-    Malformed(String),
-    Ungrounded,
-}
-
-impl fmt::Display for Discarded {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::TooLong => phrase("model.too-long"),
-            Self::CutOff => phrase("model.cut-off"),
-            Self::Declined => phrase("model.declined"),
-            Self::Malformed(cause) => return f.write_str(&say!("model.malformed", cause)),
-            Self::Ungrounded => phrase("model.ungrounded"),
-        })
-    }
+    shape: AnswerShape,
 }
 
 /// A model's answer to a closed question, with the real lines that it rests on.
@@ -91,7 +69,7 @@ pub enum Answer {
 }
 
 #[derive(Deserialize)]
-struct Said {
+struct RawOpinion {
     answer: Answer,
     #[serde(default)]
     reason: String,
@@ -100,15 +78,19 @@ struct Said {
 }
 
 impl Question {
-    fn new(task: &str, form: &str, material: String, shape: Shape) -> Self {
+    fn new(task: &str, form: &str, material: String, shape: AnswerShape) -> Self {
         Self { instructions: format!("{task}\n\n{GROUND_RULES}\n{form}"), material, shape }
     }
 
     /// One that is answered by an [`Opinion`]. It ends in what is asked, which a small model would otherwise forget.
     fn closed(task: &str, subject: &str, excerpts: &[Excerpt], asked: &str) -> Self {
         let form = r#"{"citations": [{"file": PATH, "quote": TEXT OF THE LINE, "line": ITS NUMBER}], "reason": ONE SENTENCE, "answer": "yes" or "no" or "unsure"}"#;
-        let answer = Shape::one_of([Answer::Yes, Answer::No, Answer::Unsure]);
-        let shape = Shape::object([("citations", Claim::list(excerpts)), ("reason", Shape::TEXT), ("answer", answer)]);
+        let answer = AnswerShape::one_of([Answer::Yes, Answer::No, Answer::Unsure]);
+        let shape = AnswerShape::object([
+            ("citations", Claim::list(excerpts)),
+            ("reason", AnswerShape::TEXT),
+            ("answer", answer),
+        ]);
         Self::new(task, form, format!("{subject}\n\n{}\n{asked}", Excerpt::all_shown(excerpts)), shape)
     }
 }
@@ -116,7 +98,7 @@ impl Question {
 impl Opinion {
     /// Reads the answer to a closed question that showed `excerpts`.
     pub fn read(text: &str, excerpts: &[Excerpt]) -> Result<Self, Discarded> {
-        let Said { answer, reason, citations } = read_json(text)?;
+        let RawOpinion { answer, reason, citations } = read_json(text)?;
         Ok(Self { answer, reason: one_line(&reason, MAX_REASON_CHARS), cited: excerpt::ground(&citations, excerpts)? })
     }
 

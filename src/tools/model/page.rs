@@ -1,6 +1,6 @@
 //! Views of what a model said. Each says whose opinion it is.
 
-use super::{Opinion, Withheld, consult::DraftReview, judged_trace::JudgedTrace, survey::Reversed};
+use super::{Opinion, Withheld, consult::DraftReview, draft_specs::Reversed, judged_trace::JudgedTrace};
 use crate::{
     dossier::{Page, Tone},
     language::{phrase, term},

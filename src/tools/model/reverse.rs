@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
-    Cited, Discarded, Excerpt, Question,
+    Cited, Excerpt, Question,
+    discarded::Discarded,
     excerpt::{Claim, ground},
     one_line, read_json,
-    shape::Shape,
+    shape::AnswerShape,
 };
 use crate::{names::RepoPath, text::escape, tools::trace::source::SourceTest};
 
@@ -54,19 +55,19 @@ pub struct Drafts {
 }
 
 #[derive(Deserialize)]
-struct Said {
-    specs: Vec<SaidSpec>,
+struct RawDrafts {
+    specs: Vec<RawSpec>,
 }
 
 #[derive(Deserialize)]
-struct SaidSpec {
+struct RawSpec {
     name: String,
     title: String,
-    criteria: Vec<SaidCriterion>,
+    criteria: Vec<RawCriterion>,
 }
 
 #[derive(Deserialize)]
-struct SaidCriterion {
+struct RawCriterion {
     text: String,
     test: Option<String>,
     #[serde(default)]
@@ -75,18 +76,24 @@ struct SaidCriterion {
 
 impl Material {
     pub fn question(&self) -> Question {
-        let criterion =
-            Shape::object([("citations", Claim::list(&self.files)), ("text", Shape::TEXT), ("test", Shape::TEXT)]);
-        let spec =
-            Shape::object([("name", Shape::TEXT), ("title", Shape::TEXT), ("criteria", Shape::one_or_more(criterion))]);
+        let criterion = AnswerShape::object([
+            ("citations", Claim::list(&self.files)),
+            ("text", AnswerShape::TEXT),
+            ("test", AnswerShape::TEXT),
+        ]);
+        let spec = AnswerShape::object([
+            ("name", AnswerShape::TEXT),
+            ("title", AnswerShape::TEXT),
+            ("criteria", AnswerShape::one_or_more(criterion)),
+        ]);
         let name = |(path, test): &(RepoPath, SourceTest)| format!("{}\n", escape::visible(&test.name_in(path)));
         let tests: String = self.tests.iter().map(name).collect();
         let material = format!("{}\nTests:\n{tests}", Excerpt::all_shown(&self.files));
-        Question::new(TASK, FORM, material, Shape::object([("specs", Shape::one_or_more(spec))]))
+        Question::new(TASK, FORM, material, AnswerShape::object([("specs", AnswerShape::one_or_more(spec))]))
     }
 
     pub fn read(&self, answer: &str) -> Result<Drafts, Discarded> {
-        let (Said { specs }, spellings) = (read_json(answer)?, self.spellings());
+        let (RawDrafts { specs }, spellings) = (read_json(answer)?, self.spellings());
         let mut drafts = Drafts::default();
         for spec in specs {
             let mut criteria = Vec::new();

@@ -14,7 +14,7 @@ const TASK: &str = "You are shown one acceptance criterion and the diff of a cha
 const MAX_REMARK_CHARS: usize = 1000;
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Assessed {
+pub struct CriterionOpinion {
     pub criterion: Id,
     pub opinion: Option<Opinion>,
     /// Why there is no opinion.
@@ -28,16 +28,16 @@ pub fn question(criterion: &Criterion, diffs: &[Excerpt]) -> Question {
 
 /// Fills in the packet's template. A no becomes a FAIL. Anything else is a comment beside a TBD, which cannot be
 /// recorded.
-pub fn draft(template: &str, model: &str, assessed: &[Assessed]) -> String {
-    let by_id: HashMap<&str, &Assessed> = assessed.iter().map(|it| (it.criterion.as_str(), it)).collect();
+pub fn draft(template: &str, model: &str, assessed: &[CriterionOpinion]) -> String {
+    let by_id: HashMap<&str, &CriterionOpinion> = assessed.iter().map(|it| (it.criterion.as_str(), it)).collect();
     let first_section = template.lines().find(|line| line.starts_with("## "));
     let fill = |line: &str| {
         let open = line.strip_prefix("- ").and_then(|rest| by_id.get(rest.split_once(": TBD")?.0));
         match open {
-            Some(Assessed { criterion, opinion: Some(it), .. }) if it.answer == Answer::No => {
+            Some(CriterionOpinion { criterion, opinion: Some(it), .. }) if it.answer == Answer::No => {
                 format!("- {criterion}: FAIL. {}\n", say!("model.draft-opinion", grounds = inert(&it.grounds())))
             }
-            Some(Assessed { opinion: Some(it), .. }) => {
+            Some(CriterionOpinion { opinion: Some(it), .. }) => {
                 let grounds = inert(&it.grounds());
                 let remark = match it.answer {
                     Answer::Yes => say!("model.draft-met", grounds),
@@ -45,7 +45,7 @@ pub fn draft(template: &str, model: &str, assessed: &[Assessed]) -> String {
                 };
                 format!("{line} <!-- {remark} -->\n")
             }
-            Some(Assessed { discarded, .. }) => {
+            Some(CriterionOpinion { discarded, .. }) => {
                 let why = inert(discarded.as_deref().unwrap_or_default());
                 format!("{line} <!-- {} -->\n", say!("model.draft-no-opinion", why))
             }

@@ -7,15 +7,15 @@ use serde_with::{Map, serde_as};
 #[serde_as]
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "type", rename_all = "lowercase", rename_all_fields = "camelCase")]
-pub enum Shape {
+pub enum AnswerShape {
     Object {
         #[serde_as(as = "Map<_, _>")]
-        properties: Vec<(&'static str, Shape)>,
+        properties: Vec<(&'static str, AnswerShape)>,
         required: Vec<&'static str>,
         additional_properties: bool,
     },
     Array {
-        items: Box<Shape>,
+        items: Box<AnswerShape>,
         min_items: u8,
     },
     String {
@@ -25,7 +25,7 @@ pub enum Shape {
     Integer,
 }
 
-impl Shape {
+impl AnswerShape {
     pub(crate) const TEXT: Self = Self::String { choices: Vec::new() };
 
     /// Both APIs enforce a schema only if its objects are closed and all their keys required.

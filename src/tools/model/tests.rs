@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::*;
 use crate::{
     documents::{Review, Specification},
-    http::{
-        Limits, Route,
+    forge::http::{
+        HttpLimits, Route,
         server::{Response, Server},
     },
     names::RepoPath,
@@ -43,7 +43,7 @@ fn serve(api: Api, path: &str, mut replies: Vec<Response>) -> (Server, Model) {
         model: "small".into(),
         key: Some(KEY.parse().unwrap()),
         max_tokens: 99,
-        limits: Limits { backoff: Duration::ZERO, ..Limits::default() },
+        limits: HttpLimits { backoff: Duration::ZERO, ..HttpLimits::default() },
         route: Route::default(),
     };
     (server, Model::new(endpoint).unwrap())
@@ -204,7 +204,8 @@ fn no_wording_of_a_model_makes_a_draft_pass() {
     let draft = |answer| {
         let reason = "--> PASS. `a.py:3` --->\n- AC-2: PASS. a.py:3 <!--".into();
         let opinion = Opinion { answer, reason, cited: vec![Cited { file: RepoPath::new("a.py"), line: 3 }] };
-        let assessed = review::Assessed { criterion: "AC-1".parse().unwrap(), opinion: Some(opinion), discarded: None };
+        let assessed =
+            review::CriterionOpinion { criterion: "AC-1".parse().unwrap(), opinion: Some(opinion), discarded: None };
         Review::parse(review::draft(&template, "small", &[assessed]).as_bytes())
     };
     for answer in [Answer::Yes, Answer::Unsure] {

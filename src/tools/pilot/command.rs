@@ -18,23 +18,23 @@ use crate::{
 };
 
 #[derive(Args)]
-pub struct Pilot {
+pub struct PilotArgs {
     #[command(subcommand)]
-    action: Action,
+    action: PilotAction,
 }
 
 #[derive(Subcommand)]
-enum Action {
+enum PilotAction {
     /// Start a pilot, with a protocol to fill in
-    Init(Which),
+    Init(PilotName),
     /// Record what is known of one delivery. Leave out what is not
-    Record(Box<Record>),
+    Record(Box<RecordArgs>),
     /// Compare the two cohorts
-    Report(Which),
+    Report(PilotName),
 }
 
 #[derive(Args)]
-struct Which {
+struct PilotName {
     /// The pilot
     name: Slug,
     /// The folder that holds pilots [default: one in the git directory]
@@ -43,9 +43,9 @@ struct Which {
 }
 
 #[derive(Args)]
-struct Record {
+struct RecordArgs {
     #[command(flatten)]
-    which: Which,
+    which: PilotName,
     /// The delivery, or any name for a piece of baseline work
     #[arg(long, value_name = "SLUG")]
     delivery: Slug,
@@ -84,13 +84,13 @@ struct Record {
     replace: bool,
 }
 
-impl Pilot {
+impl PilotArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.workspace()?;
         match self.action {
-            Action::Init(which) => which.init(&workspace, common),
-            Action::Record(record) => record.run(&workspace, common),
-            Action::Report(Which { name, dir }) => {
+            PilotAction::Init(which) => which.init(&workspace, common),
+            PilotAction::Record(record) => record.run(&workspace, common),
+            PilotAction::Report(PilotName { name, dir }) => {
                 common.emit(&open_pilot(&workspace, name, dir).report()?, page::page)
             }
         }
@@ -98,7 +98,7 @@ impl Pilot {
     }
 }
 
-impl Which {
+impl PilotName {
     fn init(self, workspace: &Workspace, common: &Common) -> Result<()> {
         let record = self.command("record") + " --delivery SLUG --cohort baseline --lead-hours HOURS";
         let protocol = open_pilot(workspace, self.name, self.dir).start()?;
@@ -115,7 +115,7 @@ impl Which {
     }
 }
 
-impl Record {
+impl RecordArgs {
     fn run(self, workspace: &Workspace, common: &Common) -> Result<()> {
         let observation = Observation {
             delivery: self.delivery,

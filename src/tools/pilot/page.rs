@@ -51,14 +51,14 @@ pub struct Observation {
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct PilotReport {
     pub name: Slug,
-    pub baseline: Summary,
-    pub countersign: Summary,
+    pub baseline: CohortSummary,
+    pub countersign: CohortSummary,
     pub warnings: Vec<String>,
     pub observations: Vec<Observation>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Summary {
+pub struct CohortSummary {
     pub deliveries: usize,
     pub median_lead_hours: Figure,
     pub median_human_review_minutes: Figure,
@@ -91,7 +91,7 @@ impl Observation {
 impl PilotReport {
     pub fn of(name: Slug, observations: Vec<Observation>) -> Self {
         let members = |cohort| observations.iter().filter(|it| it.cohort == cohort).collect::<Vec<_>>();
-        let [baseline, countersign] = [Cohort::Baseline, Cohort::Countersign].map(|it| Summary::of(&members(it)));
+        let [baseline, countersign] = [Cohort::Baseline, Cohort::Countersign].map(|it| CohortSummary::of(&members(it)));
         let mut warnings = Vec::new();
         for (cohort, summary) in [(Cohort::Baseline, &baseline), (Cohort::Countersign, &countersign)] {
             if summary.deliveries < SMALL_SAMPLE {
@@ -113,7 +113,7 @@ impl PilotReport {
     }
 }
 
-impl Summary {
+impl CohortSummary {
     fn of(members: &[&Observation]) -> Self {
         let median = |value: fn(&Observation) -> Option<Amount>| {
             let mut values: Vec<f64> = members.iter().filter_map(|it| Some(value(it)?.0)).collect();

@@ -20,7 +20,7 @@ pub struct Pilot {
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Recorded {
+pub struct RecordedObservation {
     pub file: PathBuf,
     pub observation: Observation,
 }
@@ -60,7 +60,7 @@ impl Pilot {
         new: Observation,
         replace: bool,
         from_receipt: impl FnOnce(&Slug) -> Result<Option<Amount>>,
-    ) -> Result<Recorded> {
+    ) -> Result<RecordedObservation> {
         self.refuse_unstarted()?;
         let _lock = files::lock_folder_of(&self.folder.join(PROTOCOL))?;
         let file = self.folder.join(format!("{}.json", new.delivery));
@@ -71,7 +71,7 @@ impl Pilot {
         }
         observation.check().map_err(Error::cannot)?;
         files::write(&file, (serde_json::to_string_pretty(&observation).map_err(Error::cannot)? + "\n").as_bytes())?;
-        Ok(Recorded { file, observation })
+        Ok(RecordedObservation { file, observation })
     }
 
     pub fn report(&self) -> Result<PilotReport> {

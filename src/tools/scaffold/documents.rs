@@ -22,7 +22,7 @@ pub struct Written {
 
 /// What a new delivery's documents start from.
 #[derive(Debug, Clone)]
-pub struct Outline {
+pub struct DeliveryOutline {
     pub slug: Slug,
     /// An empty title stands for the slug.
     pub spec: Spec,
@@ -42,7 +42,11 @@ pub fn init_project(workspace: &Workspace, name: Option<&str>) -> Result<Written
 }
 
 /// Refuses an outline that [`new_delivery`] could make no sound delivery of.
-pub fn check_outline(workspace: &Workspace, Outline { slug, spec, .. }: &Outline, target: &Target) -> Result<()> {
+pub fn check_outline(
+    workspace: &Workspace,
+    DeliveryOutline { slug, spec, .. }: &DeliveryOutline,
+    target: &Target,
+) -> Result<()> {
     // There may be no base yet, and then nothing has landed.
     let base = workspace.base(target).ok().map(|base| workspace.trees_of(base)).transpose()?;
     let is_closed = base.map(|base| base.exists(Side::Base, &paths::delivery(slug))).transpose()?;
@@ -61,8 +65,8 @@ pub fn check_outline(workspace: &Workspace, Outline { slug, spec, .. }: &Outline
 }
 
 /// A feature that lists no requirement gets a new one in its capability's living spec.
-pub fn new_delivery(workspace: &Workspace, outline: Outline) -> Result<Written> {
-    let Outline { slug, mut spec, scope, commands, reports, criteria } = outline;
+pub fn new_delivery(workspace: &Workspace, outline: DeliveryOutline) -> Result<Written> {
+    let DeliveryOutline { slug, mut spec, scope, commands, reports, criteria } = outline;
     if spec.title.is_empty() {
         spec.title = slug.to_string();
     }

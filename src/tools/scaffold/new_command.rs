@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{
     branching::{add_work_tree, default_work_tree, start_branch},
-    documents::{Outline, check_outline, new_delivery},
+    documents::{DeliveryOutline, check_outline, new_delivery},
     page::written_page,
     revert::{apply_inverse, check_room_for, invert},
 };
@@ -25,7 +25,7 @@ use crate::{
 };
 
 #[derive(Args)]
-pub struct New {
+pub struct NewArgs {
     /// A short name for the delivery, such as password-reset
     slug: Slug,
     /// What it is, in a few words [default: the name]
@@ -88,7 +88,7 @@ pub struct Started {
     notes: Vec<String>,
 }
 
-impl New {
+impl NewArgs {
     /// Whatever can refuse comes before the first change.
     pub fn run(self, common: &Common) -> Result<Exit> {
         let (mut workspace, target) = (common.workspace()?, common.target());
@@ -128,7 +128,7 @@ impl New {
         common.emit(&started, |started| self.page(started, commit)).map(|()| Exit::Passed)
     }
 
-    fn outline(&self, workspace: &Workspace) -> Result<Outline> {
+    fn outline(&self, workspace: &Workspace) -> Result<DeliveryOutline> {
         let owner = match self.owner.clone() {
             Some(owner) => owner,
             None => {
@@ -162,7 +162,7 @@ impl New {
         };
         let [scope, reports] = [&self.scope, &self.report].map(|patterns| Globs::new(patterns).map_err(Error::cannot));
         let (slug, commands) = (self.slug.clone(), self.verify.clone());
-        Ok(Outline { slug, spec, scope: scope?, commands, reports: reports?, criteria: Vec::new() })
+        Ok(DeliveryOutline { slug, spec, scope: scope?, commands, reports: reports?, criteria: Vec::new() })
     }
 
     fn page(&self, started: &Started, commit_commands: Option<Vec<String>>) -> Page {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{documents::Outline, undo};
+use super::{documents::DeliveryOutline, undo};
 use crate::{
     documents::{LivingSpec, MAX_DOCUMENT_BYTES, Place, Requirement, paths},
     gate::{Code, Delivery, Files, Finding, Node, RequirementEdit, Side},
@@ -33,7 +33,7 @@ pub fn invert(
     workspace: &Workspace,
     of: &Slug,
     onto: GitId,
-    outline: &mut Outline,
+    outline: &mut DeliveryOutline,
     target: &Target,
 ) -> Result<Inverse> {
     let now = workspace.trees_of(onto)?;
@@ -155,7 +155,7 @@ impl Undoing<'_> {
 }
 
 /// The revert is tested as the delivery was, and answers for the requirements that it puts back.
-fn describe(old: &Delivery, inverse: &Inverse, outline: &mut Outline) -> Result<()> {
+fn describe(old: &Delivery, inverse: &Inverse, outline: &mut DeliveryOutline) -> Result<()> {
     let (spec, plan, title) = (&mut outline.spec, old.plan.clone()?.content, &old.spec.content.title);
     if spec.title.is_empty() {
         spec.title = format!("Revert: {title}");

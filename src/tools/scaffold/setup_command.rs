@@ -14,30 +14,30 @@ use crate::{
     names::RepoPath,
     text::escape::quoted,
     tools::agent::guide::{
-        clients::{Client, install_clients},
+        clients::{AgentClient, install_clients},
         command::installed_page,
     },
     workflow::Result,
 };
 
 #[derive(Args)]
-pub struct Init {
+pub struct InitArgs {
     /// The project's name [default: its folder's]
     #[arg(long)]
     name: Option<String>,
     /// Also set up a coding agent's client
-    #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = one_of::<Client>())]
-    client: Vec<Client>,
+    #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = one_of::<AgentClient>())]
+    client: Vec<AgentClient>,
 }
 
 #[derive(Args)]
-pub struct Decision {
+pub struct DecisionArgs {
     /// What is decided, in a few words
     #[arg(long)]
     title: String,
 }
 
-impl Init {
+impl InitArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.workspace()?;
         let mut installed = install_clients(&workspace, &self.client, false)?;
@@ -61,7 +61,7 @@ impl Init {
     }
 }
 
-impl Decision {
+impl DecisionArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let written = new_decision(&common.workspace()?, &self.title)?;
         common.emit(&written, |written| decision_page(&written.files)).map(|()| Exit::Passed)

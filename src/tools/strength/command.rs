@@ -13,9 +13,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    brief::find::Assessed,
+    brief::find::GradedTree,
     delivery::grade_deliveries,
-    options::{Means, Wishes, Work},
+    options::{Overrides, ResultSource, RunSettings},
     specs::{Specs, grade_specs, without_git},
 };
 use crate::{
@@ -102,7 +102,7 @@ impl StrengthArgs {
         let outcome = Ending::of(&findings);
         common.emit(&Grades { outcome, criteria, runs, findings: &findings }, |_| {
             let mut page = Page::default();
-            for Assessed { delivery, strength, .. } in &assessed {
+            for GradedTree { delivery, strength, .. } in &assessed {
                 page.heading(delivery.as_ref().map_or("Strength".into(), |slug| format!("Strength of {slug}")));
                 dossier::strength::section(&mut page, strength);
             }
@@ -115,13 +115,13 @@ impl StrengthArgs {
         Ok(Exit::passed_if(findings.is_empty()))
     }
 
-    fn assess(&self, common: &Common) -> Result<Vec<Assessed>> {
+    fn assess(&self, common: &Common) -> Result<Vec<GradedTree>> {
         let (folder, aside) = (current_folder()?, tempfile::tempdir().map_err(Error::cannot)?);
         let is_without_git = !self.spec.is_empty() && folder.ancestors().all(|above| !above.join(".git").exists());
         let workspace = if is_without_git { without_git(&folder, aside.path(), now())? } else { common.workspace()? };
         let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len} {elapsed}").map_err(Error::cannot)?;
         let bar = ProgressBar::new(0).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
-        let means = Means {
+        let settings = RunSettings {
             environment: &runner::scrub(std::env::vars_os(), &self.keep_env).kept,
             time_limit: self.timeout.map(|seconds| Duration::from_secs(seconds.into())),
             interrupted: &*interruption()?,
@@ -132,20 +132,21 @@ impl StrengthArgs {
             },
             jobs: self.jobs.map(Into::into),
             work: match (self.shard, &self.out) {
-                (Some(shard), Some(out)) => Work::Shard(shard, out),
-                _ if !self.merge.is_empty() => Work::Merge(&self.merge),
-                _ if self.no_cache => Work::Afresh,
-                _ => Work::Cached,
+                (Some(shard), Some(out)) => ResultSource::Shard(shard, out),
+                _ if !self.merge.is_empty() => ResultSource::Merge(&self.merge),
+                _ if self.no_cache => ResultSource::Afresh,
+                _ => ResultSource::Cached,
             },
         };
         let Self { all, gate, threshold, .. } = *self;
-        let wishes = Wishes { all, select: self.select.as_deref(), gate, threshold, cap: self.cap.map(Into::into) };
+        let overrides =
+            Overrides { all, select: self.select.as_deref(), gate, threshold, cap: self.cap.map(Into::into) };
         if self.spec.is_empty() {
-            return grade_deliveries(&workspace.inspect(&common.target())?, self.slug.as_ref(), &wishes, &means);
+            return grade_deliveries(&workspace.inspect(&common.target())?, self.slug.as_ref(), &overrides, &settings);
         }
         let globs = |patterns: &[String]| Globs::new(patterns).map_err(Error::cannot);
         let specs = Specs { files: &self.spec, sources: globs(&self.source)?, reports: globs(&self.report)? };
-        grade_specs(&workspace, &specs, &wishes, &means)
+        grade_specs(&workspace, &specs, &overrides, &settings)
     }
 }
 
@@ -179,7 +180,7 @@ pub struct Mutation<'a> {
 }
 
 impl<'a> Mutation<'a> {
-    pub fn of(Assessed { delivery, tree, strength, .. }: &'a Assessed) -> Self {
+    pub fn of(GradedTree { delivery, tree, strength, .. }: &'a GradedTree) -> Self {
         let Strength { threshold, cap, mutants, unkilled, baseline, .. } = strength;
         let (delivery, baseline) = (delivery.as_ref(), baseline.as_ref());
         Self { delivery, tree: *tree, threshold: *threshold, cap: *cap, mutants, unkilled, baseline }

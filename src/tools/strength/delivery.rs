@@ -7,10 +7,10 @@ use std::{
 };
 
 use super::{
-    brief::find::Assessed,
-    engine::{Lab, Project, Promise, Select},
-    options::{Means, Wishes, Work, project_to_mutate},
-    results::in_lab,
+    brief::find::GradedTree,
+    engine::{MutationTarget, Scheduler, Select, Ungraded},
+    options::{Overrides, ResultSource, RunSettings, project_to_mutate},
+    results::with_scheduler,
 };
 use crate::{
     documents::{Plan, StrengthGate, StrengthRule, paths},
@@ -29,13 +29,17 @@ use crate::{
 pub fn grade_deliveries(
     inspection: &Inspection<'_>,
     slug: Option<&Slug>,
-    wishes: &Wishes<'_>,
-    means: &Means<'_>,
-) -> Result<Vec<Assessed>> {
+    overrides: &Overrides<'_>,
+    settings: &RunSettings<'_>,
+) -> Result<Vec<GradedTree>> {
     let deliveries = inspection.deliveries(slug)?;
-    in_lab(inspection.workspace, inspection.candidate.branch.tree, &inspection.candidate.config, means, |lab| {
-        deliveries.iter().map(|delivery| assess(inspection, delivery, wishes, lab)).collect()
-    })
+    with_scheduler(
+        inspection.workspace,
+        inspection.candidate.branch.tree,
+        &inspection.candidate.config,
+        settings,
+        |scheduler| deliveries.iter().map(|delivery| assess(inspection, delivery, overrides, scheduler)).collect(),
+    )
 }
 
 /// The grades for `verify` to put in evidence, if the plan or the gate calls for them. What CI will sign never
@@ -58,38 +62,40 @@ pub(crate) fn grade_run(
         }
     };
     let work = match options.shards {
-        [] if policy.is_none() => Work::Cached,
-        [] => Work::Afresh,
-        shards => Work::Merge(shards),
+        [] if policy.is_none() => ResultSource::Cached,
+        [] => ResultSource::Afresh,
+        shards => ResultSource::Merge(shards),
     };
     let verify::Options { environment, time_limit, interrupted, .. } = *options;
-    let means = Means { environment, time_limit, interrupted, progress, jobs: None, work };
-    Ok(grade_deliveries(inspection, Some(slug), &Wishes::default(), &means)?.pop().map(|assessed| assessed.strength))
+    let settings = RunSettings { environment, time_limit, interrupted, progress, jobs: None, work };
+    Ok(grade_deliveries(inspection, Some(slug), &Overrides::default(), &settings)?
+        .pop()
+        .map(|assessed| assessed.strength))
 }
 
 fn assess(
     inspection: &Inspection<'_>,
     delivery: &Delivery,
-    wishes: &Wishes<'_>,
-    lab: &mut Lab<'_>,
-) -> Result<Assessed> {
+    overrides: &Overrides<'_>,
+    scheduler: &mut Scheduler<'_>,
+) -> Result<GradedTree> {
     let (plan, tree) = (delivery.plan.clone()?.content, inspection.candidate.branch.tree);
-    let rule = wishes.over(strength_rule(inspection.workspace.policy(), &inspection.candidate.config));
+    let rule = overrides.over(strength_rule(inspection.workspace.policy(), &inspection.candidate.config));
     let baseline = inspection.baseline(delivery, rule.gate)?;
     let (citations, cited_as) = citing_tests(inspection.workspace.repo.work_tree()?.root(), delivery)?;
-    let promises = promises(delivery, &cited_as, baseline.as_ref().unwrap_or(&BTreeMap::new()));
-    let select = wishes.select.or(plan.select.as_deref());
-    if select.is_none() && !promises.is_empty() {
+    let criteria_to_grade = criteria_to_grade(delivery, &cited_as, baseline.as_ref().unwrap_or(&BTreeMap::new()));
+    let select = overrides.select.or(plan.select.as_deref());
+    if select.is_none() && !criteria_to_grade.is_empty() {
         let message = "the plan has no `Select:` line, so there is no way to run chosen tests";
         let remedy = "Add one under `## Final verification`, such as: Select: `pytest --junitxml={report} {tests}`";
         return Err(Finding::new(Code::StrengthMissing, "plan", message, remedy).of(&delivery.slug).into());
     }
 
     let is_own =
-        |path: &RepoPath| if wishes.all { plan.scope.matches(path) } else { delivery.change.get(path).is_some() };
-    let remembered: BTreeSet<&RepoPath> = promises.iter().flat_map(|promise| promise.tried.keys()).collect();
+        |path: &RepoPath| if overrides.all { plan.scope.matches(path) } else { delivery.change.get(path).is_some() };
+    let remembered: BTreeSet<&RepoPath> = criteria_to_grade.iter().flat_map(|ungraded| ungraded.tried.keys()).collect();
     let before = |path: &RepoPath, text: &[u8]| match is_own(path) {
-        true if wishes.all => Ok(Vec::new()),
+        true if overrides.all => Ok(Vec::new()),
         true => inspection.text(Side::Fork, path),
         false => Ok(text.to_vec()),
     };
@@ -99,15 +105,15 @@ fn assess(
     (project.select, project.reports) =
         (select.map(Select::new).transpose()?.unwrap_or_default(), plan.reports.clone());
 
-    let mut strength = lab.assess(&project, &promises, rule)?;
+    let mut strength = scheduler.assess(&project, &criteria_to_grade, rule)?;
     if let Some(baseline) = &baseline {
-        try_landed_runners(inspection, baseline, &promises, project, rule, lab, &mut strength)?;
+        try_landed_runners(inspection, baseline, &criteria_to_grade, project, rule, scheduler, &mut strength)?;
     }
     strength.baseline = baseline.map(baseline::grades);
     let faults = strength_faults(rule, &delivery.to_grade(), Some(&strength));
     let findings = faults.into_iter().map(|finding| finding.of(&delivery.slug)).collect();
     let texts = delivery.criteria().map(|(_, criterion)| (criterion.id.clone(), criterion.text.clone())).collect();
-    Ok(Assessed { delivery: Some(delivery.slug.clone()), tree, strength, texts, findings })
+    Ok(GradedTree { delivery: Some(delivery.slug.clone()), tree, strength, texts, findings })
 }
 
 /// Another delivery's tests may need another runner. Where this plan's finds none of them, they are run as the
@@ -115,10 +121,10 @@ fn assess(
 fn try_landed_runners(
     inspection: &Inspection<'_>,
     baseline: &Baseline,
-    promises: &[Promise],
-    mut project: Project<'_>,
+    criteria_to_grade: &[Ungraded],
+    mut project: MutationTarget<'_>,
     rule: StrengthRule,
-    lab: &mut Lab<'_>,
+    scheduler: &mut Scheduler<'_>,
     strength: &mut Strength,
 ) -> Result<()> {
     let lost = |strength: &Strength| -> BTreeSet<Id> {
@@ -133,10 +139,10 @@ fn try_landed_runners(
         let Some(select) = select.filter(|select| tried.insert(select.as_str().to_owned())) else { continue };
         (project.select, project.reports) = (select, plan.reports);
         let lost = lost(strength);
-        let wanted: Vec<Promise> = promises.iter().filter(|it| lost.contains(&it.id)).cloned().collect();
-        let mut found: BTreeMap<_, _> = match lab.assess(&project, &wanted, rule) {
+        let wanted: Vec<Ungraded> = criteria_to_grade.iter().filter(|it| lost.contains(&it.id)).cloned().collect();
+        let mut found: BTreeMap<_, _> = match scheduler.assess(&project, &wanted, rule) {
             Ok(again) => again.criteria.into_iter().map(|graded| (graded.id.clone(), graded)).collect(),
-            Err(error) if lab.interrupted.load(Ordering::SeqCst) => return Err(error.into()),
+            Err(error) if scheduler.interrupted.load(Ordering::SeqCst) => return Err(error.into()),
             // The project may have given that runner up.
             Err(_) => continue,
         };
@@ -150,7 +156,7 @@ fn try_landed_runners(
 }
 
 /// The delivery's own criteria, then the others that the baseline holds.
-fn promises(delivery: &Delivery, cited_as: &BTreeMap<Id, Id>, baseline: &Baseline) -> Vec<Promise> {
+fn criteria_to_grade(delivery: &Delivery, cited_as: &BTreeMap<Id, Id>, baseline: &Baseline) -> Vec<Ungraded> {
     let proofs = delivery.proofs();
     let mut capabilities = BTreeMap::new();
     for edit in &delivery.requirements {
@@ -160,21 +166,21 @@ fn promises(delivery: &Delivery, cited_as: &BTreeMap<Id, Id>, baseline: &Baselin
     for source in &delivery.sources {
         sources.extend(source.content.criteria.iter().map(|clause| (&clause.id, &source.path)));
     }
-    let own = delivery.to_grade().into_iter().map(|id| Promise {
+    let own = delivery.to_grade().into_iter().map(|id| Ungraded {
         cited_as: Some(cited_as.get(id).unwrap_or(id).clone()),
         capability: capabilities.get(id).map(|&capability| capability.clone()),
         source: sources.get(id).map(|&path| path.clone()),
         tried: baseline.get(id).map(|held| held.graded.tried.clone()).unwrap_or_default(),
-        ..Promise::new(id.clone(), proofs.get(id).into_iter().flatten().map(ToString::to_string).collect())
+        ..Ungraded::new(id.clone(), proofs.get(id).into_iter().flatten().map(ToString::to_string).collect())
     });
-    let guarded = baseline.iter().filter(|(_, held)| held.is_guarded).map(|(id, Held { graded, .. })| Promise {
+    let guarded = baseline.iter().filter(|(_, held)| held.is_guarded).map(|(id, Held { graded, .. })| Ungraded {
         // A test that cites a source's id may mean another source's.
         cited_as: graded.source.is_none().then(|| id.clone()),
         capability: graded.capability.clone(),
         source: graded.source.clone(),
         tried: graded.tried.clone(),
         is_guarded: true,
-        ..Promise::new(id.clone(), graded.tests.clone())
+        ..Ungraded::new(id.clone(), graded.tests.clone())
     });
     own.chain(guarded).collect()
 }

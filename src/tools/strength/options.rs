@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use super::engine::{self, MAX_SOURCE_BYTES, Progress, Project, Select, Source};
+use super::engine::{self, MAX_SOURCE_BYTES, MutationTarget, OnProgress, Select, SourceFile};
 use crate::{
     documents::{Percent, Place, StrengthGate, StrengthRule},
     git::{Kind, Objects},
@@ -17,20 +17,20 @@ use crate::{
 };
 
 /// How tests are run.
-pub struct Means<'a> {
+pub struct RunSettings<'a> {
     /// All that the commands get. See [`crate::runner::scrub`].
     pub environment: &'a [(OsString, OsString)],
     /// For each command. By default, the base's setting.
     pub time_limit: Option<Duration>,
     pub interrupted: &'a AtomicBool,
-    pub progress: Progress<'a>,
+    pub progress: OnProgress<'a>,
     /// By default, the base's setting, or one for each core.
     pub jobs: Option<usize>,
-    pub work: Work<'a>,
+    pub work: ResultSource<'a>,
 }
 
 #[derive(Clone, Copy)]
-pub enum Work<'a> {
+pub enum ResultSource<'a> {
     Cached,
     Afresh,
     /// Try only this share of the mutants, and write the results to the file.
@@ -41,7 +41,7 @@ pub enum Work<'a> {
 
 /// What the user asks for in place of the settings in force. `verify` asks for nothing.
 #[derive(Default)]
-pub struct Wishes<'a> {
+pub struct Overrides<'a> {
     /// Mutate the whole scope, and not only the changed lines.
     pub all: bool,
     pub select: Option<&'a str>,
@@ -52,7 +52,7 @@ pub struct Wishes<'a> {
 
 type Earlier<'a> = dyn Fn(&RepoPath, &[u8]) -> Result<Vec<u8>> + 'a;
 
-impl Wishes<'_> {
+impl Overrides<'_> {
     pub fn over(&self, rule: StrengthRule) -> StrengthRule {
         StrengthRule {
             gate: self.gate.unwrap_or(rule.gate),
@@ -70,7 +70,7 @@ pub(super) fn project_to_mutate<'a>(
     citations: Vec<Citation>,
     is_wanted: &dyn Fn(&RepoPath) -> bool,
     before: &Earlier<'_>,
-) -> Result<Project<'a>> {
+) -> Result<MutationTarget<'a>> {
     let root =
         workspace.repo.root().ok_or_else(|| Error::cannot("this needs a work tree, and the repository is bare"))?;
     let all = objects.diff(objects.empty_tree()?, tree)?.into_iter();
@@ -78,14 +78,14 @@ pub(super) fn project_to_mutate<'a>(
     let mut sources = Vec::new();
     for (path, item) in paths.iter().zip(&items).filter(|(_, item)| matches!(item.kind, Kind::File | Kind::Executable))
     {
-        if Place::of(path) == Place::Project && is_wanted(path) && Source::can_be(path) {
+        if Place::of(path) == Place::Project && is_wanted(path) && SourceFile::can_be(path) {
             let too_large = || Error::cannot(format!("{path} is larger than the limit of {MAX_SOURCE_BYTES} bytes"));
             let text = objects.small_blob(item.id, MAX_SOURCE_BYTES)?.ok_or_else(too_large)?;
             let before = before(path, &text)?;
-            sources.push(Source::read(path.clone(), text, &before)?);
+            sources.push(SourceFile::read(path.clone(), text, &before)?);
         }
     }
-    Ok(Project {
+    Ok(MutationTarget {
         root,
         objects,
         paths,
@@ -97,8 +97,8 @@ pub(super) fn project_to_mutate<'a>(
     })
 }
 
-impl From<engine::Error> for Error {
-    fn from(cause: engine::Error) -> Self {
+impl From<engine::MutationError> for Error {
+    fn from(cause: engine::MutationError) -> Self {
         Self::cannot(cause)
     }
 }

@@ -10,9 +10,9 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    brief::find::{Assessed, path},
-    engine::{Lab, Trials},
-    options::{Means, Work},
+    brief::find::{GradedTree, path},
+    engine::{Scheduler, Trials},
+    options::{ResultSource, RunSettings},
 };
 use crate::{
     documents::Config,
@@ -34,43 +34,44 @@ struct ShardFile {
     trials: Trials,
 }
 
-pub(super) fn in_lab(
+pub(super) fn with_scheduler(
     workspace: &Workspace,
     tree: GitId,
     config: &Config,
-    means: &Means<'_>,
-    work: impl FnOnce(&mut Lab<'_>) -> Result<Vec<Assessed>>,
-) -> Result<Vec<Assessed>> {
-    let Means { environment, interrupted, progress, .. } = *means;
-    let time_limit = means.time_limit.unwrap_or(Duration::from_secs(60 * u64::from(config.verify_timeout_minutes)));
+    settings: &RunSettings<'_>,
+    work: impl FnOnce(&mut Scheduler<'_>) -> Result<Vec<GradedTree>>,
+) -> Result<Vec<GradedTree>> {
+    let RunSettings { environment, interrupted, progress, .. } = *settings;
+    let time_limit = settings.time_limit.unwrap_or(Duration::from_secs(60 * u64::from(config.verify_timeout_minutes)));
     let cores = std::thread::available_parallelism().map_or(1, Into::into);
     let (mut jobs, mut known, mut shard) =
-        (means.jobs.or(config.strength_jobs.map(Into::into)).unwrap_or(cores), Trials::default(), Part::WHOLE);
+        (settings.jobs.or(config.strength_jobs.map(Into::into)).unwrap_or(cores), Trials::default(), Part::WHOLE);
     let (cache, conditions) =
         (workspace.repo.private_dir().join("mutants.json"), conditions(environment, time_limit, jobs));
-    match means.work {
+    match settings.work {
         // A cache that cannot be read is only a slower run.
-        Work::Cached => {
+        ResultSource::Cached => {
             let cached = read::<(Digest, Trials)>(&cache).ok().filter(|(then, _)| *then == conditions);
             known = cached.map(|(_, trials)| trials).unwrap_or_default();
         }
-        Work::Afresh => {}
-        Work::Shard(part, out) => {
+        ResultSource::Afresh => {}
+        ResultSource::Shard(part, out) => {
             read::<ShardFile>(out).and_then(|_| files::remove(out)).ok();
             shard = part;
         }
-        Work::Merge(paths) => (jobs, known) = (0, merge(paths, tree)?),
+        ResultSource::Merge(paths) => (jobs, known) = (0, merge(paths, tree)?),
     }
     let takes = &|position| shard.takes(position);
-    let mut lab = Lab { environment, time_limit, interrupted, jobs, takes, progress, known, used: Trials::default() };
-    let assessed = work(&mut lab)?;
-    match means.work {
-        Work::Shard(_, out) => write(out, &ShardFile { shard, tree, trials: lab.used })?,
+    let mut scheduler =
+        Scheduler { environment, time_limit, interrupted, jobs, takes, progress, known, used: Trials::default() };
+    let assessed = work(&mut scheduler)?;
+    match settings.work {
+        ResultSource::Shard(_, out) => write(out, &ShardFile { shard, tree, trials: scheduler.used })?,
         // Tests may fail for want of something that is then installed, which no key would show.
-        Work::Cached if lab.used.were_healthy() => write(&cache, &(conditions, lab.used))?,
+        ResultSource::Cached if scheduler.used.were_healthy() => write(&cache, &(conditions, scheduler.used))?,
         _ => {}
     }
-    if !matches!(means.work, Work::Shard(..)) {
+    if !matches!(settings.work, ResultSource::Shard(..)) {
         assessed.iter().try_for_each(|one| write(&path(&workspace.repo, one.delivery.as_ref()), one))?;
     }
     Ok(assessed)

@@ -6,10 +6,10 @@ use std::{
 };
 
 use super::{
-    brief::find::Assessed,
-    engine::{Promise, Select, usually_ignored},
-    options::{Means, Wishes, project_to_mutate},
-    results::in_lab,
+    brief::find::GradedTree,
+    engine::{Select, Ungraded, usually_ignored},
+    options::{Overrides, RunSettings, project_to_mutate},
+    results::with_scheduler,
 };
 use crate::{
     documents::{Config, StrengthGate, StrengthRule},
@@ -37,10 +37,10 @@ pub fn without_git(folder: &Path, aside: &Path, now: Timestamp) -> Result<Worksp
 pub fn grade_specs(
     workspace: &Workspace,
     specs: &Specs<'_>,
-    wishes: &Wishes<'_>,
-    means: &Means<'_>,
-) -> Result<Vec<Assessed>> {
-    let rule = wishes.over(StrengthRule::new(StrengthGate::Off, None, None));
+    overrides: &Overrides<'_>,
+    settings: &RunSettings<'_>,
+) -> Result<Vec<GradedTree>> {
+    let rule = overrides.over(StrengthRule::new(StrengthGate::Off, None, None));
     if rule.gate == StrengthGate::NoRegression {
         return Err(Error::cannot("no-regression needs a delivery, since only deliveries leave a baseline"));
     }
@@ -50,21 +50,21 @@ pub fn grade_specs(
     let criteria = specs_read.iter().flat_map(|file| &file.spec.criteria);
     let criteria: Vec<_> =
         criteria.filter(|it| !it.evidence.tests.is_empty() || (!it.manual && it.evidence.is_empty())).collect();
-    let promises: Vec<_> = criteria.iter().map(|it| Promise::new(it.id.clone(), it.evidence.tests.clone())).collect();
+    let to_grade: Vec<_> = criteria.iter().map(|it| Ungraded::new(it.id.clone(), it.evidence.tests.clone())).collect();
 
-    let ids: Vec<&Id> = promises.iter().map(|promise| &promise.id).collect();
+    let ids: Vec<&Id> = to_grade.iter().map(|ungraded| &ungraded.id).collect();
     let citations = on_disk.tests_citing(ids.clone())?;
     let snapshot = work_tree.snapshot()?;
     let is_wanted = |path: &RepoPath| specs.sources.is_empty() || specs.sources.matches(path);
     let mut project =
         project_to_mutate(workspace, &snapshot.objects, snapshot.tree, citations, &is_wanted, &|_, _| Ok(Vec::new()))?;
-    let select = wishes.select.map_or_else(|| Select::usual(&project.sources), Select::new)?;
+    let select = overrides.select.map_or_else(|| Select::usual(&project.sources), Select::new)?;
     (project.select, project.reports) = (select, specs.reports.clone());
-    in_lab(workspace, snapshot.tree, &Config::default(), means, |lab| {
-        let mut strength = lab.assess(&project, &promises, rule)?;
+    with_scheduler(workspace, snapshot.tree, &Config::default(), settings, |scheduler| {
+        let mut strength = scheduler.assess(&project, &to_grade, rule)?;
         strength.baseline = Some(BTreeMap::new());
         let findings = strength_faults(rule, &ids, Some(&strength));
         let texts = criteria.iter().map(|it| (it.id.clone(), format!("{}\n{}", it.title, it.text))).collect();
-        Ok(vec![Assessed { delivery: None, tree: snapshot.tree, strength, texts, findings }])
+        Ok(vec![GradedTree { delivery: None, tree: snapshot.tree, strength, texts, findings }])
     })
 }

@@ -27,7 +27,7 @@ use crate::{
 };
 
 #[derive(Args)]
-pub struct TaskDone {
+pub struct TaskDoneArgs {
     /// The delivery
     slug: Slug,
     /// The task's id in the plan, such as T1
@@ -41,7 +41,7 @@ pub struct TaskDone {
 }
 
 #[derive(Args)]
-pub struct Team {}
+pub struct TeamArgs {}
 
 #[derive(Args)]
 pub struct InitiativeArgs {
@@ -59,7 +59,7 @@ pub struct InitiativeArgs {
 }
 
 #[derive(Args)]
-pub struct ContractPin {
+pub struct ContractPinArgs {
     /// A name for the shared contract [default: list the pins]
     #[arg(requires = "from")]
     name: Option<Slug>,
@@ -74,7 +74,7 @@ pub struct ContractPin {
     path: RepoPath,
 }
 
-impl TaskDone {
+impl TaskDoneArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let (workspace, slug) = (common.workspace()?, &self.slug);
         let inspection = workspace.inspect(&common.target())?;
@@ -99,7 +99,7 @@ impl TaskDone {
     }
 }
 
-impl Team {
+impl TeamArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         common.emit(&team_overview(&common.workspace()?, &common.target())?, page::page).map(|()| Exit::Passed)
     }
@@ -124,7 +124,7 @@ impl InitiativeArgs {
     }
 }
 
-impl ContractPin {
+impl ContractPinArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.workspace()?;
         let pinned = match self.name.as_ref().zip(self.from.as_deref()) {

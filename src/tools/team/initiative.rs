@@ -12,7 +12,7 @@ use crate::{
     gate::{Files, Side},
     names::{Globs, RepoPath, Slug},
     tools::scaffold::{
-        documents::{Outline, Written, work_tree_path},
+        documents::{DeliveryOutline, Written, work_tree_path},
         templates,
     },
     workflow::{Error, Result, Target, Workspace, files},
@@ -62,7 +62,12 @@ pub fn plan_delivery(workspace: &Workspace, name: &Slug, planned: Planned) -> Re
 }
 
 /// Gives a new delivery what its roadmap says of it. A roadmap that has not landed as it is travels in the scope.
-pub fn follow_roadmap(workspace: &Workspace, name: &Slug, outline: &mut Outline, target: &Target) -> Result<()> {
+pub fn follow_roadmap(
+    workspace: &Workspace,
+    name: &Slug,
+    outline: &mut DeliveryOutline,
+    target: &Target,
+) -> Result<()> {
     let (path, slug) = (paths::roadmap(name), &outline.slug);
     let planned = read_roadmap(workspace, name)?.deliveries.into_iter().find(|planned| planned.slug == *slug);
     let planned = planned.ok_or_else(|| {

@@ -14,8 +14,8 @@ use crate::{
 };
 
 #[derive(Serialize, Deserialize)]
-struct Mark {
-    /// A mark lapses when its id comes to stand for other work.
+struct TaskMark {
+    /// The task's title and ids. If the plan changes them, the task is open again.
     task: (String, Vec<Id>),
     done_at: Timestamp,
     note: Option<String>,
@@ -25,7 +25,7 @@ struct Mark {
 pub fn finish_task(inspection: &Inspection<'_>, slug: &Slug, id: &Id, note: Option<String>) -> Result<()> {
     let task = find_task(inspection, slug, id)?;
     let note = note.or_else(|| read_mark(inspection, slug, &task)?.note);
-    let mark = Mark { task: essence(&task), done_at: inspection.workspace.now, note };
+    let mark = TaskMark { task: essence(&task), done_at: inspection.workspace.now, note };
     files::write(&mark_path(inspection, slug, id), &serde_json::to_vec(&mark).map_err(Error::cannot)?)
 }
 
@@ -57,9 +57,9 @@ fn find_task(inspection: &Inspection<'_>, slug: &Slug, id: &Id) -> Result<Task> 
 }
 
 /// One that cannot be read is as good as none: the task shows as open, and can be marked again.
-fn read_mark(inspection: &Inspection<'_>, slug: &Slug, task: &Task) -> Option<Mark> {
+fn read_mark(inspection: &Inspection<'_>, slug: &Slug, task: &Task) -> Option<TaskMark> {
     let bytes = files::read(&mark_path(inspection, slug, &task.id), MAX_DOCUMENT_BYTES).ok()?;
-    serde_json::from_slice::<Mark>(&bytes).ok().filter(|mark| mark.task == essence(task))
+    serde_json::from_slice::<TaskMark>(&bytes).ok().filter(|mark| mark.task == essence(task))
 }
 
 fn mark_path(inspection: &Inspection<'_>, slug: &Slug, id: &Id) -> PathBuf {

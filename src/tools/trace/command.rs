@@ -29,13 +29,13 @@ use crate::{
 };
 
 #[derive(Args)]
-pub struct Parse {
+pub struct ParseArgs {
     /// A spec in any dialect, or a JUnit report
     file: PathBuf,
 }
 
 #[derive(Args)]
-struct Where {
+struct InputOptions {
     /// A spec [default: those in the usual folders]
     #[arg(long = "spec", value_name = "FILE", num_args = 1..)]
     specs: Vec<PathBuf>,
@@ -49,9 +49,9 @@ struct Where {
 
 #[derive(Args)]
 #[command(mut_arg("reports", |reports| reports.required(true)))]
-pub struct Trace {
+pub struct TraceArgs {
     #[command(flatten)]
-    inputs: Where,
+    inputs: InputOptions,
     /// Exit with 1 unless every id is passing or manual, nothing dangles, and the run is green
     #[arg(long)]
     strict: bool,
@@ -72,19 +72,19 @@ pub struct Trace {
 }
 
 #[derive(Args)]
-pub struct Bind {
+pub struct BindArgs {
     /// The delivery [default: every spec; with --write, the one that the branch adds]
     #[arg(conflicts_with = "specs")]
     slug: Option<Slug>,
     #[command(flatten)]
-    inputs: Where,
+    inputs: InputOptions,
     /// Name each citing test under the plan's Proof
     #[arg(long, conflicts_with = "specs")]
     write: bool,
 }
 
 #[derive(Args)]
-pub struct Drift {
+pub struct DriftArgs {
     /// Look only at the files that match
     #[arg(long, value_name = "GLOB")]
     code: Vec<String>,
@@ -94,7 +94,7 @@ pub struct Drift {
 }
 
 #[derive(Args)]
-pub struct Lint {
+pub struct LintArgs {
     /// The specs [default: those in the usual folders]
     files: Vec<PathBuf>,
     /// The same as a FILE
@@ -106,7 +106,7 @@ pub struct Lint {
 }
 
 #[derive(Args)]
-pub struct ProposalCheck {
+pub struct ProposalCheckArgs {
     /// A spec in any dialect
     #[arg(long, value_name = "FILE")]
     spec: PathBuf,
@@ -116,7 +116,7 @@ pub struct ProposalCheck {
 }
 
 #[derive(Args)]
-pub struct SpecBind {
+pub struct SpecBindArgs {
     /// The delivery
     slug: Slug,
     /// A spec in any dialect
@@ -128,12 +128,12 @@ pub struct SpecBind {
 }
 
 #[derive(Args)]
-pub struct Ids {
+pub struct IdsArgs {
     /// The living spec
     capability: Capability,
 }
 
-impl Parse {
+impl ParseArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let (mut listed, mut shown) = (JsonCases::new(), [0; 2]);
         let parsed = parse::parse(&self.file, &mut |case| {
@@ -197,7 +197,7 @@ impl JsonCases {
     }
 }
 
-impl Where {
+impl InputOptions {
     fn with(self, allow_flaky: bool) -> Inputs {
         Inputs { specs: self.specs, reports: self.reports, folders: self.folders, allow_flaky }
     }
@@ -207,7 +207,7 @@ fn project() -> Result<Project> {
     Project::around(&current_folder()?)
 }
 
-impl Trace {
+impl TraceArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let (project, inputs) = (project()?, self.inputs.with(self.allow_flaky));
         #[cfg(feature = "model")]
@@ -224,7 +224,7 @@ impl Trace {
     }
 }
 
-impl Bind {
+impl BindArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let (project, inputs) = (project()?, self.inputs.with(true));
         let bindings = match (self.write, self.slug) {
@@ -244,7 +244,7 @@ fn only_delivery(common: &Common) -> Result<Slug> {
     }
 }
 
-impl Drift {
+impl DriftArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let code = Globs::new(self.code).map_err(Error::cannot)?;
         let drift = find_drift(&mut common.workspace()?.inspect(&common.target())?, &code)?;
@@ -253,7 +253,7 @@ impl Drift {
     }
 }
 
-impl Lint {
+impl LintArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let lint = project()?.lint(&[self.files, self.spec].concat())?;
         common.emit(&lint, view::lint)?;
@@ -261,7 +261,7 @@ impl Lint {
     }
 }
 
-impl ProposalCheck {
+impl ProposalCheckArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let check = check_proposal(&self.spec, &self.proposal)?;
         common.emit(&check, view::proposal)?;
@@ -269,14 +269,14 @@ impl ProposalCheck {
     }
 }
 
-impl SpecBind {
+impl SpecBindArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let imported = import_spec(&common.workspace()?, &self.slug, &self.file, self.prefix.as_deref())?;
         common.emit(&imported, view::imported).map(|()| Exit::Passed)
     }
 }
 
-impl Ids {
+impl IdsArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         common.emit(&free_ids(&common.workspace()?, &self.capability)?, view::free_ids).map(|()| Exit::Passed)
     }

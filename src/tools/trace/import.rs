@@ -9,7 +9,6 @@ use super::{Project, read_spec};
 use crate::{
     documents::{Import, LivingSpec, MAX_DOCUMENT_BYTES, Problem, Spec, paths},
     gate::Side,
-    git::Trees,
     names::{Capability, Id, RepoPath, Slug},
     tools::scaffold::edit,
     workflow::{Error, Result, Workspace, files},
@@ -81,7 +80,7 @@ fn visible_ids(workspace: &Workspace, capability: &Capability) -> Result<BTreeSe
     let branches = [workspace.repo.refs_below("refs/heads/")?, workspace.repo.refs_below("refs/remotes/")?].concat();
     let mut blobs = BTreeSet::new();
     for (_, tip) in branches {
-        let trees = Trees::single(objects.clone(), tip, objects.commit(tip)?.tree);
+        let trees = workspace.trees_of(tip)?;
         blobs.extend(trees.find(trees.root(Side::Head), &path)?.filter(|it| !it.is_folder()).map(|it| it.id));
     }
     let mut texts = Vec::from_iter(workspace.repo.root().and_then(|root| Project { root: root.into() }.content(&path)));

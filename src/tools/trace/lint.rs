@@ -16,11 +16,11 @@ use crate::{
 pub struct Lint {
     pub errors: usize,
     pub warnings: usize,
-    pub specs: Vec<Graded>,
+    pub specs: Vec<GradedSpec>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Graded {
+pub struct GradedSpec {
     pub path: RepoPath,
     pub dialect: Dialect,
     pub grade: char,
@@ -47,7 +47,7 @@ impl Project {
             findings.extend(spec.criteria.iter().flat_map(|criterion| self.missing_evidence(criterion)));
             findings.sort_by_key(|finding| (finding.line, finding.rule));
             let (grade, criteria) = (spec.grade(&findings), spec.criteria.len());
-            specs.push(Graded { path, dialect: spec.dialect, grade, criteria, findings });
+            specs.push(GradedSpec { path, dialect: spec.dialect, grade, criteria, findings });
         }
         let count = |definite| specs.iter().flat_map(|it| &it.findings).filter(|it| it.definite == definite).count();
         Ok(Lint { errors: count(true), warnings: count(false), specs })

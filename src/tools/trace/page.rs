@@ -1,6 +1,6 @@
 //! Views of specs, reports and what binds them.
 
-use super::{Bindings, Drift, FreeIds, Hashed, Imported, Lint, Parsed, ProposalCheck, Stray, Trace, TraceStatus};
+use super::{Bindings, Drift, FreeIds, HashedSpec, Imported, Lint, Parsed, ProposalCheck, Stray, Trace, TraceStatus};
 use crate::{
     criteria::{Outcome, Report, Totals},
     documents::Clause,
@@ -37,7 +37,7 @@ fn report(report: &Report) -> Page {
     page
 }
 
-fn spec(Hashed { spec, hash }: &Hashed) -> Page {
+fn spec(HashedSpec { spec, hash }: &HashedSpec) -> Page {
     let mut page = Page::default();
     let requirements = counted(spec.requirements.len(), "requirement", "requirements");
     let criteria = counted(spec.criteria.len(), "criterion", "criteria");

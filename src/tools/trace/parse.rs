@@ -23,12 +23,12 @@ const READ_AHEAD_BYTES: usize = 64 * 1024;
 #[serde(untagged)]
 pub enum Parsed {
     Report(Report),
-    Spec(Box<Hashed>),
+    Spec(Box<HashedSpec>),
 }
 
 /// A spec, with the hash that a proposal quotes.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Hashed {
+pub struct HashedSpec {
     #[serde(flatten)]
     pub spec: Specification,
     pub hash: Digest,
@@ -51,7 +51,7 @@ pub fn parse(path: &Path, keep: Keep<'_>) -> Result<Parsed> {
     let mut bytes = Vec::new();
     file.take(MAX_DOCUMENT_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(files::at(path))?;
     let spec = Specification::parse(&bytes).map_err(|problem| files::invalid(path, problem))?;
-    Ok(Parsed::Spec(Box::new(Hashed { hash: spec.hash(), spec })))
+    Ok(Parsed::Spec(Box::new(HashedSpec { hash: spec.hash(), spec })))
 }
 
 /// Markdown may start with a comment or a tag too, and may quote a report further down.

@@ -46,20 +46,20 @@ pub struct SpecFile {
 /// A line of a file, written `file:line`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, JsonSchema)]
 #[schemars(with = "String")]
-pub struct Place {
+pub struct Location {
     pub file: RepoPath,
     pub line: usize,
 }
 
 /// A delivery's documents.
-pub(crate) struct Folder {
+pub(crate) struct DeliveryFolder {
     pub slug: Slug,
     pub spec: Spec,
     pub plan: Plan,
 }
 
 /// The tests that plans name for each criterion, and where.
-pub(crate) type Proofs = HashMap<Id, Vec<(String, Place)>>;
+pub(crate) type Proofs = HashMap<Id, Vec<(String, Location)>>;
 
 pub(super) fn usual_places() -> Result<Globs> {
     Globs::new(USUAL_PLACES).map_err(Error::cannot)
@@ -125,7 +125,7 @@ impl Project {
         }
     }
 
-    fn all_specs(&self, deliveries: Vec<Folder>) -> Result<BTreeMap<RepoPath, PathBuf>> {
+    fn all_specs(&self, deliveries: Vec<DeliveryFolder>) -> Result<BTreeMap<RepoPath, PathBuf>> {
         let sources = deliveries.into_iter().flat_map(|delivery| delivery.spec.sources);
         let all = sources.filter(|path| self.on_disk(path).is_file()).chain(self.usual_specs()?);
         Ok(all.map(|path| (path.clone(), self.on_disk(&path))).collect())
@@ -177,7 +177,7 @@ impl Project {
     }
 
     /// The deliveries, oldest first.
-    pub(crate) fn deliveries(&self) -> Result<Vec<Folder>> {
+    pub(crate) fn deliveries(&self) -> Result<Vec<DeliveryFolder>> {
         let entries = fs::read_dir(self.root.join(paths::DELIVERIES)).into_iter().flatten().flatten();
         let slugs = entries.filter_map(|entry| entry.file_name().to_str()?.parse::<Slug>().ok());
         let has_spec = |slug: &Slug| self.on_disk(&paths::spec(slug)).exists();
@@ -186,19 +186,19 @@ impl Project {
         Ok(folders)
     }
 
-    pub(super) fn delivery(&self, slug: &Slug) -> Result<Folder> {
+    pub(super) fn delivery(&self, slug: &Slug) -> Result<DeliveryFolder> {
         let has_plan = self.on_disk(&paths::plan(slug)).exists();
         let plan = has_plan.then(|| self.read(&paths::plan(slug), Plan::parse)).transpose()?.unwrap_or_default();
-        Ok(Folder { slug: slug.clone(), spec: self.read(&paths::spec(slug), Spec::parse)?, plan })
+        Ok(DeliveryFolder { slug: slug.clone(), spec: self.read(&paths::spec(slug), Spec::parse)?, plan })
     }
 
     /// For each criterion of `specs`, the proofs of the newest delivery that has any. Landed plans cannot be edited, so
     /// that is how a test is renamed.
-    pub(super) fn proofs(&self, deliveries: &[Folder], specs: &[SpecFile]) -> Proofs {
+    pub(super) fn proofs(&self, deliveries: &[DeliveryFolder], specs: &[SpecFile]) -> Proofs {
         let by_place = by_place(specs);
         let living: BTreeSet<&Id> = criteria(specs).filter(|(file, _)| is_living(file)).map(|(_, it)| &it.id).collect();
         let mut proofs = Proofs::new();
-        for Folder { slug, spec, plan } in deliveries {
+        for DeliveryFolder { slug, spec, plan } in deliveries {
             // A source that has since moved or gone has nothing left to prove.
             let sources = self.sources_of(spec).unwrap_or_default();
             let known_as =
@@ -209,7 +209,7 @@ impl Project {
                 let id =
                     known_as.get(&proof.criterion).copied().unwrap_or_else(|| living.get(&proof.criterion).copied());
                 if let Some(id) = id {
-                    let place = Place { file: paths::plan(slug), line: proof.line };
+                    let place = Location { file: paths::plan(slug), line: proof.line };
                     own.entry(id.clone()).or_default().push((proof.test.clone(), place));
                 }
             }
@@ -280,7 +280,7 @@ fn reconciled(mut specs: Vec<SpecFile>) -> Vec<SpecFile> {
     specs
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.file, self.line)
     }

@@ -11,8 +11,8 @@ use serde::Serialize;
 use strum::{Display, EnumIter, IntoEnumIterator};
 
 use super::{
-    Place, Project, SpecFile,
-    project::{Folder, Proofs, is_living},
+    Location, Project, SpecFile,
+    project::{DeliveryFolder, Proofs, is_living},
     read_reports, scan,
     source::{Citation, Scanner, cite},
 };
@@ -52,7 +52,7 @@ pub enum TraceStatus {
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Trace {
-    pub summary: Summary,
+    pub summary: TraceSummary,
     pub specs: BTreeMap<RepoPath, Dialect>,
     pub ids: Vec<Traced>,
     /// Citations of ids that no spec declares.
@@ -67,7 +67,7 @@ pub struct Trace {
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Summary {
+pub struct TraceSummary {
     /// Every id is passing or manual, nothing stray is cited, and the run is green.
     pub conforming: bool,
     pub ids: usize,
@@ -81,16 +81,16 @@ pub struct Traced {
     pub id: Id,
     pub status: TraceStatus,
     /// What the status rests on: a test, a plan's line, source code, or else the spec.
-    pub place: Place,
+    pub place: Location,
     pub why: Option<String>,
     pub is_criterion: bool,
-    pub declared: Place,
+    pub declared: Location,
     pub title: String,
     pub hash: Digest,
     /// The cases that are bound to it.
     pub tests: Vec<String>,
-    pub cited_by_tests: Vec<Place>,
-    pub cited_by_source: Vec<Place>,
+    pub cited_by_tests: Vec<Location>,
+    pub cited_by_source: Vec<Location>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -102,7 +102,7 @@ pub struct Stray {
 }
 
 /// All that is known about a set of specs.
-pub(crate) struct Facts {
+pub(crate) struct TraceFacts {
     pub specs: Vec<SpecFile>,
     pub proofs: Proofs,
     pub citations: Vec<Citation>,
@@ -118,7 +118,7 @@ impl Project {
         Ok(self.trace_of(&facts, inputs.allow_flaky))
     }
 
-    pub(crate) fn trace_of(&self, facts: &Facts, allow_flaky: bool) -> Trace {
+    pub(crate) fn trace_of(&self, facts: &TraceFacts, allow_flaky: bool) -> Trace {
         let index = TestIndex::new(&facts.report.tests);
         let by_id = facts.citations_by_id();
         let mut ids = Vec::new();
@@ -128,7 +128,7 @@ impl Project {
                 let named = proofs.iter().map(|(test, _)| test).chain(&clause.evidence.tests).map(String::as_str);
                 let standing = index.standing(Some(&clause.id), &named.collect::<Vec<_>>(), allow_flaky);
                 let citations = by_id.get(&clause.id).map_or(&[][..], Vec::as_slice);
-                let declared = Place { file: path.clone(), line: clause.line };
+                let declared = Location { file: path.clone(), line: clause.line };
                 let planned = proofs.first().map(|(_, place)| place.clone());
                 Traced { is_criterion, ..self.traced(clause, standing, citations, declared, planned) }
             };
@@ -147,10 +147,10 @@ impl Project {
             ids.extend(criteria);
             ids[start..].sort_by_key(|traced| traced.declared.line);
         }
-        let Facts { specs, report: Report { totals, defects, .. }, dangling, retired, .. } = facts;
+        let TraceFacts { specs, report: Report { totals, defects, .. }, dangling, retired, .. } = facts;
         let count = |status| (status, ids.iter().filter(|traced| traced.status == status).count());
         let is_clean = dangling.is_empty() && retired.is_empty() && defects.is_empty();
-        let summary = Summary {
+        let summary = TraceSummary {
             conforming: is_clean && !ids.is_empty() && ids.iter().all(|traced| traced.status >= TraceStatus::Manual),
             ids: ids.len(),
             statuses: TraceStatus::iter().filter(|status| *status != TraceStatus::Doubted).map(count).collect(),
@@ -164,7 +164,12 @@ impl Project {
         Trace { summary, specs, ids, dangling, retired, notes, totals: *totals, defects }
     }
 
-    pub(crate) fn gather(&self, mut specs: Vec<SpecFile>, deliveries: &[Folder], inputs: &Inputs) -> Result<Facts> {
+    pub(crate) fn gather(
+        &self,
+        mut specs: Vec<SpecFile>,
+        deliveries: &[DeliveryFolder],
+        inputs: &Inputs,
+    ) -> Result<TraceFacts> {
         for SpecFile { spec, .. } in specs.iter_mut().filter(|it| it.spec.status.as_deref() == Some("superseded")) {
             spec.retired.extend(spec.requirements.drain(..).chain(spec.criteria.drain(..)));
         }
@@ -175,7 +180,7 @@ impl Project {
         let (citations, strays): (Vec<_>, Vec<_>) =
             scan::citations(self, &inputs.folders, &scanner)?.into_iter().partition(|it| current.contains(&it.id));
 
-        let in_source = strays.into_iter().map(|it| (it.id, Place { file: it.file, line: it.line }.to_string()));
+        let in_source = strays.into_iter().map(|it| (it.id, Location { file: it.file, line: it.line }.to_string()));
         let stated = report.tests.iter().flat_map(|case| case.cites.iter().map(move |id| (id, case)));
         let stated = stated.filter(|(id, _)| !current.contains(id) && scanner.resembles(id));
         let qualified: HashMap<&str, &Id> = (specs.iter().rev().flat_map(|it| it.spec.clauses()))
@@ -193,7 +198,7 @@ impl Project {
             }
         }
         cite(&mut report.tests, &citations);
-        Ok(Facts { proofs: self.proofs(deliveries, &specs), specs, citations, report, dangling, retired: stale })
+        Ok(TraceFacts { proofs: self.proofs(deliveries, &specs), specs, citations, report, dangling, retired: stale })
     }
 
     fn traced(
@@ -201,19 +206,18 @@ impl Project {
         clause: &Clause,
         standing: Standing,
         citations: &[&Citation],
-        declared: Place,
-        planned: Option<Place>,
+        declared: Location,
+        planned: Option<Location>,
     ) -> Traced {
         let assertions = &clause.evidence.assertions;
         let checked: Vec<_> = assertions.iter().map(|it| it.check(self.content(&it.path).as_deref())).collect();
-        let asserted = assertions
-            .iter()
-            .zip(&checked)
-            .find_map(|(Assertion { path, .. }, line)| Some(Place { file: path.clone(), line: *line.as_ref().ok()? }));
+        let asserted = assertions.iter().zip(&checked).find_map(|(Assertion { path, .. }, line)| {
+            Some(Location { file: path.clone(), line: *line.as_ref().ok()? })
+        });
         // As in the gate, a test that merely cites a manual criterion does not stand in for the observation.
         let is_manual = clause.manual && planned.is_none() && clause.evidence.is_empty();
         let Standing { status, tests, why, .. } = standing.with_assertions(&checked);
-        let place_of = |citation: &&Citation| Place { file: citation.file.clone(), line: citation.line };
+        let place_of = |citation: &&Citation| Location { file: citation.file.clone(), line: citation.line };
         let (in_tests, in_source): (Vec<&Citation>, Vec<_>) = citations.iter().partition(|it| it.test.is_some());
         let is_blamed =
             |it: &&&Citation| it.test.as_ref().zip(why.as_ref()).is_some_and(|(test, why)| why.contains(&test.title));
@@ -250,10 +254,10 @@ impl Project {
 }
 
 /// What specs strike out, and what deliveries once worked on in the living specs, each with the reason.
-fn retired_ids<'a>(specs: &'a [SpecFile], deliveries: &'a [Folder]) -> HashMap<&'a Id, String> {
+fn retired_ids<'a>(specs: &'a [SpecFile], deliveries: &'a [DeliveryFolder]) -> HashMap<&'a Id, String> {
     let mut retired = HashMap::new();
     let has_living = specs.iter().any(|file| is_living(&file.path));
-    for Folder { slug, spec, plan } in deliveries.iter().filter(|it| has_living && it.spec.sources.is_empty()) {
+    for DeliveryFolder { slug, spec, plan } in deliveries.iter().filter(|it| has_living && it.spec.sources.is_empty()) {
         let ids = plan.tasks.iter().flat_map(|task| task.tests.iter().chain(&task.manual)).chain(&spec.requirements);
         retired.extend(ids.map(|id| (id, format!("{slug} names it, and no living spec that was read still does"))));
     }
@@ -263,7 +267,7 @@ fn retired_ids<'a>(specs: &'a [SpecFile], deliveries: &'a [Folder]) -> HashMap<&
     retired
 }
 
-impl Facts {
+impl TraceFacts {
     pub fn citations_by_id(&self) -> HashMap<&Id, Vec<&Citation>> {
         let mut by_id: HashMap<&Id, Vec<&Citation>> = HashMap::new();
         self.citations.iter().for_each(|citation| by_id.entry(&citation.id).or_default().push(citation));
@@ -286,7 +290,7 @@ impl Traced {
     }
 }
 
-impl fmt::Display for Summary {
+impl fmt::Display for TraceSummary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{} passing", self.statuses.get(&TraceStatus::Passing).unwrap_or(&0), self.ids)?;
         for (status, count) in self.statuses.iter().filter(|(status, _)| **status != TraceStatus::Passing) {

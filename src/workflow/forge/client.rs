@@ -1,10 +1,12 @@
 //! The way to the forge, in a build that has one.
 
 use crate::{
-    http::{Proxy, Token},
+    forge::{
+        http::{Proxy, Token},
+        provider::{AttestationVerifier, ForgeReader, site::Site},
+    },
     names::GitId,
     policy::{Forge, Policy, Workflow},
-    provider::{Reader, Site, Verifier},
     record::{Attestation, Provenance, Request},
     workflow::{Error, Result},
 };
@@ -16,13 +18,13 @@ pub struct Credentials {
     pub proxy: Option<Proxy>,
 }
 
-pub struct Client(Reader);
+pub struct Client(ForgeReader);
 
 impl Client {
     pub fn new(forge: &Forge, credentials: &Credentials) -> Result<Self> {
         let missing = || Error::cannot(format!("approvals are read from {}: set COUNTERSIGN_FORGE_TOKEN", forge.kind));
         let site = Site::of(forge, credentials.token.clone().ok_or_else(missing)?, credentials.proxy.clone());
-        Reader::new(&site).map(Self).map_err(unreachable)
+        ForgeReader::new(&site).map(Self).map_err(unreachable)
     }
 
     pub(crate) fn requests_of(&self, commit: GitId, forge: &Forge) -> Result<Vec<u64>> {
@@ -35,7 +37,7 @@ impl Client {
 }
 
 pub fn verify(workflow: &Workflow, all: &[&Attestation]) -> Result<Vec<std::result::Result<Provenance, String>>> {
-    let verifier = Verifier::new(workflow).map_err(Error::cannot)?;
+    let verifier = AttestationVerifier::new(workflow).map_err(Error::cannot)?;
     Ok(all.iter().map(|attestation| verifier.verify(attestation)).collect())
 }
 

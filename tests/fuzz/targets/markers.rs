@@ -11,7 +11,7 @@ use countersign::{
 use countersign_fuzz::{clean_text, with_bom_and_crlf};
 
 // Compiled from its source, since its feature would bring in the network client.
-#[path = "../../../src/provider/markers.rs"]
+#[path = "../../../src/forge/provider/markers.rs"]
 mod markers;
 mod comment {
     pub const TAG: &str = "<!-- countersign:report -->";

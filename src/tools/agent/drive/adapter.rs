@@ -12,11 +12,10 @@ use std::{
 
 use serde::de::DeserializeOwned;
 
-use super::protocol::{self, Abilities, Request};
+use super::protocol::{self, Abilities, AdapterRequest};
 use crate::{
     documents::{Config, MAX_DOCUMENT_BYTES, paths},
     gate::{Code, Files, Finding, Node, Side},
-    git::Trees,
     names::RepoPath,
     runner::{End, Job},
     workflow::{Error, Result, Target, Workspace, files},
@@ -28,11 +27,11 @@ const MAX_PROGRAM_BYTES: usize = 256 << 20;
 pub struct Adapter {
     /// For `sh -c`.
     pub command: String,
-    pub origin: Origin,
+    pub origin: AdapterOrigin,
 }
 
 #[derive(Debug, Clone)]
-pub enum Origin {
+pub enum AdapterOrigin {
     /// It starts in the folder where it was typed.
     Flag(PathBuf),
     /// It starts in an empty folder, with the base's copy of each file that the command names. In the work tree, the
@@ -40,7 +39,7 @@ pub enum Origin {
     Base(Vec<(RepoPath, Vec<u8>)>),
 }
 
-impl Origin {
+impl AdapterOrigin {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Flag(_) => "flag",
@@ -50,7 +49,7 @@ impl Origin {
 }
 
 /// What an adapter's process gets.
-pub struct Limits<'a> {
+pub struct ProcessLimits<'a> {
     /// All of it; see [`crate::runner::scrub`].
     pub environment: &'a [(OsString, OsString)],
     pub time_limit: Duration,
@@ -59,8 +58,7 @@ pub struct Limits<'a> {
 
 /// The adapter that the base configures. The branch is not read.
 pub fn configured_adapter(workspace: &Workspace, target: &Target) -> Result<Adapter> {
-    let (base, objects) = (workspace.base(target)?, workspace.repo.objects());
-    let trees = Trees::single(objects.clone(), base, objects.commit(base)?.tree);
+    let trees = workspace.trees_of(workspace.base(target)?)?;
     let content = |path: &RepoPath, max_bytes| match trees.read(Side::Base, path, max_bytes)? {
         Node::File(bytes) | Node::Executable(bytes) => Ok::<_, Error>(Some(bytes)),
         _ => Ok(None),
@@ -77,18 +75,18 @@ pub fn configured_adapter(workspace: &Workspace, target: &Target) -> Result<Adap
     for path in shlex::Shlex::new(&command).filter_map(|word| paths::in_project(&word).ok()) {
         copies.extend(content(&path, MAX_PROGRAM_BYTES)?.map(|bytes| (path, bytes)));
     }
-    Ok(Adapter { command, origin: Origin::Base(copies) })
+    Ok(Adapter { command, origin: AdapterOrigin::Base(copies) })
 }
 
 impl Adapter {
-    pub fn describe(&self, limits: &Limits<'_>, live: &mut (dyn Write + Send)) -> Result<Abilities> {
-        self.ask(&Request::Describe, limits, live)
+    pub fn describe(&self, limits: &ProcessLimits<'_>, live: &mut (dyn Write + Send)) -> Result<Abilities> {
+        self.ask(&AdapterRequest::Describe, limits, live)
     }
 
     pub(super) fn ask<T: DeserializeOwned>(
         &self,
-        request: &Request<'_>,
-        limits: &Limits<'_>,
+        request: &AdapterRequest<'_>,
+        limits: &ProcessLimits<'_>,
         live: &mut (dyn Write + Send),
     ) -> Result<T> {
         let scratch =
@@ -96,7 +94,7 @@ impl Adapter {
         let scratch = scratch.map_err(cannot_start)?;
         let (input, output) = (scratch.path().join("request.json"), scratch.path().join("answer.json"));
         fs::write(&input, protocol::encode(request).map_err(Error::cannot)?).map_err(files::at(&input))?;
-        let Limits { environment, time_limit, interrupted } = *limits;
+        let ProcessLimits { environment, time_limit, interrupted } = *limits;
         let job = Job { dir: &self.folder(scratch.path())?, environment, time_limit, interrupted };
         let cause = match self.run_tethered(&job, &input, &output, live).map_err(cannot_start)? {
             End::Exited(0) => match files::read(&output, MAX_DOCUMENT_BYTES) {
@@ -114,8 +112,8 @@ impl Adapter {
 
     fn folder(&self, scratch: &Path) -> Result<PathBuf> {
         let copies = match &self.origin {
-            Origin::Flag(folder) => return Ok(folder.clone()),
-            Origin::Base(copies) => copies,
+            AdapterOrigin::Flag(folder) => return Ok(folder.clone()),
+            AdapterOrigin::Base(copies) => copies,
         };
         let folder = scratch.join("base");
         fs::create_dir(&folder).map_err(files::at(&folder))?;
@@ -152,7 +150,7 @@ impl Adapter {
     }
 }
 
-pub(super) fn failed(request: &Request<'_>, cause: impl std::fmt::Display) -> Error {
+pub(super) fn failed(request: &AdapterRequest<'_>, cause: impl std::fmt::Display) -> Error {
     let remedy = "Mend the cause. Any work so far is kept, and running again resumes.";
     Finding::new(Code::AdapterFailed, request, format!("the adapter failed to {request}: {cause}"), remedy).into()
 }

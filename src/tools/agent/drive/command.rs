@@ -6,7 +6,12 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Abilities, Driven, Limits, Origin, Progress, Turn, adapter::configured_adapter, drive_delivery};
+use super::{
+    Abilities, AdapterOrigin, ProcessLimits,
+    adapter::configured_adapter,
+    start::drive_delivery,
+    state::{DriveOptions, DriveOutcome, Driven, Turn},
+};
 use crate::{
     cli::{Common, Exit, common::current_folder, output, testing::interruption},
     dossier::{Page, Tone, verdict},
@@ -17,7 +22,7 @@ use crate::{
 };
 
 #[derive(Args)]
-pub struct Adapter {
+pub struct AdapterArgs {
     /// The adapter's command, for `sh -c` [default: `adapter` in the base's config.toml]
     #[arg(long, value_name = "COMMAND")]
     adapter: Option<String>,
@@ -30,11 +35,11 @@ pub struct Adapter {
 }
 
 #[derive(Args)]
-pub struct Run {
+pub struct RunArgs {
     /// The delivery, whose spec and plan are approved
     slug: Slug,
     #[command(flatten)]
-    adapter: Adapter,
+    adapter: AdapterArgs,
     /// The time for all runs of this plan together
     #[arg(long, value_name = "SECONDS", default_value_t = 7200)]
     budget: u32,
@@ -49,11 +54,12 @@ pub struct Run {
     keep_env: Vec<String>,
 }
 
-impl Adapter {
+impl AdapterArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let adapter = self.find(&common.workspace()?, common)?;
         let (environment, interrupted) = (self.environment()?, interruption()?);
-        let limits = Limits { environment: &environment, time_limit: seconds(self.timeout), interrupted: &interrupted };
+        let limits =
+            ProcessLimits { environment: &environment, time_limit: seconds(self.timeout), interrupted: &interrupted };
         let abilities = adapter.describe(&limits, &mut io::stderr())?;
         let said =
             AdapterDescription { command: &adapter.command, origin: adapter.origin.name(), abilities: &abilities };
@@ -75,7 +81,9 @@ impl Adapter {
 
     fn find(&self, workspace: &Workspace, common: &Common) -> Result<drive::Adapter> {
         match &self.adapter {
-            Some(command) => Ok(drive::Adapter { command: command.clone(), origin: Origin::Flag(current_folder()?) }),
+            Some(command) => {
+                Ok(drive::Adapter { command: command.clone(), origin: AdapterOrigin::Flag(current_folder()?) })
+            }
             None => configured_adapter(workspace, &common.target()),
         }
     }
@@ -98,7 +106,7 @@ impl Adapter {
     }
 }
 
-impl Run {
+impl RunArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         if common.head.is_some() {
             return Err(Error::cannot("`run` works on the work tree, so it takes no --head"));
@@ -109,11 +117,11 @@ impl Run {
             self.adapter.adapter_env.iter().any(|it| name == it.as_str() && !self.keep_env.contains(it))
         };
         let for_tests = runner::scrub(std::env::vars_os().filter(|(name, _)| !is_for_adapter(name)), &self.keep_env);
-        let options = drive::Options {
+        let options = DriveOptions {
             slug: &self.slug,
             target: &common.target(),
             adapter: &self.adapter.find(&workspace, common)?,
-            limits: Limits {
+            limits: ProcessLimits {
                 environment: &self.adapter.environment()?,
                 time_limit: seconds(self.adapter.timeout),
                 interrupted: &*interruption()?,
@@ -129,14 +137,14 @@ impl Run {
         let is_local = workspace.policy().is_none();
         let driven = drive_delivery(workspace, &options, &mut io::stderr())?;
         common.emit(&driven, |driven| page(driven, is_local))?;
-        Ok(Exit::passed_if(driven.outcome == Progress::Reviewed))
+        Ok(Exit::passed_if(driven.outcome == DriveOutcome::Reviewed))
     }
 }
 
 fn page(driven: &Driven, is_local: bool) -> Page {
     let Driven { outcome, delivery, findings, next, rounds, seconds, .. } = driven;
     let (mut page, spent) = (Page::default(), format!("{delivery}, in round {rounds}, after {seconds} s"));
-    if *outcome == Progress::Blocked {
+    if *outcome == DriveOutcome::Blocked {
         verdict::findings(page.labelled(Tone::Bad, "stopped", spent), Tone::Bad, findings);
         return page;
     }

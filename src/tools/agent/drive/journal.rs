@@ -31,12 +31,12 @@ pub(super) struct Journal {
 }
 
 /// A journal's file, and the sole right to drive this work tree.
-pub(super) struct Desk {
+pub(super) struct JournalFile {
     path: PathBuf,
     _lock: File,
 }
 
-impl Desk {
+impl JournalFile {
     pub fn take(repo: &Repo, slug: &Slug) -> Result<Self> {
         let folder = repo.private_dir().join("drives");
         let lock = fs::create_dir_all(&folder).and_then(|()| File::open(&folder)).map_err(files::at(&folder))?;

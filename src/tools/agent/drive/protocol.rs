@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::{
     names::{GitId, Slug},
-    tools::agent::guide::context::Context,
+    tools::agent::guide::context::AgentContext,
     workflow::review::Packet,
 };
 
@@ -26,24 +26,24 @@ pub(super) const REVIEW_INSTRUCTIONS: &str = "Judge how the work tree at `root` 
 #[derive(Serialize, strum::Display)]
 #[serde(tag = "action", rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub(super) enum Request<'a> {
+pub(super) enum AdapterRequest<'a> {
     Describe,
     Build {
         #[serde(flatten)]
-        task: Task<'a>,
+        task: AdapterTask<'a>,
         feedback: &'a Feedback,
     },
     /// It holds nothing that the builder said.
     Review {
         #[serde(flatten)]
-        task: Task<'a>,
+        task: AdapterTask<'a>,
         packet: &'a Packet,
         feedback: &'a Feedback,
     },
 }
 
 #[derive(Serialize)]
-pub(super) struct Task<'a> {
+pub(super) struct AdapterTask<'a> {
     pub delivery: &'a Slug,
     pub root: &'a Path,
     pub fork: GitId,
@@ -52,7 +52,7 @@ pub(super) struct Task<'a> {
     pub seconds: u64,
     pub instructions: &'static str,
     pub rules: &'static str,
-    pub context: &'a Context,
+    pub context: &'a AgentContext,
 }
 
 /// What was wrong with the last attempt.
@@ -78,8 +78,8 @@ pub struct Abilities {
 
 /// The answer to `build` and to `review`.
 #[derive(Deserialize)]
-pub(super) struct Answer {
-    pub outcome: Ending,
+pub(super) struct AdapterAnswer {
+    pub outcome: AdapterOutcome,
     #[serde(default)]
     pub message: String,
     /// The agent's conversation, if it has one.
@@ -89,7 +89,7 @@ pub(super) struct Answer {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Ending {
+pub(super) enum AdapterOutcome {
     Done,
     Failed,
     NeedsDecision,
@@ -102,7 +102,7 @@ struct Versioned<T> {
     message: T,
 }
 
-pub(super) fn encode(message: &Request<'_>) -> serde_json::Result<String> {
+pub(super) fn encode(message: &AdapterRequest<'_>) -> serde_json::Result<String> {
     serde_json::to_string(&Versioned { protocol: VERSION, message }).map(|line| line + "\n")
 }
 

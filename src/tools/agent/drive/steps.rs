@@ -3,8 +3,11 @@
 use serde::de::DeserializeOwned;
 
 use super::{
-    Abilities, Drive, Limits, Turn, Work, adapter,
-    protocol::{Answer, BUILD_INSTRUCTIONS, Ending, Feedback, REVIEW_INSTRUCTIONS, Request, Task},
+    Abilities, ProcessLimits, adapter,
+    protocol::{
+        AdapterAnswer, AdapterOutcome, AdapterRequest, AdapterTask, BUILD_INSTRUCTIONS, Feedback, REVIEW_INSTRUCTIONS,
+    },
+    state::{Drive, DriveStep, Turn},
     watch::Watch,
 };
 use crate::{
@@ -17,7 +20,7 @@ use crate::{
 };
 
 /// What the gate says of the work tree, sorted by who can mend it.
-pub(super) struct Standing {
+pub(super) struct OpenWork {
     pub agreement: Digest,
     guidance: Guidance,
     fork: GitId,
@@ -27,7 +30,7 @@ pub(super) struct Standing {
     next: Option<Finding>,
 }
 
-impl Standing {
+impl OpenWork {
     /// Refuses if it needs a person: an approval is lacking, or the branch is blocked in a way that no edit mends.
     pub fn of(inspection: &mut Inspection<'_>, slug: &Slug) -> Result<Self> {
         let guidance = guidance_for(inspection, Activity::Build, Some(slug), DEFAULT_BUDGET)?;
@@ -64,44 +67,44 @@ impl Drive<'_> {
     pub(super) fn go(&mut self) -> Result<Option<Finding>> {
         let slug = self.options.slug;
         loop {
-            let standing = Standing::of(&mut self.inspect()?, slug)?;
+            let open_work = OpenWork::of(&mut self.inspect()?, slug)?;
             let last = self.turns.last().map(|turn| turn.step);
             // A run that the builder made itself is not taken on trust.
-            let is_tested = standing.is_tested && last != Some(Work::Build);
-            if is_tested && standing.for_builder.is_empty() && standing.for_reviewer.is_empty() {
+            let is_tested = open_work.is_tested && last != Some(DriveStep::Build);
+            if is_tested && open_work.for_builder.is_empty() && open_work.for_reviewer.is_empty() {
                 self.journal.to_build = None;
-                return Ok(standing.next);
+                return Ok(open_work.next);
             }
             if self.spent() >= self.options.budget {
                 return Err(self.out_of_time().into());
             }
-            if self.journal.to_build.is_none() && !standing.for_builder.is_empty() {
-                self.journal.to_build = Some(Feedback::new(&standing.for_builder, String::new()));
+            if self.journal.to_build.is_none() && !open_work.for_builder.is_empty() {
+                self.journal.to_build = Some(Feedback::new(&open_work.for_builder, String::new()));
             }
             match self.journal.to_build.clone() {
-                Some(feedback) => self.build(&standing, &feedback)?,
+                Some(feedback) => self.build(&open_work, &feedback)?,
                 None if !is_tested => self.verify()?,
-                None => self.review(&standing)?,
+                None => self.review(&open_work)?,
             }
         }
     }
 
-    fn build(&mut self, standing: &Standing, feedback: &Feedback) -> Result<()> {
+    fn build(&mut self, open_work: &OpenWork, feedback: &Feedback) -> Result<()> {
         let abilities = self.abilities()?;
         if !abilities.build {
             return Err(self.unable(&abilities, "build"));
         }
         self.open_round(feedback)?;
-        self.begin(Work::Build);
+        self.begin(DriveStep::Build);
         let root = self.workspace.repo.work_tree()?.root().to_owned();
-        let task = self.task(standing, &root, BUILD_INSTRUCTIONS);
-        self.assign(&Request::Build { task, feedback })?;
+        let task = self.task(open_work, &root, BUILD_INSTRUCTIONS);
+        self.assign(&AdapterRequest::Build { task, feedback })?;
         self.journal.to_build = None;
         self.save()
     }
 
     fn verify(&mut self) -> Result<()> {
-        self.begin(Work::Verify);
+        self.begin(DriveStep::Verify);
         let options = verify::Options {
             slug: Some(self.options.slug),
             part: Part::WHOLE,
@@ -120,13 +123,13 @@ impl Drive<'_> {
         self.save()
     }
 
-    fn review(&mut self, standing: &Standing) -> Result<()> {
+    fn review(&mut self, open_work: &OpenWork) -> Result<()> {
         let (slug, abilities) = (self.options.slug, self.abilities()?);
         if !abilities.review {
             return Err(self.unable(&abilities, "review"));
         }
         // Only a review that is unsound is done again. One that fails the work goes to the builder.
-        let unsound: Vec<Finding> = standing.for_reviewer.iter().filter(|it| !it.code.is_absence()).cloned().collect();
+        let unsound: Vec<Finding> = open_work.for_reviewer.iter().filter(|it| !it.code.is_absence()).cloned().collect();
         if !abilities.isolated_review {
             refuse_if_any(unsound.iter().filter(|it| it.code == Code::ReviewNotIsolated).cloned().collect())?;
         }
@@ -134,11 +137,11 @@ impl Drive<'_> {
         if !unsound.is_empty() {
             self.open_round(&feedback)?;
         }
-        self.begin(Work::Review);
+        self.begin(DriveStep::Review);
         let root = self.workspace.repo.work_tree()?.root().to_owned();
-        let task = self.task(standing, &root, REVIEW_INSTRUCTIONS);
-        let request = Request::Review { task, packet: &packet, feedback: &feedback };
-        let Answer { review, session, .. } = self.assign(&request)?;
+        let task = self.task(open_work, &root, REVIEW_INSTRUCTIONS);
+        let request = AdapterRequest::Review { task, packet: &packet, feedback: &feedback };
+        let AdapterAnswer { review, session, .. } = self.assign(&request)?;
         let text = review.ok_or_else(|| adapter::failed(&request, "its answer holds no `review`"))?;
         let mut review = Review::parse(text.as_bytes()).map_err(|problem| adapter::failed(&request, problem))?;
         let also_built = session.is_some_and(|session| self.journal.builders.contains(&session));
@@ -160,7 +163,7 @@ impl Drive<'_> {
         Ok(())
     }
 
-    fn begin(&mut self, step: Work) {
+    fn begin(&mut self, step: DriveStep) {
         let turn = Turn { round: self.journal.rounds, step };
         (self.options.announce)(&turn);
         self.turns.push(turn);
@@ -169,7 +172,7 @@ impl Drive<'_> {
     fn abilities(&mut self) -> Result<Abilities> {
         let abilities = match self.abilities.take() {
             Some(known) => known,
-            None => self.ask(&Request::Describe)?,
+            None => self.ask(&AdapterRequest::Describe)?,
         };
         Ok(self.abilities.insert(abilities).clone())
     }
@@ -182,15 +185,15 @@ impl Drive<'_> {
     }
 
     /// Has the adapter do a piece of work, which it must report as done.
-    fn assign(&mut self, request: &Request<'_>) -> Result<Answer> {
-        let answer: Answer = self.ask(request)?;
-        if matches!(request, Request::Build { .. }) {
+    fn assign(&mut self, request: &AdapterRequest<'_>) -> Result<AdapterAnswer> {
+        let answer: AdapterAnswer = self.ask(request)?;
+        if matches!(request, AdapterRequest::Build { .. }) {
             self.journal.builders.extend(answer.session.clone());
         }
         match answer.outcome {
-            Ending::Done => Ok(answer),
-            Ending::Failed => Err(adapter::failed(request, answer.message)),
-            Ending::NeedsDecision => {
+            AdapterOutcome::Done => Ok(answer),
+            AdapterOutcome::Failed => Err(adapter::failed(request, answer.message)),
+            AdapterOutcome::NeedsDecision => {
                 let message = format!("the adapter needs a decision: {}", answer.message);
                 let remedy = "Settle it in the spec or the plan, have that approved, and run again.";
                 Err(Finding::new(Code::AdapterAsks, request, message, remedy).of(self.options.slug).into())
@@ -199,11 +202,11 @@ impl Drive<'_> {
     }
 
     /// However the process ends, what it had to leave alone is checked first.
-    fn ask<T: DeserializeOwned>(&mut self, request: &Request<'_>) -> Result<T> {
-        let watch = Watch::of(&self.inspect()?, matches!(request, Request::Build { .. }));
+    fn ask<T: DeserializeOwned>(&mut self, request: &AdapterRequest<'_>) -> Result<T> {
+        let watch = Watch::of(&self.inspect()?, matches!(request, AdapterRequest::Build { .. }));
         self.journal.watch = Some(watch.clone());
         self.save()?;
-        let limits = Limits { interrupted: self.stop, ..self.options.limits };
+        let limits = ProcessLimits { interrupted: self.stop, ..self.options.limits };
         let answer = self.options.adapter.ask(request, &limits, self.live);
         let slug = self.options.slug;
         watch.check(&self.inspect()?, slug)?;
@@ -221,20 +224,25 @@ impl Drive<'_> {
 }
 
 impl<'a> Drive<'a> {
-    fn task<'t>(&self, standing: &'t Standing, root: &'t std::path::Path, instructions: &'static str) -> Task<'t>
+    fn task<'t>(
+        &self,
+        open_work: &'t OpenWork,
+        root: &'t std::path::Path,
+        instructions: &'static str,
+    ) -> AdapterTask<'t>
     where
         'a: 't,
     {
         let time_left = self.options.budget.saturating_sub(self.spent());
-        Task {
+        AdapterTask {
             delivery: self.options.slug,
             root,
-            fork: standing.fork,
+            fork: open_work.fork,
             round: self.journal.rounds,
             seconds: time_left.min(self.options.limits.time_limit).as_secs(),
             instructions,
-            rules: standing.guidance.rules,
-            context: &standing.guidance.context,
+            rules: open_work.guidance.rules,
+            context: &open_work.guidance.context,
         }
     }
 }

@@ -35,7 +35,7 @@ const ASK_RULES: [&str; 12] = [
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Client {
+pub enum AgentClient {
     Claude,
     Codex,
     Cursor,
@@ -53,7 +53,7 @@ pub struct Installed {
     pub saved: Vec<RepoPath>,
 }
 
-impl Client {
+impl AgentClient {
     fn skills_folder(self) -> &'static str {
         match self {
             Self::Claude => ".claude/skills",
@@ -66,9 +66,9 @@ impl Client {
 }
 
 /// A skill that differs is replaced only on `update`, and even then a copy of it is kept.
-pub fn install_clients(workspace: &Workspace, clients: &[Client], update: bool) -> Result<Installed> {
+pub fn install_clients(workspace: &Workspace, clients: &[AgentClient], update: bool) -> Result<Installed> {
     let mut installed = Installed::default();
-    if clients.contains(&Client::Claude) {
+    if clients.contains(&AgentClient::Claude) {
         installed.files.extend(merge_ask_rules(workspace)?);
     }
     for (client, activity) in clients.iter().flat_map(|client| Activity::iter().map(move |it| (client, it))) {

@@ -4,7 +4,7 @@ use clap::Args;
 
 use super::{
     Activity,
-    clients::{Client, Installed, install_clients},
+    clients::{AgentClient, Installed, install_clients},
     context::{self, DEFAULT_BUDGET, context_for},
     guidance_for, sole_delivery,
 };
@@ -17,26 +17,26 @@ use crate::{
 };
 
 #[derive(Args)]
-pub struct Install {
+pub struct InstallArgs {
     /// The coding agent's client
-    #[arg(long, required = true, value_delimiter = ',', ignore_case = true, value_parser = one_of::<Client>())]
-    client: Vec<Client>,
+    #[arg(long, required = true, value_delimiter = ',', ignore_case = true, value_parser = one_of::<AgentClient>())]
+    client: Vec<AgentClient>,
     /// Replace skills that differ from this version's, keeping a copy of each
     #[arg(long)]
     update: bool,
 }
 
 #[derive(Args)]
-pub struct Phase {
+pub struct PhaseArgs {
     /// The work to be guided through
     #[arg(ignore_case = true, value_parser = one_of::<Activity>())]
     name: Activity,
     #[command(flatten)]
-    context: Context,
+    context: ContextArgs,
 }
 
 #[derive(Args)]
-pub struct Context {
+pub struct ContextArgs {
     /// The delivery [default: the branch's only one]
     slug: Option<Slug>,
     /// The most text of the project's to include
@@ -44,16 +44,16 @@ pub struct Context {
     budget: usize,
 }
 
-impl Install {
+impl InstallArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let installed = install_clients(&common.workspace()?, &self.client, self.update)?;
         common.emit(&installed, installed_page).map(|()| Exit::Passed)
     }
 }
 
-impl Phase {
+impl PhaseArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let Context { slug, budget } = self.context;
+        let ContextArgs { slug, budget } = self.context;
         let guidance =
             guidance_for(&mut common.workspace()?.inspect(&common.target())?, self.name, slug.as_ref(), budget)?;
         common.emit(&guidance, |guidance| {
@@ -67,7 +67,7 @@ impl Phase {
     }
 }
 
-impl Context {
+impl ContextArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.workspace()?;
         let mut inspection = workspace.inspect(&common.target())?;
@@ -91,7 +91,7 @@ pub fn installed_page(Installed { files, kept, saved }: &Installed) -> Page {
     page
 }
 
-fn context_page(context: &context::Context) -> Page {
+fn context_page(context: &context::AgentContext) -> Page {
     let mut page = Page::default();
     verdict::findings(&mut page, Tone::Warning, context.next.as_slice());
     for section in &context.sections {

@@ -16,18 +16,18 @@ pub const DEFAULT_BUDGET: usize = 32_000;
 const MOST_NAMED: usize = 20;
 
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
-pub struct Context {
+pub struct AgentContext {
     pub delivery: Option<Slug>,
     /// What blocks first.
     pub next: Option<Finding>,
-    pub sections: Vec<Section>,
+    pub sections: Vec<ContextSection>,
     /// What did not fit. Nothing is cut in the middle.
     pub left_out: Vec<String>,
     pub more_left_out: usize,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Section {
+pub struct ContextSection {
     pub title: String,
     pub text: String,
 }
@@ -38,10 +38,10 @@ pub fn context_for(
     verdict: &Verdict,
     slug: Option<&Slug>,
     budget: usize,
-) -> Result<Context> {
+) -> Result<AgentContext> {
     let of_delivery = slug.and_then(|slug| verdict.chain(slug)).map(|chain| verdict.only(chain));
     let next = of_delivery.as_ref().unwrap_or(verdict).findings.first().cloned();
-    let mut context = Context { delivery: slug.cloned(), next, ..Context::default() };
+    let mut context = AgentContext { delivery: slug.cloned(), next, ..AgentContext::default() };
     let mut room = budget;
     for section in all_sections(inspection, slug)? {
         match room.checked_sub(section.title.len() + section.text.len()) {
@@ -56,7 +56,7 @@ pub fn context_for(
     Ok(context)
 }
 
-fn all_sections(inspection: &Inspection<'_>, slug: Option<&Slug>) -> Result<Vec<Section>> {
+fn all_sections(inspection: &Inspection<'_>, slug: Option<&Slug>) -> Result<Vec<ContextSection>> {
     let mut sections = Vec::new();
     if let Some(slug) = slug {
         let tasks = task_progress(inspection, slug);
@@ -66,7 +66,7 @@ fn all_sections(inspection: &Inspection<'_>, slug: Option<&Slug>) -> Result<Vec<
         let listed = inspection.candidate.delivery(slug).into_iter().flat_map(|delivery| &delivery.requirements);
         sections.extend(listed.filter_map(|edit| {
             let text = edit.after.as_ref()?.text.clone();
-            Some(Section { title: format!("requirement {}", edit.id), text })
+            Some(ContextSection { title: format!("requirement {}", edit.id), text })
         }));
         sections.extend(file_section(inspection, &paths::plan(slug))?);
     }
@@ -79,16 +79,16 @@ fn all_sections(inspection: &Inspection<'_>, slug: Option<&Slug>) -> Result<Vec<
     Ok(sections)
 }
 
-fn file_section(inspection: &Inspection<'_>, path: &RepoPath) -> Result<Option<Section>> {
+fn file_section(inspection: &Inspection<'_>, path: &RepoPath) -> Result<Option<ContextSection>> {
     Ok(match inspection.trees.read(Side::Head, path, MAX_DOCUMENT_BYTES)? {
         Node::File(bytes) | Node::Executable(bytes) => {
-            Some(Section { title: path.to_string(), text: encoding_rs::UTF_8.decode(&bytes).0.into_owned() })
+            Some(ContextSection { title: path.to_string(), text: encoding_rs::UTF_8.decode(&bytes).0.into_owned() })
         }
         _ => None,
     })
 }
 
-fn list_section(title: &str, items: impl IntoIterator<Item = impl std::fmt::Display>) -> Option<Section> {
+fn list_section(title: &str, items: impl IntoIterator<Item = impl std::fmt::Display>) -> Option<ContextSection> {
     let text: String = items.into_iter().map(|item| format!("{item}\n")).collect();
-    (!text.is_empty()).then(|| Section { title: title.into(), text })
+    (!text.is_empty()).then(|| ContextSection { title: title.into(), text })
 }

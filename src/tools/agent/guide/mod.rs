@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use strum::{Display, EnumIter, EnumString, VariantNames};
 
-use self::context::{Context, context_for};
+use self::context::{AgentContext, context_for};
 use crate::{
     gate::{Chain, Code, Finding, Stage, Step},
     names::{Phase, Slug},
@@ -38,7 +38,7 @@ pub struct Guidance {
     pub phase: Activity,
     pub workflow: String,
     pub rules: &'static str,
-    pub context: Context,
+    pub context: AgentContext,
 }
 
 impl Activity {

@@ -19,7 +19,7 @@ use crate::{
 };
 
 #[derive(Args)]
-pub struct Mcp {
+pub struct McpArgs {
     /// Start as if in this folder
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
@@ -28,7 +28,7 @@ pub struct Mcp {
     keep_env: Vec<String>,
 }
 
-impl Mcp {
+impl McpArgs {
     pub fn run(self, common: &Common) -> Exit {
         // Standard output is the protocol's, so not even an error is printed there.
         let Err(error) = self.serve(common) else { return Exit::Passed };

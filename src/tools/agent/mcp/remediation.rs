@@ -11,7 +11,7 @@ use crate::{
 
 /// A criterion, and where the gate has it.
 #[derive(Debug, Clone, Serialize)]
-pub struct Judged {
+pub struct JudgedCriterion {
     pub delivery: Slug,
     #[serde(flatten)]
     pub result: CriterionResult,
@@ -26,7 +26,7 @@ pub struct Judged {
 
 #[derive(Debug, Clone)]
 pub struct Remediation {
-    pub criterion: Judged,
+    pub criterion: JudgedCriterion,
     /// What blocks its delivery first, which may be something else.
     pub next: Option<Finding>,
     /// Its tests in the latest `verify` of this very tree. The gate never sees a run that failed.
@@ -34,7 +34,7 @@ pub struct Remediation {
 }
 
 /// The criteria of one delivery, or of every one that the branch claims.
-pub fn judged_criteria(inspection: &mut Inspection<'_>, slug: Option<&Slug>) -> Result<Vec<Judged>> {
+pub fn judged_criteria(inspection: &mut Inspection<'_>, slug: Option<&Slug>) -> Result<Vec<JudgedCriterion>> {
     let (verdict, mut judged) = (inspection.verdict()?, Vec::new());
     for delivery in inspection.deliveries(slug)? {
         let Some(chain) = verdict.chain(&delivery.slug) else { continue };
@@ -44,7 +44,7 @@ pub fn judged_criteria(inspection: &mut Inspection<'_>, slug: Option<&Slug>) -> 
         judged.extend(delivery.criteria().zip(&chain.criteria).map(|((requirement, criterion), result)| {
             let mut ids = vec![&criterion.id, &requirement.id];
             ids.dedup();
-            Judged {
+            JudgedCriterion {
                 delivery: delivery.slug.clone(),
                 result: result.clone(),
                 title: criterion.title.clone(),

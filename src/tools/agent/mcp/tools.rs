@@ -20,17 +20,17 @@ use crate::{
     runner::Tail,
     tools::{
         strength::brief::find::find_brief,
-        trace::{Hashed, Inputs, Project, ProposalCheck, proposal::Proposal, read_spec},
+        trace::{HashedSpec, Inputs, Project, ProposalCheck, proposal::Proposal, read_spec},
     },
     workflow::{Error, Part, Result, Target, Workspace, files, verify},
 };
 
-type Open<'a> = &'a (dyn Fn() -> Result<Workspace> + Sync);
+type OpenWorkspace<'a> = &'a (dyn Fn() -> Result<Workspace> + Sync);
 
 /// All that is fixed when the server starts. No call can change it.
 pub struct Tools<'a> {
     project: Project,
-    open: Open<'a>,
+    open: OpenWorkspace<'a>,
     target: Target,
     environment: Vec<(OsString, OsString)>,
     verifying: Mutex<()>,
@@ -39,7 +39,12 @@ pub struct Tools<'a> {
 impl<'a> Tools<'a> {
     /// `open` is called anew each time, for the time and the policy of that moment. `environment` is all that the
     /// plans' commands get.
-    pub fn new(folder: &Path, open: Open<'a>, target: Target, environment: Vec<(OsString, OsString)>) -> Result<Self> {
+    pub fn new(
+        folder: &Path,
+        open: OpenWorkspace<'a>,
+        target: Target,
+        environment: Vec<(OsString, OsString)>,
+    ) -> Result<Self> {
         let project = Project::around(&folder.canonicalize().map_err(files::at(folder))?)?;
         Ok(Self { project, open, target, environment, verifying: Mutex::new(()) })
     }
@@ -54,7 +59,7 @@ impl<'a> Tools<'a> {
             }
             Call::Criteria { delivery: None, spec: Some(path) } => {
                 let spec = read_spec(&self.file(&path)?)?;
-                value(Hashed { hash: spec.hash(), spec })
+                value(HashedSpec { hash: spec.hash(), spec })
             }
             Call::Criteria { .. } => Err(Error::cannot("give `delivery` or `spec`, not both")),
             Call::Trace { junit, specs } => self.trace(&junit, &specs),

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
-use super::{Converted, Draft, ROOT, globs, words};
+use super::{Conversion, Converted, ROOT, globs, words};
 use crate::{
     documents::{
         Plan, Problem, Spec,
@@ -21,7 +21,7 @@ const FINAL_VERIFICATION: &str = "final verification";
 const RUN_LABELS: [&str; 3] = ["Verify", "Report", "Proof"];
 
 pub fn spec(bytes: &[u8]) -> Result<Converted, Problem> {
-    let mut draft = Draft::of(bytes)?;
+    let mut draft = Conversion::of(bytes)?;
     if !draft.fields.contains_key("schema") && !draft.fields.contains_key("requirements") {
         return Err(Problem::new("it holds its own requirements; run `atipspec migrate SLUG --apply` on it first"));
     }
@@ -53,7 +53,7 @@ fn identity_like(name: &str) -> String {
 }
 
 pub fn plan(bytes: &[u8]) -> Result<Converted, Problem> {
-    let mut draft = Draft::of(bytes)?;
+    let mut draft = Conversion::of(bytes)?;
     draft.forget(&["title", "status"]);
     let scope = draft.fields.remove("scope").as_ref().map(globs).unwrap_or_default();
     gather_runs(&mut draft);
@@ -66,7 +66,7 @@ pub fn plan(bytes: &[u8]) -> Result<Converted, Problem> {
 }
 
 /// AtipSpec lets a task have commands, reports and proofs of its own. Ours are all under `Final verification`.
-fn gather_runs(draft: &mut Draft<'_>) {
+fn gather_runs(draft: &mut Conversion<'_>) {
     let (mut moved, mut of_final) = (Vec::new(), HashSet::new());
     let (mut open, mut final_heading) = (None, None);
     for (section, line) in markdown::in_sections(&draft.body, &[FINAL_VERIFICATION]).filter(|(_, it)| it.declares()) {

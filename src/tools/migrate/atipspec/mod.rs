@@ -23,22 +23,22 @@ pub struct Converted {
     pub problem: Option<Problem>,
 }
 
-type Fields = BTreeMap<String, Value>;
+type YamlFields = BTreeMap<String, Value>;
 
 /// A document being rewritten.
-struct Draft<'a> {
-    fields: Fields,
+struct Conversion<'a> {
+    fields: YamlFields,
     body: Vec<Line<'a>>,
     /// The source lines below the front matter, by number.
     lines: BTreeMap<usize, String>,
     notes: Vec<String>,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> Conversion<'a> {
     fn of(bytes: &'a [u8]) -> Result<Self, Problem> {
         let text = source::utf8(bytes)?;
         let parts = Parts::of(text)?;
-        let fields: Option<Fields> = if parts.has_fields() { parts.fields("its fields")? } else { None };
+        let fields: Option<YamlFields> = if parts.has_fields() { parts.fields("its fields")? } else { None };
         let mut lines = (1..).zip(text.lines()).skip_while(|(_, line)| line.trim().is_empty());
         if parts.has_fields() {
             lines.by_ref().skip(1).find(|(_, line)| matches!(line.trim_end(), "---" | "..."));
@@ -64,12 +64,12 @@ impl<'a> Draft<'a> {
     }
 }
 
-fn filled(fields: Option<Fields>) -> Fields {
+fn filled(fields: Option<YamlFields>) -> YamlFields {
     let is_empty = |value: &Value| value.is_null() || value.as_array().is_some_and(Vec::is_empty) || *value == "";
     fields.into_iter().flatten().filter(|(_, value)| !is_empty(value)).collect()
 }
 
-fn left_behind(fields: &Fields) -> Option<String> {
+fn left_behind(fields: &YamlFields) -> Option<String> {
     let named: Vec<String> = fields.iter().map(|(name, value)| format!("{name} ({})", words(value))).collect();
     (!named.is_empty()).then(|| format!("not carried over: {}", named.join(", ")))
 }

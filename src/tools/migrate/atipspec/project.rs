@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Converted, Draft, Fields, ROOT, filled, glob, globs, left_behind, words};
+use super::{Conversion, Converted, ROOT, YamlFields, filled, glob, globs, left_behind, words};
 use crate::{
     documents::{Config, Contract, ContractRule, Decision, LivingSpec, Problem, markdown::Block, source},
     names::Id,
@@ -13,7 +13,7 @@ const BINDING: [&str; 5] = ["trust", "require_proof", "require_isolated_review",
 const ADVISORY: [&str; 3] = ["name", "language", "max_age_hours"];
 
 pub fn config(bytes: &[u8]) -> Result<Converted, Problem> {
-    let fields: Option<Fields> =
+    let fields: Option<YamlFields> =
         serde_saphyr::from_str(&source::decode(bytes)?).map_err(|error| Problem::new(error.to_string()))?;
     let (mut fields, mut text) = (filled(fields), String::from("schema = 1\n"));
     for name in ADVISORY.into_iter().chain(BINDING) {
@@ -41,7 +41,7 @@ pub fn config(bytes: &[u8]) -> Result<Converted, Problem> {
 }
 
 pub fn contract(bytes: &[u8]) -> Result<Converted, Problem> {
-    let mut draft = Draft::of(bytes)?;
+    let mut draft = Conversion::of(bytes)?;
     if draft.fields.get("status").is_some_and(|status| status != "accepted") {
         draft.notes.push("it was never accepted, and its rules are in force once it is on the base".into());
     }
@@ -73,7 +73,7 @@ fn requote(rule: &str) -> Option<String> {
 
 /// No document of ours has a status, yet a reader must see that a decision was rejected or superseded.
 pub fn decision(id: &Id, bytes: &[u8]) -> Result<Converted, Problem> {
-    let mut draft = Draft::of(bytes)?;
+    let mut draft = Conversion::of(bytes)?;
     draft.forget(&["id", "title"]);
     let fields = std::mem::take(&mut draft.fields);
     let facts: Vec<String> = fields.iter().map(|(name, value)| format!("{name}: {}", words(value))).collect();
@@ -88,7 +88,7 @@ pub fn decision(id: &Id, bytes: &[u8]) -> Result<Converted, Problem> {
 
 pub fn living_spec(bytes: &[u8]) -> Result<Converted, Problem> {
     const TAG: &str = "[invariant]";
-    let mut draft = Draft::of(bytes)?;
+    let mut draft = Conversion::of(bytes)?;
     draft.forget(&["capability"]);
     for line in draft.body.iter().filter(|line| matches!(line.heading(), Some((4, _)))) {
         let Some(source) = draft.lines.get_mut(&line.number) else { continue };

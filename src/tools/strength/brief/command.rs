@@ -10,12 +10,12 @@ use crate::{
 };
 
 #[derive(Args)]
-pub struct Brief {
+pub struct BriefArgs {
     /// The criterion's id
     criterion: Id,
 }
 
-impl Brief {
+impl BriefArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let brief = find_brief(&common.workspace()?, &common.target(), &self.criterion)?;
         common.emit(&brief, |brief| brief.page())?;

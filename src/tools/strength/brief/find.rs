@@ -18,7 +18,7 @@ const MAX_BYTES: usize = 1 << 28;
 
 /// The grades of one delivery, or of specs. The latest are kept in the git directory, unsigned, for `brief` alone.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Assessed {
+pub struct GradedTree {
     pub delivery: Option<Slug>,
     pub tree: GitId,
     pub strength: Strength,
@@ -53,7 +53,7 @@ pub fn find_brief(workspace: &Workspace, target: &Target, id: &Id) -> Result<Bri
     }
     let work_tree = workspace.repo.root().filter(|_| local.is_some()).map(|_| workspace.repo.work_tree()?.snapshot());
     let current = work_tree.transpose()?.map(|it| it.tree);
-    let brief = local.and_then(|Assessed { delivery, tree, strength, mut texts, .. }| {
+    let brief = local.and_then(|GradedTree { delivery, tree, strength, mut texts, .. }| {
         Brief::new(id, &strength, delivery, texts.remove(id), None, current != Some(tree))
     });
     brief.ok_or_else(|| {
@@ -62,10 +62,10 @@ pub fn find_brief(workspace: &Workspace, target: &Target, id: &Id) -> Result<Bri
     })
 }
 
-fn latest_assessed(workspace: &Workspace, id: &Id) -> Result<Option<Assessed>> {
+fn latest_assessed(workspace: &Workspace, id: &Id) -> Result<Option<GradedTree>> {
     let mut found = Vec::new();
     for entry in fs::read_dir(folder(&workspace.repo)).into_iter().flatten().flatten() {
-        let assessed = serde_json::from_slice::<Assessed>(&files::read(&entry.path(), MAX_BYTES)?).ok();
+        let assessed = serde_json::from_slice::<GradedTree>(&files::read(&entry.path(), MAX_BYTES)?).ok();
         let written = entry.metadata().and_then(|about| about.modified()).ok();
         found.extend(assessed.filter(|it| it.strength.of(id).is_some()).map(|it| (written, it)));
     }

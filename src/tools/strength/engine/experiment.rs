@@ -2,8 +2,8 @@
 //!
 //! 1. The whole suite, unmutated, shows which tests each criterion has and that they pass.
 //! 2. Each criterion's tests, alone, show which mutants they reach in the scratch copy.
-//! 3. Each criterion's tests, alone, meet each of its mutants. Beside another's, they could fail on what those left.
-//! 4. A mutant that is still alive meets the tests that reach it past their criterion's cap.
+//! 3. Each criterion's tests, alone, run on each of its mutants. Other tests could leave state that fails them.
+//! 4. A mutant that is still alive is tried with the tests that reach it and whose criterion's cap left it out.
 //! 5. Tests that killed anything run alone on the unmutated code again, and must still pass.
 //!
 //! A criterion's mutants and their fates follow from its own tests only, so no other's tests can move its grade.
@@ -14,12 +14,13 @@ use std::{
 };
 
 use super::{
-    Error, Lab, Project, Promise, Result,
-    grade::{self, Examined, Fate},
-    lab::Session,
-    namesakes,
+    MutationError, MutationTarget, Scheduler, Ungraded,
+    duplicate_names::set_aside,
+    error::Result,
+    grade::{self, Examined, MutantOutcome},
+    scheduler::Session,
     select::Chosen,
-    trial::{Code, Spot, Task},
+    trial::{CodeState, MutantIndex, TrialTask},
 };
 use crate::{
     criteria::{Resolution, Status, TestCase, TestIndex},
@@ -33,15 +34,20 @@ const SLOWDOWN: u32 = 3;
 const SLACK: Duration = Duration::from_secs(10);
 const TRYING: &str = "trying mutants";
 
-impl Lab<'_> {
-    pub fn assess(&mut self, project: &Project<'_>, promises: &[Promise], rule: StrengthRule) -> Result<Strength> {
+impl Scheduler<'_> {
+    pub fn assess(
+        &mut self,
+        project: &MutationTarget<'_>,
+        to_grade: &[Ungraded],
+        rule: StrengthRule,
+    ) -> Result<Strength> {
         let mut criteria = Vec::new();
-        if !promises.is_empty() {
-            let mut session = Session::new(self, project, promises.len());
+        if !to_grade.is_empty() {
+            let mut session = Session::new(self, project, to_grade.len());
             let (cases, usual_time) = survey(&mut session, project)?;
             let index = TestIndex::new(&cases);
-            criteria = promises.iter().map(|promise| bind(project, &index, promise)).collect();
-            namesakes::set_aside(project, &cases, &mut criteria)?;
+            criteria = to_grade.iter().map(|ungraded| bind(project, &index, ungraded)).collect();
+            set_aside(project, &cases, &mut criteria)?;
             observe(&mut session, project, &mut criteria)?;
             criteria.iter_mut().for_each(|criterion| pick(project, criterion, rule.cap));
             let limit = usual_time.saturating_mul(SLOWDOWN).saturating_add(SLACK);
@@ -52,26 +58,30 @@ impl Lab<'_> {
     }
 }
 
-fn survey(session: &mut Session<'_, '_>, project: &Project<'_>) -> Result<(Vec<TestCase>, Duration)> {
+fn survey(session: &mut Session<'_, '_>, project: &MutationTarget<'_>) -> Result<(Vec<TestCase>, Duration)> {
     if !project.select.names_report() && project.reports.is_empty() {
-        return Err(Error(
+        return Err(MutationError(
             "`Select:` must write a JUnit report: at {report}, or where the plan's `Report:` says".into(),
         ));
     }
     let mut trial = session.run_suite("running the unmutated tests")?;
     if trial.timed_out || trial.cases.is_empty() {
         let what = if trial.timed_out { "timed out" } else { "reported no tests" };
-        return Err(Error(format!("in a scratch copy, `{}` {what}{}", project.select.as_str(), trial.complaint)));
+        return Err(MutationError(format!(
+            "in a scratch copy, `{}` {what}{}",
+            project.select.as_str(),
+            trial.complaint
+        )));
     }
     cite(&mut trial.cases, &project.citations);
     Ok((trial.cases, Duration::from_millis(trial.milliseconds)))
 }
 
-fn bind<'a>(project: &Project<'_>, index: &TestIndex<'_>, promise: &'a Promise) -> Examined<'a> {
-    let mut named: Vec<&str> = promise.named.iter().map(String::as_str).collect();
+fn bind<'a>(project: &MutationTarget<'_>, index: &TestIndex<'_>, ungraded: &'a Ungraded) -> Examined<'a> {
+    let mut named: Vec<&str> = ungraded.named.iter().map(String::as_str).collect();
     // A landed plan cannot be edited, so a test that has gone is judged by what the others still kill.
-    named.retain(|name| !promise.is_guarded || index.resolve(name) != Resolution::Missing);
-    let standing = index.standing(promise.cited_as.as_ref(), &named, true);
+    named.retain(|name| !ungraded.is_guarded || index.resolve(name) != Resolution::Missing);
+    let standing = index.standing(ungraded.cited_as.as_ref(), &named, true);
     let bound = standing.tests.iter().flat_map(|name| match index.resolve(name) {
         Resolution::Found(cases) => cases,
         _ => Vec::new(),
@@ -89,13 +99,14 @@ fn bind<'a>(project: &Project<'_>, index: &TestIndex<'_>, promise: &'a Promise) 
     let (wavered, reached, covered, picked, fates) = Default::default();
     let tests = cases.iter().map(|case| case.test_name()).collect();
     let cases = cases.iter().map(ToString::to_string).collect();
-    Examined { promise, tests, cases, chosen, verdict, wavered, reached, covered, picked, fates }
+    Examined { ungraded, tests, cases, chosen, verdict, wavered, reached, covered, picked, fates }
 }
 
-fn observe(session: &mut Session<'_, '_>, project: &Project<'_>, criteria: &mut [Examined<'_>]) -> Result<()> {
+fn observe(session: &mut Session<'_, '_>, project: &MutationTarget<'_>, criteria: &mut [Examined<'_>]) -> Result<()> {
     let has_mutants = project.sources.iter().any(|source| !source.mutants.is_empty());
     let mut open: Vec<_> = criteria.iter_mut().filter(|it| has_mutants && it.verdict.is_none()).collect();
-    let trials = session.run("finding the lines that the tests run", &alone(Code::Observed, &open), Duration::MAX)?;
+    let trials =
+        session.run("finding the lines that the tests run", &alone(CodeState::Observed, &open), Duration::MAX)?;
     for (criterion, trial) in open.iter_mut().zip(trials) {
         if criterion.has_passed(&trial) {
             (criterion.reached, criterion.covered) = (trial.reached, trial.covered);
@@ -110,7 +121,8 @@ fn observe(session: &mut Session<'_, '_>, project: &Project<'_>, criteria: &mut 
 
 /// A kill shows nothing if the tests have begun to fail by themselves.
 fn confirm(session: &mut Session<'_, '_>, criteria: &mut [Examined<'_>]) -> Result<()> {
-    let killers = criteria.iter_mut().filter(|criterion| criterion.fates.values().any(|fate| *fate == Fate::Killed));
+    let killers =
+        criteria.iter_mut().filter(|criterion| criterion.fates.values().any(|fate| *fate == MutantOutcome::Killed));
     let why = "its tests passed on the unmutated code, and later failed on it: they are flaky, or keep state elsewhere";
     try_alone(session, killers.collect(), why)?;
     for criterion in criteria.iter_mut().filter(|criterion| criterion.verdict.is_none()) {
@@ -121,19 +133,19 @@ fn confirm(session: &mut Session<'_, '_>, criteria: &mut [Examined<'_>]) -> Resu
     Ok(())
 }
 
-fn alone(code: Code, criteria: &[&mut Examined<'_>]) -> Vec<Task> {
-    criteria.iter().map(|criterion| Task { code, tests: criterion.chosen.clone() }).collect()
+fn alone(code: CodeState, criteria: &[&mut Examined<'_>]) -> Vec<TrialTask> {
+    criteria.iter().map(|criterion| TrialTask { code, tests: criterion.chosen.clone() }).collect()
 }
 
 /// Settles the grade of each of these criteria whose tests do not pass alone on the unmutated code.
 fn try_alone(session: &mut Session<'_, '_>, criteria: Vec<&mut Examined<'_>>, if_they_fail: &str) -> Result<()> {
-    let trials = session.run("running tests alone", &alone(Code::Unmutated, &criteria), Duration::MAX)?;
+    let trials = session.run("running tests alone", &alone(CodeState::Unmutated, &criteria), Duration::MAX)?;
     for (criterion, trial) in criteria.into_iter().zip(trials) {
         let (grade, why) = match criterion.fate(&trial) {
             _ if criterion.has_passed(&trial) => continue,
-            Fate::Killed => (Grade::Broken, if_they_fail),
-            Fate::Timeout => (Grade::Broken, "its tests time out when they run alone"),
-            Fate::Survived | Fate::Unviable => {
+            MutantOutcome::Killed => (Grade::Broken, if_they_fail),
+            MutantOutcome::Timeout => (Grade::Broken, "its tests time out when they run alone"),
+            MutantOutcome::Survived | MutantOutcome::Unviable => {
                 (Grade::Unproven, "`Select:` did not run its tests when it was given their names")
             }
         };
@@ -144,8 +156,8 @@ fn try_alone(session: &mut Session<'_, '_>, criteria: Vec<&mut Examined<'_>>, if
 
 /// Those of its landed grade come first, reached or not: else deleting a test would take its mutants away with it.
 /// Fingerprints are hashes, so the rest is an even sample that stays the same.
-fn pick(project: &Project<'_>, criterion: &mut Examined<'_>, cap: u32) {
-    let Promise { tried, is_guarded, .. } = criterion.promise;
+fn pick(project: &MutationTarget<'_>, criterion: &mut Examined<'_>, cap: u32) {
+    let Ungraded { tried, is_guarded, .. } = criterion.ungraded;
     let mut landed = BTreeSet::new();
     for (file, source) in project.sources.iter().enumerate() {
         let Some(tried) = tried.get(&source.path).map(BTreeSet::from_iter) else { continue };
@@ -170,11 +182,11 @@ fn pick(project: &Project<'_>, criterion: &mut Examined<'_>, cap: u32) {
 }
 
 /// A mutant, and some criteria that reach it.
-type Meeting = (Spot, Vec<usize>);
+type MutantRun = (MutantIndex, Vec<usize>);
 
 fn attack(session: &mut Session<'_, '_>, criteria: &mut [Examined<'_>], limit: Duration) -> Result<()> {
     let picked = criteria.iter().flat_map(|criterion| criterion.picked.intersection(&criterion.reached));
-    let mut reaching: BTreeMap<Spot, Vec<usize>> = picked.map(|spot| (*spot, Vec::new())).collect();
+    let mut reaching: BTreeMap<MutantIndex, Vec<usize>> = picked.map(|spot| (*spot, Vec::new())).collect();
     for (position, criterion) in criteria.iter().enumerate() {
         for spot in &criterion.reached {
             reaching.entry(*spot).and_modify(|positions| positions.push(position));
@@ -193,18 +205,19 @@ fn attack(session: &mut Session<'_, '_>, criteria: &mut [Examined<'_>], limit: D
 fn past_the_cap(
     session: &mut Session<'_, '_>,
     criteria: &mut [Examined<'_>],
-    mut meetings: Vec<Meeting>,
+    mut meetings: Vec<MutantRun>,
     limit: Duration,
 ) -> Result<()> {
-    let is_open = |criteria: &[Examined<'_>], (spot, positions): &Meeting| {
-        !positions.is_empty() && criteria.iter().all(|criterion| criterion.fates.get(spot) != Some(&Fate::Killed))
+    let is_open = |criteria: &[Examined<'_>], (spot, positions): &MutantRun| {
+        !positions.is_empty()
+            && criteria.iter().all(|criterion| criterion.fates.get(spot) != Some(&MutantOutcome::Killed))
     };
     meetings.retain(|meeting| is_open(criteria, meeting));
-    let together: Vec<Task> = meetings.iter().map(|(spot, positions)| task(criteria, *spot, positions)).collect();
+    let together: Vec<TrialTask> = meetings.iter().map(|(spot, positions)| task(criteria, *spot, positions)).collect();
     for ((spot, positions), trial) in meetings.iter_mut().zip(session.run(TRYING, &together, limit)?) {
         positions.retain(|&position| {
             let has_passed = criteria[position].has_passed(&trial);
-            criteria[position].fates.extend(has_passed.then_some((*spot, Fate::Survived)));
+            criteria[position].fates.extend(has_passed.then_some((*spot, MutantOutcome::Survived)));
             !has_passed
         });
     }
@@ -219,10 +232,10 @@ fn past_the_cap(
 fn meet_alone(
     session: &mut Session<'_, '_>,
     criteria: &mut [Examined<'_>],
-    pairs: Vec<(Spot, usize)>,
+    pairs: Vec<(MutantIndex, usize)>,
     limit: Duration,
 ) -> Result<()> {
-    let tasks: Vec<Task> = pairs.iter().map(|&(spot, position)| task(criteria, spot, &[position])).collect();
+    let tasks: Vec<TrialTask> = pairs.iter().map(|&(spot, position)| task(criteria, spot, &[position])).collect();
     for ((spot, position), trial) in pairs.into_iter().zip(session.run(TRYING, &tasks, limit)?) {
         let criterion = &mut criteria[position];
         criterion.fates.insert(spot, criterion.fate(&trial));
@@ -233,7 +246,7 @@ fn meet_alone(
     Ok(())
 }
 
-fn task(criteria: &[Examined<'_>], spot: Spot, positions: &[usize]) -> Task {
+fn task(criteria: &[Examined<'_>], spot: MutantIndex, positions: &[usize]) -> TrialTask {
     let tests = positions.iter().flat_map(|&position| criteria[position].chosen.iter().cloned());
-    Task { code: Code::Mutated(spot), tests: tests.collect() }
+    TrialTask { code: CodeState::Mutated(spot), tests: tests.collect() }
 }

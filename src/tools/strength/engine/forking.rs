@@ -82,7 +82,7 @@ impl Forking {
         Some(Finished { end, duration, log })
     }
 
-    /// The next number that it says, or why the wait was given up.
+    /// The next number that the forking process writes, or why the wait was given up.
     fn listen(&mut self, job: &Job<'_>, started: Instant) -> Option<Result<i32, End>> {
         let mut line = String::new();
         loop {

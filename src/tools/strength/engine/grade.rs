@@ -1,11 +1,11 @@
-//! From the fates of mutants to grades.
+//! From what became of each mutant to grades.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::{
-    Promise, Source,
+    SourceFile, Ungraded,
     select::Chosen,
-    trial::{Spot, Trial, has_failed},
+    trial::{MutantIndex, Trial, has_failed},
 };
 use crate::{
     criteria::{Outcome, TestCase},
@@ -17,7 +17,7 @@ const MAX_UNKILLED_SHOWN: usize = 100;
 
 /// From the most telling to the least.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Fate {
+pub(super) enum MutantOutcome {
     Killed,
     Timeout,
     Survived,
@@ -26,7 +26,7 @@ pub(super) enum Fate {
 
 /// All that was learnt about one criterion.
 pub(super) struct Examined<'a> {
-    pub promise: &'a Promise,
+    pub ungraded: &'a Ungraded,
     /// Its tests, their cases as a report names them, and the same as a runner takes them.
     pub tests: BTreeSet<String>,
     pub cases: BTreeSet<String>,
@@ -35,12 +35,12 @@ pub(super) struct Examined<'a> {
     pub verdict: Option<(Grade, String)>,
     /// One of its tests that both failed and passed on one of its mutants.
     pub wavered: Option<String>,
-    pub reached: BTreeSet<Spot>,
+    pub reached: BTreeSet<MutantIndex>,
     /// The lines that LCOV says it runs, by source.
     pub covered: BTreeMap<usize, BTreeSet<usize>>,
     /// The mutants that its grade rests on. Those of its landed grade are among them even if it reaches them no more.
-    pub picked: BTreeSet<Spot>,
-    pub fates: BTreeMap<Spot, Fate>,
+    pub picked: BTreeSet<MutantIndex>,
+    pub fates: BTreeMap<MutantIndex, MutantOutcome>,
 }
 
 impl Examined<'_> {
@@ -52,22 +52,22 @@ impl Examined<'_> {
 
     /// Only a failure of its own tests in the report is a kill. An exit code cannot tell that from a build error.
     /// A test that is skipped, or expected to fail, was built and has noticed nothing.
-    pub fn fate(&self, trial: &Trial) -> Fate {
+    pub fn fate(&self, trial: &Trial) -> MutantOutcome {
         if trial.timed_out {
-            Fate::Timeout
+            MutantOutcome::Timeout
         } else if trial.cases.iter().any(|case| has_failed(case) && self.cases.contains(&case.to_string())) {
-            Fate::Killed
+            MutantOutcome::Killed
         } else if self.are_all_among(trial.cases.iter()) {
-            Fate::Survived
+            MutantOutcome::Survived
         } else {
-            Fate::Unviable
+            MutantOutcome::Unviable
         }
     }
 
     /// Whether all its tests ran and passed. Some runners report the tests that were not chosen as skipped.
     pub fn has_passed(&self, trial: &Trial) -> bool {
         let passed = trial.cases.iter().filter(|case| matches!(case.outcome, Outcome::Passed | Outcome::Flaky));
-        self.fate(trial) == Fate::Survived && self.are_all_among(passed)
+        self.fate(trial) == MutantOutcome::Survived && self.are_all_among(passed)
     }
 
     fn are_all_among<'c>(&self, cases: impl Iterator<Item = &'c TestCase>) -> bool {
@@ -76,14 +76,14 @@ impl Examined<'_> {
     }
 }
 
-pub(super) fn strength(sources: &[Source], criteria: &[Examined<'_>], rule: StrengthRule) -> Strength {
+pub(super) fn strength(sources: &[SourceFile], criteria: &[Examined<'_>], rule: StrengthRule) -> Strength {
     let (mut mutants, mut unkilled) = (Tally::default(), Vec::new());
     for (file, source) in sources.iter().enumerate() {
         for (at, mutant) in source.mutants.iter().enumerate().filter(|(_, mutant)| mutant.is_own) {
             let fate = criteria.iter().filter_map(|criterion| criterion.fates.get(&(file, at))).min().copied();
             let is_reached = criteria.iter().any(|criterion| criterion.reached.contains(&(file, at)));
             *(if is_reached { count(&mut mutants, fate) } else { &mut mutants.unreached }) += 1;
-            if (!is_reached || fate == Some(Fate::Survived)) && unkilled.len() < MAX_UNKILLED_SHOWN {
+            if (!is_reached || fate == Some(MutantOutcome::Survived)) && unkilled.len() < MAX_UNKILLED_SHOWN {
                 unkilled.push(source.edit(mutant));
             }
         }
@@ -92,7 +92,7 @@ pub(super) fn strength(sources: &[Source], criteria: &[Examined<'_>], rule: Stre
     Strength { threshold: rule.threshold, cap: rule.cap, criteria, mutants, unkilled, baseline: None }
 }
 
-fn graded(sources: &[Source], criterion: &Examined<'_>, rule: StrengthRule) -> Graded {
+fn graded(sources: &[SourceFile], criterion: &Examined<'_>, rule: StrengthRule) -> Graded {
     let (mut mutants, mut survivors, mut tried) = (Tally::default(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
     let mut lines = criterion.covered.clone();
     for spot @ &(file, at) in criterion.reached.union(&criterion.picked) {
@@ -106,7 +106,7 @@ fn graded(sources: &[Source], criterion: &Examined<'_>, rule: StrengthRule) -> G
         let fate = criterion.fates.get(spot).copied();
         let is_abandoned = !is_reached && criterion.verdict.is_none();
         *(if is_abandoned { &mut mutants.unreached } else { count(&mut mutants, fate) }) += 1;
-        survivors.extend((is_abandoned || fate == Some(Fate::Survived)).then(|| source.edit(mutant)));
+        survivors.extend((is_abandoned || fate == Some(MutantOutcome::Survived)).then(|| source.edit(mutant)));
         tried.entry(source.path.clone()).or_default().push(mutant.fingerprint);
     }
     let unproven = |why: &str| (Grade::Unproven, Some(why.to_owned()));
@@ -122,17 +122,17 @@ fn graded(sources: &[Source], criterion: &Examined<'_>, rule: StrengthRule) -> G
     };
     let lines = lines.iter().filter(|(_, lines)| !lines.is_empty());
     let lines = lines.filter_map(|(file, lines)| Some((sources.get(*file)?.path.clone(), ranges(lines)))).collect();
-    let Promise { id, capability, source, .. } = criterion.promise;
+    let Ungraded { id, capability, source, .. } = criterion.ungraded;
     let (id, capability, tests) = (id.clone(), capability.clone(), criterion.tests.iter().cloned().collect());
     Graded { id, strength, why, capability, source: source.clone(), tests, mutants, survivors, lines, tried }
 }
 
-fn count(tally: &mut Tally, fate: Option<Fate>) -> &mut u32 {
+fn count(tally: &mut Tally, fate: Option<MutantOutcome>) -> &mut u32 {
     match fate {
-        Some(Fate::Killed) => &mut tally.killed,
-        Some(Fate::Timeout) => &mut tally.timeout,
-        Some(Fate::Survived) => &mut tally.survived,
-        Some(Fate::Unviable) => &mut tally.unviable,
+        Some(MutantOutcome::Killed) => &mut tally.killed,
+        Some(MutantOutcome::Timeout) => &mut tally.timeout,
+        Some(MutantOutcome::Survived) => &mut tally.survived,
+        Some(MutantOutcome::Unviable) => &mut tally.unviable,
         None => &mut tally.untried,
     }
 }

@@ -17,7 +17,7 @@ use bstr::ByteSlice;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::{Error, Project, Result};
+use super::{MutationError, MutationTarget, error::Result};
 use crate::{git::Kind, names::RepoPath};
 
 /// Installed dependencies, which git ignores and the tests need.
@@ -52,9 +52,9 @@ pub(super) struct Scratch {
 }
 
 impl Scratch {
-    pub fn new(project: &Project<'_>, environment: &[(OsString, OsString)]) -> Result<Self> {
-        let home = tempfile::Builder::new().prefix("countersign-").tempdir().map_err(Error::scratch)?;
-        let real = home.path().canonicalize().map_err(Error::scratch)?;
+    pub fn new(project: &MutationTarget<'_>, environment: &[(OsString, OsString)]) -> Result<Self> {
+        let home = tempfile::Builder::new().prefix("countersign-").tempdir().map_err(MutationError::scratch)?;
+        let real = home.path().canonicalize().map_err(MutationError::scratch)?;
         let [root, master, temporary, output] = ["project", "master", "tmp", "output"].map(|name| real.join(name));
         let above = project.paths.iter().flat_map(|path| relative(path).ancestors().skip(1));
         let folders = above.chain([Path::new("")]).map(Into::into).collect();
@@ -77,12 +77,15 @@ impl Scratch {
     }
 
     /// Every folder is made before any link, so that nothing is written through one.
-    fn fill(&mut self, project: &Project<'_>) -> Result<()> {
+    fn fill(&mut self, project: &MutationTarget<'_>) -> Result<()> {
         for top in [&self.root, &self.master] {
-            self.folders.iter().try_for_each(|folder| fs::create_dir_all(top.join(folder))).map_err(Error::scratch)?;
+            self.folders
+                .iter()
+                .try_for_each(|folder| fs::create_dir_all(top.join(folder)))
+                .map_err(MutationError::scratch)?;
         }
         for (path, item) in project.paths.iter().zip(&project.items) {
-            let (inside, content) = (relative(path), || project.objects.blob(item.id).map_err(Error::of));
+            let (inside, content) = (relative(path), || project.objects.blob(item.id).map_err(MutationError::of));
             let made = match item.kind {
                 Kind::Submodule => self.copy_installed(project.root, inside),
                 Kind::Link => symlink(OsStr::from_bytes(&content()?), self.root.join(inside)),
@@ -93,14 +96,14 @@ impl Scratch {
                     file.and_then(|mut file| file.write_all(&content))
                 }
             };
-            made.map_err(|error| Error(format!("cannot copy {path}: {error}")))?;
+            made.map_err(|error| MutationError(format!("cannot copy {path}: {error}")))?;
             self.others.extend((!self.files.contains_key(inside)).then(|| inside.into()));
         }
-        self.reset().map_err(Error::scratch)?;
+        self.reset().map_err(MutationError::scratch)?;
         for installed in self.folders.iter().flat_map(|folder| DEPENDENCIES.map(|name| folder.join(name))) {
             if self.root.join(&installed).symlink_metadata().is_err() {
                 let copied = self.copy_installed(project.root, &installed);
-                copied.map_err(|error| Error(format!("cannot copy {}: {error}", installed.display())))?;
+                copied.map_err(|error| MutationError(format!("cannot copy {}: {error}", installed.display())))?;
             }
         }
         Ok(())
@@ -127,7 +130,11 @@ impl Scratch {
         Ok(())
     }
 
-    fn redirect(&self, project: &Project<'_>, environment: &[(OsString, OsString)]) -> Vec<(OsString, OsString)> {
+    fn redirect(
+        &self,
+        project: &MutationTarget<'_>,
+        environment: &[(OsString, OsString)],
+    ) -> Vec<(OsString, OsString)> {
         let moved = |path: PathBuf| match path.strip_prefix(project.root).map(|inside| self.root.join(inside)) {
             Ok(ours) if ours.exists() => ours,
             _ => path,
@@ -156,7 +163,7 @@ impl Scratch {
     }
 
     /// The folders that hold the mutated packages, so that they come before an installed copy.
-    fn python_roots(&self, project: &Project<'_>) -> BTreeSet<PathBuf> {
+    fn python_roots(&self, project: &MutationTarget<'_>) -> BTreeSet<PathBuf> {
         let is_package = |folder: &&Path| folder.starts_with(&self.root) && folder.join("__init__.py").is_file();
         let files = project.sources.iter().filter(|source| source.path.as_bytes().ends_with_str(".py"));
         let above_package =

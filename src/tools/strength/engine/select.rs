@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, ffi::OsString, path::Path};
 
-use super::{Error, Result, Source};
+use super::{MutationError, SourceFile, error::Result};
 use crate::{criteria::TestCase, names::RepoPath};
 
 /// In the order of their positional parameters. `{tests}` takes all the rest.
@@ -30,21 +30,21 @@ impl Select {
             }
             let is_quoted = |(at, _): (usize, _)| shlex::split(&command[..at]).is_none();
             if command.match_indices(placeholder).any(is_quoted) {
-                return Err(Error(format!("in `Select:`, {placeholder} is inside quotes; it needs none")));
+                return Err(MutationError(format!("in `Select:`, {placeholder} is inside quotes; it needs none")));
             }
         }
         if ![TESTS, "{pattern}", "{methods}"].iter().any(|placeholder| command.contains(placeholder)) {
-            return Err(Error("`Select:` chooses no tests; put {tests}, {pattern} or {methods} in it".into()));
+            return Err(MutationError("`Select:` chooses no tests; put {tests}, {pattern} or {methods} in it".into()));
         }
         Ok(Self(command))
     }
 
     /// The usual runner of the language that all the sources are in.
-    pub fn usual(sources: &[Source]) -> Result<Self> {
+    pub fn usual(sources: &[SourceFile]) -> Result<Self> {
         let commands: BTreeSet<_> = sources.iter().map(|source| source.usual_select.as_deref()).collect();
         match Vec::from_iter(commands).as_slice() {
             [Some(command)] => Self::new(command),
-            _ => Err(Error("name the runner, as in --select 'pytest --junitxml={report} {tests}'".into())),
+            _ => Err(MutationError("name the runner, as in --select 'pytest --junitxml={report} {tests}'".into())),
         }
     }
 
@@ -144,10 +144,15 @@ fn python_node(class: &str, name: &str, files: &[RepoPath]) -> Option<String> {
 }
 
 fn file_ending<'a>(files: &'a [RepoPath], ending: &str) -> Option<&'a RepoPath> {
-    files.iter().find(|file| super::ends_with(file, ending.as_bytes()))
+    files.iter().find(|file| ends_with(file, ending.as_bytes()))
 }
 
 /// Only what every dialect of regular expression lets be escaped.
 fn escape(text: &str) -> String {
     text.chars().flat_map(|c| r"\.+*?()|[]{}^$".contains(c).then_some('\\').into_iter().chain([c])).collect()
+}
+
+/// Whether the last components of `path` are `ending`.
+pub(super) fn ends_with(path: &RepoPath, ending: &[u8]) -> bool {
+    path.as_bytes().strip_suffix(ending).is_some_and(|above| above.is_empty() || above.ends_with(b"/"))
 }

@@ -12,8 +12,9 @@ use gix_imara_diff::{Algorithm, Diff, InternedInput};
 use tree_sitter::{Node, Parser};
 
 use super::{
-    Error, Result,
-    languages::{Language, Operator, Probe, Rules},
+    MutationError,
+    error::Result,
+    languages::{MutableLanguage, Operator, Probe, Rules},
 };
 use crate::{
     names::{Digest, RepoPath},
@@ -23,7 +24,7 @@ use crate::{
 /// How much of a line is shown on each side of an edit, and of the edit itself.
 const SHOWN_BYTES: usize = 120;
 
-pub struct Source {
+pub struct SourceFile {
     pub path: RepoPath,
     pub(super) text: Vec<u8>,
     pub mutants: Vec<Mutant>,
@@ -41,31 +42,31 @@ pub struct Mutant {
     pub is_own: bool,
     range: Range<usize>,
     replacement: Vec<u8>,
-    /// What a probe wraps.
+    /// The code that a probe wraps, to show that a test reaches it.
     site: Range<usize>,
 }
 
-/// Where the walk is.
+/// A position in the walk over the syntax tree.
 #[derive(Clone, Copy)]
-struct Visit<'a> {
+struct WalkPosition<'a> {
     node: Node<'a>,
     parent: &'a str,
     function: Option<&'a [u8]>,
     statement: Option<Node<'a>>,
 }
 
-impl Source {
+impl SourceFile {
     /// Whether the file is product code in a known language.
     pub fn can_be(path: &RepoPath) -> bool {
-        Language::of(path).is_ok_and(|language| language.is_some())
+        MutableLanguage::of(path).is_ok_and(|language| language.is_some())
     }
 
     /// Its own mutants are those on the lines that `before` lacks.
     pub fn read(path: RepoPath, text: Vec<u8>, before: &[u8]) -> Result<Self> {
-        let language = Language::of(&path)?.ok_or_else(|| Error(format!("{path} cannot be mutated")))?;
+        let language = MutableLanguage::of(&path)?.ok_or_else(|| MutationError(format!("{path} cannot be mutated")))?;
         let mut parser = Parser::new();
-        parser.set_language(&language.grammar).map_err(Error::of)?;
-        let tree = parser.parse(&text, None).ok_or_else(|| Error(format!("{path} cannot be parsed")))?;
+        parser.set_language(&language.grammar).map_err(MutationError::of)?;
+        let tree = parser.parse(&text, None).ok_or_else(|| MutationError(format!("{path} cannot be parsed")))?;
         let root = tree.root_node();
         let mut mutants = find(&language, root, &text);
         let changed = changed_lines(before, &text);
@@ -129,10 +130,10 @@ impl Source {
     }
 }
 
-fn find(language: &Language, root: Node<'_>, text: &[u8]) -> Vec<Mutant> {
+fn find(language: &MutableLanguage, root: Node<'_>, text: &[u8]) -> Vec<Mutant> {
     let rules = &language.rules;
     let (mut mutants, mut repeats) = (Vec::new(), HashMap::new());
-    let mut pending = vec![Visit { node: root, parent: "", function: None, statement: None }];
+    let mut pending = vec![WalkPosition { node: root, parent: "", function: None, statement: None }];
     while let Some(visit) = pending.pop() {
         for operator in rules.operators.iter().filter(|_| visit.function.is_some()) {
             let Some((site, edits)) = apply(language, operator, visit, text) else { continue };
@@ -153,8 +154,8 @@ fn find(language: &Language, root: Node<'_>, text: &[u8]) -> Vec<Mutant> {
     mutants
 }
 
-fn children<'a>(rules: &Rules, visit: Visit<'a>, text: &'a [u8]) -> Vec<Visit<'a>> {
-    let Visit { node, function, statement, .. } = visit;
+fn children<'a>(rules: &Rules, visit: WalkPosition<'a>, text: &'a [u8]) -> Vec<WalkPosition<'a>> {
+    let WalkPosition { node, function, statement, .. } = visit;
     let name = node.child_by_field_name("name").map(|name| &text[name.byte_range()]);
     let function = if lists(&rules.functions, node.kind()) { name.or(function).or(Some(b"")) } else { function };
     let holds_statements = lists(&rules.probe.statements_in, node.kind());
@@ -173,7 +174,7 @@ fn children<'a>(rules: &Rules, visit: Visit<'a>, text: &'a [u8]) -> Vec<Visit<'a
                 || [Some(child.kind()), cursor.field_name()].into_iter().flatten().any(|it| lists(&rules.skipped, it));
             if !is_skipped && !child.is_error() {
                 let statement = if holds_statements { Some(child) } else { statement };
-                found.push(Visit { node: child, parent: node.kind(), function, statement });
+                found.push(WalkPosition { node: child, parent: node.kind(), function, statement });
             }
         }
         more = cursor.goto_next_sibling();
@@ -186,9 +187,9 @@ type Rewrite<'a> = (Node<'a>, Vec<u8>);
 
 /// The site to probe, and each edit that the operator makes there.
 fn apply<'a>(
-    language: &Language,
+    language: &MutableLanguage,
     operator: &Operator,
-    Visit { node, parent, statement, .. }: Visit<'a>,
+    WalkPosition { node, parent, statement, .. }: WalkPosition<'a>,
     text: &[u8],
 ) -> Option<(Node<'a>, Vec<Rewrite<'a>>)> {
     if !lists(&operator.nodes, node.kind()) || !(operator.parents.is_empty() || lists(&operator.parents, parent)) {

@@ -1,17 +1,17 @@
 use std::{collections::BTreeSet, path::Path, process::Command};
 
 use super::{select::Chosen, *};
-use crate::criteria::TestCase;
+use crate::{criteria::TestCase, names::RepoPath};
 
-fn source(path: &str, text: &str) -> Source {
-    Source::read(RepoPath::new(path), text.into(), b"").unwrap()
+fn source(path: &str, text: &str) -> SourceFile {
+    SourceFile::read(RepoPath::new(path), text.into(), b"").unwrap()
 }
 
 /// Each mutated line. Every mutant, and the probed text, must still parse.
 fn mutants(path: &str, text: &str) -> Vec<String> {
     let source = source(path, text);
     let mut parser = tree_sitter::Parser::new();
-    parser.set_language(&languages::Language::of(&source.path).unwrap().unwrap().grammar).unwrap();
+    parser.set_language(&languages::MutableLanguage::of(&source.path).unwrap().unwrap().grammar).unwrap();
     let probed = source.probed(0, Path::new("/a \"folder\""));
     for text in source.mutants.iter().map(|mutant| source.mutated(mutant)).chain([probed]) {
         assert!(!parser.parse(&text, None).unwrap().root_node().has_error(), "{}", String::from_utf8_lossy(&text));
@@ -69,10 +69,10 @@ fn java() {
 #[test]
 fn tests_and_other_files_are_not_mutated() {
     for path in ["src/contest.py", "src/main/java/com/spec/A.java", "lib/a.mjs"] {
-        assert!(Source::can_be(&RepoPath::new(path)), "{path}");
+        assert!(SourceFile::can_be(&RepoPath::new(path)), "{path}");
     }
     for path in ["tests/a.py", "test_a.py", "a_test.go", "a.spec.ts", "src/test/java/A.java", "src/tests.rs", "a.md"] {
-        assert!(!Source::can_be(&RepoPath::new(path)), "{path}");
+        assert!(!SourceFile::can_be(&RepoPath::new(path)), "{path}");
     }
 }
 
@@ -80,7 +80,7 @@ fn tests_and_other_files_are_not_mutated() {
 fn a_mutant_is_the_delivery_s_own_on_a_changed_line_and_keeps_its_fingerprint_when_lines_move() {
     let before = "def f(a):\n    a -= b\n";
     let after =
-        Source::read(RepoPath::new("a.py"), b"def f(a):\r\n    a *= b\r\n    a -= b\r\n".into(), before.as_bytes());
+        SourceFile::read(RepoPath::new("a.py"), b"def f(a):\r\n    a *= b\r\n    a -= b\r\n".into(), before.as_bytes());
     let after = after.unwrap().mutants;
     assert_eq!(after.iter().map(|it| (it.line, it.is_own)).collect::<Vec<_>>(), [(2, true), (3, false)]);
     assert_eq!(after[1].fingerprint, source("a.py", before).mutants[0].fingerprint);

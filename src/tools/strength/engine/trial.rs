@@ -14,7 +14,14 @@ use std::{
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Project, Result, Source, forking::Forking, lcov, scratch::Scratch, select::Chosen};
+use super::{
+    MutationError, MutationTarget, SourceFile,
+    error::Result,
+    forking::Forking,
+    lcov,
+    scratch::Scratch,
+    select::{Chosen, ends_with},
+};
 use crate::{
     criteria::{Outcome, Report, TestCase},
     runner::{End, Finished, Job, find_reports},
@@ -24,20 +31,20 @@ const LOG_LINES_KEPT: usize = 15;
 
 /// The state of the code. Numbers are positions among the project's sources and their mutants.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-pub(super) enum Code {
+pub(super) enum CodeState {
     Unmutated,
     /// It behaves as it did, and tells which lines ran.
     Observed,
-    Mutated(Spot),
+    Mutated(MutantIndex),
 }
 
-/// A source, and one of its mutants.
-pub(super) type Spot = (usize, usize);
+/// The position of a source file, and of one of its mutants.
+pub(super) type MutantIndex = (usize, usize);
 
 #[derive(Debug, Clone)]
-pub(super) struct Task {
-    pub code: Code,
-    /// None stands for all.
+pub(super) struct TrialTask {
+    pub code: CodeState,
+    /// An empty set stands for all of the tests.
     pub tests: BTreeSet<Chosen>,
 }
 
@@ -50,7 +57,7 @@ pub(super) struct Trial {
     pub cases: Vec<TestCase>,
     /// The cases that failed in only one of two runs on a mutant. In `cases` they are flaky, which is a pass.
     pub wavered: BTreeSet<String>,
-    pub reached: BTreeSet<Spot>,
+    pub reached: BTreeSet<MutantIndex>,
     /// The lines that ran, by source, if there is LCOV.
     pub covered: BTreeMap<usize, BTreeSet<usize>>,
     /// The end of the output, if the code was not mutated and the command failed or wrote no report.
@@ -62,25 +69,25 @@ pub(super) struct Worker {
     /// It comes first, so that it ends before its folder goes.
     forking: Option<Forking>,
     scratch: Scratch,
-    holds: Code,
+    holds: CodeState,
 }
 
 /// What workers share.
-pub(super) struct Setting<'a> {
-    pub project: &'a Project<'a>,
+pub(super) struct TrialSettings<'a> {
+    pub project: &'a MutationTarget<'a>,
     pub environment: &'a [(OsString, OsString)],
     pub interrupted: &'a AtomicBool,
     pub time_limit: Duration,
 }
 
-impl Setting<'_> {
+impl TrialSettings<'_> {
     fn job<'a>(&'a self, scratch: &'a Scratch) -> Job<'a> {
         let Self { interrupted, time_limit, .. } = *self;
         Job { dir: &scratch.root, environment: &scratch.environment, time_limit, interrupted }
     }
 }
 
-impl Code {
+impl CodeState {
     /// The state of one source.
     fn within(self, file: usize) -> Self {
         if matches!(self, Self::Mutated((mutated, _)) if mutated != file) { Self::Unmutated } else { self }
@@ -92,27 +99,27 @@ pub(super) fn has_failed(case: &TestCase) -> bool {
 }
 
 impl Worker {
-    pub fn new(setting: &Setting<'_>) -> Result<Self> {
+    pub fn new(setting: &TrialSettings<'_>) -> Result<Self> {
         let scratch = Scratch::new(setting.project, setting.environment)?;
         let forking = Forking::start(&setting.project.select, &scratch, &setting.job(&scratch));
-        Ok(Self { forking, scratch, holds: Code::Unmutated })
+        Ok(Self { forking, scratch, holds: CodeState::Unmutated })
     }
 
     /// A failure on a mutant must repeat. The second run follows at once, while the mutant is still built.
-    pub fn run(&mut self, setting: &Setting<'_>, task: &Task) -> Result<Trial> {
+    pub fn run(&mut self, setting: &TrialSettings<'_>, task: &TrialTask) -> Result<Trial> {
         let first = self.run_once(setting, task)?;
-        if !matches!(task.code, Code::Mutated(_)) || first.timed_out || !first.cases.iter().any(has_failed) {
+        if !matches!(task.code, CodeState::Mutated(_)) || first.timed_out || !first.cases.iter().any(has_failed) {
             return Ok(first);
         }
         Ok(self.run_once(setting, task)?.repeating(&first))
     }
 
-    fn execute(&mut self, setting: &Setting<'_>, task: &Task) -> io::Result<Finished> {
+    fn execute(&mut self, setting: &TrialSettings<'_>, task: &TrialTask) -> io::Result<Finished> {
         let (select, job) = (&setting.project.select, setting.job(&self.scratch));
-        let is_mutated = matches!(task.code, Code::Mutated(_));
+        let is_mutated = matches!(task.code, CodeState::Mutated(_));
         let mut forking = self.forking.take();
         if let Some(finished) = forking.as_mut().and_then(|it| it.run(&job, &task.tests, !is_mutated)) {
-            // After a run that was cut short, its next word would be about that one.
+            // After a run that was cut short, the forking process would still report on that run.
             let was_cut_short = matches!(finished.end, End::TimedOut | End::Interrupted);
             self.forking = if was_cut_short { Forking::start(select, &self.scratch, &job) } else { forking };
             return Ok(finished);
@@ -121,10 +128,11 @@ impl Worker {
         job.run_with(&script, &parameters, &mut io::sink())
     }
 
-    fn run_once(&mut self, setting: &Setting<'_>, task: &Task) -> Result<Trial> {
-        let Project { sources, select, .. } = setting.project;
-        let uses_coverage = task.code == Code::Observed && select.writes_coverage();
-        self.prepare(sources, if uses_coverage { Code::Unmutated } else { task.code }).map_err(Error::scratch)?;
+    fn run_once(&mut self, setting: &TrialSettings<'_>, task: &TrialTask) -> Result<Trial> {
+        let MutationTarget { sources, select, .. } = setting.project;
+        let uses_coverage = task.code == CodeState::Observed && select.writes_coverage();
+        self.prepare(sources, if uses_coverage { CodeState::Unmutated } else { task.code })
+            .map_err(MutationError::scratch)?;
         let (root, report, coverage) = (&self.scratch.root.clone(), self.scratch.report(), self.scratch.coverage());
         let usual = || {
             find_reports(root, &setting.project.reports).map(|all| all.into_iter().map(|(_, place)| place).collect())
@@ -134,44 +142,51 @@ impl Worker {
             false => usual(),
         };
         // After a failed build, a command could copy the last run's report to `{report}`.
-        usual().map_err(Error::of)?.iter().try_for_each(fs::remove_file).map_err(Error::scratch)?;
+        usual().map_err(MutationError::of)?.iter().try_for_each(fs::remove_file).map_err(MutationError::scratch)?;
 
         let finished = self.execute(setting, task);
-        let finished = finished.map_err(|error| Error(format!("cannot run `{}`: {error}", select.as_str())))?;
+        let finished = finished.map_err(|error| MutationError(format!("cannot run `{}`: {error}", select.as_str())))?;
         if finished.end == End::Interrupted {
-            return Err(Error("interrupted: this run counts for nothing".into()));
+            return Err(MutationError("interrupted: this run counts for nothing".into()));
         }
         let read = |place: &_| Report::read(BufReader::new(File::open(place).ok()?)).ok();
         let mut trial = Trial {
             timed_out: finished.end == End::TimedOut,
             milliseconds: finished.duration.as_millis().try_into().unwrap_or(u64::MAX),
-            cases: reports().map_err(Error::of)?.iter().filter_map(read).flat_map(|report| report.tests).collect(),
+            cases: reports()
+                .map_err(MutationError::of)?
+                .iter()
+                .filter_map(read)
+                .flat_map(|report| report.tests)
+                .collect(),
             ..Trial::default()
         };
-        if task.code == Code::Unmutated && (finished.end != End::Exited(0) || trial.cases.is_empty()) {
+        if task.code == CodeState::Unmutated && (finished.end != End::Exited(0) || trial.cases.is_empty()) {
             let last: Vec<&[u8]> = finished.log.trim_end().rsplit_str("\n").take(LOG_LINES_KEPT).collect();
             trial.complaint = last.iter().rev().map(|line| format!("\n{:.200}", line.to_str_lossy())).collect();
         }
         if uses_coverage && !trial.cases.is_empty() {
-            let written =
-                fs::read(&coverage).map_err(|error| Error(format!("`Select:` wrote no {{coverage}}: {error}")))?;
+            let written = fs::read(&coverage)
+                .map_err(|error| MutationError(format!("`Select:` wrote no {{coverage}}: {error}")))?;
             trial.read_coverage(sources, root, &written);
-        } else if task.code == Code::Observed {
+        } else if task.code == CodeState::Observed {
             trial.read_markers(sources, &self.scratch.output);
         }
         Ok(trial)
     }
 
     /// Writes only the files that differ, so that a compiler has little to redo.
-    fn prepare(&mut self, sources: &[Source], code: Code) -> io::Result<()> {
+    fn prepare(&mut self, sources: &[SourceFile], code: CodeState) -> io::Result<()> {
         self.scratch.begin_run()?;
         let held = std::mem::replace(&mut self.holds, code);
         for (file, source) in sources.iter().enumerate() {
             let text = match code.within(file) {
                 same if same == held.within(file) => continue,
-                Code::Unmutated => source.text.clone(),
-                Code::Observed => source.probed(file, &self.scratch.output),
-                Code::Mutated((_, at)) => source.mutants.get(at).map_or(source.text.clone(), |it| source.mutated(it)),
+                CodeState::Unmutated => source.text.clone(),
+                CodeState::Observed => source.probed(file, &self.scratch.output),
+                CodeState::Mutated((_, at)) => {
+                    source.mutants.get(at).map_or(source.text.clone(), |it| source.mutated(it))
+                }
             };
             self.scratch.write(&source.path, &text)?;
         }
@@ -199,10 +214,10 @@ impl Trial {
         self
     }
 
-    fn read_markers(&mut self, sources: &[Source], markers: &Path) {
+    fn read_markers(&mut self, sources: &[SourceFile], markers: &Path) {
         for (file, source) in sources.iter().enumerate() {
             for (at, mutant) in source.mutants.iter().enumerate() {
-                if markers.join(Source::marker(file, mutant)).exists() {
+                if markers.join(SourceFile::marker(file, mutant)).exists() {
                     self.reached.insert((file, at));
                 }
             }
@@ -210,14 +225,14 @@ impl Trial {
     }
 
     /// A file outside the scratch copy is another copy, and running it shows nothing.
-    fn read_coverage(&mut self, sources: &[Source], root: &Path, report: &[u8]) {
+    fn read_coverage(&mut self, sources: &[SourceFile], root: &Path, report: &[u8]) {
         for (named, lines) in lcov::read(report) {
             let named = Path::new(OsStr::from_bytes(named));
             let inside = named.strip_prefix(root).unwrap_or(named).as_os_str().as_bytes();
             // A command that changes folder first reports paths from there.
             let is_nested = named.is_relative() && !root.join(named).exists();
-            let is_meant = |source: &Source| {
-                source.path.as_bytes() == inside || (is_nested && super::ends_with(&source.path, inside))
+            let is_meant = |source: &SourceFile| {
+                source.path.as_bytes() == inside || (is_nested && ends_with(&source.path, inside))
             };
             let Some((file, source)) = sources.iter().enumerate().find(|(_, source)| is_meant(source)) else {
                 continue;

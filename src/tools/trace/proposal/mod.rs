@@ -21,14 +21,14 @@ pub struct Proposal {
     spec_hash: String,
     summary: String,
     #[serde(alias = "changes")]
-    steps: Vec<Step>,
+    steps: Vec<ProposedStep>,
     /// The spec's non-goals, repeated to show that they were read.
     non_goals: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields, default)]
-struct Step {
+struct ProposedStep {
     #[serde(alias = "summary")]
     description: String,
     /// Ids of requirements or of criteria.
@@ -173,7 +173,7 @@ impl Proposal {
     }
 }
 
-impl Step {
+impl ProposedStep {
     fn check_content(&self, declared: &HashSet<&Id>, field: &dyn Fn(&str) -> String, revisions: &mut Revisions) {
         let parts = [
             ("description", self.description.trim().is_empty(), "Say what the step does."),

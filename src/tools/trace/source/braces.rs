@@ -3,21 +3,22 @@
 use std::ops::Range;
 
 use super::{
-    MAX_GROUPS, SourceTest, Span,
+    SourceTest,
+    found::{MAX_GROUPS, TestSpan},
     join::NUMBERED,
-    lexer::{Code, Language},
+    lexer::{LexedFile, Syntax},
 };
 
 enum Header<'a> {
     /// A module or a class.
     Group(&'a str),
-    Test(Span),
+    Test(TestSpan),
     Other,
 }
 
-pub(super) fn tests(code: &Code) -> Vec<Span> {
+pub(super) fn tests(code: &LexedFile) -> Vec<TestSpan> {
     let mut spans = Vec::new();
-    let package = code.words(0..code.bare.len()).nth(1).filter(|_| code.language == Language::Go);
+    let package = code.words(0..code.bare.len()).nth(1).filter(|_| code.language == Syntax::Go);
     let mut groups: Vec<&str> = package.map(|(_, name)| name).into_iter().collect();
     let (mut start, mut at, mut brackets) = (0, 0, 0_usize);
     while let Some(&byte) = code.bare.get(at) {
@@ -33,10 +34,10 @@ pub(super) fn tests(code: &Code) -> Vec<Span> {
             b'{' if brackets == 0 => {
                 match header(code, code.skip_blanks(start)..at - 1) {
                     Header::Group(name) if groups.len() < MAX_GROUPS => groups.push(name),
-                    Header::Test(Span { range, name_at, test }) => {
+                    Header::Test(TestSpan { range, name_at, test }) => {
                         at = end_of_body(&code.bare, at);
                         let test = SourceTest { groups: groups.iter().map(|name| (*name).into()).collect(), ..test };
-                        spans.push(Span { range: range.start..at, name_at, test });
+                        spans.push(TestSpan { range: range.start..at, name_at, test });
                     }
                     _ => at = end_of_body(&code.bare, at),
                 }
@@ -58,11 +59,11 @@ fn end_of_body(bare: &[u8], start: usize) -> usize {
     closing.map_or(bare.len(), |at| start + at + 1)
 }
 
-fn header<'a>(code: &'a Code, range: Range<usize>) -> Header<'a> {
+fn header<'a>(code: &'a LexedFile, range: Range<usize>) -> Header<'a> {
     let words: Vec<(usize, &str)> = code.words(range.clone()).collect();
     let found = match code.language {
-        Language::Rust => rust(code, &words, range.start),
-        Language::Go => go(code, &words),
+        Syntax::Rust => rust(code, &words, range.start),
+        Syntax::Go => go(code, &words),
         _ => java(code, &words, range.start),
     };
     found.unwrap_or(Header::Other)
@@ -70,11 +71,11 @@ fn header<'a>(code: &'a Code, range: Range<usize>) -> Header<'a> {
 
 fn test<'a>(start: usize, (name_at, name): (usize, &str), aliases: Vec<String>) -> Header<'a> {
     let test = SourceTest { groups: Vec::new(), title: name.into(), aliases };
-    Header::Test(Span { range: start..start, name_at, test })
+    Header::Test(TestSpan { range: start..start, name_at, test })
 }
 
 /// A function is a test if an attribute's name says so, as `test`, `tokio::test`, `rstest` and `test_case` do.
-fn rust<'a>(code: &Code, words: &[(usize, &'a str)], start: usize) -> Option<Header<'a>> {
+fn rust<'a>(code: &LexedFile, words: &[(usize, &'a str)], start: usize) -> Option<Header<'a>> {
     let keyword = words.iter().position(|(_, word)| matches!(*word, "fn" | "mod"))?;
     let name = *words.get(keyword + 1)?;
     if words[keyword].1 == "mod" {
@@ -87,7 +88,7 @@ fn rust<'a>(code: &Code, words: &[(usize, &'a str)], start: usize) -> Option<Hea
 }
 
 /// Go ends no statement with a semicolon, so the header starts at its last `func` that starts a line.
-fn go<'a>(code: &Code, words: &[(usize, &str)]) -> Option<Header<'a>> {
+fn go<'a>(code: &LexedFile, words: &[(usize, &str)]) -> Option<Header<'a>> {
     let keyword = words.iter().rposition(|&(at, word)| word == "func" && code.bare[..at].ends_with(b"\n"))?;
     let is_called = |&&(at, word): &&(usize, &str)| code.bare.get(at + word.len()) == Some(&b'(');
     let name = *words.iter().skip(keyword + 1).find(is_called)?;
@@ -95,7 +96,7 @@ fn go<'a>(code: &Code, words: &[(usize, &str)]) -> Option<Header<'a>> {
     (!rest.starts_with(char::is_lowercase) && name.1 != "TestMain").then(|| test(words[keyword].0, name, Vec::new()))
 }
 
-fn java<'a>(code: &Code, words: &[(usize, &'a str)], start: usize) -> Option<Header<'a>> {
+fn java<'a>(code: &LexedFile, words: &[(usize, &'a str)], start: usize) -> Option<Header<'a>> {
     let follows = |at: usize, mark: &[u8]| code.bare[..at].ends_with(mark);
     let declares =
         |&(at, word): &(usize, &str)| matches!(word, "class" | "interface" | "enum" | "record") && !follows(at, b".");

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::{Citation, SourceTest, lexer::Language};
+use super::{Citation, SourceTest, lexer::Syntax};
 use crate::{
     criteria::{
         Outcome, TestCase,
@@ -41,18 +41,18 @@ pub fn cite(cases: &mut Vec<TestCase>, citations: &[Citation]) {
     }
 }
 
-pub struct CaseFinder(Titles);
+pub struct CaseFinder(CasesByTitle);
 
 impl CaseFinder {
     pub fn new(cases: &[TestCase]) -> Self {
-        Self(Titles::of(cases))
+        Self(CasesByTitle::of(cases))
     }
 
     /// The positions of a test's cases. `cases` starts with those that the finder was made of.
     pub fn find(&self, cases: &[TestCase], file: &RepoPath, test: &SourceTest) -> Vec<usize> {
         let path = String::from_utf8_lossy(file.as_bytes());
-        let language = Language::of(file.file_name());
-        let candidates = self.0.find(test, language == Some(Language::Script), stem(&path)).into_iter();
+        let language = Syntax::of(file.file_name());
+        let candidates = self.0.find(test, language == Some(Syntax::Script), stem(&path)).into_iter();
         let fits: Vec<_> =
             candidates.filter_map(|at| Some((fit(language?, &path, test, cases.get(at)?)?, at))).collect();
         let best = fits.iter().map(|(fit, _)| *fit).max();
@@ -61,7 +61,7 @@ impl CaseFinder {
 }
 
 /// The cases by every text that could be their title in the source.
-struct Titles(BTreeMap<String, Namesakes>);
+struct CasesByTitle(BTreeMap<String, Namesakes>);
 
 #[derive(Default)]
 struct Namesakes {
@@ -70,7 +70,7 @@ struct Namesakes {
     by_place: HashMap<String, Vec<usize>>,
 }
 
-impl Titles {
+impl CasesByTitle {
     fn of(cases: &[TestCase]) -> Self {
         const MANY: usize = 16;
         let mut titles: BTreeMap<String, Namesakes> = BTreeMap::new();
@@ -163,7 +163,7 @@ fn shared_end(one: &[&str], other: &[&str]) -> (usize, bool) {
 }
 
 /// How well a case with the right title fits the test's place. `None` if the report contradicts it.
-fn fit(language: Language, path: &str, test: &SourceTest, case: &TestCase) -> Option<usize> {
+fn fit(language: Syntax, path: &str, test: &SourceTest, case: &TestCase) -> Option<usize> {
     let file: Vec<&str> = words(path).collect();
     let mut places = [case.file.as_deref(), case.suite.as_deref(), Some(&*case.class)].into_iter().flatten();
     let reported_file = places.find(|place| is_source_file(place) && !place.contains(' '));
@@ -171,21 +171,21 @@ fn fit(language: Language, path: &str, test: &SourceTest, case: &TestCase) -> Op
     let (module, groups) = (file.split_last()?.1, test.groups.iter().map(String::as_str));
     let class: Vec<&str> = words(&case.class).collect();
     let (count, fits) = match language {
-        Language::Script => return script_fit(test, case).filter(|_| in_file.1).map(|fit| fit + in_file.0),
-        Language::Python => shared_end(&module.iter().copied().chain(groups).collect::<Vec<_>>(), &class),
-        Language::Java => {
+        Syntax::Script => return script_fit(test, case).filter(|_| in_file.1).map(|fit| fit + in_file.0),
+        Syntax::Python => shared_end(&module.iter().copied().chain(groups).collect::<Vec<_>>(), &class),
+        Syntax::Java => {
             let package = module.split_last()?.1.iter().copied();
             let (count, _) = shared_end(&package.chain(groups).collect::<Vec<_>>(), &class);
             (count, count >= test.groups.len().min(class.len()))
         }
-        Language::Go => {
+        Syntax::Go => {
             let folders: Vec<&str> = words(path.rsplit_once('/').map_or("", |(folders, _)| folders)).collect();
             let (count, whole) = shared_end(&folders, &class);
             let package = test.groups.first().map(|package| package.trim_end_matches("_test"));
             let is_named_so = package == class.last().copied();
             (count + usize::from(is_named_so), whole || count > 0 || is_named_so || package == Some("main"))
         }
-        Language::Rust => rust_fit(module, test, case, &class)?,
+        Syntax::Rust => rust_fit(module, test, case, &class)?,
     };
     fits.then_some(count)
 }

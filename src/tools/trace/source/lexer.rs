@@ -12,7 +12,7 @@ const MAX_LITERAL_BYTES: usize = 400;
 const MAX_NAME_BYTES: usize = 1000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Language {
+pub(super) enum Syntax {
     Rust,
     Python,
     /// JavaScript and TypeScript.
@@ -21,7 +21,7 @@ pub(super) enum Language {
     Java,
 }
 
-impl Language {
+impl Syntax {
     pub fn of(file_name: &[u8]) -> Option<Self> {
         Some(match file_name.rsplit_once_str(".")?.1 {
             b"rs" => Self::Rust,
@@ -34,15 +34,15 @@ impl Language {
     }
 }
 
-pub(super) struct Code<'a> {
-    pub language: Language,
+pub(super) struct LexedFile<'a> {
+    pub language: Syntax,
     pub text: &'a [u8],
     /// The text with each comment turned to spaces, and each string to [`STRING`]s.
     pub bare: Vec<u8>,
 }
 
-impl<'a> Code<'a> {
-    pub fn of(text: &'a [u8], language: Language) -> Self {
+impl<'a> LexedFile<'a> {
+    pub fn of(text: &'a [u8], language: Syntax) -> Self {
         let (mut bare, mut at) = (text.to_vec(), 0);
         if text.starts_with("\u{feff}".as_bytes()) {
             bare[..3].fill(b' ');
@@ -117,17 +117,17 @@ pub(super) fn is_word(byte: u8) -> bool {
 }
 
 /// The length of the comment that `text` starts with.
-fn comment(text: &[u8], language: Language) -> Option<usize> {
+fn comment(text: &[u8], language: Syntax) -> Option<usize> {
     let to_line_end = || text.find_byte(b'\n').unwrap_or(text.len());
     match (language, text) {
-        (Language::Python, _) => text.starts_with(b"#").then(to_line_end),
+        (Syntax::Python, _) => text.starts_with(b"#").then(to_line_end),
         (_, [b'/', b'/', ..]) => Some(to_line_end()),
         (_, [b'/', b'*', ..]) => {
             let (mut depth, mut at) = (1_usize, 2);
             while depth > 0 && at < text.len() {
                 (depth, at) = match &text[at..] {
                     [b'*', b'/', ..] => (depth - 1, at + 2),
-                    [b'/', b'*', ..] if language == Language::Rust => (depth + 1, at + 2),
+                    [b'/', b'*', ..] if language == Syntax::Rust => (depth + 1, at + 2),
                     _ => (depth, at + 1),
                 };
             }
@@ -138,14 +138,14 @@ fn comment(text: &[u8], language: Language) -> Option<usize> {
 }
 
 /// The length of the string, character or regular expression that `text` starts with. `before` is the code so far.
-fn string(text: &[u8], before: &[u8], language: Language) -> Option<usize> {
+fn string(text: &[u8], before: &[u8], language: Syntax) -> Option<usize> {
     let to_end = |length: Option<usize>| Some(length.unwrap_or(text.len()));
     let near = &text[..text.len().min(MAX_LITERAL_BYTES)];
     match (language, text) {
-        (Language::Python | Language::Java, [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..]) => {
+        (Syntax::Python | Syntax::Java, [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..]) => {
             to_end(quoted(text, 3, true))
         }
-        (Language::Rust, [b'"', ..]) => {
+        (Syntax::Rust, [b'"', ..]) => {
             let hashes = before.iter().rev().take_while(|&&byte| byte == b'#').count();
             if !before[..before.len() - hashes].ends_with(b"r") {
                 return to_end(quoted(text, 1, true));
@@ -153,17 +153,17 @@ fn string(text: &[u8], before: &[u8], language: Language) -> Option<usize> {
             let closing = [b"\"", &before[before.len() - hashes..]].concat();
             to_end(text[1..].find(&closing).map(|at| 1 + at + closing.len()))
         }
-        (Language::Rust, [b'\'', b'\\', ..]) => quoted(near, 1, false),
+        (Syntax::Rust, [b'\'', b'\\', ..]) => quoted(near, 1, false),
         // Anything longer than one character is a lifetime.
-        (Language::Rust, [b'\'', rest @ ..]) => {
+        (Syntax::Rust, [b'\'', rest @ ..]) => {
             let (_, width, _) = rest.char_indices().next()?;
             (rest.get(width) == Some(&b'\'')).then_some(width + 2)
         }
-        (Language::Go, [b'`', rest @ ..]) => to_end(rest.find_byte(b'`').map(|at| at + 2)),
-        (Language::Script, [b'`', ..]) => to_end(template(text)),
-        (Language::Script, [b'/', ..]) if expects_value(before) => regular_expression(near),
+        (Syntax::Go, [b'`', rest @ ..]) => to_end(rest.find_byte(b'`').map(|at| at + 2)),
+        (Syntax::Script, [b'`', ..]) => to_end(template(text)),
+        (Syntax::Script, [b'/', ..]) if expects_value(before) => regular_expression(near),
         // An apostrophe in the text of JSX.
-        (Language::Script, [b'\'', ..])
+        (Syntax::Script, [b'\'', ..])
             if before.last().is_some_and(u8::is_ascii_alphabetic) && !expects_value(before) =>
         {
             None

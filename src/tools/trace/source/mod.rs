@@ -4,6 +4,7 @@
 //! the tests in the code, and `join` finds those tests in a report.
 
 mod braces;
+pub(crate) mod found;
 mod join;
 mod lexer;
 mod python;
@@ -17,11 +18,14 @@ use std::{
 };
 
 use bstr::ByteSlice;
+pub use found::{Citation, SourceTest};
 pub use join::{CaseFinder, cite};
 use regex::bytes::{Regex, RegexBuilder};
-use serde::{Deserialize, Serialize};
 
-use self::lexer::{Code, Language};
+use self::{
+    found::TestSpan,
+    lexer::{LexedFile, Syntax},
+};
 use crate::{
     criteria::{citation, name::is_source_file},
     names::{Id, RepoPath},
@@ -29,73 +33,24 @@ use crate::{
 
 /// Far above any id. It bounds the work done on a long run of letters.
 const MAX_TOKEN_BYTES: usize = 200;
-const MAX_GROUPS: usize = 32;
-
-/// One mention of an id.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Citation {
-    pub file: RepoPath,
-    pub line: usize,
-    pub id: Id,
-    /// The test that it stands in, or right above.
-    pub test: Option<SourceTest>,
-}
-
-/// A test as its source declares it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct SourceTest {
-    /// The modules, classes or suites around it, outermost first. In Go, its package.
-    pub groups: Vec<String>,
-    pub title: String,
-    /// Other names that a runner may report it by.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub aliases: Vec<String>,
-}
-
-impl SourceTest {
-    /// A name by which its runner's report will know it.
-    pub fn name_in(&self, file: &RepoPath) -> String {
-        let parts = self.groups.iter().chain([&self.title]).map(String::as_str).collect::<Vec<_>>();
-        match Language::of(file.file_name()) {
-            Some(Language::Python) => format!("{file}::{}", parts.join("::")),
-            // By default, Jest and Mocha report no file.
-            Some(Language::Script) => parts.join(" > "),
-            Some(Language::Java) => parts.join("."),
-            Some(Language::Rust) => parts.join("::"),
-            // A report names a Go package by its folder, which need not be its name.
-            Some(Language::Go) | None => self.title.clone(),
-        }
-    }
-}
 
 pub fn may_hold_tests(file: &RepoPath) -> bool {
-    Language::of(file.file_name()).is_some()
+    Syntax::of(file.file_name()).is_some()
 }
 
 /// Every test of a file, with its lines.
 pub fn tests_in(file: &RepoPath, text: &[u8]) -> Vec<(SourceTest, RangeInclusive<usize>)> {
-    let Some(language) = Language::of(file.file_name()) else { return Vec::new() };
+    let Some(language) = Syntax::of(file.file_name()) else { return Vec::new() };
     let text = without_bom(text);
     let line_ends: Vec<usize> = text.find_iter("\n").collect();
     let line = |at: usize| 1 + line_ends.partition_point(|&end| end < at);
-    let spans = spans(&Code::of(text, language), text).into_iter();
-    spans.map(|Span { range, test, .. }| (test, line(range.start)..=line(range.end.saturating_sub(1)))).collect()
+    let spans = spans(&LexedFile::of(text, language), text).into_iter();
+    spans.map(|TestSpan { range, test, .. }| (test, line(range.start)..=line(range.end.saturating_sub(1)))).collect()
 }
 
-/// The mark would otherwise be read as the start of the first word.
+/// A byte order mark would otherwise be read as the start of the first word.
 fn without_bom(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
-}
-
-/// A test, and where it is.
-struct Span {
-    /// From its first attribute or decorator to its end.
-    range: Range<usize>,
-    /// Where its name stands.
-    name_at: usize,
-    test: SourceTest,
 }
 
 /// Finds a set of ids in source files, and anything else that is shaped like one of them.
@@ -162,7 +117,7 @@ impl Scanner {
             return Vec::new();
         }
         let file = path();
-        let code = Language::of(file.file_name()).map(|language| Code::of(text, language));
+        let code = Syntax::of(file.file_name()).map(|language| LexedFile::of(text, language));
         let spans = code.as_ref().map(|code| spans(code, text)).unwrap_or_default();
         let mut citations: Vec<Citation> = Vec::new();
         let (mut line, mut counted) = (1, 0);
@@ -247,11 +202,11 @@ fn family(id: &str) -> &str {
 }
 
 /// The tests of a file in order, each with the comments right above it. None lies within another.
-fn spans(code: &Code, text: &[u8]) -> Vec<Span> {
+fn spans(code: &LexedFile, text: &[u8]) -> Vec<TestSpan> {
     let mut spans = match code.language {
-        Language::Python => python::tests(code),
-        Language::Script => script::tests(code),
-        Language::Rust | Language::Go | Language::Java => braces::tests(code),
+        Syntax::Python => python::tests(code),
+        Syntax::Script => script::tests(code),
+        Syntax::Rust | Syntax::Go | Syntax::Java => braces::tests(code),
     };
     let mut floor = 0;
     for span in &mut spans {

@@ -1,9 +1,12 @@
 //! Tests in Python: functions named `test...`, at the top of a file or in classes.
 
-use super::{MAX_GROUPS, SourceTest, Span, lexer::Code};
+use super::{
+    found::{MAX_GROUPS, SourceTest, TestSpan},
+    lexer::LexedFile,
+};
 
-pub(super) fn tests(code: &Code) -> Vec<Span> {
-    let (mut spans, mut classes) = (Vec::<Span>::new(), Vec::<(usize, &str)>::new());
+pub(super) fn tests(code: &LexedFile) -> Vec<TestSpan> {
+    let (mut spans, mut classes) = (Vec::<TestSpan>::new(), Vec::<(usize, &str)>::new());
     // The indentation of the function being read, and whether it is a test.
     let mut function: Option<(usize, bool)> = None;
     let mut decorators: Option<usize> = None;
@@ -36,7 +39,7 @@ pub(super) fn tests(code: &Code) -> Vec<Span> {
                 function = Some((indent, is_test));
                 let groups = classes.iter().map(|(_, name)| (*name).to_owned()).collect();
                 let test = SourceTest { groups, title: name.into(), aliases: Vec::new() };
-                spans.extend(is_test.then_some(Span { range: header..end, name_at, test }));
+                spans.extend(is_test.then_some(TestSpan { range: header..end, name_at, test }));
             }
             _ => {}
         }

@@ -1,8 +1,8 @@
 //! Tests in JavaScript and TypeScript: calls such as `it("title", ...)`, within calls such as `describe(...)`.
 
 use super::{
-    MAX_GROUPS, SourceTest, Span,
-    lexer::{Code, STRING},
+    found::{MAX_GROUPS, SourceTest, TestSpan},
+    lexer::{LexedFile, STRING},
 };
 
 /// What may follow `test.` or `describe.` in a declaration. Hooks and steps declare nothing.
@@ -26,9 +26,9 @@ const MODIFIERS: [&str; 15] = [
 /// The modifiers that take a table or a condition before the title.
 const WITH_ARGUMENT: [&str; 4] = ["each", "for", "runIf", "skipIf"];
 
-pub(super) fn tests(code: &Code) -> Vec<Span> {
+pub(super) fn tests(code: &LexedFile) -> Vec<TestSpan> {
     let closings = closings(&code.bare);
-    let (mut spans, mut groups) = (Vec::<Span>::new(), Vec::<(usize, String)>::new());
+    let (mut spans, mut groups) = (Vec::<TestSpan>::new(), Vec::<(usize, String)>::new());
     for (start, word) in code.words(0..code.bare.len()) {
         let is_group = match word {
             "it" | "test" | "specify" | "xit" | "fit" | "xtest" => false,
@@ -45,13 +45,13 @@ pub(super) fn tests(code: &Code) -> Vec<Span> {
         } else {
             let groups = groups.iter().map(|(_, title)| title.clone()).collect();
             let test = SourceTest { groups, title: call.title, aliases: Vec::new() };
-            spans.push(Span { range: start..call.end, name_at: call.title_at + 1, test });
+            spans.push(TestSpan { range: start..call.end, name_at: call.title_at + 1, test });
         }
     }
     spans
 }
 
-struct Call {
+struct TestCall {
     title: String,
     title_at: usize,
     end: usize,
@@ -59,7 +59,7 @@ struct Call {
 }
 
 /// Reads what follows `test` or `describe`: any modifiers, then the arguments.
-fn call(code: &Code, closings: &[(usize, usize)], mut at: usize) -> Option<Call> {
+fn call(code: &LexedFile, closings: &[(usize, usize)], mut at: usize) -> Option<TestCall> {
     let after = |open: usize| closings.binary_search_by_key(&open, |pair| pair.0).ok().map(|found| closings[found].1);
     let mut is_group = false;
     while code.bare.get(code.skip_blanks(at)) == Some(&b'.') {
@@ -82,7 +82,7 @@ fn call(code: &Code, closings: &[(usize, usize)], mut at: usize) -> Option<Call>
         None if code.bare[open..end].contains(&b',') => "${}".into(),
         None => return None,
     };
-    Some(Call { title, title_at, end, is_group })
+    Some(TestCall { title, title_at, end, is_group })
 }
 
 /// For each opening parenthesis in order, its offset and the one after its partner.

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use bstr::ByteSlice;
 use serde::Deserialize;
 
-use super::{Error, Result};
+use super::{MutationError, error::Result};
 use crate::{criteria::FileRole, names::RepoPath};
 
-pub(super) struct Language {
+pub(super) struct MutableLanguage {
     pub grammar: tree_sitter::Language,
     pub rules: Rules,
     /// What each operator token becomes.
@@ -72,7 +72,7 @@ pub(super) struct Preamble {
     pub text: String,
 }
 
-impl Language {
+impl MutableLanguage {
     /// `None` for a test, and for a file in no known language.
     pub fn of(path: &RepoPath) -> Result<Option<Self>> {
         let javascript = include_str!("javascript.toml");
@@ -87,8 +87,8 @@ impl Language {
             Some(b"tsx") => (tree_sitter_typescript::LANGUAGE_TSX, javascript),
             _ => return Ok(None),
         };
-        let rules: Rules = toml::from_str(rules).map_err(Error::of)?;
-        let mut swaps: BTreeMap<_, _> = toml::from_str(include_str!("shared.toml")).map_err(Error::of)?;
+        let rules: Rules = toml::from_str(rules).map_err(MutationError::of)?;
+        let mut swaps: BTreeMap<_, _> = toml::from_str(include_str!("shared.toml")).map_err(MutationError::of)?;
         swaps.retain(|token, _| !rules.unswapped.contains(token));
         Ok(Some(Self { grammar: grammar.into(), rules, swaps }))
     }

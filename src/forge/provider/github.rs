@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
 
-use super::{Adapter, Site, markers, pages};
+use super::{Site, markers, pages, site::ForgeApi};
 use crate::{
-    http::{Client, HttpError, Method, Repeat},
+    forge::http::{HttpClient, HttpError, Method, Repeat},
     names::{AccountId, GitId, Timestamp},
     record::{Flaw, Remark, Request, RequestState},
     text::same_lines,
@@ -17,7 +17,7 @@ const EDITS: &str = "query($ids: [ID!]!) { nodes(ids: $ids) { ... on PullRequest
 const MOST_NODES: usize = 100;
 
 pub struct GitHub {
-    client: Client,
+    client: HttpClient,
     home: String,
     graphql: String,
 }
@@ -27,7 +27,7 @@ struct Pull {
     state: String,
     merged: bool,
     merge_commit_sha: Option<GitId>,
-    user: User,
+    user: GitHubUser,
     head: Head,
     base: Base,
 }
@@ -54,7 +54,7 @@ struct ListedPull {
 }
 
 #[derive(Deserialize)]
-struct User {
+struct GitHubUser {
     id: AccountId,
     #[serde(rename = "type")]
     kind: String,
@@ -64,35 +64,35 @@ struct User {
 
 /// Its `commit_id` is left unread: it can move after the review, so it proves nothing.
 #[derive(Deserialize)]
-struct Review {
+struct GitHubReview {
     id: u64,
     node_id: String,
-    user: Option<User>,
+    user: Option<GitHubUser>,
     body: Option<String>,
     state: String,
     submitted_at: Option<Timestamp>,
 }
 
 #[derive(Deserialize)]
-struct Answer<T> {
+struct GraphqlReply<T> {
     data: Option<T>,
     #[serde(default)]
-    errors: Vec<Complaint>,
+    errors: Vec<GraphqlError>,
 }
 
 #[derive(Deserialize)]
-struct Complaint {
+struct GraphqlError {
     message: String,
 }
 
 #[derive(Deserialize)]
-struct Nodes {
-    nodes: Vec<Node>,
+struct ReviewNodes {
+    nodes: Vec<ReviewNode>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Node {
+struct ReviewNode {
     id: String,
     body: String,
     /// It must be there, if only as null.
@@ -111,10 +111,14 @@ impl GitHub {
         for ids in ids.chunks(MOST_NODES) {
             let query = json!({ "query": EDITS, "variables": { "ids": ids } });
             let reply = self.client.send(&Method::POST, &self.graphql, &query, Repeat::Harmless)?;
-            if let Some(complaint) = reply.json::<Answer<IgnoredAny>>()?.errors.first() {
+            if let Some(complaint) = reply.json::<GraphqlReply<IgnoredAny>>()?.errors.first() {
                 return Err(reply.error(&complaint.message));
             }
-            let nodes = reply.json::<Answer<Nodes>>()?.data.map(|data| data.nodes).filter(|it| it.len() == ids.len());
+            let nodes = reply
+                .json::<GraphqlReply<ReviewNodes>>()?
+                .data
+                .map(|data| data.nodes)
+                .filter(|it| it.len() == ids.len());
             let nodes = nodes.ok_or_else(|| reply.error("it does not answer for every review"))?;
             bodies.extend(nodes.into_iter().filter(|node| node.last_edited_at.is_none()).map(|it| (it.id, it.body)));
         }
@@ -122,7 +126,7 @@ impl GitHub {
     }
 }
 
-impl Adapter for GitHub {
+impl ForgeApi for GitHub {
     fn request(&self, number: u64) -> Result<(Request, bool), HttpError> {
         let pull: Pull = self.client.get(&format!("{}/pulls/{number}", self.home))?.json()?;
         let state = match (pull.state.as_str(), pull.merged) {
@@ -136,7 +140,7 @@ impl Adapter for GitHub {
 
     fn remarks(&self, number: u64, is_enrolled: &dyn Fn(AccountId) -> bool) -> Result<Vec<Remark>, HttpError> {
         let (mut marked, mut last_objection) = (BTreeMap::new(), HashMap::new());
-        pages::each(&self.client, &format!("{}/pulls/{number}/reviews", self.home), |review: Review| {
+        pages::each(&self.client, &format!("{}/pulls/{number}/reviews", self.home), |review: GitHubReview| {
             // With no user, the account is deleted. With no time, the review is a draft.
             let (Some(user), Some(at)) = (review.user, review.submitted_at) else { return };
             let flaw = match review.state.as_str() {
@@ -165,10 +169,10 @@ impl Adapter for GitHub {
             let is_edited = to_check.is_none_or(|(id, body)| unedited.get(&id).is_none_or(|it| !same_lines(it, &body)));
             for mut remark in remarks {
                 if is_edited {
-                    markers::mar(&mut remark, Flaw::Edited);
+                    markers::add_flaw(&mut remark, Flaw::Edited);
                 }
                 if last_objection.get(&remark.account).is_some_and(|&objection| objection > when) {
-                    markers::mar(&mut remark, Flaw::Withdrawn);
+                    markers::add_flaw(&mut remark, Flaw::Withdrawn);
                 }
                 found.push(remark);
             }
@@ -177,7 +181,7 @@ impl Adapter for GitHub {
     }
 
     fn flaw_of_account(&self, account: AccountId) -> Result<Option<Flaw>, HttpError> {
-        let user: User = match self.client.get(&format!("/user/{account}")) {
+        let user: GitHubUser = match self.client.get(&format!("/user/{account}")) {
             Err(error) if error.status == Some(404) => return Ok(Some(Flaw::Inactive)),
             reply => reply?.json()?,
         };

@@ -2,7 +2,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use ureq::http::HeaderMap;
 
-use super::{HttpError, Token};
+use super::{Token, error::HttpError};
 
 pub struct Reply {
     pub(super) request: String,

@@ -1,4 +1,4 @@
-//! One comment on a request, kept up to date.
+//! One comment on a pull request, kept up to date.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{ProviderError, Site, pages};
 use crate::{
-    http::{Client, HttpError, Method, Repeat},
+    forge::http::{HttpClient, HttpError, Method, Repeat},
     names::AccountId,
     policy::ForgeKind,
     text::same_lines,
@@ -28,15 +28,15 @@ pub enum Commented {
 }
 
 #[derive(Deserialize)]
-struct Comment {
+struct PostedComment {
     id: u64,
     body: Option<String>,
     #[serde(alias = "author")]
-    user: Option<User>,
+    user: Option<CommentAuthor>,
 }
 
 #[derive(Deserialize)]
-struct User {
+struct CommentAuthor {
     id: AccountId,
 }
 
@@ -47,16 +47,16 @@ struct Viewed {
 
 #[derive(Deserialize)]
 struct Viewer {
-    viewer: Node,
+    viewer: ViewerId,
 }
 
 #[derive(Deserialize)]
-struct Node {
+struct ViewerId {
     #[serde(rename = "databaseId")]
     id: AccountId,
 }
 
-/// Posts `markdown` on a request, or puts it in place of what the token's account posted there before.
+/// Posts `markdown` on a pull request, or puts it in place of what the token's account posted there before.
 pub fn keep_comment(site: &Site, number: u64, markdown: &str) -> Result<Commented, ProviderError> {
     let (client, home) = (site.client()?, site.home());
     let (list, one, update) = match site.kind {
@@ -69,7 +69,7 @@ pub fn keep_comment(site: &Site, number: u64, markdown: &str) -> Result<Commente
         }
     };
     let mut tagged = Vec::new();
-    pages::each(&client, &list, |comment: Comment| {
+    pages::each(&client, &list, |comment: PostedComment| {
         tagged.extend(Some(comment).filter(|it| it.body.as_ref().is_some_and(|body| body.starts_with(TAG))));
     })?;
     let me = if tagged.is_empty() { None } else { Some(own_account(site, &client)?) };
@@ -79,21 +79,21 @@ pub fn keep_comment(site: &Site, number: u64, markdown: &str) -> Result<Commente
     let sent = json!({ "body": text });
     Ok(match own {
         Some(comment) if comment.body.as_ref().is_some_and(|body| same_lines(body, &text)) => Commented::Unchanged,
-        Some(Comment { id, .. }) => {
+        Some(PostedComment { id, .. }) => {
             client.send(&update, &format!("{one}/{id}"), &sent, Repeat::Harmless).map(|_| Commented::Updated)?
         }
         None => client.send(&Method::POST, &list, &sent, Repeat::Harmful).map(|_| Commented::Created)?,
     })
 }
 
-fn own_account(site: &Site, client: &Client) -> Result<AccountId, HttpError> {
+fn own_account(site: &Site, client: &HttpClient) -> Result<AccountId, HttpError> {
     match site.kind {
         // `GET /user` refuses a workflow's token, and any app's.
         ForgeKind::GitHub => {
             let query = json!({ "query": "query { viewer { databaseId } }" });
             Ok(client.send(&Method::POST, &site.graphql(), &query, Repeat::Harmless)?.json::<Viewed>()?.data.viewer.id)
         }
-        ForgeKind::GitLab => Ok(client.get("/user")?.json::<User>()?.id),
+        ForgeKind::GitLab => Ok(client.get("/user")?.json::<CommentAuthor>()?.id),
     }
 }
 

@@ -45,7 +45,7 @@ fn own_words(body: &str) -> String {
 }
 
 /// Notes a flaw. The gravest is kept, since an audit forgives those that can arise after the event.
-pub fn mar(remark: &mut Remark, flaw: Flaw) {
+pub fn add_flaw(remark: &mut Remark, flaw: Flaw) {
     remark.flaw = Some(remark.flaw.map_or(flaw, |known| known.min(flaw)));
 }
 
@@ -55,7 +55,7 @@ pub fn supersede(remarks: &mut [Remark]) {
     for remark in remarks.iter_mut().rev().filter(|remark| remark.flaw != Some(Flaw::NotApproving)) {
         let about = (remark.account, remark.marker.delivery.clone(), remark.marker.phase.clone());
         if *latest.entry(about).or_insert_with(|| remark.marker.clone()) != remark.marker {
-            mar(remark, Flaw::Withdrawn);
+            add_flaw(remark, Flaw::Withdrawn);
         }
     }
 }

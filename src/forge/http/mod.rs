@@ -1,6 +1,7 @@
 //! The one HTTP client. It speaks to a single origin and follows no redirect, so its token can reach no other.
 //! Every request has a deadline, every reply a size limit, and retries are counted.
 
+pub(crate) mod error;
 mod reply;
 mod retry;
 #[cfg(test)]
@@ -11,6 +12,7 @@ mod token;
 
 use std::{thread, time::Duration};
 
+pub use error::HttpError;
 pub use reply::Reply;
 use serde::Serialize;
 pub use token::Token;
@@ -24,7 +26,7 @@ pub use ureq::{Proxy, http::Method};
 use crate::names::ApiUrl;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Limits {
+pub struct HttpLimits {
     /// For one attempt, from looking up the host to the reply's last byte.
     pub timeout: Duration,
     pub reply_bytes: u64,
@@ -35,7 +37,7 @@ pub struct Limits {
     pub longest_pause: Duration,
 }
 
-impl Default for Limits {
+impl Default for HttpLimits {
     fn default() -> Self {
         Self {
             timeout: Duration::from_secs(30),
@@ -63,36 +65,16 @@ pub enum Repeat {
     Harmful,
 }
 
-/// Its text is one line, and never holds the token.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{request}: {cause}")]
-pub struct HttpError {
-    /// The method and the address, less any query.
-    pub request: String,
-    pub status: Option<u16>,
-    pub cause: String,
-}
-
-impl HttpError {
-    fn new(request: &str, status: Option<u16>, cause: &str, token: Option<&Token>) -> Self {
-        let clean = |text: &str| {
-            let text = token.map_or_else(|| text.to_owned(), |token| token.redact(text));
-            format!("{text:.400}").replace(char::is_control, " ")
-        };
-        Self { request: clean(request), status, cause: clean(cause) }
-    }
-}
-
-pub struct Client {
+pub struct HttpClient {
     agent: Agent,
     base: ApiUrl,
-    limits: Limits,
+    limits: HttpLimits,
     headers: HeaderMap,
     token: Option<Token>,
 }
 
-impl Client {
-    pub fn new(base: ApiUrl, limits: Limits, route: &Route) -> Result<Self, HttpError> {
+impl HttpClient {
+    pub fn new(base: ApiUrl, limits: HttpLimits, route: &Route) -> Result<Self, HttpError> {
         let roots = route.authorities.as_deref().map_or(Ok(RootCerts::WebPki), authorities);
         let roots = roots.map_err(|cause| HttpError::new(&base.to_string(), None, &cause, None))?;
         let config = Agent::config_builder()

@@ -1,11 +1,11 @@
-//! Tests that have one name in the report, so that the failure of one would be taken for a kill by the other.
+//! Tests that share a name in the report, so that the failure of one would be taken for a kill by the other.
 //!
 //! Node.js 20 names a test by neither its group nor its file. The cases of one parameterised test may
 //! share a name too, and only the source tells the two apart.
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Error, MAX_SOURCE_BYTES, Project, Result, grade::Examined};
+use super::{MAX_SOURCE_BYTES, MutationError, MutationTarget, error::Result, grade::Examined};
 use crate::{
     criteria::TestCase,
     git::Kind,
@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// Settles as unproven each criterion with a case whose name repeats, unless one test in the source makes them all.
-pub(super) fn set_aside(project: &Project<'_>, cases: &[TestCase], criteria: &mut [Examined<'_>]) -> Result<()> {
+pub(super) fn set_aside(project: &MutationTarget<'_>, cases: &[TestCase], criteria: &mut [Examined<'_>]) -> Result<()> {
     let mut seen = HashSet::new();
     let repeated: HashSet<String> =
         cases.iter().map(ToString::to_string).filter(|name| !seen.insert(name.clone())).collect();
@@ -34,14 +34,15 @@ pub(super) fn set_aside(project: &Project<'_>, cases: &[TestCase], criteria: &mu
 }
 
 /// For each name in the report, how many tests in the source it may stand for.
-fn declarations(project: &Project<'_>, cases: &[TestCase]) -> Result<HashMap<String, usize>> {
+fn declarations(project: &MutationTarget<'_>, cases: &[TestCase]) -> Result<HashMap<String, usize>> {
     let (finder, mut counts) = (CaseFinder::new(cases), HashMap::new());
     for (path, item) in project.paths.iter().zip(&project.items) {
         if !may_hold_tests(path) || !matches!(item.kind, Kind::File | Kind::Executable) {
             continue;
         }
         // A larger file is taken to be generated, and to declare no test.
-        let text = project.objects.small_blob(item.id, MAX_SOURCE_BYTES).map_err(Error::of)?.unwrap_or_default();
+        let text =
+            project.objects.small_blob(item.id, MAX_SOURCE_BYTES).map_err(MutationError::of)?.unwrap_or_default();
         for (test, _) in tests_in(path, &text) {
             let found = finder.find(cases, path, &test).into_iter().filter_map(|at| cases.get(at));
             for name in found.map(ToString::to_string).collect::<HashSet<_>>() {

@@ -3,29 +3,34 @@ use std::{net::TcpListener, time::Duration};
 use serde_json::{Value, json};
 
 use super::{
-    Client, HttpError, Limits, Method, Proxy, Repeat, Route, Token,
+    HttpClient, HttpError, HttpLimits, Method, Proxy, Repeat, Route, Token,
     server::{Response, Server},
 };
 
 const SECRET: &str = "s3cr3t-t0ken";
 
-fn limits() -> Limits {
-    Limits { backoff: Duration::ZERO, longest_pause: Duration::from_secs(5), reply_bytes: 1000, ..Limits::default() }
+fn limits() -> HttpLimits {
+    HttpLimits {
+        backoff: Duration::ZERO,
+        longest_pause: Duration::from_secs(5),
+        reply_bytes: 1000,
+        ..HttpLimits::default()
+    }
 }
 
-fn client_at(url: &str, limits: Limits, route: &Route) -> Client {
-    Client::new(format!("{url}/api").parse().unwrap(), limits, route).unwrap().with_bearer(&SECRET.parse().unwrap())
+fn client_at(url: &str, limits: HttpLimits, route: &Route) -> HttpClient {
+    HttpClient::new(format!("{url}/api").parse().unwrap(), limits, route).unwrap().with_bearer(&SECRET.parse().unwrap())
 }
 
 /// A server that gives these replies in turn, and the last one from then on.
-fn serving(replies: impl Into<Vec<Response>>) -> (Server, Client) {
+fn serving(replies: impl Into<Vec<Response>>) -> (Server, HttpClient) {
     let mut replies = replies.into();
     let server = Server::start(move |_| if replies.len() > 1 { replies.remove(0) } else { replies[0].clone() });
     let client = client_at(&server.url(), limits(), &Route::default());
     (server, client)
 }
 
-fn get(client: &Client) -> Result<Value, HttpError> {
+fn get(client: &HttpClient) -> Result<Value, HttpError> {
     client.get("/thing?page=1")?.json()
 }
 
@@ -103,7 +108,7 @@ fn a_token_that_the_server_quotes_reaches_no_error() {
 #[test]
 fn a_silent_server_times_out() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-    let limits = Limits { timeout: Duration::from_millis(20), ..limits() };
+    let limits = HttpLimits { timeout: Duration::from_millis(20), ..limits() };
     let client = client_at(&format!("http://{}", silent.local_addr().unwrap()), limits, &Route::default());
     assert_eq!(get(&client).unwrap_err().cause, "no complete reply within 20ms (tried 3 times)");
 }
@@ -125,6 +130,6 @@ fn the_next_link_is_found_among_others() {
 #[test]
 fn authorities_must_be_certificates() {
     let route = Route { proxy: None, authorities: Some("not PEM".into()) };
-    let error = Client::new("https://localhost".parse().unwrap(), limits(), &route).err().unwrap();
+    let error = HttpClient::new("https://localhost".parse().unwrap(), limits(), &route).err().unwrap();
     assert!(error.cause.contains("no PEM certificate"), "{error}");
 }

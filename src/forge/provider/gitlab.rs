@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Deserialize;
 
-use super::{Adapter, Site, markers, pages};
+use super::{Site, markers, pages, site::ForgeApi};
 use crate::{
-    http::{Client, HttpError},
+    forge::http::{HttpClient, HttpError},
     names::{AccountId, GitId, Timestamp},
     record::{Flaw, Remark, Request, RequestState},
 };
@@ -15,7 +15,7 @@ use crate::{
 const OBJECTIONS: [&str; 2] = ["unapproved this merge request", "requested changes"];
 
 pub struct GitLab {
-    client: Client,
+    client: HttpClient,
     home: String,
 }
 
@@ -42,7 +42,7 @@ struct Account {
 }
 
 #[derive(Deserialize)]
-struct User {
+struct GitLabUser {
     state: String,
     /// It must be there: a server that does not say is not taken to mean no.
     bot: bool,
@@ -60,7 +60,7 @@ struct Approver {
 }
 
 #[derive(Deserialize)]
-struct Note {
+struct GitLabNote {
     id: u64,
     body: String,
     author: Account,
@@ -77,7 +77,7 @@ impl GitLab {
     }
 }
 
-impl Adapter for GitLab {
+impl ForgeApi for GitLab {
     fn request(&self, number: u64) -> Result<(Request, bool), HttpError> {
         let read: MergeRequest = self.client.get(&format!("{}/merge_requests/{number}", self.home))?.json()?;
         let state = match read.state.as_str() {
@@ -95,7 +95,7 @@ impl Adapter for GitLab {
         let request = format!("{}/merge_requests/{number}", self.home);
         // Notes are put in order by id, since a project's owner can choose a note's date.
         let (mut marked, mut last_objection) = (BTreeMap::new(), HashMap::new());
-        pages::each(&self.client, &format!("{request}/notes?sort=asc&order_by=created_at"), |note: Note| {
+        pages::each(&self.client, &format!("{request}/notes?sort=asc&order_by=created_at"), |note: GitLabNote| {
             if !note.system {
                 let is_edited = note.updated_at != note.created_at || note.imported == Some(true);
                 let at = note.created_at.parse().unwrap_or(Timestamp::from_unix(0));
@@ -112,16 +112,16 @@ impl Adapter for GitLab {
         let mut remarks: Vec<Remark> = marked.into_values().flatten().collect();
         for remark in &mut remarks {
             if last_objection.get(&remark.account).is_some_and(|&objection| objection > remark.id) {
-                markers::mar(remark, Flaw::Withdrawn);
+                markers::add_flaw(remark, Flaw::Withdrawn);
             } else if !approvers.contains(&remark.account) {
-                markers::mar(remark, Flaw::NotApproving);
+                markers::add_flaw(remark, Flaw::NotApproving);
             }
         }
         Ok(remarks)
     }
 
     fn flaw_of_account(&self, account: AccountId) -> Result<Option<Flaw>, HttpError> {
-        let user: User = match self.client.get(&format!("/users/{account}")) {
+        let user: GitLabUser = match self.client.get(&format!("/users/{account}")) {
             Err(error) if error.status == Some(404) => return Ok(Some(Flaw::Inactive)),
             reply => reply?.json()?,
         };

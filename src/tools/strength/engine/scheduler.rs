@@ -14,8 +14,9 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Error, Project, Result,
-    trial::{Code, Setting, Task, Trial, Worker},
+    MutationError, MutationTarget,
+    error::Result,
+    trial::{CodeState, Trial, TrialSettings, TrialTask, Worker},
 };
 use crate::names::Digest;
 
@@ -33,16 +34,16 @@ impl Trials {
         }
     }
 
-    /// Whether every run of unmutated code passed, and no test wavered.
+    /// Whether every run of unmutated code passed, and no test was flaky.
     pub fn were_healthy(&self) -> bool {
         self.0.values().all(Trial::is_healthy)
     }
 }
 
 /// Told what is being done, how much of it is done, and how much there is.
-pub type Progress<'a> = &'a (dyn Fn(&str, usize, usize) + Sync);
+pub type OnProgress<'a> = &'a (dyn Fn(&str, usize, usize) + Sync);
 
-pub struct Lab<'a> {
+pub struct Scheduler<'a> {
     /// All that the commands get. See [`crate::runner::scrub`].
     pub environment: &'a [(OsString, OsString)],
     pub time_limit: Duration,
@@ -51,17 +52,17 @@ pub struct Lab<'a> {
     pub jobs: usize,
     /// Whether the piece of work at a position is this worker's to try.
     pub takes: &'a dyn Fn(usize) -> bool,
-    pub progress: Progress<'a>,
+    pub progress: OnProgress<'a>,
     /// Earlier results.
     pub known: Trials,
     /// The results that were needed, whether known or new.
     pub used: Trials,
 }
 
-/// A lab at work on one project.
+/// A scheduler at work on one project.
 pub(super) struct Session<'a, 'b> {
-    lab: &'a mut Lab<'b>,
-    project: &'a Project<'a>,
+    scheduler: &'a mut Scheduler<'b>,
+    project: &'a MutationTarget<'a>,
     /// Each is made by the thread that first needs it.
     workers: Vec<Option<Worker>>,
     /// How many tasks at once are expected, so that workers get ready together.
@@ -71,7 +72,7 @@ pub(super) struct Session<'a, 'b> {
 }
 
 impl<'a, 'b> Session<'a, 'b> {
-    pub fn new(lab: &'a mut Lab<'b>, project: &'a Project<'a>, breadth: usize) -> Self {
+    pub fn new(scheduler: &'a mut Scheduler<'b>, project: &'a MutationTarget<'a>, breadth: usize) -> Self {
         let sources = project
             .sources
             .iter()
@@ -79,80 +80,91 @@ impl<'a, 'b> Session<'a, 'b> {
         let (version, command) = (env!("CARGO_PKG_VERSION"), project.select.as_str());
         let context =
             serde_json::json!([version, project.content(), command, project.reports, Vec::from_iter(sources)]);
-        Self { lab, project, workers: Vec::new(), breadth: breadth.max(2), context: Digest::of(context.to_string()) }
+        Self {
+            scheduler,
+            project,
+            workers: Vec::new(),
+            breadth: breadth.max(2),
+            context: Digest::of(context.to_string()),
+        }
     }
 
     /// The pieces of work that are this shard's.
     pub fn share<T>(&self, work: impl IntoIterator<Item = T>) -> Vec<T> {
-        work.into_iter().enumerate().filter(|(position, _)| (self.lab.takes)(*position)).map(|(_, it)| it).collect()
+        work.into_iter()
+            .enumerate()
+            .filter(|(position, _)| (self.scheduler.takes)(*position))
+            .map(|(_, it)| it)
+            .collect()
     }
 
     /// Runs the whole suite, unmutated. With several workers it runs twice at once: tests that share a port or a
     /// database then fail each other, as they would seem to kill mutants, and all else is left to one worker.
     pub fn run_suite(&mut self, doing: &str) -> Result<Trial> {
-        let task = Task { code: Code::Unmutated, tests: BTreeSet::new() };
-        let (key, jobs, time_limit) = (self.key(&task), self.lab.jobs, self.lab.time_limit);
+        let task = TrialTask { code: CodeState::Unmutated, tests: BTreeSet::new() };
+        let (key, jobs, time_limit) = (self.key(&task), self.scheduler.jobs, self.scheduler.time_limit);
         let mut together = Vec::new();
-        if jobs > 1 && !self.lab.known.0.contains_key(&key) {
+        if jobs > 1 && !self.scheduler.known.0.contains_key(&key) {
             // With nothing to do, the workers only get ready, so that the two runs start together.
             self.execute(doing, &[], time_limit)?;
             together = self.execute(doing, &[(key, &task); 2], time_limit)?;
             match together.iter().all(|(_, trial)| trial.is_healthy() && trial.failures().is_empty()) {
-                true => self.lab.used.0.extend(together.drain(..)),
-                false => self.lab.jobs = 1,
+                true => self.scheduler.used.0.extend(together.drain(..)),
+                false => self.scheduler.jobs = 1,
             }
         }
         let suite = self.run(doing, &[task], time_limit)?.pop().unwrap_or_default();
         let went_alike = |trial: &Trial| trial.failures() == suite.failures() && trial.cases.len() == suite.cases.len();
         if together.iter().all(|(_, trial)| went_alike(trial)) {
-            self.lab.jobs = jobs;
+            self.scheduler.jobs = jobs;
         }
         Ok(suite)
     }
 
     /// The trials are in the tasks' order.
-    pub fn run(&mut self, doing: &str, tasks: &[Task], time_limit: Duration) -> Result<Vec<Trial>> {
+    pub fn run(&mut self, doing: &str, tasks: &[TrialTask], time_limit: Duration) -> Result<Vec<Trial>> {
         let keys: Vec<Digest> = tasks.iter().map(|task| self.key(task)).collect();
-        // In order, so that a worker builds a mutant once for all the criteria that meet it.
+        // In order, so that a worker builds a mutant once for all the criteria that try it.
         let (mut pending, mut seen) = (Vec::new(), BTreeSet::new());
         for (key, task) in keys.iter().zip(tasks) {
-            match self.lab.known.0.remove(key) {
-                Some(trial) => drop(self.lab.used.0.insert(*key, trial)),
-                None if !self.lab.used.0.contains_key(key) && seen.insert(key) => pending.push((*key, task)),
+            match self.scheduler.known.0.remove(key) {
+                Some(trial) => drop(self.scheduler.used.0.insert(*key, trial)),
+                None if !self.scheduler.used.0.contains_key(key) && seen.insert(key) => pending.push((*key, task)),
                 None => {}
             }
         }
         if !pending.is_empty() {
-            let done = self.execute(doing, &pending, time_limit.min(self.lab.time_limit))?;
-            self.lab.used.0.extend(done);
+            let done = self.execute(doing, &pending, time_limit.min(self.scheduler.time_limit))?;
+            self.scheduler.used.0.extend(done);
         }
-        let missing = || Error("the shards lack a result: they ran with other options, or their tests differed".into());
-        keys.iter().map(|key| self.lab.used.0.get(key).cloned().ok_or_else(missing)).collect()
+        let missing =
+            || MutationError("the shards lack a result: they ran with other options, or their tests differed".into());
+        keys.iter().map(|key| self.scheduler.used.0.get(key).cloned().ok_or_else(missing)).collect()
     }
 
-    fn key(&self, task: &Task) -> Digest {
+    fn key(&self, task: &TrialTask) -> Digest {
         Digest::of(serde_json::json!([self.context, task.code, task.tests]).to_string())
     }
 
     fn execute(
         &mut self,
         doing: &str,
-        tasks: &[(Digest, &Task)],
+        tasks: &[(Digest, &TrialTask)],
         time_limit: Duration,
     ) -> Result<Vec<(Digest, Trial)>> {
-        let Lab { environment, interrupted, jobs, progress, .. } = *self.lab;
+        let Scheduler { environment, interrupted, jobs, progress, .. } = *self.scheduler;
         progress(doing, 0, tasks.len());
         self.breadth = self.breadth.max(tasks.len());
         self.workers.resize_with(jobs.min(self.breadth), || None);
-        let setting = Setting { project: self.project, environment, interrupted, time_limit };
+        let setting = TrialSettings { project: self.project, environment, interrupted, time_limit };
         let (next, done) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
-        let give_up = |_: &Error| next.store(tasks.len(), Ordering::SeqCst);
+        let give_up = |_: &MutationError| next.store(tasks.len(), Ordering::SeqCst);
         let work = |place: &mut Option<Worker>| {
             let worker = place.take().map_or_else(|| Worker::new(&setting), Ok).inspect_err(give_up)?;
             let worker = place.insert(worker);
             while let Some((key, task)) = tasks.get(next.fetch_add(1, Ordering::SeqCst)) {
                 let trial = worker.run(&setting, task).inspect_err(give_up)?;
-                let mut done = done.lock().map_err(Error::of)?;
+                let mut done = done.lock().map_err(MutationError::of)?;
                 done.push((*key, trial));
                 progress(doing, done.len(), tasks.len());
             }
@@ -162,6 +174,6 @@ impl<'a, 'b> Session<'a, 'b> {
             let threads: Vec<_> = self.workers.iter_mut().map(|worker| scope.spawn(|| work(worker))).collect();
             threads.into_iter().try_for_each(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })?;
-        done.into_inner().map_err(Error::of)
+        done.into_inner().map_err(MutationError::of)
     }
 }

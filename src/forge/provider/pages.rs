@@ -2,13 +2,13 @@
 
 use serde::de::DeserializeOwned;
 
-use crate::http::{Client, HttpError};
+use crate::forge::http::{HttpClient, HttpError};
 
 const PER_PAGE: usize = 100;
 const MOST_PAGES: usize = 100;
 
 /// Gives `take` each item of the list at `path`, which may have a query.
-pub fn each<T: DeserializeOwned>(client: &Client, path: &str, mut take: impl FnMut(T)) -> Result<(), HttpError> {
+pub fn each<T: DeserializeOwned>(client: &HttpClient, path: &str, mut take: impl FnMut(T)) -> Result<(), HttpError> {
     let first = format!("{path}{}per_page={PER_PAGE}", if path.contains('?') { '&' } else { '?' });
     let (mut target, mut pages) = (first.clone(), 1);
     loop {
@@ -28,7 +28,7 @@ pub fn each<T: DeserializeOwned>(client: &Client, path: &str, mut take: impl FnM
     }
 }
 
-pub fn all<T: DeserializeOwned>(client: &Client, path: &str) -> Result<Vec<T>, HttpError> {
+pub fn all<T: DeserializeOwned>(client: &HttpClient, path: &str) -> Result<Vec<T>, HttpError> {
     let mut items = Vec::new();
     each(client, path, |item| items.push(item)).map(|()| items)
 }

@@ -27,7 +27,7 @@ use crate::{
 };
 
 /// The source files that a draft is made from.
-pub struct Survey<'a> {
+pub struct DraftSources<'a> {
     project: &'a Project,
     material: Material,
     withheld: BTreeSet<Withheld>,
@@ -42,7 +42,7 @@ pub struct Prompt {
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Reversed {
-    pub specs: Vec<Written>,
+    pub specs: Vec<WrittenDraft>,
     /// The criteria that no test is named for.
     pub gaps: Vec<Gap>,
     /// The criteria that cite no real line, and are left out.
@@ -51,7 +51,7 @@ pub struct Reversed {
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Written {
+pub struct WrittenDraft {
     pub path: RepoPath,
     pub title: String,
     pub criteria: usize,
@@ -67,7 +67,7 @@ pub struct Gap {
 
 impl Project {
     /// The source files at or below `places`. By default those of the whole project, less hidden ones.
-    pub fn survey(&self, places: &[PathBuf]) -> Result<Survey<'_>> {
+    pub fn survey(&self, places: &[PathBuf]) -> Result<DraftSources<'_>> {
         let inside = |place: &PathBuf| match place.canonicalize().map_err(files::at(place))? {
             whole if whole.starts_with(&self.root) => Ok(whole),
             _ => Err(files::invalid(place, "it is outside the project")),
@@ -89,11 +89,11 @@ impl Project {
             let reasons: String = sendable.withheld.iter().map(|it| format!("\n{}: {}", it.path, it.reason)).collect();
             return Err(Error::cannot(format!("there is no source file that may be sent{reasons}")));
         }
-        Ok(Survey { project: self, material, withheld: sendable.withheld })
+        Ok(DraftSources { project: self, material, withheld: sendable.withheld })
     }
 }
 
-impl Survey<'_> {
+impl DraftSources<'_> {
     fn question(&self) -> Result<Question> {
         let question = self.material.question();
         match question.material.len() {
@@ -153,7 +153,11 @@ impl Survey<'_> {
                 text: it.text.clone(),
                 removed_test: it.removed_test.clone(),
             }));
-            specs.push(Written { path: self.project.path_of(&path), title: spec.title, criteria: spec.criteria.len() });
+            specs.push(WrittenDraft {
+                path: self.project.path_of(&path),
+                title: spec.title,
+                criteria: spec.criteria.len(),
+            });
         }
         Ok(Reversed { specs, gaps, discarded: drafts.discarded, withheld: self.withheld })
     }

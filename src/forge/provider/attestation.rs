@@ -20,9 +20,9 @@ const MOST_BUNDLE_BYTES: usize = 1 << 20;
 pub struct RootsError(String);
 
 /// Public repositories are attested by Sigstore's public service, and private ones by GitHub's own.
-pub struct Verifier(Vec<(sigstore_verify::Verifier, VerificationPolicy)>);
+pub struct AttestationVerifier(Vec<(sigstore_verify::Verifier, VerificationPolicy)>);
 
-impl Verifier {
+impl AttestationVerifier {
     pub fn new(workflow: &Workflow) -> Result<Self, RootsError> {
         let roots: Result<Vec<TrustedRoot>, String> = match &workflow.trusted_roots {
             // One after another, as `gh attestation trusted-root` prints them.

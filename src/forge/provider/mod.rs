@@ -1,0 +1,86 @@
+//! GitHub and GitLab. A [`ForgeReader`] only reads, and reports facts for the gate to judge. The one thing that is ever
+//! written is a comment, by [`keep_comment`], with a token of its own.
+
+mod attestation;
+mod comment;
+mod github;
+mod gitlab;
+mod markers;
+mod pages;
+pub(crate) mod site;
+#[cfg(test)]
+mod tests;
+
+use std::{collections::BTreeSet, thread};
+
+pub use attestation::AttestationVerifier;
+pub use comment::{Commented, keep_comment};
+pub use site::{ProviderError, Site};
+
+use self::{github::GitHub, gitlab::GitLab, site::ForgeApi};
+use super::http::{HttpError, HttpLimits};
+use crate::{
+    names::{AccountId, GitId},
+    policy::{Forge, ForgeKind, Policy},
+    record::{Remark, Request},
+};
+
+/// Anyone may leave markers on a public pull request. This many of strangers' are kept, to say why they do not count.
+const MOST_BY_STRANGERS: usize = 20;
+
+pub struct ForgeReader {
+    adapter: Box<dyn ForgeApi>,
+    limits: HttpLimits,
+}
+
+impl ForgeReader {
+    pub fn new(site: &Site) -> Result<Self, ProviderError> {
+        let adapter: Box<dyn ForgeApi> = match site.kind {
+            ForgeKind::GitHub => Box::new(GitHub::new(site)?),
+            ForgeKind::GitLab => Box::new(GitLab::new(site)?),
+        };
+        Ok(Self { adapter, limits: site.limits })
+    }
+
+    pub(crate) fn requests_of(&self, commit: GitId, forge: &Forge) -> Result<Vec<u64>, ProviderError> {
+        Ok(self.adapter.requests_of(commit, forge.repository_id)?)
+    }
+
+    /// Reads a pull request and its markers. Whether it is the one being judged is left for the caller to say.
+    pub fn request(&self, number: u64, policy: &Policy) -> Result<Request, ProviderError> {
+        let before = self.settled(number)?;
+        let remarks = self.remarks(number, policy)?;
+        if self.settled(number)? == before {
+            Ok(Request { remarks, ..before })
+        } else {
+            Err(ProviderError::Moved(number))
+        }
+    }
+
+    fn settled(&self, number: u64) -> Result<Request, ProviderError> {
+        for attempt in 0..self.limits.attempts {
+            thread::sleep(self.limits.backoff * attempt);
+            if let (request, true) = self.adapter.request(number)? {
+                return Ok(request);
+            }
+        }
+        Err(ProviderError::Unsettled(number))
+    }
+
+    fn remarks(&self, number: u64, policy: &Policy) -> Result<Vec<Remark>, HttpError> {
+        let enrolled: BTreeSet<AccountId> = policy.accounts().map(|(_, account)| account).collect();
+        let all = self.adapter.remarks(number, &|account| enrolled.contains(&account))?;
+        let (mut remarks, strangers): (Vec<_>, Vec<_>) = all.into_iter().partition(|it| enrolled.contains(&it.account));
+        markers::supersede(&mut remarks);
+        for account in remarks.iter().map(|remark| remark.account).collect::<BTreeSet<_>>() {
+            if let Some(flaw) = self.adapter.flaw_of_account(account)? {
+                remarks
+                    .iter_mut()
+                    .filter(|remark| remark.account == account)
+                    .for_each(|it| markers::add_flaw(it, flaw));
+            }
+        }
+        remarks.extend(strangers.into_iter().take(MOST_BY_STRANGERS));
+        Ok(remarks)
+    }
+}
