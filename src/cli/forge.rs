@@ -17,12 +17,10 @@ use crate::{
         provider::{self, Site},
     },
     gate::Stage,
-    names::ApiUrl,
+    names::{ApiUrl, secrets::COMMENT_TOKEN},
     policy::{ForgeApprovals, ForgeKind, ForgePath},
     workflow::{Error, Result, files},
 };
-
-const COMMENT_TOKEN: &str = "COUNTERSIGN_COMMENT_TOKEN";
 
 #[derive(Args)]
 pub struct SyncApprovals {

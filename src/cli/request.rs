@@ -41,7 +41,7 @@ impl RequestOptions {
 /// No variable of a forge's own is read, so no token goes to the policy's address unless it was set for that.
 #[cfg(feature = "provider")]
 fn credentials() -> Result<Credentials> {
-    Ok(Credentials { token: token("COUNTERSIGN_FORGE_TOKEN")?, proxy: Proxy::try_from_env() })
+    Ok(Credentials { token: token(countersign::names::secrets::FORGE_TOKEN)?, proxy: Proxy::try_from_env() })
 }
 
 #[cfg(not(feature = "provider"))]

@@ -12,6 +12,7 @@ mod identity;
 mod invalid;
 mod path;
 mod phase;
+pub mod secrets;
 #[cfg(test)]
 mod tests;
 mod timestamp;

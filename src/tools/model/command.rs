@@ -21,7 +21,7 @@ use crate::{
     },
     dossier::Page,
     forge::http::{HttpLimits, Proxy, Route},
-    names::{Invalid, Slug},
+    names::{Invalid, Slug, secrets::MODEL_KEY},
     say,
     tools::trace::{Inputs, Project, page::trace_summary},
     workflow::{
@@ -29,8 +29,6 @@ use crate::{
         review::{create_review_file, review_exists_already},
     },
 };
-
-const MODEL_KEY_VARIABLE: &str = "COUNTERSIGN_MODEL_KEY";
 
 #[derive(Args)]
 #[command(next_help_heading = "Model options (key: COUNTERSIGN_MODEL_KEY)")]
@@ -78,11 +76,11 @@ impl ModelOptions {
         // Parsed here, since clap would quote an address that holds a password.
         let url = setting(self.model_url.as_deref(), "COUNTERSIGN_MODEL_URL", str::parse)?;
         let model = setting(self.model.as_deref(), "COUNTERSIGN_MODEL", |name| Ok(name.to_owned()))?;
-        let key = request::token(MODEL_KEY_VARIABLE)?;
+        let key = request::token(MODEL_KEY)?;
         let url = match (url, api) {
             (Some(url), _) => url,
             (None, Some(api)) if key.is_some() => api.vendors_url().map_err(Error::cannot)?,
-            (None, Some(api)) => return Err(Error::cannot(format!("set {MODEL_KEY_VARIABLE} to a key for {api}"))),
+            (None, Some(api)) => return Err(Error::cannot(format!("set {MODEL_KEY} to a key for {api}"))),
             (None, None) => return Err(Error::cannot("say where to ask: pass --model-url or --model-api")),
         };
         let endpoint = Endpoint {
