@@ -1,4 +1,4 @@
-//! What a signer could miss in a diff.
+//! What a signer could miss in a diff or a test run.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::{
     Page, Tone,
+    assessment::Assessment,
     diff::{Action, Diff, MAX_FILE_BYTES, Room, is_binary},
 };
 use crate::{
@@ -250,6 +251,13 @@ pub fn warn_of_unshown<'a>(page: &mut Page, diffs: impl IntoIterator<Item = &'a 
     if !unshown.is_empty() {
         let text = phrase("callout.signature-also-covers-content");
         page.labelled(Tone::Bad, Concern::NotShown.label(), text).list(unshown);
+    }
+}
+
+/// Says so if the run that an acceptance rests on passed no test. Its commands succeeded, so nothing else looks amiss.
+pub(super) fn warn_of_no_tests(page: &mut Page, assessment: Option<&Assessment>) {
+    if assessment.and_then(|it| it.run.as_ref()).is_some_and(|run| run.totals.passed == 0) {
+        page.banner(Tone::Bad, phrase("callout.no-tests"), phrase("callout.why-no-tests"));
     }
 }
 

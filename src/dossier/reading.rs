@@ -56,6 +56,7 @@ impl Reading {
                 page.heading(phrase("reading.no-longer-part-of")).list(dropped);
             }
         }
+        callout::warn_of_no_tests(&mut page, self.assessment.as_ref());
         callout::section(&mut page, self.content.all());
         if let Some(assessment) = &self.assessment {
             let findings = assessment.review.iter().flat_map(|recorded| &recorded.review.findings);
@@ -87,6 +88,7 @@ impl Reading {
             (phrase("reading.look-closely"), callout::in_brief(self.content.all())),
         ]);
         callout::warn_of_unshown(&mut page, self.content.all());
+        callout::warn_of_no_tests(&mut page, self.assessment.as_ref());
         page
     }
 }

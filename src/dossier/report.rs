@@ -125,6 +125,7 @@ pub fn page(report: &Report) -> Page {
     page.title(&report.spec.title, byline(&report.progress.delivery, &report.spec));
     report.verdict(&mut page);
     page.gap().push(Block::Chain(report.links()));
+    callout::warn_of_no_tests(&mut page, Some(&report.assessment));
     callout::section(&mut page, report.content.all());
     if !report.spec.intent.is_empty() {
         page.heading(phrase("report.intent"));
@@ -245,6 +246,7 @@ impl Report {
     fn ending(&self, page: &mut Page) {
         if let Some((code, command)) = self.code.as_ref().zip(self.accept.as_ref()) {
             callout::warn_of_unshown(page.heading(phrase("report.accept")), self.content.all());
+            callout::warn_of_no_tests(page, Some(&self.assessment));
             page.labelled(Tone::Plain, phrase("report.approval-code"), code).command(command);
             return;
         }
@@ -255,6 +257,7 @@ impl Report {
             return;
         }
         callout::warn_of_unshown(page.heading(phrase("report.sign")), self.content.all());
+        callout::warn_of_no_tests(page, Some(&self.assessment));
         for ToSign { phase, command, .. } in &self.to_sign {
             let role = phase.kind().role();
             page.line(say!("report.to-sign", phase = term(&phase), role = term(&role))).command(command);

@@ -9,7 +9,7 @@ fn converse(project: &Project, arguments: &str, pager: &str, answer: &str) -> St
     let mut command = project.command(&format!("approve {SLUG} {arguments}"));
     command.stdin(Stdio::inherit()).env("PAGER", pager).env("NO_COLOR", "1").env("GITHUB_TOKEN", "hush");
     let mut session = rexpect::session::spawn_command(command, Some(120_000)).unwrap();
-    let shown = session.exp_string("[y/N] ").unwrap();
+    let shown = session.exp_string("/N] ").unwrap();
     session.send_line(answer).unwrap();
     (shown + &session.exp_eof().unwrap()).replace('\r', "")
 }
@@ -126,4 +126,27 @@ fn an_unlisted_requirement_that_comes_under_another_heading_is_named() {
     assert_shows(&converse(&project, "spec --key ../product", "cat", "y"), &[moved], &[]);
     project.commit_file(LIVING_PATH, format!("{LIVING}\n## Withdrawn\n\n## Optional\n\n{old}"));
     assert_shows(&read(&project, "spec --key ../product"), &["REQ-OLD-1 now stands under \"Optional\""], &[]);
+}
+
+#[test]
+fn an_acceptance_over_a_run_with_no_tests_is_called_out_last() {
+    for (report, is_called_out) in [("Report: build/junit.xml\n", false), ("", true)] {
+        let project = Project::new();
+        project.git("switch --quiet --create feature");
+        project.write("src/tidy.py", "pass\n");
+        project.draft_chore(SLUG, "[src/**]");
+        project.commit_edit(PLAN_PATH, "run.sh`\n", &format!("run.sh`\n\n{report}"));
+        project.agree(SLUG);
+        project.run_ci();
+        project.review(SLUG, CHORE_REVIEW).passes();
+        for (language, warning) in [("en", "no test that passed"), ("es", "ninguna prueba superada")] {
+            let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+            let dossier = words(&project.run(&format!("report {SLUG} --language {language}")).passes().stdout);
+            assert_eq!(dossier.matches(warning).count(), if is_called_out { 2 } else { 0 }, "{dossier}");
+            // With a pager that shows nothing, only what stands beside the question is left.
+            let arguments = format!("acceptance --key ../qa --language {language}");
+            let screen = words(&converse(&project, &arguments, "sh -c 'cat >/dev/null'", "n"));
+            assert_eq!(screen.contains(warning), is_called_out, "{screen}");
+        }
+    }
 }
