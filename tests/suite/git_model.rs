@@ -200,3 +200,46 @@ fn a_snapshot_is_what_git_add_all_would_commit() {
         }
     }
 }
+
+/// A tree that is read after one like it takes over that one's entries, and a comparison skips the ends that they share.
+#[test]
+fn wide_trees_that_are_alike_read_and_compare_as_in_git() {
+    for format in ["sha1", "sha256"] {
+        let project = Project::with_git_options(&format!("--object-format={format}"));
+        let (mut dice, mut script) = (Dice(Digest::of(format)), String::new());
+        for number in 0..100 {
+            script += &commit_header("wide", number);
+            for _ in 0..if number == 0 { 250 } else { dice.below(3) + 1 } {
+                let name = format!("{}{}", dice.below(60), ["", ".b", "0", "-", "a-longer-name"][dice.below(5)]);
+                script += &match dice.below(5) {
+                    0 => format!("D {name}\n"),
+                    1 => put(&format!("{name}/inside"), &number.to_string()),
+                    2 => put(&name, "same").replace("100644", "100755"),
+                    _ => put(&name, &number.to_string()),
+                };
+            }
+        }
+        project.feed("git", "fast-import --quiet", script).passes();
+        let repo = Repo::discover(&project.root).unwrap();
+        let trees: Vec<_> = project.git("log --format=%T wide").lines().map(|id| id.parse().unwrap()).collect();
+        for (at, &id) in trees.iter().enumerate() {
+            let tree = repo.objects().tree(id).unwrap();
+            assert!(tree.iter().len() > 100 && tree.is_well_formed());
+            let line = |(name, item): (&[u8], Item)| {
+                let modes =
+                    [(Kind::File, "100644 blob"), (Kind::Executable, "100755 blob"), (Kind::Folder, "040000 tree")];
+                let mode = modes.iter().find(|(kind, _)| *kind == item.kind).unwrap().1;
+                format!("{mode} {}\t{}", item.id, String::from_utf8_lossy(name))
+            };
+            assert_eq!(tree.iter().map(line).collect::<Vec<_>>().join("\n"), project.git(&format!("ls-tree {id}")));
+
+            let other = trees[at.saturating_sub(1 + dice.below(3))];
+            let known = repo.objects().tree(other).unwrap();
+            let unlike: Vec<_> = tree.unlike(&known).map(|(name, _)| String::from_utf8_lossy(name)).collect();
+            assert_eq!(unlike.join("\n"), project.git(&format!("diff-tree --name-only --diff-filter=d {other} {id}")));
+            let differences = repo.objects().diff(other, id).unwrap();
+            let paths: Vec<_> = differences.iter().map(|it| it.path.to_string()).collect();
+            assert_eq!(paths.join("\n"), project.git(&format!("diff-tree -r --name-only {other} {id}")));
+        }
+    }
+}

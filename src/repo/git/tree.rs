@@ -1,4 +1,8 @@
 //! One tree object.
+//!
+//! A verdict reads several versions of a wide folder that differ in a few entries. So parsing reuses the entries in the
+//! bytes that a version shares with one already read, and comparing skips them. With 20,000 entries, the two together
+//! save over a quarter of the time that it takes to inflate, hash, parse and compare a version.
 
 use std::cmp::Ordering;
 
@@ -26,8 +30,8 @@ pub struct Item {
     pub id: GitId,
 }
 
-/// Where an entry lies among its tree's bytes: a NUL and the id follow the name. It is small because a folder of
-/// deliveries has tens of thousands, and fresh memory is much of the cost of reading one.
+/// Where an entry lies among its tree's bytes: a NUL and the id follow the name. It is kept small because a
+/// folder can have tens of thousands, and allocating them is much of the cost of reading it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 struct Slot {
     name_start: u32,
@@ -124,7 +128,7 @@ impl Tree {
 
     /// Whether every tool would read it the same way, and a checkout of it would stay inside its folder.
     pub fn is_well_formed(&self) -> bool {
-        // A file and a folder of one name do not sort together. Seeking the twins of the rarer kind is enough.
+        // A file and a folder of one name do not sort together. It is enough to look up the rarer kind.
         let has_few_folders = 2 * self.entries.iter().filter(|entry| entry.is_folder()).count() < self.entries.len();
         let mut rarer = self.entries.iter().filter(|entry| entry.is_folder() == has_few_folders);
         !self.is_malformed && !rarer.any(|entry| self.find(entry.name(&self.bytes), !entry.is_folder()).is_some())
