@@ -5,21 +5,17 @@ use std::{env, path::PathBuf};
 use clap::Args;
 use countersign::{
     dossier::{Page, Tone},
-    names::Digest,
+    names::{Digest, secrets},
     signer::{KeySource, SigningKey},
     text::listed,
     workflow::{
-        Result, Workspace,
+        Result,
         doctor::{self, Check, Diagnosis, State},
         enterprise,
     },
 };
 
-use super::{
-    Common, Exit,
-    common::{current_folder, now},
-    results,
-};
+use super::{Common, Exit, common::open_here, results};
 
 #[derive(Args)]
 pub struct Doctor {
@@ -55,7 +51,7 @@ pub struct EnterpriseInit {
 
 impl Doctor {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let workspace = Workspace::open(&current_folder()?, now())?;
+        let workspace = open_here()?;
         let public_key = || {
             let source = match (&self.key, workspace.repo.user_setting("user.signingkey")?) {
                 (Some(path), _) => KeySource::File(path.clone()),
@@ -73,7 +69,7 @@ impl Doctor {
             key_is_named: self.key.is_some(),
             job_is_editable: is_set_to("GITHUB_EVENT_NAME", "pull_request")
                 || is_set_to("CI_PIPELINE_SOURCE", "merge_request_event"),
-            has_forge_token: env::var_os("COUNTERSIGN_FORGE_TOKEN").is_some_and(|token| !token.is_empty()),
+            has_forge_token: env::var_os(secrets::FORGE_TOKEN).is_some_and(|token| !token.is_empty()),
         };
         let diagnosis = workspace.doctor(options)?;
         common.emit(&diagnosis, diagnosis_page)?;

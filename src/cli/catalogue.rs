@@ -158,6 +158,7 @@ pub fn audiences() -> [Audience; 7] {
                 ("pilot report", english),
                 ("ledger list", verdict - Uses::LANGUAGE),
                 ("ledger show", verdict - Uses::LANGUAGE),
+                ("ledger repair", english | trust),
             ],
         ),
     ]

@@ -82,7 +82,7 @@ impl Common {
 
     fn open(&self) -> Result<Workspace> {
         let (policy, pin) = (self.policy_path()?, self.pin()?);
-        let mut workspace = Workspace::open(&current_folder()?, now())?;
+        let mut workspace = open_here()?;
         workspace.record_folders.clone_from(&self.records);
         workspace.forge = self.request.access()?;
         match (policy, pin) {
@@ -140,6 +140,11 @@ fn project_language() -> Option<Language> {
     let root = here.ancestors().find(|folder| folder.join(".git").exists())?;
     let path = Some(root.join(paths::config().to_string())).filter(|path| path.is_file())?;
     Some(Config::parse(&files::read(&path, MAX_DOCUMENT_BYTES).ok()?).ok()?.language)
+}
+
+/// The repository that `git` would use here, with no policy.
+pub fn open_here() -> Result<Workspace> {
+    Workspace::open_with(&current_folder()?, std::env::vars_os().collect(), now())
 }
 
 pub fn now() -> Timestamp {

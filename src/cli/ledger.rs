@@ -1,9 +1,14 @@
-//! Looking into the ledger.
+//! Looking into the ledger, and repairing it.
 
 use clap::Subcommand;
-use countersign::{dossier::records, names::Slug, workflow::Result};
+use countersign::{
+    dossier::{Page, Tone, records},
+    ledger::{BEFORE_REPAIR, BRANCH, Repaired},
+    names::Slug,
+    workflow::Result,
+};
 
-use super::{Common, Exit};
+use super::{Common, Exit, common::child_environment};
 
 #[derive(Subcommand)]
 pub enum Ledger {
@@ -17,17 +22,48 @@ pub enum Ledger {
         /// The start of the record's id
         record: String,
     },
+    /// Replace a flooded ledger with one that holds every record, pushed or not
+    ///
+    /// If the remote's ledger is flooded, this force-pushes: lift the branch's protection first, and restore it
+    /// afterwards. Then run it in each clone that has the flood.
+    Repair {
+        /// The remote [default: origin, or the only one]
+        remote: Option<String>,
+    },
 }
 
 impl Ledger {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let (workspace, target) = (common.workspace()?, common.target());
         match self {
             Self::List { slug } => {
-                common.emit(&workspace.records(slug.as_ref(), &target)?, |all| records::list(all))?
+                common.emit(&common.workspace()?.records(slug.as_ref(), &common.target())?, |all| records::list(all))?
             }
-            Self::Show { record } => common.emit(&workspace.record(&record, &target)?, records::show)?,
+            Self::Show { record } => {
+                common.emit(&common.workspace()?.record(&record, &common.target())?, records::show)?
+            }
+            Self::Repair { remote } => {
+                let repaired = common.pinned_workspace()?.repair_ledger(remote.as_deref(), child_environment())?;
+                common.emit(&repaired, repair_page)?;
+            }
         }
         Ok(Exit::Passed)
     }
+}
+
+fn repair_page(Repaired { remote, was_flooded, replaced_remote, kept, left_out }: &Repaired) -> Page {
+    let mut page = Page::default();
+    if !was_flooded {
+        page.labelled(Tone::Good, "ok", "the ledger is within its limits, and needs no repair");
+        return page;
+    }
+    page.labelled(Tone::Good, "repaired", format!("records kept: {kept}. The old history is under {BEFORE_REPAIR}"));
+    if *left_out > 0 {
+        let text = format!("copies, and records that no enrolled key signed, for which there was no room: {left_out}");
+        page.labelled(Tone::Warning, "left out", text);
+    }
+    if let Some(remote) = remote.as_ref().filter(|_| *replaced_remote) {
+        let text = format!("protect {BRANCH} on {remote} again, and run this command in each clone that has the flood");
+        page.labelled(Tone::Warning, "next", text).command("countersign ledger repair");
+    }
+    page
 }

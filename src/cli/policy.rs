@@ -10,14 +10,10 @@ use countersign::{
     policy::{Fingerprint, Policy, PolicyError},
     signer::read_public_key,
     text::listed,
-    workflow::{Error, Result, Trust, Workspace, files},
+    workflow::{Error, Result, Trust, files},
 };
 
-use super::{
-    Common, Exit,
-    common::{current_folder, now},
-    results,
-};
+use super::{Common, Exit, common::now, results};
 
 #[derive(Args)]
 pub struct Administer {
@@ -115,7 +111,7 @@ impl Administer {
 
 /// The work tree that the command is run in, if any, which the policy must stay out of.
 fn work_tree() -> Result<Option<PathBuf>> {
-    Ok(Workspace::open(&current_folder()?, now()).ok().and_then(|it| it.repo.root().map(Path::to_owned)))
+    Ok(super::common::open_here().ok().and_then(|it| it.repo.root().map(Path::to_owned)))
 }
 
 fn load(path: &Path, pin: Option<Digest>) -> Result<Trust> {

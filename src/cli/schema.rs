@@ -61,6 +61,7 @@ outputs! {
     "init" | "install" => tools::agent::guide::clients::Installed,
     "initiative" => tools::team::command::Initiatives<'_>,
     "ledger-list" => Vec<dossier::records::Listed>,
+    "ledger-repair" => countersign::ledger::Repaired,
     "ledger-show" => dossier::records::Listed,
     "lint" => tools::trace::Lint,
     "merge-check" => gate::Verdict,

@@ -6,4 +6,4 @@
 pub mod git;
 pub mod ledger;
 
-use countersign_core::{documents, gate, names, record, subject};
+use countersign_core::{documents, gate, names, policy, record, subject};

@@ -9,6 +9,7 @@ use super::{Error, Result, Target, Trust, Workspace};
 use crate::{
     admin,
     documents::TrustSetting,
+    git::Repo,
     ledger::{self, BRANCH},
     names::{Digest, GitId},
     policy::{Credential, Key},
@@ -73,6 +74,11 @@ impl Check {
 
     fn run(self, command: &'static str) -> Self {
         Self { command: Some(command), ..self }
+    }
+
+    /// Suggests the fetch that completes a shallow or partial clone.
+    fn with_fetch(self, repo: &Repo) -> Self {
+        Self { command: repo.fetch_command(), ..self }
     }
 }
 
@@ -166,15 +172,17 @@ impl Workspace {
         let objects = self.repo.objects();
         let bases = objects.divergence(&[head], &[base]).and_then(|divergence| divergence.merge_bases(objects));
         match bases.as_deref() {
-            Ok([fork]) => Check::ok("history", format!("the branch leaves its base at {}", fork.short())),
+            Ok([base]) => Check::ok("history", format!("the branch leaves its base at {}", base.short())),
             Ok([_, ..]) => Check::error("several-merge-bases", "the branch has several merge bases", "Rebase it."),
             _ if self.repo.is_shallow() => {
                 let message = "the clone is too shallow to show where the branch leaves its base";
                 Check::error("history-shallow", message, "Fetch the rest. In CI, set fetch-depth or GIT_DEPTH to 0.")
-                    .run("git fetch --unshallow")
+                    .with_fetch(&self.repo)
             }
             Ok([]) => Check::error("history-unrelated", "the branch and its base share no commit", "Check --base."),
-            Err(cause) => Check::error("objects-missing", cause, "Clone again, with no --filter."),
+            Err(cause) => {
+                Check::error("objects-missing", cause, "Fetch what is missing, or clone again.").with_fetch(&self.repo)
+            }
         }
     }
 
@@ -183,8 +191,8 @@ impl Workspace {
         let inspection = match self.inspect(target) {
             Ok(inspection) => inspection,
             Err(cause) => {
-                let remedy = "Fetch what is missing. A clone made with --filter must be made again without it.";
-                checks.push(Check::error("branch-unreadable", cause, remedy));
+                let remedy = "Fetch what is missing, or mend what is named.";
+                checks.push(Check::error("branch-unreadable", cause, remedy).with_fetch(&self.repo));
                 return Ok(false);
             }
         };
@@ -207,7 +215,8 @@ impl Workspace {
         const SYNC: &str = "countersign sync";
         const FETCH: &str = "countersign sync --fetch-only";
         let (repo, tips) = (&self.repo, ledger::Tips::of(&self.repo)?.all());
-        if repo.is_shallow() && repo.objects().divergence(&tips, &[]).is_err() {
+        let objects = repo.objects().abridging();
+        if repo.is_shallow() && objects.divergence(&tips, &[]).is_err() {
             let message = "the ledger is shallow, so it could hide a withdrawal";
             return Ok(Check::error(LEDGER_SHALLOW, message, "Fetch all of it.").run(FETCH));
         }
@@ -222,7 +231,16 @@ impl Workspace {
                 Check::error("ledger-not-fetched", message, "Fetch it. If the remote has none, nothing is signed yet.")
                     .run(FETCH)
             }
-            (Some(local), shared) if !shared.map_or(Ok(false), |tip| repo.objects().is_ancestor(local, tip))? => {
+            _ if !ledger::is_fetched_by_git(repo, &remote)? => {
+                let message = format!("`git fetch` leaves {BRANCH} out in this clone, so it may lack a withdrawal");
+                Check::warning(
+                    "ledger-not-tracked",
+                    message,
+                    "Fetch it with `sync`, which also adds it to what git fetches.",
+                )
+                .run(FETCH)
+            }
+            (Some(local), shared) if !shared.map_or(Ok(false), |tip| objects.is_ancestor(local, tip))? => {
                 let message = format!("this clone has records that {remote} may lack");
                 Check::warning("ledger-not-pushed", message, "Share them, or CI will not see them.").run(SYNC)
             }

@@ -4,13 +4,9 @@ use std::{ffi::OsString, path::PathBuf};
 
 use super::{Error, Result, Workspace, files};
 use crate::{
-    ledger::Synced,
+    ledger::{Repaired, Synced},
     record::{MAX_RECORD_BYTES, Sealed},
 };
-
-/// These would point `git` at another repository than the one that was opened.
-const REPOSITORY_VARIABLES: [&str; 6] =
-    ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE", "GIT_INDEX_FILE"];
 
 impl Workspace {
     /// Adds records that their signers wrote with `--out`: all of them, or none if one is damaged.
@@ -33,26 +29,31 @@ impl Workspace {
         fetch_only: bool,
         environment: impl IntoIterator<Item = (OsString, OsString)>,
     ) -> Result<Synced> {
-        let (remote, environment) = self.reach(remote, environment)?;
-        Ok(Synced::run(&self.repo, &remote, fetch_only, &environment, self.now)?)
+        Ok(Synced::run(&self.repo, &self.remote_or_default(remote)?, fetch_only, &for_git(environment), self.now)?)
     }
 
     /// Fetches the default remote's ledger and branches.
     pub fn fetch(&self, environment: impl IntoIterator<Item = (OsString, OsString)>) -> Result<Synced> {
-        let (remote, environment) = self.reach(None, environment)?;
-        Ok(Synced::with_branches(&self.repo, &remote, &environment, self.now)?)
+        Ok(Synced::with_branches(&self.repo, &self.remote_or_default(None)?, &for_git(environment), self.now)?)
     }
 
-    fn reach(
+    /// Replaces a flooded ledger, here and on the remote if there is any, with one that holds its records.
+    pub fn repair_ledger(
         &self,
         remote: Option<&str>,
         environment: impl IntoIterator<Item = (OsString, OsString)>,
-    ) -> Result<(String, Vec<(OsString, OsString)>)> {
-        let remote = remote.map(String::from).or_else(|| self.repo.default_remote());
-        let remote = remote.ok_or_else(|| Error::cannot("there is no `origin`: name the remote, or add one"))?;
-        let is_for_git = |name: &str| !name.starts_with("COUNTERSIGN_") && !REPOSITORY_VARIABLES.contains(&name);
-        let environment: Vec<_> =
-            environment.into_iter().filter(|(name, _)| is_for_git(&name.to_string_lossy())).collect();
-        Ok((remote, environment))
+    ) -> Result<Repaired> {
+        let has_remote = remote.is_some() || !self.repo.remotes().is_empty();
+        let remote = has_remote.then(|| self.remote_or_default(remote)).transpose()?;
+        Ok(Repaired::run(&self.repo, remote.as_deref(), self.policy(), &for_git(environment), self.now)?)
     }
+
+    fn remote_or_default(&self, remote: Option<&str>) -> Result<String> {
+        let remote = remote.map(String::from).or_else(|| self.repo.default_remote());
+        remote.ok_or_else(|| Error::cannot("there is no `origin`: name the remote, or add one"))
+    }
+}
+
+fn for_git(environment: impl IntoIterator<Item = (OsString, OsString)>) -> Vec<(OsString, OsString)> {
+    environment.into_iter().filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"COUNTERSIGN_")).collect()
 }

@@ -11,7 +11,7 @@ use zeroize::Zeroizing;
 use super::{Error, Result, Trust, files, forge::ForgeAccess};
 use crate::{
     gate::{self, Code, Finding, Ledger},
-    git::Repo,
+    git::{GitEnvironment, Repo},
     ledger::{self, File, Reader},
     names::{Digest, GitId, Identity, Role, Slug, Timestamp},
     policy::{Key, Policy},
@@ -40,6 +40,11 @@ impl Workspace {
     /// Opens the repository that holds `folder`, to be judged without a policy.
     pub fn open(folder: &Path, now: Timestamp) -> Result<Self> {
         Ok(Self::of(Repo::discover(folder)?, now))
+    }
+
+    /// Like [`Self::open`], but it obeys `GIT_DIR` and git's other ways to name a repository and its objects.
+    pub fn open_with(folder: &Path, environment: GitEnvironment, now: Timestamp) -> Result<Self> {
+        Ok(Self::of(Repo::open(folder, environment)?, now))
     }
 
     pub(crate) fn of(repo: Repo, now: Timestamp) -> Self {

@@ -65,7 +65,7 @@ fn signing(printed: &mut Printed) {
     printed.run(&project, &["report password-reset", "merge-check --base main", "sync", "explain", "audit"]);
     printed.run(&project, &["explain out-of-scope", "deliver password-reset --key ../release", "team"]);
     let records = printed.keep(project.command("ledger list"), 0);
-    printed.run(&project, &[&format!("ledger show {}", records[0]["record"])]);
+    printed.run(&project, &[&format!("ledger show {}", records[0]["record"]), "ledger repair"]);
     printed.run(&project.copy(), &["withdraw password-reset spec --key ../product --reason 'Second thoughts'"]);
     printed.run(&attested_by_a_workflow(&project), &[listing]);
 

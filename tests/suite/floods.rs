@@ -173,24 +173,13 @@ fn very_long_names() {
 
 #[test]
 fn a_flood_past_a_limit_is_no_verdict() {
-    let too_many = |project: &Project| {
-        let count = limit("Files that a delivery's folder has ever held");
-        project.append_entries(&record_folder(), &entries("100644", names(count), &project.write_object("blob", "")));
-    };
-    let too_large = |project: &Project| {
-        let name = "z".repeat(limit("A tree or a commit object"));
-        let tree = project.write_object("tree", entries("100644", [name], &project.write_object("blob", "")));
-        let commit = project.git(&format!("commit-tree -m Flood -p {LEDGER} {tree}"));
-        project.git(&format!("update-ref refs/heads/{LEDGER} {commit}"));
-    };
-    for flood in [&too_many as &dyn Fn(&Project), &too_large] {
-        let project = Project::accepted().after(withdraw);
-        let before = project.git(&format!("rev-parse {LEDGER}~^{{tree}}"));
-        flood(&project);
-        project.run_capped(MERGE_CHECK).cannot_judge("the limit");
-        // The tip is then as it was before the withdrawal.
-        let commit = project.git(&format!("commit-tree -m Hide -p {LEDGER} {before}"));
-        project.git(&format!("update-ref refs/heads/{LEDGER} {commit}"));
-        project.run_capped(MERGE_CHECK).cannot_judge("may hide a withdrawal");
-    }
+    let project = Project::accepted().after(withdraw);
+    let before = project.git(&format!("rev-parse {LEDGER}~^{{tree}}"));
+    let count = limit("Files that a delivery's folder has ever held");
+    project.append_entries(&record_folder(), &entries("100644", names(count), &project.write_object("blob", "")));
+    project.run_capped(MERGE_CHECK).cannot_judge("the limit");
+    // The tip is then as it was before the withdrawal.
+    let commit = project.git(&format!("commit-tree -m Hide -p {LEDGER} {before}"));
+    project.git(&format!("update-ref refs/heads/{LEDGER} {commit}"));
+    project.run_capped(MERGE_CHECK).cannot_judge("may hide a withdrawal");
 }

@@ -102,14 +102,10 @@ fn por_05_the_environment_and_gits_settings_change_no_verdict() {
         let mut command = project.command(arguments);
         command.envs([("LC_ALL", "tr_TR.UTF-8"), ("TZ", "Pacific/Kiritimati"), ("GIT_NAMESPACE", "other")]);
         command.envs([("GIT_CONFIG_COUNT", "broken"), ("GIT_CONFIG_PARAMETERS", "broken")]);
-        for (name, path) in [
-            ("GIT_DIR", ".git"),
-            ("GIT_WORK_TREE", ""),
-            ("GIT_OBJECT_DIRECTORY", ".git/objects"),
-            ("GIT_CONFIG_GLOBAL", "README.md"),
-        ] {
-            command.env(name, other.root.join(path));
-        }
+        command.envs(
+            ["GIT_CONFIG_GLOBAL", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE"].map(|it| (it, other.root.join("README.md"))),
+        );
+        command.envs([("GIT_REPLACE_REF_BASE", "refs/heads/"), ("GIT_EXEC_PATH", "/nowhere"), ("PATH", "/nowhere")]);
         assert_eq!(Outcome::from(command.output().unwrap()).exits(code).stdout, plain);
     }
 }

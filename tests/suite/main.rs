@@ -22,6 +22,7 @@ mod gate_reviews;
 mod gate_signatures;
 mod gate_subjects;
 mod git_model;
+mod git_setups;
 mod guides;
 mod history;
 #[cfg(feature = "strength")]
@@ -36,6 +37,7 @@ mod migrate;
 #[cfg(feature = "model")]
 mod model;
 mod outputs;
+mod oversized;
 mod parts;
 mod released;
 mod scale;
@@ -44,6 +46,7 @@ mod scale;
 mod server;
 mod setup;
 mod snapshots;
+mod submodules;
 mod tracing;
 #[cfg(not(feature = "provider"))]
 mod without_provider;

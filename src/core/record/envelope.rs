@@ -47,6 +47,8 @@ pub struct Draft {
 pub struct Sealed {
     pub delivery: Slug,
     pub id: Digest,
+    /// The keys whose signatures on it are valid, whoever holds them.
+    pub signers: Vec<Key>,
     pub bytes: Vec<u8>,
 }
 
@@ -73,9 +75,9 @@ impl Draft {
 impl Sealed {
     /// Takes an envelope that was made elsewhere.
     pub fn read(file: &str, bytes: Vec<u8>) -> Result<Self, Defect> {
-        let (payload, keys) = open(&bytes)?;
-        let delivery = statement::read(&payload, file, keys)?.delivery().clone();
-        Ok(Self { delivery, id: Digest::of(payload), bytes })
+        let (payload, signers) = open(&bytes)?;
+        let delivery = statement::read(&payload, file, signers.clone())?.delivery().clone();
+        Ok(Self { delivery, id: Digest::of(payload), signers, bytes })
     }
 }
 

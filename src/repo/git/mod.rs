@@ -1,16 +1,22 @@
-//! The only user of gix.
+//! Reading and writing a git repository, through gix.
 //!
-//! A repository is opened with no regard for the environment or the user's configuration. Replace refs, grafts and
-//! commit-graph files are ignored, and every object is checked against its id as it is read.
+//! The environment can say where a repository is, but neither it nor the user's configuration changes what is read there.
+//! Replace refs, grafts and commit-graph files are ignored, and every object is checked against its id as it is read.
 
 mod branch;
 mod checkout;
 mod diff;
+mod environment;
 mod graph;
-mod large_blob;
+mod inflate;
+mod large;
 mod objects;
+mod open;
+pub(crate) mod program;
 mod refs;
+mod reftable;
 mod staged;
+mod status;
 mod tree;
 mod trees;
 mod worktree;
@@ -19,7 +25,9 @@ mod write;
 pub use branch::{Fork, Tips};
 pub use checkout::Content;
 pub use diff::Difference;
+pub use environment::GitEnvironment;
 pub use graph::Divergence;
+pub use large::Unfit;
 pub use objects::{Commit, Objects};
 pub use refs::branch_ref;
 pub use tree::{Item, Kind, Tree};
@@ -27,11 +35,9 @@ pub use trees::Trees;
 pub use worktree::{Snapshot, WorkTree};
 
 use std::{
-    io::Write,
     path::{Path, PathBuf},
+    sync::OnceLock,
 };
-
-use bstr::ByteSlice;
 
 use crate::{gate::Unreadable, names::GitId};
 
@@ -51,32 +57,19 @@ pub type Result<T> = std::result::Result<T, Error>;
 const SETTINGS: [&str; 3] =
     ["core.useReplaceRefs=false", "core.commitGraph=false", "gitoxide.objects.allocLimitIfReducedTrust=0"];
 
+#[derive(Clone)]
 pub struct Repo {
     inner: gix::Repository,
     objects: Objects,
+    environment: GitEnvironment,
+    named_objects: Option<open::NamedObjects>,
+    named_index: Option<PathBuf>,
+    has_ref_files: bool,
+    /// The answer of [`Self::check_owner`], which for another user's repository is found only when it is needed.
+    owner: OnceLock<Result<()>>,
 }
 
 impl Repo {
-    /// Opens the repository that holds `folder`.
-    pub fn discover(folder: &Path) -> Result<Self> {
-        let options = gix::open::Options::isolated().config_overrides(SETTINGS);
-        let inner =
-            options.discover(folder).context(|| format!("cannot open a git repository at {}", folder.display()))?;
-        Ok(Self { objects: Objects::of(&inner), inner })
-    }
-
-    /// Makes an empty repository in `aside` whose work tree is `folder`, which is left as it is.
-    pub fn aside(folder: &Path, aside: &Path, ignored: impl Iterator<Item = String>) -> Result<Self> {
-        let cannot = || format!("cannot make a repository in {}", aside.display());
-        gix::create::into(aside, gix::create::Kind::WithWorktree, Default::default()).context(cannot)?;
-        let quoted = folder.as_os_str().as_encoded_bytes().replace("\\", "\\\\").replace("\"", "\\\"");
-        let settings = [b"[core]\nbare = false\nworktree = \"", &*quoted.replace("\n", "\\n"), b"\"\n"].concat();
-        let config = std::fs::File::options().append(true).open(aside.join(".git/config"));
-        config.and_then(|mut file| file.write_all(&settings)).context(cannot)?;
-        std::fs::write(aside.join(".git/info/exclude"), Vec::from_iter(ignored).join("\n")).context(cannot)?;
-        Self::discover(aside)
-    }
-
     pub fn objects(&self) -> &Objects {
         &self.objects
     }
@@ -97,7 +90,12 @@ impl Repo {
 
     /// Whether it was cloned from `remote` with a filter, and so may lack blobs or trees.
     pub fn is_partial(&self, remote: &str) -> bool {
-        self.inner.config_snapshot().boolean(format!("remote.{remote}.promisor").as_str()).unwrap_or(false)
+        is_promisor(&self.inner, remote)
+    }
+
+    /// The command that fetches what a shallow or partial clone lacks. `None` for a full clone.
+    pub fn fetch_command(&self) -> Option<&'static str> {
+        fetch_command(&self.inner)
     }
 
     /// Like [`Self::private_dir`], but the same for every work tree of the clone.
@@ -107,6 +105,23 @@ impl Repo {
 
     pub fn is_shallow(&self) -> bool {
         self.inner.is_shallow().unwrap_or(true)
+    }
+}
+
+fn is_promisor(repo: &gix::Repository, remote: &str) -> bool {
+    let config = repo.config_snapshot();
+    config.boolean(format!("remote.{remote}.promisor").as_str()) == Some(true)
+        || config.string("extensions.partialClone").is_some_and(|name| name == remote)
+}
+
+/// Git refuses `--unshallow` in a clone that is not shallow, and with it leaves out files even if told to refetch.
+fn fetch_command(repo: &gix::Repository) -> Option<&'static str> {
+    let is_partial = repo.remote_names().iter().any(|remote| is_promisor(repo, &remote.to_string()));
+    match (repo.is_shallow().unwrap_or(true), is_partial) {
+        (true, true) => Some("git fetch --unshallow && git fetch --refetch --no-filter"),
+        (true, false) => Some("git fetch --unshallow"),
+        (false, true) => Some("git fetch --refetch --no-filter"),
+        (false, false) => None,
     }
 }
 

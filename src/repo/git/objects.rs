@@ -3,6 +3,7 @@
 use std::{
     collections::{HashMap, VecDeque},
     num::NonZero,
+    path::PathBuf,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicUsize, Ordering},
@@ -11,7 +12,8 @@ use std::{
 };
 
 use bstr::ByteSlice;
-use gix::objs::{CommitRef, Exists, Find, FindHeader, Kind};
+use gix::objs::{CommitRef, Exists, Find, FindHeader, Header, Kind, TagRefIter};
+use tempfile::TempDir;
 
 use super::{Context, Error, Item, Result, Tree, from_gix, to_gix};
 use crate::names::{Digest, GitId, Timestamp};
@@ -25,7 +27,9 @@ const RECENT_TREES: usize = 8;
 /// A tree of this size takes longer to read than a thread takes to start.
 const HUGE_TREE_BYTES: u64 = 64 << 10;
 /// A tree or a commit is read whole, and a small push can hold one that inflates to gigabytes.
-const MAX_TREE_OR_COMMIT_BYTES: u64 = 64 << 20;
+pub(super) const MAX_TREE_OR_COMMIT_BYTES: u64 = 64 << 20;
+/// An abridged object up to this size is kept, since making it again means hashing all of the original.
+const MAX_KEPT_ABRIDGED_BYTES: usize = 64 << 10;
 
 /// A handle on the object store. Clones share its caches and take turns; [`Objects::map`] works in parallel.
 #[derive(Clone)]
@@ -34,6 +38,12 @@ pub struct Objects {
     format: gix::hash::Kind,
     /// Shared with every thread, so that no large blob is read twice.
     pub(super) large_digests: Arc<Mutex<HashMap<GitId, Digest>>>,
+    abridged: Arc<Mutex<HashMap<GitId, Vec<u8>>>>,
+    may_abridge: bool,
+    /// What to suggest when an object is missing.
+    fetch_command: Option<&'static str>,
+    /// Lists the folders of objects that the environment names, and is removed with the last handle.
+    _list_of_folders: Option<Arc<TempDir>>,
 }
 
 struct Store {
@@ -54,22 +64,34 @@ pub struct Commit {
 }
 
 impl Objects {
-    pub(super) fn of(repo: &gix::Repository) -> Self {
-        Self::new(repo.objects.clone(), repo.object_hash())
-    }
-
-    fn new(mut handle: gix::OdbHandle, format: gix::hash::Kind) -> Self {
-        handle.ignore_replacements = true;
+    pub(super) fn of(repo: &gix::Repository, fetch_command: Option<&'static str>, list: Option<Arc<TempDir>>) -> Self {
         Self {
-            shared: Arc::new(Mutex::new(Store { handle, recent_trees: VecDeque::new() })),
-            format,
+            shared: Store::shared(repo.objects.clone()),
+            format: repo.object_hash(),
             large_digests: Arc::default(),
+            abridged: Arc::default(),
+            may_abridge: false,
+            fetch_command,
+            _list_of_folders: list,
         }
     }
 
-    /// The same objects through `handle`, for another thread.
-    fn through(&self, handle: gix::OdbHandle) -> Self {
-        Self { large_digests: Arc::clone(&self.large_digests), ..Self::new(handle, self.format) }
+    /// Reads through `handle` instead, for another thread or a snapshot.
+    pub(super) fn through(&self, handle: gix::OdbHandle) -> Self {
+        Self { shared: Store::shared(handle), ..self.clone() }
+    }
+
+    /// The same objects, but a commit or tree that is over the limit is abridged where it would be refused. This is for
+    /// the ledger, which needs no message or long name, and from which nobody can take a commit out.
+    pub fn abridging(&self) -> Self {
+        Self { may_abridge: true, ..self.clone() }
+    }
+
+    /// Every folder that objects are read from.
+    pub(super) fn folders(&self) -> Result<Vec<PathBuf>> {
+        let store = self.store().handle.store();
+        let alternates = store.alternate_db_paths().context(|| "cannot list the folders of objects".into())?;
+        Ok([vec![store.path().to_owned()], alternates].concat())
     }
 
     /// A handle on the same objects, with caches of its own.
@@ -95,8 +117,38 @@ impl Objects {
     }
 
     pub fn size(&self, id: GitId) -> Result<u64> {
-        let header = self.store().handle.try_header(&to_gix(id)).context(|| format!("cannot read object {id}"))?;
-        Ok(header.ok_or_else(|| missing(id))?.size)
+        Ok(self.header(id)?.size)
+    }
+
+    /// Whether a tree or a commit is over the limit.
+    pub fn is_oversized(&self, id: GitId) -> Result<bool> {
+        Ok(self.size(id)? > MAX_TREE_OR_COMMIT_BYTES)
+    }
+
+    /// What the store says of an object, which is not checked against its id.
+    pub(super) fn header(&self, id: GitId) -> Result<Header> {
+        let look_up = || self.store().handle.try_header(&to_gix(id)).context(|| format!("cannot read object {id}"));
+        let header = (to_gix(id).kind() == self.format).then(look_up).transpose()?;
+        header.flatten().ok_or_else(|| self.missing(id))
+    }
+
+    pub(super) fn size_as(&self, id: GitId, kind: Kind) -> Result<u64> {
+        let header = self.header(id)?;
+        if header.kind == kind { Ok(header.size) } else { Err(wrong_kind(id, header.kind, kind)) }
+    }
+
+    /// The commit that `id` is, or that it is a tag of.
+    pub(super) fn peel_to_commit(&self, mut id: GitId) -> Result<Option<GitId>> {
+        loop {
+            match self.header(id)?.kind {
+                Kind::Commit => return Ok(Some(id)),
+                Kind::Tag => {
+                    let target = TagRefIter::from_bytes(&self.read(id, Kind::Tag)?, self.format).target_id();
+                    id = from_gix(target.context(|| format!("tag {id} is malformed"))?)?;
+                }
+                _ => return Ok(None),
+            }
+        }
     }
 
     pub fn tree(&self, id: GitId) -> Result<Arc<Tree>> {
@@ -104,7 +156,14 @@ impl Objects {
             return Ok(tree);
         }
         // Git never needs to store the empty tree.
-        self.parse_tree(id, if to_gix(id).is_empty_tree() { Vec::new() } else { self.read(id, Kind::Tree)? })
+        if to_gix(id).is_empty_tree() {
+            return Ok(Arc::default());
+        }
+        if self.is_oversized(id)? {
+            // It is not kept with the others, where a handle that may not abridge would find it.
+            return Ok(Arc::new(Tree::parse(self.read(id, Kind::Tree)?, self.format, None)?));
+        }
+        self.parse_tree(id, self.load(id, Kind::Tree)?)
     }
 
     fn parse_tree(&self, id: GitId, bytes: Vec<u8>) -> Result<Arc<Tree>> {
@@ -126,7 +185,7 @@ impl Objects {
         let uncached = || {
             let mut handle = self.handle();
             handle.unset_pack_cache();
-            self.through(handle)
+            Self { may_abridge: false, ..self.through(handle) }
         };
         thread::scope(|scope| {
             let start = |&id| thread::Builder::new().spawn_scoped(scope, move || Some((id, uncached().tree(id).ok()?)));
@@ -143,11 +202,6 @@ impl Objects {
     /// What is in `item`, which is nothing unless it is a folder.
     pub fn folder(&self, item: Option<Item>) -> Result<Arc<Tree>> {
         item.filter(|item| item.is_folder()).map_or_else(|| Ok(Arc::default()), |item| self.tree(item.id))
-    }
-
-    /// Whether the object is here and is no blob. Git takes a push in which a file's entry names such a one.
-    pub fn is_not_a_blob(&self, id: GitId) -> bool {
-        matches!(self.store().handle.try_header(&to_gix(id)), Ok(Some(header)) if header.kind != Kind::Blob)
     }
 
     pub fn empty_tree(&self) -> Result<GitId> {
@@ -172,21 +226,30 @@ impl Objects {
     }
 
     fn read(&self, id: GitId, kind: Kind) -> Result<Vec<u8>> {
-        if kind != Kind::Blob && self.size(id)? > MAX_TREE_OR_COMMIT_BYTES {
-            return Err(Error(format!(
-                "{kind} {id} is larger than the limit of {} MiB",
-                MAX_TREE_OR_COMMIT_BYTES >> 20
-            )));
+        if kind == Kind::Blob || !self.is_oversized(id)? {
+            return self.load(id, kind);
         }
+        if !self.may_abridge {
+            return Err(too_large(id, kind));
+        }
+        self.size_as(id, kind)?;
+        let mut known = self.abridged.lock().unwrap_or_else(PoisonError::into_inner);
+        let bytes = known.remove(&id).map_or_else(|| self.abridge(id, kind), Ok)?;
+        known.extend((bytes.len() <= MAX_KEPT_ABRIDGED_BYTES).then(|| (id, bytes.clone())));
+        Ok(bytes)
+    }
+
+    /// The whole object, whatever its size.
+    pub(super) fn load(&self, id: GitId, kind: Kind) -> Result<Vec<u8>> {
         let mut buffer = Vec::new();
         let found =
             self.store().handle.try_find(&to_gix(id), &mut buffer).context(|| format!("cannot read object {id}"))?;
-        let object = found.ok_or_else(|| missing(id))?;
+        let object = found.ok_or_else(|| self.missing(id))?;
         if object.verify_checksum(&to_gix(id)).is_err() {
             return Err(forged(id));
         }
         if object.kind != kind {
-            return Err(Error(format!("object {id} is a {}, not a {kind}", object.kind)));
+            return Err(wrong_kind(id, object.kind, kind));
         }
         // The object is usually the whole buffer, and may be too large to copy.
         let length = object.data.len();
@@ -194,6 +257,16 @@ impl Objects {
         buffer.drain(..part.saturating_sub(buffer.as_ptr().addr()).min(buffer.len()));
         buffer.truncate(length);
         Ok(buffer)
+    }
+
+    fn missing(&self, id: GitId) -> Error {
+        Error(match self.fetch_command {
+            Some(command) => format!(
+                "object {id} is missing, as in a shallow or partial clone. Fetch the rest with `{command}`, \
+                 or clone without --depth and --filter"
+            ),
+            None => format!("object {id} is missing. Fetch the branch that has it"),
+        })
     }
 
     pub(super) fn is_worth_threads<T>(items: &[T]) -> bool {
@@ -238,6 +311,11 @@ impl Objects {
 }
 
 impl Store {
+    fn shared(mut handle: gix::OdbHandle) -> Arc<Mutex<Self>> {
+        handle.ignore_replacements = true;
+        Arc::new(Mutex::new(Self { handle, recent_trees: VecDeque::new() }))
+    }
+
     fn recall(&self, id: GitId) -> Option<Arc<Tree>> {
         self.recent_trees.iter().find(|(known, _)| *known == id).map(|(_, tree)| Arc::clone(tree))
     }
@@ -263,9 +341,10 @@ pub(super) fn forged(id: GitId) -> Error {
     Error(format!("object {id} does not hash to its id: the repository is damaged or forged"))
 }
 
-pub(super) fn missing(id: GitId) -> Error {
-    Error(format!(
-        "object {id} is missing, as in a shallow or partial clone. Fetch the whole history with `git fetch --unshallow`, \
-         or clone without --depth and --filter"
-    ))
+pub(super) fn too_large(id: GitId, kind: Kind) -> Error {
+    Error(format!("{kind} {id} is larger than the limit of {} MiB", MAX_TREE_OR_COMMIT_BYTES >> 20))
+}
+
+fn wrong_kind(id: GitId, found: Kind, wanted: Kind) -> Error {
+    Error(format!("object {id} is a {found}, not a {wanted}"))
 }

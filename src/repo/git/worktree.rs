@@ -2,7 +2,8 @@
 //! line endings and clean filters included, so that committing a snapshot's content changes nothing.
 
 use std::{
-    collections::BTreeSet,
+    fs,
+    io::ErrorKind,
     path::{Path, PathBuf},
 };
 
@@ -10,14 +11,16 @@ use bstr::{BString, ByteSlice};
 use gix::{
     index::entry::{Flags, Mode},
     objs::tree::EntryKind,
-    status::{UntrackedFiles, index_worktree::Item},
+    sec::Trust,
     worktree::stack::state::ignore::Source,
 };
 
-use super::{Context, Error, Objects, Repo, Result, from_gix, staged};
-use crate::names::{GitId, RepoPath};
+use super::{Context, Error, Objects, Repo, Result, from_gix, staged, status, to_gix};
+use crate::names::{GitId, RepoPath, secrets};
 
 pub struct WorkTree {
+    repo: Repo,
+    /// The same repository, with the user's settings.
     pub(super) inner: gix::Repository,
 }
 
@@ -33,42 +36,55 @@ pub struct Snapshot {
 impl Repo {
     pub fn work_tree(&self) -> Result<WorkTree> {
         self.root().ok_or_else(|| Error("this needs a work tree, and the repository is bare".into()))?;
-        Ok(WorkTree { inner: self.with_user_settings()? })
+        let mut inner = self.with_user_settings()?;
+        inner.set_workdir(self.root().map(Path::to_owned)).context(cannot_read)?;
+        inner.objects = self.objects.handle();
+        keep_secrets_from_filters(&mut inner).context(|| "cannot read git's filters".into())?;
+        Ok(WorkTree { repo: self.clone(), inner })
     }
 
     /// A setting of the user's, such as `user.signingkey`.
     pub fn user_setting(&self, key: &str) -> Result<Option<String>> {
-        Ok(self.with_user_settings()?.config_snapshot().string(key).map(|value| value.to_string()))
+        let repo = self.with_user_settings()?;
+        Ok(repo.config_snapshot().string_filter(key, gix::config::section::is_trusted).map(|value| value.to_string()))
     }
 
+    /// Where git would refuse another user's repository, this passes over the programs and keys that its settings name.
     fn with_user_settings(&self) -> Result<gix::Repository> {
         // Like git, this does not check the index's own checksum on reading it.
-        let fixed: Vec<BString> = super::SETTINGS.into_iter().chain(["index.skipHash=true"]).map(Into::into).collect();
-        let place = self.root().filter(|root| root.join(".git").exists()).unwrap_or(self.git_dir());
-        let open = |filters: Vec<BString>| {
-            let options = gix::open::Options::default().config_overrides(fixed.iter().cloned().chain(filters));
-            options.open(place).context(|| "cannot read git's configuration".into())
-        };
-        let repo = open(Vec::new())?;
-        let filters = filters_without_secrets(&repo);
-        if filters.is_empty() { Ok(repo) } else { open(filters) }
+        let fixed = super::SETTINGS.into_iter().chain(["index.skipHash=true"]).map(BString::from);
+        let index = self.named_index.iter().map(|path| path.as_os_str().as_encoded_bytes());
+        let settings = fixed.chain(index.map(|path| [b"gitoxide.core.indexFile=", path].concat().into()));
+        let trust = if self.check_owner().is_ok() { Trust::Full } else { Trust::Reduced };
+        // Such a clone of the options ignores the process's `GIT_WORK_TREE` and the like, which may be another repository's.
+        let options = gix::open::Options::default().clone_without_trust().with_enforced_trust(trust);
+        let opened = options.config_overrides(settings).open_path_as_is(true).open(self.git_dir());
+        opened.context(|| "cannot read git's configuration".into())
+    }
+
+    /// The empty tree, if there is no commit yet.
+    fn head_tree(&self) -> Result<GitId> {
+        self.ref_target("HEAD")?.map_or_else(|| self.objects.empty_tree(), |head| Ok(self.objects.commit(head)?.tree))
     }
 }
 
-/// gix starts a filter with our whole environment, so each command is set anew to drop our secrets first.
-fn filters_without_secrets(repo: &gix::Repository) -> Vec<BString> {
-    const UNSET: &str = "=unset COUNTERSIGN_MODEL_KEY COUNTERSIGN_FORGE_TOKEN COUNTERSIGN_COMMENT_TOKEN; ";
-    let (config, mut settings) = (repo.config_snapshot(), Vec::new());
-    let sections = config.sections_by_name("filter").into_iter().flatten();
-    for section in sections.filter(|section| gix::config::section::is_trusted(section.meta())) {
-        let Some(name) = section.header().subsection_name() else { continue };
-        for key in ["clean", "process"] {
-            let Some(command) = section.value(key) else { continue };
-            let start = if command.is_empty() { "=" } else { UNSET };
-            settings.push(bstr::concat([b"filter.", &**name, b".", key.as_bytes(), start.as_bytes(), &command]).into());
+/// gix starts a filter with our whole environment, so each command is changed to drop our secrets first.
+fn keep_secrets_from_filters(repo: &mut gix::Repository) -> gix::Result<()> {
+    let filters: Vec<_> =
+        repo.config_snapshot().sections_and_ids_by_name("filter").into_iter().flatten().map(|(_, id)| id).collect();
+    if filters.is_empty() {
+        return Ok(());
+    }
+    let (mut config, unset) = (repo.config_snapshot_mut(), format!("unset {}; ", secrets::ALL.join(" ")));
+    for id in filters {
+        let Some(mut section) = config.section_mut_by_id(id) else { continue };
+        for key in ["clean", "smudge", "process"] {
+            if let Some(command) = section.value(key).filter(|command| !command.is_empty()) {
+                section.set(key, [unset.as_bytes(), &command].concat().as_bstr())?;
+            }
         }
     }
-    settings
+    config.commit().map(drop)
 }
 
 impl WorkTree {
@@ -78,23 +94,23 @@ impl WorkTree {
 
     /// The tree of `HEAD`, with every difference in the index and the work tree applied. Ignored files are left out.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        self.snapshot_in(&Objects::of(&self.inner))
+        self.snapshot_in(&self.repo.objects)
     }
 
     fn snapshot_in(&self, store: &Objects) -> Result<Snapshot> {
         let mut repo = self.inner.clone();
         repo.objects = store.handle();
         let repo = repo.with_object_memory();
-        let head = repo.head_tree_id_or_empty().context(cannot_read)?.detach();
+        let head = self.repo.head_tree()?;
         let index = repo.index_or_empty().context(cannot_read)?;
-        let (mut suspects, dirty_submodules) = self.suspects(&index)?;
+        let mut suspects = status::suspects(&self.inner, &index).context(cannot_read)?;
         if !index.is_sparse() {
-            suspects.extend(staged::differences(store, from_gix(head)?, &index)?);
+            suspects.extend(staged::differences(store, head, &index)?);
         }
         let mut rules = self.ignore_rules(&index)?;
         let (mut filters, _) = repo.filter_pipeline(None).context(cannot_read)?;
         let trusts_executable_bit = repo.config_snapshot().boolean("core.fileMode").unwrap_or(true);
-        let mut editor = repo.edit_tree(head).context(cannot_read)?;
+        let mut editor = repo.edit_tree(to_gix(head)).context(cannot_read)?;
         // A sparse index is not compared with `HEAD`, so there the index itself is the starting point.
         if index.is_sparse() {
             editor.set_root(&repo.empty_tree()).context(cannot_read)?;
@@ -110,10 +126,11 @@ impl WorkTree {
                 editor.upsert(path.as_bytes().as_bstr(), kind, entry.id).context(cannot_read)?;
             }
         }
-        let mut present = Vec::new();
+        let (mut present, mut dirty_submodules) = (Vec::new(), Vec::new());
         for path in suspects {
             let staged = index.entry_by_path(path.as_bstr());
-            let is_gone = self.is_gone(&RepoPath::new(path.clone()))?;
+            let repo_path = RepoPath::new(path.clone());
+            let (place, is_gone) = (self.path_of(&repo_path)?, self.is_gone(&repo_path)?);
             let found = match staged {
                 // A sparse checkout lacks files, and any checkout may lack submodules, without having deleted them.
                 Some(entry) if is_gone && entry.flags.contains(Flags::SKIP_WORKTREE) => {
@@ -121,11 +138,15 @@ impl WorkTree {
                 }
                 _ if is_gone => None,
                 None if rules.at_entry(path.as_bstr(), Some(Mode::FILE)).context(cannot_read)?.is_excluded() => None,
+                _ if place.is_dir() && !place.is_symlink() => {
+                    let recorded = staged.filter(|it| it.mode == Mode::COMMIT).map(|it| it.id);
+                    let (head, is_dirty) = self.submodule_at(&place, recorded.is_some())?;
+                    dirty_submodules.extend(is_dirty.then_some(repo_path));
+                    head.map(to_gix).or(recorded).map(|id| (id, EntryKind::Commit))
+                }
                 _ => {
                     let read = filters.worktree_file_to_object(path.as_bstr(), &index);
-                    let uninitialised =
-                        staged.filter(|it| it.mode == Mode::COMMIT).map(|it| (it.id, EntryKind::Commit));
-                    read.context(|| format!("cannot read {path}"))?.map(|(id, kind, _)| (id, kind)).or(uninitialised)
+                    read.context(|| format!("cannot read {path}"))?.map(|(id, kind, _)| (id, kind))
                 }
             };
             editor.remove(&path).context(cannot_read)?;
@@ -141,34 +162,31 @@ impl WorkTree {
             editor.upsert(&path, kind, id).context(cannot_read)?;
         }
         let tree = from_gix(editor.write().context(cannot_read)?.detach())?;
-        Ok(Snapshot { tree, objects: Objects::of(&repo), dirty_submodules })
+        Ok(Snapshot { tree, objects: store.through(repo.objects.clone()), dirty_submodules })
     }
 
-    /// The paths that may differ from the index, and the submodules with changes of their own.
-    fn suspects(&self, index: &gix::index::State) -> Result<(BTreeSet<BString>, Vec<RepoPath>)> {
-        // Git's status is told not to look at these, so a change could hide behind either flag.
-        let is_unwatched =
-            |entry: &&gix::index::Entry| entry.flags.intersects(Flags::ASSUME_VALID | Flags::SKIP_WORKTREE);
-        let unwatched = index.entries().iter().filter(is_unwatched).filter(|entry| !entry.mode.is_sparse());
-        let mut paths: BTreeSet<BString> = unwatched.map(|entry| entry.path(index).to_owned()).collect();
-        let mut dirty_submodules = Vec::new();
-        let status = self.inner.status(gix::progress::Discard).context(cannot_read)?;
-        let status = status.untracked_files(UntrackedFiles::Files).index_worktree_rewrites(None);
-        for item in status.into_index_worktree_iter(None).context(cannot_read)? {
-            let item = item.context(cannot_read)?;
-            if has_changes_inside(&item) {
-                dirty_submodules.push(RepoPath::new(item.rela_path().to_owned()));
-            }
-            paths.insert(item.rela_path().to_owned());
+    /// The commit that is checked out in a folder, and whether the files there are other than that commit's. The files
+    /// of a submodule that is not initialised belong to no commit.
+    fn submodule_at(&self, folder: &Path, is_recorded: bool) -> Result<(Option<GitId>, bool)> {
+        let cannot = || format!("cannot read {}", folder.display());
+        if !folder.join(".git").try_exists().context(cannot)? {
+            return Ok((None, is_recorded && fs::read_dir(folder).context(cannot)?.next().is_some()));
         }
-        Ok((paths, dirty_submodules))
+        let submodule = self.repo.open_submodule(folder)?;
+        let Snapshot { tree, dirty_submodules, .. } = submodule.work_tree()?.snapshot().context(cannot)?;
+        Ok((submodule.ref_target("HEAD")?, tree != submodule.head_tree()? || !dirty_submodules.is_empty()))
     }
 
     /// Whether nothing is there, or it lies behind a link, which git does not follow.
     fn is_gone(&self, path: &RepoPath) -> Result<bool> {
         let place = self.path_of(path)?;
-        let mut above = place.ancestors().skip(1).take_while(|folder| *folder != self.root());
-        Ok(place.symlink_metadata().is_err() || above.any(Path::is_symlink))
+        if place.ancestors().skip(1).take_while(|folder| *folder != self.root()).any(Path::is_symlink) {
+            return Ok(true);
+        }
+        match place.symlink_metadata() {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(true),
+            found => found.map(|_| false).context(|| format!("cannot read {path}")),
+        }
     }
 
     pub fn path_of(&self, path: &RepoPath) -> Result<PathBuf> {
@@ -213,13 +231,6 @@ impl WorkTree {
         let differences = if tree == expected { Vec::new() } else { objects.diff(expected, tree)? };
         Ok(differences.into_iter().map(|difference| difference.path).chain(dirty_submodules).collect())
     }
-}
-
-fn has_changes_inside(item: &Item) -> bool {
-    use gix::status::plumbing::index_as_worktree::{Change, EntryStatus};
-    let Item::Modification { status, .. } = item else { return false };
-    let EntryStatus::Change(Change::SubmoduleModification(submodule)) = status else { return false };
-    submodule.changes.as_ref().is_some_and(|changes| !changes.is_empty())
 }
 
 fn cannot_read() -> String {

@@ -6,10 +6,14 @@
 mod note;
 mod opening;
 mod reader;
+mod remote;
+mod repair;
+mod survey;
 mod sync;
 
 pub use opening::open_all;
 pub use reader::{File, Reader};
+pub use repair::{BEFORE_REPAIR, Repaired};
 pub use sync::{SyncError, Synced};
 
 use std::collections::BTreeSet;
@@ -29,27 +33,30 @@ const RECORD_DEPTH: usize = 4;
 #[derive(Debug, Clone)]
 pub struct Tips {
     local: Option<GitId>,
-    /// The remote-tracking branches, the default remote's first.
-    shared: Vec<GitId>,
+    /// Each remote's name and tracking branch, the default remote's first.
+    shared: Vec<(String, GitId)>,
 }
 
 impl Tips {
     pub fn of(repo: &Repo) -> git::Result<Self> {
         let (mut remotes, default) = (repo.remotes(), repo.default_remote());
         // CI jobs often fetch into `origin/` with no remote configured.
-        remotes.extend(default.is_none().then(|| "origin".into()));
+        remotes.extend((!remotes.iter().any(|remote| remote == "origin")).then(|| "origin".into()));
         remotes.sort_by_key(|remote| Some(remote) != default.as_ref());
-        let shared = remotes.iter().filter_map(|remote| repo.ref_target(&tracking_ref(remote)).transpose());
-        Ok(Self { local: repo.ref_target(LOCAL_REF)?, shared: shared.collect::<git::Result<_>>()? })
+        let mut shared = Vec::new();
+        for remote in remotes {
+            shared.extend(repo.ref_target(&tracking_ref(&remote))?.map(|tip| (remote, tip)));
+        }
+        Ok(Self { local: repo.ref_target(LOCAL_REF)?, shared })
     }
 
     pub fn all(&self) -> Vec<GitId> {
-        self.local.iter().chain(&self.shared).copied().collect()
+        self.local.into_iter().chain(self.shared.iter().map(|(_, tip)| *tip)).collect()
     }
 
     /// The deliveries that have a folder at any tip.
     pub fn deliveries(&self, repo: &Repo) -> git::Result<BTreeSet<Slug>> {
-        let objects = repo.objects();
+        let objects = repo.objects().abridging();
         let mut trees =
             self.all().into_iter().map(|tip| Ok(objects.commit(tip)?.tree)).collect::<git::Result<BTreeSet<_>>>()?;
         for _shard in 0..2 {
@@ -68,7 +75,7 @@ impl Tips {
 
     /// The commit for a new approval to cite: one that others will have too, if there is one.
     pub fn to_cite(&self) -> Option<GitId> {
-        self.shared.first().copied().or(self.local)
+        self.shared.first().map(|(_, tip)| *tip).or(self.local)
     }
 }
 
@@ -80,14 +87,38 @@ pub fn append(repo: &Repo, records: &[Sealed], message: &str, now: Timestamp) ->
         items.push((path_of(record), Item { kind: Kind::File, id: repo.write_blob(&record.bytes)? }));
     }
     let tips = Tips::of(repo)?;
+    if let (None, Some((remote, tip))) = (tips.local, tips.shared.first()) {
+        // The local ledger starts from the remote's, so `sync` must notice if the remote drops that commit.
+        repo.set_ref(&last_seen_ref(remote), *tip)?;
+    }
     let parent = tips.local.or(tips.to_cite());
-    let objects = repo.objects();
-    let before = parent.map_or_else(|| objects.empty_tree(), |parent| Ok(objects.commit(parent)?.tree))?;
-    let after = repo.write_tree(before, &items)?;
-    if after == before {
+    if parent.is_none() && items.is_empty() {
         return Ok(());
     }
-    repo.move_ref(LOCAL_REF, tips.local, repo.write_commit(after, parent.as_slice(), message, now)?)
+    let tip = commit_files(repo, parent, &items, message, now)?;
+    if Some(tip) == parent { Ok(()) } else { repo.move_ref(LOCAL_REF, tips.local, tip) }
+}
+
+/// A commit that adds `files` to `parent`, or `parent` itself if it has them all.
+fn commit_files(
+    repo: &Repo,
+    parent: Option<GitId>,
+    files: &[(RepoPath, Item)],
+    message: &str,
+    now: Timestamp,
+) -> git::Result<GitId> {
+    let objects = repo.objects().abridging();
+    let before = parent.map_or_else(|| objects.empty_tree(), |parent| Ok(objects.commit(parent)?.tree))?;
+    let after = repo.write_tree(before, files)?;
+    parent.filter(|_| after == before).map_or_else(|| repo.write_commit(after, parent.as_slice(), message, now), Ok)
+}
+
+/// Whether a plain `git fetch` from `remote` brings its ledger to where the gate reads it.
+pub fn is_fetched_by_git(repo: &Repo, remote: &str) -> git::Result<bool> {
+    Ok(repo
+        .fetch_destinations(remote, LOCAL_REF)?
+        .iter()
+        .any(|name| name == LOCAL_REF || *name == tracking_ref(remote)))
 }
 
 /// Where a record is stored.
@@ -98,6 +129,11 @@ pub fn path_of(record: &Sealed) -> RepoPath {
 fn folder(delivery: &Slug) -> RepoPath {
     let [first, second, ..] = *Digest::of(delivery.as_str()).as_bytes();
     RepoPath::new(format!("{first:02x}/{second:02x}/{delivery}"))
+}
+
+/// Any `git fetch` moves the tracking branch, so noticing a rewind needs a ref of our own.
+fn last_seen_ref(remote: &str) -> String {
+    format!("refs/countersign/last-seen/{remote}")
 }
 
 fn tracking_ref(remote: &str) -> String {

@@ -1,4 +1,4 @@
-//! A clone's note to itself: up to these commits, the ledger lost no file of these deliveries.
+//! A local cache of a search that found nothing: up to these commits, no file of these deliveries was deleted.
 //!
 //! It only saves time, so one that cannot be read or written, as in a read-only repository, is done without.
 

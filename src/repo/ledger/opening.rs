@@ -1,4 +1,4 @@
-//! Turning the ledger's files into records, at a cost that no number of names for one file can raise.
+//! Turning the ledger's files into records. A file that has many names is read only once.
 
 use std::{
     collections::HashMap,
@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Records stay in memory, and anyone can write well-formed ones. Junk is dropped once read, so it does not count.
-const MAX_BYTES_PER_DELIVERY: usize = 256 << 20;
+pub(super) const MAX_BYTES_PER_DELIVERY: usize = 256 << 20;
 
 type Opened = Result<AnyRecord, Defect>;
 
@@ -61,5 +61,7 @@ fn hold(held: &AtomicUsize, bytes: usize, delivery: &Slug) -> git::Result<()> {
 }
 
 pub(super) fn flooded(delivery: &Slug, cause: &str) -> git::Error {
-    git::Error::new(format!("the ledger is flooded for {delivery}: {cause}. Give the delivery another name"))
+    git::Error::new(format!(
+        "the ledger is flooded for {delivery}: {cause}. Give the delivery another name, or run `countersign ledger repair`"
+    ))
 }

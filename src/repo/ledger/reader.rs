@@ -8,7 +8,7 @@ use std::{
 
 use super::{RECORD_DEPTH, Tips, folder, note::Note, opening::flooded};
 use crate::{
-    git::{self, Commit, Item, Kind, Objects},
+    git::{self, Commit, Item, Kind, Objects, Unfit},
     names::{GitId, RepoPath, Slug},
     record::{Defect, MAX_RECORD_BYTES},
 };
@@ -19,7 +19,7 @@ const RUN: usize = 256;
 const LONG_SEARCH: usize = 200;
 
 /// Counting every file that the folder ever held. A few small trees can name millions.
-const MAX_FILES_PER_FOLDER: usize = 200_000;
+pub(super) const MAX_FILES_PER_FOLDER: usize = 200_000;
 /// More than any delivery's name or record's has, so cutting a name to this changes only how junk is reported.
 const KEPT_NAME_BYTES: usize = 128;
 
@@ -28,8 +28,8 @@ pub struct Reader {
     objects: Objects,
     tips: Vec<GitId>,
     wanted: Folder,
-    /// The points back to which history has been read. `None` is the beginning.
-    horizons: HashSet<Option<GitId>>,
+    /// The commits back to which history has been read. `None` is the beginning.
+    checkpoints: HashSet<Option<GitId>>,
     /// Whether history has turned up a file that the tips do not have, or could not be read.
     may_have_lost_files: bool,
 }
@@ -58,6 +58,10 @@ struct Folder {
 
 impl Reader {
     pub fn new<'a>(objects: &Objects, tips: &Tips, deliveries: impl IntoIterator<Item = &'a Slug>) -> Self {
+        Self::at(objects, tips.all(), deliveries)
+    }
+
+    pub(super) fn at<'a>(objects: &Objects, tips: Vec<GitId>, deliveries: impl IntoIterator<Item = &'a Slug>) -> Self {
         let mut wanted = Folder::default();
         for delivery in deliveries {
             let mut at = &mut wanted;
@@ -68,13 +72,7 @@ impl Reader {
                 at.deliveries.push(delivery.clone());
             }
         }
-        Self {
-            objects: objects.clone(),
-            tips: tips.all(),
-            wanted,
-            horizons: HashSet::new(),
-            may_have_lost_files: false,
-        }
+        Self { objects: objects.abridging(), tips, wanted, checkpoints: HashSet::new(), may_have_lost_files: false }
     }
 
     /// The files at the tips.
@@ -83,35 +81,36 @@ impl Reader {
         self.visit(roots)
     }
 
-    /// The files in any commit after `horizon`, along every parent. With no horizon, or one that this clone does not
+    /// The files in any commit after `checkpoint`, along every parent. With no checkpoint, or one that this clone does not
     /// have, that is the whole history. It fails if the history is too shallow to tell.
-    pub fn since(&mut self, horizon: Option<GitId>) -> git::Result<Vec<File>> {
-        let horizon = horizon.filter(|commit| self.objects.exists(*commit));
-        if self.has_read_since(horizon) {
+    pub fn since(&mut self, checkpoint: Option<GitId>) -> git::Result<Vec<File>> {
+        let checkpoint = checkpoint.filter(|commit| self.objects.exists(*commit));
+        if self.has_read_since(checkpoint) {
             return Ok(Vec::new());
         }
-        let commits = self.objects.divergence(&self.tips, horizon.as_slice())?.ours;
+        let commits = self.objects.divergence(&self.tips, checkpoint.as_slice())?.ours;
         let found = self.visit_commits(&commits)?;
-        // What came after a descendant of the horizon came after the horizon too, and needs no walk of its own.
-        self.horizons.insert(horizon);
-        let mut descendants: HashSet<GitId> = horizon.into_iter().collect();
+        // What came after a descendant of the checkpoint came after the checkpoint too, and needs no walk of its own.
+        self.checkpoints.insert(checkpoint);
+        let mut descendants: HashSet<GitId> = checkpoint.into_iter().collect();
         for commit in commits.iter().rev() {
             if commit.parents.iter().any(|parent| descendants.contains(parent)) {
                 descendants.insert(commit.id);
             }
         }
-        self.horizons.extend(descendants.into_iter().map(Some));
+        self.checkpoints.extend(descendants.into_iter().map(Some));
         Ok(found)
     }
 
-    /// Like [`Self::since`] for each horizon.
-    pub fn since_each(&mut self, horizons: impl IntoIterator<Item = Option<GitId>>) -> git::Result<Vec<File>> {
-        let mut horizons: Vec<_> = horizons.into_iter().filter(|horizon| !self.has_read_since(*horizon)).collect();
+    /// Like [`Self::since`] for each checkpoint.
+    pub fn since_each(&mut self, checkpoints: impl IntoIterator<Item = Option<GitId>>) -> git::Result<Vec<File>> {
+        let mut checkpoints: Vec<_> =
+            checkpoints.into_iter().filter(|checkpoint| !self.has_read_since(*checkpoint)).collect();
         // The walk to the oldest usually serves for all. Dates decide only the cost.
-        horizons.sort_by_cached_key(|horizon| Some(self.objects.commit((*horizon)?).ok()?.time));
+        checkpoints.sort_by_cached_key(|checkpoint| Some(self.objects.commit((*checkpoint)?).ok()?.time));
         let mut found = Vec::new();
-        for horizon in horizons {
-            found.extend(self.since(horizon)?);
+        for checkpoint in checkpoints {
+            found.extend(self.since(checkpoint)?);
         }
         Ok(found)
     }
@@ -140,8 +139,8 @@ impl Reader {
         Ok(found)
     }
 
-    fn has_read_since(&self, horizon: Option<GitId>) -> bool {
-        self.wanted.below.is_empty() || self.horizons.contains(&None) || self.horizons.contains(&horizon)
+    fn has_read_since(&self, checkpoint: Option<GitId>) -> bool {
+        self.wanted.below.is_empty() || self.checkpoints.contains(&None) || self.checkpoints.contains(&checkpoint)
     }
 
     fn visit_commits(&mut self, newest_first: &[Commit]) -> git::Result<Vec<File>> {
@@ -234,10 +233,10 @@ pub(super) fn read_file(objects: &Objects, item: Item) -> git::Result<Result<Vec
     if !matches!(item.kind, Kind::File | Kind::Executable) {
         return Ok(Err(Defect::NotPlainFile));
     }
-    match objects.small_blob(item.id, MAX_RECORD_BYTES) {
-        Err(_) if objects.is_not_a_blob(item.id) => Ok(Err(Defect::NotPlainFile)),
-        read => Ok(read?.ok_or(Defect::TooLarge { limit: MAX_RECORD_BYTES })),
-    }
+    Ok(objects.file(item.id, MAX_RECORD_BYTES)?.map_err(|unfit| match unfit {
+        Unfit::TooLarge => Defect::TooLarge { limit: MAX_RECORD_BYTES },
+        Unfit::NotABlob => Defect::NotPlainFile,
+    }))
 }
 
 impl File {

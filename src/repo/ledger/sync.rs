@@ -1,10 +1,8 @@
-//! Exchanging the ledger with a remote. This is the only place that runs `git`, which knows the user's credentials
-//! and transports. It never force-pushes.
+//! Exchanging the ledger with a remote, by union. It never force-pushes.
 
 use std::{
     collections::HashSet,
     ffi::OsString,
-    process::{Command, Stdio},
     thread,
     time::{Duration, Instant},
 };
@@ -12,9 +10,9 @@ use std::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{LOCAL_REF, RECORD_DEPTH, reader::read_file, tracking_ref};
+use super::{LOCAL_REF, RECORD_DEPTH, last_seen_ref, reader::read_file, remote::Remote, survey::Survey, tracking_ref};
 use crate::{
-    git::{self, Item, Kind, Repo},
+    git::{self, Item, Kind, Objects, Repo},
     names::{Digest, GitId, RepoPath, Timestamp},
 };
 
@@ -23,27 +21,17 @@ const MAX_ATTEMPTS: u64 = 200;
 /// A push can fail while the remote stands still, because another holds its lock. More failures than this are a refusal.
 const MAX_FAILURES_IN_PLACE: u64 = 6;
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
-/// A fetch that touches only the refs that it names.
-const FETCH: [&str; 9] = [
-    "fetch",
-    "--no-tags",
-    "--prune",
-    "--no-prune-tags",
-    "--no-write-fetch-head",
-    "--no-recurse-submodules",
-    "--no-auto-gc",
-    "--no-filter",
-    "--refmap=",
-];
 
 #[derive(Debug, thiserror::Error)]
 pub enum SyncError {
     #[error("no remote is named {0:?}: add it with `git remote add`")]
     UnknownRemote(String),
-    #[error("cannot run git: {0}")]
-    Spawn(#[from] std::io::Error),
     #[error("`git {action}` failed, and the records are safe in the local ledger: {said}")]
     Remote { action: &'static str, said: String },
+    #[error("the ledger on {0} was replaced, and this clone's is flooded. Run `countersign ledger repair`")]
+    WouldRestoreFlood(String),
+    #[error("{0}\nHave the forge allow a force-push to the ledger, run this again, and then protect it again")]
+    NotReplaced(Box<SyncError>),
     #[error(transparent)]
     Git(#[from] git::Error),
 }
@@ -57,15 +45,8 @@ pub struct Synced {
     pub was_rewound: bool,
 }
 
-struct Exchange<'a> {
-    repo: &'a Repo,
-    remote: &'a str,
-    environment: &'a [(OsString, OsString)],
-    now: Timestamp,
-}
-
 impl Synced {
-    /// Fetches, merges by union, and pushes unless `fetch_only`. `git` gets exactly `environment`.
+    /// Fetches, merges by union, and pushes unless `fetch_only`. `git` gets `environment`, less Countersign's secrets.
     pub fn run(
         repo: &Repo,
         remote: &str,
@@ -73,53 +54,10 @@ impl Synced {
         environment: &[(OsString, OsString)],
         now: Timestamp,
     ) -> Result<Self, SyncError> {
-        if !repo.remotes().iter().any(|known| known == remote) {
-            return Err(SyncError::UnknownRemote(without_credentials(remote)));
-        }
+        let remote = Remote::named(remote, repo, environment)?;
         let _lock = repo.lock()?;
-        let exchange = Exchange { repo, remote, environment, now };
-        let mut synced = Self { remote: remote.into(), ..Self::default() };
-        // The fetch overwrites the tracking branch, which may hold what a rewound remote has lost.
-        let tracked = repo.ref_target(&tracking_ref(remote))?;
-        synced.received += exchange.merge(tracked.filter(|tip| exchange.is_whole(*tip)))?;
-        let mut known: Vec<GitId> = tracked.into_iter().chain(repo.ref_target(&exchange.last_seen_ref())?).collect();
-
-        let (mut failures_in_place, mut failure) = (0, String::new());
-        for attempt in 1..=MAX_ATTEMPTS {
-            let started = Instant::now();
-            let theirs = exchange.fetch()?;
-            for earlier in &known {
-                synced.was_rewound |= !theirs.map_or(Ok(false), |tip| repo.objects().is_ancestor(*earlier, tip))?;
-            }
-            let has_moved = attempt == 1 || known.as_slice() != theirs.as_slice();
-            failures_in_place = if has_moved { 0 } else { failures_in_place + 1 };
-            known = theirs.into_iter().collect();
-            synced.received += exchange.merge(theirs)?;
-            exchange.remember(theirs)?;
-            let ours = repo.ref_target(LOCAL_REF)?;
-            if fetch_only || ours == theirs {
-                return Ok(synced);
-            }
-            if failures_in_place >= MAX_FAILURES_IN_PLACE {
-                break;
-            }
-            // With no destination, git would take one from `remote.<name>.push`, and that setting's force too.
-            let refspec = format!("{LOCAL_REF}:{LOCAL_REF}");
-            match exchange.git(&["push", "--no-follow-tags", "--recurse-submodules=no", "--", remote, &refspec])? {
-                Ok(_) => {
-                    synced.sent = exchange.added(theirs, ours)?.len();
-                    exchange.remember(ours)?;
-                    return Ok(synced);
-                }
-                Err(said) => failure = said,
-            }
-            // Waiting a random while keeps the losers of one race from all meeting in the next.
-            // They collide for as long as an attempt takes, so that is the unit.
-            let turns = if has_moved { 4 << attempt.min(3) } else { 1 };
-            let longest = started.elapsed().saturating_mul(turns).min(LONGEST_WAIT);
-            thread::sleep(longest / 1024 * (getrandom::u32().unwrap_or(u32::MAX) % 1024));
-        }
-        Err(SyncError::Remote { action: "push", said: failure })
+        let synced = Self::exchange(repo, &remote, fetch_only, now)?;
+        remote.keep_fetching().map(|()| synced)
     }
 
     /// Fetches the ledger as [`Self::run`] does, and then every other branch. It pushes nothing.
@@ -130,142 +68,115 @@ impl Synced {
         now: Timestamp,
     ) -> Result<Self, SyncError> {
         let synced = Self::run(repo, remote, true, environment, now)?;
-        let (all, but_the_ledger) = (format!("+refs/heads/*:refs/remotes/{remote}/*"), format!("^{LOCAL_REF}"));
-        let arguments = [&FETCH[..], &["--", remote, &all, &but_the_ledger]].concat();
-        let fetched = Exchange { repo, remote, environment, now }.git(&arguments)?;
-        fetched.map(|_| synced).map_err(|said| SyncError::Remote { action: "fetch", said })
+        Remote::named(remote, repo, environment)?.fetch_other_branches().map(|()| synced)
     }
-}
 
-impl Exchange<'_> {
-    /// Returns the remote's tip, or `None` if it has no ledger.
-    fn fetch(&self) -> Result<Option<GitId>, SyncError> {
-        let tracking = tracking_ref(self.remote);
-        self.repo.clear_abandoned_lock(&tracking)?;
-        // A pattern may match nothing without failing, and pruning then shows that the branch is gone.
-        let refspec = format!("+{LOCAL_REF}*:{tracking}*");
-        let mut arguments = FETCH.to_vec();
-        // Git's way of asking for all of one branch's history, and no more of the others'.
-        arguments.extend(self.repo.is_shallow().then_some("--depth=2147483647"));
-        let fetch = |more: &[&str]| {
-            let fetched = self.git(&[&arguments, more, &["--", self.remote, &refspec]].concat())?;
-            fetched.map_err(|said| SyncError::Remote { action: "fetch", said })
-        };
-        fetch(&[])?;
-        let tip = self.repo.ref_target(&tracking)?;
-        // A fetch skips the commits that are here, even those that came without their files.
-        if tip.is_some() && self.repo.is_partial(self.remote) {
-            let missing = self.git(&["rev-list", "--objects", "--quiet", "--missing=print", &tracking, "--"])?;
-            if !missing.is_ok_and(|listed| listed.is_empty()) {
-                fetch(&["--refetch"])?;
-                return Ok(self.repo.ref_target(&tracking)?);
+    fn exchange(repo: &Repo, remote: &Remote<'_>, fetch_only: bool, now: Timestamp) -> Result<Self, SyncError> {
+        let objects = &repo.objects().abridging();
+        let mut synced = Self { remote: remote.name.into(), ..Self::default() };
+        // The fetch overwrites the tracking branch, which may hold what a rewound remote has lost.
+        let (tracked, last_seen) =
+            (repo.ref_target(&tracking_ref(remote.name))?, repo.ref_target(&last_seen_ref(remote.name))?);
+        if let Some(tracked) = tracked {
+            if last_seen.is_none_or(|seen| objects.is_ancestor(seen, tracked).is_ok_and(|is| is)) {
+                remote.remember(tracked)?;
+            }
+            if is_comparable(repo, remote, tracked)? {
+                synced.received += merge(repo, tracked, now)?;
             }
         }
-        Ok(tip)
-    }
+        let mut known: Vec<GitId> = tracked.into_iter().chain(last_seen).collect();
 
-    /// Makes the local ledger hold all of `theirs` too. Returns how many files that added.
-    fn merge(&self, theirs: Option<GitId>) -> git::Result<usize> {
-        let (ours, objects) = (self.repo.ref_target(LOCAL_REF)?, self.repo.objects());
-        let Some(theirs) = theirs else { return Ok(0) };
-        let merged = match ours {
-            Some(ours) if objects.is_ancestor(theirs, ours)? => return Ok(0),
-            Some(ours) => {
-                let (their_tree, missing) = (objects.commit(theirs)?.tree, self.lacking_in(theirs, ours)?);
-                if missing.is_empty() && objects.is_ancestor(ours, theirs)? {
-                    theirs
-                } else {
-                    let union = self.repo.write_tree(their_tree, &missing)?;
-                    self.repo.write_commit(union, &[theirs, ours], "Merge ledgers", self.now)?
+        let (mut attempt, mut failures_in_place) = (0, 0);
+        loop {
+            attempt += 1;
+            let started = Instant::now();
+            let theirs = remote.fetch()?;
+            for &earlier in &known {
+                if !theirs.map_or(Ok(false), |tip| objects.is_ancestor(earlier, tip))? {
+                    synced.was_rewound = true;
+                    synced.received += merge(repo, earlier, now)?;
                 }
             }
-            None => theirs,
-        };
-        self.repo.move_ref(LOCAL_REF, ours, merged)?;
-        Ok(self.added(ours, Some(merged))?.len())
-    }
-
-    /// The records at `ours` that `theirs` lacks, or holds damaged. A record's name is its digest, so two never
-    /// conflict, and a file that is not named so is junk that need not be carried over.
-    fn lacking_in(&self, theirs: GitId, ours: GitId) -> git::Result<Vec<(RepoPath, Item)>> {
-        let mut lacking = Vec::new();
-        for (path, item) in self.added(Some(theirs), Some(ours))? {
-            let bytes = read_file(self.repo.objects(), item)?;
-            if bytes.is_ok_and(|bytes| path.file_name() == format!("{}.json", Digest::of(bytes)).as_bytes()) {
-                lacking.push((path, item));
+            if synced.was_rewound && Survey::of(objects, repo.ref_target(LOCAL_REF)?.as_slice())?.is_flooded {
+                return Err(SyncError::WouldRestoreFlood(synced.remote));
             }
-        }
-        Ok(lacking)
-    }
-
-    /// The new or changed files that lie where records do. Unlike a diff, this passes over malformed trees, and reads
-    /// a tree once however often junk names it.
-    fn added(&self, before: Option<GitId>, after: Option<GitId>) -> git::Result<Vec<(RepoPath, Item)>> {
-        let objects = self.repo.objects();
-        let root = |tip| objects.commit(tip).map(|commit| Item { kind: Kind::Folder, id: commit.tree });
-        let Some(after) = after else { return Ok(Vec::new()) };
-        let mut level = vec![(RepoPath::default(), before.map(root).transpose()?, root(after)?)];
-        let mut seen = HashSet::new();
-        for _ in 0..RECORD_DEPTH {
-            for (path, old, new) in std::mem::take(&mut level).into_iter().filter(|(.., new)| seen.insert(*new)) {
-                let (old, new) = (objects.folder(old.filter(|_| new.is_folder()))?, objects.folder(Some(new))?);
-                let changed = new.sound().filter(|(name, item)| old.get(name) != Some(*item));
-                level.extend(changed.map(|(name, item)| (path.join(name), old.get(name), item)));
+            let has_moved = attempt == 1 || known.as_slice() != theirs.as_slice();
+            failures_in_place = if has_moved { 1 } else { failures_in_place + 1 };
+            known = theirs.into_iter().collect();
+            if let Some(theirs) = theirs {
+                synced.received += merge(repo, theirs, now)?;
+                remote.remember(theirs)?;
             }
-        }
-        Ok(level.into_iter().filter(|(.., item)| item.kind == Kind::File).map(|(path, _, item)| (path, item)).collect())
-    }
-
-    /// Whether a tip can be compared with the local ledger. A shallow or partial clone may need the fetch first.
-    fn is_whole(&self, tip: GitId) -> bool {
-        let ours = self.repo.ref_target(LOCAL_REF).ok().flatten();
-        ours.is_none_or(|ours| self.repo.objects().is_ancestor(tip, ours).is_ok())
-            && (!self.repo.is_partial(self.remote) || self.added(ours, Some(tip)).is_ok())
-    }
-
-    /// Any `git fetch` moves the tracking branch, so noticing a rewind needs a ref of our own.
-    fn remember(&self, tip: Option<GitId>) -> git::Result<()> {
-        let Some(tip) = tip else { return Ok(()) };
-        for name in [self.last_seen_ref(), tracking_ref(self.remote)] {
-            let before = self.repo.ref_target(&name)?;
-            if before != Some(tip) {
-                self.repo.move_ref(&name, before, tip)?;
+            let unsent = repo.ref_target(LOCAL_REF)?.filter(|ours| !fetch_only && Some(*ours) != theirs);
+            let Some(ours) = unsent else { return Ok(synced) };
+            match remote.push(ours) {
+                Ok(()) => return Ok(Self { sent: added(objects, theirs, Some(ours))?.len(), ..synced }),
+                Err(SyncError::Remote { .. })
+                    if attempt < MAX_ATTEMPTS && failures_in_place <= MAX_FAILURES_IN_PLACE => {}
+                Err(failure) => return Err(failure),
             }
+            // Waiting a random while keeps the losers of one race from all meeting in the next.
+            // They collide for as long as an attempt takes, so that is the unit.
+            let turns = if has_moved { 4 << attempt.min(3) } else { 1 };
+            let longest = started.elapsed().saturating_mul(turns).min(LONGEST_WAIT);
+            thread::sleep(longest / 1024 * (getrandom::u32().unwrap_or(u32::MAX) % 1024));
         }
-        Ok(())
-    }
-
-    fn last_seen_ref(&self) -> String {
-        format!("refs/countersign/last-seen/{}", self.remote)
-    }
-
-    /// Returns what git printed. The inner error is its complaint.
-    fn git(&self, arguments: &[&str]) -> std::io::Result<Result<Vec<u8>, String>> {
-        let mut git = Command::new("git");
-        git.env_clear().envs(self.environment.iter().cloned()).stdin(Stdio::null());
-        git.current_dir(self.repo.root().unwrap_or(self.repo.git_dir())).arg("--git-dir").arg(self.repo.git_dir());
-        // Hooks are often kept in the work tree, where they are the candidate's code.
-        git.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
-        // A mirror remote would turn the push into a forced one of every ref.
-        let done = git.args(["-c", &format!("remote.{}.mirror=false", self.remote)]).args(arguments).output()?;
-        Ok(if done.status.success() {
-            Ok(done.stdout)
-        } else {
-            Err(without_credentials(String::from_utf8_lossy(&done.stderr).trim()))
-        })
     }
 }
 
-/// Git hides a password in a URL, but not a token that stands as the user's name, and a remote helper may hide neither.
-fn without_credentials(text: &str) -> String {
-    let mut parts = text.split("://");
-    let start = parts.next().unwrap_or_default().to_owned();
-    parts.fold(start, |shown, part| {
-        let authority = part.split(|c: char| c == '/' || c.is_whitespace()).next().unwrap_or_default();
-        let credentials = authority.rsplit_once('@').map(|(credentials, _)| credentials);
-        match credentials.and_then(|credentials| part.strip_prefix(credentials)) {
-            Some(rest) => format!("{shown}://***{rest}"),
-            None => format!("{shown}://{part}"),
+/// Makes the local ledger hold all of `theirs` too. Returns how many files that added.
+pub(super) fn merge(repo: &Repo, theirs: GitId, now: Timestamp) -> git::Result<usize> {
+    let (ours, objects) = (repo.ref_target(LOCAL_REF)?, &repo.objects().abridging());
+    let merged = match ours {
+        Some(ours) if objects.is_ancestor(theirs, ours)? => return Ok(0),
+        Some(ours) => {
+            let (their_tree, missing) = (objects.commit(theirs)?.tree, lacking_in(objects, theirs, ours)?);
+            if missing.is_empty() && objects.is_ancestor(ours, theirs)? {
+                theirs
+            } else {
+                repo.write_commit(repo.write_tree(their_tree, &missing)?, &[theirs, ours], "Merge ledgers", now)?
+            }
         }
-    })
+        None => theirs,
+    };
+    repo.move_ref(LOCAL_REF, ours, merged)?;
+    Ok(added(objects, ours, Some(merged))?.len())
+}
+
+/// The records at `ours` that `theirs` lacks, or holds damaged. A record's name is its digest, so two never
+/// conflict, and a file that is not named so is junk that need not be carried over.
+fn lacking_in(objects: &Objects, theirs: GitId, ours: GitId) -> git::Result<Vec<(RepoPath, Item)>> {
+    let mut lacking = Vec::new();
+    for (path, item) in added(objects, Some(theirs), Some(ours))? {
+        let bytes = read_file(objects, item)?;
+        if bytes.is_ok_and(|bytes| path.file_name() == format!("{}.json", Digest::of(bytes)).as_bytes()) {
+            lacking.push((path, item));
+        }
+    }
+    Ok(lacking)
+}
+
+/// The new or changed files that lie where records do. Unlike a diff, this passes over malformed trees, and reads
+/// a tree once however often junk names it.
+fn added(objects: &Objects, before: Option<GitId>, after: Option<GitId>) -> git::Result<Vec<(RepoPath, Item)>> {
+    let root = |tip| objects.commit(tip).map(|commit| Item { kind: Kind::Folder, id: commit.tree });
+    let Some(after) = after else { return Ok(Vec::new()) };
+    let mut level = vec![(RepoPath::default(), before.map(root).transpose()?, root(after)?)];
+    let mut seen = HashSet::new();
+    for _ in 0..RECORD_DEPTH {
+        for (path, old, new) in std::mem::take(&mut level).into_iter().filter(|(.., new)| seen.insert(*new)) {
+            let (old, new) = (objects.folder(old.filter(|_| new.is_folder()))?, objects.folder(Some(new))?);
+            let changed = new.sound().filter(|(name, item)| old.get(name) != Some(*item));
+            level.extend(changed.map(|(name, item)| (path.join(name), old.get(name), item)));
+        }
+    }
+    Ok(level.into_iter().filter(|(.., item)| item.kind == Kind::File).map(|(path, _, item)| (path, item)).collect())
+}
+
+/// Whether a tip can be merged as it is. In a shallow or partial clone it may have to wait for the fetch.
+fn is_comparable(repo: &Repo, remote: &Remote<'_>, tip: GitId) -> git::Result<bool> {
+    let (ours, objects) = (repo.ref_target(LOCAL_REF)?, &repo.objects().abridging());
+    Ok(ours.is_none_or(|ours| objects.is_ancestor(tip, ours).is_ok())
+        && (!repo.is_partial(remote.name) || added(objects, ours, Some(tip)).is_ok()))
 }

@@ -3,16 +3,12 @@
 use std::{
     ffi::OsString,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
 };
 
 use crate::{
     names::{GitId, Slug},
     workflow::{Error, Result, Workspace},
 };
-
-/// They would point the new work tree at this one's files.
-const LOCATING_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
 
 /// Makes a branch at `HEAD` and switches to it, which changes no file. It may be the current one already.
 pub fn start_branch(workspace: &Workspace, name: &str) -> Result<()> {
@@ -44,15 +40,13 @@ pub fn add_work_tree(
     if folder.symlink_metadata().is_ok() && !folder.read_dir().is_ok_and(|mut inside| inside.next().is_none()) {
         return Err(Error::cannot(format!("{} exists already", folder.display())));
     }
-    let mut git = Command::new("git");
-    git.env_clear().envs(environment.iter().cloned()).stdin(Stdio::null());
-    LOCATING_VARIABLES.iter().fold(&mut git, Command::env_remove).current_dir(workspace.repo.work_tree()?.root());
+    let mut git = workspace.repo.git_as_user(environment)?;
     git.args(["worktree", "add", "--quiet", "-b", branch, "--"]).arg(folder).arg(start.to_string());
     let done = git.output().map_err(|error| Error::cannot(format!("cannot run git: {error}")))?;
     if !done.status.success() {
         return Err(Error::cannot(format!("git worktree add: {}", String::from_utf8_lossy(&done.stderr).trim())));
     }
-    Ok(Workspace { repo: crate::git::Repo::discover(folder)?, ..workspace })
+    Ok(Workspace { repo: workspace.repo.open_other(folder)?, ..workspace })
 }
 
 fn refuse_existing_branch(workspace: &Workspace, name: &str) -> Result<()> {

@@ -9,7 +9,7 @@ use super::pin::Pin;
 use crate::{
     documents::{Contract, MAX_DOCUMENT_BYTES, paths},
     gate::{Files, Node, Side},
-    git::{Repo, Trees},
+    git::Trees,
     names::{RepoPath, Slug},
     tools::scaffold::{
         documents::{new_decision, work_tree_path},
@@ -43,7 +43,7 @@ pub fn pin_contract(
     name: &Slug,
     Shared { clone, revision, path }: Shared<'_>,
 ) -> Result<Pinned> {
-    let source = Repo::discover(clone)?;
+    let source = workspace.repo.open_other(clone)?;
     let commit = source.resolve(revision)?;
     let trees = Trees::of_commit(source.objects(), commit)?;
     let invalid =

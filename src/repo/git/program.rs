@@ -1,0 +1,66 @@
+//! Running `git` on a repository, for what gix cannot do: reach a remote, use reftables, or add a work tree.
+
+use std::{
+    ffi::OsString,
+    process::{Command, Output},
+};
+
+use super::{Context, Error, Repo, Result, environment};
+
+/// Hooks are often kept in the work tree, where they are the candidate's code. The first setting stops those that are
+/// files, and the `hook` ones those that a configuration names.
+const NO_HOOKS: [&str; 4] = [
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "hook.reference-transaction.enabled=false",
+    "hook.pre-push.enabled=false",
+];
+
+impl Repo {
+    /// `git` as the user would run it here. It gets `variables`, less Countersign's secrets.
+    pub fn git_as_user(&self, variables: &[(OsString, OsString)]) -> Result<Command> {
+        self.aim(environment::git(Some(variables)))
+    }
+
+    /// Like [`Self::git_as_user`], but it runs no hook.
+    pub fn git_without_hooks(&self, variables: &[(OsString, OsString)]) -> Result<Command> {
+        self.git_as_user(variables).map(without_hooks)
+    }
+
+    /// `git` for work on refs. It has no credentials, runs no hook, fetches nothing and sees history as it is stored.
+    pub(super) fn git_for_refs(&self) -> Result<Command> {
+        let mut git = without_hooks(self.aim(self.environment.git_without_settings())?);
+        git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_GRAFT_FILE", "");
+        git.args(["--no-replace-objects", "-c", "core.commitGraph=false", "-c", "reftable.lockTimeout=3000"]);
+        Ok(git)
+    }
+
+    /// Git trusts any repository that it is told the name of, so the owner is checked first.
+    fn aim(&self, mut git: Command) -> Result<Command> {
+        self.check_owner()?;
+        let git_dir = std::path::absolute(self.git_dir()).context(|| "cannot tell the current folder".into())?;
+        git.current_dir(self.root().unwrap_or(&git_dir)).arg("--git-dir").arg(&git_dir);
+        git.envs(self.named_objects.iter().flat_map(|named| named.variables.iter().cloned()));
+        git.envs(self.environment.get("GIT_REFERENCE_BACKEND").map(|value| ("GIT_REFERENCE_BACKEND", value)));
+        Ok(git)
+    }
+}
+
+fn without_hooks(mut git: Command) -> Command {
+    git.args(NO_HOOKS.iter().flat_map(|setting| ["-c", setting]));
+    git
+}
+
+pub(crate) fn run(git: &mut Command) -> Result<Output> {
+    git.output().context(|| "cannot run git".into())
+}
+
+/// What git printed, or else its complaint.
+pub(crate) fn printed(done: Output) -> Result<String> {
+    let text = |bytes| String::from_utf8_lossy(bytes).trim().to_owned();
+    match text(&done.stderr) {
+        _ if done.status.success() => Ok(text(&done.stdout)),
+        silence if silence.is_empty() => Err(Error(format!("git ended with {}", done.status))),
+        complaint => Err(Error(complaint)),
+    }
+}

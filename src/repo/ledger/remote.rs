@@ -1,0 +1,128 @@
+//! Reaching a remote's ledger. `git` does it, since it knows the user's credentials and transports.
+
+use std::ffi::OsString;
+
+use super::{BRANCH, LOCAL_REF, SyncError, is_fetched_by_git, last_seen_ref, tracking_ref};
+use crate::{
+    git::{self, Repo, program},
+    names::GitId,
+};
+
+/// A fetch that touches only the refs that it names.
+const FETCH: [&str; 9] = [
+    "fetch",
+    "--no-tags",
+    "--prune",
+    "--no-prune-tags",
+    "--no-write-fetch-head",
+    "--no-recurse-submodules",
+    "--no-auto-gc",
+    "--no-filter",
+    "--refmap=",
+];
+/// All of one branch's history. Git reads the next number as `--unshallow`, which deepens every branch.
+const WHOLE_BRANCH: &str = "--depth=2147483646";
+/// Holds one ref, named like the ledger's branch, for what is about to be pushed.
+const OUTGOING: &str = "refs/countersign/outgoing";
+
+pub(super) struct Remote<'a> {
+    repo: &'a Repo,
+    pub name: &'a str,
+    environment: &'a [(OsString, OsString)],
+}
+
+impl<'a> Remote<'a> {
+    pub fn named(name: &'a str, repo: &'a Repo, environment: &'a [(OsString, OsString)]) -> Result<Self, SyncError> {
+        match repo.remotes().iter().any(|known| known == name) {
+            true => Ok(Self { repo, name, environment }),
+            false => Err(SyncError::UnknownRemote(without_credentials(name))),
+        }
+    }
+
+    /// Returns the remote's tip, or `None` if it has no ledger.
+    pub fn fetch(&self) -> Result<Option<GitId>, SyncError> {
+        let (tracking, refspec) = (tracking_ref(self.name), self.refspec());
+        self.repo.clear_abandoned_lock(&tracking)?;
+        let depth = self.repo.is_shallow().then_some(WHOLE_BRANCH);
+        let fetch =
+            |more: &[&str]| self.git("fetch", &[&FETCH, depth.as_slice(), more, &["--", self.name, &refspec]].concat());
+        fetch(&[])?;
+        let tip = self.repo.ref_target(&tracking)?;
+        // A fetch skips the commits that are here, even those that came without their files.
+        if tip.is_some() && self.repo.is_partial(self.name) {
+            let missing =
+                self.git("rev-list", &["rev-list", "--objects", "--quiet", "--missing=print", &tracking, "--"]);
+            if !missing.is_ok_and(|listed| listed.is_empty()) {
+                fetch(&["--refetch"])?;
+                return Ok(self.repo.ref_target(&tracking)?);
+            }
+        }
+        Ok(tip)
+    }
+
+    pub fn fetch_other_branches(&self) -> Result<(), SyncError> {
+        let (all, but_the_ledger) = (format!("+refs/heads/*:refs/remotes/{}/*", self.name), format!("^{LOCAL_REF}"));
+        self.git("fetch", &[&FETCH[..], &["--", self.name, &all, &but_the_ledger]].concat()).map(drop)
+    }
+
+    /// Makes a plain `git fetch` bring the ledger too, which in a single-branch clone it would not.
+    pub fn keep_fetching(&self) -> Result<(), SyncError> {
+        if !is_fetched_by_git(self.repo, self.name)? {
+            let (key, earlier) = (format!("remote.{}.fetch", self.name), format!(r"^\+{LOCAL_REF}\*:"));
+            self.git("config", &["config", "--local", "--replace-all", "--", &key, &self.refspec(), &earlier])?;
+        }
+        Ok(())
+    }
+
+    /// Pushes `tip`, which must descend from the remote's.
+    pub fn push(&self, tip: GitId) -> Result<(), SyncError> {
+        self.push_with(tip, &[])
+    }
+
+    /// Forces `tip` on the remote, unless it has moved from `expected`.
+    pub fn replace(&self, expected: GitId, tip: GitId) -> Result<(), SyncError> {
+        self.push_with(tip, &[&format!("--force-with-lease={LOCAL_REF}:{expected}")])
+    }
+
+    fn push_with(&self, tip: GitId, options: &[&str]) -> Result<(), SyncError> {
+        self.repo.set_ref(&format!("{OUTGOING}/{BRANCH}"), tip)?;
+        // Git takes only a pattern literally. It would match a plain name against a tag that is called the same, too.
+        let refspec = format!("{OUTGOING}/*:refs/heads/*");
+        let push = ["push", "--no-follow-tags", "--recurse-submodules=no"];
+        self.git("push", &[&push, options, &["--", self.name, &refspec]].concat())?;
+        Ok(self.remember(tip)?)
+    }
+
+    /// Notes that the remote's ledger is at `tip`.
+    pub fn remember(&self, tip: GitId) -> git::Result<()> {
+        [last_seen_ref(self.name), tracking_ref(self.name)].iter().try_for_each(|name| self.repo.set_ref(name, tip))
+    }
+
+    /// A pattern may match nothing without failing, and pruning then shows that the branch is gone.
+    fn refspec(&self) -> String {
+        format!("+{LOCAL_REF}*:{}*", tracking_ref(self.name))
+    }
+
+    /// Returns what git printed.
+    fn git(&self, action: &'static str, arguments: &[&str]) -> Result<String, SyncError> {
+        let mut git = self.repo.git_without_hooks(self.environment)?;
+        // A mirror remote would turn the push into a forced one of every ref.
+        git.args(["-c", &format!("remote.{}.mirror=false", self.name)]).args(arguments);
+        let printed = program::printed(program::run(&mut git)?);
+        printed.map_err(|said| SyncError::Remote { action, said: without_credentials(&said.to_string()) })
+    }
+}
+
+/// Git hides a password in a URL, but not a token that stands as the user's name, and a remote helper may hide neither.
+fn without_credentials(text: &str) -> String {
+    let mut parts = text.split("://");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |shown, part| {
+        let authority = part.split(|c: char| c == '/' || c.is_whitespace()).next().unwrap_or_default();
+        let credentials = authority.rsplit_once('@').map(|(credentials, _)| credentials);
+        match credentials.and_then(|credentials| part.strip_prefix(credentials)) {
+            Some(rest) => format!("{shown}://***{rest}"),
+            None => format!("{shown}://{part}"),
+        }
+    })
+}

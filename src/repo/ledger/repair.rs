@@ -1,0 +1,121 @@
+//! Replacing a flooded ledger with one that holds its records and nothing else.
+
+use std::{collections::BTreeSet, ffi::OsString};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{
+    LOCAL_REF, SyncError, Tips, commit_files,
+    opening::MAX_BYTES_PER_DELIVERY,
+    reader::MAX_FILES_PER_FOLDER,
+    remote::Remote,
+    survey::{Survey, Surveyed},
+    sync::merge,
+    tracking_ref,
+};
+use crate::{
+    git::{self, Item, Kind, Repo},
+    names::{GitId, Slug, Timestamp},
+    policy::Policy,
+};
+
+/// Each tip that a repair replaced stays below this, under its own id.
+pub const BEFORE_REPAIR: &str = "refs/countersign/before-repair/";
+
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+pub struct Repaired {
+    pub remote: Option<String>,
+    /// If it was not, nothing was replaced or pushed.
+    pub was_flooded: bool,
+    /// The remote's ledger was flooded too, and its history was replaced.
+    pub replaced_remote: bool,
+    /// The records that the ledger now holds.
+    pub kept: usize,
+    /// Copies, and records that no enrolled key signed, for which a flooded delivery had no room.
+    pub left_out: usize,
+}
+
+impl Repaired {
+    /// Gathers the records that this clone and `remote` hold or ever held, and commits them on the remote's ledger. If
+    /// that is the flooded one, it starts a new history and forces it there. It can be run again after any failure.
+    pub fn run(
+        repo: &Repo,
+        remote: Option<&str>,
+        policy: Option<&Policy>,
+        environment: &[(OsString, OsString)],
+        now: Timestamp,
+    ) -> Result<Self, SyncError> {
+        let mut repaired = Self { remote: remote.map(String::from), ..Self::default() };
+        let remote = remote.map(|name| Remote::named(name, repo, environment)).transpose()?;
+        let (_lock, objects) = (repo.lock()?, repo.objects());
+        // The fetch overwrites the tracking branch, which may hold what the remote has lost.
+        let mut tips = Tips::of(repo)?.all();
+        let tracked = remote.as_ref().map(|it| repo.ref_target(&tracking_ref(it.name))).transpose()?.flatten();
+        let theirs = remote.as_ref().map(Remote::fetch).transpose()?.flatten();
+        tips.extend(theirs);
+        let survey = Survey::of(objects, &tips)?;
+        if !survey.is_flooded {
+            tracked.into_iter().chain(theirs).try_for_each(|tip| merge(repo, tip, now).map(drop))?;
+            return Ok(Self { kept: survey.records.values().map(Vec::len).sum(), ..repaired });
+        }
+        repaired.was_flooded = true;
+
+        let earlier: Vec<GitId> = repo.refs_below(BEFORE_REPAIR)?.into_iter().map(|(_, tip)| tip).collect();
+        tips.iter().try_for_each(|tip| repo.set_ref(&format!("{BEFORE_REPAIR}{tip}"), *tip))?;
+        let survey = if earlier.is_empty() { survey } else { Survey::of(objects, &[tips, earlier].concat())? };
+        let mut files = Vec::new();
+        for (delivery, records) in survey.records {
+            let count = records.len();
+            let kept = within_limits(&delivery, records, policy)?;
+            repaired.left_out += count - kept.len();
+            files.extend(kept.into_iter().map(|it| (it.path, Item { kind: Kind::File, id: it.blob })));
+        }
+        repaired.kept = files.len();
+
+        repaired.replaced_remote = theirs.is_some() && Survey::of(objects, theirs.as_slice())?.is_flooded;
+        let parent = theirs.filter(|_| !repaired.replaced_remote);
+        let tip = commit_files(repo, parent, &files, "Repair the ledger", now)?;
+        match (&remote, theirs) {
+            (Some(remote), Some(theirs)) if theirs == tip => remote.remember(tip)?,
+            (Some(remote), Some(flooded)) if repaired.replaced_remote => {
+                remote.replace(flooded, tip).map_err(|cause| SyncError::NotReplaced(Box::new(cause)))?;
+            }
+            (Some(remote), _) => remote.push(tip)?,
+            (None, _) => {}
+        }
+        repo.set_ref(LOCAL_REF, tip)?;
+        Ok(repaired)
+    }
+}
+
+/// All of a delivery's records, if they fit. Otherwise one copy of each that an enrolled key signed, and then the smallest
+/// others, up to half of each limit so that there is room for more.
+fn within_limits(delivery: &Slug, mut records: Vec<Surveyed>, policy: Option<&Policy>) -> git::Result<Vec<Surveyed>> {
+    let fit = |records: &[Surveyed]| {
+        records.len() <= MAX_FILES_PER_FOLDER
+            && records.iter().map(|it| it.size).sum::<usize>() <= MAX_BYTES_PER_DELIVERY
+    };
+    if fit(&records) {
+        return Ok(records);
+    }
+    let refusal = |cause| git::Error::new(format!("{delivery} has more records than a ledger may hold, and {cause}"));
+    let policy = policy.ok_or_else(|| refusal("only a policy can say which of them count: pass --policy"))?;
+    records.iter_mut().for_each(|record| record.signers.retain(|key| policy.enrolled(key).is_some()));
+    records.sort_unstable_by_key(|record| (record.signers.is_empty(), record.size, record.blob));
+    let (mut seen, mut count, mut bytes) = (BTreeSet::new(), 0, 0);
+    records.retain(|record| {
+        let unseen_signers = record.signers.iter().filter(|key| seen.insert((record.id, key.fingerprint()))).count();
+        let has_room = count < MAX_FILES_PER_FOLDER / 2 && bytes + record.size <= MAX_BYTES_PER_DELIVERY / 2;
+        let is_kept = unseen_signers > 0 || record.signers.is_empty() && has_room;
+        if is_kept {
+            (count, bytes) = (count + 1, bytes + record.size);
+        }
+        is_kept
+    });
+    if fit(&records) {
+        Ok(records)
+    } else {
+        Err(refusal("enrolled keys signed them: take the flood's key out of the policy"))
+    }
+}

@@ -1,0 +1,74 @@
+//! Going through every file that a ledger ever held, however it is flooded.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::{RECORD_DEPTH, Reader, open_all, path_of, reader::read_file};
+use crate::{
+    git::{self, Item, Kind, Objects},
+    names::{Digest, GitId, RepoPath, Slug},
+    policy::Key,
+    record::Sealed,
+};
+
+pub(super) struct Survey {
+    /// Each well-formed record, wherever it lay, under the delivery that it names.
+    pub records: BTreeMap<Slug, Vec<Surveyed>>,
+    /// Whether a tree, or a delivery that has records, is past a limit.
+    pub is_flooded: bool,
+}
+
+/// A record without its bytes, which all together might not fit in memory.
+pub(super) struct Surveyed {
+    pub id: Digest,
+    pub signers: Vec<Key>,
+    pub size: usize,
+    /// Where it belongs.
+    pub path: RepoPath,
+    pub blob: GitId,
+}
+
+impl Survey {
+    /// It fails if any object is missing or damaged, since that one may hold a record.
+    pub fn of(objects: &Objects, tips: &[GitId]) -> git::Result<Self> {
+        let objects = &objects.abridging();
+        let (files, has_unreadable_tree) = files_ever_held(objects, tips)?;
+        let read = |objects: &Objects, &blob: &GitId| {
+            let bytes = read_file(objects, Item { kind: Kind::File, id: blob })?;
+            Ok(bytes.and_then(|bytes| Sealed::read("", bytes)).ok().map(|record| {
+                let (path, Sealed { delivery, id, signers, bytes }) = (path_of(&record), record);
+                (delivery, Surveyed { id, signers, size: bytes.len(), path, blob })
+            }))
+        };
+        let mut records = BTreeMap::<Slug, Vec<Surveyed>>::new();
+        for (delivery, record) in objects.map::<_, _, git::Error>(&files, read)?.into_iter().flatten() {
+            records.entry(delivery).or_default().push(record);
+        }
+        // Every object has just been read, so only a limit can stop the gate's own reader.
+        let mut reader = Reader::at(objects, tips.to_vec(), records.keys());
+        let is_flooded = has_unreadable_tree || reader.since(None).and_then(|files| open_all(objects, files)).is_err();
+        Ok(Self { records, is_flooded })
+    }
+}
+
+/// The files down to the depth of a record, and whether a tree on the way is too large even when abridged.
+fn files_ever_held(objects: &Objects, tips: &[GitId]) -> git::Result<(Vec<GitId>, bool)> {
+    let mut trees: HashSet<GitId> = objects.divergence(tips, &[])?.ours.iter().map(|commit| commit.tree).collect();
+    let (mut files, mut has_unreadable_tree) = (HashSet::new(), false);
+    for _ in 0..RECORD_DEPTH {
+        for id in std::mem::take(&mut trees) {
+            let mut note = |item: Item| match item.kind {
+                Kind::Folder => _ = trees.insert(item.id),
+                Kind::File | Kind::Executable => _ = files.insert(item.id),
+                Kind::Link | Kind::Submodule => {}
+            };
+            match objects.tree(id) {
+                Err(_) if objects.is_oversized(id)? => {
+                    objects.scan_tree(id, note)?;
+                    has_unreadable_tree = true;
+                }
+                tree => tree?.iter().for_each(|(_, item)| note(item)),
+            }
+        }
+    }
+    Ok((files.into_iter().collect(), has_unreadable_tree))
+}
