@@ -123,6 +123,11 @@ impl Differences {
     fn lists(&mut self, old: &Policy, new: &Policy) {
         let paths = |policy: &Policy| texts(policy.exempt_paths.patterns(), |pattern| format!("{pattern:?}"));
         self.members("exempt_paths", &paths(old), &paths(new), false, None);
+        let branches = |policy: &Policy| texts(policy.branches.patterns(), |pattern| format!("{pattern:?}"));
+        self.members("branches", &branches(old), &branches(new), false, None);
+        // The gate checks each method that is listed.
+        let methods = |policy: &Policy| texts(&policy.merge_methods, ToString::to_string);
+        self.members("merge_methods", &methods(old), &methods(new), true, None);
         self.members("lanes", &texts(&old.lanes, lane), &texts(&new.lanes, lane), false, None);
         let rules = |policy: &Policy| texts(&policy.contract_rules, ToString::to_string);
         self.members("contract_rules", &rules(old), &rules(new), true, None);

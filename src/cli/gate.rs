@@ -5,9 +5,9 @@ use countersign::{
     dossier::{Page, Tone, verdict},
     gate::Outcome,
     language::phrase,
-    names::Slug,
+    names::{Role, Slug},
     say,
-    workflow::{Error, Result},
+    workflow::{Error, Pen, Result},
 };
 
 use super::{
@@ -88,11 +88,12 @@ impl Audit {
 impl Deliver {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.pinned_workspace()?;
-        // A developer's own signing key is seldom a release key, so it is the default only where one is needed.
+        // A developer's own signing key is seldom a release key, and is then no reason to refuse an unsigned receipt.
+        let needs_key = workspace.policy().is_some_and(|policy| policy.require_receipt);
+        let may_sign = |pen: &Pen| workspace.authorize(pen.public(), &[Role::Release, Role::Ci]).is_ok();
         let pen = match &self.key.key {
             Some(_) => Some(self.key.pen(&workspace)?),
-            None if workspace.policy().is_some_and(|policy| policy.require_receipt) => self.key.pen(&workspace).ok(),
-            None => None,
+            None => self.key.pen(&workspace).ok().filter(|pen| needs_key || may_sign(pen)),
         };
         let mut inspection = workspace.inspect(&common.target())?;
         let (verdict, receipt, grounds) = inspection.deliver(&self.slug, pen.as_ref())?;

@@ -14,6 +14,7 @@ pub fn page(verdict: &Verdict) -> Page {
         Outcome::Verified if verdict.deliveries.is_empty() => {
             (Tone::Good, phrase("verdict.nothing-here-needs-signature"))
         }
+        Outcome::Empty => (Tone::Good, phrase("verdict.nothing-here-needs-signature")),
         Outcome::Verified => (Tone::Good, phrase("verdict.verified")),
         Outcome::Accepted if verdict.deliveries.is_empty() => {
             (Tone::Good, phrase("verdict.nothing-here-needs-accepting"))

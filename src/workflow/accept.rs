@@ -97,7 +97,7 @@ impl Inspection<'_> {
         let mut records = Vec::new();
         for offer in &presented.offers {
             let owner = &self.delivery(&offer.delivery)?.spec.content.owner;
-            let approval = self.approval(offer, email.as_ref().unwrap_or(owner).clone());
+            let approval = self.approval(offer, email.as_ref().unwrap_or(owner).clone())?;
             records.push(Draft::new(&Approval { channel: Some(channel), ..approval })?.seal(None)?);
             if offer.phase == Phase::Acceptance {
                 records.extend(self.local_evidence(&offer.chain)?);

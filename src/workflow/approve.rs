@@ -83,14 +83,12 @@ impl Inspection<'_> {
             return Err(changed(format!("the delivery's owner is {owner}, not {expected}")));
         }
         self.check_terms(&offer.phase, intent.terms.as_ref())?;
-        Ok(Approval { terms: intent.terms, ..self.approval(offer, identity) })
+        Ok(Approval { terms: intent.terms, ..self.approval(offer, identity)? })
     }
 
     /// An approval of the offer, citing what keeps the gate's walk short and what it must outlive.
-    pub fn approval(&self, offer: &Offer, identity: Identity) -> Approval {
-        let withdrawals = self.ledger.get(&offer.delivery).into_iter().flat_map(|records| &records.withdrawals);
-        let own = withdrawals.filter(|it| it.claims().phase == offer.phase && self.gate().is_by(it, &identity));
-        Approval {
+    pub fn approval(&self, offer: &Offer, identity: Identity) -> Result<Approval> {
+        Ok(Approval {
             repository: self.workspace.policy().map(|policy| policy.repository.clone()).unwrap_or_default(),
             delivery: offer.delivery.clone(),
             phase: offer.phase.clone(),
@@ -99,12 +97,19 @@ impl Inspection<'_> {
             fork: self.fork,
             head: self.tips.snapshot.is_none().then_some(self.tips.head),
             ledger: self.ledger_tips.to_cite(),
-            after_withdrawals: own.map(|withdrawal| withdrawal.id()).collect(),
+            tips: self.workspace.integration_tips()?,
+            after_withdrawals: self.withdrawals_by(offer, &identity),
             terms: None,
             channel: None,
             source: None,
             identity,
-        }
+        })
+    }
+
+    pub(super) fn withdrawals_by(&self, offer: &Offer, signer: &Identity) -> Vec<Digest> {
+        let withdrawals = self.ledger.get(&offer.delivery).into_iter().flat_map(|records| &records.withdrawals);
+        let own = withdrawals.filter(|it| it.claims().phase == offer.phase && self.gate().is_by(it, signer));
+        own.map(|withdrawal| withdrawal.id()).collect()
     }
 
     /// Signs, and has the gate confirm that the record counts before anyone stores it. Returns its step as it then is.

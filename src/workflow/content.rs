@@ -1,10 +1,8 @@
 //! Reading the documents and files that a signature binds, to show them.
 
-use std::collections::BTreeSet;
-
 use super::{Inspection, Result};
 use crate::{
-    documents::{LivingSpec, Requirement, paths},
+    documents::paths,
     dossier::{
         callout::Contents,
         diff::{Action, Diff, MAX_FILE_BYTES, Room},
@@ -15,7 +13,7 @@ use crate::{
     language::phrase,
     names::{GitId, Id, RepoPath},
     say,
-    subject::{Change, Entry, Part, Realm},
+    subject::{Change, Entry},
 };
 
 impl Inspection<'_> {
@@ -26,24 +24,11 @@ impl Inspection<'_> {
         for source in &delivery.sources {
             spec_diffs.extend(self.document(&source.path, room)?);
         }
-        spec_diffs.extend(outside_diff(delivery, &self.moved_requirements(delivery)?, room));
+        spec_diffs.extend(outside_diff(delivery, &delivery.moved_with_outside_text(), room));
         let plan_diffs = Vec::from_iter(self.document(&paths::plan(&delivery.slug), room)?);
         let files =
             change.entries().iter().map(|entry| self.entry_diff(delivery, entry, self.trees.root(Side::Fork), room));
         Ok(Content { spec_diffs, plan_diffs, files: files.collect::<Result<_>>()? })
-    }
-
-    /// The unlisted requirements that a change of outside text puts under another heading, each with that heading.
-    pub(super) fn moved_requirements(&self, delivery: &Delivery) -> Result<Vec<(Id, String)>> {
-        let capability = delivery.spec.content.capability.as_ref().filter(|_| delivery.outside.is_some());
-        let Some(capability) = capability else { return Ok(Vec::new()) };
-        let found = self.contents(self.trees.root(Side::Head), &paths::living_spec(capability))?;
-        let Some(Contents::Bytes(bytes)) = found else { return Ok(Vec::new()) };
-        let listed: BTreeSet<&Id> = delivery.requirements.iter().map(|edit| &edit.id).collect();
-        let all = LivingSpec::parse(&bytes).unwrap_or_default().requirements.into_iter().map(|it| it.id);
-        let manifest = delivery.spec_manifest(Realm::default());
-        let bound = |id: Id| manifest.get(Part::Section(capability, &id)).map(|section| (id, section));
-        Ok(all.filter(|id| !listed.contains(id)).filter_map(bound).collect())
     }
 
     /// A document that is signed whole. It reads better without a plus before each line.
@@ -82,11 +67,11 @@ impl Inspection<'_> {
 }
 
 pub(super) fn requirement_diff(edit: &RequirementEdit, room: &mut Room) -> Diff {
-    let RequirementEdit { capability, id, before, after } = edit;
+    let RequirementEdit { capability, id, before, after, .. } = edit;
     let [old, new] = [before, after].map(|side| side.as_ref().map(|requirement| requirement.text.as_bytes()));
     let mut diff =
         Diff::prose(say!("content.requirement-in-file", id, path = paths::living_spec(capability)), old, new, room);
-    let [was, is] = [before, after].map(|side| side.as_ref().and_then(|it: &Requirement| it.section.as_deref()));
+    let [was, is] = [before, after].map(|side| side.as_ref().and_then(|it| edit.place_of(it)));
     if before.is_some() && after.is_some() && was != is {
         diff.action = Action::Changed;
         diff.notes.push(

@@ -1,6 +1,6 @@
 //! The gate for one delivery, then a receipt.
 
-use super::{Error, Inspection, Pen, Result};
+use super::{Error, Inspection, Pen, Result, refuse_if_any};
 use crate::{
     gate::{Code, Finding, Stage, Verdict},
     names::{Digest, Role, Slug},
@@ -18,6 +18,10 @@ impl Inspection<'_> {
         let Some(chain) = verdict.chain(slug).filter(|_| verdict.may_merge()) else {
             return Err(Error::Refused(verdict.findings));
         };
+        // A receipt names the commit, so nothing else in that commit may be unaccepted.
+        if policy.is_some() && self.candidate.deliveries.len() > 1 {
+            refuse_if_any(self.verdict()?.short_of_receipts().findings)?;
+        }
         if pen.is_none() && policy.is_some_and(|policy| policy.require_receipt) {
             let (message, remedy) = ("the policy needs a signed receipt", "Give the key of a release or ci identity.");
             let finding = Finding::new(Code::ReceiptMissing, Stage::Receipt, message, remedy).of(slug);

@@ -98,7 +98,7 @@ impl Workspace {
     }
 
     pub(crate) fn base_name(&self, target: &Target) -> String {
-        target.base.clone().or_else(|| self.policy()?.integration.clone()).unwrap_or_else(|| self.repo.default_base())
+        target.base.clone().unwrap_or_else(|| self.integration_name())
     }
 
     /// One commit's files.

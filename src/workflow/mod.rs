@@ -22,6 +22,7 @@ mod content;
 mod deliver;
 mod exchange;
 mod inspection;
+mod integration;
 mod lead_time;
 mod parts;
 mod reading;

@@ -96,7 +96,7 @@ impl Inspection<'_> {
             .approvals
             .iter()
             .filter(|record| stale.clone().any(|it| it.record == record.id() && it.file == record.file()));
-        let withdrawals = self.approval(offer, signer.clone()).after_withdrawals;
+        let withdrawals = self.withdrawals_by(offer, signer);
         let stands = |approval: &&Approval| {
             approval.identity == *signer && withdrawals.iter().all(|it| approval.after_withdrawals.contains(it))
         };
@@ -160,7 +160,7 @@ impl Comparison<'_> {
         for source in &delivery.sources {
             content.spec_diffs.extend(self.document(&source.path)?);
         }
-        content.spec_diffs.extend(self.outside(&self.inspection.moved_requirements(delivery)?));
+        content.spec_diffs.extend(self.outside(&delivery.moved_with_outside_text()));
         content.plan_diffs.extend(self.document(&paths::plan(&delivery.slug))?);
         for entry in offer.chain.change.entries() {
             let version = |part| self.then.get(part)?.parse().ok();

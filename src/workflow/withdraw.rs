@@ -53,6 +53,7 @@ impl Workspace {
             identity: identity.clone(),
             signed_at: self.now,
             reason: reason.into(),
+            tips: self.integration_tips()?,
             nonce: Digest::of(nonce),
         })?;
         let approvals = approvals.iter().filter(|it| it.phase == *phase && it.identity == identity).count();

@@ -122,6 +122,7 @@ fn summary(history: &History) -> Page {
             history.outcome,
             format!("{range}, all accepted on local records, which are unsigned and prove nobody's identity"),
         ),
+        Outcome::Empty => page.labelled(Tone::Warning, history.outcome, format!("{range}, so nothing was audited")),
         Outcome::Blocked | Outcome::Checked => page.labelled(Tone::Bad, history.outcome, range),
     };
     let pushes: Vec<_> = steps.iter().filter(|(step, _)| step.shape == Shape::DirectPush).collect();

@@ -25,6 +25,8 @@ pub struct LivingSpec {
     pub requirements: Vec<Requirement>,
     /// All other source text: each piece less the blank lines around it, with a line feed between pieces.
     pub outside: String,
+    /// The level-1 headings, unless the only one is a title above everything else.
+    pub chapters: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -36,6 +38,8 @@ pub struct Requirement {
     pub text: String,
     /// The nearest level-2 heading above it.
     pub section: Option<String>,
+    /// The level-1 heading that it stands under, and the level-2 heading within that.
+    pub headings: [Option<String>; 2],
     pub criteria: Vec<Criterion>,
 }
 
@@ -59,7 +63,7 @@ impl LivingSpec {
         let between = |start: usize, end: usize| without_blank_edges(text.get(start..end).unwrap_or_default());
 
         let (mut requirements, mut outside) = (Vec::<Requirement>::new(), Vec::new());
-        let (mut section, mut outside_from) = (None, 0);
+        let (mut section, mut above, mut outside_from) = (None, [None, None], 0);
         for (index, heading) in headings.iter().enumerate() {
             let (line, start) = (heading.line.number, heading.line.offset);
             let end = || {
@@ -67,12 +71,24 @@ impl LivingSpec {
                 next.map_or(text.len(), |next| next.line.offset)
             };
             match (heading.level, heading.declared.clone()) {
-                (2, _) => section = Some(heading.line.text().to_owned()),
+                (1, _) => above = [Some(heading.line.text().to_owned()), None],
+                (2, _) => {
+                    section = Some(heading.line.text().to_owned());
+                    above[1].clone_from(&section);
+                }
                 (3, Some(Declared { id, title, .. })) => {
                     outside.push(between(outside_from, start));
                     outside_from = end();
                     let (text, section) = (between(start, outside_from).to_owned(), section.clone());
-                    requirements.push(Requirement { id, title, line, text, section, criteria: Vec::new() });
+                    requirements.push(Requirement {
+                        id,
+                        title,
+                        line,
+                        text,
+                        section,
+                        headings: above.clone(),
+                        criteria: Vec::new(),
+                    });
                 }
                 (_, Some(Declared { id, title, manual })) => {
                     let Some(requirement) = requirements.last_mut().filter(|_| start < outside_from) else {
@@ -88,7 +104,9 @@ impl LivingSpec {
         }
         outside.push(between(outside_from, text.len()));
         outside.retain(|piece| !piece.is_empty());
-        Ok(Self { requirements, outside: outside.join("\n") })
+        let chapters = headings.iter().filter(|it| it.level == 1).map(|it| it.line.text().to_owned());
+        let has_chapters = headings.iter().skip(1).any(|it| it.level == 1);
+        Ok(Self { requirements, outside: outside.join("\n"), chapters: chapters.filter(|_| has_chapters).collect() })
     }
 
     /// The outside text, or nothing if that is only the title `# capability`.

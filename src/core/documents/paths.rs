@@ -25,8 +25,8 @@ pub enum Place {
     Plan(Slug),
     /// Any other file in a delivery's folder.
     InDelivery(Slug),
-    /// Anything else among the living specs or deliveries, or a file that takes the name of one of those folders.
-    /// So is `.countersign` in other letter case, which some file systems take for the same folder.
+    /// Anything else among the living specs or deliveries, or a file that takes the name of one of our
+    /// folders, or a folder that of one of our files. So is `.countersign` in other letter case, which some file systems take for the same folder.
     Misplaced,
     /// Anything else in `.countersign/`.
     OtherOwn,
@@ -47,6 +47,7 @@ impl Place {
         match (first, rest) {
             (b"config.toml", b"") => Self::Config,
             (b"contract.md", b"") => Self::Contract,
+            (b"config.toml" | b"contract.md", _) | (b"decisions", b"") => Self::Misplaced,
             (b"decisions", name) if !name.contains(&b'/') => {
                 Decision::id_of(name).map_or(Self::OtherOwn, Self::Decision)
             }

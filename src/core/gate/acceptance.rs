@@ -12,7 +12,7 @@ use super::{
 use crate::{
     criteria::TestIndex,
     documents::{ReviewFinding, paths},
-    names::{Digest, Phase},
+    names::{Digest, GitId, Phase},
     policy::Binds,
     record::{Approval, Evidence, Record, Reviewed},
     subject::{Change, Manifest, Part},
@@ -39,8 +39,7 @@ impl<'a> Case<'a> {
     }
 
     fn authentic_acceptances(&self) -> impl Iterator<Item = &'a Approval> {
-        let records = self.records.approvals.iter().filter(|record| record.claims().phase == Phase::Acceptance);
-        records.filter(|record| self.admit_approval(record).is_ok()).map(Record::claims)
+        self.approvals(&Phase::Acceptance).filter(|record| self.admit_approval(record).is_ok()).map(Record::claims)
     }
 
     /// Adds the steps from the review to the acceptance. Each acceptance is judged on the review that it names, so
@@ -77,7 +76,8 @@ impl<'a> Case<'a> {
         let mut step = self.weigh(step, &Phase::Acceptance, &[&chain.steps[..], &offered.steps].concat());
         step.manifest = newest.and_then(|_| self.bind_run(&offered.manifest, None, runs));
 
-        let relied_on = self.counted_by(&step).next().map(reliance_of).filter(|_| step.met && !self.is_offer);
+        let relied_on =
+            self.counted_by(&step).into_iter().next().map(reliance_of).filter(|_| step.met && !self.is_offer);
         let shown = relied_on.unwrap_or(&offered);
         if let (Some(later), true) = (reviews.first(), shown.manifest.get(Part::Review) != newest) {
             chain.warnings.push(wording::later_review(later.claims(), offered.steps.iter().flat_map(Step::findings)));
@@ -109,7 +109,7 @@ impl<'a> Case<'a> {
             review.iter().flat_map(|it| it.claims().review.findings.iter().map(|finding| (it.id(), finding)));
         for (review, finding) in findings.filter(|(_, finding)| finding.blocks()) {
             let step = self.exception_step(review, finding, &chain.steps);
-            for terms in self.counted_by(&step).filter_map(|approval| approval.terms.as_ref()) {
+            for terms in self.counted_by(&step).into_iter().filter_map(|approval| approval.terms.as_ref()) {
                 manifest = manifest.with(Part::Exception(&finding.id, Digest::of(terms.to_string())), terms);
             }
             steps.push(step);
@@ -156,10 +156,13 @@ impl<'a> Case<'a> {
 
     /// A closed folder normally stops a replay. This catches one that was removed from the base behind the gate's back.
     fn has_landed_before(&self) -> Result<bool, Unreadable> {
-        let forks: BTreeSet<_> = self.authentic_acceptances().map(|approval| approval.fork).collect();
+        // The merge base may be gone, if it was a stacked parent that was squashed. The integration branch's tip stays.
+        let checkpoints =
+            |approval: &Approval| [approval.fork].into_iter().chain(approval.tips.first().copied()).collect();
+        let signed_at: BTreeSet<Vec<GitId>> = self.authentic_acceptances().map(checkpoints).collect();
         let folder = paths::delivery(&self.delivery.slug);
-        for fork in forks {
-            if self.gate.files.was_on_base_since(fork, &folder)? {
+        for checkpoints in signed_at {
+            if self.gate.files.was_on_base_since(&checkpoints, &folder)? {
                 return Ok(true);
             }
         }

@@ -1,10 +1,10 @@
 //! Whose records count.
 
-use super::{Code, Finding, Gate, Signature, Stage, Step, case::Case};
+use super::{Code, Finding, Signature, Stage, Step, case::Case};
 use crate::{
     names::{Identity, Phase, Role, Slug, Timestamp},
     policy::{Credential, Fingerprint, Key, Policy},
-    record::{Approval, Record, Withdrawal},
+    record::{Approval, Record},
     wording::{self, Objection},
 };
 
@@ -16,7 +16,7 @@ pub(super) struct Origin<'a> {
     pub at: Timestamp,
 }
 
-impl Case<'_> {
+impl<'a> Case<'a> {
     /// Checks that a record was made for this delivery by someone who holds one of `roles`.
     pub fn admit<T>(&self, record: &Record<T>, origin: Origin<'_>, roles: &[Role]) -> Result<Signature, Objection> {
         let key = match (self.policy, record.verified()) {
@@ -27,7 +27,8 @@ impl Case<'_> {
                 let is_claimed = |key: &&Key| policy.enrolled(key).map(|signer| &signer.identity) == origin.identity;
                 let key = verified.keys().iter().find(is_claimed).or(verified.keys().first());
                 let key = key.ok_or((Code::RecordUnsigned, "it is not signed".into()))?;
-                let identity = authorize(policy, key, roles, self.now)?;
+                // The record's own time is a claim, so it can only make the key look older.
+                let identity = authorize(policy, key, roles, self.now.max(origin.at))?;
                 if Some(identity) != origin.identity {
                     return Err((Code::SignerUnknown, format!("its key is {identity}'s, and it names someone else")));
                 }
@@ -63,29 +64,15 @@ impl Case<'_> {
     }
 
     /// Checks what can disqualify an authentic approval of the right content. `steps` are those already judged.
-    pub fn uphold(&self, record: &Record<Approval>, steps: &[Step]) -> Result<(), Objection> {
+    pub fn uphold(&self, record: &'a Record<Approval>, steps: &[Step]) -> Result<(), Objection> {
         let Approval { identity, phase, .. } = record.claims();
-        // An audit asks how things stood at the receipt, which shows that no withdrawal was there yet.
-        if let Some(withdrawal) = self.withdrawal_of(record).filter(|_| !self.is_as_of_receipt()) {
+        if let Some(withdrawal) = self.withdrawals.of(record.claims()) {
             return Err((Code::ApprovalWithdrawn, format!("{identity} withdrew it: {}", withdrawal.reason)));
         }
         if self.receipt.is_some_and(|receipt| !receipt.lists(record.id())) {
             return Err((Code::RecordForeign, "the receipt does not list it".into()));
         }
         self.eligible(identity, phase, steps)
-    }
-
-    /// The withdrawal that cancels an approval, if there is one.
-    pub fn withdrawal_of(&self, approval: &Record<Approval>) -> Option<&Withdrawal> {
-        let approved = approval.claims();
-        let cancels = |record: &&Record<Withdrawal>| {
-            let withdrawn = record.claims();
-            (&withdrawn.repository, &withdrawn.delivery) == (&approved.repository, &approved.delivery)
-                && withdrawn.phase == approved.phase
-                && !approved.after_withdrawals.contains(&record.id())
-                && self.gate.is_by(record, &approved.identity)
-        };
-        self.records.withdrawals.iter().find(cancels).map(Record::claims)
     }
 
     /// Separation of duties. Local records prove no identity, so it holds only under a policy.
@@ -120,22 +107,6 @@ impl Case<'_> {
             self.eligible(identity, phase, steps).map(|()| identity.clone())
         };
         judge().map_err(|objection| Box::new(wording::may_not_sign(&self.delivery.slug, phase, objection)))
-    }
-}
-
-impl Gate<'_> {
-    /// Whether a withdrawal is this identity's.
-    ///
-    /// A withdrawal outlives its key. Once a revoked key has left the policy, only the record says whose it was, and
-    /// believing that can do no more than block.
-    pub fn is_by(&self, record: &Record<Withdrawal>, identity: &Identity) -> bool {
-        let claims_it = record.claims().identity == *identity;
-        let Some(policy) = self.policy else { return claims_it };
-        let is_theirs = |key: &Key| match policy.enrolled(key) {
-            Some(signer) => signer.identity == *identity,
-            None => claims_it && policy.is_revoked(key),
-        };
-        record.verified().is_some_and(|verified| verified.keys().iter().any(is_theirs))
     }
 }
 

@@ -68,6 +68,14 @@ impl Candidate {
         Ok((candidate, claims, living))
     }
 
+    /// The same branch under the settings, the contract or both of the base that `outer` was read against.
+    pub fn under_rules_of(&self, outer: &Self, changed: &[RepoPath]) -> Self {
+        let from = |path| if changed.contains(&path) { outer } else { self };
+        let (config, base_contract) =
+            (from(paths::config()).config.clone(), from(paths::contract()).base_contract.clone());
+        Self { config, base_contract, ..self.clone() }
+    }
+
     pub fn delivery(&self, slug: &Slug) -> Option<&Delivery> {
         self.deliveries.iter().find(|delivery| delivery.slug == *slug)
     }
@@ -107,7 +115,11 @@ impl Candidate {
                         continue;
                     };
                     let both = ours.clash(&theirs);
-                    self.findings.extend((!both.is_empty()).then(|| wording::parts_changed_on_base(path, &both)));
+                    if !both.is_empty() {
+                        self.findings.push(wording::parts_changed_on_base(path, &both));
+                    } else if !ours.lands_whole(&theirs.after, files)? {
+                        whole_files.push(path);
+                    }
                 }
                 _ => whole_files.push(path),
             }

@@ -1,25 +1,36 @@
 //! One delivery, judged on one set of entries.
 
-use std::{collections::BTreeSet, sync::LazyLock};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+    sync::LazyLock,
+};
 
-use super::{Chain, CriterionResult, Delivery, Finding, Gate, Stage, Step, Unreadable, When, plan_rules, spec_rules};
+use super::{
+    Chain, CriterionResult, Delivery, Finding, Gate, Stage, Step, Unreadable, When, plan_rules, spec_rules,
+    withdrawals::Withdrawals,
+};
 use crate::{
     documents::paths,
     names::{Capability, Digest, Phase, PhaseKind, RepoPath, Timestamp},
     policy::{Lane, Policy},
-    record::{Receipt, Records},
-    subject::{Change, Realm},
+    record::{Approval, Receipt, Record, Records},
+    subject::{Change, Manifest, Realm},
     wording,
 };
 
 static NO_RECORDS: LazyLock<Records> = LazyLock::new(Records::default);
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Case<'a> {
     pub gate: Gate<'a>,
     pub delivery: &'a Delivery,
     pub change: &'a Change,
     pub records: &'a Records,
+    /// By phase, and newest first, so that a refusal speaks of the latest attempt.
+    pub approvals: Rc<BTreeMap<&'a Phase, Vec<&'a Record<Approval>>>>,
+    pub withdrawals: Rc<Withdrawals<'a>>,
     /// The gate's policy and time, unless `receipt` stands for earlier ones.
     pub policy: Option<&'a Policy>,
     pub now: Timestamp,
@@ -37,12 +48,23 @@ pub(super) struct Agreed {
 
 impl<'a> Case<'a> {
     pub fn new(gate: Gate<'a>, delivery: &'a Delivery, change: &'a Change) -> Self {
-        let (When::Now(now) | When::Promoted(now) | When::Audited(now)) = gate.when;
         let records = gate.ledger.get(&delivery.slug).unwrap_or(&NO_RECORDS);
-        Self { gate, delivery, change, records, policy: gate.policy, now, receipt: None, is_offer: false }
+        let mut sorted: Vec<_> = records.approvals.iter().collect();
+        sorted.sort_by_key(|record| (Reverse(record.claims().signed_at), record.id()));
+        let mut approvals: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        sorted.into_iter().for_each(|record| approvals.entry(&record.claims().phase).or_default().push(record));
+        let (approvals, withdrawals) = (Rc::new(approvals), Rc::new(Withdrawals::new(gate, records)));
+        let (policy, now) = (gate.policy, gate.when.time());
+        Self { gate, delivery, change, records, approvals, withdrawals, policy, now, receipt: None, is_offer: false }
     }
 
-    pub fn has_landed(&self) -> bool {
+    /// The records that claim to approve `phase`.
+    pub fn approvals(&self, phase: &Phase) -> impl Iterator<Item = &'a Record<Approval>> {
+        self.approvals.get(phase).into_iter().flatten().copied()
+    }
+
+    /// Whether it is a step of a branch's history, and not a branch that is about to merge.
+    pub fn is_step(&self) -> bool {
         !matches!(self.gate.when, When::Now(_))
     }
 
@@ -79,7 +101,7 @@ impl<'a> Case<'a> {
 
     fn walk(&self, chain: &mut Chain) -> Result<(), Unreadable> {
         let delivery = self.delivery;
-        let spec_manifest = delivery.spec_manifest(self.realm());
+        let spec_manifest = self.spec_manifest();
         let spec_subject = spec_manifest.subject();
         let spec = self.approval_step(Phase::Spec, spec_manifest, &chain.steps);
         chain.steps.push(spec.with_faults(spec_rules::check(delivery, &self.gate.candidate.config)));
@@ -103,6 +125,20 @@ impl<'a> Case<'a> {
         self.add_acceptance_steps(agreed, &evidence, chain)?;
         self.add_receipt_step(agreed, chain);
         Ok(())
+    }
+
+    /// Version 0.1.0 bound no level-1 heading, and what landed on its approvals stays good.
+    fn spec_manifest(&self) -> Manifest {
+        let without_headings = self.delivery.spec_manifest(self.realm());
+        let manifest = self.delivery.bind_headings(without_headings.clone());
+        let is_approved = |manifest: &Manifest| {
+            self.approvals(&Phase::Spec).any(|it| it.claims().manifest == *manifest && self.admit_approval(it).is_ok())
+        };
+        let is_older = manifest != without_headings
+            && self.gate.when.has_landed()
+            && is_approved(&without_headings)
+            && !is_approved(&manifest);
+        if is_older { without_headings } else { manifest }
     }
 
     /// The code and the living specs that the delivery changes.

@@ -62,6 +62,11 @@ pub(super) fn check_exempt(gate: &Gate<'_>, exempt: &Change) -> Result<Vec<Findi
     check(gate.files, in_force(gate), gate.policy, present(exempt))
 }
 
+/// The base's contract holds for all that a promotion brings to it, whatever contract its steps were made under.
+pub(super) fn check_promoted(gate: &Gate<'_>) -> Result<Vec<Finding>, Unreadable> {
+    check(gate.files, in_force(gate), None, present(&gate.candidate.branch.change))
+}
+
 /// Applies the head's contract and the policy's rules to `paths`.
 pub fn audit(files: &dyn Files, policy: Option<&Policy>, paths: &[RepoPath]) -> Result<Vec<Finding>, Unreadable> {
     check(files, &document::read(files, Side::Head, paths::contract(), Contract::parse)?, policy, paths.iter())

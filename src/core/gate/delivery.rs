@@ -1,6 +1,6 @@
 //! A claimed delivery as the tree has it, and the manifests that follow from that alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Branch, Document, Files, Finding, RequirementEdit, Side, SpecEdit, Unreadable, document::require};
 use crate::{
@@ -28,6 +28,8 @@ pub struct Delivery {
     pub outside: Option<(String, String)>,
     /// The heading that each requirement is now under, where that change of outside text gave it another.
     pub(super) resectioned: Vec<(Id, Option<String>)>,
+    /// The headings above requirements, in living specs that have several of level 1.
+    pub(super) headings: Vec<(Capability, Id, String)>,
     /// The entries that the plan's scope matches.
     pub change: Change,
     /// The decisions that it adds.
@@ -57,6 +59,7 @@ impl Delivery {
         let mut delivery = Self {
             outside: outside.map(|edit| (edit.before.outside.clone(), edit.after.outside.clone())),
             resectioned: outside.map(SpecEdit::resectioned).unwrap_or_default(),
+            headings: Vec::new(),
             requirements: Vec::new(),
             sources: Vec::new(),
             sourced: Vec::new(),
@@ -88,7 +91,13 @@ impl Delivery {
             let mut found = readable.iter().filter_map(|(edit, all)| {
                 let (before, after) = all.get(id)?;
                 let (capability, id) = (edit.capability.clone(), id.clone());
-                Some(RequirementEdit { capability, id, before: before.cloned(), after: after.cloned() })
+                Some(RequirementEdit {
+                    capability,
+                    id,
+                    before: before.cloned(),
+                    after: after.cloned(),
+                    has_chapters: edit.has_chapters(),
+                })
             });
             let Some(first) = found.next() else {
                 let dangling = || wording::requirement_undeclared(&self.spec.path, id);
@@ -99,6 +108,14 @@ impl Delivery {
             self.requirements.extend([first].into_iter().chain(other_end));
         }
         self.spec_faults.dedup();
+        for (edit, _) in readable {
+            let listed = self.requirements.iter().filter(|it| it.capability == edit.capability);
+            let listed: BTreeSet<&Id> = listed.map(|it| &it.id).collect();
+            let binds_outside =
+                self.outside.is_some() && self.spec.content.capability.as_ref() == Some(&edit.capability);
+            let headings = edit.headings_to_bind(|id| listed.contains(id), binds_outside).into_iter();
+            self.headings.extend(headings.map(|(id, text)| (edit.capability.clone(), id, text)));
+        }
     }
 
     fn read_decisions(&mut self, files: &dyn Files) -> Result<(), Unreadable> {
@@ -136,16 +153,25 @@ impl Delivery {
         requirements.flat_map(|requirement| requirement.criteria.iter().map(move |criterion| (requirement, criterion)))
     }
 
+    /// The unlisted requirements that its change of outside text puts under other headings, each with those headings.
+    pub fn moved_with_outside_text(&self) -> Vec<(Id, String)> {
+        let sections = self.resectioned.iter().map(|(id, section)| (id, section.clone().unwrap_or_default()));
+        let headings = self.headings.iter().map(|(_, id, text)| (id, text.trim().replace('\n', " > ")));
+        let moved: BTreeMap<&Id, String> = sections.chain(headings).filter(|_| self.outside.is_some()).collect();
+        let listed: BTreeSet<&Id> = self.requirements.iter().map(|edit| &edit.id).collect();
+        moved.into_iter().filter(|(id, _)| !listed.contains(id)).map(|(id, place)| (id.clone(), place)).collect()
+    }
+
     /// Whether its spec subject binds a change to this living spec.
     pub(super) fn edits(&self, capability: &Capability) -> bool {
         (self.outside.is_some() && self.spec.content.capability.as_ref() == Some(capability))
             || self.requirements.iter().any(|edit| edit.capability == *capability && edit.is_change())
     }
 
-    pub fn spec_manifest(&self, realm: Realm<'_>) -> Manifest {
+    pub(super) fn spec_manifest(&self, realm: Realm<'_>) -> Manifest {
         let mut manifest =
             Manifest::new(Phase::Spec).within(realm, &self.slug).with(Part::File(&self.spec.path), self.spec.digest);
-        for RequirementEdit { capability, id, before, after } in &self.requirements {
+        for RequirementEdit { capability, id, before, after, .. } in &self.requirements {
             let text = |side: &Option<Requirement>| side.as_ref().map(|requirement| Digest::of(&requirement.text));
             manifest = manifest
                 .with_optional(Part::RequirementBefore(capability, id), text(before))
@@ -166,6 +192,12 @@ impl Delivery {
             }
         }
         manifest
+    }
+
+    pub(super) fn bind_headings(&self, manifest: Manifest) -> Manifest {
+        let is_bound = |id: &Id| self.outside.is_some() || self.spec.content.requirements.contains(id);
+        let bound = self.headings.iter().filter(|(_, id, _)| is_bound(id));
+        bound.fold(manifest, |manifest, (capability, id, text)| manifest.with(Part::Headings(capability, id), text))
     }
 
     pub(super) fn plan_manifest(spec_subject: Digest, plan: &Document<Plan>) -> Manifest {

@@ -70,8 +70,8 @@ impl<'a> Case<'a> {
         if run.plan_subject != agreed.plan_subject {
             return Err((Code::EvidenceStale, "it was run for another version of the spec or the plan".into()));
         }
-        let landed_with_this_change = self.has_landed() && run.change == agreed.change;
-        if run.tree != self.gate.candidate.branch.tree && !landed_with_this_change {
+        let is_step_of_this_change = self.is_step() && run.change == agreed.change;
+        if run.tree != self.gate.candidate.branch.tree && !is_step_of_this_change {
             return Err((Code::EvidenceStale, format!("it was run on another tree, {}", run.tree.short())));
         }
         self.passed(run).map(|()| signature)

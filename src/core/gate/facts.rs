@@ -16,7 +16,7 @@ pub struct Branch {
     pub changed_on_base: Vec<RepoPath>,
     /// An added path, and another that differs from it only in case or Unicode form.
     pub collisions: Vec<(RepoPath, RepoPath)>,
-    /// The non-merge commits whose author may be an enrolled signer.
+    /// The commits whose author may be an enrolled signer. A merge counts for what git alone would not have made.
     pub authored: Vec<Authored>,
 }
 
@@ -56,20 +56,40 @@ impl Node {
     }
 }
 
+/// What git makes of a file that both sides changed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Merged<T> {
+    Clean(T),
+    /// Git is certain to stop.
+    Conflict,
+    /// It depends on git's diff algorithm or settings.
+    Unknown,
+}
+
 /// The repository lacks something, or holds it damaged. No verdict can be given.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Unreadable(pub String);
 
-/// Read-only access to the three trees.
+/// Read-only access to the three trees, and to the history between them.
 pub trait Files {
     fn read(&self, side: Side, path: &RepoPath, max_bytes: usize) -> Result<Node, Unreadable>;
 
     /// The paths directly inside a folder.
     fn list(&self, side: Side, folder: &RepoPath) -> Result<Vec<RepoPath>, Unreadable>;
 
-    /// Whether `path` existed in any commit that the base has gained since `commit`.
-    fn was_on_base_since(&self, commit: GitId, path: &RepoPath) -> Result<bool, Unreadable>;
+    /// Whether `path` existed in any commit that the base has gained since the first of `checkpoints` that is here. If
+    /// none is, in any commit of the base at all.
+    fn was_on_base_since(&self, checkpoints: &[GitId], path: &RepoPath) -> Result<bool, Unreadable>;
+
+    /// Whether `commit` is here, and has the head in its history.
+    fn is_head_in(&self, commit: GitId) -> Result<bool, Unreadable>;
+
+    /// What a merge or a squash would land at `path`.
+    fn merged(&self, path: &RepoPath) -> Result<Merged<Vec<u8>>, Unreadable>;
+
+    /// The paths at which a rebase-merge may land something other than a merge would. None if it must stop first.
+    fn strays_in_rebase(&self) -> Result<Vec<RepoPath>, Unreadable>;
 
     fn exists(&self, side: Side, path: &RepoPath) -> Result<bool, Unreadable> {
         Ok(self.read(side, path, 0)? != Node::Absent)

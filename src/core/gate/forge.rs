@@ -4,7 +4,7 @@
 
 use super::{Code, Rejected, Signature, When, authority::Origin, case::Case};
 use crate::{
-    names::{AccountId, Identity, Phase, Role},
+    names::{AccountId, Identity, Phase, Role, Timestamp},
     policy::{Credential, Forge, ForgeApprovals, Policy, Workflow},
     record::{Approval, Evidence, Flaw, Provenance, Record, Records, Remark, Request, RequestState, Source},
     wording::{Objection, unauthorized},
@@ -28,7 +28,7 @@ impl<'a> Case<'a> {
         } else {
             self.admit(record, origin, &[Role::Collector])?
         };
-        let holder = self.holder(source.account, phase)?;
+        let holder = self.holder(source.account, phase, *signed_at)?;
         if holder != identity {
             let reason = format!("the account {} is {holder}'s, and it names someone else", source.account);
             return Err((Code::SignerUnknown, reason));
@@ -52,7 +52,9 @@ impl<'a> Case<'a> {
             let is_recorded = |remark| self.records.approvals.iter().any(|it| it.claims().is_of(request, remark));
             for remark in request.remarks.iter().filter(|it| it.marker.phase == *phase && !is_recorded(it)) {
                 let stale = (Code::ApprovalStale, format!("the {phase} has changed since its marker was printed"));
-                let judged = self.holder(remark.account, phase).and_then(|holder| self.stands(request, remark, holder));
+                let judged = self
+                    .holder(remark.account, phase, remark.at)
+                    .and_then(|holder| self.stands(request, remark, holder));
                 let (code, reason) = judged.err().unwrap_or(stale);
                 let file = format!("request {}, remark {}", request.number, remark.id);
                 rejected.push(Rejected { record: remark.marker.subject, file, code, reason });
@@ -61,8 +63,11 @@ impl<'a> Case<'a> {
         rejected
     }
 
-    fn holder(&self, account: AccountId, phase: &Phase) -> Result<&'a Identity, Objection> {
-        self.forge()?.0.authorize(Credential::Account(account), &[phase.kind().role()], self.now).map_err(unauthorized)
+    fn holder(&self, account: AccountId, phase: &Phase, given_at: Timestamp) -> Result<&'a Identity, Objection> {
+        self.forge()?
+            .0
+            .authorize(Credential::Account(account), &[phase.kind().role()], self.now.max(given_at))
+            .map_err(unauthorized)
     }
 
     /// Checks that the forge says now what the record says.
@@ -123,11 +128,10 @@ impl<'a> Case<'a> {
     }
 
     fn trusts(&self, forge: &Forge, workflow: &Workflow, provenance: &Provenance) -> Result<(), String> {
-        let has_landed = self.has_landed();
         let requests = &self.records.live.requests;
         let is_another =
-            |number: &u64| !has_landed && !requests.is_empty() && requests.iter().all(|it| it.number != *number);
-        check_workflow(forge, workflow, provenance, has_landed)?;
+            |number: &u64| !self.is_step() && !requests.is_empty() && requests.iter().all(|it| it.number != *number);
+        check_workflow(forge, workflow, provenance, self.gate.when.has_landed())?;
         let another = provenance.request.filter(is_another);
         another.map_or(Ok(()), |number| Err(format!("was made for another request, {number}")))
     }

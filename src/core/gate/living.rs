@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Delivery, Files, Finding, Side, Unreadable, document};
+use super::{Delivery, Edits, Files, Finding, Merged, Side, Unreadable, document};
 use crate::{
-    documents::{LivingSpec, Requirement, paths},
+    documents::{LivingSpec, MAX_DOCUMENT_BYTES, Requirement, paths},
     names::{Capability, Id},
     text::same_lines,
     wording,
@@ -25,6 +25,8 @@ pub struct RequirementEdit {
     pub id: Id,
     pub before: Option<Requirement>,
     pub after: Option<Requirement>,
+    /// Whether either side has level-1 headings beyond a title.
+    pub has_chapters: bool,
 }
 
 impl RequirementEdit {
@@ -33,10 +35,17 @@ impl RequirementEdit {
         self.after.is_none() && other.before.is_none()
     }
 
+    /// The headings that one of its sides stands under, less a mere title.
+    pub fn place_of(&self, Requirement { headings, .. }: &Requirement) -> Option<String> {
+        let headings: Vec<&str> =
+            headings.iter().skip(usize::from(!self.has_chapters)).flatten().map(String::as_str).collect();
+        (!headings.is_empty()).then(|| headings.join(" > "))
+    }
+
     /// Whether the two sides differ in more than line endings. A delivery may list a requirement and leave it as it is.
     pub fn is_change(&self) -> bool {
         match (&self.before, &self.after) {
-            (Some(old), Some(new)) => old.section != new.section || !same_lines(&old.text, &new.text),
+            (Some(old), Some(new)) => self.place_of(old) != self.place_of(new) || !same_lines(&old.text, &new.text),
             (old, new) => old.is_some() != new.is_some(),
         }
     }
@@ -57,6 +66,10 @@ impl SpecEdit {
         }))
     }
 
+    pub(super) fn has_chapters(&self) -> bool {
+        !self.before.chapters.is_empty() || !self.after.chapters.is_empty()
+    }
+
     /// Every requirement on either side.
     pub(super) fn requirements(&self) -> BTreeMap<&Id, (Option<&Requirement>, Option<&Requirement>)> {
         let mut sides: BTreeMap<_, _> = self.before.requirements.iter().map(|it| (&it.id, (Some(it), None))).collect();
@@ -68,16 +81,28 @@ impl SpecEdit {
 
     /// The requirements that were added, edited, removed, or moved under another heading.
     pub fn edited(&self) -> BTreeSet<&Id> {
-        let headings: BTreeSet<_> = self.before.requirements.iter().map(|it| &it.section).collect();
-        let remaining: BTreeSet<_> = self.after.requirements.iter().map(|it| &it.section).collect();
+        let sides = [&self.before, &self.after];
+        let in_use = |level: usize| sides.map(|side| side.requirements.iter().map(|it| &it.headings[level]).collect());
+        let [chapters, sections]: [[BTreeSet<_>; 2]; 2] = [in_use(0), in_use(1)];
         let outside_changed = self.outside_changed();
         // A heading that was itself reworded moves nothing, and is bound with the outside text.
-        let reworded = |old, new| outside_changed && !remaining.contains(old) && !headings.contains(new);
+        let is_same = |[before, after]: &[BTreeSet<_>; 2], old, new| {
+            old == new || (outside_changed && !after.contains(old) && !before.contains(new))
+        };
+        let is_listed =
+            |side: &LivingSpec, heading: &Option<String>| side.chapters.iter().any(|it| Some(it) == heading.as_ref());
+        let keeps_chapter = |old, new| {
+            let is_reworded =
+                is_same(&chapters, old, new) && !is_listed(&self.after, old) && !is_listed(&self.before, new);
+            !self.has_chapters() || old == new || is_reworded
+        };
         let sides = self.requirements().into_iter();
         sides
             .filter(|(_, sides)| match sides {
                 (Some(old), Some(new)) => {
-                    let moved = old.section != new.section && !reworded(&old.section, &new.section);
+                    let ([old_chapter, old_section], [new_chapter, new_section]) = (&old.headings, &new.headings);
+                    let moved =
+                        !keeps_chapter(old_chapter, new_chapter) || !is_same(&sections, old_section, new_section);
                     // Other line endings edit no requirement. Those that a delivery lists are still bound by byte.
                     moved || !same_lines(&old.text, &new.text)
                 }
@@ -93,6 +118,32 @@ impl SpecEdit {
         kept.filter(|(old, new)| old.section != new.section)
             .map(|(_, new)| (new.id.clone(), new.section.clone()))
             .collect()
+    }
+
+    /// Where the file has level-1 headings beyond a title, those above each requirement that is listed, or that a change
+    /// of outside text gave others.
+    pub(super) fn headings_to_bind(&self, is_listed: impl Fn(&Id) -> bool, binds_outside: bool) -> Vec<(Id, String)> {
+        let has_moved =
+            |old: Option<&Requirement>, new: &Requirement| old.is_some_and(|old| old.headings != new.headings);
+        let kept = self.requirements().into_values().filter_map(|(old, new)| Some((old, new?)));
+        kept.filter(|(old, new)| is_listed(&new.id) || (binds_outside && has_moved(*old, new)))
+            .filter(|_| !self.after.chapters.is_empty())
+            .map(|(_, new)| {
+                (new.id.clone(), new.headings.each_ref().map(|it| it.as_deref().unwrap_or_default()).join("\n"))
+            })
+            .collect()
+    }
+
+    /// Whether git, which merges by lines, must either stop or make just this edit to `base`, the base's version.
+    pub(super) fn lands_whole(&self, base: &LivingSpec, files: &dyn Files) -> Result<bool, Unreadable> {
+        let text = match files.merged(&paths::living_spec(&self.capability))? {
+            Merged::Clean(text) => text,
+            Merged::Conflict => return Ok(true),
+            Merged::Unknown => return Ok(false),
+        };
+        let Ok(after) = LivingSpec::parse(&text) else { return Ok(false) };
+        let landed = Self { capability: self.capability.clone(), before: base.clone(), after };
+        Ok(text.len() <= MAX_DOCUMENT_BYTES && Edits::of_living(&landed) == Edits::of_living(self))
     }
 
     /// Blank lines do not count: those between two headings vanish from it once a requirement is put there.

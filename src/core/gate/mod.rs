@@ -17,6 +17,7 @@ mod case;
 mod contract;
 mod delivery;
 mod document;
+mod edits;
 mod evidence;
 mod facts;
 mod forge;
@@ -33,17 +34,19 @@ mod strength;
 #[cfg(test)]
 mod tests;
 mod verdict;
+mod withdrawals;
 
 pub use authority::authorize;
 pub use candidate::Candidate;
 pub use contract::audit;
 pub use delivery::Delivery;
 pub use document::Document;
-pub use facts::{Authored, Branch, Files, Node, Side, Unreadable};
+pub use edits::Edits;
+pub use facts::{Authored, Branch, Files, Merged, Node, Side, Unreadable};
 pub use forge::workflow_attested;
 pub use living::{RequirementEdit, SpecEdit};
 pub use pointer::{Pointed, references};
-pub use promotion::Edits;
+pub use promotion::Link;
 pub use strength::{strength_faults, strength_rule};
 pub use verdict::{Chain, CriterionResult, Outcome, Signature, Stage, Step, Verdict};
 
@@ -58,7 +61,7 @@ use self::case::Case;
 use crate::{
     documents::{Place, TrustSetting},
     names::{Identity, Phase, RepoPath, Slug, Timestamp},
-    policy::{Key, Policy},
+    policy::{Key, MergeMethod, Policy},
     record::{Evidence, Records},
     subject::Change,
     wording,
@@ -72,10 +75,23 @@ pub type Ledger = BTreeMap<Slug, Records>;
 pub enum When {
     /// It is about to merge.
     Now(Timestamp),
+    /// It is a step of a branch that has not landed, so no receipt helps it.
+    Unlanded(Timestamp),
     /// It landed earlier and is being promoted: as of its signed receipt, or else now. Any withdrawal counts.
     Promoted(Timestamp),
     /// It landed earlier and is being audited: as of its signed receipt, or else of the date its commit claims.
     Audited(Timestamp),
+}
+
+impl When {
+    pub fn time(self) -> Timestamp {
+        let (Self::Now(time) | Self::Unlanded(time) | Self::Promoted(time) | Self::Audited(time)) = self;
+        time
+    }
+
+    pub fn has_landed(self) -> bool {
+        matches!(self, Self::Promoted(_) | Self::Audited(_))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -108,7 +124,21 @@ impl Gate<'_> {
         findings.extend(self.candidate.findings.iter().cloned());
         findings.extend(self.out_of_scope(&rest));
         findings.extend(contract::check_exempt(self, &rest.filtered(|path| self.is_exempt(path)))?);
+        // Last, since mending it voids no record, and so nobody need wait for that before they sign.
+        let mut steps = chains.iter().flat_map(|chain| &chain.steps).filter(|step| step.stage != Stage::Receipt);
+        if matches!(self.when, When::Now(_)) && findings.is_empty() && steps.all(|step| step.met) {
+            findings.extend(self.check_rebase()?);
+        }
         Ok(Verdict::new(findings, chains, self.policy.is_some()))
+    }
+
+    /// A rebase-merge lands the branch's commits, and only its net change is judged. So the two must agree.
+    fn check_rebase(&self) -> Result<Option<Finding>, Unreadable> {
+        if self.policy.is_some_and(|policy| !policy.merge_methods.contains(&MergeMethod::Rebase)) {
+            return Ok(None);
+        }
+        let strays = self.files.strays_in_rebase()?;
+        Ok((!strays.is_empty()).then(|| wording::rebase_differs(&strays.iter().collect::<Vec<_>>())))
     }
 
     /// The chain as a new signer is offered it: on all that the scope matches, with the newest review.
@@ -173,7 +203,11 @@ impl Gate<'_> {
 
     fn on_change(&self, delivery: &Delivery, change: &Change) -> Result<Chain, Unreadable> {
         let case = Case::new(*self, delivery, change);
-        if case.has_landed() { case.chain_as_of_receipt() } else { case.chain() }
+        match self.when {
+            When::Now(_) => case.chain(),
+            When::Unlanded(_) => case.chain_before_landing(),
+            When::Promoted(_) | When::Audited(_) => case.chain_as_it_landed(),
+        }
     }
 
     pub fn missing_policy(&self) -> Option<Finding> {

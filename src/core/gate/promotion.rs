@@ -1,68 +1,34 @@
 //! Promoting a branch that accepted steps have landed on. Each step is judged like any branch. What is left is to show
 //! that the steps add up to the promotion, so that no merge among them rolls the base back or drops half a delivery.
 
-use std::{collections::BTreeMap, fmt};
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Files, Finding, Gate, Side, SpecEdit, Unreadable};
-use crate::{
-    documents::{LivingSpec, Place},
-    names::{Capability, Digest, Id, RepoPath},
-    subject::{Change, Entry},
-    wording,
+use super::{
+    Edits, Finding, Gate, Unreadable, When, contract,
+    edits::{Unit, UnitEdit},
 };
+use crate::{documents::paths, names::RepoPath, wording};
 
-/// A change, in the units that merge apart: whole files, and the parts of living specs.
-#[derive(Debug, Clone, Default)]
-pub struct Edits(BTreeMap<Unit, Edit>);
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Unit {
-    path: RepoPath,
-    part: Part,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-enum Part {
-    Whole,
-    Outside,
-    Requirement(Id),
-    /// The heading above a requirement.
-    Section(Id),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-struct Edit {
-    old: Option<Digest>,
-    new: Option<Digest>,
+/// One set of edits on the way from the base to what a promotion would land.
+#[derive(Debug, Clone)]
+pub enum Link {
+    /// A step made them, or a merge did on exempt paths.
+    Step(Edits),
+    /// No acceptance answers for them here: they are the base's own, or those of a delivery that it has used up.
+    Foreign(Edits),
 }
 
 impl Edits {
-    /// `files` holds the change's two sides as [`Side::Fork`] and [`Side::Head`].
-    pub fn read(change: &Change, files: &dyn Files) -> Result<Self, Unreadable> {
-        let mut edits = BTreeMap::new();
-        for Entry { path, old, new } in change.entries() {
-            let mut parts = match Place::of(path) {
-                Place::LivingSpec(capability) => {
-                    SpecEdit::read(files, &capability, Side::Head)?.map(|edit| edited_parts(&edit)).unwrap_or_default()
+    /// Each unit must lead from its old content to its new one through the last steps that touch it, with no gap.
+    pub(super) fn unchained(&self, links: &[Link]) -> Option<Finding> {
+        let mut reached = BTreeMap::new();
+        for link in links {
+            let Link::Step(Self(edits)) = link else { continue };
+            for (unit, edit) in edits {
+                let starts_at_base = self.0.get(unit).is_some_and(|whole| whole.old == edit.old);
+                if reached.remove(unit) == Some(edit.old) || starts_at_base {
+                    reached.insert(unit, edit.new);
                 }
-                _ => Vec::new(),
-            };
-            if parts.is_empty() {
-                let [old, new] = [old, new].map(|side| side.map(|version| Digest::of(version.to_string())));
-                parts.push((Part::Whole, Edit { old, new }));
-            }
-            edits.extend(parts.into_iter().map(|(part, edit)| (Unit { path: path.clone(), part }, edit)));
-        }
-        Ok(Self(edits))
-    }
-
-    /// Each unit must lead from its old content to its new one through the last of `steps` that touch it, with no gap.
-    pub fn unchained(&self, steps: &[Self]) -> Option<Finding> {
-        let mut reached: BTreeMap<&Unit, Option<Digest>> = BTreeMap::new();
-        for (unit, link) in steps.iter().flat_map(|step| &step.0) {
-            let starts_at_base = self.0.get(unit).is_some_and(|whole| whole.old == link.old);
-            if reached.remove(unit) == Some(link.old) || starts_at_base {
-                reached.insert(unit, link.new);
             }
         }
         let broken = self.0.iter().filter(|(unit, whole)| reached.get(unit) != Some(&whole.new)).map(|(unit, _)| unit);
@@ -78,59 +44,61 @@ impl Edits {
 }
 
 impl Gate<'_> {
-    /// What blocks a promotion although all of its `steps` are accepted. The candidate is the whole branch.
-    pub fn faults_of_promotion(&self, whole: &Edits, steps: &[Edits]) -> Vec<Finding> {
-        let of_branch = self.missing_policy().into_iter().chain(self.candidate.findings.iter().cloned());
-        of_branch.chain(whole.unchained(steps)).collect()
+    /// What blocks a promotion although all of its steps are accepted. The candidate is the whole branch. `links` end
+    /// with what the base has changed since the merge base, and `new_rules` are the base's that the first step lacked.
+    pub fn faults_of_promotion(
+        &self,
+        whole: &Edits,
+        links: &[Link],
+        new_rules: &[RepoPath],
+    ) -> Result<Vec<Finding>, Unreadable> {
+        let mut findings: Vec<Finding> = self.missing_policy().into_iter().collect();
+        findings.extend(self.candidate.findings.iter().cloned());
+        findings.extend(whole.unchained(links).or_else(|| self.overwritten(links).filter(|_| findings.is_empty())));
+        if new_rules.contains(&paths::contract()) {
+            findings.extend(contract::check_promoted(self)?);
+        }
+        if matches!(self.when, When::Now(_)) && findings.is_empty() {
+            findings.extend(self.check_rebase()?);
+        }
+        Ok(findings)
     }
 
-    /// Judges a merge of the base into the branch being promoted, which may bring only what the base itself changed.
-    /// Returns what it adds to the chain: its own edits of exempt paths, on top of the base's content.
-    pub fn back_merge(&self, merge: &Edits, of_base: &Edits) -> Result<Edits, Box<Finding>> {
+    /// What steps have changed, only steps may change further. Otherwise part of a delivery would not land.
+    fn overwritten(&self, links: &[Link]) -> Option<Finding> {
+        let (mut by_steps, mut lost) = (BTreeMap::<&Unit, UnitEdit>::new(), BTreeSet::new());
+        for link in links {
+            match link {
+                Link::Step(Edits(edits)) => {
+                    for (unit, edit) in edits.iter().filter(|(unit, _)| !self.is_exempt(&unit.path)) {
+                        by_steps.entry(unit).or_insert(*edit).new = edit.new;
+                    }
+                }
+                Link::Foreign(Edits(edits)) => {
+                    lost.extend(edits.keys().filter(|unit| by_steps.remove(unit).is_some_and(|it| it.old != it.new)));
+                }
+            }
+        }
+        let lost: Vec<&Unit> = lost.into_iter().collect();
+        lost.first().map(|first| wording::promotion_partial(&first.path, &lost))
+    }
+
+    /// Judges a merge of the base into the branch being promoted, which may bring only what the base itself changed,
+    /// and its own edits of exempt paths on top of the base's content.
+    pub fn back_merge(&self, merge: &Edits, of_base: &Edits) -> Result<[Link; 2], Box<Finding>> {
         let own = merge.0.iter().filter(|(unit, edit)| of_base.0.get(unit) != Some(edit));
         let (exempt, unsigned): (Vec<_>, Vec<_>) = own.partition(|(unit, _)| self.is_exempt(&unit.path));
         if let Some(finding) = merge_altered(unsigned.into_iter().map(|(unit, _)| unit)) {
             return Err(Box::new(finding));
         }
-        let on_base = |(unit, edit): (&Unit, &Edit)| {
-            (unit.clone(), Edit { old: of_base.0.get(unit).map_or(edit.old, |theirs| theirs.new), new: edit.new })
+        let on_base = |(unit, edit): (&Unit, &UnitEdit)| {
+            (unit.clone(), UnitEdit { old: of_base.0.get(unit).map_or(edit.old, |theirs| theirs.new), new: edit.new })
         };
-        Ok(Edits(exempt.into_iter().map(on_base).collect()))
+        Ok([Link::Foreign(merge.clone()), Link::Step(Edits(exempt.into_iter().map(on_base).collect()))])
     }
-}
-
-fn edited_parts(edit: &SpecEdit) -> Vec<(Part, Edit)> {
-    let [before, after] = [&edit.before, &edit.after].map(|side| parts_of(side, &edit.capability));
-    let parts = before.keys().chain(after.keys().filter(|part| !before.contains_key(part)));
-    let edits =
-        parts.map(|part| (part.clone(), Edit { old: before.get(part).copied(), new: after.get(part).copied() }));
-    edits.filter(|(_, edit)| edit.old != edit.new).collect()
-}
-
-fn parts_of(spec: &LivingSpec, capability: &Capability) -> BTreeMap<Part, Digest> {
-    // As everywhere in a living spec, other line endings are no edit.
-    let of_lines = |text: &str| Digest::of(text.lines().collect::<Vec<_>>().join("\n"));
-    let mut parts = BTreeMap::from([(Part::Outside, of_lines(spec.outside_beyond_title(capability)))]);
-    for requirement in &spec.requirements {
-        parts.insert(Part::Requirement(requirement.id.clone()), of_lines(&requirement.text));
-        parts.extend(requirement.section.as_ref().map(|it| (Part::Section(requirement.id.clone()), Digest::of(it))));
-    }
-    parts
 }
 
 fn merge_altered<'a>(units: impl Iterator<Item = &'a Unit>) -> Option<Finding> {
     let units: Vec<&Unit> = units.collect();
     units.first().map(|first| wording::merge_altered(&first.path, &units))
-}
-
-impl fmt::Display for Unit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let path = &self.path;
-        match &self.part {
-            Part::Whole => path.fmt(f),
-            Part::Outside => write!(f, "the text outside any requirement in {path}"),
-            Part::Requirement(id) => write!(f, "{id} in {path}"),
-            Part::Section(id) => write!(f, "the heading above {id} in {path}"),
-        }
-    }
 }

@@ -1,10 +1,10 @@
 //! Whether the approvals that count are enough. Every phase goes through the one counter here.
 
-use std::{cmp::Reverse, collections::BTreeSet};
+use std::collections::{BTreeSet, HashSet};
 
 use super::{Rejected, Stage, Step, case::Case};
 use crate::{
-    names::{Identity, Phase},
+    names::{Digest, Identity, Phase},
     record::{Approval, Record},
     subject::Manifest,
     wording::{Objection, Shortfall, stale},
@@ -26,7 +26,7 @@ impl Quorum<'_> {
     }
 }
 
-impl Case<'_> {
+impl<'a> Case<'a> {
     /// A step that counts the approvals of exactly `manifest`.
     pub fn approval_step(&self, phase: Phase, manifest: Manifest, earlier: &[Step]) -> Step {
         let is_current = |it: &Approval| if it.manifest == manifest { Ok(()) } else { Err(stale(&manifest, it)) };
@@ -46,7 +46,7 @@ impl Case<'_> {
     }
 
     /// Parts the approvals of `phase` into the authentic ones for which `holds` has no objection, and the rest.
-    pub fn sift(&self, phase: &Phase, holds: impl Fn(&Record<Approval>) -> Result<(), Objection>) -> Step {
+    pub fn sift(&self, phase: &Phase, holds: impl Fn(&'a Record<Approval>) -> Result<(), Objection>) -> Step {
         let mut step = Step::new(Stage::Approval(phase.clone()));
         for record in self.approvals(phase) {
             match self.admit_approval(record).and_then(|signature| holds(record).map(|()| signature)) {
@@ -82,17 +82,11 @@ impl Case<'_> {
         step.lacking(finding)
     }
 
-    /// The records that claim to approve `phase`, newest first, so that a refusal speaks of the latest attempt.
-    pub fn approvals(&self, phase: &Phase) -> Vec<&Record<Approval>> {
-        let mut records: Vec<_> = self.records.approvals.iter().filter(|it| it.claims().phase == *phase).collect();
-        records.sort_by_key(|record| (Reverse(record.claims().signed_at), record.id()));
-        records
-    }
-
     /// What the approvals that `step` counts say.
-    pub fn counted_by(&self, step: &Step) -> impl Iterator<Item = &Approval> {
-        let find = |id| self.records.approvals.iter().find(|record| record.id() == id);
-        step.counted.iter().filter_map(move |signature| find(signature.record)).map(Record::claims)
+    pub fn counted_by(&self, step: &Step) -> Vec<&'a Approval> {
+        let Stage::Approval(phase) = &step.stage else { return Vec::new() };
+        let mut counted: HashSet<Digest> = step.counted.iter().map(|signature| signature.record).collect();
+        self.approvals(phase).filter(|record| counted.remove(&record.id())).map(Record::claims).collect()
     }
 
     /// The phase's own threshold, and on top of it each path rule that the change sets off. No lane lifts a rule.

@@ -1,9 +1,9 @@
-//! Receipts: needing one before a merge, and judging a landed delivery as of one.
+//! Receipts, and as of when a landed delivery is judged.
 
-use std::{cmp::Reverse, collections::HashSet};
+use std::{cmp::Reverse, collections::HashSet, rc::Rc};
 
 use super::{
-    Chain, Code, Rejected, Signature, Stage, Step, Unreadable,
+    Chain, Code, Rejected, Signature, Stage, Step, Unreadable, When,
     authority::Origin,
     case::{Agreed, Case},
 };
@@ -20,8 +20,9 @@ impl Case<'_> {
         let needed = self.policy.is_some_and(|policy| policy.require_receipt);
         let mut step = Step { needed: needed.into(), ..Step::new(Stage::Receipt) };
         let acceptances = chain.step(&Stage::Approval(Phase::Acceptance)).map_or(&[][..], |step| &step.counted);
+        let acceptances: HashSet<Digest> = acceptances.iter().map(|signature| signature.record).collect();
         for record in &self.records.receipts {
-            let is_of_this_acceptance = acceptances.iter().any(|it| record.claims().lists(it.record));
+            let is_of_this_acceptance = record.claims().records().any(|listed| acceptances.contains(&listed));
             match self.admit_receipt(record, agreed.change) {
                 Ok(signature) if is_of_this_acceptance => step.counted.push(signature),
                 Ok(_) => {
@@ -45,9 +46,40 @@ impl Case<'_> {
         (said.change == change).then_some(signature).ok_or((Code::ReceiptMissing, "it is of another change".into()))
     }
 
-    /// Judges a landed delivery as of a signed receipt that holds up, or else at the gate's own time.
-    pub fn chain_as_of_receipt(&self) -> Result<Chain, Unreadable> {
-        let Some(today) = self.policy else { return self.chain() };
+    pub fn chain_before_landing(&self) -> Result<Chain, Unreadable> {
+        let mut chain = self.chain()?;
+        if chain.next().is_some() && self.records.receipts.iter().any(|record| record.verified().is_some()) {
+            chain.warnings.push(wording::not_landed(&self.delivery.slug));
+        }
+        Ok(chain)
+    }
+
+    /// A promotion heeds every withdrawal. In an audit, one that came after the landing is only a warning.
+    pub fn chain_as_it_landed(&self) -> Result<Chain, Unreadable> {
+        let mut case = self.clone();
+        if matches!(self.gate.when, When::Audited(_)) {
+            case.withdrawals = Rc::new(self.withdrawals.not_after_landing(&self.gate)?);
+        }
+        let mut chain = case.chain_as_of_receipt()?.map_or_else(|| case.chain_without_receipt(), Ok)?;
+        let counted = chain.steps.iter().flat_map(|step| self.counted_by(step));
+        let later: Vec<_> = counted.filter_map(|it| self.withdrawals.of(it)).map(wording::later_withdrawal).collect();
+        chain.warnings.extend(later);
+        Ok(chain)
+    }
+
+    /// A commit's date is only a claim, and nothing lands before each of its steps has a signature.
+    fn chain_without_receipt(&self) -> Result<Chain, Unreadable> {
+        let chain = self.chain()?;
+        let first_signed = |step: &Step| step.counted.iter().filter(|it| it.identity.is_some()).map(|it| it.at).min();
+        match chain.steps.iter().filter(|step| step.needed > 0).filter_map(first_signed).max() {
+            Some(now) if now > self.now => Case { now, ..self.clone() }.chain(),
+            _ => Ok(chain),
+        }
+    }
+
+    /// `None` unless a signed receipt holds up.
+    fn chain_as_of_receipt(&self) -> Result<Option<Chain>, Unreadable> {
+        let Some(today) = self.policy else { return Ok(None) };
         let mut receipts: Vec<_> = self.records.receipts.iter().filter(|it| it.verified().is_some()).collect();
         receipts.sort_by_key(|record| (Reverse(record.claims().time_verified), record.id()));
         let mut tried = HashSet::new();
@@ -55,23 +87,21 @@ impl Case<'_> {
             let receipt = record.claims();
             let earlier = (!receipt.was_made_under(today)).then(|| policy_of_the_day(today, receipt));
             let policy = Some(earlier.as_ref().unwrap_or(today));
-            let then = Case { policy, now: receipt.time_verified, receipt: Some(receipt), ..*self };
+            let then = Case { policy, now: receipt.time_verified, receipt: Some(receipt), ..self.clone() };
             let Ok(signature) = then.admit_receipt(record, self.change.digest()) else { continue };
             if !tried.insert(record.id()) {
                 continue;
             }
-            let mut chain = then.chain()?;
+            let chain = then.chain()?;
             // The receipt stands in for the quorums of its day, so each approval that it lists must still count.
             let others =
                 self.records.evidence.iter().map(Record::id).chain(self.records.reviews.iter().map(Record::id));
             let good: HashSet<Digest> = chain.records().chain(others).collect();
             if chain.next().is_none() && receipt.records().all(|listed| good.contains(&listed)) {
-                let counted = self.records.approvals.iter().filter(|record| good.contains(&record.id()));
-                chain.warnings.extend(counted.filter_map(|it| then.withdrawal_of(it)).map(wording::later_withdrawal));
-                return Ok(Chain { as_of: Some(signature), ..chain });
+                return Ok(Some(Chain { as_of: Some(signature), ..chain }));
             }
         }
-        self.chain()
+        Ok(None)
     }
 }
 

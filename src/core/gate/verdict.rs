@@ -25,6 +25,8 @@ pub enum Outcome {
     Accepted,
     /// It passed on signed records, under a policy.
     Verified,
+    /// A range holds no step, so nothing was audited.
+    Empty,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -149,6 +151,13 @@ impl Verdict {
         let is_checked = !self.under_policy && of_branch.is_empty() && only_unaccepted;
         let verdict = Self::new(of_branch, vec![chain], self.under_policy);
         if is_checked { Self { outcome: Outcome::Checked, ..verdict } } else { verdict }
+    }
+
+    /// What blocks the merge, apart from receipts that are yet to be signed.
+    pub fn short_of_receipts(&self) -> Self {
+        let mut chains = self.deliveries.clone();
+        chains.iter_mut().for_each(|chain| chain.steps.retain(|step| step.stage != Stage::Receipt));
+        Self::new(self.of_branch.clone(), chains, self.under_policy)
     }
 
     pub fn chain(&self, slug: &Slug) -> Option<&Chain> {

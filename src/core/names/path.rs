@@ -30,6 +30,11 @@ impl RepoPath {
         self.0.split_str("/")
     }
 
+    /// The folders that hold it, from the root down.
+    pub fn folders(&self) -> impl Iterator<Item = Self> {
+        [0].into_iter().chain(self.0.find_iter("/")).map(|end| Self::new(&self.0[..end]))
+    }
+
     pub fn file_name(&self) -> &[u8] {
         self.0.rsplit_once_str("/").map_or(&self.0, |(_, name)| name)
     }

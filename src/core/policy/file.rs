@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de::IntoDeserializer};
 use toml::Value;
 
-use super::{Binds, Fingerprint, error::Fault, forge::ForgeTable};
+use super::{Binds, Fingerprint, MergeMethod, error::Fault, forge::ForgeTable};
 use crate::{
     documents::{ContractRule, Kind, Percent, Spanned, StrengthGate},
     names::{AccountId, Globs, Identity, PhaseKind, Role, Timestamp},
@@ -22,6 +22,8 @@ pub struct File {
     pub repository: Option<Spanned<String>>,
     pub epoch: Option<Spanned<i64>>,
     pub integration: Option<Spanned<String>>,
+    pub branches: Globs,
+    pub merge_methods: Option<Spanned<Vec<MergeMethod>>>,
     pub exempt_paths: Globs,
     pub acceptance_binds: Binds,
     pub distinct_approvers: bool,
@@ -124,7 +126,8 @@ impl File {
 
 /// Where a key belongs. In TOML, a line added at the end of the file lands in the last table.
 fn home(key: &str) -> Option<&'static str> {
-    const TOP: &str = "schema version repository epoch integration exempt_paths acceptance_binds distinct_approvers \
+    const TOP: &str = "schema version repository epoch integration branches merge_methods exempt_paths \
+        acceptance_binds distinct_approvers \
         require_proof require_isolated_review require_receipt require_hardware_keys allow_flaky revoked_keys \
         revoked_accounts strength_gate strength_threshold strength_cap contract_rules thresholds rules lanes";
     const HOMES: [(&str, &str); 8] = [

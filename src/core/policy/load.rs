@@ -9,10 +9,11 @@ use std::{
     str::FromStr,
 };
 
+use strum::IntoEnumIterator;
 use toml::Value;
 
 use super::{
-    Key, Lane, PathRule, Policy, PolicyError, RetiredKey, Signer,
+    Key, Lane, MergeMethod, PathRule, Policy, PolicyError, RetiredKey, Signer,
     error::Fault,
     file::{File, LaneEntry, RuleEntry, SignerEntry},
 };
@@ -54,6 +55,8 @@ fn load(file: File, digest: Digest) -> Result<Policy, Fault> {
         repository: loader.label("repository", repository)?,
         epoch: file.epoch.map_or(Ok(1), |epoch| positive("epoch", &epoch))?,
         integration: file.integration.map(|text| loader.label("integration", text)).transpose()?,
+        branches: file.branches,
+        merge_methods: file.merge_methods.map_or_else(|| Ok(MergeMethod::iter().collect()), merge_methods)?,
         exempt_paths: file.exempt_paths,
         acceptance_binds: file.acceptance_binds,
         distinct_approvers: file.distinct_approvers,
@@ -231,6 +234,13 @@ fn lane(entry: LaneEntry) -> Result<Lane, Fault> {
         return Err(Fault::at(&entry.phases, "a lane's phases are among spec, plan and acceptance"));
     }
     Ok(Lane { kind, paths: some_paths(entry.paths)?, phases })
+}
+
+fn merge_methods(methods: Spanned<Vec<MergeMethod>>) -> Result<BTreeSet<MergeMethod>, Fault> {
+    if methods.get_ref().is_empty() {
+        return Err(Fault::at(&methods, "merge_methods is empty, so nothing could land"));
+    }
+    Ok(methods.into_inner().into_iter().collect())
 }
 
 fn some_paths(paths: Spanned<Globs>) -> Result<Globs, Fault> {

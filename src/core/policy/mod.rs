@@ -38,6 +38,10 @@ pub struct Policy {
     pub repository: String,
     pub epoch: u64,
     pub integration: Option<String>,
+    /// More branches on which a step counts as landed.
+    pub branches: Globs,
+    /// The ways to merge that the forge allows.
+    pub merge_methods: BTreeSet<MergeMethod>,
     pub exempt_paths: Globs,
     pub acceptance_binds: Binds,
     pub distinct_approvers: bool,
@@ -66,6 +70,19 @@ impl Policy {
     pub fn threshold(&self, phase: PhaseKind) -> usize {
         self.thresholds.get(&phase).copied().unwrap_or(1)
     }
+}
+
+/// A way for a forge to land a branch.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, strum::Display, strum::EnumIter, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum MergeMethod {
+    Merge,
+    Squash,
+    Rebase,
+    FastForward,
 }
 
 /// What an acceptance is signed over.

@@ -29,6 +29,9 @@ pub struct Approval {
     /// The last shared ledger commit the signer had. No withdrawal at or before it can be meant for this approval.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ledger: Option<GitId>,
+    /// The integration branches' tips as the signer had them, the main one first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tips: Vec<GitId>,
     /// The signer's earlier withdrawals, which do not cancel this approval.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub after_withdrawals: Vec<Digest>,
@@ -63,7 +66,7 @@ pub enum Channel {
 
 /// Cancels its signer's approvals of one phase, except those that cite it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[serde(from = "StoredWithdrawal", into = "StoredWithdrawal")]
 pub struct Withdrawal {
     pub repository: String,
     pub delivery: Slug,
@@ -71,8 +74,48 @@ pub struct Withdrawal {
     pub identity: Identity,
     pub signed_at: Timestamp,
     pub reason: String,
+    /// The integration branches' tips as the signer had them. They can show that it came after the landing.
+    pub tips: Vec<GitId>,
     /// Random, so that no earlier approval can already cite this record.
     pub nonce: Digest,
+}
+
+/// The tips are a trailer of the reason. A gate that met a field it does not know would take the record for junk, and
+/// let the approval stand.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct StoredWithdrawal {
+    repository: String,
+    delivery: Slug,
+    phase: Phase,
+    identity: Identity,
+    signed_at: Timestamp,
+    reason: String,
+    nonce: Digest,
+}
+
+const TIPS_TRAILER: &str = "\n\nIntegration-Tips:";
+
+impl From<StoredWithdrawal> for Withdrawal {
+    fn from(stored: StoredWithdrawal) -> Self {
+        let StoredWithdrawal { repository, delivery, phase, identity, signed_at, reason, nonce } = stored;
+        let parted = reason.rsplit_once(TIPS_TRAILER).and_then(|(reason, tips)| {
+            Some((reason.to_owned(), tips.split_whitespace().map(|tip| tip.parse().ok()).collect::<Option<_>>()?))
+        });
+        let (reason, tips) = parted.unwrap_or((reason, Vec::new()));
+        Self { repository, delivery, phase, identity, signed_at, reason, tips, nonce }
+    }
+}
+
+impl From<Withdrawal> for StoredWithdrawal {
+    fn from(withdrawal: Withdrawal) -> Self {
+        let Withdrawal { repository, delivery, phase, identity, signed_at, mut reason, tips, nonce } = withdrawal;
+        if !tips.is_empty() || reason.contains(TIPS_TRAILER) {
+            reason.push_str(TIPS_TRAILER);
+            reason.extend(tips.iter().map(|tip| format!(" {tip}")));
+        }
+        Self { repository, delivery, phase, identity, signed_at, reason, nonce }
+    }
 }
 
 /// A review. It is unsigned: the acceptance signs over it.

@@ -51,6 +51,13 @@ pub fn parts_changed_on_base(path: &RepoPath, parts: &[String]) -> Finding {
     Finding::new(Code::ChangedOnBase, path, message, UPDATE_BRANCH)
 }
 
+pub fn rebase_differs(paths: &[&RepoPath]) -> Finding {
+    let message = format!("a rebase-merge of the branch's commits may not land the judged change in {}", listed(paths));
+    let remedy = "Squash or rebase the branch, which costs no signature. If the forge forbids rebase-merges, say so in \
+        the policy's `merge_methods`.";
+    Finding::new(Code::RebaseDiffers, first(paths), message, remedy)
+}
+
 pub fn path_collision(added: &RepoPath, other: &RepoPath) -> Finding {
     let message = format!("{added} and {other} are one path where letter case or Unicode form is ignored");
     Finding::new(Code::PathCollision, added, message, "Rename one of them.")
@@ -78,6 +85,13 @@ pub fn spec_text_unclaimed(capability: &Capability) -> Finding {
 pub fn promotion_unchained(first: &RepoPath, units: &[impl Display]) -> Finding {
     let message = format!("no accepted steps lead from the base's content to {}", listed(units));
     let remedy = "Restore the base's content, or make the change a delivery on top of the base.";
+    Finding::new(Code::PromotionUnchained, first, message, remedy)
+}
+
+pub fn promotion_partial(first: &RepoPath, units: &[impl Display]) -> Finding {
+    let message =
+        format!("a merge undoes or replaces what a step did to {}, so a delivery would land in part", listed(units));
+    let remedy = "Promote the steps up to that merge first, or make the change again as a delivery on top of the base.";
     Finding::new(Code::PromotionUnchained, first, message, remedy)
 }
 

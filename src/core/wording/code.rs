@@ -13,6 +13,7 @@ pub enum Code {
     PolicyRequired,
     SeveralMergeBases,
     ChangedOnBase,
+    RebaseDiffers,
     PathCollision,
     DeliveryClosed,
     DeliveryUnknown,
@@ -26,6 +27,7 @@ pub enum Code {
     // Steps of history
     StepUnaccepted,
     MergeAltered,
+    NotLanded,
     PromotionUnchained,
     // Documents
     DocumentMissing,

@@ -3,7 +3,7 @@
 use super::{Code, Finding};
 use crate::{
     documents::{Remark, Requirement, Specification, paths},
-    names::{Capability, RepoPath},
+    names::{Capability, RepoPath, Slug},
     record::{Records, Reviewed, Withdrawal},
 };
 
@@ -41,6 +41,12 @@ pub fn later_review<'a>(later: &Reviewed, faults: impl Iterator<Item = &'a Findi
 }
 
 pub fn later_withdrawal(Withdrawal { identity, phase, reason, delivery, .. }: &Withdrawal) -> Finding {
-    let message = format!("{identity} withdrew the {phase} after the receipt: {reason}");
+    let message = format!("{identity} withdrew the {phase} after it had landed: {reason}");
     Finding::new(Code::ApprovalWithdrawn, phase, message, "Consider reverting it.").of(delivery)
+}
+
+pub fn not_landed(slug: &Slug) -> Finding {
+    let message = "it has not landed on an integration branch, so its receipt does not help it";
+    let remedy = "If it has, fetch that branch, and name it in the policy's `integration` or `branches`.";
+    Finding::new(Code::NotLanded, "receipt", message, remedy).of(slug)
 }

@@ -1,9 +1,9 @@
 //! Gathering the facts about a branch.
 
-use super::{Commit, Error, Objects, Result, Trees};
+use super::{Commit, Difference, Error, Objects, Result, Trees, merge::one_sided};
 use crate::{
     documents::paths,
-    gate::{Authored, Branch},
+    gate::{Authored, Branch, Merged},
     names::{GitId, Identity, RepoPath},
 };
 
@@ -35,7 +35,7 @@ impl Objects {
         };
         let tree = tips.snapshot.map_or_else(|| self.commit(tips.head).map(|head| head.tree), Ok)?;
         let fork_tree = self.commit(commit)?.tree;
-        let trees = Trees::new(self.clone(), tips.base, [self.commit(tips.base)?.tree, fork_tree, tree]);
+        let trees = Trees::new(self.clone(), [tips.base, tips.head], [self.commit(tips.base)?.tree, fork_tree, tree]);
         // The one folder that grows with a project's age.
         trees.read_ahead(&RepoPath::new(paths::DELIVERIES));
         let comparison = self.compare(fork_tree, tree)?;
@@ -50,28 +50,80 @@ impl Objects {
             change: self.change(&comparison.files)?,
             changed_on_base,
             collisions: [comparison.collisions, trees.collisions_with_base(&comparison.files)?].concat(),
-            authored: self.authored(&divergence.ours, signers)?,
+            authored: self.authored(&trees, tips.base, &divergence.ours, &comparison.files, signers)?,
         };
-        Ok(Fork::One { commit, branch, trees: Box::new(trees) })
+        Ok(Fork::One { commit, branch, trees: Box::new(trees.of_branch(divergence)) })
     }
 
-    fn authored(&self, commits: &[Commit], signers: &[&Identity]) -> Result<Vec<Authored>> {
+    fn authored(
+        &self,
+        trees: &Trees,
+        base: GitId,
+        commits: &[Commit],
+        change: &[Difference],
+        signers: &[&Identity],
+    ) -> Result<Vec<Authored>> {
         let mut authored = Vec::new();
-        for commit in commits.iter().filter(|commit| commit.parents.len() < 2) {
+        for commit in commits {
             // Either the name or the address may be what the policy calls them.
             let names = commit.authors.iter().flat_map(|author| author.split(['<', '>']));
             let authors = names.filter_map(|name| name.parse::<Identity>().ok());
             for author in authors.filter(|author| signers.iter().any(|signer| signer.may_be(author))) {
-                authored.push(Authored { author, commit: commit.id, paths: self.paths_touched(commit)? });
+                let paths = match commit.parents[..] {
+                    _ if self.is_ancestor(commit.id, base)? => continue,
+                    [] | [_] => self.paths_touched(commit)?,
+                    [first, ref merged @ ..] => self.edited_in_merge(trees, commit, first, merged, change)?,
+                };
+                authored.push(Authored { author, commit: commit.id, paths });
             }
         }
         Ok(authored)
     }
 
+    /// The paths of `change` at which a merge commit may not be what git alone would have made.
+    fn edited_in_merge(
+        &self,
+        trees: &Trees,
+        merge: &Commit,
+        first: GitId,
+        merged: &[GitId],
+        change: &[Difference],
+    ) -> Result<Vec<RepoPath>> {
+        let tree_of = |id| self.commit(id).map(|commit| commit.tree);
+        let mut others = Vec::new();
+        for &parent in merged {
+            let ancestor = match self.divergence(&[first], &[parent])?.merge_bases(self)?[..] {
+                [only] => tree_of(only)?,
+                _ => self.empty_tree()?,
+            };
+            others.push((ancestor, tree_of(parent)?));
+        }
+        let (first, mut edited) = (tree_of(first)?, Vec::new());
+        for Difference { path, .. } in change {
+            let mut made = Some(trees.file(first, path)?);
+            for &(ancestor, other) in &others {
+                let (Some(ours), old, theirs) = (made, trees.file(ancestor, path)?, trees.file(other, path)?) else {
+                    break;
+                };
+                made = one_sided(&old, &ours, &theirs).copied();
+                if let (None, Some(ours), Some(theirs), [_]) = (made, ours, theirs, merged)
+                    && let Merged::Clean(file) = self.merge_file(old, &ours.into(), theirs)?
+                {
+                    made = Some(Some(file.item));
+                }
+            }
+            edited.extend((made != Some(trees.file(merge.tree, path)?)).then(|| path.clone()));
+        }
+        Ok(edited)
+    }
+
     /// The paths that differ from the commit's first parent.
     pub fn paths_touched(&self, commit: &Commit) -> Result<Vec<RepoPath>> {
-        let before =
-            commit.parents.first().map_or_else(|| self.empty_tree(), |parent| Ok(self.commit(*parent)?.tree))?;
-        Ok(self.diff(before, commit.tree)?.into_iter().map(|difference| difference.path).collect())
+        Ok(self.diff(self.parent_tree(commit)?, commit.tree)?.into_iter().map(|difference| difference.path).collect())
+    }
+
+    /// The tree of the first parent, which is empty for a root commit.
+    pub(super) fn parent_tree(&self, commit: &Commit) -> Result<GitId> {
+        commit.parents.first().map_or_else(|| self.empty_tree(), |parent| Ok(self.commit(*parent)?.tree))
     }
 }

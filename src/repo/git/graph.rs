@@ -2,10 +2,10 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BinaryHeap, HashMap},
+    collections::{BinaryHeap, HashMap, HashSet},
 };
 
-use super::{Commit, Error, Objects, Result};
+use super::{Commit, Objects, Result};
 use crate::names::{GitId, Timestamp};
 
 const OURS: u8 = 1;
@@ -17,6 +17,8 @@ const BEHIND: u8 = 4;
 pub struct Divergence {
     /// The commits that only our side has, newest first. Wrong dates can add shared ones, but never lose one.
     pub ours: Vec<Commit>,
+    /// The same for their side, in no order.
+    pub theirs: Vec<Commit>,
     /// The newest shared commits. Wrong dates can add older ones.
     shared: Vec<GitId>,
 }
@@ -66,7 +68,9 @@ impl Objects {
         }
         shared.retain(|id| walk.seen.get(id).is_some_and(|seen| seen.marks & BEHIND == 0));
         let ours = visited.iter().filter_map(|id| walk.seen.remove(id)).filter(|seen| seen.marks == OURS);
-        Ok(Divergence { ours: ours.map(|seen| seen.commit).collect::<std::result::Result<_, Error>>()?, shared })
+        let ours = ours.map(|seen| seen.commit).collect::<Result<_>>()?;
+        let theirs = walk.seen.into_values().filter(|seen| seen.marks == THEIRS).map(|seen| seen.commit);
+        Ok(Divergence { ours, theirs: theirs.collect::<Result<_>>()?, shared })
     }
 
     pub fn is_ancestor(&self, ancestor: GitId, of: GitId) -> Result<bool> {
@@ -75,6 +79,21 @@ impl Objects {
 }
 
 impl Divergence {
+    /// [`Self::ours`] less the commits that only wrong dates put there. `theirs` are the other side's tips.
+    pub fn exactly_ours(&self, objects: &Objects, theirs: &[GitId]) -> Result<Vec<&Commit>> {
+        let ids: HashSet<GitId> = self.ours.iter().map(|commit| commit.id).collect();
+        // If any commit is shared, so is one of the oldest. No child of the only merge base is.
+        let is_oldest = |commit: &&Commit| !commit.parents.iter().any(|parent| ids.contains(parent));
+        let follows_merge_base = |commit: &&Commit| matches!(self.shared[..], [only] if commit.parents.contains(&only));
+        for commit in self.ours.iter().filter(is_oldest).filter(|commit| !follows_merge_base(commit)) {
+            if objects.divergence(theirs, &[commit.id])?.shared.contains(&commit.id) {
+                let shared: HashSet<GitId> = objects.divergence(theirs, &[])?.ours.iter().map(|it| it.id).collect();
+                return Ok(self.ours.iter().filter(|commit| !shared.contains(&commit.id)).collect());
+            }
+        }
+        Ok(self.ours.iter().collect())
+    }
+
     /// The shared commits that are not ancestors of one another.
     pub fn merge_bases(&self, objects: &Objects) -> Result<Vec<GitId>> {
         let mut bases = Vec::new();

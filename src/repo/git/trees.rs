@@ -6,9 +6,13 @@ use std::{
     sync::Arc,
 };
 
-use super::{Commit, Difference, Item, Kind, Objects, Result, Tree, diff::collisions};
+use bstr::ByteSlice;
+
+use super::{
+    Commit, Difference, Divergence, Item, Kind, Objects, Result, Tree, diff::collisions, merge::MergedFile, rebase,
+};
 use crate::{
-    gate::{Files, Node, Side, Unreadable},
+    gate::{Files, Merged, Node, Side, Unreadable},
     names::{GitId, RepoPath},
 };
 
@@ -18,6 +22,9 @@ const MAX_CACHED_ENTRIES: usize = 250_000;
 pub struct Trees {
     objects: Objects,
     base_commit: GitId,
+    head_commit: GitId,
+    /// The commits on either side, if this is a view of a branch.
+    divergence: Option<Divergence>,
     base: GitId,
     fork: GitId,
     head: GitId,
@@ -31,13 +38,21 @@ struct Cache {
 }
 
 impl Trees {
-    pub(super) fn new(objects: Objects, base_commit: GitId, [base, fork, head]: [GitId; 3]) -> Self {
-        Self { objects, base_commit, base, fork, head, cache: RefCell::default() }
+    pub(super) fn new(
+        objects: Objects,
+        [base_commit, head_commit]: [GitId; 2],
+        [base, fork, head]: [GitId; 3],
+    ) -> Self {
+        Self { objects, base_commit, head_commit, divergence: None, base, fork, head, cache: RefCell::default() }
+    }
+
+    pub(super) fn of_branch(self, divergence: Divergence) -> Self {
+        Self { divergence: Some(divergence), ..self }
     }
 
     /// A view of one commit, or of other content on top of it, with no branch in mind.
     pub fn single(objects: Objects, commit: GitId, tree: GitId) -> Self {
-        Self::new(objects, commit, [tree; 3])
+        Self::new(objects, [commit; 2], [tree; 3])
     }
 
     pub fn of_commit(objects: &Objects, commit: GitId) -> Result<Self> {
@@ -46,7 +61,7 @@ impl Trees {
 
     /// A view of `head` as a branch on `base`, which is one of its ancestors.
     pub fn between(objects: &Objects, base: &Commit, head: &Commit) -> Self {
-        Self::new(objects.clone(), base.id, [base.tree, base.tree, head.tree])
+        Self::new(objects.clone(), [base.id, head.id], [base.tree, base.tree, head.tree])
     }
 
     /// The store that holds these trees, a snapshot of the work tree included.
@@ -77,41 +92,77 @@ impl Trees {
         Ok(Some(item))
     }
 
+    /// The file, link or submodule at exactly `path`.
+    pub(super) fn file(&self, root: GitId, path: &RepoPath) -> Result<Option<Item>> {
+        let found = path.components().try_fold(folder(root), |item, name| self.inside(item, name))?;
+        Ok(found.filter(|item| !item.is_folder()))
+    }
+
+    /// It stops at the first folder that is the same in both.
+    pub(super) fn differ_at(&self, one: GitId, other: GitId, path: &RepoPath) -> Result<bool> {
+        let (mut one, mut other) = (folder(one), folder(other));
+        for name in path.components() {
+            if one == other {
+                break;
+            }
+            (one, other) = (self.inside(one, name)?, self.inside(other, name)?);
+        }
+        Ok(one != other)
+    }
+
+    fn inside(&self, item: Option<Item>, name: &[u8]) -> Result<Option<Item>> {
+        item.filter(|item| item.is_folder()).map_or(Ok(None), |folder| Ok(self.tree(folder.id)?.get(name)))
+    }
+
+    /// Whether attributes in one of `roots`, or in the files that `current` finds, may give `path` a merge driver.
+    /// One such as `union` settles a conflict with nobody looking.
+    pub(super) fn may_have_merge_driver(
+        &self,
+        path: &RepoPath,
+        roots: &[GitId],
+        current: impl Fn(&RepoPath) -> Result<Option<MergedFile>>,
+    ) -> Result<bool> {
+        for attributes in path.folders().map(|folder| folder.join(".gitattributes")) {
+            let stored = roots.iter().map(|root| Ok(self.file(*root, &attributes)?.map(MergedFile::from)));
+            for file in stored.chain([current(&attributes)]).filter_map(Result::transpose) {
+                if file?.bytes(&self.objects)?.is_none_or(|text| text.contains_str("merge=")) {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
     /// Reads the three versions of a folder at once, if it is huge.
     pub(super) fn read_ahead(&self, folder: &RepoPath) {
         let found = [self.base, self.fork, self.head].map(|root| self.find(root, folder).ok().flatten());
         self.objects.read_ahead(found.into_iter().flatten().filter(|item| item.is_folder()).map(|item| item.id));
     }
 
-    /// Whether the base has changed `path` since the merge base, or has removed or replaced a folder above it. Git
-    /// would follow a moved folder, and so put a new file somewhere that nobody judged.
+    /// Whether the base has changed `path` since the merge base, or one side has removed a folder above it that the
+    /// other has changed. Git can follow a moved folder, and so put a new file somewhere that nobody judged.
     pub(super) fn is_changed_on_base(&self, path: &RepoPath) -> Result<bool> {
-        let folder = |id| Some(Item { kind: Kind::Folder, id });
-        let (mut then, mut now) = (folder(self.fork), folder(self.base));
+        let mut sides = [self.fork, self.base, self.head].map(folder);
         for name in path.components() {
-            let inside = |side: Option<Item>| side.map_or(Ok(None), |folder| Ok(self.tree(folder.id)?.get(name)));
+            let [then, now, ours] = sides;
             if then == now {
                 return Ok(false);
             }
-            if !now.is_some_and(Item::is_folder) || then.is_some_and(|item| !item.is_folder()) {
+            if ![now, ours].iter().all(|side| side.is_some_and(Item::is_folder))
+                || then.is_some_and(|it| !it.is_folder())
+            {
                 return Ok(true);
             }
-            (then, now) = (inside(then)?, inside(now)?);
+            sides = [self.inside(then, name)?, self.inside(now, name)?, self.inside(ours, name)?];
         }
-        Ok(then != now)
+        Ok(sides[0] != sides[1])
     }
 
     /// Each path that the branch adds, with one that the base has gained and that is the same where case or Unicode
     /// form is ignored. Neither tree holds both, but their merge would.
     pub(super) fn collisions_with_base(&self, differences: &[Difference]) -> Result<Vec<(RepoPath, RepoPath)>> {
-        let mut folders = BTreeSet::new();
-        for added in differences.iter().filter(|it| it.old.is_none() && self.base != self.fork) {
-            added.path.components().fold(RepoPath::default(), |folder, name| {
-                let below = folder.join(name);
-                folders.insert(folder);
-                below
-            });
-        }
+        let added = differences.iter().filter(|it| it.old.is_none() && self.base != self.fork);
+        let folders: BTreeSet<RepoPath> = added.flat_map(|added| added.path.folders()).collect();
         let mut found = Vec::new();
         for folder in folders {
             let at = |id| match folder.as_bytes() {
@@ -165,16 +216,42 @@ impl Files for Trees {
         Ok(self.tree(found.id)?.names().map(|name| folder.join(name)).collect())
     }
 
-    fn was_on_base_since(&self, commit: GitId, path: &RepoPath) -> std::result::Result<bool, Unreadable> {
-        // A commit that this clone lacks is not in the base's history, or lies beyond what the clone has of it.
-        if commit == self.base_commit || !self.objects.exists(commit) {
+    fn was_on_base_since(&self, checkpoints: &[GitId], path: &RepoPath) -> std::result::Result<bool, Unreadable> {
+        let checkpoint = checkpoints.iter().copied().find(|commit| self.objects.exists(*commit));
+        if checkpoint == Some(self.base_commit) {
             return Ok(false);
         }
-        for gained in self.objects.divergence(&[self.base_commit], &[commit])?.ours {
-            if self.find(gained.tree, path)?.is_some() {
+        for commit in self.objects.divergence(&[self.base_commit], checkpoint.as_slice())?.ours {
+            if self.find(commit.tree, path)?.is_some() {
                 return Ok(true);
             }
         }
         Ok(false)
     }
+
+    fn is_head_in(&self, commit: GitId) -> std::result::Result<bool, Unreadable> {
+        Ok(self.objects.exists(commit) && self.objects.is_ancestor(self.head_commit, commit)?)
+    }
+
+    fn merged(&self, path: &RepoPath) -> std::result::Result<Merged<Vec<u8>>, Unreadable> {
+        let (Some(ours), Some(theirs)) = (self.file(self.base, path)?, self.file(self.head, path)?) else {
+            return Ok(Merged::Unknown);
+        };
+        Ok(match self.objects.merge_file(self.file(self.fork, path)?, &ours.into(), theirs)? {
+            Merged::Clean(file) => file.bytes(&self.objects)?.map_or(Merged::Unknown, Merged::Clean),
+            Merged::Conflict if !self.may_have_merge_driver(path, &[self.base, self.head], |_| Ok(None))? => {
+                Merged::Conflict
+            }
+            Merged::Conflict | Merged::Unknown => Merged::Unknown,
+        })
+    }
+
+    fn strays_in_rebase(&self) -> std::result::Result<Vec<RepoPath>, Unreadable> {
+        let Some(divergence) = &self.divergence else { return Err(Unreadable("there is no branch to rebase".into())) };
+        Ok(rebase::strays(self, divergence, self.base_commit)?)
+    }
+}
+
+fn folder(id: GitId) -> Option<Item> {
+    Some(Item { kind: Kind::Folder, id })
 }

@@ -5,7 +5,7 @@ use std::{collections::HashMap, mem};
 
 use super::Hearing;
 use crate::{
-    gate::{Delivery, Ledger, When},
+    gate::{Delivery, Ledger},
     names::{Digest, Identity, Phase, Role, Timestamp},
     policy::{Credential, Policy},
     record::{Approval, Record, Records, Remark, Request, Source},
@@ -28,9 +28,8 @@ pub fn may_be_withdrawn(policy: &Policy, records: &Records, now: Timestamp) -> b
 
 impl Hearing<'_> {
     pub(super) fn add_live_approvals(&self, delivery: &Delivery, ledger: &mut Ledger) -> Result<()> {
-        let (When::Now(now) | When::Promoted(now) | When::Audited(now)) = self.when;
         let records = records_of(delivery, ledger);
-        let mut pending = pending(self.policy, records, now);
+        let mut pending = pending(self.policy, records, self.when.time());
         if pending.is_empty() {
             return Ok(());
         }
@@ -80,6 +79,7 @@ impl Hearing<'_> {
                 fork: self.fork,
                 head: Some(self.tips.head),
                 ledger: None,
+                tips: Vec::new(),
                 after_withdrawals: Vec::new(),
                 terms: remark.marker.terms,
                 channel: None,

@@ -36,7 +36,8 @@ impl Inspection<'_> {
             }
             for approval in fresh {
                 let source = approval.source.clone().map(|it| Source { collector: Some(collector.clone()), ..it });
-                let record = pen.sign(&Approval { source, ledger: self.ledger_tips.to_cite(), ..approval })?;
+                let (ledger, tips) = (self.ledger_tips.to_cite(), workspace.integration_tips()?);
+                let record = pen.sign(&Approval { source, ledger, tips, ..approval })?;
                 self.assume(&record);
                 signed.push(record);
             }

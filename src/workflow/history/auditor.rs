@@ -1,10 +1,12 @@
 //! Asking the gate about many spans of history, with the ledger read once.
 
 use std::{
-    collections::BTreeMap,
+    cell::OnceCell,
+    collections::{BTreeMap, HashSet},
     sync::atomic::{AtomicU64, Ordering},
 };
 
+use super::line::first_parents;
 use crate::{
     gate::{Candidate, Gate, Ledger, Verdict, When},
     git::{Commit, Objects, Tips, Trees},
@@ -29,6 +31,8 @@ pub(super) struct Auditor<'a> {
     /// The ledger's files about the deliveries met so far.
     pub files: Vec<ledger::File>,
     ledger_tips: ledger::Tips,
+    integration_tips: Vec<GitId>,
+    integration_lines: OnceCell<HashSet<GitId>>,
 }
 
 /// The part of an [`Auditor`] that threads share.
@@ -37,6 +41,8 @@ pub(super) struct Judge<'a> {
     pub ledger: Ledger,
     acceptors: Vec<&'a Identity>,
     purpose: Purpose,
+    /// The commits that no integration branch has. `None` is all of them.
+    unlanded: Option<HashSet<GitId>>,
     now: Timestamp,
     progress: Progress<'a>,
     done: AtomicU64,
@@ -57,11 +63,31 @@ pub(super) struct Span {
 }
 
 impl<'a> Auditor<'a> {
-    pub fn new(workspace: &'a Workspace, purpose: Purpose, progress: Progress<'a>) -> Result<Self> {
+    /// It judges nothing newer than `head`.
+    pub fn new(workspace: &'a Workspace, purpose: Purpose, head: GitId, progress: Progress<'a>) -> Result<Self> {
         let (policy, acceptors, now) = (workspace.policy(), workspace.acceptors(), workspace.now);
-        let (ledger, done, total) = Default::default();
-        let judge = Judge { policy, ledger, acceptors, purpose, now, progress, done, total };
-        Ok(Self { workspace, judge, files: Vec::new(), ledger_tips: ledger::Tips::of(&workspace.repo)? })
+        let (objects, integration_tips) = (workspace.repo.objects(), workspace.integration_tips()?);
+        let mut unlanded = None;
+        if !integration_tips.is_empty() {
+            let ahead = objects.divergence(&[head], &integration_tips)?;
+            unlanded = Some(ahead.exactly_ours(objects, &integration_tips)?.iter().map(|commit| commit.id).collect());
+        }
+        let (ledger, done, total, files, integration_lines) = Default::default();
+        let judge = Judge { policy, ledger, acceptors, purpose, unlanded, now, progress, done, total };
+        let ledger_tips = ledger::Tips::of(&workspace.repo)?;
+        Ok(Self { workspace, judge, files, ledger_tips, integration_tips, integration_lines })
+    }
+
+    /// Whether a commit is known to be on an integration branch's own line, and not only behind one of its merges.
+    pub fn has_landed_by_itself(&self, commit: GitId) -> bool {
+        let lines = self.integration_lines.get_or_init(|| {
+            let mut lines = HashSet::new();
+            for &tip in &self.integration_tips {
+                first_parents(self.objects(), tip).flatten().find(|commit| !lines.insert(commit.id));
+            }
+            lines
+        });
+        lines.contains(&commit)
     }
 
     pub fn objects(&self) -> &'a Objects {
@@ -92,7 +118,9 @@ impl<'a> Auditor<'a> {
     /// Reads all that the ledger has ever held about these deliveries, each given with the commit that claims it.
     fn load(&mut self, mut claimed: BTreeMap<&Slug, &Commit>) -> Result<()> {
         claimed.retain(|slug, _| !self.judge.ledger.contains_key(slug));
-        let Some(when) = claimed.values().next().map(|commit| self.judge.when(commit)) else { return Ok(()) };
+        // A step that has not landed needs the most of the forge.
+        let whens = claimed.values().map(|commit| self.judge.when(commit));
+        let Some(when) = whens.min_by_key(|when| when.has_landed()) else { return Ok(()) };
         let mut ledger: Ledger = claimed.keys().map(|&slug| (slug.clone(), Default::default())).collect();
         self.workspace.read_folders(&mut ledger)?;
         let found =
@@ -119,14 +147,15 @@ impl Judge<'_> {
         Gate { candidate, files, ledger: &self.ledger, policy: self.policy, when: self.when(head) }
     }
 
-    fn when(&self, head: &Commit) -> When {
+    pub fn when(&self, head: &Commit) -> When {
         match self.purpose {
+            _ if self.unlanded.as_ref().is_none_or(|commits| commits.contains(&head.id)) => When::Unlanded(self.now),
             Purpose::Audit => When::Audited(head.time),
             Purpose::Promotion => When::Promoted(self.now),
         }
     }
 
-    fn verdict(&self, objects: &Objects, base: &Commit, head: &Commit, candidate: &Candidate) -> Result<Verdict> {
+    pub fn verdict(&self, objects: &Objects, base: &Commit, head: &Commit, candidate: &Candidate) -> Result<Verdict> {
         let files = &Trees::between(objects, base, head);
         let gate = self.gate(candidate, files, head);
         let Some(policy) = self.policy.filter(|policy| policy.forge.is_some()) else { return Ok(gate.judge()?) };

@@ -47,8 +47,9 @@ impl Workspace {
         {
             return Err(files::invalid(&allowed_signers, "no export wrote this file. Name another folder with --out"));
         }
-        let mut auditor = Auditor::new(self, Purpose::Audit, progress)?;
-        let history = auditor.history(self.repo.resolve(from)?, self.repo.resolve(to)?)?;
+        let (from, to) = (self.repo.resolve(from)?, self.repo.resolve(to)?);
+        let mut auditor = Auditor::new(self, Purpose::Audit, to, progress)?;
+        let history = auditor.history(from, to)?;
         let lines = auditor.envelopes(&auditor.wanted(&history, policy))?;
         files::write(&bundle, &lines.concat())?;
         files::write(&allowed_signers, signers_file(policy).as_bytes())?;

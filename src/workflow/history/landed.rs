@@ -7,7 +7,6 @@ use super::{
 };
 use crate::{
     documents::paths,
-    gate::When,
     git::{self, Commit, Trees},
     names::Slug,
     workflow::{Inspection, Result, Target, Workspace},
@@ -26,7 +25,7 @@ impl Workspace {
     /// `None` if the base does not hold the delivery, or has held it since its first commit.
     pub fn landed(&self, slug: &Slug, target: &Target) -> Result<Option<Landed<'_>>> {
         let Some((line, first)) = self.line_since_landing(slug, target)? else { return Ok(None) };
-        let mut auditor = Auditor::new(self, Purpose::Audit, &|_, _| ())?;
+        let mut auditor = Auditor::new(self, Purpose::Audit, self.base(target)?, &|_, _| ())?;
         let mut found = None;
         for reach in REACHES {
             let around = &line[first.saturating_sub(reach)..line.len().min(first + reach + 1)];
@@ -40,7 +39,7 @@ impl Workspace {
         }
         let Some(step) = found else { return Ok(None) };
         let target = Target { base: Some(step.base.to_string()), head: Some(step.head.to_string()) };
-        let inspection = self.inspect_as_of(&target, When::Audited(step.committed_at))?;
+        let inspection = self.inspect_as_of(&target, auditor.judge.when(&self.repo.objects().commit(step.head)?))?;
         Ok(Some(Landed { inspection, step }))
     }
 

@@ -23,20 +23,22 @@ pub use step::{History, Landing, Shape, Signer, Step, Tested};
 
 use self::auditor::{Auditor, Purpose};
 use super::{Result, Workspace};
-use crate::names::GitId;
+use crate::{gate::When, names::GitId};
 
 impl Workspace {
     /// Judges each step after `from`, up to and including `to`.
     pub fn history(&self, from: &str, to: &str, progress: Progress<'_>) -> Result<History> {
         self.refuse_unpinned()?;
-        Auditor::new(self, Purpose::Audit, progress)?.history(self.repo.resolve(from)?, self.repo.resolve(to)?)
+        let (from, to) = (self.repo.resolve(from)?, self.repo.resolve(to)?);
+        Auditor::new(self, Purpose::Audit, to, progress)?.history(from, to)
     }
 
     /// The gate, for a branch that many accepted deliveries have landed on.
     pub fn merge_check_stepwise(&self, base: &str, head: &str, progress: Progress<'_>) -> Result<History> {
         self.refuse_unpinned()?;
         let (base, head) = (self.repo.resolve(base)?, self.repo.resolve(head)?);
-        let promotion = Auditor::new(self, Purpose::Promotion, progress)?.promotion(base, head, 0)?;
+        let mut auditor = Auditor::new(self, Purpose::Promotion, head, progress)?;
+        let promotion = auditor.promotion(&self.repo.objects().commit(base)?, head, &[], When::Now(self.now))?;
         Ok(History::new(self.policy(), base, head, promotion.steps, promotion.findings))
     }
 }
@@ -44,7 +46,7 @@ impl Workspace {
 impl Auditor<'_> {
     fn history(&mut self, from: GitId, to: GitId) -> Result<History> {
         let line = line::between(self.objects(), from, to)?;
-        let steps = self.walk(line)?.into_iter().map(|span| self.step(span, 0)).collect::<Result<_>>()?;
+        let steps = self.walk(line)?.into_iter().map(|span| self.step(span, &[])).collect::<Result<_>>()?;
         Ok(History::new(self.workspace.policy(), from, to, steps, Vec::new()))
     }
 }

@@ -9,8 +9,8 @@ use super::{
 };
 use crate::{
     documents::paths,
-    gate::{Candidate, Edits, Files, Finding, Side},
-    git::Trees,
+    gate::{Candidate, Edits, Files, Finding, Gate, Link, Side, When},
+    git::{Commit, Objects, Trees},
     names::{GitId, RepoPath},
     workflow::{Error, Result, inspection::sole_fork},
 };
@@ -25,55 +25,70 @@ pub(super) struct Promotion {
     edits: Edits,
 }
 
+/// The base of a promotion, and the whole branch as read against it.
+pub(super) type Destination<'a> = (&'a Commit, &'a Candidate);
+
 impl Auditor<'_> {
-    pub(super) fn promotion(&mut self, base: GitId, head: GitId, depth: usize) -> Result<Promotion> {
+    /// `outer` are the promotions that this one lies within, and `when` is that of the promotion itself.
+    pub(super) fn promotion(
+        &mut self,
+        base: &Commit,
+        head: GitId,
+        outer: &[Destination<'_>],
+        when: When,
+    ) -> Result<Promotion> {
         let objects = self.objects();
-        let (_, branch, trees) = sole_fork(objects, tips(base, head), &[])?;
+        let (fork, branch, trees) = sole_fork(objects, tips(base.id, head), &[])?;
         let (edits, whole) = (Edits::read(&branch.change, &*trees)?, Candidate::outline(branch, &*trees)?);
-        let line = line::ahead_of(objects, base, head)?;
-        let closed = self.landed_on(base, line.first().map_or(head, |start| start.id))?;
-        let own: HashSet<GitId> = objects.divergence(&[head], &[base])?.ours.iter().map(|commit| commit.id).collect();
+        let line = line::ahead_of(objects, base.id, head)?;
+        let start = objects.commit(line.first().map_or(head, |start| start.id))?;
+        let closed = self.landed_on(base.id, start.id)?;
+        let own = objects.divergence(&[head], &[base.id])?;
+        let own: HashSet<GitId> = own.exactly_ours(objects, &[base.id])?.iter().map(|commit| commit.id).collect();
+        let destinations = [outer, &[(base, &whole)]].concat();
 
         let spans = self.walk(line)?;
         let made = objects.map(&spans, |objects, it| Edits::read(&it.candidate.branch.change, &it.trees(objects)))?;
+        let touched: HashSet<RepoPath> = made.iter().flat_map(Edits::paths).cloned().collect();
         let (mut steps, mut links) = (Vec::new(), Vec::new());
         for (span, made) in spans.into_iter().zip(made) {
-            if let Some(merged) = span.merged()
-                && (!own.contains(&merged) || (!span.verdict.may_merge() && objects.is_ancestor(merged, base)?))
-            {
-                match self.back_merge(&span, &made, merged)? {
-                    Ok(link) => {
-                        links.push(link);
-                        steps.push(self.describe(span).recast(Shape::BackMerge, Vec::new(), Vec::new(), &self.judge));
-                        continue;
+            let span = self.under_rules_of(&destinations, span)?;
+            if let Some(merged) = span.merged().filter(|merged| !own.contains(merged)) {
+                let faults = match self.back_merge(&span, &made, merged)? {
+                    Ok(brought) => {
+                        links.extend(brought);
+                        Some(Vec::new())
                     }
-                    Err(fault) if !span.verdict.may_merge() => {
-                        steps.push(self.describe(span).recast(Shape::BackMerge, Vec::new(), fault, &self.judge));
-                        continue;
-                    }
-                    Err(_) => {}
+                    Err(faults) => (!span.verdict.may_merge()).then_some(faults),
+                };
+                if let Some(faults) = faults {
+                    steps.push(self.describe(span).recast(Shape::BackMerge, Vec::new(), faults, &self.judge));
+                    continue;
                 }
             }
             // An acceptance that the base has already used up cannot carry a change there again.
             let is_spent = span.claims().any(|slug| closed.contains(&paths::delivery(slug)));
-            let step = self.step(span, depth)?;
-            links.extend((!is_spent).then_some(made));
-            steps.push(step);
+            links.push(if is_spent { Link::Foreign(made) } else { Link::Step(made) });
+            steps.push(self.step(span, &destinations)?);
         }
-        let findings = self.judge.gate(&whole, &trees, &objects.commit(head)?).faults_of_promotion(&edits, &links);
+        links.push(Link::Foreign(edits_among(objects, &objects.commit(fork)?, base, &touched)?));
+        let gate = Gate { when, ..self.judge.gate(&whole, &trees, base) };
+        let findings = gate.faults_of_promotion(&edits, &links, &differing_rules(objects, &start, base)?)?;
         Ok(Promotion { steps, findings, edits })
     }
 
     /// Describes a span. A merge commit that is not one accepted change may still be a promotion of several.
-    pub(super) fn step(&mut self, span: Span, depth: usize) -> Result<Step> {
-        let Some(merged) = span.merged().filter(|_| !span.verdict.may_merge() && depth < MAX_NESTING) else {
+    pub(super) fn step(&mut self, span: Span, outer: &[Destination<'_>]) -> Result<Step> {
+        let Some(merged) = span.merged().filter(|_| !span.verdict.may_merge() && outer.len() < MAX_NESTING) else {
             return Ok(self.describe(span));
         };
         let objects = self.objects();
         if objects.divergence(&[merged], &[span.base.id])?.merge_bases(objects)?.len() != 1 {
             return Ok(self.describe(span));
         }
-        let Promotion { steps, mut findings, edits } = self.promotion(span.base.id, merged, depth + 1)?;
+        let outer = if outer.is_empty() || self.has_landed_by_itself(span.head.id) { &[] } else { outer };
+        let when = self.judge.when(&span.head);
+        let Promotion { steps, mut findings, edits } = self.promotion(&span.base, merged, outer, when)?;
         findings.extend(edits.altered_in(&Edits::read(&span.candidate.branch.change, &span.trees(objects))?));
         let passes = findings.is_empty() && steps.iter().all(Step::is_accepted);
         // One delivery's branch that was merged as it should not have been is best explained by the gate itself.
@@ -83,7 +98,32 @@ impl Auditor<'_> {
         Ok(if passes || gathers { step.recast(Shape::Promotion, steps, findings, &self.judge) } else { step })
     }
 
-    fn back_merge(&self, span: &Span, made: &Edits, merged: GitId) -> Result<std::result::Result<Edits, Vec<Finding>>> {
+    /// A step that lands only with its promotion lands on that promotion's base. So it must also meet the rules that
+    /// this base has gained since the two parted.
+    fn under_rules_of(&self, destinations: &[Destination<'_>], mut span: Span) -> Result<Span> {
+        let objects = self.objects();
+        for (base, whole) in destinations {
+            if !span.verdict.may_merge() || differing_rules(objects, &span.base, base)?.is_empty() {
+                continue;
+            }
+            let mut gained = Vec::new();
+            for parted in objects.divergence(&[span.base.id], &[base.id])?.merge_bases(objects)? {
+                gained.extend(differing_rules(objects, &objects.commit(parted)?, base)?);
+            }
+            if !gained.is_empty() && !self.has_landed_by_itself(span.head.id) {
+                span.candidate = span.candidate.under_rules_of(whole, &gained);
+                span.verdict = self.judge.verdict(objects, &span.base, &span.head, &span.candidate)?;
+            }
+        }
+        Ok(span)
+    }
+
+    fn back_merge(
+        &self,
+        span: &Span,
+        made: &Edits,
+        merged: GitId,
+    ) -> Result<std::result::Result<[Link; 2], Vec<Finding>>> {
         let (_, branch, trees) = match sole_fork(self.objects(), tips(span.base.id, merged), &[]) {
             Err(Error::Refused(findings)) => return Ok(Err(findings)),
             other => other?,
@@ -105,4 +145,19 @@ impl Auditor<'_> {
         }
         Ok(landed)
     }
+}
+
+/// Which of the settings and the contract differ between two commits.
+fn differing_rules(objects: &Objects, one: &Commit, other: &Commit) -> Result<Vec<RepoPath>> {
+    let (trees, mut differing) = (Trees::between(objects, one, other), Vec::new());
+    for path in [paths::config(), paths::contract()] {
+        differing.extend((trees.find(one.tree, &path)? != trees.find(other.tree, &path)?).then_some(path));
+    }
+    Ok(differing)
+}
+
+fn edits_among(objects: &Objects, before: &Commit, after: &Commit, paths: &HashSet<RepoPath>) -> Result<Edits> {
+    let mut differences = objects.diff(before.tree, after.tree)?;
+    differences.retain(|difference| paths.contains(&difference.path));
+    Ok(Edits::read(&objects.change(&differences)?, &Trees::between(objects, before, after))?)
 }

@@ -104,7 +104,7 @@ impl History {
     pub(super) fn new(policy: Option<&Policy>, from: GitId, to: GitId, steps: Vec<Step>, others: Vec<Finding>) -> Self {
         let findings = reasons(&steps, others);
         Self {
-            outcome: outcome(&findings, policy),
+            outcome: if steps.is_empty() && findings.is_empty() { Outcome::Empty } else { outcome(&findings, policy) },
             from,
             to,
             policy_version: policy.map(|policy| policy.version.clone()),

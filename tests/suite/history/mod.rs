@@ -2,6 +2,7 @@
 
 mod export;
 mod formats;
+mod landing;
 mod limits;
 mod promotion;
 mod steps;

@@ -13,7 +13,7 @@ pub fn developed() -> Project {
 }
 
 impl Project {
-    fn stepwise(&self) -> Outcome {
+    pub(super) fn stepwise(&self) -> Outcome {
         self.run("merge-check --stepwise --base main --head develop")
     }
 
@@ -130,7 +130,7 @@ fn a_delivery_that_the_base_has_undone_is_not_promoted_again() {
 }
 
 #[test]
-fn a_withdrawal_after_the_receipt_stops_a_promotion_and_only_warns_an_audit() {
+fn a_withdrawal_after_the_landing_stops_a_promotion_and_only_warns_an_audit() {
     let project = started();
     project.branch("develop", "main");
     project.prepare("work", "develop", &[("src/work", "1")]);

@@ -186,7 +186,9 @@ fn a_withdrawal_that_was_deleted_from_the_ledger_still_counts() {
     project.prepare("work", "main", &[("src/work", "1")]);
     project.git("merge --quiet --ff-only work");
     project.has_steps(&["run 2 work"]);
-    project.run("withdraw work acceptance --key ../qa --reason Wrong --base start").passes();
+    project.git("reset --quiet --hard start");
+    project.run("withdraw work acceptance --key ../qa --reason Wrong").passes();
+    project.git("merge --quiet --ff-only work");
     let without = project.git("commit-tree -p countersign-ledger -m Tidy countersign-ledger~^{tree}");
     project.git(&format!("branch --force countersign-ledger {without}"));
     let audit = project.has_steps(&["!run 2 work"]);
@@ -197,7 +199,8 @@ fn a_withdrawal_that_was_deleted_from_the_ledger_still_counts() {
 fn a_range_that_cannot_be_judged_says_why() {
     let project = started();
     project.land("work", "main", &[("src/work", "1")]);
-    project.run("history --from main").passes().says("0 steps");
+    assert!(!project.run("history --from main").passes().says("nothing was audited").all().contains("verified"));
+    assert_eq!(project.run("history --from main --format json").passes().json()["outcome"], "empty");
     project.run("history --from start --head main").cannot_judge("--from and --to");
     project.run_local("history --from start --policy ../policy.toml").cannot_judge("no pin");
     project.publish();

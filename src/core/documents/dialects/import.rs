@@ -34,7 +34,15 @@ impl Specification {
                 let Clause { id, text, line, manual, evidence, .. } = it.clone();
                 Criterion { id, title: it.summary(), line, manual, evidence, text }
             });
-            Requirement { id, title: clause.summary(), line, text, section: None, criteria: criteria.collect() }
+            Requirement {
+                id,
+                title: clause.summary(),
+                line,
+                text,
+                section: None,
+                headings: [None, None],
+                criteria: criteria.collect(),
+            }
         };
         self.groups().into_iter().map(requirement).collect()
     }

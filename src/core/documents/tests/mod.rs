@@ -96,7 +96,7 @@ fn every_path_has_one_place() {
         (".countersign-notes/x", Place::Project),
         ("lib/.countersign/config.toml", Place::Project),
         (".countersign/config.toml", Place::Config),
-        (".countersign/config.toml/x", Place::OtherOwn),
+        (".countersign/config.toml/x", Place::Misplaced),
         (".countersign/contract.md", Place::Contract),
         (".countersign/decisions/dec-001-use-postgres.md", Place::Decision(id("DEC-001"))),
         (".countersign/decisions/DEC-001-a/b.md", Place::OtherOwn),

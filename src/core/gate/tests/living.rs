@@ -206,7 +206,8 @@ fn a_listed_requirement_is_a_change_if_its_text_or_its_section_differs() {
     let is_change = |before: Option<&str>, after: Option<&str>| {
         let read = |text: &str| crate::documents::LivingSpec::parse(text.as_bytes()).unwrap().requirements.remove(0);
         let (capability, id) = ("auth".parse().unwrap(), "REQ-0".parse().unwrap());
-        RequirementEdit { capability, id, before: before.map(read), after: after.map(read) }.is_change()
+        RequirementEdit { capability, id, before: before.map(read), after: after.map(read), has_chapters: false }
+            .is_change()
     };
     assert!(!is_change(Some(LOGIN), Some(&LOGIN.replace('\n', "\r\n"))));
     assert!(is_change(Some(LOGIN), Some(&LOGIN.replace("401", "403"))));

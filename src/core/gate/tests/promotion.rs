@@ -17,7 +17,7 @@ fn edit(file: &str, old: &str, new: &str) -> Edits {
 /// Whether steps such as "ab", from content a to content b, add up to `whole`.
 fn chains(whole: &str, steps: &[&str]) -> bool {
     let of = |pair: &&str| edit(FILE, &pair[..1], &pair[1..]);
-    of(&whole).unchained(&steps.iter().map(of).collect::<Vec<_>>()).is_none()
+    of(&whole).unchained(&steps.iter().map(of).map(Link::Step).collect::<Vec<_>>()).is_none()
 }
 
 #[test]
@@ -33,7 +33,7 @@ fn mrg_22_a_promotion_must_chain_from_the_bases_content() {
     assert!(!chains("ab", &["ab", "xy"]), "a later step began elsewhere");
     assert!(!chains("ac", &["bc", "ab"]), "the order matters");
 
-    let finding = edits(&[(FILE, "a")], &[]).unchained(&[edit("other", "a", "b")]).unwrap();
+    let finding = edits(&[(FILE, "a")], &[]).unchained(&[Link::Step(edit("other", "a", "b"))]).unwrap();
     assert_eq!((finding.code, finding.about.as_str()), (PromotionUnchained, FILE));
 }
 
@@ -43,7 +43,7 @@ fn a_living_spec_chains_part_by_part() {
     let stricter = |text: &str| text.replace("401", "403");
     let faster = |text: &str| text.replace("1 email", "2 emails");
     let on_base = stricter(&both);
-    let step = [edit(AUTH, &both, &faster(&both).replace('\n', "\r\n"))];
+    let step = [Link::Step(edit(AUTH, &both, &faster(&both).replace('\n', "\r\n")))];
     assert_eq!(edit(AUTH, &on_base, &faster(&on_base)).unchained(&step), None);
 
     let broken = |after: &str| edit(AUTH, &on_base, after).unchained(&step).unwrap().message;
@@ -73,14 +73,14 @@ fn a_back_merge_brings_only_the_bases_edits_and_exempt_ones() {
     let judge = |merge: Edits, of_base: Edits| world.gate(&candidate).back_merge(&merge, &of_base);
 
     let brought = judge(edit(FILE, "a", "b"), edit(FILE, "a", "b")).unwrap();
-    assert!(edit(FILE, "a", "b").unchained(&[brought]).is_some(), "what the base brought is no accepted step");
+    assert!(edit(FILE, "a", "b").unchained(&brought).is_some(), "what the base brought is no accepted step");
     assert_eq!(judge(edit(FILE, "x", "b"), edit(FILE, "a", "b")).unwrap_err().code, MergeAltered);
     assert_eq!(judge(edit(FILE, "a", "b"), Edits::default()).unwrap_err().code, MergeAltered);
 
     let blended = judge(edit("docs/a", "ours", "both"), edit("docs/a", "old", "theirs")).unwrap();
-    assert_eq!(edit("docs/a", "theirs", "both").unchained(&[blended]), None);
+    assert_eq!(edit("docs/a", "theirs", "both").unchained(&blended), None);
     let own = judge(edit("docs/a", "old", "new"), Edits::default()).unwrap();
-    assert_eq!(edit("docs/a", "old", "new").unchained(&[own]), None);
+    assert_eq!(edit("docs/a", "old", "new").unchained(&own), None);
 }
 
 #[test]
@@ -88,8 +88,8 @@ fn a_promotion_is_held_to_the_rules_of_any_branch() {
     let faults = |world: &World, is_made_by_a_step: bool| {
         let candidate = Candidate::outline(world.trees.branch(), &world.trees).unwrap();
         let whole = Edits::read(&candidate.branch.change, &world.trees).unwrap();
-        let steps = Vec::from_iter(is_made_by_a_step.then(|| whole.clone()));
-        codes(&world.gate(&candidate).faults_of_promotion(&whole, &steps))
+        let steps = Vec::from_iter(is_made_by_a_step.then(|| Link::Step(whole.clone())));
+        codes(&world.gate(&candidate).faults_of_promotion(&whole, &steps, &[]).unwrap())
     };
     let mut world = World::drafted();
     assert_eq!(faults(&world, true), []);

@@ -152,18 +152,29 @@ fn only_a_receipt_that_holds_up_turns_back_the_clock() {
 }
 
 #[test]
-fn a_withdrawal_stops_a_promotion_and_is_a_warning_in_an_audit() {
-    let mut world = delivered();
-    world.approve("acceptance", LEAD).withdraw("acceptance", LEAD);
-    assert_eq!(at(&world, When::Audited).passes().warnings, []);
-    world.withdraw("acceptance", QA);
-    at(&world, When::Promoted).blocks(&[ApprovalWithdrawn]);
-    let warnings = at(&world, When::Audited).passes().warnings;
-    assert_eq!(codes(&warnings), [ApprovalWithdrawn]);
-    assert_eq!(warnings[0].message, "qa@example.com withdrew the acceptance after the receipt: I was wrong.");
+fn a_withdrawal_fails_an_audit_unless_it_shows_that_it_came_after_the_landing() {
+    for mut world in [delivered(), World::accepted()] {
+        world.withdraw_with("acceptance", QA, |it| it.tips = vec![FORK, LATER_TIP]);
+        at(&world, When::Promoted).blocks(&[ApprovalWithdrawn]);
+        let warnings = at(&world, When::Audited).passes().warnings;
+        assert_eq!(codes(&warnings), [ApprovalWithdrawn]);
+        assert_eq!(warnings[0].message, "qa@example.com withdrew the acceptance after it had landed: I was wrong.");
 
-    world.records().receipts.clear();
-    at(&world, When::Audited).blocks(&[ApprovalWithdrawn]);
+        for tips in [vec![], vec![FORK]] {
+            let mut world = world.clone();
+            world.withdraw_with("acceptance", QA, |it| it.tips = tips);
+            at(&world, When::Audited).blocks(&[ApprovalWithdrawn]);
+        }
+    }
+}
+
+#[test]
+fn a_receipt_helps_only_what_has_landed() {
+    let mut world = delivered();
+    at(&world, When::Unlanded).passes();
+    stays_good(world.under("epoch = 2"));
+    at(&world, When::Unlanded).blocks(&[ApprovalStale]);
+    assert_eq!(codes(&at(&world, When::Unlanded).verdict().warnings), [NotLanded]);
 }
 
 #[test]

@@ -73,6 +73,7 @@ impl World {
             manifest: self.offer().step(&stage(phase)).unwrap().manifest.clone().unwrap(),
             fork: FORK,
             ledger: None,
+            tips: vec![FORK],
             after_withdrawals: Vec::new(),
             terms: None,
             channel: None,
@@ -103,6 +104,7 @@ impl World {
             identity: who.identity(),
             signed_at: self.clock(),
             reason: "I was wrong.".into(),
+            tips: vec![FORK],
             nonce: Digest::of(self.clock().to_string()),
         };
         alter(&mut withdrawal);

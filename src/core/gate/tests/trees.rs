@@ -24,12 +24,18 @@ pub struct Trees {
     pub head: Tree,
     /// What the base held after [`FORK`], and holds no longer.
     pub once_on_base: Vec<RepoPath>,
+    /// What git would merge a file to, where it would not conflict.
+    pub merged: BTreeMap<RepoPath, Merged<Vec<u8>>>,
+    pub strays_in_rebase: Vec<RepoPath>,
     /// A path whose object this clone lacks.
     pub lost: Option<RepoPath>,
 }
 
 /// The merge base that every approval cites.
 pub const FORK: GitId = GitId::Sha1([1; 20]);
+
+/// A commit of the integration branch that holds the head.
+pub const LATER_TIP: GitId = GitId::Sha1([2; 20]);
 
 impl Blob {
     fn version(&self) -> Version {
@@ -102,7 +108,19 @@ impl Files for Trees {
         Ok(inside.map(|name| folder.join(name)).collect::<BTreeSet<_>>().into_iter().collect())
     }
 
-    fn was_on_base_since(&self, commit: GitId, path: &RepoPath) -> Result<bool, Unreadable> {
-        Ok(commit == FORK && self.once_on_base.contains(path))
+    fn was_on_base_since(&self, checkpoints: &[GitId], path: &RepoPath) -> Result<bool, Unreadable> {
+        Ok(checkpoints.first() == Some(&FORK) && self.once_on_base.contains(path))
+    }
+
+    fn is_head_in(&self, commit: GitId) -> Result<bool, Unreadable> {
+        Ok(commit == LATER_TIP)
+    }
+
+    fn merged(&self, path: &RepoPath) -> Result<Merged<Vec<u8>>, Unreadable> {
+        Ok(self.merged.get(path).cloned().unwrap_or(Merged::Conflict))
+    }
+
+    fn strays_in_rebase(&self) -> Result<Vec<RepoPath>, Unreadable> {
+        Ok(self.strays_in_rebase.clone())
     }
 }

@@ -19,6 +19,7 @@ risk = risk
 blocked = blocked
 checked = checked
 accepted = accepted
+empty = empty
 verified = verified
 feature = feature
 fix = fix

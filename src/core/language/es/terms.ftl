@@ -19,6 +19,7 @@ risk = riesgos
 blocked = bloqueado
 checked = comprobado
 accepted = aceptado
+empty = vacío
 verified = verificado
 feature = funcionalidad
 fix = corrección

@@ -73,6 +73,7 @@ fn withdrawal() -> Withdrawal {
         signed_at: time("2030-01-01"),
         // Its base64 differs between the two alphabets.
         reason: "Why??????".into(),
+        tips: Vec::new(),
         nonce: Digest::of("nonce"),
     }
 }

@@ -1,0 +1,73 @@
+//! Withdrawals, indexed so that no flood of records makes the search for one slow.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::{Gate, Unreadable};
+use crate::{
+    names::{Digest, Identity, Phase, Slug},
+    policy::Key,
+    record::{Approval, Record, Records, Withdrawal},
+};
+
+/// What a withdrawal is about: a repository, a delivery, a phase and a signer.
+type Topic<'a> = (&'a str, &'a Slug, &'a Phase, &'a Identity);
+
+#[derive(Clone, Default)]
+pub(super) struct Withdrawals<'a>(BTreeMap<Topic<'a>, BTreeMap<Digest, &'a Withdrawal>>);
+
+impl<'a> Withdrawals<'a> {
+    pub fn new(gate: Gate<'a>, records: &'a Records) -> Self {
+        let mut index = Self::default();
+        for record in &records.withdrawals {
+            let said = record.claims();
+            for identity in gate.withdrawers(record) {
+                let topic = (said.repository.as_str(), &said.delivery, &said.phase, identity);
+                index.0.entry(topic).or_default().insert(record.id(), said);
+            }
+        }
+        index
+    }
+
+    /// The withdrawal that cancels an approval, if there is one.
+    pub fn of(&self, approval: &'a Approval) -> Option<&'a Withdrawal> {
+        let made = self.0.get(&(&approval.repository, &approval.delivery, &approval.phase, &approval.identity))?;
+        let cited: HashSet<&Digest> = approval.after_withdrawals.iter().collect();
+        made.iter().find(|(id, _)| !cited.contains(id)).map(|(_, withdrawal)| *withdrawal)
+    }
+
+    /// Leaves out those that show they came after the landing, since a tip that they note already holds it.
+    pub fn not_after_landing(&self, gate: &Gate<'_>) -> Result<Self, Unreadable> {
+        let mut kept = Self::default();
+        for (topic, made) in &self.0 {
+            for (id, withdrawal) in made {
+                let mut holds_it = withdrawal.tips.iter().map(|tip| gate.files.is_head_in(*tip));
+                if !holds_it.find(|found| *found != Ok(false)).unwrap_or(Ok(false))? {
+                    kept.0.entry(*topic).or_default().insert(*id, withdrawal);
+                }
+            }
+        }
+        Ok(kept)
+    }
+}
+
+impl<'a> Gate<'a> {
+    /// Whether a withdrawal is this identity's.
+    pub fn is_by(&self, record: &Record<Withdrawal>, identity: &Identity) -> bool {
+        self.withdrawers(record).contains(&identity)
+    }
+
+    /// A withdrawal outlives its key. Once a revoked key has left the policy, only the record says whose it was, and
+    /// believing that can do no more than block.
+    fn withdrawers<'r>(&self, record: &'r Record<Withdrawal>) -> Vec<&'r Identity>
+    where
+        'a: 'r,
+    {
+        let claimed = &record.claims().identity;
+        let Some(policy) = self.policy else { return vec![claimed] };
+        let holder = |key: &Key| match policy.enrolled(key) {
+            Some(signer) => Some(&signer.identity),
+            None => policy.is_revoked(key).then_some(claimed),
+        };
+        record.verified().iter().flat_map(|verified| verified.keys()).filter_map(holder).collect()
+    }
+}
