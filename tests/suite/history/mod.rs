@@ -5,6 +5,7 @@ mod formats;
 mod landing;
 mod limits;
 mod promotion;
+mod random;
 mod steps;
 
 use serde_json::Value;

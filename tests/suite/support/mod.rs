@@ -1,6 +1,7 @@
 //! A sealed-off project to run commands in, and the documents of one small delivery.
 
 mod by_hand;
+mod dice;
 mod image;
 mod limit;
 mod outcome;
@@ -9,6 +10,7 @@ mod steps;
 mod token;
 
 pub use by_hand::*;
+pub use dice::{Dice, seeds};
 pub use limit::*;
 pub use outcome::Outcome;
 pub use project::Project;
