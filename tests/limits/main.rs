@@ -214,3 +214,21 @@ fn each_holds_at_its_edge() {
         Limit::all_hold(LIMITS);
     });
 }
+
+#[test]
+fn repair_keeps_every_signed_record_when_well_formed_ones_flood_a_delivery() {
+    let project = Project::accepted();
+    project.withdraw("acceptance", "qa").passes();
+    let (signed, limit) = (project.records(), stated_limit("A delivery's well-formed records together"));
+    // Padded copies of a signed record, and unsigned ones, which anyone can make.
+    let withdrawal = project.record("withdrawal").1;
+    for (extra, record) in [&withdrawal, &Envelope::unsigned(&withdrawal.payload)].repeat(3).into_iter().enumerate() {
+        project.file_record(&padded(&record.text(), limit / 5 + extra));
+    }
+    project.merge_check().cannot_judge("ledger repair");
+    project.run_local("ledger repair").cannot_judge("pass --policy");
+    project.run_capped("ledger repair").passes().says("records kept: 8").says("no room: 4");
+    let kept = project.git(&format!("ls-tree -r --name-only {LEDGER}"));
+    assert!(signed.iter().all(|(path, _)| kept.contains(path)));
+    project.merge_check().blocks("approval-withdrawn");
+}
