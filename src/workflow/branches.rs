@@ -73,7 +73,7 @@ impl Workspace {
         };
         let mut open = Vec::new();
         for prefix in prefixes {
-            for (name, head) in self.repo.refs_below(prefix)? {
+            for (name, head) in ledger::other_branches(&self.repo, prefix)? {
                 let name = name.splitn(3, '/').last().unwrap_or(&name).to_owned();
                 // One that cannot be read is kept, to be reported.
                 match claims(head) {

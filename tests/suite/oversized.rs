@@ -75,6 +75,7 @@ fn is_read_past(push_bomb: impl Fn(&Project)) {
     push_bomb(&project);
     project.git(&format!("push --quiet origin {LEDGER}"));
     project.run_capped(CHECK).passes().says("verified");
+    assert!(!project.run_capped("team").passes().says(SLUG).all().contains(LEDGER));
     project.run_capped(&format!("{SIGN} --push")).passes().says("sent 1");
     other.run_capped("sync").passes();
     project.run("sync").passes();

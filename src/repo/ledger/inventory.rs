@@ -10,15 +10,15 @@ use crate::{
     record::Sealed,
 };
 
-pub(super) struct Survey {
+pub(super) struct Inventory {
     /// Each well-formed record, wherever it lay, under the delivery that it names.
-    pub records: BTreeMap<Slug, Vec<Surveyed>>,
+    pub records: BTreeMap<Slug, Vec<StoredRecord>>,
     /// Whether a tree, or a delivery that has records, is past a limit.
     pub is_flooded: bool,
 }
 
 /// A record without its bytes, which all together might not fit in memory.
-pub(super) struct Surveyed {
+pub(super) struct StoredRecord {
     pub id: Digest,
     pub signers: Vec<Key>,
     pub size: usize,
@@ -27,7 +27,7 @@ pub(super) struct Surveyed {
     pub blob: GitId,
 }
 
-impl Survey {
+impl Inventory {
     /// It fails if any object is missing or damaged, since that one may hold a record.
     pub fn of(objects: &Objects, tips: &[GitId]) -> git::Result<Self> {
         let objects = &objects.abridging();
@@ -36,10 +36,10 @@ impl Survey {
             let bytes = read_file(objects, Item { kind: Kind::File, id: blob })?;
             Ok(bytes.and_then(|bytes| Sealed::read("", bytes)).ok().map(|record| {
                 let (path, Sealed { delivery, id, signers, bytes }) = (path_of(&record), record);
-                (delivery, Surveyed { id, signers, size: bytes.len(), path, blob })
+                (delivery, StoredRecord { id, signers, size: bytes.len(), path, blob })
             }))
         };
-        let mut records = BTreeMap::<Slug, Vec<Surveyed>>::new();
+        let mut records = BTreeMap::<Slug, Vec<StoredRecord>>::new();
         for (delivery, record) in objects.map::<_, _, git::Error>(&files, read)?.into_iter().flatten() {
             records.entry(delivery).or_default().push(record);
         }

@@ -3,12 +3,12 @@
 //! A record lives at `ab/cd/<delivery>/<digest of its bytes>.json`, where `abcd` starts the digest of the delivery's
 //! name. So finding or adding one reads four small trees, however old the ledger is.
 
+mod inventory;
 mod note;
 mod opening;
 mod reader;
 mod remote;
 mod repair;
-mod survey;
 mod sync;
 
 pub use opening::open_all;
@@ -39,12 +39,8 @@ pub struct Tips {
 
 impl Tips {
     pub fn of(repo: &Repo) -> git::Result<Self> {
-        let (mut remotes, default) = (repo.remotes(), repo.default_remote());
-        // CI jobs often fetch into `origin/` with no remote configured.
-        remotes.extend((!remotes.iter().any(|remote| remote == "origin")).then(|| "origin".into()));
-        remotes.sort_by_key(|remote| Some(remote) != default.as_ref());
         let mut shared = Vec::new();
-        for remote in remotes {
+        for remote in remotes(repo) {
             shared.extend(repo.ref_target(&tracking_ref(&remote))?.map(|tip| (remote, tip)));
         }
         Ok(Self { local: repo.ref_target(LOCAL_REF)?, shared })
@@ -121,6 +117,14 @@ pub fn is_fetched_by_git(repo: &Repo, remote: &str) -> git::Result<bool> {
         .any(|name| name == LOCAL_REF || *name == tracking_ref(remote)))
 }
 
+/// The branches below `prefix`, less the ledger, which holds no work and may have junk at its tip.
+pub fn other_branches(repo: &Repo, prefix: &str) -> git::Result<Vec<(String, GitId)>> {
+    let ledgers: Vec<String> = remotes(repo).iter().map(|remote| tracking_ref(remote)).collect();
+    let mut branches = repo.refs_below(prefix)?;
+    branches.retain(|(name, _)| name != LOCAL_REF && !ledgers.contains(name));
+    Ok(branches)
+}
+
 /// Where a record is stored.
 pub fn path_of(record: &Sealed) -> RepoPath {
     folder(&record.delivery).join(format!("{}.json", Digest::of(&record.bytes)))
@@ -129,6 +133,15 @@ pub fn path_of(record: &Sealed) -> RepoPath {
 fn folder(delivery: &Slug) -> RepoPath {
     let [first, second, ..] = *Digest::of(delivery.as_str()).as_bytes();
     RepoPath::new(format!("{first:02x}/{second:02x}/{delivery}"))
+}
+
+/// The remotes whose ledgers are read, the default one first.
+fn remotes(repo: &Repo) -> Vec<String> {
+    let (mut remotes, default) = (repo.remotes(), repo.default_remote());
+    // CI jobs often fetch into `origin/` with no remote configured.
+    remotes.extend((!remotes.iter().any(|remote| remote == "origin")).then(|| "origin".into()));
+    remotes.sort_by_key(|remote| Some(remote) != default.as_ref());
+    remotes
 }
 
 /// Any `git fetch` moves the tracking branch, so noticing a rewind needs a ref of our own.

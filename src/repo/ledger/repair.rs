@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use super::{
     LOCAL_REF, SyncError, Tips, commit_files,
+    inventory::{Inventory, StoredRecord},
     opening::MAX_BYTES_PER_DELIVERY,
     reader::MAX_FILES_PER_FOLDER,
     remote::Remote,
-    survey::{Survey, Surveyed},
     sync::merge,
     tracking_ref,
 };
@@ -54,18 +54,18 @@ impl Repaired {
         let tracked = remote.as_ref().map(|it| repo.ref_target(&tracking_ref(it.name))).transpose()?.flatten();
         let theirs = remote.as_ref().map(Remote::fetch).transpose()?.flatten();
         tips.extend(theirs);
-        let survey = Survey::of(objects, &tips)?;
-        if !survey.is_flooded {
+        let inventory = Inventory::of(objects, &tips)?;
+        if !inventory.is_flooded {
             tracked.into_iter().chain(theirs).try_for_each(|tip| merge(repo, tip, now).map(drop))?;
-            return Ok(Self { kept: survey.records.values().map(Vec::len).sum(), ..repaired });
+            return Ok(Self { kept: inventory.records.values().map(Vec::len).sum(), ..repaired });
         }
         repaired.was_flooded = true;
 
         let earlier: Vec<GitId> = repo.refs_below(BEFORE_REPAIR)?.into_iter().map(|(_, tip)| tip).collect();
         tips.iter().try_for_each(|tip| repo.set_ref(&format!("{BEFORE_REPAIR}{tip}"), *tip))?;
-        let survey = if earlier.is_empty() { survey } else { Survey::of(objects, &[tips, earlier].concat())? };
+        let inventory = if earlier.is_empty() { inventory } else { Inventory::of(objects, &[tips, earlier].concat())? };
         let mut files = Vec::new();
-        for (delivery, records) in survey.records {
+        for (delivery, records) in inventory.records {
             let count = records.len();
             let kept = within_limits(&delivery, records, policy)?;
             repaired.left_out += count - kept.len();
@@ -73,7 +73,7 @@ impl Repaired {
         }
         repaired.kept = files.len();
 
-        repaired.replaced_remote = theirs.is_some() && Survey::of(objects, theirs.as_slice())?.is_flooded;
+        repaired.replaced_remote = theirs.is_some() && Inventory::of(objects, theirs.as_slice())?.is_flooded;
         let parent = theirs.filter(|_| !repaired.replaced_remote);
         let tip = commit_files(repo, parent, &files, "Repair the ledger", now)?;
         match (&remote, theirs) {
@@ -91,8 +91,12 @@ impl Repaired {
 
 /// All of a delivery's records, if they fit. Otherwise one copy of each that an enrolled key signed, and then the smallest
 /// others, up to half of each limit so that there is room for more.
-fn within_limits(delivery: &Slug, mut records: Vec<Surveyed>, policy: Option<&Policy>) -> git::Result<Vec<Surveyed>> {
-    let fit = |records: &[Surveyed]| {
+fn within_limits(
+    delivery: &Slug,
+    mut records: Vec<StoredRecord>,
+    policy: Option<&Policy>,
+) -> git::Result<Vec<StoredRecord>> {
+    let fit = |records: &[StoredRecord]| {
         records.len() <= MAX_FILES_PER_FOLDER
             && records.iter().map(|it| it.size).sum::<usize>() <= MAX_BYTES_PER_DELIVERY
     };

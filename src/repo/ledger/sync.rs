@@ -10,7 +10,9 @@ use std::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{LOCAL_REF, RECORD_DEPTH, last_seen_ref, reader::read_file, remote::Remote, survey::Survey, tracking_ref};
+use super::{
+    LOCAL_REF, RECORD_DEPTH, inventory::Inventory, last_seen_ref, reader::read_file, remote::Remote, tracking_ref,
+};
 use crate::{
     git::{self, Item, Kind, Objects, Repo},
     names::{Digest, GitId, RepoPath, Timestamp},
@@ -98,7 +100,7 @@ impl Synced {
                     synced.received += merge(repo, earlier, now)?;
                 }
             }
-            if synced.was_rewound && Survey::of(objects, repo.ref_target(LOCAL_REF)?.as_slice())?.is_flooded {
+            if synced.was_rewound && Inventory::of(objects, repo.ref_target(LOCAL_REF)?.as_slice())?.is_flooded {
                 return Err(SyncError::WouldRestoreFlood(synced.remote));
             }
             let has_moved = attempt == 1 || known.as_slice() != theirs.as_slice();

@@ -77,7 +77,8 @@ pub fn import_spec(workspace: &Workspace, slug: &Slug, file: &Path, prefix: Opti
 /// The ids in a living spec, in the work tree and on every local and remote-tracking branch.
 fn visible_ids(workspace: &Workspace, capability: &Capability) -> Result<BTreeSet<Id>> {
     let (path, objects) = (paths::living_spec(capability), workspace.repo.objects());
-    let branches = [workspace.repo.refs_below("refs/heads/")?, workspace.repo.refs_below("refs/remotes/")?].concat();
+    let below = |prefix| crate::ledger::other_branches(&workspace.repo, prefix);
+    let branches = [below("refs/heads/")?, below("refs/remotes/")?].concat();
     let mut blobs = BTreeSet::new();
     for (_, tip) in branches {
         let trees = workspace.trees_of(tip)?;
