@@ -49,9 +49,8 @@ mod policy_builders;
 // The files of `cli` name this crate as any other program would.
 extern crate self as countersign;
 
-use countersign_core::wording;
 #[doc(inline)]
-pub use countersign_core::{gate, names, policy, record, subject};
+pub use countersign_core::{findings, gate, names, policy, record, subject};
 #[doc(hidden)]
 pub use countersign_core::{language, say, text};
 #[doc(hidden)]

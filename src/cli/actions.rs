@@ -146,7 +146,8 @@ fn summary(page: &Page, outcome: &str) -> String {
 fn annotation(level: &str, finding: &Finding) -> String {
     let Finding { code, about, message, remedy, command, .. } = finding;
     let file = if is_about_a_file(*code) { format!(",file={}", property(about)) } else { String::new() };
-    let lines: Vec<String> = [message, remedy].into_iter().chain(command).map(|line| data(line)).collect();
+    let lines: Vec<String> =
+        [message.to_string(), remedy.to_string()].iter().chain(command).map(|line| data(line)).collect();
     format!("::{level} title={code}{file}::{}\n", lines.join("%0A"))
 }
 

@@ -7,6 +7,7 @@
 
 pub mod criteria;
 pub mod documents;
+pub mod findings;
 pub mod gate;
 pub mod names;
 pub mod policy;
@@ -18,5 +19,3 @@ pub mod subject;
 pub mod language;
 #[doc(hidden)]
 pub mod text;
-#[doc(hidden)]
-pub mod wording;

@@ -8,7 +8,7 @@ use crate::{
     criteria::{Standing, Status, Totals},
     documents::{CriterionVerdict, Review, ReviewFinding},
     gate::Pointed,
-    language::{phrase, term},
+    language::{Worded, phrase, term},
     names::{Digest, Id, Identity, Timestamp},
     record::{CommandRun, Strength, Terms},
     say,
@@ -166,7 +166,7 @@ impl Row {
             Status::Unbound => (Tone::Warning, term(status)),
             _ => (Tone::Bad, term(status)),
         };
-        Cell::new(tone, word).with(tests).with(why)
+        Cell::new(tone, word).with(tests).with(why.iter().map(Worded::localized))
     }
 
     fn review_cell(&self) -> Cell {

@@ -13,13 +13,10 @@ use super::{
     callout::{Callout, Concern},
 };
 use crate::{
-    language::phrase,
+    language::{listed, phrase},
     say,
     subject::Version,
-    text::{
-        escape::{decoded, is_spelled_out, visible},
-        listed,
-    },
+    text::escape::{decoded, is_spelled_out, visible},
 };
 
 /// A larger file is not read.

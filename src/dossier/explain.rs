@@ -6,8 +6,8 @@ use strum::IntoEnumIterator;
 
 use super::{Page, Tone};
 use crate::{
-    gate::{Code, Finding},
-    language::{Choice, Language, catalogue::EXPLANATIONS, phrase},
+    gate::Code,
+    language::{Choice, catalogue::EXPLANATIONS, phrase},
 };
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -35,11 +35,6 @@ impl Explanation {
         Self { code, meaning: text("meaning"), remedy: text("remedy") }
     }
 
-    /// `None` in English.
-    fn translated(code: Code) -> Option<Self> {
-        (Choice::current().messages != Language::English).then(|| Self::of(code))
-    }
-
     pub fn page(&self) -> Page {
         let mut page = Page::default();
         page.heading(self.code.to_string()).line(&self.meaning).labelled(
@@ -49,20 +44,6 @@ impl Explanation {
         );
         page
     }
-}
-
-/// What is wrong. The gate writes in English, so in another language its words follow those for the finding's code.
-pub fn cause(finding: &Finding) -> String {
-    with_particulars(Explanation::translated(finding.code).map(|it| it.meaning), &finding.message)
-}
-
-/// What to do, in the manner of [`cause`].
-pub fn remedy(finding: &Finding) -> String {
-    with_particulars(Explanation::translated(finding.code).map(|it| it.remedy), &finding.remedy)
-}
-
-fn with_particulars(general: Option<String>, particulars: &str) -> String {
-    general.map_or_else(|| particulars.into(), |general| format!("{general} ({particulars})"))
 }
 
 pub fn index(all: &[Explanation]) -> Page {

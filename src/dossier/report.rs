@@ -8,16 +8,14 @@ use super::{
     assessment::Assessment,
     callout,
     diff::Diff,
-    explain,
     status::{self, Progress, State},
 };
 use crate::{
     documents::Spec,
     gate::{Finding, Outcome, Stage, Step},
-    language::{phrase, term},
+    language::{Worded, listed, phrase, term},
     names::{Digest, GitId, Phase, RepoPath, Slug, Timestamp},
     say,
-    text::listed,
 };
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -183,8 +181,8 @@ impl Report {
         let blocking =
             self.findings.iter().map(|it| (if it.code.is_absence() { Tone::Warning } else { Tone::Bad }, it));
         for (tone, finding) in blocking.chain(self.warnings.iter().map(|finding| (Tone::Warning, finding))) {
-            let text = format!("{}. {}", explain::cause(finding).trim_end_matches('.'), explain::remedy(finding));
-            page.labelled(tone, finding.code, text).list(&finding.details);
+            let text = format!("{}. {}", finding.message.localized().trim_end_matches('.'), finding.remedy.localized());
+            page.labelled(tone, finding.code, text).list(finding.details.iter().map(Worded::localized));
         }
     }
 

@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Page, Tone, explain, report::duration, verdict};
+use super::{Page, Tone, report::duration, verdict};
 use crate::{
     gate::{Chain, Finding, Outcome, Stage, Verdict},
-    language::phrase,
+    language::{Worded, phrase},
     names::{Id, Identity, RepoPath, Slug, Timestamp},
     say,
     text::listed,
@@ -151,12 +151,14 @@ pub fn page(status: &Status) -> Page {
     let mut page = Page::default();
     for Standing { progress, also_to_mend, lead_time, tasks: marks } in &status.deliveries {
         let Progress { delivery, title, state, next, .. } = progress;
-        let why = next.as_ref().map_or_else(|| phrase("status.nothing-is-missing").into(), explain::cause);
+        let why = next
+            .as_ref()
+            .map_or_else(|| phrase("status.nothing-is-missing").into(), |finding| finding.message.localized());
         page.heading(format!("{delivery}: {title}")).labelled(state.tone(), state.word(), why);
         if let Some(lead_time) = lead_time {
             lead_time.describe(&mut page);
             if let Some(finding @ Finding { code, .. }) = &lead_time.warning {
-                page.labelled(Tone::Warning, say!("status.warning", code), explain::cause(finding));
+                page.labelled(Tone::Warning, say!("status.warning", code), finding.message.localized());
             }
         }
         if progress.step == Some(Stage::Evidence) || marks.iter().any(|task| task.done_at.is_some()) {
@@ -166,7 +168,7 @@ pub fn page(status: &Status) -> Page {
             next_step(&mut page, progress);
         }
         if !also_to_mend.is_empty() {
-            let shown = also_to_mend.iter().take(MOST_ALSO_SHOWN).map(explain::cause);
+            let shown = also_to_mend.iter().take(MOST_ALSO_SHOWN).map(|finding| finding.message.localized());
             let left_out = also_to_mend.len().saturating_sub(MOST_ALSO_SHOWN);
             let more = (left_out > 0).then(|| say!("status.and-more", left_out, delivery));
             page.line(phrase("status.also-to-mend")).list(shown.chain(more));
@@ -199,7 +201,10 @@ pub fn next_step(page: &mut Page, progress: &Progress) {
     page.labelled(
         Tone::Plain,
         phrase("status.next"),
-        progress.next.as_ref().map_or_else(|| phrase("status.merge-the-branch").into(), explain::remedy),
+        progress
+            .next
+            .as_ref()
+            .map_or_else(|| phrase("status.merge-the-branch").into(), |finding| finding.remedy.localized()),
     );
     if let Some(command) = progress.next.as_ref().and_then(|finding| finding.command.as_ref()) {
         page.command(command);

@@ -1,11 +1,10 @@
 //! The gate's verdict, and findings wherever they appear.
 
-use super::{Page, Tone, explain};
+use super::{Page, Tone};
 use crate::{
     gate::{Chain, Finding, Outcome, Step, Verdict},
-    language::{phrase, term},
+    language::{Worded, listed, phrase, term},
     say,
-    text::listed,
 };
 
 pub fn page(verdict: &Verdict) -> Page {
@@ -33,10 +32,13 @@ pub fn page(verdict: &Verdict) -> Page {
 pub fn findings(page: &mut Page, tone: Tone, findings: &[Finding]) {
     for finding in findings {
         let Finding { code, delivery, details, command, .. } = finding;
-        let (message, remedy) = (explain::cause(finding), explain::remedy(finding));
+        let (message, remedy) = (finding.message.localized(), finding.remedy.localized());
         let kind = if tone == Tone::Bad { "error" } else { phrase("verdict.warning") };
         let message = delivery.as_ref().map_or_else(|| message.clone(), |slug| format!("{slug}: {message}"));
-        page.gap().labelled(tone, format!("{kind}[{code}]"), message).list(details).line(format!("  {remedy}"));
+        page.gap()
+            .labelled(tone, format!("{kind}[{code}]"), message)
+            .list(details.iter().map(Worded::localized))
+            .line(format!("  {remedy}"));
         if let Some(command) = command {
             page.command(command);
         }

@@ -2,19 +2,17 @@
 //!
 //! The code guards against accepting something other than what was read. It is no secret and proves no identity.
 
-use std::{collections::BTreeSet, fmt, path::PathBuf};
+use std::{fmt, path::PathBuf};
 
 use super::{Error, Inspection, Result, approve::Offer, files, refuse_if_any};
 use crate::{
     documents::paths,
+    findings::{Changed, MatterName, Message, Remedy, differences},
     gate::{Chain, Code, Delivery, Finding, Stage},
-    language::phrase,
+    language::{List, Worded},
     names::{ApprovalCode, Digest, Identity, Invalid, Phase, Slug},
     record::{Approval, Channel, Draft, MAX_RECORD_BYTES, Sealed},
-    say,
     subject::Manifest,
-    text::listed,
-    wording::differences,
 };
 
 /// What one local acceptance is about.
@@ -72,7 +70,7 @@ impl Inspection<'_> {
                 let paths =
                     shown.first().and_then(Manifest::change).map(|then| change.differing(then)).unwrap_or_default();
                 let cause =
-                    (!paths.is_empty()).then(|| stale(&matter, code, format!("{} changed since", listed(paths))));
+                    (!paths.is_empty()).then(|| stale(&matter, code, List::from_iter(paths).map(Changed::from)));
                 return Err(Error::Refused(cause.into_iter().chain(findings.iter().cloned()).collect()));
             }
             _ => {}
@@ -116,9 +114,9 @@ impl Inspection<'_> {
 
     pub fn refuse_under_policy(&self) -> Result<()> {
         if self.workspace.policy().is_some() {
-            let (message, remedy) =
-                ("local records never count under a policy", "Have it signed with `countersign approve`.");
-            return Err(Finding::new(Code::RecordUnsigned, "policy", message, remedy).with_command("status").into());
+            return Err(Finding::new(Code::RecordUnsigned, "policy", Message::LocalUnderPolicy, Remedy::HaveItSigned)
+                .with_command("status")
+                .into());
         }
         refuse_if_any(self.gate().missing_policy().into_iter().collect())
     }
@@ -129,13 +127,10 @@ impl Inspection<'_> {
         }
         let shown = self.shown(&presented.matter, code);
         let pairs = presented.offers.iter().map(|offer| &offer.manifest).zip(&shown);
-        let changed: BTreeSet<String> = pairs.flat_map(|(now, then)| differences(now, then)).collect();
-        let cause = if changed.is_empty() {
-            "nothing here shows that".into()
-        } else {
-            format!("{} changed since", listed(changed))
-        };
-        Err(stale(&presented.matter, code, cause).into())
+        let mut changed: Vec<Changed> = pairs.flat_map(|(now, then)| differences(now, then)).collect();
+        changed.sort_by_cached_key(Changed::to_string);
+        changed.dedup();
+        Err(stale(&presented.matter, code, List::from_iter(changed)).into())
     }
 
     fn shown(&self, matter: &Matter, code: &ApprovalCode) -> Vec<Manifest> {
@@ -164,17 +159,16 @@ impl Inspection<'_> {
     fn no_contract_change(&self) -> Finding {
         let (contract, decisions, deliveries) = (paths::contract(), paths::DECISIONS, &self.candidate.deliveries);
         let scopes_it = |it: &Delivery| it.plan.as_ref().is_ok_and(|plan| plan.content.scope.matches(&contract));
-        let finding = |message: &str, remedy: &str| Finding::new(Code::DecisionMissing, &contract, message, remedy);
+        let finding = |message, remedy| Finding::new(Code::DecisionMissing, &contract, message, remedy);
         if deliveries.iter().any(scopes_it) {
-            let remedy = format!("Record a decision, and write or edit {contract}.");
-            finding("the branch does not change the contract yet", &remedy).with_command("decision --title TITLE")
+            let remedy = Remedy::EditContract { contract: contract.clone() };
+            finding(Message::ContractUnchanged, remedy).with_command("decision --title TITLE")
         } else if deliveries.is_empty() {
             let start = format!("new architecture --kind chore --scope {contract} --scope '{decisions}/**'");
-            finding("a contract is accepted as part of a delivery, and this branch has none", "Start one for it.")
-                .with_command(start)
+            finding(Message::ContractWithoutDelivery, Remedy::StartDeliveryForContract).with_command(start)
         } else {
-            let remedy = format!("Put {contract} and {decisions}/** in a plan's scope.");
-            finding("no delivery on this branch has the contract in its scope", &remedy).with_command("phase contract")
+            let remedy = Remedy::ScopeContract { contract: contract.clone(), folder: decisions };
+            finding(Message::ContractOutOfScope, remedy).with_command("phase contract")
         }
     }
 
@@ -185,10 +179,12 @@ impl Inspection<'_> {
     }
 }
 
-fn stale(matter: &Matter, code: &ApprovalCode, cause: String) -> Finding {
-    let message = format!("the code is not that of {matter}: {cause} {code} stood for it");
-    Finding::new(Code::SubjectChanged, code, message, "Show it again, and have that approved.")
-        .with_command(matter.shown_by())
+fn stale(matter: &Matter, code: &ApprovalCode, changed: List<Changed>) -> Finding {
+    let message = match changed.is_empty() {
+        true => Message::CodeUnknown { matter: matter.name(), code: code.clone() },
+        false => Message::CodeStale { matter: matter.name(), changed, code: code.clone() },
+    };
+    Finding::new(Code::SubjectChanged, code, message, Remedy::ShowAgain).with_command(matter.shown_by())
 }
 
 impl Presented {
@@ -215,27 +211,28 @@ impl Matter {
     /// Whatever is typed in place of the code is refused as a wrong code is, be it a slip or a "no".
     pub fn read_code(&self, typed: &str) -> Result<ApprovalCode> {
         typed.parse().map_err(|invalid: Invalid| {
-            let remedy = "Give the code that is shown with it.";
-            Finding::new(Code::SubjectChanged, self, invalid.to_string(), remedy).with_command(self.shown_by()).into()
+            Finding::new(Code::SubjectChanged, self, Message::CodeMalformed { invalid }, Remedy::GiveShownCode)
+                .with_command(self.shown_by())
+                .into()
         })
     }
 
     /// For a person. Its `Display` goes into the ledger, and so stays English.
     pub fn spoken(&self) -> String {
-        match self {
-            Self::Proposal(slug) => say!("accept.the-proposal-for", slug),
-            Self::Result(slug) => say!("accept.the-result-of", slug),
-            Self::Contract => phrase("accept.the-contract").into(),
+        self.name().localized()
+    }
+
+    fn name(&self) -> MatterName {
+        match self.clone() {
+            Self::Proposal(slug) => MatterName::Proposal { slug },
+            Self::Result(slug) => MatterName::Result { slug },
+            Self::Contract => MatterName::Contract,
         }
     }
 }
 
 impl fmt::Display for Matter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Proposal(slug) => write!(f, "the proposal for {slug}"),
-            Self::Result(slug) => write!(f, "the result of {slug}"),
-            Self::Contract => f.write_str("the contract"),
-        }
+        self.name().fmt(f)
     }
 }

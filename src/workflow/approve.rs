@@ -5,11 +5,12 @@ use serde::Serialize;
 
 use super::{Error, Inspection, Pen, Result, refuse_if_any, workspace::confirm_identity};
 use crate::{
+    findings::{Message, Remedy},
     gate::{Chain, Code, Finding, Stage, Step},
+    language::List,
     names::{Digest, Identity, Phase, Slug},
     record::{Approval, Marker, Sealed, Terms},
     subject::Manifest,
-    text::listed,
 };
 
 /// What an approval of one phase would be about.
@@ -71,16 +72,16 @@ impl Inspection<'_> {
         let delivery = self.delivery(&offer.delivery)?;
         let identity = self.gate().signer(delivery, &offer.chain, &offer.phase, pen.public())?;
         confirm_identity(&identity, intent.identity.as_ref())?;
-        let changed = |message: String| {
-            let finding = Finding::new(Code::SubjectChanged, &offer.phase, message, "Read it again before signing.");
+        let changed = |message| {
+            let finding = Finding::new(Code::SubjectChanged, &offer.phase, message, Remedy::ReadAgain);
             Error::from(finding.of(&offer.delivery).with_command(format!("report {}", offer.delivery)))
         };
         if let Some(seen) = intent.subject.filter(|seen| *seen != offer.subject) {
-            return Err(changed(format!("the {} is not what you were shown, {seen}", offer.phase)));
+            return Err(changed(Message::NotWhatWasShown { phase: offer.phase.clone(), seen }));
         }
         let owner = &delivery.spec.content.owner;
         if let Some(expected) = intent.owner.filter(|expected| expected != owner) {
-            return Err(changed(format!("the delivery's owner is {owner}, not {expected}")));
+            return Err(changed(Message::OwnerDiffers { identity: owner.clone(), expected: expected.clone() }));
         }
         self.check_terms(&offer.phase, intent.terms.as_ref())?;
         Ok(Approval { terms: intent.terms, ..self.approval(offer, identity)? })
@@ -125,16 +126,13 @@ impl Inspection<'_> {
     }
 
     fn check_terms(&self, phase: &Phase, terms: Option<&Terms>) -> Result<()> {
-        let refuse = |message: String| {
-            let remedy = "Give --reason, and an --expires that lies ahead.";
-            Err(Finding::new(Code::ExceptionExpired, phase, message, remedy).into())
-        };
+        let refuse = |message| Err(Finding::new(Code::ExceptionExpired, phase, message, Remedy::GiveTerms).into());
         match (phase, terms) {
             (Phase::Exception(_), Some(terms)) if terms.expires <= self.workspace.now => {
-                refuse(format!("the exception would have expired already, at {}", terms.expires))
+                refuse(Message::ExceptionAlreadyExpired { at: terms.expires })
             }
             (Phase::Exception(_), Some(terms)) if !terms.reason.trim().is_empty() => Ok(()),
-            (Phase::Exception(_), _) => refuse("an exception needs a reason and an expiry".into()),
+            (Phase::Exception(_), _) => refuse(Message::ExceptionWithoutTerms),
             (_, Some(_)) => Err(Error::cannot("--expires and --reason go only with an exception")),
             (_, None) => Ok(()),
         }
@@ -144,22 +142,14 @@ impl Inspection<'_> {
 fn nothing_to_sign(chain: &Chain, phase: &Phase) -> Vec<Finding> {
     let same_kind =
         chain.steps.iter().filter(|it| matches!(&it.stage, Stage::Approval(it) if it.kind() == phase.kind()));
-    let choices = listed(same_kind.map(|step| &step.stage));
-    let remedy =
-        if choices.is_empty() { "Nothing of that kind needs signing.".into() } else { format!("Sign {choices}.") };
+    let phases: List<String> = same_kind.map(|step| step.stage.to_string()).collect();
+    let remedy = if phases.is_empty() { Remedy::NothingToSign } else { Remedy::SignOneOf { phases } };
     let finding = match phase {
         Phase::Exception(id) if chain.criteria.iter().any(|criterion| criterion.id == *id) => {
-            Finding::new(Code::NotWaivable, id, format!("{id} is a criterion, and cannot be waived"), "Meet it.")
+            Finding::new(Code::NotWaivable, id, Message::NotWaivable { id: id.clone() }, Remedy::MeetCriterion)
         }
-        Phase::Exception(id) => Finding::new(
-            Code::IdDangling,
-            id,
-            format!("{id} is not an open blocker or major finding of the review"),
-            remedy,
-        ),
-        Phase::Decision(id) => {
-            Finding::new(Code::IdDangling, id, format!("{id} is not a new decision that changes the contract"), remedy)
-        }
+        Phase::Exception(id) => Finding::new(Code::IdDangling, id, Message::NotOpenFinding { id: id.clone() }, remedy),
+        Phase::Decision(id) => Finding::new(Code::IdDangling, id, Message::NotNewDecision { id: id.clone() }, remedy),
         Phase::Spec | Phase::Plan | Phase::Acceptance => return chain.findings(),
     };
     vec![finding.of(&chain.slug)]

@@ -9,6 +9,7 @@ use super::{
     workspace::confirm_identity,
 };
 use crate::{
+    findings::{Message, Remedy},
     gate::{Code, Delivery, Finding, Stage, Verdict, strength_rule},
     names::{Identity, Role, Slug},
     record::{Evidence, Sealed},
@@ -44,7 +45,7 @@ impl Inspection<'_> {
         let deliveries = self.deliveries(options.slug)?;
         if let Some(run) = offered.iter().find(|run| self.candidate.delivery(&run.evidence.delivery).is_none()) {
             let slug = &run.evidence.delivery;
-            return Err(invalid_run(slug, format!("it holds a run of {slug}, which this branch does not claim")).into());
+            return Err(invalid_run(slug, Message::RunUnclaimed { slug: slug.clone() }).into());
         }
         let verdict = self.gate().judge()?;
         let confirm = |delivery: &Delivery| {
@@ -56,7 +57,7 @@ impl Inspection<'_> {
             };
             if found.is_empty() {
                 let finding =
-                    Finding::new(Code::EvidenceMissing, Stage::Evidence, "there is no run to attest", "Run it.");
+                    Finding::new(Code::EvidenceMissing, Stage::Evidence, Message::NoRunToAttest, Remedy::RunIt);
                 return Err(finding.of(slug).with_command(format!("verify {slug}")).into());
             }
             self.confirm_run(delivery, &verdict, found)
@@ -66,30 +67,30 @@ impl Inspection<'_> {
 
     fn confirm_run(&self, delivery: &Delivery, verdict: &Verdict, parts: Vec<Run>) -> Result<Evidence> {
         let (slug, tree) = (&delivery.slug, self.candidate.branch.tree);
-        let refuse = |code, message: String| Err(Finding { code, ..invalid_run(slug, message) }.into());
+        let refuse = |code, message| Err(Finding { code, ..invalid_run(slug, message) }.into());
         let chain = verdict.chain(slug).ok_or_else(|| Error::Refused(verdict.findings.clone()))?;
         let plan_subject = self.plan_subject(chain)?;
         if parts.iter().any(|run| run.evidence.plan_subject != plan_subject) {
-            return refuse(Code::EvidenceStale, "the run was made for another spec, plan or policy".into());
+            return refuse(Code::EvidenceStale, Message::RunOfOtherPlan);
         }
         if let Some(run) = parts.iter().find(|run| run.evidence.tree != tree) {
-            return refuse(Code::EvidenceStale, format!("the run was on tree {}, not {tree}", run.evidence.tree));
+            return refuse(Code::EvidenceStale, Message::RunOnOtherTree { ran: run.evidence.tree, wanted: tree });
         }
         let plan = delivery.plan.clone()?.content;
         let mut run = parts::join(slug, &plan.commands, parts)?;
         for command in &run.evidence.commands {
             if let Err(cause) = run.attachments.open(command.log, |_| ()) {
-                return refuse(Code::RunInvalid, format!("the log of `{}`: {cause}", command.command));
+                return refuse(Code::RunInvalid, Message::LogDamaged { command: command.command.clone(), cause });
             }
         }
         let stated = run.evidence.totals;
         refuse_if_any(self.conclude(delivery, &mut run))?;
         if !run.passed || stated != run.evidence.totals {
-            return refuse(Code::EvidenceFailed, "the run did not pass, or its totals are not its reports'".into());
+            return refuse(Code::EvidenceFailed, Message::RunNotPassed);
         }
-        runs::check_reports(&plan.reports, &run.evidence.reports).map_err(|cause| invalid_run(slug, cause))?;
+        runs::check_reports(&plan.reports, &run.evidence.reports).map_err(|message| invalid_run(slug, *message))?;
         if runs::is_unfinished(&self.workspace.repo, slug, tree) {
-            return refuse(Code::EvidenceFailed, "the latest run on this tree did not pass".into());
+            return refuse(Code::EvidenceFailed, Message::LatestRunFailed);
         }
         if let Some(strength) = &mut run.evidence.strength {
             let gate = strength_rule(self.workspace.policy(), &self.candidate.config).gate;

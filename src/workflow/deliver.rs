@@ -2,6 +2,7 @@
 
 use super::{Error, Inspection, Pen, Result, refuse_if_any};
 use crate::{
+    findings::{Message, Remedy},
     gate::{Code, Finding, Stage, Verdict},
     names::{Digest, Role, Slug},
     record::{Delivered, Draft, Receipt, Sealed},
@@ -23,8 +24,9 @@ impl Inspection<'_> {
             refuse_if_any(self.verdict()?.short_of_receipts().findings)?;
         }
         if pen.is_none() && policy.is_some_and(|policy| policy.require_receipt) {
-            let (message, remedy) = ("the policy needs a signed receipt", "Give the key of a release or ci identity.");
-            let finding = Finding::new(Code::ReceiptMissing, Stage::Receipt, message, remedy).of(slug);
+            let finding =
+                Finding::new(Code::ReceiptMissing, Stage::Receipt, Message::ReceiptMissing, Remedy::GiveDeliveringKey)
+                    .of(slug);
             return Err(finding.with_command(format!("deliver {slug} --key FILE")).into());
         }
         let phases = chain.steps.iter().filter_map(|step| match &step.stage {

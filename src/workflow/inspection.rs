@@ -3,12 +3,12 @@
 use super::{Error, Result, Workspace, runs, workspace::may_hide_withdrawal};
 use crate::{
     documents::paths,
+    findings::{self, Message, Remedy},
     gate::{Branch, Candidate, Code, Delivery, Files, Finding, Gate, Ledger, Side, Verdict, When},
     git::{Fork, Objects, Snapshot, Tips, Trees},
     ledger::{self, Reader},
     names::{GitId, Identity, Role, Slug},
     record::{AnyRecord, Draft, Sealed},
-    wording,
 };
 
 /// Which branch to judge, as the user names it.
@@ -172,8 +172,8 @@ impl Inspection<'_> {
         let mut reasons = self.gate().judge()?.of_branch;
         reasons.retain(|finding| finding.delivery.as_ref() == Some(slug));
         if reasons.is_empty() && self.trees.exists(Side::Base, &paths::delivery(slug))? {
-            let message = format!("{slug} has landed on the base, and is closed");
-            reasons.push(Finding::new(Code::DeliveryClosed, slug, message, "Make a new delivery for further work."));
+            let message = Message::DeliveryClosed { slug: slug.clone() };
+            reasons.push(Finding::new(Code::DeliveryClosed, slug, message, Remedy::StartAnother));
         }
         Err(if reasons.is_empty() { unknown(slug).into() } else { Error::Refused(reasons) })
     }
@@ -207,12 +207,11 @@ impl Inspection<'_> {
 pub(super) fn sole_fork(objects: &Objects, tips: Tips, signers: &[&Identity]) -> Result<(GitId, Branch, Box<Trees>)> {
     match objects.fork(tips, signers)? {
         Fork::One { commit, branch, trees } => Ok((commit, branch, trees)),
-        Fork::Several(bases) => Err(wording::several_merge_bases(&bases).into()),
+        Fork::Several(bases) => Err(findings::several_merge_bases(&bases).into()),
     }
 }
 
 fn unknown(slug: &Slug) -> Finding {
-    let message = format!("the branch adds no delivery named {slug}");
-    let remedy = "Check the name, --head and --base. Under a policy, only what is committed counts.";
-    Finding::new(Code::DeliveryUnknown, slug, message, remedy).with_command("status")
+    let message = Message::DeliveryNotAdded { slug: slug.clone() };
+    Finding::new(Code::DeliveryUnknown, slug, message, Remedy::CheckNameAndRange).with_command("status")
 }

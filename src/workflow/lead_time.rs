@@ -3,6 +3,7 @@
 use super::{Inspection, Result};
 use crate::{
     dossier::status::LeadTime,
+    findings::{Message, Remedy},
     gate::{Chain, Code, Finding, Stage},
     names::{Phase, Timestamp},
 };
@@ -16,9 +17,8 @@ impl Inspection<'_> {
         let seconds = (ended.unix() - self.began(chain)?.unwrap_or(ended).unix()).max(0);
         let limit = self.candidate.config.max_age_hours.filter(|hours| seconds > i64::from(*hours) * 3600);
         let warning = limit.map(|hours| {
-            let message = format!("its lead time is past the {hours} h of `max_age_hours`");
-            let remedy = "Finish it or split it, and keep the next one smaller.";
-            Finding::new(Code::DeliveryOverdue, &chain.slug, message, remedy).of(&chain.slug)
+            Finding::new(Code::DeliveryOverdue, &chain.slug, Message::DeliveryOverdue { hours }, Remedy::FinishOrSplit)
+                .of(&chain.slug)
         });
         Ok(LeadTime { seconds, is_running: accepted.is_none(), warning })
     }

@@ -51,7 +51,7 @@ use crate::{
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The answer is no. Exit code 1.
-    #[error("refused: {}", .0.first().map_or("", |finding| &finding.message))]
+    #[error("refused: {}", .0.first().map(|finding| finding.message.to_string()).unwrap_or_default())]
     Refused(Vec<Finding>),
     /// There is no answer: bad usage, a bad policy or pin, missing objects. Exit code 2.
     #[error("{0}")]

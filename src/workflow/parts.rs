@@ -7,9 +7,9 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::runs::{Run, invalid_run};
 use crate::{
+    findings::Message,
     gate::{Code, Finding},
     names::Slug,
-    text::listed,
 };
 
 /// The size of GitHub's largest matrix.
@@ -66,30 +66,31 @@ pub(super) fn join(slug: &Slug, commands: &[String], mut parts: Vec<Run>) -> Res
     let invalid = |message| Box::new(invalid_run(slug, message));
     let of = parts.first().map_or(1, |run| run.part.of);
     if let Some(other) = parts.iter().find(|run| run.part.of != of) {
-        return Err(invalid(format!("the runs were split in different ways: in {of}, and in {}", other.part.of)));
+        return Err(invalid(Message::SplitsDiffer { one: of.to_string(), another: other.part.of.to_string() }));
     }
     parts.sort_by_key(|run| run.part.number);
     if let Some([run, _]) = parts.array_windows().find(|[one, next]| one.part == next.part) {
-        return Err(invalid(format!("several runs of part {} of {slug} were given", run.part)));
+        return Err(invalid(Message::PartRepeated { part: run.part.to_string(), slug: slug.clone() }));
     }
     let missing: Vec<Part> =
         (1..=of).map(|number| Part { number, of }).filter(|part| parts.iter().all(|run| run.part != *part)).collect();
     let mut parts = parts.into_iter();
     let (Some(mut whole), true) = (parts.next(), missing.is_empty()) else {
-        let finding = invalid_run(slug, format!("there is no run of part {}", listed(missing)));
+        let finding = invalid_run(slug, Message::PartsMissing { parts: missing.iter().map(Part::to_string).collect() });
         return Err(Box::new(Finding { code: Code::EvidenceMissing, ..finding }));
     };
     let mut hands = vec![(whole.part, std::mem::take(&mut whole.evidence.commands).into_iter())];
     for run in parts {
+        let (part, of) = (run.part.to_string(), of.to_string());
         if run.evidence.environment != whole.evidence.environment {
-            return Err(invalid(format!("part {} ran on another platform or version than part 1/{of}", run.part)));
+            return Err(invalid(Message::PartOnOtherPlatform { part, of }));
         }
         // Every part reads the same source, and the first grades the whole delivery.
         if (&run.citations, &run.evidence.cited_as) != (&whole.citations, &whole.evidence.cited_as) {
-            return Err(invalid(format!("part {} found other citations in the source than part 1/{of}", run.part)));
+            return Err(invalid(Message::PartCitesOtherwise { part, of }));
         }
         if run.evidence.strength.is_some() {
-            return Err(invalid(format!("part {} holds mutation grades, which only part 1/{of} makes", run.part)));
+            return Err(invalid(Message::PartHoldsGrades { part, of }));
         }
         whole.passed &= run.passed;
         whole.evidence.totals += run.evidence.totals;
@@ -100,7 +101,7 @@ pub(super) fn join(slug: &Slug, commands: &[String], mut parts: Vec<Run>) -> Res
     // A part stops at its first failure, which the gate then names. So here it need only have begun its own share.
     for (part, hand) in &hands {
         if !hand.as_slice().iter().map(|run| &run.command).eq(part.share(commands).take(hand.len())) {
-            let finding = invalid_run(slug, format!("the commands that ran are not the plan's, in part {part}"));
+            let finding = invalid_run(slug, Message::PartRanOtherCommands { part: part.to_string() });
             return Err(Box::new(Finding { code: Code::EvidenceFailed, ..finding }));
         }
     }

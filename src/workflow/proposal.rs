@@ -12,6 +12,7 @@ use crate::{
         proposal::{Proposal, Scenario},
     },
     gate::{Delivery, Side},
+    language::Worded,
     names::Phase,
     say,
     subject::Change,
@@ -72,9 +73,9 @@ impl Inspection<'_> {
                 proposal.warnings.push(say!("proposal.is-removed", id = edit.id));
             }
             let loose = edit.after.iter().flat_map(|requirement| requirement.unmeasurable());
-            proposal
-                .warnings
-                .extend(loose.map(|problem| format!("{}: {problem}", paths::living_spec(&edit.capability))));
+            proposal.warnings.extend(
+                loose.map(|problem| format!("{}: {}", paths::living_spec(&edit.capability), problem.localized())),
+            );
         }
         proposal.content = self.content(delivery, &Change::default())?;
         proposal.spec = Some(delivery.spec.content.clone());

@@ -103,7 +103,7 @@ fn judgements(
     let mut judged = HashMap::new();
     for step in steps {
         let rejected =
-            step.rejected.iter().map(|it| (it.record, (Standing::DoesNotCount, Some(it.code), it.reason.clone())));
+            step.rejected.iter().map(|it| (it.record, (Standing::DoesNotCount, Some(it.code), it.reason.to_string())));
         judged.extend(rejected);
         let reason = step.faults.first().map_or_else(
             || format!("it is of the current content, and stands for the {}", step.stage),

@@ -12,6 +12,7 @@ use super::{Error, Inspection, Result, files};
 use crate::{
     documents::{Criterion, Review},
     dossier::report::Content,
+    findings::{Message, Remedy},
     gate::{Chain, Code, Finding, Stage},
     names::{Digest, Phase, Slug},
     record::{Draft, Record, Reviewed, Sealed},
@@ -71,8 +72,8 @@ impl Inspection<'_> {
     pub fn record_review(&mut self, slug: &Slug, review: Review) -> Result<Recorded> {
         let packet = self.bare_packet(slug)?;
         if review.subject != packet.subject {
-            let message = format!("the review is of {}, and the delivery has changed since", review.subject.short());
-            let finding = Finding::new(Code::ReviewStale, Stage::Review, message, "Review it as it is now.");
+            let message = Message::ChangedSinceReview { subject: review.subject.short() };
+            let finding = Finding::new(Code::ReviewStale, Stage::Review, message, Remedy::ReviewAgain);
             return Err(finding.of(slug).with_command(format!("review {slug}")).into());
         }
         let replaced: HashSet<&Digest> = self.reviews(slug).flat_map(|record| &record.claims().replaces).collect();
@@ -102,9 +103,10 @@ impl Inspection<'_> {
         let rounds: HashSet<Digest> = self.reviews(slug).map(|record| record.claims().review.subject).collect();
         match self.candidate.config.review_rounds {
             Some(limit) if !rounds.contains(&subject) && rounds.len() >= limit as usize => {
-                let message = format!("{slug} has used all {limit} of its review rounds");
-                let remedy = "Rethink it as a new delivery, or raise `review_rounds` on the base.";
-                Err(Finding::new(Code::ReviewRoundsSpent, Stage::Review, message, remedy).of(slug).into())
+                let message = Message::ReviewRoundsSpent { slug: slug.clone(), limit: limit as usize };
+                Err(Finding::new(Code::ReviewRoundsSpent, Stage::Review, message, Remedy::RethinkOrRaiseRounds)
+                    .of(slug)
+                    .into())
             }
             _ => Ok(()),
         }

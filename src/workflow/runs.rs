@@ -19,9 +19,10 @@ use sha2::{Digest as _, Sha256};
 use super::{Error, Inspection, Part, Result, files};
 use crate::{
     criteria::{MAX_REPORT_BYTES, Report, TestCase, TestIndex, Totals},
+    findings::{AttachmentFault, Message, Remedy},
     gate::{Chain, Code, Delivery, Finding, Stage, references},
     git::Repo,
-    names::{Digest, GitId, Globs, Phase, Slug},
+    names::{Diagnostic, Digest, GitId, Globs, Phase, Slug},
     record::{Evidence, ReportFile},
     tools::trace::source::{cite, found::Citation},
 };
@@ -75,24 +76,29 @@ impl Attachments {
     }
 
     /// Streams an attachment through `read`, and checks it against its digest.
-    pub fn open<T>(&self, digest: Digest, read: impl FnOnce(&mut dyn Read) -> T) -> std::result::Result<T, String> {
-        let packed = STANDARD.decode(self.0.get(&digest).ok_or("it is missing")?).map_err(|error| error.to_string())?;
+    pub fn open<T>(
+        &self,
+        digest: Digest,
+        read: impl FnOnce(&mut dyn Read) -> T,
+    ) -> std::result::Result<T, AttachmentFault> {
+        let packed = STANDARD.decode(self.0.get(&digest).ok_or(AttachmentFault::Missing)?);
+        let packed = packed.map_err(|error| AttachmentFault::Undecodable { diagnostic: Diagnostic::new(error) })?;
         let mut content = Hashing::new(GzDecoder::new(packed.as_slice()));
         let outcome = read(&mut content);
         match content.digest() {
             Ok(found) if found == digest => Ok(outcome),
-            _ => Err("it does not match its digest".into()),
+            _ => Err(AttachmentFault::DigestDiffers),
         }
     }
 }
 
 impl Run {
     /// Reads the attached reports. `verify` and `attest` both take the outcome from here.
-    pub fn report(&self) -> std::result::Result<Report, String> {
+    pub fn report(&self) -> std::result::Result<Report, Box<Message>> {
         let reports = self.evidence.reports.iter().map(|file| {
             let read = self.attachments.open(file.sha256, |content| Report::read(BufReader::new(content)));
-            read.and_then(|report| report.map_err(|error| error.to_string()))
-                .map_err(|why| format!("{}: {why}", file.path))
+            read.and_then(|report| report.map_err(|error| AttachmentFault::NotReport { error }))
+                .map_err(|cause| Box::new(Message::ReportDamaged { path: file.path.clone(), cause }))
         });
         let reports = reports.collect::<std::result::Result<Vec<_>, _>>()?;
         Ok(if reports.is_empty() { Report::default() } else { Report::merge(reports) })
@@ -104,7 +110,7 @@ impl Inspection<'_> {
     pub(super) fn conclude(&self, delivery: &Delivery, run: &mut Run) -> Vec<Finding> {
         let mut report = match run.report() {
             Ok(report) => report,
-            Err(cause) => return vec![invalid_run(&delivery.slug, cause)],
+            Err(message) => return vec![invalid_run(&delivery.slug, *message)],
         };
         cite(&mut report.tests, &run.citations);
         run.evidence.totals = report.totals;
@@ -114,8 +120,12 @@ impl Inspection<'_> {
         }
         let mut faults = self.gate().faults_of_run(delivery, &run.evidence);
         match faults.first_mut() {
-            Some(fault) if fault.code == Code::EvidenceFailed => fault.details = report.defects,
-            _ => faults.extend(report.defects.into_iter().map(|defect| failed_run(&delivery.slug, defect))),
+            Some(fault) if fault.code == Code::EvidenceFailed => {
+                fault.details = report.defects.into_iter().map(Into::into).collect()
+            }
+            _ => faults.extend(
+                report.defects.into_iter().map(|defect| failed_run(&delivery.slug, Message::ReportNotGreen { defect })),
+            ),
         }
         faults
     }
@@ -148,27 +158,29 @@ fn faults_of_part(slug: &Slug, run: &Run, report: Report) -> Vec<Finding> {
     let failed = run.evidence.commands.iter().find(|command| command.exit_code != Some(0));
     let defects = if report.totals == Totals::default() { Vec::new() } else { report.defects };
     match failed {
-        Some(failed) => vec![failed_run(slug, format!("`{}` failed", failed.command)).with_details(defects)],
-        None => defects.into_iter().map(|defect| failed_run(slug, defect)).collect(),
+        Some(failed) => {
+            vec![failed_run(slug, Message::CommandFailed { command: failed.command.clone() }).with_details(defects)]
+        }
+        None => defects.into_iter().map(|defect| failed_run(slug, Message::ReportNotGreen { defect })).collect(),
     }
 }
 
 /// Each of the plan's report patterns must match a file that the run wrote.
-pub(super) fn check_reports(patterns: &Globs, reports: &[ReportFile]) -> std::result::Result<(), String> {
+pub(super) fn check_reports(patterns: &Globs, reports: &[ReportFile]) -> std::result::Result<(), Box<Message>> {
     let is_written =
         |pattern: &&String| Globs::new([*pattern]).is_ok_and(|one| reports.iter().any(|file| one.matches(&file.path)));
     match patterns.patterns().iter().find(|pattern| !is_written(pattern)) {
-        Some(pattern) => Err(format!("the run wrote no report at {pattern}")),
+        Some(pattern) => Err(Message::ReportNotWritten { pattern: pattern.clone() }.into()),
         None => Ok(()),
     }
 }
 
-fn failed_run(slug: &Slug, message: String) -> Finding {
-    Finding::new(Code::EvidenceFailed, Stage::Evidence, message, "Mend it, and run it again.").of(slug)
+fn failed_run(slug: &Slug, message: Message) -> Finding {
+    Finding::new(Code::EvidenceFailed, Stage::Evidence, message, Remedy::MendAndRun).of(slug)
 }
 
-pub(super) fn invalid_run(slug: &Slug, message: String) -> Finding {
-    Finding::new(Code::RunInvalid, Stage::Evidence, message, "Mend that, and run the tests again.")
+pub(super) fn invalid_run(slug: &Slug, message: Message) -> Finding {
+    Finding::new(Code::RunInvalid, Stage::Evidence, message, Remedy::MendAndRunTests)
         .of(slug)
         .with_command(format!("verify {slug}"))
 }

@@ -19,12 +19,13 @@ use super::{
 use crate::{
     criteria::Totals,
     documents::{Plan, paths},
+    findings::{Message, Remedy},
     gate::{Code, Delivery, Finding, Stage},
     git::WorkTree,
+    language::List,
     names::{Digest, GitId, Globs, RepoPath, Slug, Timestamp},
     record::{CommandRun, Environment, Evidence, ReportFile, Strength},
     runner::{End, Job, find_reports},
-    text::listed,
     tools::{strength::delivery::grade_run, trace::citing_tests},
 };
 
@@ -112,9 +113,10 @@ impl Inspection<'_> {
             if let Some(finding) = committable_report(slug, work_tree, &plan.reports)? {
                 return Err(finding.into());
             }
-            let message = format!("the work tree is not the commit being judged: {}", listed(differences));
-            let remedy = "Commit those, ignore them or take them out, so that what is tested is what merges.";
-            return Err(Finding::new(Code::RunInvalid, Stage::Evidence, message, remedy).of(slug).into());
+            let message = Message::WorkTreeDiffers { paths: List::from_iter(differences) };
+            return Err(Finding::new(Code::RunInvalid, Stage::Evidence, message, Remedy::CleanWorkTree)
+                .of(slug)
+                .into());
         }
         let (latest, unfinished) =
             (runs::latest_path(repo, slug), runs::unfinished_path(repo, slug, tree, options.part));
@@ -125,7 +127,7 @@ impl Inspection<'_> {
         if let Some(finding) = committable_report(slug, work_tree, &plan.reports)? {
             return Err(finding.into());
         }
-        clear_reports(work_tree, &plan.reports).map_err(|cause| invalid_run(slug, cause))?;
+        clear_reports(work_tree, &plan.reports).map_err(|cause| invalid_run(slug, *cause))?;
 
         let reads_reports = !plan.reports.is_empty();
         let cited = reads_reports.then(|| citing_tests(work_tree.root(), self.delivery(slug)?)).transpose()?;
@@ -142,11 +144,10 @@ impl Inspection<'_> {
         let mut findings = self.conclude(self.delivery(slug)?, &mut run);
         let all_exited_well = run.evidence.commands.iter().all(|command| command.exit_code == Some(0));
         if let Some(cause) = unfinished_command {
-            findings = vec![
-                Finding::new(Code::EvidenceFailed, Stage::Evidence, cause, "Mend it, or raise --timeout.").of(slug),
-            ];
+            findings =
+                vec![Finding::new(Code::EvidenceFailed, Stage::Evidence, cause, Remedy::MendOrRaiseTimeout).of(slug)];
         } else if let (Err(cause), true) = (reports, all_exited_well) {
-            findings = vec![invalid_run(slug, cause)];
+            findings = vec![invalid_run(slug, *cause)];
         }
         let mut changed = self.unlike_candidate(work_tree)?;
         if let Some(finding) = committable_report(slug, work_tree, &plan.reports)? {
@@ -154,8 +155,8 @@ impl Inspection<'_> {
             changed.retain(|path| !plan.reports.matches(path));
         }
         if !changed.is_empty() {
-            let paths = listed(changed);
-            findings.push(invalid_run(slug, format!("the run changed files that git does not ignore: {paths}")));
+            let paths = List::from_iter(changed);
+            findings.push(invalid_run(slug, Message::RunChangedFiles { paths }));
         }
         run.passed = findings.is_empty();
         #[cfg(feature = "strength")]
@@ -177,7 +178,7 @@ impl Inspection<'_> {
         options: &Options<'_>,
         live: &mut (dyn Write + Send),
         run: &mut Run,
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<Message>> {
         let usual_limit = Duration::from_secs(60 * u64::from(self.candidate.config.verify_timeout_minutes));
         let time_limit = options.time_limit.unwrap_or(usual_limit);
         let job = Job {
@@ -199,14 +200,14 @@ impl Inspection<'_> {
                 milliseconds: finished.duration.as_millis().try_into().unwrap_or(u64::MAX),
                 log: run.attachments.add(finished.log.as_slice()).map_err(Error::cannot)?,
             });
-            let cause = match finished.end {
+            let command = command.clone();
+            return Ok(Some(match finished.end {
                 End::Exited(0) => continue,
                 End::Exited(_) => return Ok(None),
-                End::Signalled(signal) => format!("was killed by signal {signal}"),
-                End::TimedOut => format!("timed out after {} s", time_limit.as_secs()),
+                End::Signalled(signal) => Message::CommandKilled { command, signal },
+                End::TimedOut => Message::CommandTimedOut { command, seconds: time_limit.as_secs() },
                 End::Interrupted => return Err(Error::cannot("interrupted: this run counts for nothing")),
-            };
-            return Ok(Some(format!("`{command}` {cause}")));
+            }));
         }
         Ok(None)
     }
@@ -263,11 +264,9 @@ fn committable_report(slug: &Slug, work_tree: &WorkTree, patterns: &Globs) -> Re
             continue;
         }
         let (message, remedy) = if work_tree.is_tracked(&path)? {
-            (format!("the report {path} is committed"), "Take it out with `git rm --cached`, and have git ignore it.")
+            (Message::ReportCommitted { path }, Remedy::UntrackReport)
         } else {
-            let remedy = "Add it to .gitignore, on the base or within the plan's scope. \
-                For this clone alone, add it to .git/info/exclude.";
-            (format!("git does not ignore the report {path}, so the run does not count"), remedy)
+            (Message::ReportNotIgnored { path }, Remedy::IgnoreReport)
         };
         let finding = Finding::new(Code::RunInvalid, Stage::Evidence, message, remedy);
         return Ok(Some(finding.of(slug).with_command(format!("verify {slug}"))));
@@ -275,9 +274,13 @@ fn committable_report(slug: &Slug, work_tree: &WorkTree, patterns: &Globs) -> Re
     Ok(None)
 }
 
-fn clear_reports(work_tree: &WorkTree, patterns: &Globs) -> std::result::Result<(), String> {
-    let leftovers = find_reports(work_tree.root(), patterns).map_err(|error| error.to_string())?;
-    leftovers.iter().try_for_each(|(_, place)| files::remove(place).map_err(|error| error.to_string()))
+fn reports_unreachable(error: impl ToString) -> Box<Message> {
+    Box::new(Message::ReportsUnreachable { said: error.to_string() })
+}
+
+fn clear_reports(work_tree: &WorkTree, patterns: &Globs) -> std::result::Result<(), Box<Message>> {
+    let leftovers = find_reports(work_tree.root(), patterns).map_err(reports_unreachable)?;
+    leftovers.iter().try_for_each(|(_, place)| files::remove(place).map_err(reports_unreachable))
 }
 
 fn attach_reports(
@@ -285,13 +288,14 @@ fn attach_reports(
     patterns: &Globs,
     started: SystemTime,
     run: &mut Run,
-) -> std::result::Result<(), String> {
-    let found = find_reports(work_tree.root(), patterns).map_err(|error| error.to_string())?;
+) -> std::result::Result<(), Box<Message>> {
+    let found = find_reports(work_tree.root(), patterns).map_err(reports_unreachable)?;
     for (path, place) in &found {
-        let unreadable = |error| format!("the report {path} cannot be read: {error}");
+        let unreadable =
+            |error: std::io::Error| Message::ReportUnreadable { path: path.clone(), diagnostic: error.into() };
         let file = File::open(place).map_err(unreadable)?;
         if file.metadata().and_then(|about| about.modified()).map_err(unreadable)? < started {
-            return Err(format!("the report {path} is older than this run, so this run did not write it"));
+            return Err(Message::ReportOlder { path: path.clone() }.into());
         }
         let sha256 = run.attachments.add(file).map_err(unreadable)?;
         run.evidence.reports.push(ReportFile { path: path.clone(), sha256 });

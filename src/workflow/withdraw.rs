@@ -3,6 +3,7 @@
 use super::{Error, Pen, Result, Workspace, workspace::confirm_identity};
 use crate::{
     documents::paths,
+    findings::{Message, Remedy},
     gate::{Code, Files, Finding, Side},
     git::Trees,
     ledger::Tips,
@@ -40,8 +41,8 @@ impl Workspace {
         let approvals: Vec<_> = ledger.values().flat_map(|records| &records.approvals).map(|it| it.claims()).collect();
         // A mistyped name would otherwise look like success while the real approval stands.
         if approvals.is_empty() && !self.has_folder(slug) {
-            let message = format!("this clone knows no delivery named {slug}");
-            let finding = Finding::new(Code::DeliveryUnknown, slug, message, "Check the name, or fetch the ledger.");
+            let message = Message::DeliveryUnknown { slug: slug.clone() };
+            let finding = Finding::new(Code::DeliveryUnknown, slug, message, Remedy::CheckNameOrFetch);
             return Err(finding.with_command("sync").into());
         }
         let mut nonce = [0; 32];

@@ -10,6 +10,7 @@ use zeroize::Zeroizing;
 
 use super::{Error, Result, Trust, files, forge::ForgeAccess};
 use crate::{
+    findings::{Message, Remedy},
     gate::{self, Code, Finding, Ledger},
     git::{GitEnvironment, Repo},
     ledger::{self, File, Reader},
@@ -76,9 +77,8 @@ impl Workspace {
 
     /// The identity that `key` holds one of `roles` as.
     pub fn authorize(&self, key: &Key, roles: &[Role]) -> Result<Identity> {
-        let identity = gate::authorize(self.require_policy()?, key, roles, self.now).map_err(|(code, reason)| {
-            Finding::new(code, key.fingerprint(), reason, "Use a key that the policy enrols for this.")
-        });
+        let identity = gate::authorize(self.require_policy()?, key, roles, self.now)
+            .map_err(|reason| Finding::new(reason.code(), key.fingerprint(), reason.into(), Remedy::UseEnrolledKey));
         Ok(identity?.clone())
     }
 
@@ -179,6 +179,6 @@ pub(crate) fn could_count<T>(policy: Option<&Policy>, record: &Record<T>) -> boo
 /// Refuses a key that is enrolled under another name than the user expects.
 pub(super) fn confirm_identity(enrolled: &Identity, expected: Option<&Identity>) -> Result<()> {
     let Some(expected) = expected.filter(|expected| *expected != enrolled) else { return Ok(()) };
-    let message = format!("the key is enrolled as {enrolled}, not as {expected}");
-    Err(Finding::new(Code::SignerUnknown, expected, message, "Use that identity's own key.").into())
+    let message = Message::EnrolledAsAnother { identity: enrolled.clone(), expected: expected.clone() };
+    Err(Finding::new(Code::SignerUnknown, expected, message, Remedy::UseOwnKey).into())
 }

@@ -63,7 +63,7 @@ fn json_subjects_and_commands_are_the_same_in_both_languages() {
 fn what_people_read_is_in_spanish_and_their_own_text_is_not() {
     let project = Project::drafted();
     let spanish = |command: &str| project.run(&format!("{command} --language es"));
-    spanish("status").passes().says("en espera: Nadie ha aprobado la fase. (the spec is not approved");
+    spanish("status").passes().says("en espera: la fase de especificación no está aprobada");
     spanish("inbox --key ../product").passes().says("Pendientes para product@example.com").says("especificación:");
     spanish("proposal password-reset").passes().says("Propuesta: Password reset").says("Escenarios");
     spanish("check password-reset").exits(1).says("error[approval-missing]").says("esto no se puede fusionar");
@@ -80,6 +80,34 @@ fn what_people_read_is_in_spanish_and_their_own_text_is_not() {
 }
 
 #[cfg(unix)]
+#[test]
+fn a_finding_is_spanish_down_to_its_details_and_what_it_quotes() {
+    let project = Project::accepted();
+    let english = regex::Regex::new(r"\b(the|is|it|its|and|not|of|to|line|changed|unknown|expected)\b").unwrap();
+    let blocks = |code: &str, texts: &[&str]| {
+        let check = |options: &str| project.run(&format!("check {SLUG} {options}"));
+        check("").blocks(code);
+        let spanish = texts.iter().fold(check("--language es").exits(1), |output, text| output.says(text)).stdout;
+        let lines = spanish.lines().filter(|line| !line.contains("countersign "));
+        let left: Vec<_> = lines.filter(|line| english.is_match(&line.replace(code, ""))).collect();
+        assert_eq!(left, [""; 0]);
+    };
+
+    project.run(&format!("check {SLUG} --language es")).passes();
+
+    (1..=7).for_each(|number| project.write(&format!("src/more{number}.py"), ""));
+    project.commit("Add more");
+    blocks("approval-stale", &["src/more5.py y 2 más cambiaron desde que", "no cuenta: ", "Deshaga eso"]);
+
+    rewrite(&project, SPEC_PATH, &[("risk: normal", "risk: low")]);
+    project.commit("Lower the risk");
+    blocks("approval-stale", &["el archivo .countersign/", "cambió desde que", "(producto) que firme."]);
+
+    rewrite(&project, SPEC_PATH, &[("risk: low", "risk: huge")]);
+    project.commit("Mistype the risk");
+    blocks("document-invalid", &["línea ", "\"huge\" no es un riesgo", "Corrija el documento."]);
+}
+
 #[test]
 fn approve_asks_in_spanish_and_takes_a_spanish_yes() {
     let project = Project::drafted();

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use countersign::{
     dossier::{Page, Tone, verdict},
     gate::{Outcome, Stage},
+    language::Worded,
     names::PhaseKind,
     text::{counted, escape::visible, listed},
     workflow::history::{Export, History, Landing, Shape, Step},
@@ -146,8 +147,8 @@ fn details(page: &mut Page, step: &Step) {
     for (tone, kind, findings) in [(Tone::Bad, "error", &step.findings), (Tone::Warning, "warning", &step.warnings)] {
         for finding in findings {
             let delivery = finding.delivery.as_ref().map(|slug| format!("{slug}: ")).unwrap_or_default();
-            page.labelled(tone, format!("{kind}[{}]", finding.code), delivery + &finding.message)
-                .list(&finding.details);
+            page.labelled(tone, format!("{kind}[{}]", finding.code), delivery + &finding.message.localized())
+                .list(finding.details.iter().map(Worded::localized));
         }
     }
     if !step.undone.is_empty() {

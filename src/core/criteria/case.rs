@@ -26,21 +26,6 @@ pub enum Outcome {
     NotRun,
 }
 
-impl Outcome {
-    /// Completes a sentence that starts with a test's name.
-    pub(super) fn in_words(self) -> &'static str {
-        match self {
-            Self::Passed => "passed",
-            Self::Flaky => "is flaky: it passed only on a retry",
-            Self::Skipped => "was skipped",
-            Self::Failed => "failed",
-            Self::Errored => "ended in an error",
-            Self::RerunsFailed => "failed every rerun",
-            Self::NotRun => "cites it, and is not in the test report",
-        }
-    }
-}
-
 /// One `testcase` element. It displays as a name that resolves to it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -1,16 +1,20 @@
 //! The one place where test outcomes become the status of a criterion.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, hash::Hash};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use strum::Display;
 
 use super::{Outcome, Resolution, TestCase, TestIndex};
-use crate::{names::Id, text::listed};
+use crate::{
+    documents::Mistake,
+    language::{List, messages, terms},
+    names::Id,
+};
 
 /// What the tests say about a criterion. Only `Passing` proves it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Display, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Status {
@@ -23,6 +27,8 @@ pub enum Status {
     Passing,
 }
 
+terms!(Status);
+
 /// A criterion's status, with its grounds.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Standing {
@@ -32,17 +38,37 @@ pub struct Standing {
     /// Whether any of them passed only on a retry.
     pub flaky: bool,
     /// The cause of any status but `Passing`.
-    pub why: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub why: Option<List<Obstacle>>,
+}
+
+messages! {
+    /// Why tests do not prove a criterion.
+    pub enum Obstacle in "obstacles" {
+        Unbound,
+        Uncited { id: Id },
+        Ambiguous { name: String, tests: List<String> },
+        Missing { name: String },
+        Mistyped { name: String, nearest: String },
+        NotRun { test: String },
+        Skipped { test: String },
+        Flaky { test: String },
+        Failed { test: String },
+        Errored { test: String },
+        RerunsFailed { test: String },
+        FalseAssertion { cause: Mistake },
+    }
 }
 
 impl Standing {
     /// Adds the claims that files hold snippets. Each is the line found, or why it is false.
-    pub fn with_assertions<'a>(self, checked: impl IntoIterator<Item = &'a Result<usize, String>>) -> Self {
+    pub fn with_assertions<'a>(self, checked: impl IntoIterator<Item = &'a Result<usize, Mistake>>) -> Self {
         let checked: Vec<_> = checked.into_iter().collect();
         let false_ones: Vec<_> = checked.iter().filter_map(|result| result.as_ref().err()).collect();
         match self.status {
             _ if !false_ones.is_empty() => {
-                Self { status: Status::Failing, why: Some(listed(false_ones.iter())), ..self }
+                let why = List::of(false_ones).map(|cause| Obstacle::FalseAssertion { cause });
+                Self { status: Status::Failing, why: Some(why), ..self }
             }
             Status::Unbound if !checked.is_empty() => Self { status: Status::Passing, why: None, ..self },
             _ => self,
@@ -55,16 +81,17 @@ impl TestIndex<'_> {
     pub fn standing(&self, criterion: Option<&Id>, named: &[&str], allow_flaky: bool) -> Standing {
         let mut cases = Vec::new();
         let mut unresolved = Vec::new();
-        for name in named {
+        for &name in named {
             match self.resolve(name) {
                 Resolution::Found(found) => cases.extend(found),
                 Resolution::Ambiguous(tests) => {
-                    unresolved.push(format!("{name} is ambiguous: it could be {}", listed(tests.iter())));
+                    let tests = List::from_iter(tests.iter()).map(ToString::to_string);
+                    unresolved.push(Obstacle::Ambiguous { name: name.into(), tests });
                 }
-                Resolution::Missing => {
-                    let hint = self.nearest(name).map(|test| format!(" (the nearest is {test})"));
-                    unresolved.push(format!("{name} is not in the test report{}", hint.unwrap_or_default()));
-                }
+                Resolution::Missing => unresolved.push(match self.nearest(name) {
+                    Some(test) => Obstacle::Mistyped { name: name.into(), nearest: test.to_string() },
+                    None => Obstacle::Missing { name: name.into() },
+                }),
             }
         }
         cases.extend(criterion.into_iter().flat_map(|id| self.citing(id)));
@@ -76,8 +103,8 @@ impl TestIndex<'_> {
         });
         unresolved.extend(causes(&cases, |outcome| outcome == Outcome::NotRun));
         let skipped = causes(&cases, |outcome| outcome == Outcome::Skipped);
-        let id = criterion.map(|id| format!(", {id}")).unwrap_or_default();
-        let unbound = cases.is_empty().then(|| format!("no test is named for it, and none cites its id{id}"));
+        let unbound =
+            cases.is_empty().then(|| criterion.cloned().map_or(Obstacle::Unbound, |id| Obstacle::Uncited { id }));
         let rungs = [
             (Status::Failing, failing),
             (Status::NotRun, unresolved),
@@ -89,16 +116,28 @@ impl TestIndex<'_> {
             status: stop.as_ref().map_or(Status::Passing, |(status, _)| *status),
             tests: distinct(cases.iter().map(ToString::to_string)),
             flaky: cases.iter().any(|case| case.outcome == Outcome::Flaky),
-            why: stop.map(|(_, causes)| listed(causes.iter())),
+            why: stop.map(|(_, causes)| List::from_iter(causes)),
         }
     }
 }
 
-fn causes(cases: &[&TestCase], counts: impl Fn(Outcome) -> bool) -> Vec<String> {
-    distinct(cases.iter().filter(|case| counts(case.outcome)).map(|case| format!("{case} {}", case.outcome.in_words())))
+fn causes(cases: &[&TestCase], counts: impl Fn(Outcome) -> bool) -> Vec<Obstacle> {
+    let obstacle = |case: &&TestCase| {
+        let test = case.to_string();
+        match case.outcome {
+            Outcome::Passed => None,
+            Outcome::Flaky => Some(Obstacle::Flaky { test }),
+            Outcome::Skipped => Some(Obstacle::Skipped { test }),
+            Outcome::Failed => Some(Obstacle::Failed { test }),
+            Outcome::Errored => Some(Obstacle::Errored { test }),
+            Outcome::RerunsFailed => Some(Obstacle::RerunsFailed { test }),
+            Outcome::NotRun => Some(Obstacle::NotRun { test }),
+        }
+    };
+    distinct(cases.iter().filter(|case| counts(case.outcome)).filter_map(obstacle))
 }
 
-fn distinct(texts: impl Iterator<Item = String>) -> Vec<String> {
+fn distinct<T: Clone + Eq + Hash>(items: impl Iterator<Item = T>) -> Vec<T> {
     let mut seen = HashSet::new();
-    texts.filter(|text| seen.insert(text.clone())).collect()
+    items.filter(|item| seen.insert(item.clone())).collect()
 }

@@ -23,6 +23,6 @@ mod tests;
 pub use case::{Label, Outcome, TestCase};
 pub use index::{Resolution, TestIndex};
 pub use junit::{Keep, MAX_REPORT_BYTES, ReportError};
-pub use ladder::{Standing, Status};
+pub use ladder::{Obstacle, Standing, Status};
 pub use layout::FileRole;
-pub use report::{Report, Totals};
+pub use report::{Report, ReportDefect, Totals};

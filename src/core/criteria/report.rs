@@ -5,7 +5,19 @@ use serde::{Deserialize, Serialize};
 
 use super::TestCase;
 
-pub(super) const NO_CASES: &str = "the report holds no test cases";
+use crate::language::{List, messages};
+
+messages! {
+    /// Why a report is not of a green run.
+    pub enum ReportDefect in "report-defects" {
+        Failed { tests: List<String> },
+        Errored { tests: List<String> },
+        RerunsFailed { tests: List<String> },
+        BrokenSuites { suites: List<String> },
+        UnshownFailures,
+        NoCases,
+    }
+}
 
 /// How many cases ended each way, counted from the cases and never taken from a report's own totals.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -40,7 +52,7 @@ pub struct Report {
     pub totals: Totals,
     pub tests: Vec<TestCase>,
     /// Every reason that this is not a green run.
-    pub defects: Vec<String>,
+    pub defects: Vec<ReportDefect>,
 }
 
 impl Report {
@@ -53,9 +65,9 @@ impl Report {
             whole.tests.extend(report.tests);
             whole.defects.extend(report.defects);
         }
-        whole.defects.retain(|defect| defect != NO_CASES);
+        whole.defects.retain(|defect| *defect != ReportDefect::NoCases);
         if whole.tests.is_empty() {
-            whole.defects.push(NO_CASES.into());
+            whole.defects.push(ReportDefect::NoCases);
         }
         whole
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{Display, EnumString};
 
-use super::{Percent, Problem, StrengthGate, front_matter, source};
+use super::{Mistake, Percent, Problem, StrengthGate, front_matter, source};
 use crate::{
     language::Language,
     names::{Expected, Globs, Invalid},
@@ -77,7 +77,7 @@ impl Config {
         let file: ConfigFile = source::toml(&source::decode(bytes)?)?;
         match file.schema {
             None | Some(1) => Ok(Self::with_defaults(file)),
-            Some(other) => Err(Problem::new(format!("schema {other} is unknown; this version reads schema 1"))),
+            Some(other) => Err(Problem::new(Mistake::UnknownSchema { schema: other })),
         }
     }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{
-    Problem,
+    Mistake, Problem,
     front_matter::Parts,
     inline::{self, Entry},
     source, unfinished,
@@ -31,20 +31,17 @@ impl Decision {
     pub fn parse(id: Id, bytes: &[u8]) -> Result<Self, Problem> {
         let lines = Parts::of(source::utf8(bytes)?)?.body;
         let heading = lines.iter().find_map(|line| Some((line, line.heading()?.1)));
-        let (line, title) =
-            heading.ok_or_else(|| Problem::new(format!("there is no heading; start with `# {id}: Title`")))?;
+        let (line, title) = heading.ok_or_else(|| Problem::new(Mistake::NoHeading { id: id.clone() }))?;
         let title = match Entry::read(title).filter(|entry| inline::is_numbered(entry.head, "DEC")) {
             Some(entry) if entry.id().as_ref() == Some(&id) => entry.rest,
             Some(entry) => {
-                return Err(
-                    line.problem(format!("the heading says {}, the file's name {id}", source::excerpt(entry.head)))
-                );
+                return Err(line.problem(Mistake::HeadingDiffers { text: source::excerpt(entry.head), id }));
             }
             None => title,
         };
         let mut unfinished = unfinished::in_document(&lines);
         if lines.iter().all(|line| line.heading().is_some()) {
-            unfinished.push(line.problem("the decision has no text; say what is decided, and why"));
+            unfinished.push(line.problem(Mistake::DecisionEmpty));
         }
         Ok(Self { id, title: inline::unescape(title), unfinished })
     }

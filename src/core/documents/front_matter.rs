@@ -8,11 +8,14 @@ use serde::{
 };
 
 use super::{
-    Problem, inline,
+    Mistake, Problem, inline,
     markdown::{self, Line},
     source,
 };
-use crate::names::Globs;
+use crate::{
+    language::Joined,
+    names::{Diagnostic, Globs},
+};
 
 /// A document cut in two. `yaml` starts on the file's first line, so that YAML's line numbers are the file's.
 pub struct Parts<'a> {
@@ -34,7 +37,7 @@ impl<'a> Parts<'a> {
         };
         let (closing, _, start, end) = filled
             .find(|(_, line, ..)| matches!(*line, "---" | "..."))
-            .ok_or_else(|| Problem::at(opening, "the front matter is never closed; end it with a line of ---"))?;
+            .ok_or_else(|| Problem::at(opening, Mistake::FrontMatterUnclosed))?;
         Ok(Self { yaml: text.get(..start), body: markdown::lines(text.get(end..).unwrap_or_default(), closing + 1)? })
     }
 
@@ -49,11 +52,11 @@ impl<'a> Parts<'a> {
     }
 
     /// `needed` names the fields that a document without front matter lacks.
-    pub fn fields<T: DeserializeOwned>(&self, needed: &str) -> Result<T, Problem> {
-        let missing = || Problem::at(1, format!("the file must start with {needed} between two lines of ---"));
+    pub fn fields<T: DeserializeOwned>(&self, needed: &[&'static str]) -> Result<T, Problem> {
+        let missing = || Problem::at(1, Mistake::FrontMatterMissing { fields: Joined::All(needed.to_vec()) });
         let yaml = self.yaml.ok_or_else(missing)?;
         if let Some((number, _)) = (1..).zip(yaml.lines()).find(|(_, line)| loses_a_number_to_a_comment(line)) {
-            return Err(Problem::at(number, "YAML reads # as the start of a comment; put the value in quotes"));
+            return Err(Problem::at(number, Mistake::NumberInComment));
         }
         let options = serde_saphyr::options! { with_snippet: false, leading_zero_numbers_as_strings: true };
         serde_saphyr::from_str_with_options(yaml, options).map_err(|error| explain(&error))
@@ -72,9 +75,9 @@ fn explain(error: &serde_saphyr::Error) -> Problem {
     let rendered = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
     let cause = rendered.rsplit_once(" at line ").map_or(rendered.as_str(), |(cause, _)| cause);
     let message = if cause.contains("unknown field `status`") {
-        "remove the field `status`: state comes from records, never from a document".to_owned()
+        Mistake::StatusField
     } else {
-        format!("in the front matter: {cause}")
+        Mistake::InFrontMatter { diagnostic: Diagnostic::new(cause) }
     };
     Problem { line, message }
 }

@@ -9,13 +9,16 @@ use serde::Serialize;
 use strum::Display;
 
 use super::{
-    Clause, Dialect, Problem, Specification, inline,
+    Clause, Dialect, Mistake, Problem, Specification, inline,
     markdown::{self, Line},
     measurable, unfinished,
 };
-use crate::names::Id;
+use crate::{
+    language::{Frame, Language, Quoted, Worded},
+    names::Id,
+};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Display, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Rule {
@@ -33,14 +36,14 @@ pub enum Rule {
     NotCounted,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 pub struct Remark {
     pub line: usize,
     pub rule: Rule,
     /// Whether it is certainly a fault.
     pub definite: bool,
     pub id: Option<Id>,
-    pub message: String,
+    pub message: Mistake,
 }
 
 impl Rule {
@@ -50,24 +53,30 @@ impl Rule {
     }
 }
 
+impl Worded for Remark {
+    fn in_language(&self, language: Language) -> String {
+        let id = self.id.as_ref().map(|id| format!("{id}: ")).unwrap_or_default();
+        Frame::AtLine { line: self.line as u64, text: id + &self.message.in_language(language) }.in_language(language)
+    }
+}
+
 impl fmt::Display for Remark {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let id = self.id.as_ref().map(|id| format!("{id}: ")).unwrap_or_default();
-        write!(f, "line {}: {id}{}", self.line, self.message)
+        f.write_str(&self.in_language(Language::English))
     }
 }
 
 impl Remark {
-    pub fn new(rule: Rule, line: usize, id: Option<&Id>, message: impl Into<String>) -> Self {
+    pub fn new(rule: Rule, line: usize, id: Option<&Id>, message: Mistake) -> Self {
         let definite = !matches!(rule, Rule::VagueTerm | Rule::NoOutcome | Rule::Manual | Rule::NotCounted);
-        Self { line, rule, definite, id: id.cloned(), message: message.into() }
+        Self { line, rule, definite, id: id.cloned(), message }
     }
 }
 
 impl Specification {
     /// The faults that show in the text alone, in the order of the file.
     pub fn remarks(&self) -> Vec<Remark> {
-        let noted = |note: &Problem| Remark::new(Rule::NotCounted, note.line.unwrap_or(1), None, &note.message);
+        let noted = |note: &Problem| Remark::new(Rule::NotCounted, note.line.unwrap_or(1), None, note.message.clone());
         let mut remarks: Vec<Remark> = self.notes.iter().map(noted).collect();
         let parents = |keep: fn(&Clause) -> bool| -> HashSet<&Id> {
             self.criteria.iter().filter(|it| keep(it)).flat_map(|it| &it.requirement).collect()
@@ -81,7 +90,7 @@ impl Specification {
             let wording = wording(requirement, &markdown::reread(&requirement.text, requirement.text_line));
             remarks.extend(wording.into_iter().filter(|it| it.rule != Rule::NoNumber || !with_numbers.contains(id)));
             if nests && !with_criteria.contains(id) {
-                remarks.push(Remark::new(Rule::NoCriteria, *line, Some(id), "it has no acceptance criterion"));
+                remarks.push(Remark::new(Rule::NoCriteria, *line, Some(id), Mistake::NoCriterion));
             }
         }
         for criterion in &self.criteria {
@@ -90,14 +99,14 @@ impl Specification {
             let mut remark =
                 |rule, message| remarks.push(Remark::new(rule, criterion.line, Some(&criterion.id), message));
             if lines.is_empty() {
-                remark(Rule::Unfinished, "it has no content; say what is given, done and observed");
+                remark(Rule::Unfinished, Mistake::NoContent);
             } else if lacks_outcome(&lines) {
-                remark(Rule::NoOutcome, "it has no observable outcome; say what is then returned, shown or stored");
+                remark(Rule::NoOutcome, Mistake::NoOutcome);
             }
             if criterion.manual {
-                remark(Rule::Manual, "it rests on a person's observation, and no test will notice it break");
+                remark(Rule::Manual, Mistake::Manual);
             } else if criterion.evidence.is_empty() && matches!(self.dialect, Dialect::OnSpec | Dialect::Json) {
-                remark(Rule::MissingEvidence, "it names no evidence; name its test or its assertion");
+                remark(Rule::MissingEvidence, Mistake::NoEvidence);
             }
         }
         remarks.sort_by_key(|remark| (remark.line, remark.rule));
@@ -125,7 +134,7 @@ fn wording(clause: &Clause, lines: &[Line]) -> Vec<Remark> {
     let found = definite.chain(unfinished::in_document(lines).into_iter().map(|problem| (Rule::Unfinished, problem)));
     let doubtful = lines.iter().filter(|line| line.declares()).filter_map(|line| {
         let term = vague_term(&inline::unquoted(line.text()).to_lowercase())?;
-        Some((Rule::VagueTerm, line.problem(format!("{term:?} is vague; say exactly what is expected"))))
+        Some((Rule::VagueTerm, line.problem(Mistake::Vague { quoted: Quoted(term) })))
     });
     let remark =
         |(rule, Problem { line, message })| Remark::new(rule, line.unwrap_or(clause.line), Some(&clause.id), message);

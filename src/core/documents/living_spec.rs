@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    Evidence, Problem,
+    Evidence, Mistake, Problem,
     inline::{self, Entry},
     markdown::{self, Block, Line},
     measurable, source, unfinished,
@@ -92,8 +92,7 @@ impl LivingSpec {
                 }
                 (_, Some(Declared { id, title, manual })) => {
                     let Some(requirement) = requirements.last_mut().filter(|_| start < outside_from) else {
-                        let message = format!("{id} is outside any requirement; put it below a `{REQUIREMENT_FORM}`");
-                        return Err(Problem::at(line, message));
+                        return Err(Problem::at(line, Mistake::CriterionOutside { id, form: REQUIREMENT_FORM }));
                     };
                     let text = between(start, end()).to_owned();
                     let evidence = Evidence::in_lines(lines_between(&lines, line, line + text.lines().count()))?;
@@ -124,8 +123,7 @@ impl Requirement {
         for criterion in &self.criteria {
             let mut body = criterion.body(&lines).iter();
             if !body.any(|line| line.source.contains(char::is_alphanumeric)) {
-                let message = format!("{} has no content; say what is given, done and observed", criterion.id);
-                problems.push(Problem::at(criterion.line, message));
+                problems.push(Problem::at(criterion.line, Mistake::CriterionEmpty { id: criterion.id.clone() }));
             }
         }
         problems.sort_by_key(|problem| problem.line);
@@ -181,17 +179,14 @@ fn headings<'l, 'a>(lines: &'l [Line<'a>]) -> Result<Vec<Heading<'l, 'a>>, Probl
                 if let Some(Declared { id, .. }) = &declared
                     && let Some(first) = seen.insert(id.clone(), line.number)
                 {
-                    return Err(line.problem(format!("{id} is already used on line {first}")));
+                    return Err(line.problem(Mistake::IdReused { id: id.clone(), first }));
                 }
                 headings.push(Heading { level, line, declared });
             }
             // Pasted text may bring a colour code or an invisible character before the marks.
             Block::Prose if line.text().starts_with(['#', '\u{1b}', '\u{200b}', '\u{feff}']) => {
                 if let Some((_, form)) = line.text().split_once('#').and_then(|(_, title)| intended_form(title)) {
-                    return Err(line.problem(format!(
-                        "Markdown does not read this as a heading; retype it as `{form}`, with plain spaces, \
-                         at the start of a line that follows a blank one"
-                    )));
+                    return Err(line.problem(Mistake::NotHeading { form }));
                 }
             }
             _ => {}
@@ -215,19 +210,17 @@ fn intended_form(title: &str) -> Option<(usize, &'static str)> {
     forms.into_iter().find(|(prefix, ..)| looks_like(prefix) == Some(true)).map(|(_, level, form)| (level, form))
 }
 
-fn declared(level: usize, text: &str) -> Result<Option<Declared>, String> {
+fn declared(level: usize, text: &str) -> Result<Option<Declared>, Mistake> {
     let Some((proper_level, form)) = intended_form(text) else { return Ok(None) };
-    let mistyped = |cause: &str| format!("{cause}; write `{form}`");
+
     if level != proper_level {
-        return Err(mistyped(&format!("this heading has {level} # where {proper_level} are needed")));
+        return Err(Mistake::HeadingLevel { level, needed: proper_level, form });
     }
     let entry =
         Entry::read(text).filter(|entry| inline::has_prefix(entry.head, if level == 3 { "REQ-" } else { "AC-" }));
-    let (id, entry) = entry
-        .and_then(|entry| Some((entry.id()?, entry)))
-        .ok_or_else(|| mistyped("this heading's id cannot be read"))?;
+    let (id, entry) = entry.and_then(|entry| Some((entry.id()?, entry))).ok_or(Mistake::HeadingId { form })?;
     if entry.separator.is_none() || entry.rest.is_empty() {
-        return Err(mistyped(&format!("{id} needs a colon and a title")));
+        return Err(Mistake::HeadingTitle { id, form });
     }
     let tag_in_title = entry.rest.strip_prefix("[manual]").or_else(|| entry.rest.strip_suffix("[manual]"));
     let (title, manual) = match entry.tag {
@@ -235,7 +228,7 @@ fn declared(level: usize, text: &str) -> Result<Option<Declared>, String> {
         None => (entry.rest, false),
         Some(tag) if level == 4 && tag.eq_ignore_ascii_case("manual") => (entry.rest, true),
         Some(tag) => {
-            return Err(format!("{} is not a tag; only a criterion takes one, [manual]", source::excerpt(tag)));
+            return Err(Mistake::UnknownTag { text: source::excerpt(tag) });
         }
     };
     Ok(Some(Declared { id, title: inline::unescape(title.trim()), manual }))

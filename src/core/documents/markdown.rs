@@ -7,7 +7,7 @@ use std::{borrow::Cow, ops::Range};
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
-use super::{Problem, inline, source};
+use super::{Mistake, Problem, inline, source};
 use crate::text::line_at;
 
 /// Far above real use. It bounds memory, which follows the number of lines rather than of bytes.
@@ -86,7 +86,7 @@ impl Line<'_> {
         }
     }
 
-    pub fn problem(&self, message: impl Into<String>) -> Problem {
+    pub fn problem(&self, message: impl Into<Mistake>) -> Problem {
         Problem::at(self.number, message)
     }
 }
@@ -95,13 +95,13 @@ impl Line<'_> {
 pub fn lines(text: &str, first: usize) -> Result<Vec<Line<'_>>, Problem> {
     source::check_lines(text)?;
     if (first - 1) + text.lines().count() > MAX_LINES {
-        return Err(Problem::new(format!("the file has more than {MAX_LINES} lines")));
+        return Err(Problem::new(Mistake::TooManyLines { limit: MAX_LINES }));
     }
     let layout = Layout::of(text)
-        .map_err(|(offset, message)| Problem::at(first - 1 + line_at(text.as_bytes(), offset), message))?;
+        .map_err(|(offset, mistake)| Problem::at(first - 1 + line_at(text.as_bytes(), offset), mistake))?;
     let lines = layout.lines(text, first);
     match lines.iter().find(|line| line.heading().is_some_and(|(_, title)| title.len() > MAX_HEADING_BYTES)) {
-        Some(line) => Err(line.problem(format!("this heading is longer than {MAX_HEADING_BYTES} bytes"))),
+        Some(line) => Err(line.problem(Mistake::LongHeading { limit: MAX_HEADING_BYTES })),
         None => Ok(lines),
     }
 }
@@ -151,7 +151,7 @@ struct Layout {
     comments: Vec<Range<usize>>,
 }
 
-type Unclosed = (usize, &'static str);
+type Unclosed = (usize, Mistake);
 
 impl Layout {
     fn of(text: &str) -> Result<Self, Unclosed> {
@@ -192,9 +192,7 @@ impl Layout {
             }
         }
         match last_raw_block {
-            Some((start, block)) if swallows_what_follows(block) => {
-                Err((start, "this fence or HTML block is never closed, so it hides the rest of the file"))
-            }
+            Some((start, block)) if swallows_what_follows(block) => Err((start, Mistake::UnclosedBlock)),
             _ => Ok(layout),
         }
     }
@@ -209,7 +207,7 @@ impl Layout {
         let find = |from: usize, needle: &str| Some(from + source.get(from..)?.find(needle)?);
         let mut end = 0;
         while let Some(open) = find(end, "<!--") {
-            end = 3 + find(open + 2, "-->").ok_or((start + open, "this comment is never closed; end it with -->"))?;
+            end = 3 + find(open + 2, "-->").ok_or((start + open, Mistake::UnclosedComment))?;
             self.comments.push(start + open..start + end);
         }
         Ok(())

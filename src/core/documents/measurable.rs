@@ -2,7 +2,8 @@
 //!
 //! A fault blocks a delivery, so only definite ones are listed: "be fast" is one, and "fast lane" is not.
 
-use super::{Problem, Rule, inline, markdown::Line};
+use super::{Mistake, Problem, Rule, inline, markdown::Line};
+use crate::language::Quoted;
 
 enum Fault {
     /// An opinion, whatever numbers stand near it.
@@ -23,15 +24,16 @@ pub(super) fn faults(lines: &[Line], context: &[Line]) -> Vec<(Rule, Problem)> {
         for word in inline::words(&text).chain([""]) {
             let [earlier, previous, current] = recent;
             recent = [previous, current, word];
-            let (rule, advice) = match fault(earlier, previous, current, word) {
-                Some(Fault::Vague) => (Rule::Opinion, "is an opinion; say what can be observed"),
-                Some(Fault::OpenLimit) => (Rule::NoNumber, "leaves a limit open; give the number"),
+            let quoted = || Quoted(current.into());
+            let (rule, mistake) = match fault(earlier, previous, current, word) {
+                Some(Fault::Vague) => (Rule::Opinion, Mistake::Opinion { quoted: quoted() }),
+                Some(Fault::OpenLimit) => (Rule::NoNumber, Mistake::OpenLimit { quoted: quoted() }),
                 Some(Fault::NeedsNumber) if !*is_quantified.get_or_insert_with(|| context.iter().any(has_number)) => {
-                    (Rule::NoNumber, "has no number; give the limit and its unit")
+                    (Rule::NoNumber, Mistake::NoNumber { quoted: quoted() })
                 }
                 _ => continue,
             };
-            problems.push((rule, line.problem(format!("{current:?} {advice}"))));
+            problems.push((rule, line.problem(mistake)));
             break;
         }
     }

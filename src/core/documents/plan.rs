@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
 use super::{
-    Problem,
+    Mistake, Problem,
     front_matter::{self, Parts},
     inline::{self, Entry},
     markdown::{self, Block, Line},
@@ -67,7 +67,7 @@ struct Fields {
 impl Plan {
     pub fn parse(bytes: &[u8]) -> Result<Self, Problem> {
         let parts = Parts::of(source::utf8(bytes)?)?;
-        let fields: Option<Fields> = if parts.has_fields() { parts.fields("`scope`")? } else { None };
+        let fields: Option<Fields> = if parts.has_fields() { parts.fields(&["`scope`"])? } else { None };
         let mut reader = Reader::default();
         for (section, line) in markdown::in_sections(&parts.body, &[TASKS, FINAL_VERIFICATION]) {
             reader.read(section, line).map_err(|message| line.problem(message))?;
@@ -75,7 +75,7 @@ impl Plan {
         Ok(Self {
             scope: fields.unwrap_or_default().scope,
             approach: markdown::section_text(&parts.body, &["approach"]),
-            reports: Globs::new(reader.reports).map_err(|error| Problem::new(format!("in `Report:`, {error}")))?,
+            reports: Globs::new(reader.reports).map_err(|invalid| Problem::new(Mistake::InReport { invalid }))?,
             unfinished: unfinished::in_document(&parts.body),
             ..reader.plan
         })
@@ -144,11 +144,11 @@ struct Reader {
 }
 
 impl Reader {
-    fn read(&mut self, section: Option<&str>, line: &Line) -> Result<(), String> {
+    fn read(&mut self, section: Option<&str>, line: &Line) -> Result<(), Mistake> {
         if !line.declares() {
             return match self.field {
                 Some(Field { label, has_value: false, .. }) if matches!(line.block, Block::Code { .. }) => {
-                    Err(format!("a fenced block declares nothing; give `{label}:` a list, one value an item"))
+                    Err(Mistake::FencedValues { label: label.to_string() })
                 }
                 _ => Ok(()),
             };
@@ -165,17 +165,11 @@ impl Reader {
             (None, Some(field)) if continues(field, line) => {
                 self.field = Some(Field { has_value: true, ..field });
                 if !line.is_item() && !field.label.takes(text) {
-                    return Err(format!(
-                        "{} is no list item of `{}:`; keep each value on one line, after a dash",
-                        excerpt(text),
-                        field.label
-                    ));
+                    return Err(Mistake::NotListItem { text: excerpt(text), label: field.label.to_string() });
                 }
                 self.value(field.label, text, line.number)
             }
-            _ if is_final && (line.is_item() || Label::Proof.takes(text)) => {
-                Err("this belongs to no label; put it right below `Verify:`, `Report:` or `Proof:`".into())
-            }
+            _ if is_final && (line.is_item() || Label::Proof.takes(text)) => Err(Mistake::NoLabel),
             _ => {
                 self.field = None;
                 Ok(())
@@ -183,7 +177,7 @@ impl Reader {
         }
     }
 
-    fn heading(&mut self, section: Option<&str>, level: usize, title: &str, line: usize) -> Result<(), String> {
+    fn heading(&mut self, section: Option<&str>, level: usize, title: &str, line: usize) -> Result<(), Mistake> {
         self.field = None;
         self.task_level = self.task_level.filter(|&task| level > task && section != Some(FINAL_VERIFICATION));
         let starts_task = |entry: &Entry| {
@@ -195,7 +189,7 @@ impl Reader {
             return Ok(());
         };
         if let Some(first) = self.task_lines.insert(id.clone(), line) {
-            return Err(format!("{id} is already used on line {first}"));
+            return Err(Mistake::IdReused { id, first });
         }
         self.task_level = Some(level);
         let title = inline::unescape(entry.rest);
@@ -203,25 +197,27 @@ impl Reader {
         Ok(())
     }
 
-    fn label(&mut self, label: Label, value: &str, is_final: bool, line: usize) -> Result<(), String> {
+    fn label(&mut self, label: Label, value: &str, is_final: bool, line: usize) -> Result<(), Mistake> {
         self.field = None;
         let in_task = self.task_level.is_some();
         if label.belongs_to_task() && !in_task {
-            let message = format!("`{label}:` is outside any task; put it below a heading such as `### T1: Title`");
+            let message = Mistake::OutsideTask { label: label.to_string() };
             return if label.takes(value) || is_final { Err(message) } else { Ok(()) };
         }
         if !label.belongs_to_task() && !is_final {
-            let what = if label == Label::Verify { "commands go" } else { "it goes" };
             let is_meant =
                 value.is_empty() || label.takes(value) || (in_task && matches!(label, Label::Verify | Label::Proof));
-            let message = format!("`{label}:` has no effect here; {what} under `## Final verification`");
+            let message = match label {
+                Label::Verify => Mistake::VerifyMisplaced,
+                _ => Mistake::LabelMisplaced { label: label.to_string() },
+            };
             return if is_meant { Err(message) } else { Ok(()) };
         }
         self.field = Some(Field { label, has_value: !value.is_empty(), is_list: value.is_empty() || is_final });
         self.value(label, value, line)
     }
 
-    fn value(&mut self, label: Label, text: &str, line: usize) -> Result<(), String> {
+    fn value(&mut self, label: Label, text: &str, line: usize) -> Result<(), Mistake> {
         let is_absent =
             if label == Label::Verify { text.is_empty() } else { inline::says_none(text) && !text.contains('*') };
         if is_absent || unfinished::is_placeholder(text) {
@@ -234,7 +230,7 @@ impl Reader {
             (Label::Verify, _) => self.plan.commands.extend(commands(text)?.into_iter().map(str::to_owned)),
             (Label::Select, _) => match (commands(text)?.as_slice(), &self.plan.select) {
                 ([command], None) => self.plan.select = Some((*command).to_owned()),
-                _ => return Err("a plan has one `Select:` command".into()),
+                _ => return Err(Mistake::SecondSelect),
             },
             (Label::Report, _) => self.reports.extend(reports(text)?.into_iter().map(str::to_owned)),
             _ => {
@@ -273,7 +269,7 @@ fn is_only_ids(text: &str) -> bool {
 }
 
 /// Ids with commas or spaces between them. A remark in brackets may follow each, and one after a colon the last.
-fn ids(text: &str) -> Result<Vec<Id>, String> {
+fn ids(text: &str) -> Result<Vec<Id>, Mistake> {
     let (listed, remark) = text.split_once(": ").unwrap_or((text, ""));
     let mut in_remark = false;
     let outside_remarks = listed.split(|c: char| {
@@ -284,23 +280,19 @@ fn ids(text: &str) -> Result<Vec<Id>, String> {
     let words = words.chain(inline::words(remark).filter(|word| starts_with_spec_id(word)));
     words
         .filter(|word| !inline::is_any_of(word, &["", "and", "y", "&"]))
-        .map(|word| {
-            inline::id(word).ok_or_else(|| format!("{} is not an id; list ids with commas between them", excerpt(word)))
-        })
+        .map(|word| inline::id(word).ok_or_else(|| Mistake::NotId { text: excerpt(word) }))
         .collect()
 }
 
-fn commands(text: &str) -> Result<Vec<&str>, String> {
+fn commands(text: &str) -> Result<Vec<&str>, Mistake> {
     if !text.contains('`') {
         return Ok(vec![text]);
     }
-    inline::code_spans(text).ok_or_else(|| {
-        format!("{} is not one command; put the whole command, and only it, in backticks", excerpt(text))
-    })
+    inline::code_spans(text).ok_or_else(|| Mistake::NotCommand { text: excerpt(text) })
 }
 
-fn reports(text: &str) -> Result<Vec<&str>, String> {
-    let unclear = || format!("{} is not a list of paths; put each path in backticks", excerpt(text));
+fn reports(text: &str) -> Result<Vec<&str>, Mistake> {
+    let unclear = || Mistake::NotPaths { text: excerpt(text) };
     let paths = inline::code_spans(text).map_or_else(
         || {
             let bare: Vec<_> = inline::comma_separated(text).map(|path| path.trim_matches(['"', '\''])).collect();
@@ -311,17 +303,17 @@ fn reports(text: &str) -> Result<Vec<&str>, String> {
     for path in &paths {
         let is_absolute = path.starts_with(['/', '\\', '~']) || path.get(1..2) == Some(":");
         if is_absolute || path.split(['/', '\\', '{', ',', '}']).any(|part| part == "..") {
-            return Err(format!("the report {} is outside the project; give its path from the root", excerpt(path)));
+            return Err(Mistake::ReportOutside { text: excerpt(path) });
         }
     }
     Ok(paths)
 }
 
-fn proof(text: &str) -> Result<(Id, Vec<&str>), String> {
+fn proof(text: &str) -> Result<(Id, Vec<&str>), Mistake> {
     let read = || {
         let entry = Entry::read(text).filter(|entry| entry.separator.is_some() && !entry.rest.is_empty())?;
         let tests = if entry.rest.starts_with('`') { inline::code_spans(entry.rest)? } else { vec![entry.rest] };
         Some((entry.id()?, tests))
     };
-    read().ok_or_else(|| format!("{} is not a proof; write `- AC-AREA-001: the test's name`", excerpt(text)))
+    read().ok_or_else(|| Mistake::NotProof { text: excerpt(text) })
 }

@@ -8,7 +8,7 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{Display, EnumString};
 
 use super::{
-    Problem,
+    Mistake, Problem,
     front_matter::{self, Parts},
     inline::{self, Entry, MARKS},
     markdown::{self, Block, Line},
@@ -19,8 +19,6 @@ use crate::names::{Digest, Expected, Id, Invalid};
 
 const CRITERIA: &str = "criteria";
 const FINDINGS: &str = "findings";
-const VERDICT_FORM: &str = "write `- AC-AREA-001: PASS. pointer` or `- AC-AREA-001: FAIL. reason` under `## Criteria`";
-const FINDING_FORM: &str = "write `- F1 [major]: text` under `## Findings`";
 const PASS: &[&str] = &["pass", "passed"];
 const FAIL: &[&str] = &["fail", "failed"];
 
@@ -110,9 +108,9 @@ impl Review {
     pub fn parse(bytes: &[u8]) -> Result<Self, Problem> {
         let text = source::decode(bytes)?;
         let parts = Parts::of(&text)?;
-        let Fields { subject, reviewer, isolated } = parts.fields("`subject` and `reviewer`")?;
+        let Fields { subject, reviewer, isolated } = parts.fields(&["`subject`", "`reviewer`"])?;
         if unfinished::is_placeholder(&reviewer) {
-            return Err(Problem::new("`reviewer` is a placeholder; name who reviewed"));
+            return Err(Problem::new(Mistake::ReviewerPlaceholder));
         }
         let mut reader = Reader::default();
         let is_review = |title: &str| ["review", "revisi"].iter().any(|start| inline::has_prefix(title, start));
@@ -126,7 +124,7 @@ impl Review {
             && !findings.iter().any(ReviewFinding::blocks)
             && let Some(line) = parts.body.iter().find(|line| line.declares() && announces_failure(line.text()))
         {
-            return Err(line.problem(format!("this says FAIL, yet every criterion passes; {VERDICT_FORM}")));
+            return Err(line.problem(Mistake::FailAnnounced));
         }
         Ok(Self {
             subject,
@@ -150,7 +148,7 @@ struct Reader<'l, 'a> {
 }
 
 impl<'l, 'a> Reader<'l, 'a> {
-    fn read(&mut self, section: Option<&str>, line: &'l Line<'a>) -> Result<(), String> {
+    fn read(&mut self, section: Option<&str>, line: &'l Line<'a>) -> Result<(), Mistake> {
         let heading = line.heading();
         let text = heading.map_or(line.text(), |(_, title)| title);
         if !line.declares() {
@@ -158,7 +156,7 @@ impl<'l, 'a> Reader<'l, 'a> {
             let may_be_finding =
                 line.block == Block::Quote || inline::words(text).take(2).any(|word| inline::is_numbered(word, "F"));
             if stated_verdict(text) == Some(false) || (may_be_finding && names_serious_severity(text)) {
-                return Err("a failure or a serious finding in a fence or a quote would not count; move it out".into());
+                return Err(Mistake::FailureHidden);
             }
             let is_rule = line.block == Block::Divider && !text.contains(['`', '~']);
             self.notes.extend((!is_rule).then_some(line));
@@ -180,11 +178,11 @@ impl<'l, 'a> Reader<'l, 'a> {
             self.note_id(&finding.id, line)?;
             self.findings.push(finding);
         } else if looks_like_finding(text) || (heading.is_some() && inline::is_named(text, "blockers")) {
-            return Err(format!("this looks like a finding, and would not count here; {FINDING_FORM}"));
+            return Err(Mistake::StrayFinding);
         } else if section == Some(CRITERIA) && (is_item || starts_verdict || stated_verdict(text).is_some()) {
-            return Err(format!("{} is not a verdict; {VERDICT_FORM}", excerpt(text)));
+            return Err(Mistake::NotVerdict { text: excerpt(text) });
         } else if stated_verdict(text).is_some_and(|pass| !pass || starts_verdict) {
-            return Err(format!("this looks like a verdict, and would not count here; {VERDICT_FORM}"));
+            return Err(Mistake::StrayVerdict);
         } else if heading.is_none() && self.open.is_some() && (is_nested || !line.after_gap) {
             let continued = match section {
                 Some(CRITERIA) => self.verdicts.last_mut().map(|verdict| &mut verdict.pointer),
@@ -201,11 +199,11 @@ impl<'l, 'a> Reader<'l, 'a> {
         Ok(())
     }
 
-    fn note_id(&mut self, id: &Id, line: &Line) -> Result<(), String> {
+    fn note_id(&mut self, id: &Id, line: &Line) -> Result<(), Mistake> {
         self.open = Some(line.indent());
         self.seen
             .insert(id.clone(), line.number)
-            .map_or(Ok(()), |first| Err(format!("{id} is already on line {first}")))
+            .map_or(Ok(()), |first| Err(Mistake::JudgedTwice { id: id.clone(), first }))
     }
 }
 
@@ -224,17 +222,17 @@ fn verdict(text: &str) -> Option<CriterionVerdict> {
     (!(pass && is_unsure)).then_some(CriterionVerdict { criterion: entry.id()?, pass, pointer: pointer.to_owned() })
 }
 
-fn finding(text: &str) -> Result<ReviewFinding, String> {
+fn finding(text: &str) -> Result<ReviewFinding, Mistake> {
     let read = Entry::read(text).and_then(|entry| Some((entry.id()?, entry.tag?, entry.rest)));
-    let (id, tag, rest) = read.ok_or_else(|| format!("{} is not a finding; {FINDING_FORM}", excerpt(text)))?;
+    let (id, tag, rest) = read.ok_or_else(|| Mistake::NotFinding { text: excerpt(text) })?;
     let mut words = inline::words(tag);
-    let severity = words.next().unwrap_or_default().parse().map_err(|error: Invalid| error.to_string())?;
+    let severity = words.next().unwrap_or_default().parse()?;
     let resolved = match (words.next(), words.next()) {
         (None, _) => false,
         (Some(state), None) if inline::is_any_of(state, &["open", "deferred"]) => false,
         (Some(state), None) if inline::is_any_of(state, &["resolved", "fixed"]) => true,
         _ => {
-            return Err(format!("in {}, only open, deferred, resolved or fixed may follow the severity", excerpt(tag)));
+            return Err(Mistake::FindingState { text: excerpt(tag) });
         }
     };
     Ok(ReviewFinding { id, severity, resolved, text: rest.to_owned() })

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 use serde::{Deserialize, de::DeserializeOwned};
 
-use super::Problem;
-use crate::text::line_at;
+use super::{Mistake, Problem};
+use crate::{names::Diagnostic, text::line_at};
 
 /// A larger document is refused unread.
 pub const MAX_DOCUMENT_BYTES: usize = 16 * 1024 * 1024;
@@ -31,12 +31,10 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
 pub(super) fn check_lines(text: &str) -> Result<(), Problem> {
     let bytes = text.as_bytes();
     if let Some(at) = bytes.find_byte(0) {
-        return Err(Problem::at(line_at(bytes, at), "this line holds a NUL byte; save the file as UTF-8 text"));
+        return Err(Problem::at(line_at(bytes, at), Mistake::NulByte));
     }
     match text.match_indices('\r').find(|(at, _)| bytes.get(at + 1) != Some(&b'\n')) {
-        Some((at, _)) => {
-            Err(Problem::at(line_at(bytes, at), "a carriage return stands alone; end lines with LF or CRLF"))
-        }
+        Some((at, _)) => Err(Problem::at(line_at(bytes, at), Mistake::LoneCarriageReturn)),
         None => Ok(()),
     }
 }
@@ -44,7 +42,7 @@ pub(super) fn check_lines(text: &str) -> Result<(), Problem> {
 pub fn toml<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
     toml::from_str(text).map_err(|error| Problem {
         line: error.span().map(|span| line_at(text.as_bytes(), span.start)),
-        message: error.message().to_owned(),
+        message: Mistake::unparsed(error.message()),
     })
 }
 
@@ -53,8 +51,9 @@ pub fn json<'a, T: Deserialize<'a>>(text: &'a str, first: usize) -> Result<T, Pr
     serde_json::from_str(text).map_err(|error| {
         let rendered = error.to_string();
         let cause = rendered.rsplit_once(" at line ").map_or(rendered.as_str(), |(cause, _)| cause);
-        let cut_off = if error.is_eof() { "the file is cut off: " } else { "" };
-        Problem::at(first + error.line().saturating_sub(1), format!("{cut_off}{cause}"))
+        let diagnostic = Diagnostic::new(cause);
+        let mistake = if error.is_eof() { Mistake::CutOff { diagnostic } } else { Mistake::Unparsed { diagnostic } };
+        Problem::at(first + error.line().saturating_sub(1), mistake)
     })
 }
 
@@ -66,11 +65,11 @@ pub(super) fn excerpt(text: &str) -> String {
 
 fn check_size(bytes: &[u8]) -> Result<(), Problem> {
     if bytes.len() > MAX_DOCUMENT_BYTES {
-        return Err(Problem::new(format!("the file is larger than the limit of {} MiB", MAX_DOCUMENT_BYTES >> 20)));
+        return Err(Problem::new(Mistake::TooLarge { mebibytes: MAX_DOCUMENT_BYTES >> 20 }));
     }
     Ok(())
 }
 
 fn not_utf8(line: usize) -> Problem {
-    Problem::at(line, "this is not UTF-8 text; save the file as UTF-8")
+    Problem::at(line, Mistake::NotUnicode)
 }

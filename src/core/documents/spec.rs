@@ -8,7 +8,7 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{Display, EnumIter, EnumString};
 
 use super::{
-    Place, Problem,
+    Mistake, Place, Problem,
     front_matter::{self, Parts},
     inline::{self, Entry},
     markdown, paths, source, unfinished,
@@ -142,17 +142,17 @@ fn title<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
 impl Spec {
     pub fn parse(bytes: &[u8]) -> Result<Self, Problem> {
         let parts = Parts::of(source::utf8(bytes)?)?;
-        let fields: Fields = parts.fields("`title` and `owner`")?;
+        let fields: Fields = parts.fields(&["`title`", "`owner`"])?;
         let declares_criterion = |line: &&markdown::Line| {
             let entry = line.heading().and_then(|(_, title)| Entry::read(title));
             entry.is_some_and(|entry| inline::has_prefix(entry.head, "AC-") && inline::has_digit(entry.head))
         };
         if let Some(line) = parts.body.iter().filter(|line| line.text() != fields.title).find(declares_criterion) {
-            return Err(line.problem("criteria count only in a living spec; move this to .countersign/specs/"));
+            return Err(line.problem(Mistake::CriterionInDelivery));
         }
         let mut unfinished = unfinished::in_document(&parts.body);
         if unfinished::is_placeholder(&fields.title) {
-            unfinished.insert(0, Problem::new("the title is a placeholder"));
+            unfinished.insert(0, Problem::new(Mistake::TitlePlaceholder));
         }
         Ok(Self {
             title: fields.title,

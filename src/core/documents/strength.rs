@@ -19,6 +19,7 @@ use crate::names::{Expected, Invalid};
     Eq,
     PartialOrd,
     Ord,
+    Hash,
     Display,
     EnumString,
     SerializeDisplay,
@@ -40,7 +41,7 @@ fn not_a_gate(text: &str) -> Invalid {
 }
 
 /// A whole percentage.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "f64")]
 #[schemars(extend("minimum" = 1, "maximum" = 100, "multipleOf" = 1))]
 pub struct Percent(u8);

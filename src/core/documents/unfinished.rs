@@ -1,7 +1,7 @@
 //! Signs that the writer is not done: open questions and placeholders.
 
 use super::{
-    Problem, inline,
+    Mistake, Problem, inline,
     markdown::{self, Line},
     source::excerpt,
 };
@@ -86,9 +86,9 @@ fn has_note_to_self(text: &str) -> bool {
 }
 
 fn open_question(line: &Line) -> Problem {
-    line.problem(format!("an open question remains: {}", excerpt(line.text())))
+    line.problem(Mistake::OpenQuestion { text: excerpt(line.text()) })
 }
 
 fn placeholder(line: &Line) -> Problem {
-    line.problem(format!("a placeholder remains: {}", excerpt(line.text())))
+    line.problem(Mistake::Placeholder { text: excerpt(line.text()) })
 }

@@ -6,17 +6,17 @@ use std::{
 };
 
 use super::{
-    Chain, Code, CriterionResult, Step, Unreadable,
+    Chain, CriterionResult, Step, Unreadable,
     case::{Agreed, Case},
 };
 use crate::{
     criteria::TestIndex,
     documents::{ReviewFinding, paths},
+    findings::{self, Rejection, stale},
     names::{Digest, GitId, Phase},
     policy::Binds,
     record::{Approval, Evidence, Record, Reviewed},
     subject::{Change, Manifest, Part},
-    wording::{self, Objection, stale},
 };
 
 /// What follows from relying on one review.
@@ -67,7 +67,7 @@ impl<'a> Case<'a> {
             let (approval, reliance) = (record.claims(), reliance_of(record.claims()));
             self.accepts(approval, reliance, runs)?;
             if replayed {
-                return Err((Code::DeliveryReplayed, "the delivery landed once already, and was then undone".into()));
+                return Err(Rejection::Replayed);
             }
             self.uphold(record, &chain.steps)?;
             // Against the exceptions of its own review. Anyone can push a newer review that needs none.
@@ -80,13 +80,13 @@ impl<'a> Case<'a> {
             self.counted_by(&step).into_iter().next().map(reliance_of).filter(|_| step.met && !self.is_offer);
         let shown = relied_on.unwrap_or(&offered);
         if let (Some(later), true) = (reviews.first(), shown.manifest.get(Part::Review) != newest) {
-            chain.warnings.push(wording::later_review(later.claims(), offered.steps.iter().flat_map(Step::findings)));
+            chain.warnings.push(findings::later_review(later.claims(), offered.steps.iter().flat_map(Step::findings)));
         }
         chain.criteria.clone_from(&shown.criteria);
         chain.steps.extend(shown.steps.iter().cloned());
         let first_lacking = chain.steps.iter_mut().find(|step| !step.met).and_then(|step| step.lacking.as_mut());
         if let Some((echo, cause)) = first_lacking.zip(step.lacking.as_ref()) {
-            wording::name_what_changed(echo, cause, self.change, self.authentic_acceptances());
+            findings::name_what_changed(echo, cause, self.change, self.authentic_acceptances());
         }
         chain.steps.push(step);
         Ok(())
@@ -123,24 +123,24 @@ impl<'a> Case<'a> {
         let mut step = self.count(phase, earlier, |approval| match &approval.terms {
             _ if approval.manifest != manifest => Err(stale(&manifest, approval)),
             Some(terms) if terms.expires > self.now && !terms.reason.trim().is_empty() => Ok(()),
-            Some(terms) => Err((Code::ExceptionExpired, format!("it held {terms}"))),
-            None => Err((Code::ExceptionExpired, "it has no reason and no expiry".into())),
+            Some(terms) => Err(Rejection::ExceptionExpired { at: terms.expires, why: terms.reason.clone() }),
+            None => Err(Rejection::ExceptionWithoutTerms),
         });
-        step.lacking.iter_mut().for_each(|lacking| wording::name_open_finding(lacking, finding));
+        step.lacking.iter_mut().for_each(|lacking| findings::name_open_finding(lacking, finding));
         Step { manifest: Some(manifest), ..step }
     }
 
     /// An acceptance may bind more than is needed today: an exception that it relied on may since have lapsed, beside
     /// a renewal that it also bound.
-    fn accepts(&self, approval: &Approval, reliance: &Reliance, runs: &[&Record<Evidence>]) -> Result<(), Objection> {
+    fn accepts(&self, approval: &Approval, reliance: &Reliance, runs: &[&Record<Evidence>]) -> Result<(), Rejection> {
         let Some(needed) = self.bind_run(&reliance.manifest, approval.manifest.get(Part::Evidence), runs) else {
-            return Err((Code::ApprovalStale, "it must bind a run on this tree, and there is none".into()));
+            return Err(Rejection::NoRunToBind);
         };
         if !approval.manifest.binds_all_of(&needed) {
             return Err(stale(&needed, approval));
         }
         match reliance.steps.iter().flat_map(Step::findings).next() {
-            Some(fault) => Err((Code::ApprovalStale, format!("its review does not pass: {}", fault.message))),
+            Some(fault) => Err(Rejection::ReviewFails { fault: fault.message.clone().into() }),
             None => Ok(()),
         }
     }

@@ -9,8 +9,8 @@ use super::{
 };
 use crate::{
     documents::{Config, Contract, Place, Spec, paths},
+    findings,
     names::{RepoPath, Slug},
-    wording,
 };
 
 /// A branch with its documents read. It depends on neither the policy nor any record.
@@ -51,7 +51,7 @@ impl Candidate {
             findings.extend(config(Side::Head)?.err().map(|fault| *fault));
         }
         let config = config(Side::Base)?.unwrap_or_else(|fault| {
-            findings.push(wording::base_config_unreadable(*fault));
+            findings.push(findings::base_config_unreadable(*fault));
             None
         });
         let mut candidate = Self {
@@ -91,10 +91,10 @@ impl Candidate {
                     living.insert(capability, edit);
                 }
                 Place::Spec(slug) | Place::Plan(slug) | Place::InDelivery(slug) if is_closed(&slug, files)? => {
-                    self.findings.push(wording::delivery_closed(&slug, path));
+                    self.findings.push(findings::delivery_closed(&slug, path));
                 }
                 Place::Spec(slug) | Place::Plan(slug) => drop(claims.insert(slug)),
-                Place::InDelivery(_) | Place::Misplaced => self.findings.push(wording::stray_file(path)),
+                Place::InDelivery(_) | Place::Misplaced => self.findings.push(findings::stray_file(path)),
                 Place::Config | Place::Contract | Place::Decision(_) | Place::OtherOwn | Place::Project => {}
             }
         }
@@ -116,7 +116,7 @@ impl Candidate {
                     };
                     let both = ours.clash(&theirs);
                     if !both.is_empty() {
-                        self.findings.push(wording::parts_changed_on_base(path, &both));
+                        self.findings.push(findings::parts_changed_on_base(path, &both));
                     } else if !ours.lands_whole(&theirs.after, files)? {
                         whole_files.push(path);
                     }
@@ -124,8 +124,9 @@ impl Candidate {
                 _ => whole_files.push(path),
             }
         }
-        self.findings.extend((!whole_files.is_empty()).then(|| wording::changed_on_base(&whole_files)));
-        self.findings.extend(self.branch.collisions.iter().map(|(added, other)| wording::path_collision(added, other)));
+        self.findings.extend((!whole_files.is_empty()).then(|| findings::changed_on_base(&whole_files)));
+        self.findings
+            .extend(self.branch.collisions.iter().map(|(added, other)| findings::path_collision(added, other)));
         Ok(())
     }
 
@@ -174,7 +175,7 @@ fn missing_deliveries(spec: &Spec, claims: &BTreeSet<Slug>, files: &dyn Files) -
     let mut findings = Vec::new();
     for needed in spec.depends_on.iter().filter(|slug| !claims.contains(slug)).chain(&spec.reverts) {
         if !files.exists(Side::Fork, &paths::delivery(needed))? {
-            findings.push(wording::prerequisite_missing(needed));
+            findings.push(findings::prerequisite_missing(needed));
         }
     }
     Ok(findings)

@@ -13,11 +13,11 @@ use super::{
 };
 use crate::{
     documents::paths,
+    findings,
     names::{Capability, Digest, Phase, PhaseKind, RepoPath, Timestamp},
     policy::{Lane, Policy},
     record::{Approval, Receipt, Record, Records},
     subject::{Change, Manifest, Realm},
-    wording,
 };
 
 static NO_RECORDS: LazyLock<Records> = LazyLock::new(Records::default);
@@ -90,7 +90,7 @@ impl<'a> Case<'a> {
             criteria: criteria.collect(),
             as_of: None,
             change: self.change.clone(),
-            warnings: wording::records_damaged(self.records).into_iter().collect(),
+            warnings: findings::records_damaged(self.records).into_iter().collect(),
         };
         chain.warnings.extend(delivery.wording_warnings(self.gate.candidate.config.strict_criteria));
         self.walk(&mut chain)?;

@@ -6,11 +6,11 @@ use super::{
     document::{self, Reading},
 };
 use crate::{
-    documents::{Contract, ContractRule, Place, Plan, Problem, paths},
+    documents::{Contract, ContractRule, Mistake, Place, Plan, Problem, paths},
+    findings,
     names::{Phase, RepoPath},
     policy::Policy,
     subject::Change,
-    wording,
 };
 
 /// A rule must read a file whole, and one that it cannot read blocks.
@@ -27,12 +27,12 @@ impl Case<'_> {
             for decision in &decisions {
                 let phase = Phase::Decision(decision.content.id.clone());
                 let step = self.approval_step(phase, delivery.decision_manifest(self.realm(), decision), &chain.steps);
-                chain
-                    .steps
-                    .push(step.with_faults(wording::unfinished_decision(&decision.path, &decision.content.unfinished)));
+                chain.steps.push(
+                    step.with_faults(findings::unfinished_decision(&decision.path, &decision.content.unfinished)),
+                );
             }
             if decisions.is_empty() {
-                step = step.lacking(wording::decision_missing());
+                step = step.lacking(findings::decision_missing());
             }
         }
         let in_force = in_force(&self.gate);
@@ -50,7 +50,7 @@ impl Case<'_> {
             ContractRule::RequireCommand(command) if !plan.content.commands.contains(command) => Some(command),
             _ => None,
         });
-        missing.map(|command| wording::command_required(&plan.path, command)).collect()
+        missing.map(|command| findings::command_required(&plan.path, command)).collect()
     }
 }
 
@@ -103,10 +103,10 @@ fn check<'a>(
                 _ if !rule.reads_content() => rule.breaches(path, &[]),
                 Some(content) => rule.breaches(path, content),
                 None => {
-                    vec![Problem { line: None, message: "it is a link, a submodule or too large to inspect".into() }]
+                    vec![Problem { line: None, message: Mistake::Uninspectable }]
                 }
             };
-            findings.extend(wording::contract_breach(rule, path, &problems));
+            findings.extend(findings::contract_breach(rule, path, &problems));
         }
     }
     Ok(findings)

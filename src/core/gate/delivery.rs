@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Branch, Document, Files, Finding, RequirementEdit, Side, SpecEdit, Unreadable, document::require};
 use crate::{
-    documents::{Assertion, Criterion, Decision, Place, Plan, Requirement, Spec, Specification, paths},
+    documents::{Assertion, Criterion, Decision, Mistake, Place, Plan, Requirement, Spec, Specification, paths},
+    findings,
     names::{Capability, Digest, Id, Phase, RepoPath, Slug},
     subject::{Change, Manifest, Part, Realm},
-    wording,
 };
 
 #[derive(Debug, Clone)]
@@ -23,7 +23,7 @@ pub struct Delivery {
     /// What the sources declare, in the shape of a living spec.
     pub sourced: Vec<Requirement>,
     /// For each assertion of its criteria, the line that bears it out, or why it is false.
-    pub assertions: BTreeMap<Assertion, Result<usize, String>>,
+    pub assertions: BTreeMap<Assertion, Result<usize, Mistake>>,
     /// Its capability's text outside any requirement, before and after, if the branch changes it.
     pub outside: Option<(String, String)>,
     /// The heading that each requirement is now under, where that change of outside text gave it another.
@@ -100,7 +100,7 @@ impl Delivery {
                 })
             });
             let Some(first) = found.next() else {
-                let dangling = || wording::requirement_undeclared(&self.spec.path, id);
+                let dangling = || findings::requirement_undeclared(&self.spec.path, id);
                 self.spec_faults.push(unreadable.map_or_else(dangling, |fault| Finding::clone(fault)));
                 continue;
             };
@@ -132,13 +132,13 @@ impl Delivery {
         let mut taken: BTreeMap<Id, RepoPath> = on_base.iter().filter_map(with_id).collect();
         for (id, path) in added {
             if let Some(other) = taken.insert(id.clone(), path.clone()) {
-                self.decision_faults.push(wording::decision_id_taken(&id, &path, &other));
+                self.decision_faults.push(findings::decision_id_taken(&id, &path, &other));
                 continue;
             }
             match require(files, path, |bytes| Decision::parse(id, bytes))? {
                 Ok(decision) => {
                     self.decision_faults
-                        .extend(wording::unfinished_decision(&decision.path, &decision.content.unfinished));
+                        .extend(findings::unfinished_decision(&decision.path, &decision.content.unfinished));
                     self.decisions.push(decision);
                 }
                 Err(fault) => self.decision_faults.push(*fault),

@@ -3,8 +3,8 @@
 use super::{Files, Finding, Node, Side, Unreadable};
 use crate::{
     documents::{MAX_DOCUMENT_BYTES, Problem},
+    findings::{self, Unfit},
     names::{Digest, RepoPath},
-    wording::{self, Unfit},
 };
 
 #[derive(Debug, Clone)]
@@ -24,7 +24,7 @@ pub(super) fn read<T>(
     path: RepoPath,
     parse: impl FnOnce(&[u8]) -> Result<T, Problem>,
 ) -> Result<Reading<T>, Unreadable> {
-    let unfit = |why| Box::new(wording::unfit(&path, side != Side::Head, why));
+    let unfit = |why| Box::new(findings::unfit(&path, side != Side::Head, why));
     let bytes = match files.read(side, &path, MAX_DOCUMENT_BYTES)? {
         Node::Absent => return Ok(Ok(None)),
         Node::File(bytes) => bytes,
@@ -46,6 +46,6 @@ pub(super) fn require<T>(
     path: RepoPath,
     parse: impl FnOnce(&[u8]) -> Result<T, Problem>,
 ) -> Result<Result<Document<T>, Box<Finding>>, Unreadable> {
-    let missing = wording::document_missing(&path);
+    let missing = findings::document_missing(&path);
     Ok(read(files, Side::Head, path, parse)?.and_then(|document| document.ok_or(Box::new(missing))))
 }

@@ -1,10 +1,12 @@
 //! A change in the units that merge apart: whole files, and the parts of living specs.
 
-use std::{collections::BTreeMap, fmt};
+use std::collections::BTreeMap;
 
 use super::{Files, Side, SpecEdit, Unreadable};
 use crate::{
     documents::{LivingSpec, Place, paths},
+    findings::Changed,
+    language::List,
     names::{Capability, Digest, Id, RepoPath},
     subject::{Change, Entry},
 };
@@ -84,14 +86,16 @@ fn pieces_of(spec: &LivingSpec, capability: &Capability) -> BTreeMap<Piece, Dige
     pieces
 }
 
-impl fmt::Display for Unit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let path = &self.path;
-        match &self.piece {
-            Piece::Whole => path.fmt(f),
-            Piece::Outside => write!(f, "the text outside any requirement in {path}"),
-            Piece::Requirement(id) => write!(f, "{id} in {path}"),
-            Piece::Headings(id) => write!(f, "the heading above {id} in {path}"),
-        }
+impl Unit {
+    pub(super) fn named(units: &[&Self]) -> List<Changed> {
+        List::from_iter(units).map(|unit| {
+            let path = unit.path.clone();
+            match unit.piece.clone() {
+                Piece::Whole => Changed::Path { path },
+                Piece::Outside => Changed::OutsideIn { path },
+                Piece::Requirement(id) => Changed::RequirementIn { id, path },
+                Piece::Headings(id) => Changed::HeadingIn { id, path },
+            }
+        })
     }
 }

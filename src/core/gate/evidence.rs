@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{
-    Chain, Code, Finding, Rejected, Signature, Stage, Step,
+    Chain, Finding, Rejected, Signature, Stage, Step,
     authority::Origin,
     case::{Agreed, Case},
     plan_rules::named_by,
@@ -13,9 +13,9 @@ use super::{
 use crate::{
     criteria::{Outcome, Standing, Status, TestIndex},
     documents::Risk,
+    findings::{self, Rejection},
     names::{Id, Timestamp},
     record::{Evidence, Record},
-    wording::{self, Objection},
 };
 
 impl<'a> Case<'a> {
@@ -26,7 +26,7 @@ impl<'a> Case<'a> {
         for record in &self.records.evidence {
             match self.admit_evidence(record, agreed) {
                 Ok(signature) => runs.push((record, signature, self.standings(record.claims()))),
-                Err(objection) => step.rejected.push(Rejected::new(record, objection)),
+                Err(rejection) => step.rejected.push(Rejected::new(record, rejection)),
             }
         }
         runs.sort_by_cached_key(|(record, signature, standings)| {
@@ -46,7 +46,7 @@ impl<'a> Case<'a> {
             None => {
                 let (slug, tree) = (&self.delivery.slug, self.gate.candidate.branch.tree);
                 let finding =
-                    wording::evidence_missing(slug, tree, self.policy.is_some(), &step.rejected, self.records);
+                    findings::evidence_missing(slug, tree, self.policy.is_some(), &step.rejected, self.records);
                 step.lacking(finding)
             }
         });
@@ -56,43 +56,45 @@ impl<'a> Case<'a> {
     pub fn faults_of_run(&self, run: &Evidence) -> Vec<Finding> {
         let faults = match self.passed(run) {
             Ok(()) => self.unproven(&self.standings(run)),
-            Err(objection) => vec![wording::run_failed(objection)],
+            Err(rejection) => vec![findings::run_failed(rejection)],
         };
         faults.into_iter().map(|finding| finding.of(&self.delivery.slug)).collect()
     }
 
-    fn admit_evidence(&self, record: &Record<Evidence>, agreed: Agreed) -> Result<Signature, Objection> {
+    fn admit_evidence(&self, record: &Record<Evidence>, agreed: Agreed) -> Result<Signature, Rejection> {
         let run = record.claims();
         let at = run.commands.first().map_or(Timestamp::from_unix(0), |command| command.started_at);
         let origin =
             Origin { repository: &run.repository, delivery: &run.delivery, identity: run.identity.as_ref(), at };
         let signature = self.admit_run(record, origin)?;
         if run.plan_subject != agreed.plan_subject {
-            return Err((Code::EvidenceStale, "it was run for another version of the spec or the plan".into()));
+            return Err(Rejection::RunOfOtherPlan);
         }
         let is_step_of_this_change = self.is_step() && run.change == agreed.change;
         if run.tree != self.gate.candidate.branch.tree && !is_step_of_this_change {
-            return Err((Code::EvidenceStale, format!("it was run on another tree, {}", run.tree.short())));
+            return Err(Rejection::RunOnOtherTree { tree: run.tree.short() });
         }
         self.passed(run).map(|()| signature)
     }
 
-    fn passed(&self, run: &Evidence) -> Result<(), Objection> {
-        let fail = |reason: String| Err((Code::EvidenceFailed, reason));
-        let Ok(plan) = &self.delivery.plan else { return fail("the delivery has no plan".into()) };
+    fn passed(&self, run: &Evidence) -> Result<(), Rejection> {
+        let Ok(plan) = &self.delivery.plan else { return Err(Rejection::NoPlan) };
         if let Some(failed) = run.commands.iter().find(|command| command.exit_code != Some(0)) {
-            let end = failed.exit_code.map_or("did not finish".into(), |code| format!("exited with {code}"));
-            return fail(format!("`{}` {end}", failed.command));
+            let command = failed.command.clone();
+            return Err(match failed.exit_code {
+                Some(status) => Rejection::CommandExited { command, status },
+                None => Rejection::CommandUnfinished { command },
+            });
         }
         if !run.commands.iter().map(|run| &run.command).eq(&plan.content.commands) {
-            return fail("the commands that ran are not the plan's".into());
+            return Err(Rejection::OtherCommands);
         }
         let has_failed_case = run.tests.iter().any(|case| matches!(case.outcome, Outcome::Failed | Outcome::Errored));
         if has_failed_case || [run.totals.failed, run.totals.errored, run.totals.suite_errors] != [0; 3] {
-            return fail("its report holds failures or errors".into());
+            return Err(Rejection::TestsFailed);
         }
         if !plan.content.reports.is_empty() && run.totals.tests == 0 {
-            return fail("it has no test results".into());
+            return Err(Rejection::NoTestResults);
         }
         Ok(())
     }
@@ -135,7 +137,7 @@ impl<'a> Case<'a> {
             match standing.status {
                 Status::Passing => None,
                 Status::Unbound if !all_need_a_test && !regressions.contains(id) => None,
-                _ => Some(wording::criterion_unproven(id, standing)),
+                _ => Some(findings::criterion_unproven(id, standing)),
             }
         };
         standings.iter().filter_map(fault).collect()

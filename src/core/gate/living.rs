@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Delivery, Edits, Files, Finding, Merged, Side, Unreadable, document};
 use crate::{
     documents::{LivingSpec, MAX_DOCUMENT_BYTES, Requirement, paths},
+    findings::{self, Changed},
     names::{Capability, Id},
     text::same_lines,
-    wording,
 };
 
 /// One living spec at two points.
@@ -159,23 +159,24 @@ impl SpecEdit {
         let edits = deliveries.iter().flat_map(|delivery| &delivery.requirements);
         let claimed: BTreeSet<&Id> = edits.filter(|it| it.capability == self.capability).map(|it| &it.id).collect();
         let unlisted = self.edited().into_iter().filter(|id| !claimed.contains(id));
-        let mut findings: Vec<_> = unlisted.map(|id| wording::requirement_unlisted(&self.capability, id)).collect();
+        let mut findings: Vec<_> = unlisted.map(|id| findings::requirement_unlisted(&self.capability, id)).collect();
         let has_delivery = deliveries.iter().any(|it| it.spec.content.capability.as_ref() == Some(&self.capability));
         if !has_delivery && (self.outside_changed() || (findings.is_empty() && claimed.is_empty())) {
-            findings.push(wording::spec_text_unclaimed(&self.capability));
+            findings.push(findings::spec_text_unclaimed(&self.capability));
         }
         findings
     }
 
     /// What this edit and the base's edit of the same file both touch.
-    pub(super) fn clash(&self, theirs: &Self) -> Vec<String> {
+    pub(super) fn clash(&self, theirs: &Self) -> Vec<Changed> {
         let (edited, edited_there) = (self.edited(), theirs.edited());
-        let mut both: Vec<String> = edited.intersection(&edited_there).map(|id| id.to_string()).collect();
+        let named = |id: &&Id| Changed::Id { id: Id::clone(id) };
+        let mut both: Vec<Changed> = edited.intersection(&edited_there).map(named).collect();
         if both.is_empty() {
-            both.extend(self.added_criteria().intersection(&theirs.added_criteria()).map(|id| id.to_string()));
+            both.extend(self.added_criteria().intersection(&theirs.added_criteria()).map(named));
         }
         if self.outside_changed() && theirs.outside_changed() {
-            both.push("the text outside any requirement".into());
+            both.push(Changed::Outside);
         }
         both
     }

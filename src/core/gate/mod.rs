@@ -8,7 +8,7 @@
 //!    they are enough.
 //! 3. [`Gate::judge`] then accounts for every entry of the branch change. Anything left over blocks.
 //!
-//! Every rule is here. The messages and remedies are in `wording`, which decides nothing.
+//! Every rule is here. The messages and remedies are in `findings`, which decides nothing.
 
 mod acceptance;
 mod authority;
@@ -50,7 +50,7 @@ pub use promotion::Link;
 pub use strength::{strength_faults, strength_rule};
 pub use verdict::{Chain, CriterionResult, Outcome, Signature, Stage, Step, Verdict};
 
-pub use crate::wording::{Code, Finding, Rejected};
+pub use crate::findings::{Code, Finding, Rejected};
 
 use std::{
     borrow::Cow,
@@ -60,11 +60,11 @@ use std::{
 use self::case::Case;
 use crate::{
     documents::{Place, TrustSetting},
+    findings,
     names::{Identity, Phase, RepoPath, Slug, Timestamp},
     policy::{Key, MergeMethod, Policy},
     record::{Evidence, Records},
     subject::Change,
-    wording,
 };
 
 /// The records found for each claimed delivery.
@@ -138,7 +138,7 @@ impl Gate<'_> {
             return Ok(None);
         }
         let strays = self.files.strays_in_rebase()?;
-        Ok((!strays.is_empty()).then(|| wording::rebase_differs(&strays.iter().collect::<Vec<_>>())))
+        Ok((!strays.is_empty()).then(|| findings::rebase_differs(&strays.iter().collect::<Vec<_>>())))
     }
 
     /// The chain as a new signer is offered it: on all that the scope matches, with the newest review.
@@ -211,7 +211,7 @@ impl Gate<'_> {
     }
 
     pub fn missing_policy(&self) -> Option<Finding> {
-        (self.policy.is_none() && self.candidate.config.trust == TrustSetting::Required).then(wording::policy_required)
+        (self.policy.is_none() && self.candidate.config.trust == TrustSetting::Required).then(findings::policy_required)
     }
 
     /// Under a policy, exemptions come from the policy alone.
@@ -228,7 +228,7 @@ impl Gate<'_> {
             return None;
         }
         let paths: Vec<&RepoPath> = rest.paths().filter(|path| !self.is_exempt(path)).collect();
-        (!paths.is_empty()).then(|| wording::out_of_scope(&paths, !deliveries.is_empty()))
+        (!paths.is_empty()).then(|| findings::out_of_scope(&paths, !deliveries.is_empty()))
     }
 }
 

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::{Delivery, Document, Finding, spec_rules::repeated};
 use crate::{
     documents::{Plan, Task},
+    findings::{self, CoverageFault, DocumentFault, Message},
     names::{Globs, Id, RepoPath},
-    wording::{self, CoverageFault, DocumentFault},
 };
 
 /// Paths that no project has. A scope that matches all of one row names no part of the project.
@@ -17,7 +17,7 @@ const IMPROBABLE_PATHS: [[&str; 3]; 2] = [
 
 pub(super) fn check(delivery: &Delivery, document: &Document<Plan>) -> Vec<Finding> {
     let (path, plan) = (&document.path, &document.content);
-    let mut findings = wording::unfinished_plan(path, &plan.unfinished);
+    let mut findings = findings::unfinished_plan(path, &plan.unfinished);
     if plan.scope.is_empty() {
         findings.push(DocumentFault::NoScope.of(path));
     } else if matches_everything(&plan.scope) {
@@ -28,7 +28,7 @@ pub(super) fn check(delivery: &Delivery, document: &Document<Plan>) -> Vec<Findi
     } else if plan.reports.is_empty() && !delivery.proofs().is_empty() {
         findings.push(DocumentFault::NoReport.of(path));
     }
-    findings.extend(repeated(plan.tasks.iter().map(|task| &task.id), "the plan's tasks"));
+    findings.extend(repeated(plan.tasks.iter().map(|task| &task.id), |id| Message::TaskRepeated { id }));
     findings.extend(check_coverage(delivery, document));
     findings
 }

@@ -8,6 +8,7 @@ use super::{Side, Unreadable, case::Case};
 use crate::{
     criteria::{Resolution, Status, TestIndex},
     documents::{MAX_DOCUMENT_BYTES, Place},
+    findings::VerdictFault,
     names::RepoPath,
 };
 
@@ -49,11 +50,15 @@ impl<'a, 'tests> Pointers<'a, 'tests> {
         Self { case, tests, last_read: Default::default() }
     }
 
-    pub fn resolve(&mut self, pointer: &str, is_manual: bool) -> Result<Result<Pointed, String>, Unreadable> {
+    pub fn resolve<'p>(
+        &mut self,
+        pointer: &'p str,
+        is_manual: bool,
+    ) -> Result<Result<Pointed, VerdictFault<'p>>, Unreadable> {
         if is_manual {
             let is_observation = pointer.chars().filter(|c| c.is_alphanumeric()).count() >= SHORTEST_OBSERVATION;
             let observed = is_observation.then(|| Pointed::Observation { text: pointer.into() });
-            return Ok(observed.ok_or_else(|| format!("{pointer:?} does not say what was observed")));
+            return Ok(observed.ok_or(VerdictFault::Unobserved(pointer)));
         }
         // A test that the run knows decides the matter: no file that merely holds its name can outweigh a skip.
         let mut passed = None;
@@ -63,7 +68,7 @@ impl<'a, 'tests> Pointers<'a, 'tests> {
             };
             let standing = index.standing(None, &[name], self.case.allows_flaky());
             if standing.status != Status::Passing {
-                return Ok(Err(standing.why.unwrap_or_default()));
+                return Ok(Err(VerdictFault::Unproven(standing.why.unwrap_or_default())));
             }
             passed.get_or_insert(Pointed::Test { name: name.into() });
         }
@@ -72,8 +77,7 @@ impl<'a, 'tests> Pointers<'a, 'tests> {
                 passed = self.in_file(path, place)?;
             }
         }
-        Ok(passed
-            .ok_or_else(|| format!("{pointer:?} names no test that passed, and no line or test in a project file")))
+        Ok(passed.ok_or(VerdictFault::Unresolved(pointer)))
     }
 
     fn in_file(&mut self, path: &str, place: &str) -> Result<Option<Pointed>, Unreadable> {

@@ -7,7 +7,7 @@ use super::{
     Edits, Finding, Gate, Unreadable, When, contract,
     edits::{Unit, UnitEdit},
 };
-use crate::{documents::paths, names::RepoPath, wording};
+use crate::{documents::paths, findings, names::RepoPath};
 
 /// One set of edits on the way from the base to what a promotion would land.
 #[derive(Debug, Clone)]
@@ -33,7 +33,7 @@ impl Edits {
         }
         let broken = self.0.iter().filter(|(unit, whole)| reached.get(unit) != Some(&whole.new)).map(|(unit, _)| unit);
         let broken: Vec<&Unit> = broken.collect();
-        broken.first().map(|first| wording::promotion_unchained(&first.path, &broken))
+        broken.first().map(|first| findings::promotion_unchained(&first.path, Unit::named(&broken)))
     }
 
     /// A merge commit must land exactly what its branch changed: no more, and no less.
@@ -80,7 +80,7 @@ impl Gate<'_> {
             }
         }
         let lost: Vec<&Unit> = lost.into_iter().collect();
-        lost.first().map(|first| wording::promotion_partial(&first.path, &lost))
+        lost.first().map(|first| findings::promotion_partial(&first.path, Unit::named(&lost)))
     }
 
     /// Judges a merge of the base into the branch being promoted, which may bring only what the base itself changed,
@@ -100,5 +100,5 @@ impl Gate<'_> {
 
 fn merge_altered<'a>(units: impl Iterator<Item = &'a Unit>) -> Option<Finding> {
     let units: Vec<&Unit> = units.collect();
-    units.first().map(|first| wording::merge_altered(&first.path, &units))
+    units.first().map(|first| findings::merge_altered(&first.path, Unit::named(&units)))
 }

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::{Rejected, Stage, Step, case::Case};
 use crate::{
+    findings::{Rejection, Shortfall, stale},
     names::{Digest, Identity, Phase},
     record::{Approval, Record},
     subject::Manifest,
-    wording::{Objection, Shortfall, stale},
 };
 
 /// So many distinct identities, from among `signers` if it names any.
@@ -39,19 +39,19 @@ impl<'a> Case<'a> {
         &self,
         phase: Phase,
         earlier: &[Step],
-        is_current: impl Fn(&Approval) -> Result<(), Objection>,
+        is_current: impl Fn(&Approval) -> Result<(), Rejection>,
     ) -> Step {
         let step = self.sift(&phase, |record| is_current(record.claims()).and_then(|()| self.uphold(record, earlier)));
         self.weigh(step, &phase, earlier)
     }
 
-    /// Parts the approvals of `phase` into the authentic ones for which `holds` has no objection, and the rest.
-    pub fn sift(&self, phase: &Phase, holds: impl Fn(&'a Record<Approval>) -> Result<(), Objection>) -> Step {
+    /// Parts the approvals of `phase` into the authentic ones for which `holds` has no rejection, and the rest.
+    pub fn sift(&self, phase: &Phase, holds: impl Fn(&'a Record<Approval>) -> Result<(), Rejection>) -> Step {
         let mut step = Step::new(Stage::Approval(phase.clone()));
         for record in self.approvals(phase) {
             match self.admit_approval(record).and_then(|signature| holds(record).map(|()| signature)) {
                 Ok(signature) => step.counted.push(signature),
-                Err(objection) => step.rejected.push(Rejected::new(record, objection)),
+                Err(rejection) => step.rejected.push(Rejected::new(record, rejection)),
             }
         }
         step.rejected.extend(self.unrecorded(phase));

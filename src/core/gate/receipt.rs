@@ -3,16 +3,16 @@
 use std::{cmp::Reverse, collections::HashSet, rc::Rc};
 
 use super::{
-    Chain, Code, Rejected, Signature, Stage, Step, Unreadable, When,
+    Chain, Rejected, Signature, Stage, Step, Unreadable, When,
     authority::Origin,
     case::{Agreed, Case},
 };
 use crate::{
     documents::{Percent, StrengthGate, StrengthRule},
+    findings::{self, Rejection},
     names::{Digest, Phase, Role},
     policy::{Binds, Policy},
     record::{Receipt, Record},
-    wording::{self, Objection},
 };
 
 impl Case<'_> {
@@ -25,31 +25,29 @@ impl Case<'_> {
             let is_of_this_acceptance = record.claims().records().any(|listed| acceptances.contains(&listed));
             match self.admit_receipt(record, agreed.change) {
                 Ok(signature) if is_of_this_acceptance => step.counted.push(signature),
-                Ok(_) => {
-                    step.rejected.push(Rejected::new(record, (Code::ReceiptMissing, "its acceptance is void".into())))
-                }
-                Err(objection) => step.rejected.push(Rejected::new(record, objection)),
+                Ok(_) => step.rejected.push(Rejected::new(record, Rejection::AcceptanceVoid)),
+                Err(rejection) => step.rejected.push(Rejected::new(record, rejection)),
             }
         }
         if needed && step.counted.is_empty() {
-            let finding = wording::receipt_missing(&self.delivery.slug, &step.rejected, self.records);
+            let finding = findings::receipt_missing(&self.delivery.slug, &step.rejected, self.records);
             step = step.lacking(finding);
         }
         chain.steps.push(step);
     }
 
-    fn admit_receipt(&self, record: &Record<Receipt>, change: Digest) -> Result<Signature, Objection> {
+    fn admit_receipt(&self, record: &Record<Receipt>, change: Digest) -> Result<Signature, Rejection> {
         let (at, said) = (record.claims().time_verified, &record.claims().delivered);
         let origin =
             Origin { repository: &said.repository, delivery: &said.delivery, identity: said.identity.as_ref(), at };
         let signature = self.admit(record, origin, &[Role::Release, Role::Ci])?;
-        (said.change == change).then_some(signature).ok_or((Code::ReceiptMissing, "it is of another change".into()))
+        (said.change == change).then_some(signature).ok_or(Rejection::ReceiptOfOtherChange)
     }
 
     pub fn chain_before_landing(&self) -> Result<Chain, Unreadable> {
         let mut chain = self.chain()?;
         if chain.next().is_some() && self.records.receipts.iter().any(|record| record.verified().is_some()) {
-            chain.warnings.push(wording::not_landed(&self.delivery.slug));
+            chain.warnings.push(findings::not_landed(&self.delivery.slug));
         }
         Ok(chain)
     }
@@ -62,7 +60,7 @@ impl Case<'_> {
         }
         let mut chain = case.chain_as_of_receipt()?.map_or_else(|| case.chain_without_receipt(), Ok)?;
         let counted = chain.steps.iter().flat_map(|step| self.counted_by(step));
-        let later: Vec<_> = counted.filter_map(|it| self.withdrawals.of(it)).map(wording::later_withdrawal).collect();
+        let later: Vec<_> = counted.filter_map(|it| self.withdrawals.of(it)).map(findings::later_withdrawal).collect();
         chain.warnings.extend(later);
         Ok(chain)
     }

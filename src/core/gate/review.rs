@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    Code, CriterionResult, Finding, Rejected, Signature, Stage, Step, Unreadable,
+    CriterionResult, Finding, Rejected, Signature, Stage, Step, Unreadable,
     case::{Agreed, Case},
     pointer::Pointers,
     spec_rules::repeated,
@@ -14,10 +14,10 @@ use super::{
 use crate::{
     criteria::{Status, TestIndex},
     documents::{ReviewFinding, Risk},
+    findings::{self, Message, Rejection, VerdictFault},
     names::{Digest, Id},
     record::{Record, Reviewed},
     subject::{Manifest, Part},
-    wording::{self, VerdictFault},
 };
 
 impl Agreed {
@@ -57,11 +57,11 @@ impl<'a> Case<'a> {
         let mut step = Step { manifest: Some(manifest), ..Step::new(Stage::Review) };
         for other in self.records.reviews.iter().filter(|other| Some(other.id()) != record.map(Record::id)) {
             let is_current = other.claims().review.subject == subject;
-            let reason = if is_current { "another review stands in its place" } else { "it is of other content" };
-            step.rejected.push(Rejected::new(other, (Code::ReviewStale, reason.into())));
+            let reason = if is_current { Rejection::ReviewReplaced } else { Rejection::ReviewOfOtherContent };
+            step.rejected.push(Rejected::new(other, reason));
         }
         let Some(record) = record else {
-            let finding = wording::review_missing(&self.delivery.slug, &step.rejected, self.records);
+            let finding = findings::review_missing(&self.delivery.slug, &step.rejected, self.records);
             return Ok(step.lacking(finding));
         };
         let Reviewed { review, recorded_at, .. } = record.claims();
@@ -72,10 +72,11 @@ impl<'a> Case<'a> {
             || self.gate.candidate.config.require_isolated_review
             || self.delivery.spec.content.risk == Risk::High;
         if needs_isolation && !review.isolated {
-            faults.push(wording::review_not_isolated(&self.delivery.slug));
+            faults.push(findings::review_not_isolated(&self.delivery.slug));
         }
         // An exception names its finding by id, so one id must not stand for two.
-        faults.extend(repeated(review.findings.iter().map(|finding| &finding.id), "the review's findings"));
+        faults
+            .extend(repeated(review.findings.iter().map(|finding| &finding.id), |id| Message::FindingRepeated { id }));
         faults.extend(self.check_verdicts(record.claims(), tests, criteria)?);
         Ok(step.with_faults(faults))
     }
@@ -101,7 +102,7 @@ impl<'a> Case<'a> {
                 [verdict] => match pointers.resolve(&verdict.pointer, criterion.manual)? {
                     Ok(pointed) => result.pointer = Some(pointed),
                     Err(_) if tests.is_none() => {}
-                    Err(cause) => faults.push(VerdictFault::Unresolved(cause).of(slug, id)),
+                    Err(fault) => faults.push(fault.of(slug, id)),
                 },
                 _ => faults.push(VerdictFault::NotOne.of(slug, id)),
             }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::{Delivery, Files, Finding, Side, Unreadable, document::require};
 use crate::{
-    documents::{Assertion, MAX_DOCUMENT_BYTES, Specification, reconcile},
+    documents::{Assertion, MAX_DOCUMENT_BYTES, Mistake, Specification, reconcile},
+    findings,
     names::RepoPath,
-    wording,
 };
 
 /// Each assertion searches its whole file.
@@ -17,7 +17,7 @@ impl Delivery {
         for path in &self.spec.content.sources {
             match require(files, path.clone(), Specification::parse)? {
                 Ok(source) if source.content.criteria.is_empty() && source.content.retired.is_empty() => {
-                    self.spec_faults.push(wording::source_without_criteria(path));
+                    self.spec_faults.push(findings::source_without_criteria(path));
                 }
                 Ok(source) => self.sources.push(source),
                 Err(fault) => self.spec_faults.push(*fault),
@@ -37,7 +37,7 @@ impl Delivery {
         let mut checked = BTreeMap::new();
         for (path, assertions) in by_file {
             if assertions.len() > MAX_ASSERTIONS_PER_FILE {
-                let cause = format!("{path} has more than the limit of {MAX_ASSERTIONS_PER_FILE} assertions about it");
+                let cause = Mistake::TooManyAssertions { path: path.clone(), limit: MAX_ASSERTIONS_PER_FILE };
                 checked.extend(assertions.into_iter().map(|it| (it.clone(), Err(cause.clone()))));
                 continue;
             }
@@ -51,8 +51,8 @@ impl Delivery {
     /// Wording that does not block: all of it in a source, and in a living spec what is not certainly a fault.
     pub(super) fn wording_warnings(&self, is_strict: bool) -> Vec<Finding> {
         let after = self.requirements.iter().filter_map(|edit| Some((&edit.capability, edit.after.as_ref()?)));
-        let living = after.map(|(capability, it)| wording::loose_requirement(capability, it, is_strict));
-        let sources = self.sources.iter().map(|it| wording::hard_to_verify(&it.path, &it.content.remarks()));
+        let living = after.map(|(capability, it)| findings::loose_requirement(capability, it, is_strict));
+        let sources = self.sources.iter().map(|it| findings::hard_to_verify(&it.path, &it.content.remarks()));
         living.chain(sources).flatten().collect()
     }
 }

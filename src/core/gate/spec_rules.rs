@@ -5,28 +5,30 @@ use std::collections::BTreeSet;
 use super::{Code, Delivery, Finding, RequirementEdit};
 use crate::{
     documents::{Config, Criterion, Kind, paths},
+    findings::{self, DocumentFault, Message},
     names::Id,
-    wording::{self, DocumentFault},
 };
 
 pub(super) fn check(delivery: &Delivery, config: &Config) -> Vec<Finding> {
     let (path, spec) = (&delivery.spec.path, &delivery.spec.content);
     let mut findings = delivery.spec_faults.clone();
     findings.extend(spec.intent.is_empty().then(|| DocumentFault::NoIntent.of(path)));
-    findings.extend(wording::unfinished_spec(path, &spec.unfinished));
-    findings.extend(repeated(spec.requirements.iter(), "the listed requirements"));
+    findings.extend(findings::unfinished_spec(path, &spec.unfinished));
+    findings.extend(repeated(spec.requirements.iter(), |id| Message::RequirementRepeated { id }));
     if findings.iter().all(|finding| finding.code != Code::IdRepeated) {
-        findings.extend(repeated(delivery.criteria().map(|(_, criterion)| &criterion.id), "the criteria"));
+        findings.extend(repeated(delivery.criteria().map(|(_, criterion)| &criterion.id), |id| {
+            Message::CriterionRepeated { id }
+        }));
     }
     for RequirementEdit { capability, id, after, .. } in &delivery.requirements {
         let Some(requirement) = after else { continue };
         let path = paths::living_spec(capability);
         if requirement.criteria.is_empty() {
-            findings.push(wording::requirement_without_criteria(&path, requirement.line, id));
+            findings.push(findings::requirement_without_criteria(&path, requirement.line, id));
         }
-        findings.extend(wording::unfinished_spec(&path, &requirement.unfinished()));
+        findings.extend(findings::unfinished_spec(&path, &requirement.unfinished()));
         if config.strict_criteria {
-            findings.extend(wording::unmeasurable(&path, &requirement.unmeasurable()));
+            findings.extend(findings::unmeasurable(&path, &requirement.unmeasurable()));
         }
     }
     findings.extend(check_kind(delivery).map(|fault| fault.of(path)));
@@ -56,7 +58,7 @@ pub(super) fn regressions(delivery: &Delivery) -> BTreeSet<&Id> {
     delivery.criteria().map(|(_, criterion)| criterion).filter(is_new).map(|criterion| &criterion.id).collect()
 }
 
-pub(super) fn repeated<'a>(ids: impl Iterator<Item = &'a Id>, among: &str) -> Vec<Finding> {
+pub(super) fn repeated<'a>(ids: impl Iterator<Item = &'a Id>, message: fn(Id) -> Message) -> Vec<Finding> {
     let mut seen = BTreeSet::new();
-    ids.filter(|id| !seen.insert(*id)).map(|id| wording::id_repeated(id, among)).collect()
+    ids.filter(|id| !seen.insert(*id)).map(|id| findings::id_repeated(id, message)).collect()
 }

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::{Delivery, Finding};
 use crate::{
     documents::{Config, StrengthGate, StrengthRule},
+    findings::{self, Message},
     names::Id,
     policy::Policy,
     record::{Grade, Strength},
-    wording,
 };
 
 /// Under a policy, the base's settings can only raise its own.
@@ -36,22 +36,23 @@ pub fn strength_faults(rule: StrengthRule, tested: &[&Id], strength: Option<&Str
     if rule.gate == StrengthGate::Off {
         return Vec::new();
     }
-    let missing = |cause: &str| vec![wording::strength_missing(rule.gate, cause)];
-    let Some(strength) = strength else { return missing("the run holds no grades") };
+    let StrengthRule { gate, threshold, cap } = rule;
+    let missing = |message| vec![findings::strength_missing(message)];
+    let Some(strength) = strength else { return missing(Message::NoGrades { gate }) };
     if strength.threshold < rule.threshold || strength.cap < rule.cap {
-        return missing(&format!("the grades are for less than {} of up to {} mutants", rule.threshold, rule.cap));
+        return missing(Message::GradesTooLoose { gate, threshold, cap });
     }
     if rule.gate >= StrengthGate::NoRegression && strength.baseline.is_none() {
-        return missing("the run has no baseline");
+        return missing(Message::NoBaseline { gate });
     }
     let grades: BTreeMap<&Id, Grade> = strength.criteria.iter().map(|graded| (&graded.id, graded.strength)).collect();
 
     let mut faults = Vec::new();
     for &id in tested {
         match grades.get(id) {
-            None => return missing(&format!("{id} has no grade")),
+            None => return missing(Message::CriterionUngraded { gate, id: id.clone() }),
             Some(&grade) if grade == Grade::Broken || (rule.gate == StrengthGate::AllKept && grade != Grade::Kept) => {
-                faults.push(wording::strength_short(id, grade));
+                faults.push(findings::strength_short(id, grade));
             }
             Some(_) => {}
         }
@@ -59,12 +60,12 @@ pub fn strength_faults(rule: StrengthRule, tested: &[&Id], strength: Option<&Str
     for (id, landed) in strength.baseline.iter().flatten().filter(|_| rule.gate >= StrengthGate::NoRegression) {
         let now = grades.get(id).copied();
         if now < Some(landed.strength) {
-            faults.push(wording::strength_regressed(id, landed, now));
+            faults.push(findings::strength_regressed(id, landed, now));
         }
     }
     let (killed, decided) = (strength.mutants.killed, strength.mutants.decided());
     if rule.gate == StrengthGate::AllKept && !rule.threshold.is_reached(killed, decided) {
-        faults.push(wording::mutants_unkilled(strength, rule.threshold));
+        faults.push(findings::mutants_unkilled(strength, rule.threshold));
     }
     faults
 }

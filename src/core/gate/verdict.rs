@@ -119,7 +119,7 @@ pub struct CriterionResult {
 impl Verdict {
     pub(super) fn new(of_branch: Vec<Finding>, deliveries: Vec<Chain>, under_policy: bool) -> Self {
         let mut findings = of_branch.clone();
-        let said: HashSet<&String> = of_branch.iter().map(|finding| &finding.message).collect();
+        let said: HashSet<_> = of_branch.iter().map(|finding| &finding.message).collect();
         for finding in deliveries.iter().flat_map(Chain::findings) {
             // What blocks the branch must be mended first, and will most likely void any record made before.
             let is_echo = !of_branch.is_empty() && finding.code.is_absence();

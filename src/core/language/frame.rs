@@ -4,7 +4,7 @@ use super::messages;
 
 messages! {
     /// Words around texts that are already in the right language.
-    pub enum Frame in "frames" {
+    pub(crate) enum Frame in "frames" {
         LastItem { items: String, last: String },
         MoreItems { items: String, count: usize },
         Both { one: String, other: String },

@@ -81,19 +81,21 @@ impl<T: Worded> Serialize for List<T> {
     }
 }
 
-/// A few items, every one spelled out: "a and b", or "a or b".
+/// A few items, every one spelled out: "a and b", "a or b", or the clauses "a; b".
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Joined<T> {
     All(Vec<T>),
     Any(Vec<T>),
+    Clauses(Vec<T>),
 }
 
 impl<T: Worded> Worded for Joined<T> {
     fn in_language(&self, language: Language) -> String {
-        let (Self::All(items) | Self::Any(items)) = self;
+        let (Self::All(items) | Self::Any(items) | Self::Clauses(items)) = self;
         let join = |one, other| match self {
             Self::All(_) => Frame::Both { one, other }.in_language(language),
             Self::Any(_) => Frame::Either { one, other }.in_language(language),
+            Self::Clauses(_) => format!("{one}; {other}"),
         };
         items.iter().map(|item| item.in_language(language)).reduce(join).unwrap_or_default()
     }

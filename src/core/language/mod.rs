@@ -13,7 +13,7 @@ mod worded;
 use std::{borrow::Cow, cell::Cell, fmt::Display};
 
 use fluent_bundle::FluentArgs;
-pub use frame::Frame;
+pub(crate) use frame::Frame;
 pub use list::{Joined, List};
 use schemars::JsonSchema;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
@@ -116,6 +116,11 @@ pub fn phrase(key: &'static str) -> &'static str {
 /// The reader's word for one of Countersign's own values, such as a phase or a severity.
 pub fn term(value: &impl Display) -> String {
     Choice::current().messages.term(value)
+}
+
+/// Names for a sentence in the reader's language.
+pub fn listed(names: impl IntoIterator<Item = impl ToString>) -> String {
+    List::from_iter(names).map(|name| name.to_string()).localized()
 }
 
 impl Language {

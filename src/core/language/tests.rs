@@ -81,6 +81,7 @@ pub(crate) fn assert_worded(catalogue: &Catalogue, variants: &[Variant]) {
     let keys: Vec<String> = variants.iter().map(|(name, _)| key_of(name)).collect();
     let languages: Vec<Uses> = Language::iter().map(|language| uses(catalogue, language)).collect();
     languages.iter().for_each(|uses| assert_same_keys(&keys, uses.keys()));
+    assert_no_english(catalogue);
     for (key, (_, fields)) in keys.iter().zip(variants) {
         let mut used: BTreeSet<&str> = languages.iter().flat_map(|uses| &uses[key]).map(String::as_str).collect();
         for (field, of_type) in *fields {
@@ -91,6 +92,14 @@ pub(crate) fn assert_worded(catalogue: &Catalogue, variants: &[Variant]) {
         }
         assert!(used.is_empty(), "{key} is not given {used:?}");
     }
+}
+
+/// Outside code and placeables, the Spanish file holds none of the commonest English words.
+fn assert_no_english(catalogue: &Catalogue) {
+    let not_prose = Regex::new(r"(?m)`[^`\n]*`|\{[^}\n]*\}|^ *\.?[\w-]+ =").unwrap();
+    let english = Regex::new(r"(?i)\b(the|is|are|it|its|and|not|of|with|this|that)\b").unwrap();
+    let prose = not_prose.replace_all(catalogue.source(Language::Spanish), "");
+    assert_eq!(prose.lines().find(|line| english.is_match(line)), None);
 }
 
 #[test]
@@ -105,6 +114,7 @@ fn both_languages_have_the_same_texts_with_the_same_arguments() {
     for catalogue in [&EXPLANATIONS, &PAGES, &TEMPLATES, &TERMS] {
         let (english, spanish) = (uses(catalogue, Language::English), uses(catalogue, Language::Spanish));
         assert_same_keys(english.keys(), spanish.keys());
+        assert_no_english(catalogue);
         english.iter().for_each(|(key, arguments)| assert_eq!(*arguments, spanish[key], "{key}"));
     }
 }

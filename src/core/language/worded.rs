@@ -75,7 +75,8 @@ pub(crate) use terms;
 /// Declares an enum of messages. Each variant is the Fluent message of its name, in kebab case, in the named file, and
 /// its fields are the message's arguments. To `Display`, `Debug` and JSON, a message is its English text.
 ///
-/// It also declares a test, named as the enum is, that both languages have exactly these messages.
+/// It also declares a test, named as the enum is, that both languages have exactly these messages. In tests a
+/// message equals its English text.
 macro_rules! messages {
     (
         $(#[$attribute:meta])*
@@ -114,6 +115,13 @@ macro_rules! messages {
         impl std::fmt::Debug for $name {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 std::fmt::Debug::fmt(&self.to_string(), f)
+            }
+        }
+
+        #[cfg(test)]
+        impl<T: AsRef<str>> PartialEq<T> for $name {
+            fn eq(&self, english: &T) -> bool {
+                $crate::language::Worded::in_language(self, $crate::language::Language::English) == english.as_ref()
             }
         }
 

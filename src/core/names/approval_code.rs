@@ -6,7 +6,7 @@ use serde_with::SerializeDisplay;
 use super::{Digest, Expected, Invalid};
 
 /// Eight characters of Crockford's base 32, such as `K7M2-QX4P`.
-#[derive(Debug, Clone, PartialEq, Eq, SerializeDisplay, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, SerializeDisplay, JsonSchema)]
 #[schemars(with = "String")]
 pub struct ApprovalCode(String);
 

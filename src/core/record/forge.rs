@@ -5,8 +5,7 @@ use std::{fmt, str::FromStr};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::Flaw;
-use super::{Claims, Resource, Terms, statement::ResourceDigest::Sha256};
+use super::{AttestationFault, Claims, Flaw, Resource, Terms, statement::ResourceDigest::Sha256};
 use crate::names::{AccountId, Digest, Expected, GitId, Identity, Invalid, Phase, Slug, Timestamp};
 
 /// The line by which someone says, in a review or a note, what they approve.
@@ -50,7 +49,7 @@ pub struct Live {
     /// The requests that were read.
     pub requests: Vec<Request>,
     /// For each [`Attestation`], the evidence that it names and what its bundle proves of it, or why it proves nothing.
-    pub attested: Vec<(Digest, Result<Provenance, String>)>,
+    pub attested: Vec<(Digest, Result<Provenance, AttestationFault>)>,
 }
 
 /// A pull request or a merge request.

@@ -31,6 +31,8 @@ use crate::{
     policy::Key,
 };
 
+crate::language::terms!(Grade);
+
 /// A well-formed record. Its claims are only claims until [`Record::verified`] and the policy say otherwise.
 #[derive(Debug, Clone)]
 pub struct Record<T> {

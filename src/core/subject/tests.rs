@@ -1,7 +1,7 @@
 use super::*;
 use crate::{
+    findings::differences,
     names::{GitId, RepoPath},
-    wording::differences,
 };
 
 fn entry(path: &str, content: &str) -> Entry {

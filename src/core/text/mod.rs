@@ -2,17 +2,11 @@
 
 pub mod escape;
 
-/// How many names a message spells out before it counts the rest.
-const NAMES_SHOWN: usize = 5;
+use crate::language::List;
 
-/// Names for a sentence: "a, b, c, d, e and 7 more".
+/// Names for a sentence that is only ever English: "a, b, c, d, e and 7 more".
 pub fn listed(names: impl IntoIterator<Item = impl ToString>) -> String {
-    let mut names = names.into_iter();
-    let shown: Vec<String> = names.by_ref().take(NAMES_SHOWN).map(|name| name.to_string()).collect();
-    match names.count() {
-        0 => shown.join(", "),
-        rest => format!("{} and {rest} more", shown.join(", ")),
-    }
+    List::from_iter(names).map(|name| name.to_string()).to_string()
 }
 
 /// A number with its noun: "1 step", "2 steps".

@@ -8,8 +8,9 @@ use sigstore_verify::{
 };
 
 use crate::{
+    names::Diagnostic,
     policy::Workflow,
-    record::{Attestation, Provenance},
+    record::{Attestation, AttestationFault, Provenance},
 };
 
 /// A real bundle takes about ten kilobytes.
@@ -48,27 +49,28 @@ impl AttestationVerifier {
         if verifiers.is_empty() { Err(RootsError("there are none".into())) } else { Ok(Self(verifiers)) }
     }
 
-    /// What the bundle proves of the evidence that it is filed under. An error completes "its attestation ...".
-    pub fn verify(&self, attestation: &Attestation) -> Result<Provenance, String> {
+    /// What the bundle proves of the evidence that it is filed under.
+    pub fn verify(&self, attestation: &Attestation) -> Result<Provenance, AttestationFault> {
         let json = attestation.bundle.get();
         if json.len() > MOST_BUNDLE_BYTES {
-            return Err(format!("is larger than the limit of {MOST_BUNDLE_BYTES} bytes"));
+            return Err(AttestationFault::TooLarge { limit: MOST_BUNDLE_BYTES });
         }
-        let bundle =
-            Bundle::from_json(json).map_err(|error| format!("is not a Sigstore bundle: {:.200}", error.to_string()))?;
+        let bundle = Bundle::from_json(json).map_err(|error| AttestationFault::NotBundle {
+            diagnostic: Diagnostic::new(format!("{:.200}", error.to_string())),
+        })?;
         if !matches!(bundle.content, SignatureContent::DsseEnvelope(_)) {
-            return Err("holds a bare signature, not a statement".into());
+            return Err(AttestationFault::BareSignature);
         }
         let evidence = Sha256Hash::from(*attestation.evidence.as_bytes());
         let mut causes = Vec::new();
         for (verifier, demands) in &self.0 {
             match verifier.verify(evidence, &bundle, demands) {
-                Ok(verified) => return provenance(&verified).ok_or_else(|| "does not name a workflow's run".into()),
+                Ok(verified) => return provenance(&verified).ok_or(AttestationFault::NoRun),
                 Err(error) => causes.push(format!("{:.200}", error.to_string())),
             }
         }
         causes.dedup();
-        Err(format!("does not verify under any trusted root: {}", causes.join("; ")))
+        Err(AttestationFault::Unverified { causes: causes.join("; ") })
     }
 }
 

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 
 use super::atipspec::{self, Converted, ROOT};
 use crate::{
-    documents::{Decision, MAX_DOCUMENT_BYTES, Problem, paths},
+    documents::{Decision, MAX_DOCUMENT_BYTES, Mistake, Problem, paths},
     gate::{Files, Side},
     git::Trees,
     names::{RepoPath, Slug},
@@ -164,13 +164,13 @@ fn fate(parts: &[&str], place: &Path) -> Result<std::result::Result<Disposition,
     let read = || files::read(place, MAX_DOCUMENT_BYTES);
     let carry =
         |to: RepoPath, converted: std::result::Result<Converted, Problem>| Ok(Disposition::Carry(to, converted?));
-    let misnamed = |invalid: crate::names::Invalid| Problem::new(invalid.to_string());
+    let misnamed = |invalid: crate::names::Invalid| Problem::new(invalid);
     Ok(match parts {
         ["config.yaml"] => carry(paths::config(), atipspec::config(&read()?)),
         ["contract.md"] => carry(paths::contract(), atipspec::contract(&read()?)),
         ["decisions", name] if name.ends_with(".md") => match Decision::id_of(name.as_bytes()) {
             Some(id) => carry(RepoPath::new(paths::DECISIONS).join(name), atipspec::decision(&id, &read()?)),
-            None => Err(Problem::new("its name does not start with an id such as DEC-001")),
+            None => Err(Problem::new(Mistake::DecisionMisnamed)),
         },
         ["specs", .., name] if name.ends_with(".md") => {
             match parts.get(1..).unwrap_or_default().join("/").trim_end_matches(".md").parse() {
@@ -226,7 +226,7 @@ fn delivery(place: &Path, is_archived: bool) -> Result<std::result::Result<(Conv
             Ok(converted) => return Ok(converted),
             Err(problem) => problem,
         };
-        Err(Problem::new(format!("{name}: {problem}")))
+        Err(Problem::new(Mistake::InFile { name: name.into(), problem: problem.into() }))
     };
     let spec = check("spec.md", atipspec::spec(&read("spec.md")?));
     let plan = check("plan.md", atipspec::plan(&read("plan.md")?));

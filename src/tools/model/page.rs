@@ -3,9 +3,8 @@
 use super::{Opinion, Withheld, consult::DraftReview, draft_specs::Reversed, judged_trace::JudgedTrace};
 use crate::{
     dossier::{Page, Tone},
-    language::{phrase, term},
+    language::{listed, phrase, term},
     say,
-    text::listed,
     tools::trace::page,
 };
 

@@ -209,7 +209,7 @@ fn no_wording_of_a_model_makes_a_draft_pass() {
         Review::parse(review::draft(&template, "small", &[assessed]).as_bytes())
     };
     for answer in [Answer::Yes, Answer::Unsure] {
-        assert!(draft(answer).unwrap_err().message.contains("is not a verdict"));
+        assert!(draft(answer).unwrap_err().message.to_string().contains("is not a verdict"));
     }
     let Review { verdicts, notes, .. } = draft(Answer::No).unwrap();
     assert_eq!(verdicts.iter().map(|it| it.pass).collect::<Vec<_>>(), [false]);

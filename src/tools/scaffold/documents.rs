@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::{edit, templates};
 use crate::{
     documents::{Criterion, Decision, Kind, MAX_DOCUMENT_BYTES, Spec, paths},
+    findings::{Message, Remedy},
     gate::{Code, Files, Finding, Side},
     names::{Capability, Globs, Id, RepoPath, Slug},
     tools::trace::import::free_ids,
@@ -51,9 +52,8 @@ pub fn check_outline(
     let base = workspace.base(target).ok().map(|base| workspace.trees_of(base)).transpose()?;
     let is_closed = base.map(|base| base.exists(Side::Base, &paths::delivery(slug))).transpose()?;
     if is_closed == Some(true) || work_tree_path(workspace, &paths::spec(slug))?.exists() {
-        let (message, remedy) =
-            (format!("{} exists already", paths::spec(slug)), "Choose another name: each is used only once.");
-        return Err(Finding::new(Code::IdRepeated, slug, message, remedy).into());
+        let message = Message::DeliveryExists { path: paths::spec(slug) };
+        return Err(Finding::new(Code::IdRepeated, slug, message, Remedy::ChooseAnotherName).into());
     }
     match (spec.kind, &spec.capability, spec.requirements.as_slice()) {
         (Kind::Feature | Kind::Fix, None, _) => Err(Error::cannot("give --capability, the living spec to use")),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::{
     documents::{
-        LivingSpec, Plan, Problem, Spec,
+        LivingSpec, Mistake, Plan, Problem, Spec,
         front_matter::Parts,
         inline::{self, Entry},
         markdown, source, unfinished,
@@ -37,7 +37,7 @@ pub fn with_proofs(plan: &[u8], proofs: &[(&Id, &str)]) -> Result<String, Proble
 
     let (before, after) = (Plan::parse(plan)?, Plan::parse(edited.as_bytes())?);
     let is_as_meant = after.proofs.len() == before.proofs.len() + proofs.len() && after.commands == before.commands;
-    is_as_meant.then_some(edited).ok_or_else(|| Problem::new("the proofs cannot be added here; add them by hand"))
+    is_as_meant.then_some(edited).ok_or_else(|| Problem::new(Mistake::ProofsNotAdded))
 }
 
 /// A delivery's `spec.md` that lists these requirements too.
@@ -59,7 +59,7 @@ pub fn with_requirements(spec: &[u8], ids: &[Id]) -> Result<String, Problem> {
     let added = listed.iter().fold("requirements:\n".to_owned(), |added, id| format!("{added}  - {id}\n"));
     let edited = splice(text, after, &added, &dropped);
     let is_as_meant = Spec::parse(edited.as_bytes())?.requirements == listed;
-    is_as_meant.then_some(edited).ok_or_else(|| Problem::new("`requirements:` cannot be edited here; do it by hand"))
+    is_as_meant.then_some(edited).ok_or_else(|| Problem::new(Mistake::RequirementsNotEdited))
 }
 
 /// A living spec with more requirements at its end.

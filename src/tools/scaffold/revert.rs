@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{documents::DeliveryOutline, undo};
 use crate::{
     documents::{LivingSpec, MAX_DOCUMENT_BYTES, Place, Requirement, paths},
+    findings::{Message, Remedy},
     gate::{Code, Delivery, Files, Finding, Node, RequirementEdit, Side},
     git::{Content, Kind, Trees},
+    language::List,
     names::{Capability, GitId, Globs, RepoPath, Slug},
-    text::listed,
     workflow::{Error, Inspection, Result, Target, Workspace, history::Landed},
 };
 
@@ -40,17 +41,18 @@ pub fn invert(
     let landed =
         workspace.landed(of, target)?.filter(|_| now.exists(Side::Head, &paths::delivery(of)).unwrap_or(false));
     let Some(Landed { mut inspection, step }) = landed else {
-        let message = format!("{of} has not landed on the base, or not in this branch's history");
-        return Err(
-            Finding::new(Code::PrerequisiteMissing, of, message, "Check the name, and update the branch.").into()
-        );
+        let message = Message::NothingToRevert { slug: of.clone() };
+        return Err(Finding::new(Code::PrerequisiteMissing, of, message, Remedy::CheckNameAndUpdate).into());
     };
     let verdict = inspection.verdict()?;
     // Without the acceptance there is no telling which commits and paths were the delivery's.
     let Some(chain) = verdict.chain(of).filter(|chain| chain.is_accepted()) else {
-        let message = format!("no acceptance of {of} counts here, so what it changed is not known");
-        let finding = Finding::new(Code::StepUnaccepted, of, message, "Fetch the ledger, and give its policy.");
-        return Err(finding.with_details(step.findings.iter().map(|it| &it.message)).with_command("sync").into());
+        let message = Message::RevertUnaccepted { slug: of.clone() };
+        let finding = Finding::new(Code::StepUnaccepted, of, message, Remedy::FetchLedger);
+        return Err(finding
+            .with_details(step.findings.iter().map(|it| it.message.clone()))
+            .with_command("sync")
+            .into());
     };
     let delivery = inspection.delivery(of)?;
     let inverse = Inverse { of: of.clone(), files: BTreeMap::new(), notes: Vec::new() };
@@ -67,9 +69,11 @@ pub fn invert(
         undoing.living_spec(delivery, capability)?;
     }
     if !undoing.changed_since.is_empty() {
-        let message = format!("{} changed since {of} landed", listed(&undoing.changed_since));
-        let remedy = "Revert the later delivery first, or undo this one by hand in an ordinary delivery.";
-        return Err(conflict(of, message, remedy));
+        let message = Message::ChangedSinceLanding {
+            changed: List::from_iter(&undoing.changed_since).map(ToString::to_string),
+            slug: of.clone(),
+        };
+        return Err(conflict(of, message, Remedy::RevertLaterFirst));
     }
     describe(delivery, &undoing.inverse, outline)?;
     Ok(undoing.inverse)
@@ -84,8 +88,8 @@ pub fn check_room_for(workspace: &Workspace, inverse: &Inverse) -> Result<()> {
     if in_the_way.is_empty() {
         return Ok(());
     }
-    let message = format!("the work tree is not as committed at {}", listed(in_the_way));
-    Err(conflict(&inverse.of, message, "Commit, stash or move those files first."))
+    let message = Message::WorkTreeInTheWay { paths: List::from_iter(in_the_way) };
+    Err(conflict(&inverse.of, message, Remedy::ClearTheWay))
 }
 
 /// Returns the paths that it changed.
@@ -108,8 +112,7 @@ impl Undoing<'_> {
         let then = &self.then.trees;
         let [old, new] = [then.find(then.root(Side::Fork), path)?, then.find(then.root(Side::Head), path)?];
         if [old, new].iter().flatten().any(|item| item.kind == Kind::Submodule) {
-            let remedy = "Use `git revert --no-commit`, keep the closed folder, and start an ordinary delivery.";
-            return Err(conflict(&self.inverse.of, format!("{path} is a submodule"), remedy));
+            return Err(conflict(&self.inverse.of, Message::Submodule { path: path.clone() }, Remedy::RevertWithGit));
         }
         let content =
             old.filter(|_| existed).map(|it| then.objects().blob(it.id).map(|bytes| Content { kind: it.kind, bytes }));
@@ -178,6 +181,6 @@ fn describe(old: &Delivery, inverse: &Inverse, outline: &mut DeliveryOutline) ->
     Ok(())
 }
 
-fn conflict(of: &Slug, message: String, remedy: &str) -> Error {
+fn conflict(of: &Slug, message: Message, remedy: Remedy) -> Error {
     Finding::new(Code::RevertConflict, of, message, remedy).into()
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::edit;
 use crate::{
-    documents::{LivingSpec, Problem, Requirement, markdown, source},
+    documents::{LivingSpec, Mistake, Problem, Requirement, markdown, source},
     names::Id,
     text::same_lines,
 };
@@ -53,5 +53,5 @@ pub fn restore(bytes: &[u8], earlier: &BTreeMap<&Id, Option<&Requirement>>) -> R
         (Some(text), Some(old)) => same_lines(text, &old.text),
         (text, old) => text.is_none() && old.is_none(),
     };
-    earlier.iter().all(is_back).then_some(edited).ok_or_else(|| Problem::new("the requirements cannot be put back"))
+    earlier.iter().all(is_back).then_some(edited).ok_or_else(|| Problem::new(Mistake::RequirementsNotRestored))
 }

@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     documents::{Plan, StrengthGate, StrengthRule, paths},
+    findings::{Message, Remedy},
     gate::{Code, Delivery, Finding, Side, strength_faults, strength_rule},
     names::{Id, RepoPath, Slug},
     record::Strength,
@@ -86,9 +87,9 @@ fn assess(
     let criteria_to_grade = criteria_to_grade(delivery, &cited_as, baseline.as_ref().unwrap_or(&BTreeMap::new()));
     let select = overrides.select.or(plan.select.as_deref());
     if select.is_none() && !criteria_to_grade.is_empty() {
-        let message = "the plan has no `Select:` line, so there is no way to run chosen tests";
-        let remedy = "Add one under `## Final verification`, such as: Select: `pytest --junitxml={report} {tests}`";
-        return Err(Finding::new(Code::StrengthMissing, "plan", message, remedy).of(&delivery.slug).into());
+        return Err(Finding::new(Code::StrengthMissing, "plan", Message::NoSelect, Remedy::AddSelect)
+            .of(&delivery.slug)
+            .into());
     }
 
     let is_own =

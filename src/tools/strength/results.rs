@@ -16,9 +16,9 @@ use super::{
 };
 use crate::{
     documents::Config,
+    findings::{Message, Remedy},
     gate::{Code, Finding},
     names::{Digest, GitId},
-    text::listed,
     workflow::{Error, Part, Result, Workspace, files},
 };
 
@@ -85,17 +85,16 @@ fn conditions(environment: &[(OsString, OsString)], time_limit: Duration, jobs: 
 }
 
 fn merge(paths: &[PathBuf], tree: GitId) -> Result<Trials> {
-    let refuse =
-        |message| Err(Finding::new(Code::RunInvalid, "shards", message, "Run each shard on this commit.").into());
+    let refuse = |message| Err(Finding::new(Code::RunInvalid, "shards", message, Remedy::RunEachShard).into());
     let shards = paths.iter().map(|path| read::<ShardFile>(path)).collect::<Result<Vec<_>>>()?;
     let of = shards.first().map_or(1, |file| file.shard.of);
     if let Some(file) = shards.iter().find(|file| file.tree != tree || file.shard.of != of) {
-        return refuse(format!("shard {} is of another tree, or of another split", file.shard));
+        return refuse(Message::ShardForeign { shard: file.shard.to_string() });
     }
     let all = (1..=of).map(|number| Part { number, of });
     let missing: Vec<Part> = all.filter(|part| shards.iter().all(|file| file.shard != *part)).collect();
     if !missing.is_empty() {
-        return refuse(format!("shard {} is missing", listed(missing)));
+        return refuse(Message::ShardsMissing { shards: missing.iter().map(Part::to_string).collect() });
     }
     let mut trials = Trials::default();
     shards.into_iter().for_each(|file| trials.absorb(file.trials));

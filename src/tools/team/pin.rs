@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
-    documents::{Contract, Problem, source},
+    documents::{Contract, Mistake, Problem, source},
     names::{Digest, GitId, Slug},
     tools::scaffold::edit,
 };
@@ -34,19 +34,18 @@ impl Pin {
             let (start, end) = (offset, offset + line.len());
             offset = end;
             if let Some(fields) = line.trim_start_matches('\u{feff}').trim().strip_prefix(OPENING) {
-                let (name, commit, digest) =
-                    opening(fields).ok_or_else(|| Problem::at(number, "this pin is damaged"))?;
+                let (name, commit, digest) = opening(fields).ok_or_else(|| Problem::at(number, Mistake::PinDamaged))?;
                 if open.is_some() || pins.iter().any(|pin| pin.name == name) {
-                    return Err(Problem::at(number, "this pin repeats a name, or lies inside another"));
+                    return Err(Problem::at(number, Mistake::PinRepeated));
                 }
                 open = Some((number, Self { name, commit, is_edited: false, place: start..end }, digest));
             } else if line.trim() == CLOSING {
-                let (_, pin, digest) = open.take().ok_or_else(|| Problem::at(number, "this ends no pin"))?;
+                let (_, pin, digest) = open.take().ok_or_else(|| Problem::at(number, Mistake::PinUnopened))?;
                 let is_edited = digest_of(text.get(pin.place.end..start).unwrap_or_default()) != digest;
                 pins.push(Self { is_edited, place: pin.place.start..end, ..pin });
             }
         }
-        open.map_or(Ok(pins), |(number, ..)| Err(Problem::at(number, format!("this pin lacks its `{CLOSING}`"))))
+        open.map_or(Ok(pins), |(number, ..)| Err(Problem::at(number, Mistake::PinUnclosed { closing: CLOSING })))
     }
 
     /// `contract` with `shared` as the pin of this name. It is read back, so that neither hides a rule of the other.
@@ -54,8 +53,7 @@ impl Pin {
         let text = edit::whole(contract)?;
         let old = Self::all_in(contract)?.into_iter().find(|pin| pin.name == *name);
         if old.as_ref().is_some_and(|pin| pin.is_edited) {
-            let message = format!("the copy of {name} was edited. Move what you need out of it, and delete the rest");
-            return Err(Problem::new(message));
+            return Err(Problem::new(Mistake::PinEdited { name: name.clone() }));
         }
         let is_marker = |line: &&str| line.trim().starts_with(OPENING) || line.trim() == CLOSING;
         let lines = source::utf8(shared)?.trim_end().lines().filter(|line| !is_marker(line));
@@ -70,7 +68,7 @@ impl Pin {
         };
         let count = |text: &[u8]| Contract::parse(text).map(|contract| contract.rules.len());
         if count(edited.as_bytes())? != count(rest.as_bytes())? + count(shared)? {
-            return Err(Problem::new("a code block or a comment is left open, and would hide rules"));
+            return Err(Problem::new(Mistake::RulesHidden));
         }
         Ok(edited)
     }

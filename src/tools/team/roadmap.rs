@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    documents::{Problem, source},
+    documents::{Mistake, Problem, source},
     names::Slug,
     tools::scaffold::edit,
 };
@@ -34,10 +34,10 @@ impl Roadmap {
         let mut above = HashSet::new();
         for Planned { slug, depends_on, .. } in &roadmap.deliveries {
             if let Some(needed) = depends_on.iter().find(|needed| !above.contains(needed)) {
-                return Err(Problem::new(format!("{slug} depends on {needed}, which must be listed above it")));
+                return Err(Problem::new(Mistake::PrerequisiteBelow { slug: slug.clone(), needed: needed.clone() }));
             }
             if !above.insert(slug) {
-                return Err(Problem::new(format!("{slug} is listed twice")));
+                return Err(Problem::new(Mistake::ListedTwice { slug: slug.clone() }));
             }
         }
         Ok(roadmap)
@@ -50,7 +50,8 @@ impl Roadmap {
             return Ok(text.into_owned());
         }
         let addition = toml::to_string(&Self { title: None, deliveries: vec![planned] });
-        let edited = edit::appended(&text, &format!("\n{}", addition.map_err(|it| Problem::new(it.to_string()))?));
+        let edited =
+            edit::appended(&text, &format!("\n{}", addition.map_err(|it| Problem::new(Mistake::unparsed(it)))?));
         Self::parse(edited.as_bytes()).map(|_| edited)
     }
 }

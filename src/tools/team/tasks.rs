@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use crate::{
     documents::{MAX_DOCUMENT_BYTES, Task, paths},
     dossier::status::TaskProgress,
+    findings::{Message, Remedy},
     gate::{Code, Finding},
+    language::List,
     names::{Id, Slug, Timestamp},
-    text::listed,
     workflow::{Error, Inspection, Result, files},
 };
 
@@ -49,10 +50,12 @@ fn find_task(inspection: &Inspection<'_>, slug: &Slug, id: &Id) -> Result<Task> 
     let tasks = inspection.delivery(slug)?.plan.clone()?.content.tasks;
     tasks.iter().find(|task| task.id == *id).cloned().ok_or_else(|| {
         let remedy = match tasks.as_slice() {
-            [] => "Write it under `## Tasks` first.".into(),
-            tasks => format!("Name one of {}.", listed(tasks.iter().map(|task| &task.id))),
+            [] => Remedy::WriteTask,
+            tasks => Remedy::NameTask { tasks: List::of(tasks.iter().map(|task| &task.id)) },
         };
-        Finding::new(Code::IdDangling, id, format!("{} has no task {id}", paths::plan(slug)), remedy).of(slug).into()
+        Finding::new(Code::IdDangling, id, Message::UnknownTask { plan: paths::plan(slug), id: id.clone() }, remedy)
+            .of(slug)
+            .into()
     })
 }
 

@@ -90,7 +90,8 @@ impl Project {
             for (name, via, place) in planned.chain(clause.evidence.tests.iter().map(|it| (it, Via::Spec, &declared))) {
                 let standing = index.standing(None, &[name], true);
                 listed.extend(standing.tests);
-                add(name.clone(), via, Some(place.clone()), standing.why.filter(|_| standing.status == Status::NotRun));
+                let why = standing.why.filter(|_| standing.status == Status::NotRun).map(|why| why.to_string());
+                add(name.clone(), via, Some(place.clone()), why);
             }
             for assertion in &clause.evidence.assertions {
                 add(assertion.to_string(), Via::Assertion, Some(declared.clone()), None);

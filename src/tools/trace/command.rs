@@ -22,6 +22,7 @@ use crate::{
         output::{self, Format},
     },
     criteria::{Outcome, Report, TestCase},
+    language::{Joined, Language, Worded},
     names::{Capability, Globs, Slug},
     text::escape,
     tools::model::command::ModelOptions,
@@ -147,7 +148,8 @@ impl ParseArgs {
         })?;
         match parsed {
             Parsed::Report(report) if report.totals.tests == 0 && report.totals.suite_errors == 0 => {
-                return Err(Error::cannot(format!("{}: {}", self.file.display(), report.defects.join("; "))));
+                let defects = Joined::Clauses(report.defects).in_language(Language::English);
+                return Err(Error::cannot(format!("{}: {defects}", self.file.display())));
             }
             Parsed::Report(report) if common.format == Format::Json => output::printed(listed.print(&report))?,
             parsed => common.emit(&parsed, view::parsed)?,

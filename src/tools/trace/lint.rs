@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Project, SpecFile, scan, source::Scanner};
 use crate::{
-    documents::{Clause, Dialect, Remark, Rule, paths},
+    documents::{Clause, Dialect, Mistake, Remark, Rule, paths},
     names::{Globs, RepoPath},
     workflow::{Error, Result},
 };
@@ -41,7 +41,12 @@ impl Project {
                 let glob = Globs::new([pattern]).map_err(Error::cannot)?;
                 if !all_files.iter().any(|file| glob.matches(file)) {
                     let line = self.line_of(&path, pattern);
-                    findings.push(Remark::new(Rule::DeadGlob, line, None, format!("{pattern} matches no file")));
+                    findings.push(Remark::new(
+                        Rule::DeadGlob,
+                        line,
+                        None,
+                        Mistake::DeadPattern { pattern: pattern.clone() },
+                    ));
                 }
             }
             findings.extend(spec.criteria.iter().flat_map(|criterion| self.missing_evidence(criterion)));
@@ -59,7 +64,7 @@ impl Project {
         let files = criterion.evidence.tests.iter().filter_map(|test| test.split("::").next()?.split(" > ").next());
         let files = files.filter(|file| file.contains('/') && Scanner::reads(file));
         let absent = files.filter(|file| paths::in_project(file).is_ok_and(|path| !self.on_disk(&path).is_file()));
-        let causes = false_ones.chain(absent.map(|file| format!("its test's file {file} does not exist")));
+        let causes = false_ones.chain(absent.map(|file| Mistake::TestFileAbsent { file: file.into() }));
         causes.map(|cause| Remark::new(Rule::MissingEvidence, criterion.line, Some(&criterion.id), cause)).collect()
     }
 

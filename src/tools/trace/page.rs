@@ -172,9 +172,9 @@ pub fn free_ids(FreeIds { prefix, requirement, criterion }: &FreeIds) -> Page {
     page
 }
 
-fn not_green(page: &mut Page, defects: &[String]) {
+fn not_green(page: &mut Page, defects: &[impl ToString]) {
     for defect in defects {
-        page.labelled(Tone::Bad, "not green", defect);
+        page.labelled(Tone::Bad, "not green", defect.to_string());
     }
 }
 

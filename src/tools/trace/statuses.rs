@@ -17,7 +17,7 @@ use super::{
     source::{Citation, Scanner, cite},
 };
 use crate::{
-    criteria::{Report, Standing, Status, TestIndex, Totals},
+    criteria::{Report, ReportDefect, Standing, Status, TestIndex, Totals},
     documents::{Assertion, Clause, Dialect},
     names::{Digest, Id, RepoPath},
     workflow::{Error, Result},
@@ -63,7 +63,7 @@ pub struct Trace {
     pub notes: Vec<String>,
     pub totals: Totals,
     /// Every reason that the run is not green.
-    pub defects: Vec<String>,
+    pub defects: Vec<ReportDefect>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -217,6 +217,7 @@ impl Project {
         // As in the gate, a test that merely cites a manual criterion does not stand in for the observation.
         let is_manual = clause.manual && planned.is_none() && clause.evidence.is_empty();
         let Standing { status, tests, why, .. } = standing.with_assertions(&checked);
+        let why = why.map(|why| why.to_string());
         let place_of = |citation: &&Citation| Location { file: citation.file.clone(), line: citation.line };
         let (in_tests, in_source): (Vec<&Citation>, Vec<_>) = citations.iter().partition(|it| it.test.is_some());
         let is_blamed =

@@ -6,6 +6,7 @@ use serde_json::value::RawValue;
 
 use super::client;
 use crate::{
+    findings::{Message, Remedy},
     gate::{Code, Finding, Stage, When},
     names::Digest,
     policy::Workflow,
@@ -65,10 +66,16 @@ impl Inspection<'_> {
             let step = verdict.chain(&run.delivery).and_then(|chain| chain.step(&Stage::Evidence));
             if step.is_none_or(|step| step.counted.iter().all(|signature| signature.record != run.id)) {
                 let reasons = step.into_iter().flat_map(|step| &step.rejected).filter(|it| it.record == run.id);
-                let remedy = "Attest it in the workflow that the policy pins.";
-                let finding =
-                    Finding::new(Code::ProvenanceInvalid, Stage::Evidence, "the bundle does not count", remedy);
-                return Err(finding.of(&run.delivery).with_details(reasons.map(|it| &it.reason)).into());
+                let finding = Finding::new(
+                    Code::ProvenanceInvalid,
+                    Stage::Evidence,
+                    Message::BundleRejected,
+                    Remedy::AttestInWorkflow,
+                );
+                return Err(finding
+                    .of(&run.delivery)
+                    .with_details(reasons.map(|it| Message::from(it.reason.clone())))
+                    .into());
             }
         }
         Ok(records)

@@ -7,7 +7,7 @@ use crate::{
     },
     names::GitId,
     policy::{Forge, Policy, Workflow},
-    record::{Attestation, Provenance, Request},
+    record::{Attestation, AttestationFault, Provenance, Request},
     workflow::{Error, Result},
 };
 
@@ -36,7 +36,10 @@ impl Client {
     }
 }
 
-pub fn verify(workflow: &Workflow, all: &[&Attestation]) -> Result<Vec<std::result::Result<Provenance, String>>> {
+pub fn verify(
+    workflow: &Workflow,
+    all: &[&Attestation],
+) -> Result<Vec<std::result::Result<Provenance, AttestationFault>>> {
     let verifier = AttestationVerifier::new(workflow).map_err(Error::cannot)?;
     Ok(all.iter().map(|attestation| verifier.verify(attestation)).collect())
 }

@@ -3,7 +3,7 @@
 use crate::{
     names::GitId,
     policy::{Forge, Policy, Workflow},
-    record::{Attestation, Provenance, Request},
+    record::{Attestation, AttestationFault, Provenance, Request},
     workflow::{Error, Result},
 };
 
@@ -26,7 +26,7 @@ impl Client {
     }
 }
 
-pub fn verify(_: &Workflow, _: &[&Attestation]) -> Result<Vec<std::result::Result<Provenance, String>>> {
+pub fn verify(_: &Workflow, _: &[&Attestation]) -> Result<Vec<std::result::Result<Provenance, AttestationFault>>> {
     Err(lacking("verify an attestation"))
 }
 

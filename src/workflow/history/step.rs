@@ -5,10 +5,11 @@ use serde::Serialize;
 
 use super::auditor::{Auditor, Judge, Span};
 use crate::{
+    findings::{Message, Remedy},
     gate::{Chain, Code, Finding, Outcome, Signature, Stage},
+    language::List,
     names::{Digest, GitId, Identity, RepoPath, Slug, Timestamp},
     policy::Policy,
-    text::listed,
 };
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -210,8 +211,8 @@ fn shape(span: &Span) -> Shape {
 fn reasons(steps: &[Step], others: Vec<Finding>) -> Vec<Finding> {
     let blocked: Vec<String> = steps.iter().filter(|step| !step.is_accepted()).map(|step| step.head.short()).collect();
     let unaccepted = blocked.first().map(|first| {
-        let message = format!("{} of {} steps not accepted: {}", blocked.len(), steps.len(), listed(&blocked));
-        Finding::new(Code::StepUnaccepted, first, message, "See each step's own findings.")
+        let message = Message::StepsUnaccepted { count: blocked.len(), all: steps.len(), steps: List::of(&blocked) };
+        Finding::new(Code::StepUnaccepted, first, message, Remedy::SeeSteps)
     });
     unaccepted.into_iter().chain(others).collect()
 }

@@ -10,12 +10,15 @@ use std::{error::Error as _, io::BufRead};
 use encoding_rs::{UTF_16BE, UTF_16LE};
 use quick_xml::{
     Reader,
-    encoding::EncodingError,
     events::{BytesDecl, Event},
 };
 
 use self::{source::Source, tally::Tally};
 use super::{Report, TestCase};
+use crate::{
+    language::{Frame, Language, Worded, messages},
+    names::Diagnostic,
+};
 
 /// Decides whether a case stays in memory.
 pub type Keep<'a> = &'a mut dyn FnMut(&TestCase) -> bool;
@@ -26,48 +29,51 @@ const MAX_DEPTH: usize = 256;
 const MAX_CASES: usize = 5_000_000;
 
 /// Why a file could not be read as a test report.
-#[derive(Debug, thiserror::Error)]
-#[error("line {line}: {cause}")]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, thiserror::Error)]
+#[error("{}", self.in_language(Language::English))]
 pub struct ReportError {
     line: u64,
     cause: Cause,
 }
 
-#[derive(Debug, thiserror::Error)]
-enum Cause {
-    #[error("the report has a DTD, which is not allowed; remove the <!DOCTYPE> declaration")]
-    Dtd,
-    #[error("the report is cut off: it ends before its elements are closed")]
-    Truncated,
-    #[error("the report declares the unknown encoding {0:.40}; write it as UTF-8")]
-    UnknownEncoding(String),
-    #[error("this is not a JUnit report: it has no <testsuites>, <testsuite> or <testcase> element")]
-    NotJunit,
-    #[error("this is not a JUnit report: there is text outside the XML")]
-    StrayText,
-    #[error("a second XML document starts here; give each report a file of its own")]
-    SecondDocument,
-    #[error("the XML is not well-formed: {0:.200}")]
-    Malformed(String),
-    #[error("the report is larger than the limit of {} MiB", MAX_REPORT_BYTES >> 20)]
-    TooLarge,
-    #[error("elements are nested deeper than the limit of {MAX_DEPTH}")]
-    TooDeep,
-    #[error("the report has more than the limit of {MAX_CASES} test cases")]
-    TooManyCases,
-    #[error("{0}, at or soon after this line; write the report as UTF-8, or declare its encoding")]
-    Undecodable(EncodingError),
-    #[error("reading failed: {0}")]
-    Unreadable(String),
+impl Worded for ReportError {
+    fn in_language(&self, language: Language) -> String {
+        Frame::AtLine { line: self.line, text: self.cause.in_language(language) }.in_language(language)
+    }
+}
+
+messages! {
+    /// Why a file is not a test report.
+    enum Cause in "report-errors" {
+        Dtd,
+        Truncated,
+        UnknownEncoding { label: String },
+        NotJunit,
+        StrayText,
+        SecondDocument,
+        Malformed { diagnostic: Diagnostic },
+        MaybeCutOff { diagnostic: Diagnostic },
+        LateDeclaration,
+        BracketInDeclaration,
+        AttributeRepeated { name: String },
+        TooLarge { mebibytes: u64 },
+        TooDeep { limit: usize },
+        TooManyCases { limit: usize },
+        Undecodable { said: String },
+        Unreadable { diagnostic: Diagnostic },
+    }
 }
 
 impl From<quick_xml::Error> for Cause {
     fn from(error: quick_xml::Error) -> Self {
         match error {
-            quick_xml::Error::Io(error) => Self::Unreadable(error.to_string()),
-            quick_xml::Error::Encoding(error) => Self::Undecodable(error),
-            quick_xml::Error::Syntax(error) => Self::Malformed(format!("it may be cut off: {error}")),
-            other => Self::Malformed(other.source().unwrap_or(&other).to_string()),
+            quick_xml::Error::Io(error) => Self::Unreadable { diagnostic: Diagnostic::new(error) },
+            quick_xml::Error::Encoding(error) => Self::Undecodable { said: error.to_string() },
+            quick_xml::Error::Syntax(error) => Self::MaybeCutOff { diagnostic: Diagnostic::new(error) },
+            other => {
+                let said = other.source().unwrap_or(&other).to_string();
+                Self::Malformed { diagnostic: Diagnostic::new(format!("{said:.200}")) }
+            }
         }
     }
 }
@@ -87,7 +93,11 @@ impl Report {
 fn read_up_to(reader: impl BufRead, max_bytes: u64, keep: Keep<'_>) -> Result<Report, ReportError> {
     let mut xml = Reader::from_reader(source::open(reader, max_bytes));
     let report = read_events(&mut xml, keep);
-    let report = if xml.get_ref().get_ref().is_past_limit() { Err(Cause::TooLarge) } else { report };
+    let report = if xml.get_ref().get_ref().is_past_limit() {
+        Err(Cause::TooLarge { mebibytes: MAX_REPORT_BYTES >> 20 })
+    } else {
+        report
+    };
     report.map_err(|cause| ReportError { line: source::line(xml.get_ref()), cause })
 }
 
@@ -114,7 +124,7 @@ fn read_events(xml: &mut Reader<Source<impl BufRead>>, keep: Keep<'_>) -> Result
             }
             Event::End(_) => tally.close(),
             Event::Decl(_) if seen_root => return Err(Cause::SecondDocument),
-            Event::Decl(_) if seen_markup => return Err(Cause::Malformed("its declaration must come first".into())),
+            Event::Decl(_) if seen_markup => return Err(Cause::LateDeclaration),
             Event::Decl(declaration) => obey(&declaration, xml.get_mut())?,
             Event::DocType(_) => return Err(Cause::Dtd),
             Event::Comment(_) | Event::PI(_) => {}
@@ -137,9 +147,9 @@ fn obey(declaration: &BytesDecl<'_>, source: &mut Source<impl BufRead>) -> Resul
         _ if [UTF_16LE, UTF_16BE].contains(&decoder.encoding()) => {}
         Some(declared) if [UTF_16LE, UTF_16BE].contains(&declared) => {}
         // The decoder can only be changed before it has gone past the first `>`.
-        _ if declaration.contains('>') => return Err(Cause::Malformed("the XML declaration holds a '>'".into())),
+        _ if declaration.contains('>') => return Err(Cause::BracketInDeclaration),
         Some(declared) if declared.is_ascii_compatible() => decoder.set_encoding(declared),
-        _ => return Err(Cause::UnknownEncoding(format!("{label:?}"))),
+        _ => return Err(Cause::UnknownEncoding { label: format!("{:.40}", format!("{label:?}")) }),
     }
     Ok(())
 }

@@ -6,8 +6,8 @@ use quick_xml::{XmlVersion, events::BytesStart};
 
 use super::{Cause, Keep, MAX_CASES, MAX_DEPTH};
 use crate::{
-    criteria::{Label, Outcome, Report, TestCase, name::is_source_file, report::NO_CASES},
-    text::{counted, listed},
+    criteria::{Label, Outcome, Report, ReportDefect, TestCase, name::is_source_file},
+    language::List,
 };
 
 /// Every case repeats what it takes from its suite, so anything longer than a path is left behind.
@@ -66,7 +66,7 @@ impl Tally {
 
     pub fn open(&mut self, tag: &BytesStart<'_>) -> Result<(), Cause> {
         if self.depth() >= MAX_DEPTH {
-            return Err(Cause::TooDeep);
+            return Err(Cause::TooDeep { limit: MAX_DEPTH });
         }
         let element = match tag.local_name().into_inner() {
             "testcase" => self.open_case(tag)?,
@@ -119,7 +119,7 @@ impl Tally {
     fn open_case(&mut self, tag: &BytesStart<'_>) -> Result<Element, Cause> {
         let position = self.report.tests.len();
         if self.report.totals.tests >= MAX_CASES as u64 {
-            return Err(Cause::TooManyCases);
+            return Err(Cause::TooManyCases { limit: MAX_CASES });
         }
         let [name, class, file, status, result] = attributes(tag, ["name", "classname", "file", "status", "result"])?;
         let name = given(&name).or(given(&class)).unwrap_or("(unnamed)");
@@ -223,26 +223,24 @@ impl Tally {
             return Err(Cause::NotJunit);
         };
         for outcome in FAULTS {
-            let cases = report.tests.iter().filter(|case| case.outcome == outcome);
-            let count = cases.clone().count();
-            if count > 0 {
-                report.defects.push(format!(
-                    "{} {}: {}",
-                    counted(count, "test", "tests"),
-                    outcome.in_words(),
-                    listed(cases)
-                ));
-            }
+            let tests =
+                List::from_iter(report.tests.iter().filter(|case| case.outcome == outcome)).map(TestCase::to_string);
+            report.defects.extend(match outcome {
+                _ if tests.is_empty() => None,
+                Outcome::Errored => Some(ReportDefect::Errored { tests }),
+                Outcome::RerunsFailed => Some(ReportDefect::RerunsFailed { tests }),
+                _ => Some(ReportDefect::Failed { tests }),
+            });
         }
         if !broken_suites.is_empty() {
-            let suites = listed(broken_suites.iter());
-            report.defects.push(format!("a suite has an error or a failure outside its test cases: {suites}"));
+            let suites = List::from_iter(&broken_suites).map(ToString::to_string);
+            report.defects.push(ReportDefect::BrokenSuites { suites });
         }
         if declares_failure && report.defects.is_empty() {
-            report.defects.push("the report's totals declare failures or errors that no test case shows".into());
+            report.defects.push(ReportDefect::UnshownFailures);
         }
         if report.totals.tests == 0 {
-            report.defects.push(NO_CASES.into());
+            report.defects.push(ReportDefect::NoCases);
         }
         Ok(report)
     }
@@ -261,7 +259,7 @@ fn attributes<'a, const N: usize>(tag: &'a BytesStart<'_>, wanted: [&str; N]) ->
         let Some(slot) = wanted.iter().position(|name| *name == local) else { continue };
         if key.len() == local.len() {
             if std::mem::replace(&mut seen[slot], true) {
-                return Err(Cause::Malformed(format!("the attribute {key} is given twice")));
+                return Err(Cause::AttributeRepeated { name: format!("{key:.100}") });
             }
         } else if seen[slot] || key.starts_with("xmlns:") {
             continue;

@@ -42,7 +42,7 @@ fn each_case_has_the_first_outcome_that_applies() {
         let report = suite("", &format!("<testcase name='probe' {attributes}>{children}</testcase>"));
         assert_eq!(report.tests[1].outcome, outcome, "{attributes} {children}");
         assert_eq!(report.defects.is_empty(), is_green, "{attributes} {children}");
-        assert!(report.defects.iter().all(|defect| defect.contains("probe")));
+        assert!(report.defects.iter().all(|defect| defect.to_string().contains("probe")));
     }
 }
 
@@ -68,7 +68,7 @@ fn a_failure_that_no_case_shows_is_a_defect() {
         ("", "<testcase name='a'><result><failure/></result></testcase>", "outside its test cases"),
     ] {
         let defects = suite(attributes, content).defects;
-        assert!(matches!(&defects[..], [only] if only.contains(defect)), "{defects:?}");
+        assert!(matches!(&defects[..], [only] if only.to_string().contains(defect)), "{defects:?}");
     }
 }
 

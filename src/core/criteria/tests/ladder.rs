@@ -22,7 +22,10 @@ fn every_case_of_a_test_must_pass() {
         let standing = TestIndex::new(&cases).standing(None, &["ages", "c.ages"], false);
         assert_eq!(standing.status, status);
         assert_eq!(standing.tests, ["c::ages[1]", "c::ages[2]"]);
-        assert_eq!(standing.why.is_some_and(|why| why.starts_with("c::ages[2] ")), status != Status::Passing);
+        assert_eq!(
+            standing.why.is_some_and(|why| why.to_string().starts_with("c::ages[2] ")),
+            status != Status::Passing
+        );
     }
 }
 
@@ -48,7 +51,7 @@ fn names_and_citations_both_bind() {
     ] {
         let standing = index.standing(Some(&id(criterion)), named, false);
         assert_eq!(standing.status, status, "{criterion} {named:?}");
-        assert!(standing.why.unwrap_or_default().contains(why), "{criterion} {named:?}");
+        assert!(standing.why.unwrap_or_default().to_string().contains(why), "{criterion} {named:?}");
     }
 }
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::{
-    Problem, manifests,
+    Mistake, Problem, manifests,
     markdown::{self, Block, Line},
     source,
 };
@@ -49,13 +49,10 @@ impl Contract {
                     patterns += usize::from(matches!(rules.last(), Some(ContractRule::ForbidPattern { .. })));
                 }
                 if rules.len() > MAX_RULES || patterns > MAX_PATTERNS {
-                    let limit = format!("{MAX_RULES} rules, of which {MAX_PATTERNS} may be forbid-pattern");
-                    return Err(line.problem(format!("this rule is past the limit of {limit}")));
+                    return Err(line.problem(Mistake::TooManyRules { rules: MAX_RULES, patterns: MAX_PATTERNS }));
                 }
             } else if looks_like_rule(&line) {
-                return Err(
-                    line.problem("this rule would be ignored; put it in a fenced block that opens with ```rules")
-                );
+                return Err(line.problem(Mistake::RuleIgnored));
             }
         }
         Ok(Self { rules })
@@ -96,13 +93,11 @@ impl ContractRule {
     /// How a file that the rule applies to breaks it. A manifest that cannot be read is a breach.
     pub fn breaches(&self, path: &RepoPath, content: &[u8]) -> Vec<Problem> {
         match self {
-            Self::ForbidPath(_) => vec![Problem::new("no file may be at this path")],
+            Self::ForbidPath(_) => vec![Problem::new(Mistake::ForbiddenPath)],
             // The matching text is left out, since the pattern may be one that finds secrets.
-            Self::ForbidPattern { pattern, .. } => pattern
-                .lines_in(content)
-                .into_iter()
-                .map(|line| Problem::at(line, "this holds the forbidden pattern"))
-                .collect(),
+            Self::ForbidPattern { pattern, .. } => {
+                pattern.lines_in(content).into_iter().map(|line| Problem::at(line, Mistake::ForbiddenPattern)).collect()
+            }
             Self::Dependencies { manifests, allowed } => manifests::breaches(path, content, allowed, manifests),
             Self::RequireCommand(_) => Vec::new(),
         }

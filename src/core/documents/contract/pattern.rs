@@ -3,7 +3,8 @@
 use regex::{Regex, RegexBuilder};
 
 use crate::{
-    documents::{Problem, source},
+    documents::{Mistake, Problem, source},
+    names::Diagnostic,
     text::line_at,
 };
 
@@ -18,15 +19,12 @@ pub struct Pattern(Regex);
 impl Pattern {
     pub(super) fn new(text: &str) -> Result<Self, Problem> {
         if text.len() > MAX_BYTES {
-            return Err(Problem::new(format!(
-                "{} is longer than the limit of {MAX_BYTES} bytes",
-                source::excerpt(text)
-            )));
+            return Err(Problem::new(Mistake::LongPattern { text: source::excerpt(text), limit: MAX_BYTES }));
         }
         RegexBuilder::new(text).multi_line(true).crlf(true).build().map(Self).map_err(|error| {
             let report = error.to_string();
             let cause = report.rsplit("error: ").next().unwrap_or_default();
-            Problem::new(format!("{} is not a regular expression: {cause}", source::excerpt(text)))
+            Problem::new(Mistake::NotRegex { text: source::excerpt(text), diagnostic: Diagnostic::new(cause) })
         })
     }
 

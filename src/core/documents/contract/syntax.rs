@@ -7,7 +7,7 @@ use std::{fmt, str::FromStr};
 
 use super::{ContractRule, Pattern};
 use crate::{
-    documents::{Problem, manifests, source::excerpt},
+    documents::{Mistake, Problem, manifests, source::excerpt},
     names::Globs,
 };
 
@@ -17,9 +17,9 @@ impl FromStr for ContractRule {
     fn from_str(line: &str) -> Result<Self, Problem> {
         let line = line.trim();
         let words = words(line)?;
-        let (name, arguments) = words.split_first().ok_or_else(|| Problem::new("the rule is empty"))?;
-        let globs = |pattern: &String| Globs::new([pattern]).map_err(|error| Problem::new(error.to_string()));
-        let expected = |form: &str| Err(Problem::new(format!("write this rule as: {} {form}", rule_name(name))));
+        let (name, arguments) = words.split_first().ok_or_else(|| Problem::new(Mistake::RuleEmpty))?;
+        let globs = |pattern: &String| Globs::new([pattern]).map_err(Problem::new);
+        let expected = |form| Err(Problem::new(Mistake::RuleForm { rule: rule_name(name), form }));
         match (rule_name(name).as_str(), arguments) {
             ("forbid-path", [paths]) => Ok(Self::ForbidPath(globs(paths)?)),
             ("forbid-path", _) => expected(r#""glob""#),
@@ -30,7 +30,7 @@ impl FromStr for ContractRule {
             ("dependencies", [manifest, allowed @ ..]) => {
                 let file_name = manifest.rsplit('/').next().unwrap_or_default();
                 if !file_name.contains(['*', '?', '[', '}']) && !manifests::is_known(file_name.as_bytes()) {
-                    return Err(Problem::new(format!("{} is none of {}", excerpt(manifest), manifests::KNOWN)));
+                    return Err(Problem::new(Mistake::UnknownManifest { text: excerpt(manifest) }));
                 }
                 let allowed = allowed.iter().flat_map(|names| names.split(',')).filter(|name| !name.is_empty());
                 Ok(Self::Dependencies { manifests: globs(manifest)?, allowed: allowed.map(str::to_owned).collect() })
@@ -41,10 +41,7 @@ impl FromStr for ContractRule {
                 Ok(Self::RequireCommand(arguments.join(" ")))
             }
             ("require-command", _) => expected(r#""exact command""#),
-            _ => Err(Problem::new(format!(
-                "{} is not a rule: forbid-path, forbid-pattern, dependencies or require-command",
-                excerpt(name)
-            ))),
+            _ => Err(Problem::new(Mistake::UnknownRule { text: excerpt(name) })),
         }
     }
 }
@@ -76,18 +73,13 @@ pub(super) fn rule_name(word: &str) -> String {
 
 fn words(line: &str) -> Result<Vec<String>, Problem> {
     if line.contains(['\n', '\r']) {
-        return Err(Problem::new("a rule takes one line"));
+        return Err(Problem::new(Mistake::RuleOnSeveralLines));
     }
     let (mut words, mut rest) = (Vec::new(), line);
     while !rest.is_empty() && !rest.starts_with('#') {
-        let (word, after) = word(rest).ok_or_else(|| {
-            Problem::new(format!(
-                "the quotes in {} do not pair up; put straight quotes around each value",
-                excerpt(rest)
-            ))
-        })?;
+        let (word, after) = word(rest).ok_or_else(|| Problem::new(Mistake::UnpairedQuotes { text: excerpt(rest) }))?;
         if word.trim().is_empty() {
-            return Err(Problem::new("a value of this rule is empty"));
+            return Err(Problem::new(Mistake::ValueEmpty));
         }
         words.push(word);
         rest = after.trim_start();

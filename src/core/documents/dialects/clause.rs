@@ -13,9 +13,11 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::{
     documents::{
+        Mistake,
         inline::{self, Entry},
         markdown::{self, Line},
     },
+    language::Quoted,
     names::{Digest, Expected, Id, Invalid, RepoPath},
     text::line_at,
 };
@@ -122,7 +124,7 @@ impl Evidence {
                 if entry.head.eq_ignore_ascii_case("evidence") {
                     evidence.tests.push(value.to_owned());
                 } else if entry.head.eq_ignore_ascii_case("assertion") {
-                    evidence.assertions.push(value.parse().map_err(|error: Invalid| line.problem(error.to_string()))?);
+                    evidence.assertions.push(value.parse().map_err(|error: Invalid| line.problem(error))?);
                 }
             }
         }
@@ -136,10 +138,12 @@ impl Evidence {
 
 impl Assertion {
     /// The line of `file` on which the snippet starts, or why the claim is false. `None` is a file that cannot be read.
-    pub fn check(&self, file: Option<&[u8]>) -> Result<usize, String> {
+    pub fn check(&self, file: Option<&[u8]>) -> Result<usize, Mistake> {
         let Self { path, snippet } = self;
-        let file = file.ok_or_else(|| format!("{path} is not a plain file of readable size"))?.replace("\r\n", "\n");
-        let at = file.find(snippet).ok_or_else(|| format!("{path} does not hold {snippet:?}"))?;
+        let file = file.ok_or_else(|| Mistake::AssertedFileUnfit { path: path.clone() })?.replace("\r\n", "\n");
+        let at = file
+            .find(snippet)
+            .ok_or_else(|| Mistake::SnippetAbsent { path: path.clone(), quoted: Quoted(snippet.clone()) })?;
         Ok(line_at(&file, at))
     }
 }

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use super::{Clause, Dialect, Evidence, Specification, clause::Namer};
 use crate::{
-    documents::{Problem, source},
+    documents::{Mistake, Problem, source},
     names::{Expected, Globs, Id, Invalid},
 };
 
@@ -63,7 +63,7 @@ pub(super) struct Stated {
 impl Stated {
     pub fn clause(self, line: usize, namer: &mut Namer) -> Result<Clause, Problem> {
         let id = self.id.or_else(|| namer.name("AC", &[&self.text])).filter(|_| !self.text.trim().is_empty());
-        let id = id.ok_or_else(|| Problem::at(line, "this criterion has no text"))?;
+        let id = id.ok_or_else(|| Problem::at(line, Mistake::CriterionWithoutText))?;
         let mut evidence = Evidence { tests: self.tests, assertions: Vec::new() };
         let stated = self.evidence.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
         let method = self.verify.map_or_else(|| "test".into(), |method| method.trim().to_lowercase());
@@ -71,10 +71,10 @@ impl Stated {
             "test" => evidence.tests.extend(stated),
             "assertion" => {
                 let assertion = stated.map(|text| text.parse()).transpose();
-                evidence.assertions.extend(assertion.map_err(|error: Invalid| Problem::at(line, error.to_string()))?);
+                evidence.assertions.extend(assertion.map_err(|error: Invalid| Problem::at(line, error))?);
             }
             "manual" => {}
-            _ => return Err(Problem::at(line, Invalid::new(&method, Expected::Method).to_string())),
+            _ => return Err(Problem::at(line, Invalid::new(&method, Expected::Method))),
         }
         Ok(Clause::new(id, line, "", &self.text).proved_by(evidence, method == "manual"))
     }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     documents::{
-        Problem,
+        Mistake, Problem,
         inline::{self, Entry},
         markdown::{Block, Line},
     },
@@ -66,7 +66,7 @@ pub(super) fn find(outline: &Outline, is_wanted: impl Fn(&Id) -> bool) -> Found 
             if first_line == clause.line {
                 if is_struck { &mut found.retired } else { &mut found.current }.push(clause);
             } else if first_section == index && here.insert(clause.id.clone()) {
-                let message = format!("{} is already declared on line {first_line}; only that counts", clause.id);
+                let message = Mistake::Redeclared { id: clause.id, first: first_line };
                 found.notes.push(Problem::at(clause.line, message));
             }
         }

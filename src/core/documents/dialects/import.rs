@@ -10,7 +10,8 @@ use serde::Serialize;
 
 use super::{Clause, Specification};
 use crate::{
-    documents::{Criterion, LivingSpec, Problem, Requirement, markdown},
+    documents::{Criterion, LivingSpec, Mistake, Problem, Requirement, markdown},
+    language::Quoted,
     names::Id,
 };
 
@@ -71,7 +72,7 @@ impl Specification {
                 .map_while(move |number| format!("{start}{number:03}").parse::<Id>().ok())
         };
         let (mut requirement_ids, mut criterion_ids) = (free("REQ").peekable(), free("AC"));
-        let bad_prefix = || Problem::new(format!("{prefix:?} cannot be part of an id"));
+        let bad_prefix = || Problem::new(Mistake::BadPrefix { quoted: Quoted(prefix.into()) });
         let mut import = Import::default();
         for (requirement, criteria) in self.groups() {
             // A living requirement needs a criterion, so one that has none is restated as its own.

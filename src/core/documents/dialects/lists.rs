@@ -10,7 +10,7 @@ use super::{
     vocabulary,
 };
 use crate::{
-    documents::{Problem, inline},
+    documents::{Mistake, Problem, inline},
     names::Id,
 };
 
@@ -179,7 +179,7 @@ fn read(outline: &Outline, owned: &Owned, dialect: Dialect) -> Specification {
     for (index, section) in outline.sections.iter().enumerate() {
         if usual_word.is_some_and(|word| !word.is_empty()) && word_of(index) == usual_word && !parents.contains(&index)
         {
-            spec.notes.push(Problem::at(section.line, "this requirement has no list of acceptance criteria"));
+            spec.notes.push(Problem::at(section.line, Mistake::NoCriteriaList));
         }
     }
     spec

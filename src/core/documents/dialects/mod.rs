@@ -28,7 +28,7 @@ use strum::Display;
 pub use together::reconcile;
 
 use self::outline::Outline;
-use super::{Problem, front_matter::Parts, source};
+use super::{Mistake, Problem, front_matter::Parts, source};
 use crate::{
     names::{Digest, Globs, Id},
     text::line_at,
@@ -82,7 +82,7 @@ impl Specification {
         let mut seen = HashMap::new();
         for Clause { id, line, .. } in spec.clauses() {
             if let Some(first) = seen.insert(id, line) {
-                return Err(Problem::at(*line, format!("{id} is already used on line {first}")));
+                return Err(Problem::at(*line, Mistake::IdReused { id: id.clone(), first: *first }));
             }
         }
         Ok(spec)
@@ -91,7 +91,7 @@ impl Specification {
     fn markdown(text: &str) -> Result<Self, Problem> {
         // Either, before a bullet or an id, would hide what the line declares.
         if let Some(at) = text.find('\u{1b}') {
-            return Err(Problem::at(line_at(text.as_bytes(), at), "remove the terminal colour codes"));
+            return Err(Problem::at(line_at(text.as_bytes(), at), Mistake::ColourCodes));
         }
         // Editors and chat tools also put typographic hyphens into ids.
         let visible = text.replace(['\u{200b}', '\u{feff}'], "").replace(['\u{2010}', '\u{2011}'], "-");
@@ -139,8 +139,5 @@ impl Specification {
 }
 
 fn nothing_to_read() -> Problem {
-    Problem::new(
-        "no requirement or criterion was found; a spec is in Countersign's, Kiro's, Spec Kit's, OpenSpec's, onspec's \
-         or speccheck's form, a Markdown list of criteria, or a JSON contract",
-    )
+    Problem::new(Mistake::NothingToRead)
 }

@@ -6,7 +6,7 @@ use serde_saphyr::Spanned;
 use super::{Clause, Dialect, Specification, clause::Namer, contract::Stated};
 use crate::{
     documents::{
-        Problem,
+        Mistake, Problem,
         front_matter::{self, Parts},
     },
     names::{Globs, Id},
@@ -35,12 +35,12 @@ struct Delivery {
 
 pub(super) fn read(parts: &Parts, text: &str) -> Result<Option<Specification>, Problem> {
     if !parts.has_field("criteria") {
-        if parts.fields::<Delivery>("").is_ok() && text.contains("## Intent") {
-            return Err(Problem::new("a delivery's spec.md declares nothing itself; read its living spec or sources"));
+        if parts.fields::<Delivery>(&[]).is_ok() && text.contains("## Intent") {
+            return Err(Problem::new(Mistake::DeliverySpec));
         }
         return Ok(None);
     }
-    let Fields { id, title, status, covers, criteria, non_goals } = parts.fields("`criteria`")?;
+    let Fields { id, title, status, covers, criteria, non_goals } = parts.fields(&["`criteria`"])?;
     let mut namer = Namer::default();
     let own = id.clone().or_else(|| namer.name("REQ", &[&title]));
     let mut clauses = Vec::new();
@@ -49,7 +49,7 @@ pub(super) fn read(parts: &Parts, text: &str) -> Result<Option<Specification>, P
         clauses.push(stated.value.clause(line, &mut namer)?.under(own.as_ref()));
     }
     if clauses.is_empty() {
-        return Err(Problem::new("`criteria` is empty"));
+        return Err(Problem::new(Mistake::CriteriaEmpty));
     }
     Ok(Some(Specification {
         dialect: Dialect::OnSpec,

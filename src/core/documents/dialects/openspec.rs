@@ -9,7 +9,7 @@ use super::{
     outline::{Outline, Section},
     vocabulary,
 };
-use crate::documents::{Problem, inline};
+use crate::documents::{Mistake, Problem, inline};
 
 pub(super) fn by_keyword(outline: &Outline) -> Option<Specification> {
     let has = |word: &str| outline.sections.iter().any(|it| labelled(it).is_some_and(|(label, _)| label == word));
@@ -92,7 +92,7 @@ fn read(outline: &Outline, requirement: &str, scenario: &str) -> Specification {
             let text = line.text().trim_start_matches('*');
             inline::has_prefix(text, scenario) && text.get(scenario.len()..).is_some_and(|rest| rest.starts_with(':'))
         });
-        spec.notes.extend(mistyped.map(|line| Problem::at(line.number, "a scenario counts only as a #### heading")));
+        spec.notes.extend(mistyped.map(|line| Problem::at(line.number, Mistake::ScenarioNotHeading)));
     }
     let current: HashSet<_> = spec.clauses().map(|clause| clause.id.clone()).collect();
     spec.retired.retain(|clause| !current.contains(&clause.id));

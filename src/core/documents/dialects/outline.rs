@@ -9,7 +9,7 @@ use super::{
     vocabulary::{self, Step},
 };
 use crate::documents::{
-    Problem, inline,
+    Mistake, Problem, inline,
     markdown::{Block, Line},
 };
 
@@ -95,7 +95,7 @@ impl<'a> Outline<'a> {
         known.extend(spec.notes.iter().filter_map(|note| note.line));
         let lists = self.lists().filter(|(section, list)| !vocabulary::names_non_goals(self.caption(*section, list)));
         let lost = lists.filter_map(|(_, list)| list.items.iter().find(|it| !known.contains(&it.line) && it.obliges()));
-        lost.map(|item| Problem::at(item.line, "this reads as an obligation, and does not count as one here")).collect()
+        lost.map(|item| Problem::at(item.line, Mistake::UncountedObligation)).collect()
     }
 
     pub fn title(&self) -> String {

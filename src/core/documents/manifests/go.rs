@@ -1,7 +1,7 @@
 //! `go.mod`.
 
 use super::{Dependency, Found, malformed};
-use crate::documents::{Problem, source};
+use crate::documents::{Mistake, Problem, source};
 
 pub(super) fn read(text: &str, found: &mut Found) -> Result<(), Problem> {
     source::check_lines(text)?;
@@ -21,7 +21,7 @@ pub(super) fn read(text: &str, found: &mut Found) -> Result<(), Problem> {
         };
         understood.ok_or_else(|| Problem { line: Some(number), ..malformed(line.trim()) })?;
     }
-    block.map_or(Ok(()), |_| Err(Problem::new("a block is never closed")))
+    block.map_or(Ok(()), |_| Err(Problem::new(Mistake::BlockUnclosed)))
 }
 
 fn directive(verb: &str, arguments: &[&str], found: &mut Found) -> Option<()> {

@@ -13,12 +13,10 @@ use bstr::ByteSlice;
 use serde_json::Value;
 
 use super::{
-    Problem,
+    Mistake, Problem,
     source::{self, excerpt},
 };
 use crate::names::{Globs, RepoPath};
-
-pub(super) const KNOWN: &str = "Cargo.toml, package.json, pyproject.toml, requirements.txt and go.mod";
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Dependency {
@@ -57,23 +55,26 @@ pub(super) fn is_known(file_name: &[u8]) -> bool {
 
 /// `checked` is every manifest that the same rule applies to.
 pub(super) fn breaches(path: &RepoPath, content: &[u8], allowed: &[String], checked: &Globs) -> Vec<Problem> {
+    let unknown = |Problem { line, message }| {
+        vec![Problem { line, message: Mistake::DependenciesUnknown { cause: message.into() } }]
+    };
     let Some(Ecosystem { read, normalise }) = ecosystem(path.file_name()) else {
-        return vec![Problem::new(format!("its dependencies cannot be told: it is none of {KNOWN}"))];
+        return unknown(Problem::new(Mistake::NotManifest));
     };
     let mut found = Found::new();
-    if let Err(Problem { line, message }) = source::decode(content).and_then(|text| read(&text, &mut found)) {
-        return vec![Problem { line, message: format!("its dependencies cannot be told: {message}") }];
+    if let Err(problem) = source::decode(content).and_then(|text| read(&text, &mut found)) {
+        return unknown(problem);
     }
     let names: Vec<_> = allowed.iter().map(|name| normalise(name)).collect();
     let is_listed = |list: &[String], name: &str| list.iter().any(|pattern| wildcard_matches(pattern, name));
     let breach = |dependency: Dependency| match dependency {
         Dependency::Package(name) => {
-            (!is_listed(&names, &normalise(&name))).then(|| format!("the dependency {} is not allowed", excerpt(&name)))
+            (!is_listed(&names, &normalise(&name))).then(|| Mistake::DependencyForbidden { text: excerpt(&name) })
         }
         Dependency::Source(url) => (!is_listed(allowed, &url) || url.contains("/../"))
-            .then(|| format!("the source {} is not allowed", excerpt(&without_credentials(&url)))),
+            .then(|| Mistake::SourceForbidden { text: excerpt(&without_credentials(&url)) }),
         Dependency::Include(file) => (!beside(path, &file).is_some_and(|included| checked.matches(&included)))
-            .then(|| format!("it includes {}, which this rule does not check", excerpt(&without_credentials(&file)))),
+            .then(|| Mistake::IncludeUnchecked { text: excerpt(&without_credentials(&file)) }),
     };
     found.into_iter().filter_map(breach).map(Problem::new).collect()
 }
@@ -135,5 +136,5 @@ fn note_sources(details: &Value, found: &mut Found) {
 }
 
 fn malformed(what: &str) -> Problem {
-    Problem::new(format!("{} has a form that is not understood", excerpt(&without_credentials(what))))
+    Problem::new(Mistake::NotUnderstood { text: excerpt(&without_credentials(what)) })
 }

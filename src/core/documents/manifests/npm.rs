@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Dependency, Found, entries, malformed, select};
-use crate::documents::Problem;
+use crate::documents::{Mistake, Problem};
 
 const TABLES: &[&str] = &[
     "dependencies",
@@ -22,7 +22,7 @@ const TABLES: &[&str] = &[
 const OVERRIDES: &[&str] = &["overrides", "resolutions", "pnpm.overrides"];
 
 pub(super) fn read(text: &str, found: &mut Found) -> Result<(), Problem> {
-    let manifest: Value = serde_json::from_str(text).map_err(|error| Problem::new(error.to_string()))?;
+    let manifest: Value = serde_json::from_str(text).map_err(|error| Problem::new(Mistake::unparsed(error)))?;
     if !manifest.is_object() {
         return Err(malformed("package.json"));
     }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Dependency, Found, entries, malformed, note_sources, select};
-use crate::documents::{Problem, source};
+use crate::documents::{Mistake, Problem, source};
 
 /// Lists of requirements such as `name[extra]>=1`.
 const LISTS: &[&str] = &[
@@ -81,7 +81,7 @@ pub(super) fn read_project(text: &str, found: &mut Found) -> Result<(), Problem>
     let is_computed = dynamic.filter_map(Value::as_str).any(|field| field.ends_with("dependencies"));
     let backend = project.pointer("/build-system/build-backend").and_then(Value::as_str);
     if is_computed && backend != Some("poetry.core.masonry.api") {
-        return Err(Problem::new("`project.dynamic` leaves them to the build"));
+        return Err(Problem::new(Mistake::Dynamic));
     }
     for path in LISTS {
         for list in select(&project, path) {
@@ -122,7 +122,7 @@ pub(super) fn read_requirements(text: &str, found: &mut Found) -> Result<(), Pro
             && line.contains([':', '='])
             && !line.to_lowercase().contains("utf-8")
         {
-            return Err(Problem::at(number, "it declares an encoding other than UTF-8"));
+            return Err(Problem::at(number, Mistake::OtherEncoding));
         }
         if !is_comment {
             joined.push_str(line.trim_end_matches('\\'));

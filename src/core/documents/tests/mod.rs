@@ -43,7 +43,7 @@ fn edit(text: &str, from: &str, to: &str) -> String {
 #[track_caller]
 fn assert_refused<T: Debug>(result: Result<T, Problem>, line: usize, cause: &str) {
     let problem = result.expect_err(cause);
-    assert!(problem.message.contains(cause), "{problem} does not say {cause:?}");
+    assert!(problem.message.to_string().contains(cause), "{problem} does not say {cause:?}");
     assert_eq!(problem.line, Some(line), "{problem}");
 }
 
@@ -75,7 +75,7 @@ fn a_config_refuses_what_it_does_not_know() {
     assert_refused(Config::parse(b"name = 'a'\ntrsut = 'required'"), 2, "trsut");
     assert_refused(Config::parse(b"trust = 'yes'"), 1, "optional or required");
     assert_refused(Config::parse(b"verify_timeout_minutes = 0"), 1, "nonzero");
-    assert!(Config::parse(b"schema = 2").unwrap_err().message.contains("schema 2"));
+    assert!(Config::parse(b"schema = 2").unwrap_err().message.to_string().contains("schema 2"));
 }
 
 #[test]
@@ -84,8 +84,8 @@ fn unreadable_bytes_are_refused_with_the_cause() {
     assert_refused(LivingSpec::parse(&utf16("# a")), 1, "UTF-8");
     assert_refused(LivingSpec::parse(b"# a\nb\0"), 2, "NUL");
     assert_refused(LivingSpec::parse(b"# a\nb\r### REQ-1: c"), 2, "carriage return");
-    assert!(Plan::parse(&vec![b'a'; MAX_DOCUMENT_BYTES + 1]).unwrap_err().message.contains("16 MiB"));
-    assert!(Plan::parse(&vec![b'\n'; 600_000]).unwrap_err().message.contains("lines"));
+    assert!(Plan::parse(&vec![b'a'; MAX_DOCUMENT_BYTES + 1]).unwrap_err().message.to_string().contains("16 MiB"));
+    assert!(Plan::parse(&vec![b'\n'; 600_000]).unwrap_err().message.to_string().contains("lines"));
 }
 
 #[test]

@@ -129,5 +129,5 @@ fn select_is_one_command() {
         assert_eq!(plan.select.as_deref(), Some("pytest {tests}"), "{line}");
     }
     let twice = parse("Proof:", "Select: `a {tests}`\nSelect: `b {tests}`\nProof:").unwrap_err();
-    assert!(twice.message.contains("one `Select:` command"), "{twice}");
+    assert!(twice.message.to_string().contains("one `Select:` command"), "{twice}");
 }

@@ -118,6 +118,6 @@ fn no_failure_or_finding_is_lost_to_formatting() {
 #[test]
 fn a_review_is_never_anonymous() {
     for reviewer in ["", "' '", "TBD"] {
-        assert!(parse("Ana", reviewer).unwrap_err().message.contains("reviewer"), "{reviewer}");
+        assert!(parse("Ana", reviewer).unwrap_err().message.to_string().contains("reviewer"), "{reviewer}");
     }
 }

@@ -96,7 +96,7 @@ fn the_config_can_only_raise_the_policy() {
 fn a_threshold_written_as_a_fraction_is_refused() {
     for threshold in ["0.8", "1.0", "1", "0", "101"] {
         let problem = Config::parse(format!("strength_threshold = {threshold}").as_bytes()).unwrap_err();
-        assert!(problem.message.contains("a whole percentage"), "{problem}");
+        assert!(problem.message.to_string().contains("a whole percentage"), "{problem}");
     }
 }
 

@@ -73,7 +73,10 @@ fn an_exception_holds_until_the_second_it_expires() {
     world.when = When::Now(time(SOON));
     let finding = world.blocks(&[ExceptionExpired]);
     assert_eq!(finding.details[0], "finding F1 [major] is open: The token is logged.");
-    assert!(finding.remedy.starts_with("Mend it and have it reviewed again, or defer it. Ask "), "{finding:?}");
+    assert!(
+        finding.remedy.to_string().starts_with("Mend it and have it reviewed again, or defer it. Ask "),
+        "{finding:?}"
+    );
 }
 
 #[test]
@@ -101,7 +104,7 @@ fn a_new_or_renewed_exception_needs_a_new_acceptance() {
 
     let mut world = excepted();
     world.except(RISK, SOON).passes();
-    assert!(world.except(RISK, LATER).blocks(&[ApprovalStale]).message.starts_with("exception F1 "));
+    assert!(world.except(RISK, LATER).blocks(&[ApprovalStale]).message.to_string().starts_with("exception F1 "));
     World { when: When::Now(time(SOON)), ..world.clone() }.blocks(&[ApprovalStale]);
     world.approve("acceptance", QA).passes();
     World { when: When::Now(time(SOON)), ..world }.passes();
@@ -119,14 +122,14 @@ fn a_later_review_does_not_hide_who_signed_the_exception() {
 #[test]
 fn with_no_policy_a_finding_is_mended() {
     let finding = with_open_finding(World::accepted_locally()).blocks(&[FindingOpen]);
-    assert!(finding.remedy.ends_with("Deferring a finding needs a policy.") && finding.command.is_none());
+    assert!(finding.remedy.to_string().ends_with("Deferring a finding needs a policy.") && finding.command.is_none());
 }
 
 #[test]
 fn an_acceptance_that_binds_the_tree_is_signed_again_after_a_rebase() {
     let mut world = World::accepted();
     let finding = world.under("acceptance_binds = \"tree\"").blocks(&[ApprovalStale]);
-    assert!(finding.message.starts_with("evidence, tree changed"), "{finding:?}");
+    assert!(finding.message.to_string().starts_with("evidence, tree changed"), "{finding:?}");
     world.approve("acceptance", QA).attest().passes();
 
     world.on_base("src/other.py", "").rebase().blocks(&[EvidenceStale]);
@@ -150,7 +153,7 @@ fn code_that_changed_after_the_acceptance_is_named_as_the_cause() {
         let finding = world.blocks(&[ApprovalStale]);
         assert_eq!(finding.message, "src/reset.py changed since lead@example.com signed the acceptance");
         assert_eq!((&*finding.about, finding.command.as_deref()), ("acceptance", Some(command)));
-        assert!(finding.remedy.starts_with("Undo that") && finding.details.len() == 3, "{finding:?}");
+        assert!(finding.remedy.to_string().starts_with("Undo that") && finding.details.len() == 3, "{finding:?}");
         world.attest();
     }
 }

@@ -57,8 +57,8 @@ fn only_an_enrolled_key_of_the_role_signs() {
         (Who { name: QA.name, ..LEAD }, SignerUnknown),
     ] {
         let finding = blocked_after(&[code], accepted_by(who, |_| ()));
-        assert!(finding.message.starts_with("no approval of the acceptance counts: "), "{finding:?}");
-        assert!(finding.details[0].contains("does not count"), "{finding:?}");
+        assert!(finding.message.to_string().starts_with("no approval of the acceptance counts: "), "{finding:?}");
+        assert!(finding.details[0].to_string().contains("does not count"), "{finding:?}");
     }
 }
 
@@ -113,7 +113,7 @@ fn a_refusal_speaks_of_the_most_telling_and_then_the_latest_record() {
     let mut world = World::accepted();
     world.approve("spec", LEAD).approve("spec", STRANGER).edit(SPEC, "new password", "password");
     let finding = world.blocks(&[ApprovalStale]);
-    assert!(finding.message.ends_with("since lead@example.com signed the spec"), "{finding:?}");
+    assert!(finding.message.to_string().ends_with("since lead@example.com signed the spec"), "{finding:?}");
     assert_eq!(finding.details.len(), 3);
 }
 
@@ -132,7 +132,10 @@ fn an_author_of_the_change_may_sign_anything_but_its_acceptance() {
     world.passes();
     world.authored.push(commit("qa", CODE));
     let finding = world.blocks(&[AuthorSigned]);
-    assert!(finding.message.ends_with("qa@example.com wrote commit abababababab of the change"), "{finding:?}");
+    assert!(
+        finding.message.to_string().ends_with("qa@example.com wrote commit abababababab of the change"),
+        "{finding:?}"
+    );
     assert_eq!(finding.remedy, "Nobody who may sign it is enrolled for qa: enrol someone.");
     assert_eq!(finding.command, None);
 }
@@ -286,7 +289,7 @@ fn a_withdrawal_cancels_every_approval_that_does_not_cite_it() {
     let mut world = World::accepted();
     let first = world.withdraw_with("spec", PRODUCT, |_| ());
     let finding = world.approve("spec", PRODUCT).blocks(&[ApprovalWithdrawn]);
-    assert!(finding.message.ends_with("product@example.com withdrew it: I was wrong."), "{finding:?}");
+    assert!(finding.message.to_string().ends_with("product@example.com withdrew it: I was wrong."), "{finding:?}");
     world.approve_with("spec", PRODUCT, |approval| approval.after_withdrawals = vec![first]);
     world.passes();
     world.withdraw("spec", PRODUCT).blocks(&[ApprovalWithdrawn]);
@@ -366,6 +369,6 @@ fn junk_is_reported_and_blocks_nothing() {
     );
 
     let details = world.store(b"a").store(b"b").store(b"c").without("spec").blocks(&[ApprovalMissing]).details;
-    assert!(details[0].contains(".json is damaged: it is not a DSSE envelope"), "{details:?}");
+    assert!(details[0].to_string().contains(".json is damaged: it is not a DSSE envelope"), "{details:?}");
     assert_eq!(details[20..], ["and 3 more damaged files"]);
 }

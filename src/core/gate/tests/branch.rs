@@ -21,11 +21,14 @@ fn a_branch_that_changes_nothing_passes() {
 #[test]
 fn a_path_in_no_scope_blocks() {
     let finding = World::project().write("lib/a.py", "a").write("lib/b.py", "b").blocks(&[OutOfScope]);
-    assert_eq!((&*finding.about, &*finding.message), ("lib/a.py", "no delivery's scope covers lib/a.py, lib/b.py"));
-    assert!(finding.remedy.contains("countersign new"));
+    assert_eq!(
+        (&*finding.about, &*finding.message.to_string()),
+        ("lib/a.py", "no delivery's scope covers lib/a.py, lib/b.py")
+    );
+    assert!(finding.remedy.to_string().contains("countersign new"));
     for file in ["lib/a.py", CONFIG, ".countersign/notes.md", ".countersign/decisions/DEC-1.md"] {
         let finding = blocked_after(&[OutOfScope], |world| _ = world.write(file, ""));
-        assert!(finding.remedy.contains("plan's scope"));
+        assert!(finding.remedy.to_string().contains("plan's scope"));
     }
     World::project().remove("src/login.py").blocks(&[OutOfScope]);
 }
@@ -35,7 +38,7 @@ fn any_difference_in_an_accepted_entry_voids_the_acceptance() {
     let text = World::accepted().text(CODE);
     for blob in [Blob::File(format!("{text} ")), Blob::Executable(text.clone()), Blob::Link(text)] {
         let finding = blocked_after(&[ApprovalStale], |world| _ = world.put(CODE, blob).attest().review());
-        assert!(finding.message.starts_with(CODE), "{finding:?}");
+        assert!(finding.message.to_string().starts_with(CODE), "{finding:?}");
     }
     blocked_after(&[ApprovalStale], |world| _ = world.remove(CODE).attest().review());
     blocked_after(&[ApprovalStale], |world| _ = world.write("src/more.py", "").attest().review());
@@ -100,12 +103,12 @@ fn the_base_alone_says_whether_a_policy_is_required() {
 #[test]
 fn settings_that_cannot_be_read_block_on_either_side() {
     let finding = blocked_after(&[DocumentInvalid], |world| _ = world.on_base(CONFIG, "trust = 1"));
-    assert!(finding.message.starts_with(".countersign/config.toml on the base: "), "{finding:?}");
+    assert!(finding.message.to_string().starts_with(".countersign/config.toml on the base: "), "{finding:?}");
 
     let mut world = World::project();
     world.write(CONFIG, "name = \"shop\"").chore("tidy", &format!("[\"{CONFIG}\"]")).complete().passes();
     let finding = world.write(CONFIG, "trust = 1").complete().blocks(&[DocumentInvalid]);
-    assert!(finding.message.starts_with(".countersign/config.toml: "), "{finding:?}");
+    assert!(finding.message.to_string().starts_with(".countersign/config.toml: "), "{finding:?}");
 }
 
 #[test]
@@ -150,7 +153,7 @@ fn a_document_is_a_plain_file_of_bounded_size() {
     world.trees.base.insert(path(CONFIG), Blob::Executable(String::new()));
     world.passes();
     let finding = world.on_base(CONFIG, &" ".repeat(MAX_DOCUMENT_BYTES + 1)).blocks(&[DocumentInvalid]);
-    assert!(finding.message.contains("larger than the limit"), "{finding:?}");
+    assert!(finding.message.to_string().contains("larger than the limit"), "{finding:?}");
 }
 
 #[test]
@@ -196,7 +199,7 @@ fn deliveries_accepted_apart_pass_side_by_side() {
 fn nothing_rides_along_between_two_deliveries() {
     let mut world = side_by_side();
     world.write("src/extra.py", "extra").attest().turn_to("tidy").attest();
-    assert!(world.blocks(&[ApprovalStale; 2]).message.starts_with("src/extra.py"));
+    assert!(world.blocks(&[ApprovalStale; 2]).message.to_string().starts_with("src/extra.py"));
 
     let mut world = side_by_side();
     assert_eq!(world.turn_to("tidy").without("acceptance").blocks(&[ReviewStale]).delivery, "tidy".parse().ok());

@@ -48,7 +48,7 @@ fn a_rule_reads_any_file_and_blocks_on_what_it_cannot_read() {
     world.put("src/run", Blob::Executable("run".into())).write("src/large", &"a\n".repeat(600_000)).complete().passes();
     world.remove("src/large").put("src/run", Blob::Executable("secret".into())).blocks(&[ContractBreach]);
     let finding = world.put("src/run", Blob::Link("run".into())).blocks(&[ContractBreach]);
-    assert!(finding.message.contains("it is a link"), "{finding:?}");
+    assert!(finding.message.to_string().contains("it is a link"), "{finding:?}");
     let finding = world.remove("src/run").put("src/a.pem", Blob::Link("a".into())).verdict().findings.pop().unwrap();
     assert_eq!(finding.message, "src/a.pem: no file may be at this path");
 }
@@ -86,11 +86,15 @@ fn a_changed_contract_needs_a_new_approved_decision() {
 fn a_decision_binds_its_text_and_both_contracts() {
     let world = relaxed();
     let changed = |world: &mut World| world.blocks(&[ApprovalStale]).message;
-    assert!(changed(world.clone().edit(DECISION, "mailed", "sent")).starts_with(&format!("file {DECISION} changed")));
-    assert!(changed(world.clone().remove(CONTRACT)).starts_with(&format!("file {CONTRACT} changed")));
+    assert!(
+        changed(world.clone().edit(DECISION, "mailed", "sent"))
+            .to_string()
+            .starts_with(&format!("file {DECISION} changed"))
+    );
+    assert!(changed(world.clone().remove(CONTRACT)).to_string().starts_with(&format!("file {CONTRACT} changed")));
     let mut other_base = world.clone();
     other_base.landed(CONTRACT, "Other.\n").write(CONTRACT, "Anything goes.\n");
-    assert!(changed(&mut other_base).starts_with(&format!("base of {CONTRACT} changed")));
+    assert!(changed(&mut other_base).to_string().starts_with(&format!("base of {CONTRACT} changed")));
 }
 
 #[test]

@@ -90,7 +90,9 @@ fn a_plan_with_no_scope_does_not_make_every_path_stray() {
 
 #[test]
 fn a_fix_corrects_one_requirement_and_adds_an_automated_criterion() {
-    let fault = |world: &mut World| world.step(&stage("spec")).faults.pop().map(|it| (it.code, it.message)).unwrap();
+    let fault = |world: &mut World| {
+        world.step(&stage("spec")).faults.pop().map(|it| (it.code, it.message.to_string())).unwrap()
+    };
     let said = |cause: &str| (KindMismatch, format!("{SPEC}: a fix {cause}"));
     let (none, not_one) = (
         said("adds no regression criterion"),

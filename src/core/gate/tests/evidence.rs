@@ -85,7 +85,7 @@ fn a_run_passed_in_every_way() {
     ];
     for (spoil, reason) in spoiled {
         let details = rerun(CI, spoil).blocks(&[EvidenceFailed]).details;
-        assert!(details[0].ends_with(reason), "{details:?}");
+        assert!(details[0].to_string().ends_with(reason), "{details:?}");
     }
 }
 
@@ -123,7 +123,7 @@ fn only_a_test_that_passed_proves_a_criterion() {
 fn the_policy_the_base_or_a_high_risk_can_ask_for_named_tests() {
     let world = unbound();
     let finding = world.clone().under("").blocks(&[CriterionUnproven]);
-    assert!(finding.remedy.starts_with("Name its test"), "{finding:?}");
+    assert!(finding.remedy.to_string().starts_with("Name its test"), "{finding:?}");
     world.clone().on_base(CONFIG, "require_proof = true").blocks(&[CriterionUnproven]);
     world.clone().declare("risk: high").complete().blocks(&[CriterionUnproven]);
 

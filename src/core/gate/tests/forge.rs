@@ -7,7 +7,10 @@ use crate::{
         ForgeApprovals, Workflow,
         tests::{COMMIT, FORGE, account, id, signer, workflow},
     },
-    record::{Approval, Flaw, Live, Marker, Provenance, Record, Remark, Request, RequestState, Source, Terms},
+    record::{
+        Approval, AttestationFault, Flaw, Live, Marker, Provenance, Record, Remark, Request, RequestState, Source,
+        Terms,
+    },
 };
 
 const COLLECTOR: Who = Who { name: "collector", roles: "collector", seed: Some(20) };
@@ -201,7 +204,7 @@ fn no_stored_record_poses_as_a_live_one() {
 #[test]
 fn a_live_approval_waits_for_the_collector_unless_the_policy_says_live() {
     let finding = World::hosted(By::Collector).accept_on_forge(By::Memory, |_| ()).blocks(&[RecordUnsigned]);
-    assert!(finding.message.contains("sync-approvals --number 7"), "{}", finding.message);
+    assert!(finding.message.to_string().contains("sync-approvals --number 7"), "{}", finding.message);
 }
 
 #[test]
@@ -286,14 +289,14 @@ fn an_attested_run_counts_only_from_the_pinned_workflow() {
     assert_eq!((counted.identity, counted.via.as_deref()), (None, Some("attested by https://example.com/runs/1")));
     let invalid = |change: fn(&mut World), cause: &str| {
         let finding = world.after(change).blocks(&[ProvenanceInvalid]);
-        assert!(finding.details[0].contains(cause), "{finding:?}");
+        assert!(finding.details[0].to_string().contains(cause), "{finding:?}");
     };
     invalid(|it| it.provenance().workflow.push('x'), "another workflow");
     invalid(|it| it.provenance().commit = OTHER_COMMIT, "pinned commit");
     invalid(|it| it.provenance().repository_id = 43, "another repository");
     invalid(|it| it.provenance().request = Some(8), "another request");
     invalid(|it| it.provenance().is_hosted = false, "self-hosted");
-    invalid(|it| it.records().live.attested[0].1 = Err("is damaged".into()), "is damaged");
+    invalid(|it| it.records().live.attested[0].1 = Err(AttestationFault::BareSignature), "a bare signature");
     world.after(|it| it.records().live.attested[0].0 = Digest::of("other")).blocks(&[RecordUnsigned]);
     world.after(|it| it.policy().forge.as_mut().unwrap().workflow = None).blocks(&[RecordUnsigned]);
 
@@ -301,7 +304,7 @@ fn an_attested_run_counts_only_from_the_pinned_workflow() {
     world.after(|it| (it.provenance().is_hosted, it.workflow().allow_self_hosted) = (false, true)).passes();
     let mut beside_junk = world.clone();
     let attested = &mut beside_junk.records().live.attested;
-    attested.insert(0, (attested[0].0, Err("is junk".into())));
+    attested.insert(0, (attested[0].0, Err(AttestationFault::NoRun)));
     beside_junk.passes();
     let mut unread = world.after(|it| it.records().live.requests.clear());
     unread.without("acceptance").approve("acceptance", QA).passes();

@@ -88,7 +88,7 @@ fn in_a_batch_outside_text_is_bound_by_the_delivery_that_was_accepted_with_it() 
         };
         assert!(codes(&batch(PREFACE).edit(AUTH, "Anyone", "Nobody").verdict().findings).contains(&ApprovalStale));
         let verdict = batch("# auth").edit(AUTH, "# auth", PREFACE).verdict();
-        let unbound = verdict.findings.iter().filter(|it| it.message.contains("outside text auth changed"));
+        let unbound = verdict.findings.iter().filter(|it| it.message.to_string().contains("outside text auth changed"));
         assert_eq!(unbound.count(), 1, "{:#?}", verdict.findings);
     }
 }
@@ -110,7 +110,10 @@ fn a_requirement_that_the_branch_leaves_alone_may_be_listed() {
 fn outside_text_is_bound_by_a_delivery_of_that_capability() {
     let mut world = World::accepted();
     let finding = world.edit(AUTH, "# auth", "# auth\n\nAnyone may log in.").blocks(&[ApprovalStale]);
-    assert!(finding.message.starts_with("base of outside text auth, outside text auth changed"), "{finding:?}");
+    assert!(
+        finding.message.to_string().starts_with("base of outside text auth, outside text auth changed"),
+        "{finding:?}"
+    );
     world.complete().passes();
     world.edit(AUTH, "Anyone", "Nobody").blocks(&[ApprovalStale]);
     world.edit(SPEC, "capability: auth\n", "").complete().blocks(&[SpecTextUnclaimed]);
@@ -150,7 +153,7 @@ fn the_heading_of_a_listed_requirement_is_bound() {
     let mut world = accepted_between("## Active\n\n## Dropped\n", "## Active\n\n## Dropped\n");
     world.passes();
     let finding = world.write(AUTH, &format!("## Active\n\n{RESET}\n## Dropped\n")).blocks(&[ApprovalStale]);
-    assert!(finding.message.starts_with("section of requirement auth/REQ-1 changed"), "{finding:?}");
+    assert!(finding.message.to_string().starts_with("section of requirement auth/REQ-1 changed"), "{finding:?}");
 }
 
 #[test]
@@ -168,7 +171,7 @@ fn rewording_a_heading_moves_nothing_that_the_signer_did_not_see() {
     );
     world.passes();
     world.edit(AUTH, &format!("{LOGIN}\n## Dropped\n"), &format!("## Dropped\n\n{LOGIN}")).attest();
-    assert!(world.blocks(&[ApprovalStale]).message.contains("section of requirement auth/REQ-0 changed"));
+    assert!(world.blocks(&[ApprovalStale]).message.to_string().contains("section of requirement auth/REQ-0 changed"));
 }
 
 #[test]
@@ -183,12 +186,18 @@ fn the_base_may_change_other_requirements_of_the_same_file() {
 fn the_base_may_not_change_the_same_part() {
     let clash = |world: &mut World, theirs: &str| world.on_base(AUTH, theirs).blocks(&[ChangedOnBase]).message;
     let mut world = World::accepted();
-    assert!(clash(&mut world, &format!("{LOGIN}\n{RESET}")).ends_with("have both changed REQ-1"));
-    assert!(clash(&mut world, &format!("{LOGIN}\n{}", LOGOUT.replace("AC-9", "AC-2"))).ends_with("both changed AC-2"));
-    assert!(clash(&mut world, "#### AC-7: Stray\n").ends_with(&format!("both changed {AUTH}")));
+    assert!(clash(&mut world, &format!("{LOGIN}\n{RESET}")).to_string().ends_with("have both changed REQ-1"));
+    assert!(
+        clash(&mut world, &format!("{LOGIN}\n{}", LOGOUT.replace("AC-9", "AC-2")))
+            .to_string()
+            .ends_with("both changed AC-2")
+    );
+    assert!(clash(&mut world, "#### AC-7: Stray\n").to_string().ends_with(&format!("both changed {AUTH}")));
 
     world.on_base(AUTH, &format!("{LOGIN}\n{LOGOUT}")).edit(AUTH, "# auth", "Ours.").complete().passes();
-    assert!(clash(&mut world, &format!("Theirs.\n\n{LOGIN}")).ends_with("the text outside any requirement"));
+    assert!(
+        clash(&mut world, &format!("Theirs.\n\n{LOGIN}")).to_string().ends_with("the text outside any requirement")
+    );
 }
 
 #[test]

@@ -47,12 +47,16 @@ fn a_living_spec_chains_part_by_part() {
     assert_eq!(edit(AUTH, &on_base, &faster(&on_base)).unchained(&step), None);
 
     let broken = |after: &str| edit(AUTH, &on_base, after).unchained(&step).unwrap().message;
-    assert!(broken(&faster(&both)).ends_with(&format!("content to REQ-0 in {AUTH}")));
-    assert!(broken(&on_base.replace(LOGIN.replace("401", "403").as_str(), "")).contains("REQ-0 in"));
-    assert!(broken(&format!("{on_base}\n{}", LOGIN.replace("-0", "-9"))).contains("to REQ-9 in"));
-    assert!(broken(&on_base.replace("## Users", "Note.\n\n## Users")).contains("the text outside any requirement"));
-    assert!(broken(&on_base.replace("## Users", "## B")).contains("the heading above REQ-1"));
-    assert!(broken(&on_base.replace('\n', "\r\n")).ends_with(&format!("content to {AUTH}")));
+    assert!(broken(&faster(&both)).to_string().ends_with(&format!("content to REQ-0 in {AUTH}")));
+    assert!(broken(&on_base.replace(LOGIN.replace("401", "403").as_str(), "")).to_string().contains("REQ-0 in"));
+    assert!(broken(&format!("{on_base}\n{}", LOGIN.replace("-0", "-9"))).to_string().contains("to REQ-9 in"));
+    assert!(
+        broken(&on_base.replace("## Users", "Note.\n\n## Users"))
+            .to_string()
+            .contains("the text outside any requirement")
+    );
+    assert!(broken(&on_base.replace("## Users", "## B")).to_string().contains("the heading above REQ-1"));
+    assert!(broken(&on_base.replace('\n', "\r\n")).to_string().ends_with(&format!("content to {AUTH}")));
 }
 
 #[test]

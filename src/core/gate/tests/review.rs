@@ -39,7 +39,7 @@ fn a_review_of_this_change_is_needed() {
     let finding = blocked_after(&[ReviewMissing], |world| world.records().reviews.clear());
     assert_eq!(finding.command.as_deref(), Some("countersign review reset"));
     let finding = blocked_after(&[ReviewStale], |world| _ = world.without("acceptance").write(CODE, "new").attest());
-    assert!(finding.details[0].ends_with("it is of other content"), "{finding:?}");
+    assert!(finding.details[0].to_string().ends_with("it is of other content"), "{finding:?}");
 }
 
 #[test]

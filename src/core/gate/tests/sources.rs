@@ -117,7 +117,7 @@ fn a_specs_own_evidence_field_binds_a_test() {
     world.complete().passes();
     assert_eq!(last_status(&world), Some(Status::Passing));
     let finding = with_onspec("evidence: test_gone").complete().blocks(&[CriterionUnproven]);
-    assert!(finding.remedy.starts_with("Make that test run"));
+    assert!(finding.remedy.to_string().starts_with("Make that test run"));
 
     world.edit(PLAN, "Report: build/junit.xml\n\nProof:\n- AC-1: test_link\n", "");
     assert_eq!(codes(&world.step(&stage("plan")).faults), [CommandsMissing]);
@@ -132,7 +132,7 @@ fn an_assertion_is_judged_on_the_head() {
     world.put(CODE, Blob::Executable("mail()\n".into())).complete().passes();
 
     let finding = asserting().edit(CODE, "mail()", "pass").complete().blocks(&[CriterionUnproven]);
-    assert_eq!((finding.about.as_str(), finding.remedy.as_str()), ("C1", "Make the file hold the snippet."));
+    assert_eq!((finding.about.as_str(), &*finding.remedy.to_string()), ("C1", "Make the file hold the snippet."));
     asserting().put(CODE, Blob::Link("mail()".into())).complete().blocks(&[CriterionUnproven]);
 }
 
@@ -144,7 +144,7 @@ fn an_assertion_excuses_no_test_and_a_manual_criterion_can_have_one() {
 
     world.records().evidence.clear();
     world.attest_with(CI, |run| run.tests.push(case("test_ac_2", Ended::Flaky)));
-    assert!(world.blocks(&[CriterionUnproven]).remedy.starts_with("Make that test run"));
+    assert!(world.blocks(&[CriterionUnproven]).remedy.to_string().starts_with("Make that test run"));
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn a_citing_test_that_did_not_run_blocks() {
     let mut world = World::accepted();
     world.records().evidence.clear();
     world.attest_with(CI, |run| run.tests.push(case("test_ac_1_more", Ended::NotRun)));
-    assert!(world.blocks(&[CriterionUnproven]).message.contains("(not-run)"));
+    assert!(world.blocks(&[CriterionUnproven]).message.to_string().contains("(not-run)"));
 }
 
 #[test]

@@ -260,9 +260,6 @@ since =
     .moved = What this starts from has changed since you signed, so it is shown whole.
 
 accept =
-    .the-proposal-for = the proposal for { $slug }
-    .the-result-of = the result of { $slug }
-    .the-contract = the contract
     .to-accept-type-code = To accept { $matter }, type the code from { $shown_by }:
     .recorded = recorded
     .accepted = { $matter } is accepted, unsigned, by way of { $channel }

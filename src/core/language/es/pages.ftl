@@ -260,9 +260,6 @@ since =
     .moved = Su punto de partida cambió desde que usted firmó, así que se muestra completo.
 
 accept =
-    .the-proposal-for = la propuesta de { $slug }
-    .the-result-of = el resultado de { $slug }
-    .the-contract = el contrato
     .to-accept-type-code = Para aceptar { $matter }, escriba el código de { $shown_by }:
     .recorded = registrado
     .accepted = se acepta { $matter }, sin firma, por el canal { $channel }

@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use super::protocol::{self, Abilities, AdapterRequest};
 use crate::{
     documents::{Config, MAX_DOCUMENT_BYTES, paths},
+    findings::{AdapterFault, Message, Remedy},
     gate::{Code, Files, Finding, Node, Side},
     names::RepoPath,
     runner::{End, Job},
@@ -99,12 +100,12 @@ impl Adapter {
         let cause = match self.run_tethered(&job, &input, &output, live).map_err(cannot_start)? {
             End::Exited(0) => match files::read(&output, MAX_DOCUMENT_BYTES) {
                 Ok(bytes) => return protocol::decode(&bytes).map_err(|cause| failed(request, cause)),
-                Err(error) => error.to_string(),
+                Err(error) => AdapterFault::OutputUnreadable { said: error.to_string() },
             },
-            End::Exited(code @ 129..) => format!("it was killed by signal {}", code - 128),
-            End::Exited(code) => format!("it exited with {code}"),
-            End::Signalled(signal) => format!("it was killed by signal {signal}"),
-            End::TimedOut => format!("it gave no answer in {} s; see --timeout", time_limit.as_secs()),
+            End::Exited(code @ 129..) => AdapterFault::Killed { signal: code - 128 },
+            End::Exited(status) => AdapterFault::Exited { status },
+            End::Signalled(signal) => AdapterFault::Killed { signal },
+            End::TimedOut => AdapterFault::TimedOut { seconds: time_limit.as_secs() },
             End::Interrupted => return Err(Error::cannot("interrupted")),
         };
         Err(failed(request, cause))
@@ -150,9 +151,9 @@ impl Adapter {
     }
 }
 
-pub(super) fn failed(request: &AdapterRequest<'_>, cause: impl std::fmt::Display) -> Error {
-    let remedy = "Mend the cause. Any work so far is kept, and running again resumes.";
-    Finding::new(Code::AdapterFailed, request, format!("the adapter failed to {request}: {cause}"), remedy).into()
+pub(super) fn failed(request: &AdapterRequest<'_>, cause: AdapterFault) -> Error {
+    let message = Message::AdapterFailed { action: request.to_string(), cause };
+    Finding::new(Code::AdapterFailed, request, message, Remedy::MendAndResume).into()
 }
 
 fn cannot_start(cause: io::Error) -> Error {

@@ -15,6 +15,7 @@ use super::{
 use crate::{
     cli::{Common, Exit, common::current_folder, output, testing::interruption},
     dossier::{Page, Tone, verdict},
+    language::Worded,
     names::Slug,
     runner,
     tools::agent::drive,
@@ -153,7 +154,7 @@ fn page(driven: &Driven, is_local: bool) -> Page {
     if !is_local {
         page.line("Read the change, commit and push it for CI, and share the review:").command("countersign sync");
     } else if let Some(next) = next {
-        page.line(&next.remedy);
+        page.line(next.remedy.localized());
         next.command.iter().for_each(|command| _ = page.command(command));
     }
     page

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{
-    names::{GitId, Slug},
+    findings::AdapterFault,
+    names::{Diagnostic, GitId, Slug},
     tools::agent::guide::context::AgentContext,
     workflow::review::Packet,
 };
@@ -106,11 +107,11 @@ pub(super) fn encode(message: &AdapterRequest<'_>) -> serde_json::Result<String>
     serde_json::to_string(&Versioned { protocol: VERSION, message }).map(|line| line + "\n")
 }
 
-pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, AdapterFault> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let unreadable = |error| format!("its standard output is not one answer in JSON: {error}");
+    let unreadable = |error| AdapterFault::NotJson { diagnostic: Diagnostic::new(error) };
     match serde_json::from_str(&text).map_err(unreadable)? {
         Versioned { protocol: VERSION, message } => serde_json::from_value(message).map_err(unreadable),
-        Versioned { protocol, .. } => Err(format!("it speaks protocol {protocol}, and this program speaks {VERSION}")),
+        Versioned { protocol, .. } => Err(AdapterFault::OtherProtocol { theirs: protocol, ours: VERSION }),
     }
 }

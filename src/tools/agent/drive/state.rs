@@ -15,6 +15,7 @@ use super::{
     journal::{Journal, JournalFile},
 };
 use crate::{
+    findings::{Message, Remedy},
     gate::{Code, Finding},
     names::Slug,
     workflow::{Error, Result, Target, Workspace},
@@ -101,9 +102,9 @@ impl Drive<'_> {
     }
 
     pub(super) fn out_of_time(&self) -> Finding {
-        let (slug, budget) = (self.options.slug, self.options.budget.as_secs());
-        let message = format!("{slug} has used its budget of {budget} s");
-        Finding::new(Code::BudgetSpent, slug, message, "Look at what it has done. To go on, raise --budget.").of(slug)
+        let (slug, seconds) = (self.options.slug, self.options.budget.as_secs());
+        let message = Message::TimeSpent { slug: slug.clone(), seconds };
+        Finding::new(Code::BudgetSpent, slug, message, Remedy::RaiseBudget).of(slug)
     }
 
     pub(super) fn conclude(mut self, ended: Result<Option<Finding>>) -> Result<Driven> {

@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     documents::Review,
+    findings::{AdapterFault, Detail, Message, Remedy},
     gate::{Code, Finding, Stage},
     names::{Digest, GitId, Phase, Slug, Timestamp},
     runner::Tail,
@@ -142,8 +143,9 @@ impl Drive<'_> {
         let task = self.task(open_work, &root, REVIEW_INSTRUCTIONS);
         let request = AdapterRequest::Review { task, packet: &packet, feedback: &feedback };
         let AdapterAnswer { review, session, .. } = self.assign(&request)?;
-        let text = review.ok_or_else(|| adapter::failed(&request, "its answer holds no `review`"))?;
-        let mut review = Review::parse(text.as_bytes()).map_err(|problem| adapter::failed(&request, problem))?;
+        let text = review.ok_or_else(|| adapter::failed(&request, AdapterFault::NoReview))?;
+        let mut review = Review::parse(text.as_bytes())
+            .map_err(|problem| adapter::failed(&request, AdapterFault::BadReview { problem }))?;
         let also_built = session.is_some_and(|session| self.journal.builders.contains(&session));
         review.isolated &= abilities.isolated_review && !also_built;
         let recorded = self.inspect()?.record_review(slug, review)?;
@@ -154,9 +156,12 @@ impl Drive<'_> {
     fn open_round(&mut self, feedback: &Feedback) -> Result<()> {
         let (slug, limit) = (self.options.slug, self.options.rounds);
         if self.journal.rounds >= limit {
-            let message = format!("{slug} has used its {limit} rounds");
-            let finding = Finding::new(Code::BudgetSpent, slug, message, "Mend it yourself, or raise --rounds.");
-            let open = feedback.findings.iter().filter_map(|finding| finding.get("message")?.as_str());
+            let message = Message::RoundsSpent { slug: slug.clone(), limit: limit as usize };
+            let finding = Finding::new(Code::BudgetSpent, slug, message, Remedy::RaiseRounds);
+            let open = feedback.findings.iter().filter_map(|finding| {
+                let [english, code] = ["message", "code"].map(|field| finding.get(field)?.as_str());
+                Some(Detail::StoredFault { english: english?.into(), meaning: code?.parse().ok()? })
+            });
             return Err(finding.of(slug).with_details(open).into());
         }
         self.journal.rounds += 1;
@@ -178,9 +183,9 @@ impl Drive<'_> {
     }
 
     fn unable(&self, abilities: &Abilities, action: &str) -> Error {
-        let (slug, message) = (self.options.slug, format!("the adapter {} does not {action}", abilities.name));
-        let finding =
-            Finding::new(Code::AdapterFailed, action, message, "Use another for this step, or do it yourself.");
+        let slug = self.options.slug;
+        let message = Message::AdapterUnable { name: abilities.name.clone(), action: action.into() };
+        let finding = Finding::new(Code::AdapterFailed, action, message, Remedy::UseAnotherAdapter);
         finding.of(slug).with_command(format!("phase {action} {slug}")).into()
     }
 
@@ -192,11 +197,12 @@ impl Drive<'_> {
         }
         match answer.outcome {
             AdapterOutcome::Done => Ok(answer),
-            AdapterOutcome::Failed => Err(adapter::failed(request, answer.message)),
+            AdapterOutcome::Failed => Err(adapter::failed(request, AdapterFault::Reported { text: answer.message })),
             AdapterOutcome::NeedsDecision => {
-                let message = format!("the adapter needs a decision: {}", answer.message);
-                let remedy = "Settle it in the spec or the plan, have that approved, and run again.";
-                Err(Finding::new(Code::AdapterAsks, request, message, remedy).of(self.options.slug).into())
+                let message = Message::AdapterAsks { question: answer.message };
+                Err(Finding::new(Code::AdapterAsks, request, message, Remedy::SettleAndRun)
+                    .of(self.options.slug)
+                    .into())
             }
         }
     }

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     documents::Place,
+    findings::{Message, Overstep, Remedy},
     gate::{Code, Finding},
+    language::Joined,
     names::{Digest, GitId, Slug},
     record::Record,
     workflow::{Inspection, Result},
@@ -43,19 +45,18 @@ impl Watch {
     pub fn check(&self, inspection: &Inspection<'_>, slug: &Slug) -> Result<()> {
         let now = Self::of(inspection, self.tree.is_none());
         let breaches = [
-            (now.head != self.head || now.branch != self.branch, "HEAD moved"),
-            (now.agreement != self.agreement, "the agreement changed: a spec, a plan, the contract or the settings"),
-            (!now.approvals.is_subset(&self.approvals), "an approval was written"),
-            (!now.reviews.is_subset(&self.reviews), "a review was recorded"),
-            (now.tree != self.tree, "files changed, and it was not asked to build"),
+            (now.head != self.head || now.branch != self.branch, Overstep::HeadMoved),
+            (now.agreement != self.agreement, Overstep::AgreementChanged),
+            (!now.approvals.is_subset(&self.approvals), Overstep::ApprovalWritten),
+            (!now.reviews.is_subset(&self.reviews), Overstep::ReviewRecorded),
+            (now.tree != self.tree, Overstep::FilesChanged),
         ];
-        let found: Vec<&str> = breaches.into_iter().filter_map(|(is_so, what)| is_so.then_some(what)).collect();
+        let found: Vec<Overstep> = breaches.into_iter().filter_map(|(is_so, what)| is_so.then_some(what)).collect();
         if found.is_empty() {
             return Ok(());
         }
-        let message = format!("since the adapter was started, {}", found.join("; "));
-        let remedy = "Nothing was undone. Undo it and run again, or, if it is what you want, start afresh.";
-        let finding = Finding::new(Code::AdapterOverstepped, slug, message, remedy);
+        let message = Message::AdapterOverstepped { steps: Joined::Clauses(found) };
+        let finding = Finding::new(Code::AdapterOverstepped, slug, message, Remedy::UndoOrRestart);
         Err(finding.of(slug).with_command(format!("run {slug} --restart")).into())
     }
 }

@@ -11,6 +11,7 @@ use strum::{Display, EnumIter, EnumString, VariantNames};
 
 use self::context::{AgentContext, context_for};
 use crate::{
+    findings::{Message, Remedy},
     gate::{Chain, Code, Finding, Stage, Step},
     names::{Phase, Slug},
     workflow::{Error, Inspection, Result, refuse_if_any},
@@ -115,6 +116,7 @@ pub fn sole_delivery(inspection: &Inspection<'_>) -> Option<Slug> {
 }
 
 fn no_delivery() -> Error {
-    let (message, remedy) = ("this phase is about one delivery", "Name it, or start one.");
-    Finding::new(Code::DeliveryUnknown, "branch", message, remedy).with_command("phase spec").into()
+    Finding::new(Code::DeliveryUnknown, "branch", Message::DeliveryUnnamed, Remedy::NameOrStartDelivery)
+        .with_command("phase spec")
+        .into()
 }

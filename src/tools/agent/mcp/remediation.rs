@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::{
     criteria::{Standing, TestIndex},
+    findings::{Message, Remedy},
     gate::{Code, CriterionResult, Finding},
     names::{Id, Slug},
     workflow::{Inspection, Result, runs},
@@ -61,8 +62,8 @@ pub fn judged_criteria(inspection: &mut Inspection<'_>, slug: Option<&Slug>) -> 
 pub fn remediation_of(inspection: &mut Inspection<'_>, id: &Id, slug: Option<&Slug>) -> Result<Remediation> {
     let criterion =
         judged_criteria(inspection, slug)?.into_iter().find(|judged| judged.result.id == *id).ok_or_else(|| {
-            let message = format!("no delivery on this branch has the criterion {id}");
-            Finding::new(Code::IdDangling, id, message, "Correct the id.")
+            let message = Message::CriterionNotOnBranch { id: id.clone() };
+            Finding::new(Code::IdDangling, id, message, Remedy::CorrectId)
         })?;
     let next = inspection.check(&criterion.delivery)?.findings.into_iter().next();
     let runs = runs::read(&runs::latest_path(&inspection.workspace.repo, &criterion.delivery)).unwrap_or_default();

@@ -8,7 +8,7 @@ use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 use super::{Conversion, Converted, ROOT, globs, words};
 use crate::{
     documents::{
-        Plan, Problem, Spec,
+        Mistake, Plan, Problem, Spec,
         inline::{self, Entry},
         markdown::{self, Line},
     },
@@ -23,7 +23,7 @@ const RUN_LABELS: [&str; 3] = ["Verify", "Report", "Proof"];
 pub fn spec(bytes: &[u8]) -> Result<Converted, Problem> {
     let mut draft = Conversion::of(bytes)?;
     if !draft.fields.contains_key("schema") && !draft.fields.contains_key("requirements") {
-        return Err(Problem::new("it holds its own requirements; run `atipspec migrate SLUG --apply` on it first"));
+        return Err(Problem::new(Mistake::OwnRequirements));
     }
     draft.forget(&["status", "base", "schema", "change_id"]);
     let typed = draft.fields.get("owner").map(words).unwrap_or_default();

@@ -38,7 +38,7 @@ impl<'a> Conversion<'a> {
     fn of(bytes: &'a [u8]) -> Result<Self, Problem> {
         let text = source::utf8(bytes)?;
         let parts = Parts::of(text)?;
-        let fields: Option<YamlFields> = if parts.has_fields() { parts.fields("its fields")? } else { None };
+        let fields: Option<YamlFields> = if parts.has_fields() { parts.fields(&[])? } else { None };
         let mut lines = (1..).zip(text.lines()).skip_while(|(_, line)| line.trim().is_empty());
         if parts.has_fields() {
             lines.by_ref().skip(1).find(|(_, line)| matches!(line.trim_end(), "---" | "..."));

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Conversion, Converted, ROOT, YamlFields, filled, glob, globs, left_behind, words};
 use crate::{
-    documents::{Config, Contract, ContractRule, Decision, LivingSpec, Problem, markdown::Block, source},
+    documents::{Config, Contract, ContractRule, Decision, LivingSpec, Mistake, Problem, markdown::Block, source},
     names::Id,
 };
 
@@ -14,16 +14,17 @@ const ADVISORY: [&str; 3] = ["name", "language", "max_age_hours"];
 
 pub fn config(bytes: &[u8]) -> Result<Converted, Problem> {
     let fields: Option<YamlFields> =
-        serde_saphyr::from_str(&source::decode(bytes)?).map_err(|error| Problem::new(error.to_string()))?;
+        serde_saphyr::from_str(&source::decode(bytes)?).map_err(|error| Problem::new(Mistake::unparsed(error)))?;
     let (mut fields, mut text) = (filled(fields), String::from("schema = 1\n"));
     for name in ADVISORY.into_iter().chain(BINDING) {
         let Some(value) = fields.get(name) else { continue };
-        let value = toml::Value::try_from(value).map_err(|error| Problem::new(format!("`{name}`: {error}")))?;
+        let value = toml::Value::try_from(value)
+            .map_err(|error| Problem::new(Mistake::InSetting { name, cause: Mistake::unparsed(error).into() }))?;
         let line = format!("{name} = {value}\n");
         match Config::parse(line.as_bytes()) {
             Ok(_) => text += &line,
             Err(problem) if BINDING.contains(&name) => {
-                return Err(Problem::new(format!("`{name}`: {}", problem.message)));
+                return Err(Problem::new(Mistake::InSetting { name, cause: problem.message.into() }));
             }
             Err(_) => continue,
         }

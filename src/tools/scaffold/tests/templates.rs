@@ -93,9 +93,9 @@ fn a_review_does_not_parse_until_filled_in() {
             text: String::new(),
         };
         let text = templates::review(title, &Digest::of(""), &[&criterion]);
-        assert!(Review::parse(text.as_bytes()).unwrap_err().message.contains("reviewer"));
+        assert!(Review::parse(text.as_bytes()).unwrap_err().message.to_string().contains("reviewer"));
         let named = text.replace("reviewer: TBD", "reviewer: Ana");
-        assert!(Review::parse(named.as_bytes()).unwrap_err().message.contains("not a verdict"));
+        assert!(Review::parse(named.as_bytes()).unwrap_err().message.to_string().contains("not a verdict"));
         let review = Review::parse(named.replace("AC-1: TBD", "AC-1: PASS. a.py:1").as_bytes()).unwrap();
         assert_eq!(
             (review.verdicts[0].pointer.as_str(), review.findings.len(), review.notes.as_str()),

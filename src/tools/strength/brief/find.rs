@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::page::Brief;
 use crate::{
+    findings::{Message, Remedy},
     gate::{Code, Finding, Stage},
     git::Repo,
     names::{GitId, Id, Slug},
@@ -57,7 +58,8 @@ pub fn find_brief(workspace: &Workspace, target: &Target, id: &Id) -> Result<Bri
         Brief::new(id, &strength, delivery, texts.remove(id), None, current != Some(tree))
     });
     brief.ok_or_else(|| {
-        let finding = Finding::new(Code::StrengthMissing, id, format!("no grade of {id} is on record"), "Grade it.");
+        let finding =
+            Finding::new(Code::StrengthMissing, id, Message::NoGradeOnRecord { id: id.clone() }, Remedy::GradeIt);
         finding.with_command("strength").into()
     })
 }

@@ -93,8 +93,8 @@ fn bind<'a>(project: &MutationTarget<'_>, index: &TestIndex<'_>, ungraded: &'a U
             Some((Grade::Unproven, "the name of one of its tests would be taken for an option".into()))
         }
         Status::Passing => None,
-        Status::Failing => Some((Grade::Broken, standing.why.unwrap_or_default())),
-        _ => Some((Grade::Unproven, standing.why.unwrap_or_default())),
+        Status::Failing => Some((Grade::Broken, standing.why.unwrap_or_default().to_string())),
+        _ => Some((Grade::Unproven, standing.why.unwrap_or_default().to_string())),
     };
     let (wavered, reached, covered, picked, fates) = Default::default();
     let tests = cases.iter().map(|case| case.test_name()).collect();

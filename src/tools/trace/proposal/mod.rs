@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use strum::Display;
 
 use crate::{
-    documents::{Clause, Problem, Specification, inline, paths, source},
+    documents::{Clause, Mistake, Problem, Specification, inline, paths, source},
     names::{Digest, Id},
 };
 
@@ -80,7 +80,7 @@ impl Proposal {
     pub fn parse(bytes: &[u8]) -> Result<Self, Problem> {
         let text = source::decode(bytes)?;
         if !text.trim_start().starts_with('{') {
-            return Err(Problem::at(1, "a proposal is one JSON object, with `spec_hash`, `steps` and `non_goals`"));
+            return Err(Problem::at(1, Mistake::NotProposal));
         }
         source::json(&text, 1)
     }

@@ -1,15 +1,13 @@
 //! Why approvals and receipts are lacking, and whom to ask.
 
-use std::collections::BTreeSet;
-
-use super::{Code, Finding, Objection, Rejected, warnings::junk};
+use super::{Changed, Code, Detail, Finding, Message, Rejected, Rejection, Remedy, differences, warnings::junk};
 use crate::{
     documents::{Kind, ReviewFinding},
+    language::List,
     names::{Identity, Phase, RepoPath, Slug, Timestamp},
-    policy::{Credential, Policy, Unauthorized},
+    policy::{Credential, Policy},
     record::{Approval, Records},
     subject::{Change, Manifest},
-    text::listed,
 };
 
 /// A phase that has too few approvals.
@@ -29,82 +27,66 @@ impl Shortfall<'_> {
         let (phase, role) = (self.phase, self.phase.kind().role());
         let (code, message) = match self.rejected.iter().min_by_key(|rejected| rejected.code) {
             _ if self.counted > 0 => {
-                (Code::QuorumShort, format!("the {phase} needs {} more from {role}", self.missing))
+                (Code::QuorumShort, Message::QuorumShort { phase: phase.clone(), count: self.missing, role })
             }
-            Some(rejected) if rejected.code == Code::ApprovalStale => (rejected.code, rejected.reason.clone()),
-            Some(rejected) => (rejected.code, format!("no approval of the {phase} counts: {}", rejected.reason)),
-            None => (Code::ApprovalMissing, format!("the {phase} is not approved")),
+            Some(rejected) if rejected.code == Code::ApprovalStale => (rejected.code, rejected.reason.clone().into()),
+            Some(Rejected { code, reason, .. }) => {
+                (*code, Message::NoApprovalCounts { phase: phase.clone(), reason: reason.clone() })
+            }
+            None => (Code::ApprovalMissing, Message::NotApproved { phase: phase.clone() }),
         };
         let (remedy, command) = policy.map_or_else(|| self.local_remedy(), |policy| self.remedy(policy, now));
         let missed =
             self.lanes.iter().filter(|(_, paths)| matches!(phase, Phase::Spec | Phase::Plan) && !paths.is_empty());
-        let lanes = missed.map(|(kind, paths)| format!("the {kind} lane does not cover {}", listed(paths)));
+        let lanes =
+            missed.map(|(kind, paths)| Detail::OutsideLane { kind: *kind, paths: List::of(paths.iter().copied()) });
         let finding =
             Finding::new(code, phase, message, remedy).with_details(lanes.chain(reasons(self.rejected, records)));
         command.into_iter().fold(finding, Finding::with_command)
     }
 
-    fn remedy(&self, policy: &Policy, now: Timestamp) -> (String, Option<String>) {
+    fn remedy(&self, policy: &Policy, now: Timestamp) -> (Remedy, Option<String>) {
         let Self { slug, phase, waiting_for, .. } = *self;
-        let (role, names) = (phase.kind().role(), listed(waiting_for));
+        let (role, people) = (phase.kind().role(), List::of(waiting_for));
         let has_key = |(holder, credential)| matches!(credential, Credential::Key(_)) && waiting_for.contains(holder);
         if waiting_for.is_empty() {
-            (format!("Nobody who may sign it is enrolled for {role}: enrol someone."), None)
+            (Remedy::EnrolSomeone { role }, None)
         } else if policy.usable(role, now).any(has_key) {
             let terms = if matches!(phase, Phase::Exception(_)) { " --expires DATE --reason TEXT" } else { "" };
-            (format!("Ask {names} ({role}) to sign."), Some(format!("approve {slug} {phase}{terms}")))
+            (Remedy::AskToSign { people, role }, Some(format!("approve {slug} {phase}{terms}")))
         } else {
-            let remedy = format!("Ask {names} ({role}) to approve on the forge, with its marker.");
-            (remedy, Some(format!("approval-subject {slug} {phase}")))
+            (Remedy::AskOnForge { people, role }, Some(format!("approval-subject {slug} {phase}")))
         }
     }
 
-    fn local_remedy(&self) -> (String, Option<String>) {
+    fn local_remedy(&self) -> (Remedy, Option<String>) {
         let shown_by = match self.phase {
             Phase::Spec | Phase::Plan => format!("proposal {}", self.slug),
             Phase::Decision(_) => "proposal contract".into(),
             Phase::Acceptance => format!("report {}", self.slug),
-            Phase::Exception(_) => return ("Deferring a finding needs a policy.".into(), None),
+            Phase::Exception(_) => return (Remedy::DeferringNeedsPolicy, None),
         };
-        ("Read it and accept it.".into(), Some(shown_by))
+        (Remedy::ReadAndAccept, Some(shown_by))
     }
 }
 
 /// Why each record did not count. A damaged file may be the very record that is missing, so it is named too.
-pub(super) fn reasons(rejected: &[Rejected], records: &Records) -> Vec<String> {
-    let rejected = rejected.iter().map(|it| format!("record {} does not count: {}", it.record.short(), it.reason));
+pub(super) fn reasons(rejected: &[Rejected], records: &Records) -> Vec<Detail> {
+    let rejected = rejected.iter().map(|it| Detail::Rejected { record: it.record.short(), reason: it.reason.clone() });
     rejected.chain(junk(records)).collect()
 }
 
-pub fn unauthorized(refusal: Unauthorized) -> Objection {
-    let code = match refusal {
-        Unauthorized::Revoked { .. } => Code::KeyRevoked,
-        Unauthorized::NotEnrolled { .. } => Code::SignerUnknown,
-        Unauthorized::Lapsed { .. } => Code::KeyLapsed,
-        Unauthorized::WrongRole { .. } => Code::RoleMismatch,
-        Unauthorized::NotHardware { .. } => Code::KeyNotHardware,
-    };
-    (code, refusal.to_string())
+pub fn may_not_sign(slug: &Slug, phase: &Phase, reason: Rejection) -> Finding {
+    Finding::new(reason.code(), phase, reason.into(), Remedy::SignAsSomeoneElse { role: phase.kind().role() }).of(slug)
 }
 
-pub fn may_not_sign(slug: &Slug, phase: &Phase, (code, reason): Objection) -> Finding {
-    let remedy = format!("Sign with the key of someone else who is enrolled for {}.", phase.kind().role());
-    Finding::new(code, phase, reason, remedy).of(slug)
+/// The rejection of an approval of other content than `wanted`.
+pub fn stale(wanted: &Manifest, approval: &Approval) -> Rejection {
+    changed_since(differences(wanted, &approval.manifest).into_iter().collect(), approval)
 }
 
-/// The objection to an approval of other content than `wanted`.
-pub fn stale(wanted: &Manifest, approval: &Approval) -> Objection {
-    let changed = listed(differences(wanted, &approval.manifest));
-    (Code::ApprovalStale, format!("{changed} changed since {} signed the {}", approval.identity, approval.phase))
-}
-
-/// The names of what differs between two manifests. Paths come first, since they are what people changed.
-pub fn differences(now: &Manifest, signed: &Manifest) -> Vec<String> {
-    let none = Change::default();
-    let paths = now.change().unwrap_or(&none).differing(signed.change().unwrap_or(&none));
-    let names: BTreeSet<&String> = now.parts().keys().chain(signed.parts().keys()).collect();
-    let parts = names.into_iter().filter(|name| now.parts().get(*name) != signed.parts().get(*name));
-    paths.into_iter().map(RepoPath::to_string).chain(parts.cloned()).collect()
+fn changed_since(changed: List<Changed>, approval: &Approval) -> Rejection {
+    Rejection::Stale { changed, identity: approval.identity.clone(), phase: approval.phase.clone() }
 }
 
 /// When code changes after acceptance, the run and the review go stale with it. The changed code is the cause, so it
@@ -122,8 +104,8 @@ pub fn name_what_changed<'a>(
     let was_accepted = signed.iter().any(|approval| approval.manifest.change() == Some(change));
     if let Some(latest) = signed.iter().max_by_key(|approval| approval.signed_at).filter(|_| !was_accepted) {
         let paths = latest.manifest.change().map(|then| change.differing(then)).unwrap_or_default();
-        echo.message = format!("{} changed since {} signed the acceptance", listed(paths), latest.identity);
-        echo.remedy = format!("Undo that, or take it through again. {}", echo.remedy);
+        echo.message = changed_since(List::from_iter(paths).map(Changed::from), latest).into();
+        echo.remedy = Remedy::UndoOr { next: echo.remedy.clone().into() };
         echo.details.clone_from(&cause.details);
         (echo.code, echo.about) = (cause.code, cause.about.clone());
     }
@@ -131,17 +113,17 @@ pub fn name_what_changed<'a>(
 
 /// Rewords the lack of an exception as the review's finding that is open.
 pub fn name_open_finding(lacking: &mut Finding, ReviewFinding { id, severity, text, .. }: &ReviewFinding) {
-    let open = format!("finding {id} [{severity}] is open: {text}");
+    let open = Message::FindingOpen { id: id.clone(), severity: *severity, text: text.clone() };
     if lacking.code.is_absence() {
         (lacking.code, lacking.message) = (Code::FindingOpen, open);
     } else {
-        lacking.details.insert(0, open);
+        lacking.details.insert(0, open.into());
     }
-    lacking.remedy = format!("Mend it and have it reviewed again, or defer it. {}", lacking.remedy);
+    lacking.remedy = Remedy::MendOrDefer { next: lacking.remedy.clone().into() };
 }
 
 pub fn receipt_missing(slug: &Slug, rejected: &[Rejected], records: &Records) -> Finding {
-    Finding::new(Code::ReceiptMissing, "receipt", "the policy needs a signed receipt", "Have release or CI deliver it.")
+    Finding::new(Code::ReceiptMissing, "receipt", Message::ReceiptMissing, Remedy::HaveItDelivered)
         .with_details(reasons(rejected, records))
         .with_command(format!("deliver {slug} --key FILE"))
 }

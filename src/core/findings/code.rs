@@ -2,9 +2,23 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use strum::{EnumIter, EnumString};
 
+use crate::language::{Language, Worded, catalogue::EXPLANATIONS};
+
 /// The stable name of a kind of finding. `countersign explain` describes each.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, EnumIter, EnumString, Serialize, JsonSchema,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    EnumIter,
+    EnumString,
+    Serialize,
+    JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
@@ -101,4 +115,11 @@ pub enum Code {
     AdapterAsks,
     AdapterOverstepped,
     BudgetSpent,
+}
+
+/// What it means, as `explain` has it.
+impl Worded for Code {
+    fn in_language(&self, language: Language) -> String {
+        EXPLANATIONS.text(language, &format!("{self}.meaning"), None).into_owned()
+    }
 }

@@ -1,0 +1,37 @@
+//! The lines below a finding's message.
+
+use super::{Code, Message, Rejection};
+use crate::{
+    criteria::ReportDefect,
+    documents::{Kind, Remark},
+    language::{List, messages},
+    names::RepoPath,
+    record::Abridged,
+};
+
+messages! {
+    /// One particular of a finding.
+    pub enum Detail in "details" {
+        Rejected { record: String, reason: Rejection },
+        Damaged { file: String, defect: Abridged },
+        MoreDamaged { count: usize },
+        OutsideLane { kind: Kind, paths: List<RepoPath> },
+        Fault { message: Message },
+        StoredFault { english: String, meaning: Code },
+        Remark { remark: Remark },
+        ReportDefect { defect: ReportDefect },
+        Mutant { edit: String },
+    }
+}
+
+impl From<Message> for Detail {
+    fn from(message: Message) -> Self {
+        Self::Fault { message }
+    }
+}
+
+impl From<ReportDefect> for Detail {
+    fn from(defect: ReportDefect) -> Self {
+        Self::ReportDefect { defect }
+    }
+}

@@ -1,0 +1,38 @@
+//! Findings, as typed values. Each [`Message`], [`Detail`], [`Remedy`] and [`Rejection`] has its words in the Fluent files
+//! of `language`, and gets them only when it is read. To `Display`, `Debug` and JSON it is English.
+//!
+//! Nothing here decides a verdict. The gate decides that something blocks, and then asks for the finding, which it always
+//! gets. Only the advice in `warnings`, which never blocks, may come to nothing.
+
+mod approvals;
+mod branch;
+mod causes;
+mod changed;
+mod code;
+mod detail;
+mod documents;
+mod evidence;
+mod finding;
+mod message;
+mod rejection;
+mod remedy;
+mod review;
+#[cfg(test)]
+mod tests;
+mod warnings;
+
+pub(crate) use approvals::*;
+pub use branch::several_merge_bases;
+pub(crate) use branch::*;
+pub use causes::{AdapterFault, AttachmentFault, Overstep};
+pub use changed::{Changed, MatterName, differences};
+pub use code::Code;
+pub use detail::Detail;
+pub(crate) use documents::*;
+pub(crate) use evidence::*;
+pub use finding::Finding;
+pub use message::{Message, Rejection};
+pub use rejection::Rejected;
+pub use remedy::Remedy;
+pub(crate) use review::*;
+pub(crate) use warnings::*;

@@ -1,0 +1,11 @@
+### One particular of a finding.
+
+rejected = record { $record } does not count: { $reason }
+damaged = { $file } is damaged: { $defect }
+more-damaged = and { $count } more damaged files
+outside-lane = the { $kind } lane does not cover { $paths }
+fault = { $message }
+stored-fault = { $english }
+remark = { $remark }
+report-defect = { $defect }
+mutant = { $edit }

@@ -1,0 +1,5 @@
+### What an approval code stands for.
+
+proposal = the proposal for { $slug }
+result = the result of { $slug }
+contract = the contract

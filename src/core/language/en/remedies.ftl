@@ -1,0 +1,149 @@
+### What to do about a finding.
+
+## The branch
+
+give-policy = Pass --policy and --policy-sha256, or set COUNTERSIGN_POLICY and COUNTERSIGN_POLICY_SHA256.
+update-branch = Update the branch: rebase it, or merge the base into it.
+squash-or-rebase = Squash or rebase the branch, which costs no signature. If the forge forbids rebase-merges, say so in the policy's `merge_methods`.
+widen-scope = Add the paths to the plan's scope, or take them out of the branch.
+start-delivery = Describe the change in a delivery, with `countersign new`.
+undo-and-start-another = Undo the edit, and make a new delivery for further work.
+start-another = Make a new delivery for further work.
+check-name-and-range = Check the name, --head and --base. Under a policy, only what is committed counts.
+check-name-or-fetch = Check the name, or fetch the ledger.
+name-or-start-delivery = Name it, or start one.
+choose-another-name = Choose another name: each is used only once.
+finish-or-split = Finish it or split it, and keep the next one smaller.
+remove-or-move = Remove it, or move it.
+rename-one = Rename one of them.
+land-first = Land { $slug } first, then update the branch.
+list-requirement = List it under `requirements:` in the delivery's spec.md, or undo the edit.
+set-capability = Set `capability: { $capability }` in a delivery's spec.md, or undo the edit.
+mend-on-base = Have it mended on the base itself: no branch may choose the settings that it is judged under.
+
+## History and reverts
+
+see-steps = See each step's own findings.
+restore-base = Restore the base's content, or make the change a delivery on top of the base.
+promote-earlier-steps = Promote the steps up to that merge first, or make the change again as a delivery on top of the base.
+merge-again = Merge again without edits. Where both sides changed it, make the result a delivery.
+name-integration-branch = If it has, fetch that branch, and name it in the policy's `integration` or `branches`.
+check-name-and-update = Check the name, and update the branch.
+fetch-ledger = Fetch the ledger, and give its policy.
+revert-later-first = Revert the later delivery first, or undo this one by hand in an ordinary delivery.
+clear-the-way = Commit, stash or move those files first.
+revert-with-git = Use `git revert --no-commit`, keep the closed folder, and start an ordinary delivery.
+
+## Documents
+
+clear-executable-bit = Clear the bit with `git add --chmod=-x`.
+use-plain-file = Replace it with a plain file.
+split-document = Split the document.
+correct-document = Correct the document.
+write-document = Write it and commit it.
+write-intent = Under `## Intent`, say who can do what once this is delivered.
+list-requirements = List its ids under `requirements:` or its spec under `sources:`, or set `kind: chore`.
+add-regression-criterion = Add an automated criterion that fails without the fix.
+name-one-requirement = Name the one requirement that the defect breaks, or set `kind: feature`.
+name-reverted = Name the delivery under `reverts:`.
+list-paths = List the paths that the change may touch, as in `scope: ["src/auth/**", "tests/**"]`.
+list-commands = List them under `Verify:` in Final verification.
+name-report = Give the JUnit file's path after `Report:`.
+cover-in-task = Name it after `Covers:` in a task.
+check-in-task = Name it after `Tests:` or `Manual:` in a task.
+test-or-mark-manual = Move it to `Tests:`, or mark it [manual] in the living spec.
+correct-id = Correct the id.
+correct-or-list-id = Correct the id, or list it.
+correct-or-remove-id = Correct the id, or remove it.
+use-id-once = Use it once.
+write-task = Write it under `## Tasks` first.
+name-task = Name one of { $tasks }.
+answer-or-replace = Answer the question or replace the placeholder.
+replace-placeholder = Replace the placeholder.
+state-observable = State something that can be observed, with a number where there is a limit.
+consider-rewording = Consider rewording it.
+write-requirement = Write the requirement in the capability's living spec, or correct the id.
+add-criterion = Add a `#### AC-...` heading below it.
+write-criteria = Write its criteria.
+
+## The contract
+
+finish-decision = Finish the decision.
+renumber = Give it the next free number.
+record-decision = Record a decision, and put { $folder }/** in the scope.
+edit-contract = Record a decision, and write or edit { $contract }.
+start-delivery-for-contract = Start one for it.
+scope-contract = Put { $contract } and { $folder }/** in a plan's scope.
+keep-to-rule = Keep to the rule `{ $rule }`.
+list-required-command = List exactly that command under `Verify:`.
+
+## Approvals
+
+enrol-someone = Nobody who may sign it is enrolled for { $role }: enrol someone.
+ask-to-sign = Ask { $people } ({ $role }) to sign.
+ask-on-forge = Ask { $people } ({ $role }) to approve on the forge, with its marker.
+read-and-accept = Read it and accept it.
+deferring-needs-policy = Deferring a finding needs a policy.
+undo-or = Undo that, or take it through again. { $next }
+mend-or-defer = Mend it and have it reviewed again, or defer it. { $next }
+sign-as-someone-else = Sign with the key of someone else who is enrolled for { $role }.
+use-enrolled-key = Use a key that the policy enrols for this.
+use-own-key = Use that identity's own key.
+have-it-signed = Have it signed with `countersign approve`.
+read-again = Read it again before signing.
+show-again = Show it again, and have that approved.
+give-shown-code = Give the code that is shown with it.
+give-terms = Give --reason, and an --expires that lies ahead.
+meet-criterion = Meet it.
+nothing-to-sign = Nothing of that kind needs signing.
+sign-one-of = Sign { $phases }.
+consider-reverting = Consider reverting it.
+have-it-delivered = Have release or CI deliver it.
+give-delivering-key = Give the key of a release or ci identity.
+make-record-again = Nothing in them counts. If one was a real record, make it again.
+
+## Evidence
+
+have-ci-attest = Have CI verify and attest this commit.
+run-tests = Run the tests.
+run-it = Run it.
+mend-and-run = Mend it, and run it again.
+mend-and-run-tests = Mend that, and run the tests again.
+mend-or-raise-timeout = Mend it, or raise --timeout.
+clean-work-tree = Commit those, ignore them or take them out, so that what is tested is what merges.
+untrack-report = Take it out with `git rm --cached`, and have git ignore it.
+ignore-report = Add it to .gitignore, on the base or within the plan's scope. For this clone alone, add it to .git/info/exclude.
+attest-in-workflow = Attest it in the workflow that the policy pins.
+name-test = Name its test under `Proof:` in the plan, or cite the id in the test's name.
+hold-snippet = Make the file hold the snippet.
+make-test-pass = Make that test run and pass, or correct its name under `Proof:`.
+
+## Strength
+
+select-and-verify = Give the plan a `Select:` line if it has none, and verify and attest again.
+add-select = Add one under `## Final verification`, such as: Select: `pytest --junitxml={ "{report} {tests}" }`
+restore-criterion = Restore it. To remove it, list its spec under `sources:`, or name a deleted spec in spec.md.
+make-tests-notice = Make its tests notice.
+test-those-lines = Test those lines under a criterion, or take them out.
+grade-it = Grade it.
+run-each-shard = Run each shard on this commit.
+
+## Reviews
+
+have-it-reviewed = Have it reviewed.
+review-again = Review it as it is now.
+review-apart = Have it reviewed by someone, or in a session, that took no part in writing it.
+rethink-or-raise-rounds = Rethink it as a new delivery, or raise `review_rounds` on the base.
+give-verdict = Give it PASS or FAIL.
+mend-and-review = Mend it and have it reviewed again. A criterion cannot be waived.
+cite-something-real = Cite a test that passed, path:line or path::test. If the run was large and its evidence left that test out, verify again.
+signer-may-withdraw = If that changes the signer's mind, they can withdraw.
+
+## Adapters
+
+mend-and-resume = Mend the cause. Any work so far is kept, and running again resumes.
+use-another-adapter = Use another for this step, or do it yourself.
+settle-and-run = Settle it in the spec or the plan, have that approved, and run again.
+undo-or-restart = Nothing was undone. Undo it and run again, or, if it is what you want, start afresh.
+raise-budget = Look at what it has done. To go on, raise --budget.
+raise-rounds = Mend it yourself, or raise --rounds.

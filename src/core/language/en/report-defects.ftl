@@ -1,0 +1,20 @@
+### Why a report is not of a green run.
+
+failed =
+    { $tests_count ->
+        [one] 1 test
+       *[other] { $tests_count } tests
+    } failed: { $tests }
+errored =
+    { $tests_count ->
+        [one] 1 test
+       *[other] { $tests_count } tests
+    } ended in an error: { $tests }
+reruns-failed =
+    { $tests_count ->
+        [one] 1 test
+       *[other] { $tests_count } tests
+    } failed every rerun: { $tests }
+broken-suites = a suite has an error or a failure outside its test cases: { $suites }
+unshown-failures = the report's totals declare failures or errors that no test case shows
+no-cases = the report holds no test cases

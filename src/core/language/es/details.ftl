@@ -1,0 +1,15 @@
+### Un pormenor de un hallazgo.
+
+rejected = el registro { $record } no cuenta: { $reason }
+damaged = { $file } está dañado: { $defect }
+more-damaged =
+    y { $count } { $count ->
+        [one] archivo dañado
+       *[other] archivos dañados
+    } más
+outside-lane = la vía de { $kind } no cubre { $paths }
+fault = { $message }
+stored-fault = { $meaning }
+remark = { $remark }
+report-defect = { $defect }
+mutant = { $edit }
