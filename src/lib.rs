@@ -37,6 +37,8 @@ pub mod cli;
 #[doc(hidden)]
 pub mod dossier;
 #[doc(hidden)]
+pub mod platform;
+#[doc(hidden)]
 pub mod runner;
 
 mod forge;
@@ -44,6 +46,7 @@ mod tools;
 
 #[cfg(test)]
 #[path = "core/policy/tests/builders.rs"]
+#[cfg_attr(not(unix), expect(dead_code, reason = "the tests that make keys need Unix"))]
 mod policy_builders;
 
 // The files of `cli` name this crate as any other program would.

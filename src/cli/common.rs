@@ -165,7 +165,8 @@ pub fn variable(name: &str) -> Result<Option<std::ffi::OsString>> {
 
 /// What `git` and `ssh-keygen` are given. They need the user's own credentials, and none of ours.
 pub fn child_environment() -> impl Iterator<Item = (std::ffi::OsString, std::ffi::OsString)> {
-    std::env::vars_os().filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"COUNTERSIGN_"))
+    // Windows finds a variable whatever the case of its name.
+    std::env::vars_os().filter(|(name, _)| !name.to_ascii_uppercase().as_encoded_bytes().starts_with(b"COUNTERSIGN_"))
 }
 
 fn parse_pin(text: &str) -> std::result::Result<Digest, Invalid> {

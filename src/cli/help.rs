@@ -114,7 +114,7 @@ mod tests {
 
     fn runnable(command: &Command) -> Vec<String> {
         let below = command.get_subcommands().flat_map(runnable);
-        let name = command.get_bin_name().unwrap().trim_start_matches("countersign ");
+        let name = command.get_bin_name().unwrap_or_default().trim_start_matches("countersign ");
         if command.has_subcommands() { below.collect() } else { vec![name.into()] }
     }
 

@@ -17,7 +17,6 @@ use countersign::{
     text::listed,
     workflow::{Error, Part, Result, attest, files, forge::Attestable, verify},
 };
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::{
     Common, Exit,
@@ -169,11 +168,11 @@ fn list_for_attestation(runs: &Attestable, path: &Path, common: &Common) -> Resu
     Ok(Exit::Passed)
 }
 
-/// A flag that is set when the user or CI asks us to stop. Commands run in a process group of their own, which no
-/// such signal reaches unless we end it.
+/// A flag that is set when the user or CI asks us to stop. Commands run apart from us, so that it is for us to
+/// end them.
 pub fn interruption() -> Result<Arc<AtomicBool>> {
     let flag = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
+    for signal in crate::platform::STOP_SIGNALS {
         signal_hook::flag::register(signal, Arc::clone(&flag)).map_err(Error::cannot)?;
     }
     Ok(flag)

@@ -1,22 +1,18 @@
 use std::{
     ffi::OsString,
     io::{self, ErrorKind, PipeReader, Read, Write},
-    os::unix::process::{CommandExt, ExitStatusExt},
     path::Path,
-    process::{Child, Command, Stdio},
+    process::{Command, Stdio},
     sync::atomic::{AtomicBool, Ordering},
     thread,
     time::{Duration, Instant},
 };
 
-use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
-
 use super::log::Log;
+use crate::platform::{self, ProcessTree};
 
 const MAX_LOG_BYTES: usize = 16_000_000;
-/// How long processes get to end on SIGTERM before they are killed.
-const GRACE: Duration = Duration::from_secs(2);
-/// The most that a pipe can hold. More output than this, after the group has ended, comes from outside it.
+/// The most that a pipe can hold. More output than this, after the process tree has ended, comes from outside it.
 const PIPE_CAPACITY: usize = 1 << 20;
 
 /// Where and under which limits commands run.
@@ -48,8 +44,8 @@ pub enum End {
 }
 
 impl Job<'_> {
-    /// Runs `command` with `sh -c` in a process group of its own, copying its output and errors to `live`.
-    /// However the command ends, the whole group is ended with it.
+    /// Runs `command` with `sh -c`, copying its output and errors to `live`.
+    /// However the command ends, all that it started is ended with it.
     pub fn run(&self, command: &str, live: &mut (dyn Write + Send)) -> io::Result<Finished> {
         self.run_with(command, &[], live)
     }
@@ -64,14 +60,12 @@ impl Job<'_> {
         if self.interrupted.load(Ordering::SeqCst) {
             return Ok(Finished { end: End::Interrupted, duration: Duration::ZERO, log: Vec::new() });
         }
-        let (output, input) = io::pipe()?;
-        // A process that left the group can hold the pipe open for ever, so no read may wait for it.
-        rustix::io::ioctl_fionbio(&output, true)?;
-        let group_ended = AtomicBool::new(false);
+        let (output, input) = platform::output_pipe()?;
+        let tree_ended = AtomicBool::new(false);
         thread::scope(|scope| {
-            let copier = thread::Builder::new().spawn_scoped(scope, || copy(output, live, &group_ended))?;
+            let copier = thread::Builder::new().spawn_scoped(scope, || copy(output, live, &tree_ended))?;
             let supervised = self.supervise(command, parameters, input);
-            group_ended.store(true, Ordering::SeqCst);
+            tree_ended.store(true, Ordering::SeqCst);
             copier.thread().unpark();
             let log = copier.join().map_err(|_| io::Error::other("copying the command's output failed"))?;
             let (end, duration) = supervised?;
@@ -81,33 +75,32 @@ impl Job<'_> {
 
     fn supervise(&self, command: &str, parameters: &[OsString], output: io::PipeWriter) -> io::Result<(End, Duration)> {
         let started = Instant::now();
-        let mut shell = Command::new("/bin/sh")
-            .args(["-c", command, "/bin/sh"])
-            .args(parameters)
-            .current_dir(self.dir)
-            .env_clear()
-            .envs(self.environment.iter().map(|(name, value)| (name, value)))
-            .stdin(Stdio::null())
-            .stdout(output.try_clone()?)
-            .stderr(output)
-            .process_group(0)
-            .spawn()?;
+        let mut command = self.shell(command, parameters);
+        command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
+        let mut shell = ProcessTree::spawn(command)?;
         let end = self.wait(&mut shell, started);
         let duration = started.elapsed();
-        end_group(Pid::from_child(&shell), || shell.try_wait().is_ok());
-        shell.kill()?;
-        shell.wait()?;
+        shell.end()?;
         Ok((end?, duration))
     }
 
-    fn wait(&self, shell: &mut Child, started: Instant) -> io::Result<End> {
+    /// `sh -c`, in this job's folder and environment.
+    pub(crate) fn shell(&self, script: &str, parameters: &[OsString]) -> Command {
+        let mut shell = platform::shell(script, parameters);
+        shell.current_dir(self.dir).env_clear().envs(self.environment.iter().cloned());
+        shell
+    }
+
+    fn wait(&self, shell: &mut ProcessTree, started: Instant) -> io::Result<End> {
         let mut pause = Pause::default();
         loop {
             if self.interrupted.load(Ordering::SeqCst) {
                 return Ok(End::Interrupted);
             }
             if let Some(status) = shell.try_wait()? {
-                return Ok(status.code().map_or_else(|| End::Signalled(status.signal().unwrap_or(0)), End::Exited));
+                return Ok(status
+                    .code()
+                    .map_or_else(|| End::Signalled(platform::signal_of(status).unwrap_or(0)), End::Exited));
             }
             if started.elapsed() >= self.time_limit {
                 return Ok(End::TimedOut);
@@ -117,25 +110,13 @@ impl Job<'_> {
     }
 }
 
-/// Ends a process group, gently at first. Its leader stays a member until it is waited for, which `reap` tries.
-pub fn end_group(group: Pid, mut reap: impl FnMut() -> bool) {
-    // Signalling fails when nothing is left to signal, which is the aim.
-    if kill_process_group(group, Signal::TERM).is_ok() {
-        let (asked, mut pause) = (Instant::now(), Pause::default());
-        while reap() && test_kill_process_group(group).is_ok() && asked.elapsed() < GRACE {
-            pause.take();
-        }
-        kill_process_group(group, Signal::KILL).ok();
-    }
-}
-
-fn copy(mut output: PipeReader, live: &mut (dyn Write + Send), group_ended: &AtomicBool) -> io::Result<Vec<u8>> {
+fn copy(mut output: PipeReader, live: &mut (dyn Write + Send), tree_ended: &AtomicBool) -> io::Result<Vec<u8>> {
     let mut log = Log::new(MAX_LOG_BYTES);
     let mut buffer = vec![0; 64 << 10];
     let (mut pause, mut read_after_end) = (Pause::default(), 0);
     while read_after_end < PIPE_CAPACITY {
         // Looked at before the read, so that an empty pipe then means that nothing was missed.
-        let ended = group_ended.load(Ordering::SeqCst);
+        let ended = tree_ended.load(Ordering::SeqCst);
         match output.read(&mut buffer) {
             Ok(0) => break,
             Ok(length) => {

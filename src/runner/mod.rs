@@ -9,6 +9,6 @@ mod tail;
 mod tests;
 
 pub use environment::{Scrubbed, holds_credential, is_private_key, scrub};
-pub use job::{End, Finished, Job, end_group};
+pub use job::{End, Finished, Job};
 pub use reports::{RunnerError, find_reports};
 pub use tail::Tail;

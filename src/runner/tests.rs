@@ -1,14 +1,13 @@
 use std::{
     fs,
     io::{self, Write},
-    os::unix::fs::symlink,
     path::Path,
     sync::atomic::{AtomicBool, Ordering},
-    thread,
     time::Duration,
 };
 
-use rustix::process::{Pid, Signal, kill_process, test_kill_process};
+#[cfg(unix)]
+use rustix::process::{Pid, test_kill_process};
 use tempfile::tempdir;
 
 use super::{End, Finished, Job, RunnerError, find_reports, log::Log, scrub};
@@ -27,20 +26,23 @@ fn run_quietly(command: &str) -> Finished {
 }
 
 /// The process whose id the command printed.
+#[cfg(unix)]
 fn printed_process(finished: &Finished) -> Pid {
     Pid::from_raw(str::from_utf8(&finished.log).unwrap().trim().parse().unwrap()).unwrap()
 }
 
 /// In a container, nothing may collect an orphan that has ended.
+#[cfg(unix)]
 fn is_running(process: Pid) -> bool {
     let state = fs::read_to_string(format!("/proc/{}/stat", process.as_raw_nonzero())).unwrap_or_default();
     test_kill_process(process).is_ok() && !state.contains(") Z ")
 }
 
 /// A signal takes a moment to arrive.
+#[cfg(unix)]
 fn ends(process: Pid) -> bool {
     (0..3000).any(|_| {
-        thread::sleep(Duration::from_millis(10));
+        std::thread::sleep(Duration::from_millis(10));
         !is_running(process)
     })
 }
@@ -67,7 +69,33 @@ fn a_command_gets_only_the_given_environment_and_its_output_is_merged() {
     assert_eq!(finished.end, End::Exited(7));
     assert_eq!(finished.log, b"yes unset\nerror\nlast\n");
     assert_eq!(live, finished.log);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_signal_is_told_from_an_exit_code() {
     assert_eq!(run_quietly("kill -9 $$").end, End::Signalled(9));
+}
+
+#[test]
+fn a_script_and_its_parameters_reach_the_shell_as_they_are() {
+    let (dir, words) = (tempdir().unwrap(), ["*", "it's", "a \"b\"", r"c:\d\\e\", "", "{f,g}", "$HOME", "año"]);
+    fs::write(dir.path().join("matches-a-wildcard"), "").unwrap();
+    let job = Job { dir: dir.path(), environment: &[], time_limit: AMPLE, interrupted: &AtomicBool::new(false) };
+    let finished = job.run_with(r#"printf '%s\n' '\\' "$@""#, &words.map(Into::into), &mut io::sink()).unwrap();
+    assert_eq!(String::from_utf8(finished.log).unwrap(), format!("\\\\\n{}\n", words.join("\n")));
+}
+
+/// The output ends only when the last process that holds it does, and this one never would by itself.
+#[test]
+#[cfg(windows)]
+fn the_job_ends_with_its_first_process_or_an_interruption() {
+    assert_eq!(run_quietly("sleep infinity &").end, End::Exited(0));
+    let interrupted = AtomicBool::new(false);
+    assert_eq!(
+        run("sleep infinity & echo; wait", AMPLE, &interrupted, &mut Closed(&interrupted)).end,
+        End::Interrupted
+    );
 }
 
 #[test]
@@ -83,6 +111,7 @@ fn the_time_limit_ends_a_command() {
 }
 
 #[test]
+#[cfg(unix)]
 fn an_interruption_ends_even_a_group_that_ignores_sigterm() {
     let interrupted = AtomicBool::new(false);
     let finished = run("trap '' TERM; sleep 600 & echo $!; wait", AMPLE, &interrupted, &mut Closed(&interrupted));
@@ -91,6 +120,7 @@ fn an_interruption_ends_even_a_group_that_ignores_sigterm() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_normal_exit_ends_what_the_command_left_running() {
     let finished = run_quietly("sleep 600 & echo $!");
     assert_eq!(finished.end, End::Exited(0));
@@ -103,7 +133,7 @@ fn a_process_that_left_the_group_cannot_hold_up_the_result() {
     let finished = run_quietly("mkfifo left; setsid sh -c 'echo $$ >left; exec sleep 600' & cat left");
     let escaped = printed_process(&finished);
     assert!(is_running(escaped));
-    kill_process(escaped, Signal::KILL).unwrap();
+    rustix::process::kill_process(escaped, rustix::process::Signal::KILL).unwrap();
     assert_eq!(finished.end, End::Exited(0));
 }
 
@@ -169,7 +199,7 @@ fn find(root: &Path, patterns: &[&str]) -> Result<Vec<String>, RunnerError> {
 fn reports_are_found_once_and_in_order() {
     let dir = tempdir().unwrap();
     create(dir.path(), &["out/b.xml", "out/a.xml", "out/deep/c.xml", "note", ".git/d.xml", "sub/.git/e.xml"]);
-    symlink(".", dir.path().join("out/loop")).unwrap();
+    crate::platform::symlink(Path::new("."), &dir.path().join("out/loop")).unwrap();
     let find = |patterns: &[&str]| find(dir.path(), patterns).unwrap();
     assert_eq!(find(&["./out/b.xml", "out/*.xml", "absent/*.xml", "note/*.xml"]), ["out/a.xml", "out/b.xml"]);
     assert_eq!(find(&["**/*.xml", ".git/d.xml"]), ["out/a.xml", "out/b.xml", "out/deep/c.xml"]);
@@ -177,11 +207,12 @@ fn reports_are_found_once_and_in_order() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_report_must_be_a_plain_file_inside_the_project() {
     let dir = tempdir().unwrap();
     create(dir.path(), &["real/a.xml"]);
-    symlink("real", dir.path().join("linked")).unwrap();
-    symlink("absent", dir.path().join("b.xml")).unwrap();
+    std::os::unix::fs::symlink("real", dir.path().join("linked")).unwrap();
+    std::os::unix::fs::symlink("absent", dir.path().join("b.xml")).unwrap();
     let find = |pattern| find(dir.path(), &[pattern]);
     assert_eq!(find("real/a.xml").unwrap(), ["real/a.xml"]);
     for pattern in ["linked/a.xml", "*/a.xml", "linked/**/*.xml"] {

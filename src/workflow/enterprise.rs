@@ -64,10 +64,8 @@ impl Workspace {
             let fill = |text: String, (blank, value): &(String, String)| text.replace(blank, value);
             let text = if is_guide { template.into() } else { fillings.iter().fold(template.into(), fill) };
             let written = files::create(&path, text.as_bytes())?;
-            #[cfg(unix)]
             if written && name.ends_with(".sh") {
-                let executable = std::os::unix::fs::PermissionsExt::from_mode(0o755);
-                std::fs::set_permissions(&path, executable).map_err(files::at(&path))?;
+                crate::platform::make_executable(&path).map_err(files::at(&path))?;
             }
             let placeholders = if written && !is_guide { placeholders(&text) } else { BTreeSet::new() };
             Ok(KitFile { path, written, placeholders })

@@ -67,7 +67,7 @@ pub fn remove(path: &Path) -> Result<()> {
 
 /// Keeps two commands from editing one file at once. The file itself is replaced, so the lock is on its folder.
 pub fn lock_folder_of(path: &Path) -> Result<File> {
-    File::open(folder_of(path)).and_then(|folder| folder.lock().map(|()| folder)).map_err(at(path))
+    crate::platform::lock_for(folder_of(path)).and_then(|folder| folder.lock().map(|()| folder)).map_err(at(path))
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Result, Trust, files};
-use crate::{documents::Place, git::Repo, names::RepoPath, runner::is_private_key, signer::read_public_key};
+use crate::{documents::Place, git::Repo, platform, runner::is_private_key, signer::read_public_key};
 
 /// Refuses if `out` is a key, a policy, one of Countersign's documents or a file that git tracks. `policy` is the one
 /// in use, which may be a draft that does not load.
@@ -29,6 +29,6 @@ fn is_of_a_project(real: &Path) -> Result<bool> {
     let Some(repo) = real.parent().and_then(|folder| Repo::discover(folder).ok()) else { return Ok(false) };
     let root = repo.root().and_then(|root| root.canonicalize().ok());
     let Some(relative) = root.and_then(|root| real.strip_prefix(root).ok()) else { return Ok(false) };
-    let path = RepoPath::new(relative.as_os_str().as_encoded_bytes());
+    let path = platform::repo_path(relative);
     Ok(!matches!(Place::of(&path), Place::Project | Place::OtherOwn) || repo.work_tree()?.is_tracked(&path)?)
 }

@@ -57,6 +57,7 @@ fn feedback(project: &Project, call: &str) -> Value {
 }
 
 /// Starts `run`, and returns once its adapter hangs, with a pipe that ends when the adapter's processes have.
+#[cfg(unix)]
 fn start_hanging(project: &Project, call: &str) -> (Child, fs::File) {
     Outcome::from(project.program("mkfifo", "../alive").output().unwrap()).passes();
     project.write(&format!("../{call}"), HANG);
@@ -127,6 +128,7 @@ fn a_failed_review_is_not_tried_again_on_the_same_work() {
 }
 
 #[test]
+#[cfg(unix)]
 fn an_adapter_that_fails_stops_the_run_and_it_resumes() {
     let project = agreed();
     let failures = [
@@ -164,6 +166,7 @@ fn an_adapter_or_a_test_that_hangs_is_ended() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_run_that_is_killed_takes_its_adapter_with_it_and_resumes_at_that_step() {
     for (call, signal, resumed) in [
         ("build-1", "KILL", "build build review"),
@@ -183,6 +186,7 @@ fn a_run_that_is_killed_takes_its_adapter_with_it_and_resumes_at_that_step() {
 }
 
 #[test]
+#[cfg(unix)]
 fn what_an_adapter_did_before_a_kill_is_noticed_on_resuming() {
     let project = agreed();
     let (mut child, _alive) = start_hanging(&project, "build-1");

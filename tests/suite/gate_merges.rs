@@ -201,6 +201,7 @@ fn mrg_13_the_targets_name_is_ambiguous_or_reads_as_an_option() {
 }
 
 #[test]
+#[cfg(unix)]
 fn mrg_14_a_document_or_a_folder_above_it_is_a_link() {
     for (path, code) in [
         (SPEC_PATH, "not-plain-file"),
@@ -259,6 +260,7 @@ fn mrg_18_only_the_named_commit_is_judged() {
 }
 
 #[test]
+#[cfg(unix)]
 fn mrg_19_a_command_that_dies_at_its_first_write_is_run_again() {
     let project = Project::drafted();
     let finish = |arguments: &str| {

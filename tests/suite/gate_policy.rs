@@ -42,6 +42,7 @@ fn pol_01_trust_is_required_and_there_is_no_policy() {
 }
 
 #[test]
+#[cfg(unix)]
 fn pol_02_the_policy_is_in_the_checkout_or_is_a_link() {
     let project = Project::accepted();
     project.write("trust/policy.toml", fs::read(project.policy_path()).unwrap());

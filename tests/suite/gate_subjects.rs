@@ -1,6 +1,8 @@
 //! The gate's cases on subjects: what a signature binds, and what documents must say.
 
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::fs;
+#[cfg(unix)]
+use std::os::unix::fs::PermissionsExt;
 
 use crate::support::*;
 
@@ -173,6 +175,7 @@ fn sub_09_a_fix_brings_new_behaviour_or_no_regression_test() {
 }
 
 #[test]
+#[cfg(unix)]
 fn sub_10_an_architecture_rule_is_broken_or_cannot_inspect_a_file() {
     let rules = "forbid-path \"**/*.pem\"\nforbid-pattern \"src/**\" \"import requests\"\n\
                  dependencies \"**/package.json\" react\nrequire-command \"sh tests/run.sh\"";
@@ -206,6 +209,7 @@ fn sub_10_the_policys_own_rules_hold_with_no_contract() {
 }
 
 #[test]
+#[cfg(unix)]
 fn sub_11_only_an_executable_bit_changes() {
     for (path, code) in
         [("src/reset.py", "approval-stale"), ("tests/run.sh", "approval-stale"), (PLAN_PATH, "not-plain-file")]
@@ -218,6 +222,7 @@ fn sub_11_only_an_executable_bit_changes() {
 }
 
 #[test]
+#[cfg(unix)]
 fn sub_12_a_link_is_retargeted_or_takes_a_files_place() {
     for (path, target) in [("src/link", "../README.md"), ("src/name", "reset.py")] {
         let project = Project::drafted();

@@ -1,6 +1,8 @@
 //! Seeded random inputs, with real git as the model of what the answer must be.
 
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::fs;
+#[cfg(unix)]
+use std::os::unix::fs::PermissionsExt;
 
 use countersign::{
     git::{Fork, Item, Kind, Repo, Tips},
@@ -145,6 +147,7 @@ fn ledger_merges_commute_and_give_the_union() {
 }
 
 /// One random edit of the work tree or the index.
+#[cfg(unix)]
 fn disturb(project: &Project, dice: &mut Dice) {
     let path = dice.path(&["a", "b", "c.log", "sp ace"]);
     let place = project.root.join(&path);
@@ -172,6 +175,7 @@ fn disturb(project: &Project, dice: &mut Dice) {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_snapshot_is_what_git_add_all_would_commit() {
     for setting in ["core.autocrlf false", "core.autocrlf true", "core.autocrlf input", "core.fileMode false"] {
         for sparse in [None, Some("--no-sparse-index"), Some("--sparse-index")] {

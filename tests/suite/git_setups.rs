@@ -1,7 +1,9 @@
 //! Git's own ways to name a repository, to trust one, and to clone part of one. `.ci/run` runs these under an old git
 //! and a new one.
 
-use std::{fs, os::unix::fs::MetadataExt};
+use std::fs;
+#[cfg(unix)]
+use std::os::unix::fs::MetadataExt;
 
 use crate::support::*;
 
@@ -108,6 +110,7 @@ fn a_pre_receive_hook_judges_the_commits_in_quarantine() {
 
 #[test]
 #[ignore = "only root can give files away, so `.ci/run` runs this as root"]
+#[cfg(unix)]
 fn another_users_checkout_keeps_its_remotes_and_is_changed_only_if_it_is_listed_as_safe() {
     let project = published();
     let clone = project.clone_as("clone", "--origin upstream --branch feature");

@@ -71,6 +71,7 @@ fn rsa_signatures_agree_with_ssh_keygen() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_passphrase_is_asked_for_at_a_terminal_and_not_shown() {
     let project = without_spec();
     project.feed("ssh-keygen", "-q -p -a 1 -N 'open sesame' -f ../product", "").passes();
@@ -91,6 +92,7 @@ fn a_passphrase_is_asked_for_at_a_terminal_and_not_shown() {
 }
 
 #[test]
+#[cfg(unix)]
 fn an_agent_signs_for_a_public_key() {
     let project = without_spec();
     let socket = project.outside("agent");

@@ -1,10 +1,8 @@
 //! The ledger under stress. No record is lost, and running a command again finishes the job.
 
-use std::{
-    fs,
-    os::unix::{fs::MetadataExt, process::CommandExt},
-    thread,
-};
+#[cfg(unix)]
+use std::os::unix::{fs::MetadataExt, process::CommandExt};
+use std::{fs, thread};
 
 use crate::support::*;
 
@@ -80,6 +78,7 @@ fn many_processes_sign_in_one_clone() {
 }
 
 #[test]
+#[cfg(unix)]
 fn mrg_19_sync_is_killed_before_or_after_each_call_to_git() {
     for moment in 1..=4 {
         let project = published();
@@ -156,6 +155,7 @@ fn sync_follows_neither_the_push_settings_nor_the_hooks_of_the_checkout() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_read_only_repository_can_be_judged_and_refuses_a_record() {
     let project = Project::accepted();
     // By default gix reads no object above 16 MiB from a repository that another user owns.
@@ -181,6 +181,7 @@ fn a_read_only_repository_can_be_judged_and_refuses_a_record() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_full_disk_refuses_a_record_and_damages_nothing() {
     let project = Project::accepted();
     Outcome::from(project.in_shell("trap '' XFSZ; ulimit -f 0", SIGN).output().unwrap())

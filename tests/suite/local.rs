@@ -129,6 +129,7 @@ fn the_record_says_how_the_command_ran() {
 }
 
 #[test]
+#[cfg(unix)]
 fn at_a_terminal_the_person_types_the_code() {
     let project = uncommitted();
     let code = code(&project, "proposal password-reset");

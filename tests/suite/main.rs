@@ -1,11 +1,16 @@
 //! Tests that drive the built program, with real git and real `ssh-keygen`.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test's set-up should fail loudly")]
+#![cfg_attr(
+    not(target_os = "linux"),
+    allow(dead_code, unused_imports, reason = "some helpers serve only tests that need Linux or Unix")
+)]
 
 mod support;
 
 mod adopt;
 mod chain;
+#[cfg(unix)]
 mod colour;
 mod daily;
 mod defaults;
@@ -23,6 +28,7 @@ mod gate_signatures;
 mod gate_subjects;
 mod git_model;
 mod git_setups;
+#[cfg(unix)]
 mod guides;
 mod history;
 #[cfg(feature = "strength")]

@@ -5,6 +5,7 @@ use std::fs;
 use crate::support::*;
 
 #[test]
+#[cfg(unix)]
 fn completions_and_man_pages_cover_nested_commands_and_their_options() {
     let project = Project::new();
     project.write("../completions.bash", project.run_local("completions bash").passes().says("--valid-until").stdout);

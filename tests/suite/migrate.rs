@@ -160,6 +160,7 @@ fn an_open_delivery_on_the_base_waits_so_that_it_is_not_closed() {
 }
 
 #[test]
+#[cfg(unix)]
 fn what_cannot_be_read_is_named_and_a_bad_setting_stops_it_all() {
     let project = old_project();
     project.write(".atipspec/deliveries/legacy/spec.md", "---\ntitle: Old\n---\n### REQ-001: Old\n");

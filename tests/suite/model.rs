@@ -230,6 +230,7 @@ fn drafts() -> Value {
 }
 
 #[test]
+#[cfg(unix)]
 fn reverse_works_without_a_model_and_keeps_only_what_exists() {
     let project = tested();
     project.write("build/made.py", "hunter1\n");
@@ -270,6 +271,7 @@ fn reverse_asks_either_api_and_writes_nothing_that_is_ungrounded() {
 }
 
 #[test]
+#[cfg(unix)]
 fn reverse_writes_through_no_link_and_finds_that_out_before_it_asks() {
     let (project, server) = (tested(), model(|_| drafts()));
     project.write("../elsewhere/kept", "");

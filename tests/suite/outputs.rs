@@ -34,6 +34,7 @@ fn out_replaces_no_key_policy_document_or_tracked_file() {
 }
 
 #[test]
+#[cfg(unix)]
 fn out_may_be_a_descriptor_that_leads_to_a_file() {
     let project = Project::drafted();
     project.write("../log", "Earlier\n");
@@ -56,6 +57,7 @@ fn the_plans_commands_are_not_told_where_a_private_key_is() {
 }
 
 #[test]
+#[cfg(unix)]
 fn sync_prints_no_credentials_from_an_address() {
     let project = Project::new();
     // A remote helper that fails as git does when a token stands as the user's name.

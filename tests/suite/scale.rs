@@ -28,6 +28,7 @@ fn notes(project: &Project) -> Vec<std::path::PathBuf> {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_large_blob_is_hashed_in_little_memory_whether_loose_packed_or_borrowed() {
     let (project, content) = (Project::drafted(), b"0123456789abcdef".repeat(LARGE_BYTES / 16));
     project.git("config core.compression 1");

@@ -83,6 +83,7 @@ fn what_new_writes_blocks_until_it_is_filled_in() {
 }
 
 #[test]
+#[cfg(unix)]
 fn new_keeps_a_living_spec_and_writes_through_no_link() {
     let project = Project::new();
     let before = LIVING.replace('\n', "\r\n");

@@ -252,6 +252,7 @@ fn parse_tells_reports_from_specs_and_refuses_bad_input() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_file_outside_the_project_is_quoted_only_if_the_user_names_it() {
     let project = Project::drafted();
     let trace = |options: &str| project.run_local(&format!("trace --junit tests/report.xml {options}"));

@@ -97,8 +97,8 @@ impl Stage {
 
     fn run(&self, program: &OsStr, arguments: &str, expected: Exit) -> Result<Output> {
         let mut command = Command::new(program);
-        command.args(shlex::Shlex::new(arguments)).current_dir(&self.repo).stdin(Stdio::null()).env_clear();
-        command.envs(std::env::var_os("PATH").map(|path| ("PATH", path))).env("HOME", &self.home);
+        command.args(shlex::Shlex::new(arguments)).current_dir(&self.repo).stdin(Stdio::null());
+        crate::platform::seal_environment(&mut command).env("HOME", &self.home);
         command.env("GIT_CONFIG_NOSYSTEM", "1").env("COUNTERSIGN_POLICY", self.home.join("policy.toml"));
         command.envs(self.pin.iter().map(|pin| ("COUNTERSIGN_POLICY_SHA256", pin)));
         let name = format!("`{} {arguments}`", program.display());

@@ -30,7 +30,8 @@ impl WorkTree {
         let index = self.inner.index_or_empty().context(|| "cannot read the index".into())?;
         let is_removed = |place: &Path| {
             let relative = place.strip_prefix(self.root()).unwrap_or(place).as_os_str().as_encoded_bytes();
-            matches!(wanted.get(&RepoPath::new(relative)), Some(None))
+            let relative = gix::path::to_unix_separators_on_windows(relative.as_bstr());
+            matches!(wanted.get(&RepoPath::new(relative.into_owned())), Some(None))
         };
         let mut obstacles = Vec::new();
         for (path, content) in wanted {
@@ -78,6 +79,8 @@ impl WorkTree {
     }
 }
 
+/// On Windows a link is a plain file that names its target, and no file has a mode, as in git's own checkouts there.
+#[cfg_attr(not(unix), expect(unused_variables))]
 fn put(place: &Path, kind: Kind, bytes: &[u8]) -> io::Result<()> {
     let folder = place.parent().unwrap_or(place);
     fs::create_dir_all(folder)?;

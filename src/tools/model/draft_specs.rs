@@ -68,7 +68,7 @@ pub struct Gap {
 impl Project {
     /// The source files at or below `places`. By default those of the whole project, less hidden ones.
     pub fn survey(&self, places: &[PathBuf]) -> Result<DraftSources<'_>> {
-        let inside = |place: &PathBuf| match place.canonicalize().map_err(files::at(place))? {
+        let inside = |place: &PathBuf| match dunce::canonicalize(place).map_err(files::at(place))? {
             whole if whole.starts_with(&self.root) => Ok(whole),
             _ => Err(files::invalid(place, "it is outside the project")),
         };

@@ -87,7 +87,7 @@ impl Project {
     pub fn specs(&self, named: &[PathBuf]) -> Result<Vec<SpecFile>> {
         let mut found = BTreeMap::new();
         for path in named {
-            let whole = fs::canonicalize(path).map_err(files::at(path)).or_else(|error| {
+            let whole = dunce::canonicalize(path).map_err(files::at(path)).or_else(|error| {
                 // Such as the pipe that a shell's process substitution names.
                 if path.exists() { Ok(path.clone()) } else { Err(error) }
             })?;
@@ -238,8 +238,7 @@ impl Project {
     }
 
     pub(crate) fn path_of(&self, path: &Path) -> RepoPath {
-        let inside = path.strip_prefix(&self.root).unwrap_or(path).as_os_str().as_encoded_bytes();
-        RepoPath::new(inside.replace(std::path::MAIN_SEPARATOR_STR, "/"))
+        crate::platform::repo_path(path.strip_prefix(&self.root).unwrap_or(path))
     }
 }
 

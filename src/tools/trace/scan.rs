@@ -51,7 +51,7 @@ impl Project {
 
 /// The citations in the source files below `folders`, or below the root, sorted by place.
 pub(super) fn citations(project: &Project, folders: &[PathBuf], scanner: &Scanner) -> Result<Vec<Citation>> {
-    let folders = folders.iter().map(|folder| folder.canonicalize().map_err(files::at(folder)));
+    let folders = folders.iter().map(|folder| dunce::canonicalize(folder).map_err(files::at(folder)));
     let mut found = walk(project, &folders.collect::<Result<Vec<_>>>()?, false, |path, buffer| {
         if !path.file_name().is_some_and(|name| Scanner::reads(&name.to_string_lossy())) {
             return Ok(Vec::new());

@@ -1,5 +1,6 @@
 //! `new --kind revert`.
 
+#[cfg(unix)]
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use super::*;
@@ -11,6 +12,7 @@ const OTHER: &str =
     "\n### REQ-AUTH-2: Log out\n\nThe system SHALL end 1 session.\n\n#### AC-AUTH-2: Ends\n\n- THEN it ends\n";
 
 /// The example, in two commits that add, edit and remove files of every kind, accepted on `feature`.
+#[cfg(unix)]
 fn accepted() -> Project {
     let project = Project::new();
     project.set_policy(
@@ -34,6 +36,7 @@ fn accepted() -> Project {
     project
 }
 
+#[cfg(unix)]
 fn landed() -> Project {
     let project = accepted();
     project.git("merge --quiet --no-ff --no-edit feature");
@@ -41,6 +44,7 @@ fn landed() -> Project {
 }
 
 #[test]
+#[cfg(unix)]
 fn one_signature_undoes_a_delivery_however_it_landed() {
     for merge in ["--no-ff --no-edit", "--squash", "--ff-only"] {
         let project = accepted();
@@ -63,6 +67,7 @@ fn one_signature_undoes_a_delivery_however_it_landed() {
 }
 
 #[test]
+#[cfg(unix)]
 fn nothing_changes_if_a_path_is_dirty_or_has_changed_since() {
     let project = landed();
     let refused = |name: &str| {

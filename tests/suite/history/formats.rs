@@ -34,6 +34,7 @@ fn what_authors_wrote_stays_text_in_every_format() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_long_range_shows_progress_only_at_a_terminal() {
     let project = started();
     let commits = "commit refs/heads/long\ncommitter Dev <dev@example.com> 1 +0000\ndata 0\n".repeat(300);

@@ -5,6 +5,7 @@ use std::{fs::File, panic};
 use super::*;
 
 /// Far above what any case needs, and far below what a missing limit would take.
+#[cfg(target_os = "linux")]
 const CAPS: &str = "ulimit -d 1500000 && ulimit -t 300 || exit 99";
 
 /// An exit code, and something that is said.
@@ -77,9 +78,12 @@ pub fn file_with_diff_of(size: usize) -> String {
 }
 
 impl Project {
-    /// Like [`Self::command`], under a cap on memory and CPU time.
+    /// Like [`Self::command`], under a cap on memory and CPU time. Only Linux enforces the one on memory.
     pub fn capped_command(&self, arguments: &str) -> std::process::Command {
-        self.in_shell(CAPS, arguments)
+        #[cfg(target_os = "linux")]
+        return self.in_shell(CAPS, arguments);
+        #[cfg(not(target_os = "linux"))]
+        self.command(arguments)
     }
 
     pub fn run_capped(&self, arguments: &str) -> Outcome {

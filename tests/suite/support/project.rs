@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
-use countersign::names::Digest;
+use countersign::{names::Digest, platform::seal_environment};
 use tempfile::TempDir;
 
 use super::{image::Image, *};
@@ -177,8 +177,10 @@ impl Project {
 
     pub fn program(&self, program: impl AsRef<OsStr>, arguments: &str) -> Command {
         let mut command = Command::new(program);
-        command.args(shlex::split(arguments).unwrap()).current_dir(&self.root).stdin(Stdio::null()).env_clear();
-        command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.home.path());
+        command.args(shlex::split(arguments).unwrap()).current_dir(&self.root).stdin(Stdio::null());
+        seal_environment(&mut command).env("HOME", self.home.path());
+        #[cfg(windows)]
+        command.env("USERPROFILE", self.home.path());
         command.env("GIT_CONFIG_NOSYSTEM", "1");
         command
     }

@@ -1,6 +1,6 @@
 //! Steps that many of the gate's cases share.
 
-use std::{fs, os::unix::fs::symlink, process::Command};
+use std::{fs, process::Command};
 
 use super::*;
 
@@ -57,9 +57,10 @@ impl Project {
     }
 
     /// Makes `path` a symbolic link, in place of any file there.
+    #[cfg(unix)]
     pub fn link(&self, path: &str, target: &str) {
         let (place, staged) = (self.root.join(path), self.outside("staged-link"));
-        symlink(target, &staged).and_then(|()| fs::rename(staged, place)).unwrap();
+        std::os::unix::fs::symlink(target, &staged).and_then(|()| fs::rename(staged, place)).unwrap();
     }
 
     /// Gives an enrolled signer other settings than the one role they started with.
@@ -82,6 +83,7 @@ impl Project {
     }
 
     /// Like [`Self::command`], in a shell that first runs `prelude`.
+    #[cfg(unix)]
     pub fn in_shell(&self, prelude: &str, arguments: &str) -> Command {
         let (inner, mut shell) = (self.command(arguments), self.program("sh", "-c"));
         shell.arg(format!("{prelude}; exec \"$0\" \"$@\"")).arg(inner.get_program()).args(inner.get_args());

@@ -2,9 +2,8 @@
 
 use std::{
     ffi::OsString,
-    fs::{self, Permissions},
+    fs,
     io::{self, Write},
-    os::{fd::AsRawFd, unix::fs::PermissionsExt},
     path::{Path, PathBuf},
     sync::atomic::AtomicBool,
     time::Duration,
@@ -18,6 +17,7 @@ use crate::{
     findings::{AdapterFault, Message, Remedy},
     gate::{Code, Files, Finding, Node, Side},
     names::RepoPath,
+    platform,
     runner::{End, Job},
     workflow::{Error, Result, Target, Workspace, files},
 };
@@ -90,9 +90,7 @@ impl Adapter {
         limits: &ProcessLimits<'_>,
         live: &mut (dyn Write + Send),
     ) -> Result<T> {
-        let scratch =
-            tempfile::Builder::new().prefix("countersign-").permissions(Permissions::from_mode(0o700)).tempdir();
-        let scratch = scratch.map_err(cannot_start)?;
+        let scratch = platform::private_folder().map_err(cannot_start)?;
         let (input, output) = (scratch.path().join("request.json"), scratch.path().join("answer.json"));
         fs::write(&input, protocol::encode(request).map_err(Error::cannot)?).map_err(files::at(&input))?;
         let ProcessLimits { environment, time_limit, interrupted } = *limits;
@@ -121,13 +119,12 @@ impl Adapter {
         for (path, bytes) in copies {
             let place = folder.join(String::from_utf8_lossy(path.as_bytes()).as_ref());
             files::write(&place, bytes)?;
-            fs::set_permissions(&place, Permissions::from_mode(0o700)).map_err(files::at(&place))?;
+            platform::make_executable(&place).map_err(files::at(&place))?;
         }
         Ok(folder)
     }
 
-    /// Runs the command beside a watcher that reads a pipe whose other end only we hold. Even SIGKILL closes that end,
-    /// and the watcher then kills the group, so no agent goes on editing once `run` is gone.
+    /// No agent may go on editing once `run` is gone, even if that was killed.
     fn run_tethered(
         &self,
         job: &Job<'_>,
@@ -135,19 +132,14 @@ impl Adapter {
         output: &Path,
         live: &mut (dyn Write + Send),
     ) -> io::Result<End> {
-        let (watched, _held) = io::pipe()?;
-        rustix::io::fcntl_setfd(&watched, rustix::io::FdFlags::empty())?;
         let quote = |text: &str| shlex::try_quote(text).map(String::from).map_err(io::Error::other);
         let script = format!(
-            "(read -r _ </dev/fd/{pipe}; kill -s KILL 0) >/dev/null 2>&1 &
-             /bin/sh -c {command} <{input} >{output}
-             status=$?; kill $!; wait $! 2>/dev/null; exit $status",
-            pipe = watched.as_raw_fd(),
+            "/bin/sh -c {command} <{input} >{output}",
             command = quote(&self.command)?,
             input = quote(&input.to_string_lossy())?,
             output = quote(&output.to_string_lossy())?,
         );
-        Ok(job.run(&script, live)?.end)
+        Ok(platform::tethered(&script, |script| job.run(script, live))?.end)
     }
 }
 

@@ -39,7 +39,9 @@ pub(super) struct JournalFile {
 impl JournalFile {
     pub fn take(repo: &Repo, slug: &Slug) -> Result<Self> {
         let folder = repo.private_dir().join("drives");
-        let lock = fs::create_dir_all(&folder).and_then(|()| File::open(&folder)).map_err(files::at(&folder))?;
+        let lock = fs::create_dir_all(&folder)
+            .and_then(|()| crate::platform::lock_for(&folder))
+            .map_err(files::at(&folder))?;
         match lock.try_lock() {
             Ok(()) => Ok(Self { path: folder.join(format!("{slug}.json")), _lock: lock }),
             Err(TryLockError::WouldBlock) => {

@@ -45,7 +45,7 @@ impl<'a> Tools<'a> {
         target: Target,
         environment: Vec<(OsString, OsString)>,
     ) -> Result<Self> {
-        let project = Project::around(&folder.canonicalize().map_err(files::at(folder))?)?;
+        let project = Project::around(&dunce::canonicalize(folder).map_err(files::at(folder))?)?;
         Ok(Self { project, open, target, environment, verifying: Mutex::new(()) })
     }
 
@@ -78,7 +78,7 @@ impl<'a> Tools<'a> {
     /// Specs can be traced in a folder inside a larger repository, whose branch is none of this server's business.
     fn workspace(&self) -> Result<Workspace> {
         let workspace = (self.open)()?;
-        match workspace.repo.root().and_then(|root| root.canonicalize().ok()) {
+        match workspace.repo.root().and_then(|root| dunce::canonicalize(root).ok()) {
             Some(root) if root == self.project.root => Ok(workspace),
             _ => Err(files::invalid(&self.project.root, "the server's root is not the root of a work tree")),
         }
@@ -90,7 +90,7 @@ impl<'a> Tools<'a> {
         let root = &self.project.root;
         let is_ours = |inside: &Path| !inside.iter().any(|part| part.eq_ignore_ascii_case(".git"));
         let relative = Path::new(typed).strip_prefix(root).map_or(typed.into(), Path::to_string_lossy);
-        let found = paths::in_project(&relative).ok().and_then(|_| root.join(&*relative).canonicalize().ok());
+        let found = paths::in_project(&relative).ok().and_then(|_| dunce::canonicalize(root.join(&*relative)).ok());
         found
             .filter(|place| place.is_file() && place.strip_prefix(root).is_ok_and(is_ours))
             .ok_or_else(|| Error::cannot(format!("{typed:?} is not a file inside the project")))

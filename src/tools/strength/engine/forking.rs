@@ -1,17 +1,14 @@
 //! One start of pytest that is forked for each run, since starting it costs several times what a few tests do.
 //!
-//! `forking.py` is the other end. Whenever this gives `None`, the command is run in the plain way.
+//! `forking.py` is the other end. Whenever this gives `None`, the command is run in the plain way, as it always is
+//! on Windows, which cannot fork.
 
 use std::{
     collections::BTreeSet,
     fs::{self, File},
     io::{BufRead, BufReader, ErrorKind, Read, Write},
-    os::{
-        fd::OwnedFd,
-        unix::{net::UnixStream, process::CommandExt},
-    },
+    os::{fd::OwnedFd, unix::net::UnixStream},
     path::PathBuf,
-    process::{Child, Command},
     sync::atomic::{AtomicBool, Ordering},
     time::{Duration, Instant},
 };
@@ -19,7 +16,10 @@ use std::{
 use rustix::process::Pid;
 
 use super::{Select, scratch::Scratch, select::Chosen};
-use crate::runner::{End, Finished, Job, end_group};
+use crate::{
+    platform::{ProcessTree, end_group},
+    runner::{End, Finished, Job},
+};
 
 /// How often the time limit and the interruption are looked at.
 const GLANCE: Duration = Duration::from_millis(50);
@@ -28,7 +28,7 @@ const FORK_LIMIT: Duration = Duration::from_secs(10);
 const MAX_LOG_BYTES: u64 = 1 << 20;
 
 pub(super) struct Forking {
-    pytest: Child,
+    pytest: ProcessTree,
     channel: BufReader<UnixStream>,
     log: PathBuf,
 }
@@ -43,19 +43,10 @@ impl Forking {
         let output = File::options().create(true).append(true).open(&log).ok()?;
         let (ours, theirs) = UnixStream::pair().ok()?;
         ours.set_read_timeout(Some(GLANCE)).ok()?;
-        let pytest = Command::new("/bin/sh")
-            .args(["-c", &script, "/bin/sh"])
-            .args(parameters)
-            .current_dir(job.dir)
-            .env_clear()
-            .envs(job.environment.iter().cloned())
-            .env("COUNTERSIGN_FORKING", folder)
-            .stdin(OwnedFd::from(theirs))
-            .stdout(output.try_clone().ok()?)
-            .stderr(output)
-            .process_group(0)
-            .spawn()
-            .ok()?;
+        let mut command = job.shell(&script, &parameters);
+        command.env("COUNTERSIGN_FORKING", folder).stdin(OwnedFd::from(theirs));
+        command.stdout(output.try_clone().ok()?).stderr(output);
+        let pytest = ProcessTree::spawn(command).ok()?;
         let mut forking = Self { pytest, channel: BufReader::new(ours), log };
         forking.listen(job, Instant::now())?.is_ok().then_some(forking)
     }
@@ -101,21 +92,25 @@ impl Forking {
 
 impl Drop for Forking {
     fn drop(&mut self) {
-        end_group(Pid::from_child(&self.pytest), || self.pytest.try_wait().is_ok());
-        self.pytest.wait().ok();
+        self.pytest.end().ok();
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::{os::unix::process::ExitStatusExt, thread};
+    use std::{
+        os::unix::process::{CommandExt, ExitStatusExt},
+        process::Command,
+        thread,
+    };
 
     use super::*;
 
     #[test]
     fn a_run_that_is_asked_for_after_an_interruption_is_ended() {
         let folder = tempfile::tempdir().unwrap();
-        let [pytest, mut run] = [(); 2].map(|()| Command::new("sleep").arg("30").process_group(0).spawn().unwrap());
+        let pytest = ProcessTree::spawn(crate::platform::shell("sleep 30", &[])).unwrap();
+        let mut run = Command::new("sleep").arg("30").process_group(0).spawn().unwrap();
         let (ours, mut theirs) = UnixStream::pair().unwrap();
         writeln!(theirs, "{}", run.id()).unwrap();
         let ended = thread::spawn(move || run.wait().unwrap());

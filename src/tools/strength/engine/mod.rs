@@ -7,6 +7,7 @@
 mod duplicate_names;
 mod error;
 mod experiment;
+#[cfg(unix)]
 mod forking;
 mod grade;
 mod languages;

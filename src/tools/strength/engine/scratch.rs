@@ -1,14 +1,11 @@
 //! A private copy of the project, in which one worker runs tests.
 
 use std::{
+    borrow::Cow,
     collections::{BTreeMap, BTreeSet},
-    ffi::{OsStr, OsString},
+    ffi::OsString,
     fs::{self, File},
     io::{self, Write},
-    os::unix::{
-        ffi::OsStrExt,
-        fs::{OpenOptionsExt, symlink},
-    },
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
@@ -18,7 +15,11 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::{MutationError, MutationTarget, error::Result};
-use crate::{git::Kind, names::RepoPath};
+use crate::{
+    git::Kind,
+    names::RepoPath,
+    platform::{self, symlink},
+};
 
 /// Installed dependencies, which git ignores and the tests need.
 const DEPENDENCIES: [&str; 4] = ["node_modules", ".venv", "venv", "vendor"];
@@ -53,10 +54,11 @@ pub(super) struct Scratch {
 
 impl Scratch {
     pub fn new(project: &MutationTarget<'_>, environment: &[(OsString, OsString)]) -> Result<Self> {
-        let home = tempfile::Builder::new().prefix("countersign-").tempdir().map_err(MutationError::scratch)?;
-        let real = home.path().canonicalize().map_err(MutationError::scratch)?;
+        let home = platform::private_folder().map_err(MutationError::scratch)?;
+        let real = dunce::canonicalize(home.path()).map_err(MutationError::scratch)?;
         let [root, master, temporary, output] = ["project", "master", "tmp", "output"].map(|name| real.join(name));
-        let above = project.paths.iter().flat_map(|path| relative(path).ancestors().skip(1));
+        let paths: Vec<_> = project.paths.iter().map(relative).collect();
+        let above = paths.iter().flat_map(|path| path.ancestors().skip(1));
         let folders = above.chain([Path::new("")]).map(Into::into).collect();
         let (files, others) = Default::default();
         let mut scratch = Self {
@@ -85,15 +87,19 @@ impl Scratch {
                 .map_err(MutationError::scratch)?;
         }
         for (path, item) in project.paths.iter().zip(&project.items) {
-            let (inside, content) = (relative(path), || project.objects.blob(item.id).map_err(MutationError::of));
+            let (inside, content) = (&*relative(path), || project.objects.blob(item.id).map_err(MutationError::of));
             let made = match item.kind {
                 Kind::Submodule => self.copy_installed(project.root, inside),
-                Kind::Link => symlink(OsStr::from_bytes(&content()?), self.root.join(inside)),
+                Kind::Link => symlink(&content()?.to_path_lossy(), &self.root.join(inside)),
                 kind => {
-                    let (mode, content) = (if kind == Kind::Executable { 0o755 } else { 0o644 }, content()?);
+                    let (place, content) = (self.master.join(inside), content()?);
                     self.files.insert(inside.into(), None);
-                    let file = File::options().write(true).create_new(true).mode(mode).open(self.master.join(inside));
-                    file.and_then(|mut file| file.write_all(&content))
+                    let written = File::create_new(&place).and_then(|mut file| file.write_all(&content));
+                    if kind == Kind::Executable {
+                        written.and_then(|()| platform::make_executable(&place))
+                    } else {
+                        written
+                    }
                 }
             };
             made.map_err(|error| MutationError(format!("cannot copy {path}: {error}")))?;
@@ -112,7 +118,7 @@ impl Scratch {
     /// Through a link, a package manager would rewrite the user's own folder, and a workspace's packages would load
     /// the user's unmutated code.
     fn copy_installed(&self, theirs: &Path, folder: &Path) -> io::Result<()> {
-        let (from, real) = (theirs.join(folder), theirs.canonicalize()?);
+        let (from, real) = (theirs.join(folder), dunce::canonicalize(theirs)?);
         let entries = WalkDir::new(&from).into_iter().filter_entry(|entry| entry.file_name() != ".git");
         for entry in entries.take_while(|_| from.is_dir()) {
             let entry = entry?;
@@ -122,9 +128,9 @@ impl Scratch {
             } else if entry.file_type().is_file() {
                 fs::copy(entry.path(), &place)?;
                 // Compiled code is trusted by its source's time.
-                File::open(place)?.set_modified(entry.metadata()?.modified()?)?;
-            } else if let (true, Ok(target)) = (entry.path_is_symlink(), entry.path().canonicalize()) {
-                symlink(target.strip_prefix(&real).map(|inside| self.root.join(inside)).unwrap_or(target), place)?;
+                platform::set_modified(&place, entry.metadata()?.modified()?)?;
+            } else if let (true, Ok(target)) = (entry.path_is_symlink(), dunce::canonicalize(entry.path())) {
+                symlink(&target.strip_prefix(&real).map(|inside| self.root.join(inside)).unwrap_or(target), &place)?;
             }
         }
         Ok(())
@@ -158,7 +164,7 @@ impl Scratch {
         }
         // Workers that shared a build folder would run each other's mutants.
         redirected.push(("CARGO_TARGET_DIR".into(), self.root.join("target").into()));
-        redirected.push(("TMPDIR".into(), self.temporary.clone().into()));
+        redirected.extend(platform::TEMP_VARIABLES.map(|name| (name.into(), self.temporary.clone().into())));
         redirected
     }
 
@@ -172,6 +178,7 @@ impl Scratch {
     }
 
     /// A place outside the project's copy.
+    #[cfg(unix)]
     pub fn beside(&self, name: &str) -> PathBuf {
         self.root.with_file_name(name)
     }
@@ -219,7 +226,7 @@ impl Scratch {
             if written.is_none() || *written != modified() {
                 remove(&place);
                 fs::copy(self.master.join(inside), &place)?;
-                File::open(&place)?.set_modified(self.last_write)?;
+                platform::set_modified(&place, self.last_write)?;
                 *written = modified();
             }
         }
@@ -242,6 +249,6 @@ fn remove(place: &Path) {
     fs::remove_file(place).or_else(|_| fs::remove_dir_all(place)).ok();
 }
 
-fn relative(path: &RepoPath) -> &Path {
-    Path::new(OsStr::from_bytes(path.as_bytes()))
+fn relative(path: &RepoPath) -> Cow<'_, Path> {
+    path.as_bytes().to_path_lossy()
 }

@@ -61,6 +61,7 @@ impl Select {
     }
 
     /// The same with the plugin of [`super::forking`], if the command does nothing but run pytest.
+    #[cfg(unix)]
     pub(super) fn forking(&self) -> Option<Self> {
         const WITH_PLUGIN: &str =
             r#"exec sh -c 'export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$COUNTERSIGN_FORKING"; exec "$@"' sh"#;
@@ -122,6 +123,7 @@ impl Chosen {
         Self { argument: argument.unwrap_or_else(|| name.into()), title, method: format!("{class}#{bare}") }
     }
 
+    #[cfg(unix)]
     pub fn argument(&self) -> &str {
         &self.argument
     }

@@ -2,10 +2,9 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    ffi::{OsStr, OsString},
+    ffi::OsString,
     fs::{self, File},
     io::{self, BufReader},
-    os::unix::ffi::OsStrExt,
     path::Path,
     sync::atomic::AtomicBool,
     time::Duration,
@@ -14,10 +13,11 @@ use std::{
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
+#[cfg(unix)]
+use super::forking::Forking;
 use super::{
     MutationError, MutationTarget, SourceFile,
     error::Result,
-    forking::Forking,
     lcov,
     scratch::Scratch,
     select::{Chosen, ends_with},
@@ -67,6 +67,7 @@ pub(super) struct Trial {
 /// A scratch copy, and the sources in it that are not as they were.
 pub(super) struct Worker {
     /// It comes first, so that it ends before its folder goes.
+    #[cfg(unix)]
     forking: Option<Forking>,
     scratch: Scratch,
     holds: CodeState,
@@ -101,8 +102,12 @@ pub(super) fn has_failed(case: &TestCase) -> bool {
 impl Worker {
     pub fn new(setting: &TrialSettings<'_>) -> Result<Self> {
         let scratch = Scratch::new(setting.project, setting.environment)?;
-        let forking = Forking::start(&setting.project.select, &scratch, &setting.job(&scratch));
-        Ok(Self { forking, scratch, holds: CodeState::Unmutated })
+        Ok(Self {
+            #[cfg(unix)]
+            forking: Forking::start(&setting.project.select, &scratch, &setting.job(&scratch)),
+            scratch,
+            holds: CodeState::Unmutated,
+        })
     }
 
     /// A failure on a mutant must repeat. The second run follows at once, while the mutant is still built.
@@ -114,16 +119,24 @@ impl Worker {
         Ok(self.run_once(setting, task)?.repeating(&first))
     }
 
+    /// `None` if there is no pytest to fork, or it gives no answer.
+    #[cfg(unix)]
+    fn execute_in_fork(&mut self, setting: &TrialSettings<'_>, task: &TrialTask) -> Option<Finished> {
+        let (mut forking, job) = (self.forking.take()?, setting.job(&self.scratch));
+        let finished = forking.run(&job, &task.tests, !matches!(task.code, CodeState::Mutated(_)))?;
+        // After a run that was cut short, the forking process would still report on that run.
+        let was_cut_short = matches!(finished.end, End::TimedOut | End::Interrupted);
+        self.forking =
+            if was_cut_short { Forking::start(&setting.project.select, &self.scratch, &job) } else { Some(forking) };
+        Some(finished)
+    }
+
     fn execute(&mut self, setting: &TrialSettings<'_>, task: &TrialTask) -> io::Result<Finished> {
-        let (select, job) = (&setting.project.select, setting.job(&self.scratch));
-        let is_mutated = matches!(task.code, CodeState::Mutated(_));
-        let mut forking = self.forking.take();
-        if let Some(finished) = forking.as_mut().and_then(|it| it.run(&job, &task.tests, !is_mutated)) {
-            // After a run that was cut short, the forking process would still report on that run.
-            let was_cut_short = matches!(finished.end, End::TimedOut | End::Interrupted);
-            self.forking = if was_cut_short { Forking::start(select, &self.scratch, &job) } else { forking };
+        #[cfg(unix)]
+        if let Some(finished) = self.execute_in_fork(setting, task) {
             return Ok(finished);
         }
+        let (select, job) = (&setting.project.select, setting.job(&self.scratch));
         let (script, parameters) = select.invocation(&task.tests, &self.scratch.report(), &self.scratch.coverage());
         job.run_with(&script, &parameters, &mut io::sink())
     }
@@ -227,8 +240,9 @@ impl Trial {
     /// A file outside the scratch copy is another copy, and running it shows nothing.
     fn read_coverage(&mut self, sources: &[SourceFile], root: &Path, report: &[u8]) {
         for (named, lines) in lcov::read(report) {
-            let named = Path::new(OsStr::from_bytes(named));
-            let inside = named.strip_prefix(root).unwrap_or(named).as_os_str().as_bytes();
+            let named = &*named.to_path_lossy();
+            let inside = crate::platform::repo_path(named.strip_prefix(root).unwrap_or(named));
+            let inside = inside.as_bytes();
             // A command that changes folder first reports paths from there.
             let is_nested = named.is_relative() && !root.join(named).exists();
             let is_meant = |source: &SourceFile| {
