@@ -24,8 +24,11 @@
 //! # }
 //! ```
 //!
-//! Start reading at [`gate`], which decides, and [`workflow`], which gathers what it decides on.
+//! Start reading at [`gate`], which decides, and [`workflow`], which gathers what it decides on. [`chain`] has the steps
+//! of a delivery, such as approving and verifying it.
 //! The documented modules are the library. The hidden ones are public only for the `countersign` program and its tests.
+
+pub mod chain;
 
 pub mod signer;
 pub mod workflow;
@@ -35,22 +38,18 @@ pub mod admin;
 #[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]
-pub mod dossier;
-#[doc(hidden)]
 pub mod platform;
 #[doc(hidden)]
 pub mod runner;
 
 mod forge;
+mod pages;
 mod tools;
 
 #[cfg(test)]
 #[path = "core/policy/tests/builders.rs"]
 #[cfg_attr(not(unix), expect(dead_code, reason = "the tests that make keys need Unix"))]
 mod policy_builders;
-
-// The files of `cli` name this crate as any other program would.
-extern crate self as countersign;
 
 #[doc(inline)]
 pub use countersign_core::{findings, gate, names, policy, record, subject};

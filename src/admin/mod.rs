@@ -1,4 +1,7 @@
-//! Writing, editing and comparing policies. Text in, text out; nothing here is trusted by the gate.
+//! For whoever sets Countersign up: writing and comparing policies, CI templates, and `doctor`. No verdict rests on it.
+
+pub mod doctor;
+pub mod enterprise;
 
 mod advice;
 mod diff;

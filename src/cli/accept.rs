@@ -6,31 +6,35 @@ use clap::{Args, ValueEnum};
 
 use super::{Common, Exit, keys::PushOption, output, results};
 use crate::{
-    dossier::{Page, Tone, proposal},
+    chain::{
+        accept::{Matter, accept_locally, present, present_again, refuse_under_policy},
+        proposal::gather_proposal,
+    },
     gate::{Chain, Stage, Step},
     language::phrase,
     names::{Phase, Slug},
+    pages::{Page, Tone, proposal},
     record::Channel,
     say,
     tools::agent::guide::clients::claude_asks,
-    workflow::{Error, Result, Workspace, accept::Matter},
+    workflow::{Error, Result, Workspace},
 };
 
 const CONTRACT: &str = "contract";
 
 #[derive(Args)]
-pub struct Proposal {
+pub struct ProposalArgs {
     /// The delivery, or `contract`
     slug: Slug,
 }
 
 #[derive(Args)]
-pub struct Accept {
+pub struct AcceptArgs {
     /// The delivery, or `contract`
     slug: Slug,
     /// Which of the delivery's two stops it is
     #[arg(value_enum, ignore_case = true)]
-    what: Option<What>,
+    what: Option<Stop>,
     /// The approval code of what was shown. At a terminal, you type it
     #[arg(long)]
     code: Option<String>,
@@ -39,14 +43,14 @@ pub struct Accept {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum What {
+enum Stop {
     /// The spec and the plan, as `proposal` shows them
     Proposal,
     /// The tested and reviewed change, as `report` shows it
     Result,
 }
 
-impl Proposal {
+impl ProposalArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.workspace()?;
         let mut inspection = workspace.inspect(&common.target())?;
@@ -55,24 +59,24 @@ impl Proposal {
         let own = inspection.verdict()?.chain(&self.slug).and_then(Chain::next).is_some_and(is_unagreed);
         let matter =
             if self.slug.as_str() == CONTRACT && !own { Matter::Contract } else { Matter::Proposal(self.slug) };
-        let presented = inspection.attempt(|inspection| inspection.present(matter.clone()))?;
-        common.emit(&inspection.proposal(&presented)?, proposal::page).map(|()| Exit::Passed)
+        let presented = inspection.attempt(|inspection| present(inspection, matter.clone()))?;
+        common.emit(&gather_proposal(&inspection, &presented)?, proposal::page).map(|()| Exit::Passed)
     }
 }
 
-impl Accept {
+impl AcceptArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let matter = match self.what {
-            Some(What::Proposal) => Matter::Proposal(self.slug),
-            Some(What::Result) => Matter::Result(self.slug),
+            Some(Stop::Proposal) => Matter::Proposal(self.slug),
+            Some(Stop::Result) => Matter::Result(self.slug),
             None if self.slug.as_str() == CONTRACT => Matter::Contract,
             None => return Err(Error::cannot("say what is accepted: `proposal` or `result`")),
         };
         let workspace = common.workspace()?;
         let mut inspection = workspace.inspect(&common.target())?;
-        inspection.refuse_under_policy()?;
+        refuse_under_policy(&inspection)?;
         let given = self.code.map(|typed| matter.read_code(&typed)).transpose()?;
-        let presented = inspection.attempt(|inspection| inspection.present_again(matter.clone(), given.as_ref()))?;
+        let presented = inspection.attempt(|inspection| present_again(inspection, matter.clone(), given.as_ref()))?;
         let channel = channel(&workspace);
         let shown_by = format!("`countersign {}`", matter.shown_by());
         let code = match (channel, given) {
@@ -83,7 +87,7 @@ impl Accept {
             (_, Some(code)) => code,
             (_, None) => return Err(Error::cannot(format!("there is no terminal: pass the --code from {shown_by}"))),
         };
-        let records = inspection.accept(&presented, &code, channel)?;
+        let records = accept_locally(&inspection, &presented, &code, channel)?;
         let stored = self.push.store(&workspace, &records, &format!("Accept {matter}"))?;
         common.emit(&results::Accepted { code: &code, channel, stored: &stored }, |_| {
             let mut page = Page::default();

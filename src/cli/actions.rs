@@ -1,21 +1,19 @@
 //! A verdict where people look for it on GitHub Actions: the job summary, annotations and step outputs.
 
 use std::{
-    borrow::Cow,
     env,
     fs::OpenOptions,
     io::{self, Write},
 };
 
-use countersign::{
-    dossier::{Page, Tone, status::Checked, verdict},
+use super::output::{self, is_on_github_actions};
+use crate::{
     gate::{Code, Finding, Outcome, Verdict},
     names::Slug,
+    pages::{Page, Tone, history, status::Checked, verdict},
     text::escape,
     workflow::{Error, Result, history::History},
 };
-
-use super::{output, views::history};
 
 /// GitHub drops a step's whole summary if it is larger.
 const MAX_SUMMARY_BYTES: usize = 1 << 20;
@@ -23,14 +21,14 @@ const MAX_SUMMARY_BYTES: usize = 1 << 20;
 const MAX_ANNOTATIONS: usize = 10;
 
 /// A verdict on a branch, as one change or step by step.
-pub trait Judged {
+pub trait Publishable {
     fn page(&self) -> Page;
     /// The outcome, the findings and the warnings.
     fn answer(&self) -> (Outcome, &[Finding], &[Finding]);
     fn deliveries(&self) -> impl Iterator<Item = &Slug>;
 }
 
-impl Judged for Verdict {
+impl Publishable for Verdict {
     fn page(&self) -> Page {
         verdict::page(self)
     }
@@ -44,7 +42,7 @@ impl Judged for Verdict {
     }
 }
 
-impl Judged for Checked {
+impl Publishable for Checked {
     fn page(&self) -> Page {
         self.verdict.page()
     }
@@ -58,7 +56,7 @@ impl Judged for Checked {
     }
 }
 
-impl Judged for History {
+impl Publishable for History {
     fn page(&self) -> Page {
         history::page(self)
     }
@@ -72,12 +70,8 @@ impl Judged for History {
     }
 }
 
-fn is_running() -> bool {
-    env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
-}
-
 /// Passes the result on unchanged: failing to show a verdict never alters it.
-pub fn publish<T: Judged>(result: Result<T>) -> Result<T> {
+pub fn publish<T: Publishable>(result: Result<T>) -> Result<T> {
     let mut page = Page::default();
     let (outcome, findings, warnings): (_, &[_], &[_]) = match &result {
         Ok(found) => {
@@ -96,12 +90,12 @@ pub fn publish<T: Judged>(result: Result<T>) -> Result<T> {
     };
     append("GITHUB_STEP_SUMMARY", || summary(&page, &outcome));
     append("GITHUB_OUTPUT", || {
-        let slugs = result.iter().flat_map(Judged::deliveries).map(Slug::as_str);
+        let slugs = result.iter().flat_map(Publishable::deliveries).map(Slug::as_str);
         let codes: std::collections::BTreeSet<_> = findings.iter().map(|finding| finding.code.to_string()).collect();
         let (slugs, codes) = (Vec::from_iter(slugs).join(" "), Vec::from_iter(codes).join(" "));
         format!("outcome={outcome}\ndeliveries={slugs}\nfindings={codes}\n")
     });
-    if is_running() {
+    if is_on_github_actions() {
         let errors = findings.iter().take(MAX_ANNOTATIONS).map(|finding| annotation("error", finding));
         let warnings = warnings.iter().take(MAX_ANNOTATIONS).map(|finding| annotation("warning", finding));
         let mut lines: String = errors.chain(warnings).collect();
@@ -112,19 +106,6 @@ pub fn publish<T: Judged>(result: Result<T>) -> Result<T> {
         io::stderr().write_all(lines.as_bytes()).ok();
     }
     result
-}
-
-/// The runner obeys a line that starts with `::`, and `##[` anywhere. These are respelled in a way that JSON reads
-/// as the same text.
-pub fn disarm(text: &str) -> Cow<'_, str> {
-    if !is_running() {
-        return Cow::Borrowed(text);
-    }
-    let disarm_line = |line: &str| {
-        let is_command = anstream::adapter::strip_str(line).to_string().trim_start().starts_with("::");
-        line.replacen(':', "\\u003a", usize::from(is_command)).replace("##[", "##\\u005b")
-    };
-    Cow::Owned(text.split_inclusive('\n').map(disarm_line).collect())
 }
 
 fn append(variable: &str, text: impl FnOnce() -> String) {

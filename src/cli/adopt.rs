@@ -3,29 +3,29 @@
 use std::{env, path::PathBuf};
 
 use clap::Args;
-use countersign::{
-    dossier::{Page, Tone},
-    names::{Digest, secrets},
-    signer::{KeySource, SigningKey},
-    text::listed,
-    workflow::{
-        Result,
-        doctor::{self, Check, Diagnosis, State},
-        enterprise,
-    },
-};
 
 use super::{Common, Exit, common::open_here, results};
+use crate::{
+    admin::{
+        doctor::{self, Diagnosis, Health, HealthCheck, diagnose},
+        enterprise::{self, enterprise_init},
+    },
+    names::{Digest, secrets},
+    pages::{Page, Tone},
+    signer::{KeySource, SigningKey},
+    text::listed,
+    workflow::Result,
+};
 
 #[derive(Args)]
-pub struct Doctor {
+pub struct DoctorArgs {
     /// A key to look up in the policy; its .pub file is enough [default: git's user.signingkey]
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
 }
 
 #[derive(Args)]
-pub struct EnterpriseInit {
+pub struct EnterpriseInitArgs {
     /// The folder to write to
     #[arg(long, value_name = "DIR", default_value = "countersign-enterprise")]
     out: PathBuf,
@@ -49,7 +49,7 @@ pub struct EnterpriseInit {
     image: Option<String>,
 }
 
-impl Doctor {
+impl DoctorArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = open_here()?;
         let public_key = || {
@@ -61,7 +61,7 @@ impl Doctor {
             Ok(Some(SigningKey::open(&source)?.public().clone()))
         };
         let is_set_to = |name, value: &str| env::var_os(name).is_some_and(|found| found == value);
-        let options = doctor::Options {
+        let options = doctor::DoctorOptions {
             target: common.target(),
             policy: common.policy_path(),
             pin: common.pin(),
@@ -71,7 +71,7 @@ impl Doctor {
                 || is_set_to("CI_PIPELINE_SOURCE", "merge_request_event"),
             has_forge_token: env::var_os(secrets::FORGE_TOKEN).is_some_and(|token| !token.is_empty()),
         };
-        let diagnosis = workspace.doctor(options)?;
+        let diagnosis = diagnose(workspace, options)?;
         common.emit(&diagnosis, diagnosis_page)?;
         Ok(Exit::passed_if(diagnosis.healthy))
     }
@@ -79,12 +79,12 @@ impl Doctor {
 
 fn diagnosis_page(diagnosis: &Diagnosis) -> Page {
     let mut page = Page::default();
-    let (well, unwell): (Vec<_>, Vec<_>) = diagnosis.checks.iter().partition(|check| check.state == State::Ok);
+    let (well, unwell): (Vec<_>, Vec<_>) = diagnosis.checks.iter().partition(|check| check.state == Health::Ok);
     for check in well {
         page.labelled(Tone::Good, check.state, &check.message);
     }
-    for Check { code, state, message, remedy, command } in unwell {
-        let tone = if *state == State::Error { Tone::Bad } else { Tone::Warning };
+    for HealthCheck { code, state, message, remedy, command } in unwell {
+        let tone = if *state == Health::Error { Tone::Bad } else { Tone::Warning };
         page.gap().labelled(tone, format!("{state}[{code}]"), message);
         if let Some(remedy) = remedy {
             page.line(format!("  {remedy}"));
@@ -96,12 +96,18 @@ fn diagnosis_page(diagnosis: &Diagnosis) -> Page {
     page
 }
 
-impl EnterpriseInit {
+impl EnterpriseInitArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let Self { out, repository, target_branch, binary_url, binary_sha256, trust_project, image } = self;
-        let options =
-            enterprise::Options { repository, target_branch, trust_project, image, binary_url, binary_sha256 };
-        let files = common.workspace()?.enterprise_init(&out, options)?;
+        let options = enterprise::EnterpriseOptions {
+            repository,
+            target_branch,
+            trust_project,
+            image,
+            binary_url,
+            binary_sha256,
+        };
+        let files = enterprise_init(&common.workspace()?, &out, options)?;
         common.emit(&results::Kit { files: &files }, |_| {
             let mut page = Page::default();
             let rows = files.iter().map(|file| {

@@ -3,18 +3,20 @@
 use std::path::PathBuf;
 
 use clap::{ArgMatches, Args};
-use countersign::{
-    documents::{Config, MAX_DOCUMENT_BYTES, paths},
-    language::{Choice, Language, phrase},
-    names::{Digest, Invalid, Timestamp},
-    text::escape::option,
-    workflow::{Error, Result, Target, Workspace, files, overwrite::refuse_precious},
-};
 
 use super::{
     catalogue::Uses,
+    environment::{current_folder, now, variable},
     output::{self, Format},
-    request::RequestOptions,
+    overwrite::refuse_precious,
+    pull_request::PullRequestOptions,
+};
+use crate::{
+    documents::{Config, MAX_DOCUMENT_BYTES, paths},
+    language::{Choice, Language, phrase},
+    names::{Digest, Invalid},
+    text::escape::option,
+    workflow::{Error, Result, Target, Workspace, files},
 };
 
 const POLICY_VARIABLE: &str = "COUNTERSIGN_POLICY";
@@ -45,7 +47,7 @@ pub struct Common {
     #[arg(long, global = true, value_name = "CODE")]
     language: Option<Language>,
     #[command(flatten)]
-    pub request: RequestOptions,
+    pub request: PullRequestOptions,
     #[arg(skip)]
     pub(super) uses: Uses,
 }
@@ -145,28 +147,6 @@ fn project_language() -> Option<Language> {
 /// The repository that `git` would use here, with no policy.
 pub fn open_here() -> Result<Workspace> {
     Workspace::open_with(&current_folder()?, std::env::vars_os().collect(), now())
-}
-
-pub fn now() -> Timestamp {
-    Timestamp::from_unix(time::OffsetDateTime::now_utc().unix_timestamp())
-}
-
-pub fn current_folder() -> Result<PathBuf> {
-    std::env::current_dir().map_err(|error| Error::cannot(format!("cannot tell the current folder: {error}")))
-}
-
-/// CI gives a secret or a variable that is not defined as an empty one, which must not read as "no policy".
-pub fn variable(name: &str) -> Result<Option<std::ffi::OsString>> {
-    match std::env::var_os(name) {
-        Some(value) if value.is_empty() => Err(Error::cannot(format!("{name} is set but empty"))),
-        value => Ok(value),
-    }
-}
-
-/// What `git` and `ssh-keygen` are given. They need the user's own credentials, and none of ours.
-pub fn child_environment() -> impl Iterator<Item = (std::ffi::OsString, std::ffi::OsString)> {
-    // Windows finds a variable whatever the case of its name.
-    std::env::vars_os().filter(|(name, _)| !name.to_ascii_uppercase().as_encoded_bytes().starts_with(b"COUNTERSIGN_"))
 }
 
 fn parse_pin(text: &str) -> std::result::Result<Digest, Invalid> {

@@ -7,23 +7,25 @@ use clap::Args;
 use super::{
     Common, Exit,
     keys::{KeyOption, PushOption},
-    request, results,
+    pull_request::token,
+    results,
 };
 use crate::{
     documents::MAX_DOCUMENT_BYTES,
-    dossier::{Page, Tone, verdict},
     forge::{
+        collect::sync_approvals,
         http::{HttpLimits, Route},
         provider::{self, Site},
     },
     gate::Stage,
     names::{ApiUrl, secrets::COMMENT_TOKEN},
+    pages::{Page, Tone, verdict},
     policy::{ForgeApprovals, ForgeKind, ForgePath},
     workflow::{Error, Result, files},
 };
 
 #[derive(Args)]
-pub struct SyncApprovals {
+pub struct SyncApprovalsArgs {
     #[command(flatten)]
     key: KeyOption,
     #[command(flatten)]
@@ -32,7 +34,7 @@ pub struct SyncApprovals {
 
 #[derive(Args)]
 #[command(after_help = format!("It posts with the token in {COMMENT_TOKEN}, which no other command reads."))]
-pub struct Comment {
+pub struct CommentArgs {
     /// Post this Markdown [default: the gate's verdict on the branch]
     #[arg(long, value_name = "FILE")]
     body: Option<PathBuf>,
@@ -47,14 +49,14 @@ pub struct Comment {
     api: Option<String>,
 }
 
-impl SyncApprovals {
+impl SyncApprovalsArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let number = common.request.required_number()?;
         let workspace = common.pinned_workspace()?;
         let forge = workspace.require_policy()?.forge.as_ref();
         let needs_key = self.key.key.is_some() || forge.is_some_and(|it| it.approvals == ForgeApprovals::Collected);
         let pen = needs_key.then(|| self.key.pen(&workspace)).transpose()?;
-        let (records, verdict) = workspace.inspect(&common.target())?.sync_approvals(pen.as_ref())?;
+        let (records, verdict) = sync_approvals(&mut workspace.inspect(&common.target())?, pen.as_ref())?;
         let stored = self.push.store(&workspace, &records, &format!("Collect the approvals of request {number}"))?;
         common.emit(
             &results::Collected { request: number, stored: &stored, deliveries: &verdict.deliveries },
@@ -76,11 +78,11 @@ impl SyncApprovals {
     }
 }
 
-impl Comment {
+impl CommentArgs {
     /// Whatever the verdict, a comment that is posted is a success: `merge-check` is the gate.
     pub fn run(self, common: &Common) -> Result<Exit> {
         let number = common.request.required_number()?;
-        let token = request::token(COMMENT_TOKEN)?;
+        let token = token(COMMENT_TOKEN)?;
         let token = token.ok_or_else(|| Error::cannot(format!("set {COMMENT_TOKEN} to a token that may comment")))?;
         let workspace = common.pinned_workspace()?;
         let proxy = workspace.forge.credentials.proxy.clone();

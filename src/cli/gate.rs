@@ -1,29 +1,30 @@
 //! The commands that give a verdict.
 
 use clap::Args;
-use countersign::{
-    dossier::{Page, Tone, verdict},
-    gate::Outcome,
-    language::phrase,
-    names::{Role, Slug},
-    say,
-    workflow::{Error, Pen, Result},
-};
 
 use super::{
     Common, Exit, actions, history,
     keys::{KeyOption, PushOption},
     results,
 };
+use crate::{
+    chain::{audit::audit_tree, deliver::deliver, status::check_with_lead_time},
+    gate::Outcome,
+    language::phrase,
+    names::{Role, Slug},
+    pages::{Page, Tone, verdict},
+    say,
+    workflow::{Error, Pen, Result},
+};
 
 #[derive(Args)]
-pub struct Check {
+pub struct CheckArgs {
     /// The delivery
     slug: Slug,
 }
 
 #[derive(Args)]
-pub struct MergeCheck {
+pub struct MergeCheckArgs {
     /// Promote a branch that accepted deliveries have landed on: judge each step, and that they add up to the whole.
     /// Only this has a form in CSV
     #[arg(long)]
@@ -31,10 +32,10 @@ pub struct MergeCheck {
 }
 
 #[derive(Args)]
-pub struct Audit {}
+pub struct AuditArgs {}
 
 #[derive(Args)]
-pub struct Deliver {
+pub struct DeliverArgs {
     /// The delivery
     slug: Slug,
     #[command(flatten)]
@@ -43,9 +44,11 @@ pub struct Deliver {
     push: PushOption,
 }
 
-impl Check {
+impl CheckArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let checked = common.workspace().and_then(|workspace| workspace.inspect(&common.target())?.checked(&self.slug));
+        let checked = common
+            .workspace()
+            .and_then(|workspace| check_with_lead_time(&mut workspace.inspect(&common.target())?, &self.slug));
         let checked = actions::publish(checked)?;
         common.emit(&checked, |checked| {
             let mut page = verdict::page(&checked.verdict);
@@ -56,7 +59,7 @@ impl Check {
     }
 }
 
-impl MergeCheck {
+impl MergeCheckArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let base =
             common.base.as_deref().ok_or_else(|| Error::cannot("merge-check needs --base, the target branch"))?;
@@ -71,9 +74,9 @@ impl MergeCheck {
     }
 }
 
-impl Audit {
+impl AuditArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let audit = common.workspace()?.audit(common.head.as_deref())?;
+        let audit = audit_tree(&common.workspace()?, common.head.as_deref())?;
         common.emit(&audit, |audit| {
             let mut page = Page::default();
             let (tone, word) = if audit.findings.is_empty() { (Tone::Good, "passed") } else { (Tone::Bad, "blocked") };
@@ -85,7 +88,7 @@ impl Audit {
     }
 }
 
-impl Deliver {
+impl DeliverArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.pinned_workspace()?;
         // A developer's own signing key is seldom a release key, and is then no reason to refuse an unsigned receipt.
@@ -96,11 +99,11 @@ impl Deliver {
             None => self.key.pen(&workspace).ok().filter(|pen| needs_key || may_sign(pen)),
         };
         let mut inspection = workspace.inspect(&common.target())?;
-        let (verdict, receipt, grounds) = inspection.deliver(&self.slug, pen.as_ref())?;
+        let (verdict, receipt, grounds) = deliver(&mut inspection, &self.slug, pen.as_ref())?;
         let id = receipt.id;
         let records = [vec![receipt], grounds].concat();
         let stored = self.push.store(&workspace, &records, &format!("Deliver {}", self.slug))?;
-        let delivered = results::Delivered {
+        let delivered = results::DeliverOutput {
             outcome: verdict.outcome,
             receipt: id,
             signed: pen.is_some(),

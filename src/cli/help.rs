@@ -1,13 +1,13 @@
 //! Help, as the [catalogue](super::catalogue) shapes it. None of this is built unless someone asks for help.
 
 use clap::{
-    Arg, Command, CommandFactory, ValueEnum,
+    Arg, Command, ValueEnum,
     builder::PossibleValuesParser,
     error::{ContextKind, ErrorKind},
 };
 
 use super::{
-    Cli, Exit,
+    Exit,
     catalogue::{self, Entry, Uses},
     output::{self, Format},
 };
@@ -21,15 +21,15 @@ pub enum Listing {
 }
 
 /// Answers a command line that names nothing to run: with help, the version, or what is wrong with it.
-pub fn answer(error: clap::Error) -> Exit {
+pub fn answer(error: clap::Error, program: Command) -> Exit {
     // clap's own `help` takes every word after it for the name of a command.
     if error.get(ContextKind::InvalidSubcommand).is_some_and(|word| word.to_string() == "--all") {
-        let printed = output::print(&page(Listing::All).render_help().ansi().to_string());
+        let printed = output::print(&page(program, Listing::All).render_help().ansi().to_string());
         return printed.map_or(Exit::CannotJudge, |()| Exit::Passed);
     }
     match error.kind() {
         ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
-            page(Listing::Chain).try_get_matches().err().unwrap_or(error).exit()
+            page(program, Listing::Chain).try_get_matches().err().unwrap_or(error).exit()
         }
         _ => error.exit(),
     }
@@ -76,8 +76,8 @@ fn as_used(option: Arg, uses: Uses) -> Arg {
 }
 
 /// Lists the commands by who runs them, in place of clap's one long list.
-fn page(listing: Listing) -> Command {
-    let program = documented(Cli::command());
+fn page(program: Command, listing: Listing) -> Command {
+    let program = documented(program);
     let (header, literal) = (*program.get_styles().get_header(), *program.get_styles().get_literal());
     let groups = groups(&program, listing);
     let width = groups.iter().flat_map(|(_, commands)| commands).map(|it| it.get_name().len()).max().unwrap_or(0);
@@ -110,7 +110,10 @@ pub fn groups(program: &Command, listing: Listing) -> Vec<(&'static str, Vec<&Co
 mod tests {
     use std::collections::BTreeSet;
 
+    use clap::CommandFactory;
+
     use super::*;
+    use crate::cli::Cli;
 
     fn runnable(command: &Command) -> Vec<String> {
         let below = command.get_subcommands().flat_map(runnable);

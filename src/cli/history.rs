@@ -6,16 +6,18 @@ use std::{
 };
 
 use clap::Args;
-use countersign::workflow::{
-    Error, Result, files,
-    history::{self as audit, Progress},
-};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{
     Common, Exit,
     output::{self, Format},
-    views::history,
+};
+use crate::{
+    pages::history,
+    workflow::{
+        Error, Result, files,
+        history::{self as audit, Progress},
+    },
 };
 
 /// Less work than this is over before a bar could be read.
@@ -32,7 +34,7 @@ struct Range {
 }
 
 #[derive(Args)]
-pub struct History {
+pub struct HistoryArgs {
     #[command(flatten)]
     range: Range,
     /// Write the result to a file
@@ -41,7 +43,7 @@ pub struct History {
 }
 
 #[derive(Args)]
-pub struct Export {
+pub struct ExportArgs {
     #[command(flatten)]
     range: Range,
     /// The folder for records.intoto.jsonl and allowed_signers
@@ -49,7 +51,7 @@ pub struct Export {
     out: PathBuf,
 }
 
-impl History {
+impl HistoryArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.pinned_workspace()?;
         let Range { from, to } = self.range.checked(common)?;
@@ -58,7 +60,7 @@ impl History {
     }
 }
 
-impl Export {
+impl ExportArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.pinned_workspace()?;
         let Range { from, to } = self.range.checked(common)?;

@@ -1,17 +1,21 @@
 //! What waits for a signer.
 
 use clap::Args;
-use countersign::{
-    dossier::inbox,
+
+use super::{Common, Exit, environment::child_environment, keys::KeyOption, sync};
+use crate::{
+    chain::{
+        exchange::fetch_branches,
+        inbox::{Addressee, gather_inbox},
+    },
     names::Identity,
+    pages::inbox,
     text::escape::option,
-    workflow::{Error, Result, inbox::Addressee},
+    workflow::{Error, Result},
 };
 
-use super::{Common, Exit, keys::KeyOption, sync};
-
 #[derive(Args)]
-pub struct Inbox {
+pub struct InboxArgs {
     #[command(flatten)]
     key: KeyOption,
     /// Show this identity's inbox, with no key
@@ -22,7 +26,7 @@ pub struct Inbox {
     fetch: bool,
 }
 
-impl Inbox {
+impl InboxArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         if common.head.is_some() {
             return Err(Error::cannot("inbox looks at every branch. For one, run `countersign status --head`"));
@@ -36,9 +40,10 @@ impl Inbox {
                 Addressee::Key(pen.public())
             }
         };
-        let synced = self.fetch.then(|| workspace.fetch(super::common::child_environment())).transpose()?;
+        let synced = self.fetch.then(|| fetch_branches(&workspace, child_environment())).transpose()?;
         let key = self.key.key.map(|path| option("key", &path.to_string_lossy())).unwrap_or_default();
-        let found = inbox::Inbox { fetched: self.fetch, ..workspace.inbox(addressee, common.base.as_deref(), &key)? };
+        let found =
+            inbox::Inbox { fetched: self.fetch, ..gather_inbox(&workspace, addressee, common.base.as_deref(), &key)? };
         common.emit(&found, |found| {
             let mut page = inbox::page(found);
             synced.iter().filter(|synced| synced.was_rewound).for_each(|synced| sync::describe(page.gap(), synced));

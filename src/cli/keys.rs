@@ -6,21 +6,22 @@ use std::{
 };
 
 use clap::Args;
-use countersign::{
-    dossier::Page,
+use schemars::JsonSchema;
+use serde::Serialize;
+use zeroize::Zeroizing;
+
+use super::{environment::child_environment, output, sync};
+use crate::{
+    chain::exchange::sync_ledger,
     language::phrase,
     ledger::{self, Synced},
     names::{Digest, Slug},
+    pages::Page,
     policy::Key,
     record::Sealed,
     signer::{KeySource, SigningKey},
     workflow::{Error, Pen, Result, Workspace},
 };
-use schemars::JsonSchema;
-use serde::Serialize;
-use zeroize::Zeroizing;
-
-use super::{common::child_environment, output, sync};
 
 #[derive(Args)]
 pub struct KeyOption {
@@ -97,7 +98,7 @@ impl PushOption {
         };
         Ok(Stored {
             records: records.iter().map(stored).collect(),
-            synced: self.push.then(|| workspace.sync(None, false, child_environment())).transpose()?,
+            synced: self.push.then(|| sync_ledger(workspace, None, false, child_environment())).transpose()?,
             has_remote,
         })
     }

@@ -1,17 +1,18 @@
 //! Looking into the ledger, and repairing it.
 
 use clap::Subcommand;
-use countersign::{
-    dossier::{Page, Tone, records},
+
+use super::{Common, Exit, environment::child_environment};
+use crate::{
+    chain::exchange::repair_ledger,
     ledger::{BEFORE_REPAIR, BRANCH, Repaired},
     names::Slug,
+    pages::{Page, Tone, records},
     workflow::Result,
 };
 
-use super::{Common, Exit, common::child_environment};
-
 #[derive(Subcommand)]
-pub enum Ledger {
+pub enum LedgerCommand {
     /// List records, each with why it counts or does not
     List {
         /// Only this delivery's
@@ -32,7 +33,7 @@ pub enum Ledger {
     },
 }
 
-impl Ledger {
+impl LedgerCommand {
     pub fn run(self, common: &Common) -> Result<Exit> {
         match self {
             Self::List { slug } => {
@@ -42,7 +43,7 @@ impl Ledger {
                 common.emit(&common.workspace()?.record(&record, &common.target())?, records::show)?
             }
             Self::Repair { remote } => {
-                let repaired = common.pinned_workspace()?.repair_ledger(remote.as_deref(), child_environment())?;
+                let repaired = repair_ledger(&common.pinned_workspace()?, remote.as_deref(), child_environment())?;
                 common.emit(&repaired, repair_page)?;
             }
         }

@@ -2,40 +2,41 @@
 
 use std::path::PathBuf;
 
-use clap::{Arg, Args, Command, CommandFactory};
+use clap::{Arg, Args, Command};
 use clap_complete::Shell;
-use countersign::workflow::{Error, Result, files};
 
 use super::{
-    Cli, Exit,
+    Exit,
+    exit::EXIT_CODES,
     help::{self, Listing},
     output,
 };
+use crate::workflow::{Error, Result, files};
 
 #[derive(Args)]
-pub struct Completions {
+pub struct CompletionsArgs {
     /// The shell to complete in
     shell: Shell,
 }
 
 #[derive(Args)]
-pub struct Manual {
+pub struct ManualArgs {
     /// Write man pages to this folder [default: print the command reference, as Markdown]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
 
-impl Completions {
-    pub fn run(self) -> Result<Exit> {
+impl CompletionsArgs {
+    pub fn run(self, program: Command) -> Result<Exit> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut without_hidden(&documented()), "countersign", &mut script);
+        clap_complete::generate(self.shell, &mut without_hidden(&documented(program)), "countersign", &mut script);
         output::print(&String::from_utf8_lossy(&script)).map(|()| Exit::Passed)
     }
 }
 
-impl Manual {
-    pub fn run(self) -> Result<Exit> {
-        let program = documented();
+impl ManualArgs {
+    pub fn run(self, program: Command) -> Result<Exit> {
+        let program = documented(program);
         match self.out {
             Some(folder) => with_all_below(&program).into_iter().try_for_each(|command| {
                 let (page, mut roff) = (clap_mangen::Man::new(command.clone()), Vec::new());
@@ -48,8 +49,8 @@ impl Manual {
     }
 }
 
-fn documented() -> Command {
-    help::documented(Cli::command().disable_help_subcommand(true))
+fn documented(program: Command) -> Command {
+    help::documented(program.disable_help_subcommand(true))
 }
 
 /// clap's completions offer hidden options too, and a command's options cannot be taken away.
@@ -73,7 +74,7 @@ fn with_all_below(command: &Command) -> Vec<&Command> {
 fn reference(program: &Command) -> String {
     // The program's own copies are hidden, and otherwise as most commands have them.
     let common: Vec<String> = program.get_arguments().filter(|it| it.is_global_set()).map(row).collect();
-    let mut text = format!("# Commands\n\nThis page is the output of `countersign manual`. {}\n", super::EXIT_CODES);
+    let mut text = format!("# Commands\n\nThis page is the output of `countersign manual`. {}\n", EXIT_CODES);
     text += "\n## Common options\n\nThese go before or after the command's name. Each command lists the ones that it uses.\n";
     text += &table(&common);
     for (heading, commands) in help::groups(program, Listing::All) {

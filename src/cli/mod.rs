@@ -1,6 +1,8 @@
 //! Arguments, prompts and printing: one file for each group of commands.
 
 pub(crate) mod choices;
+pub(crate) mod environment;
+pub(crate) mod pull_request;
 
 mod accept;
 mod actions;
@@ -8,6 +10,8 @@ mod adopt;
 mod catalogue;
 pub(crate) mod common;
 mod demo;
+mod emit;
+mod exit;
 #[cfg(feature = "provider")]
 mod forge;
 mod gate;
@@ -18,24 +22,22 @@ mod keys;
 mod ledger;
 mod manual;
 pub(crate) mod output;
+mod overwrite;
 mod pager;
 mod policy;
 mod report;
-pub(crate) mod request;
 pub(crate) mod results;
 pub(crate) mod review;
 mod schema;
 mod sign;
 mod sync;
 pub(crate) mod testing;
-mod views;
-
-use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+pub use exit::Exit;
 
-use self::catalogue::Uses;
 pub use self::common::Common;
+use self::{catalogue::Uses, exit::EXIT_CODES};
 use crate::{tools, workflow::Result};
 
 /// Proves before a merge that the right people, and a protected CI, signed exactly this change.
@@ -48,29 +50,27 @@ struct Cli {
     common: Common,
 }
 
-const EXIT_CODES: &str = "Exit codes: 0 passed or done, 1 blocked or refused, 2 could not judge, 3 internal error.";
-
 // Each command's options are built only if it is the one that runs.
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
     /// List what waits for your signature, on every branch
-    Inbox(inbox::Inbox),
+    Inbox(inbox::InboxArgs),
     /// Show the dossier: what was agreed, tested, reviewed and changed
-    Report(report::Report),
+    Report(report::ReportArgs),
     /// Read a phase of a delivery, and sign it
-    Approve(sign::Approve),
+    Approve(sign::ApproveArgs),
     /// Take back your approvals of a phase
-    Withdraw(sign::Withdraw),
+    Withdraw(sign::WithdrawArgs),
     /// Print the digest and the manifest that an approval would sign
-    ApprovalSubject(sign::ApprovalSubject),
+    ApprovalSubject(sign::ApprovalSubjectArgs),
     /// Exchange records with a remote
-    Sync(sync::Sync),
+    Sync(sync::SyncArgs),
     /// List records, each with why it counts or does not
     #[command(subcommand)]
-    Ledger(ledger::Ledger),
+    Ledger(ledger::LedgerCommand),
     /// Say what a finding means, and how to mend it
-    Explain(report::Explain),
+    Explain(report::ExplainArgs),
 
     /// Write the project's settings
     Init(tools::scaffold::setup_command::InitArgs),
@@ -79,13 +79,13 @@ enum Command {
     /// Start a decision, which a change to the architecture contract needs
     Decision(tools::scaffold::setup_command::DecisionArgs),
     /// Apply the contract's rules to the whole tree
-    Audit(gate::Audit),
+    Audit(gate::AuditArgs),
     /// Show where each delivery on the branch stands, and the next step
-    Status(report::Status),
+    Status(report::StatusArgs),
     /// Show a delivery's spec and plan, or the contract, with an approval code
-    Proposal(accept::Proposal),
+    Proposal(accept::ProposalArgs),
     /// Record a local, unsigned acceptance of what a code was shown for
-    Accept(accept::Accept),
+    Accept(accept::AcceptArgs),
     /// Set up a coding agent's client
     Install(tools::agent::guide::command::InstallArgs),
     /// Print the workflow, the rules and the context for a phase of the work
@@ -102,7 +102,7 @@ enum Command {
     /// Show how an AtipSpec project becomes a Countersign one, or convert it
     Migrate(tools::migrate::command::MigrateArgs),
     /// Print the reviewer's packet, or record a review
-    Review(review::Review),
+    Review(review::ReviewArgs),
     /// Note that a task of the plan is done
     TaskDone(tools::team::command::TaskDoneArgs),
     /// List the open deliveries on every branch, their owners, and where two meet
@@ -114,7 +114,7 @@ enum Command {
     /// Compare deliveries made with and without Countersign
     Pilot(tools::pilot::command::PilotArgs),
     /// Run the gate on one delivery
-    Check(gate::Check),
+    Check(gate::CheckArgs),
 
     /// Break the code in small ways, and see whether each criterion's tests notice
     #[cfg(feature = "strength")]
@@ -122,13 +122,13 @@ enum Command {
     /// Show the evidence on one criterion's strength, and the change that would answer it
     Brief(tools::strength::brief::command::BriefArgs),
     /// Run the plan's commands, and read their test reports
-    Verify(testing::Verify),
+    Verify(testing::VerifyArgs),
     /// Sign a passing run, as CI
-    Attest(testing::Attest),
+    Attest(testing::AttestArgs),
     /// Say whether a branch may merge
-    MergeCheck(gate::MergeCheck),
+    MergeCheck(gate::MergeCheckArgs),
     /// Run the gate on one delivery, and record a receipt
-    Deliver(gate::Deliver),
+    Deliver(gate::DeliverArgs),
 
     /// Show how a spec or a test report is read
     Parse(tools::trace::command::ParseArgs),
@@ -150,45 +150,37 @@ enum Command {
     #[cfg(feature = "model")]
     Reverse(tools::model::command::ReverseArgs),
     /// Audit a range: was each step accepted, and by whom?
-    History(history::History),
+    History(history::HistoryArgs),
     /// Write the records behind a range, to be checked with ssh-keygen alone
-    Export(history::Export),
-    /// Sign the approvals that people gave on a request, as the collector
+    Export(history::ExportArgs),
+    /// Sign the approvals that people gave on a pull request, as the collector
     #[cfg(feature = "provider")]
-    SyncApprovals(forge::SyncApprovals),
-    /// Keep one comment on a request up to date
+    SyncApprovals(forge::SyncApprovalsArgs),
+    /// Keep one comment on a pull request up to date
     #[cfg(feature = "provider")]
-    Comment(forge::Comment),
+    Comment(forge::CommentArgs),
 
     /// Write, edit, check, pin and compare trust policies
-    Policy(policy::Administer),
+    Policy(policy::AdministerArgs),
     /// Write the CI templates and the adoption guide, filled in for this repository
-    EnterpriseInit(adopt::EnterpriseInit),
+    EnterpriseInit(adopt::EnterpriseInitArgs),
     /// Check a clone or a CI job for what commonly goes wrong
-    Doctor(adopt::Doctor),
+    Doctor(adopt::DoctorArgs),
     /// See the whole chain in a scratch repository, with throwaway keys
-    Demo(demo::Demo),
+    Demo(demo::DemoArgs),
     /// Print a shell's completion script
-    Completions(manual::Completions),
+    Completions(manual::CompletionsArgs),
     /// Print the command reference, or write man pages
-    Manual(manual::Manual),
+    Manual(manual::ManualArgs),
     /// Print the JSON Schema of the policy, the config, or a command's output
-    Schema(schema::Schema),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Exit {
-    Passed = 0,
-    Blocked = 1,
-    CannotJudge = 2,
-    InternalError = 3,
+    Schema(schema::SchemaArgs),
 }
 
 pub fn run() -> Exit {
     let parsed = Cli::command().try_get_matches().and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
     let (Cli { command, mut common }, matches) = match parsed {
         Ok(parsed) => parsed,
-        Err(error) => return help::answer(error),
+        Err(error) => return help::answer(error, Cli::command()),
     };
     common.uses = Uses::of_running(&matches);
     common.adopt_language();
@@ -229,8 +221,8 @@ impl Command {
             Self::EnterpriseInit(command) => command.run(common),
             Self::Doctor(command) => command.run(common),
             Self::Demo(command) => command.run(),
-            Self::Completions(command) => command.run(),
-            Self::Manual(command) => command.run(),
+            Self::Completions(command) => command.run(Cli::command()),
+            Self::Manual(command) => command.run(Cli::command()),
             Self::Schema(command) => command.run(),
             Self::Proposal(command) => command.run(common),
             Self::Accept(command) => command.run(common),
@@ -260,17 +252,5 @@ impl Command {
             #[cfg(feature = "provider")]
             Self::Comment(command) => command.run(common),
         }
-    }
-}
-
-impl Exit {
-    pub fn passed_if(passed: bool) -> Self {
-        if passed { Self::Passed } else { Self::Blocked }
-    }
-}
-
-impl From<Exit> for ExitCode {
-    fn from(exit: Exit) -> Self {
-        Self::from(exit as u8)
     }
 }

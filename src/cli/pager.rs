@@ -6,9 +6,8 @@ use std::{
     process::{Command, Stdio},
 };
 
-use countersign::{dossier::Page, runner::scrub};
-
 use super::output;
+use crate::{pages::Page, runner::scrub};
 
 /// Pass colours through, quit if it fits on the screen, leave it there, and wrap long lines whatever `LESS` says.
 const LESS_OPTIONS: [&str; 4] = ["-R", "-F", "-X", "-+S"];

@@ -3,26 +3,26 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use countersign::{
+
+use super::{Common, Exit, environment::now, results};
+use crate::{
     admin,
-    dossier::{Page, Tone},
     names::{AccountId, Digest, Identity, Role, Timestamp},
+    pages::{Page, Tone},
     policy::{Fingerprint, Policy, PolicyError},
     signer::read_public_key,
     text::listed,
     workflow::{Error, Result, Trust, files},
 };
 
-use super::{Common, Exit, common::now, results};
-
 #[derive(Args)]
-pub struct Administer {
+pub struct AdministerArgs {
     #[command(subcommand)]
-    action: Action,
+    action: PolicyAction,
 }
 
 #[derive(Subcommand)]
-enum Action {
+enum PolicyAction {
     /// Write a policy with no signer yet
     Init {
         /// The name that records are made for, such as example/shop
@@ -75,32 +75,32 @@ enum Action {
     },
 }
 
-impl Administer {
+impl AdministerArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let path = || common.policy_path()?.ok_or_else(|| Error::cannot("pass --policy or set COUNTERSIGN_POLICY"));
         match self.action {
-            Action::Init { repository } => init(common, &path()?, &repository),
-            Action::Enroll { identity, role, key, account } => {
+            PolicyAction::Init { repository } => init(common, &path()?, &repository),
+            PolicyAction::Enroll { identity, role, key, account } => {
                 let key = key.map(|file| read_public_key(&file)).transpose()?;
                 edit(common, &path()?, |text| {
                     let text = key.map_or(Ok(text.into()), |key| admin::enroll(text, &identity, &role, &key))?;
                     account.map_or(Ok(text.clone()), |id| admin::enroll_account(&text, &identity, &role, id))
                 })
             }
-            Action::Rotate { identity, key, old, valid_until } => {
+            PolicyAction::Rotate { identity, key, old, valid_until } => {
                 let (key, until) = (read_public_key(&key)?, valid_until.unwrap_or_else(now));
                 edit(common, &path()?, |text| admin::rotate(text, &identity, &key, old.as_ref(), until))
             }
-            Action::Revoke { key } => {
+            PolicyAction::Revoke { key } => {
                 let (keys, accounts) = credentials_named(&key, &path()?)?;
                 edit(common, &path()?, |text| admin::revoke_accounts(&admin::revoke(text, &keys)?, &accounts))
             }
-            Action::Check => check(common, &load(&path()?, common.pin()?)?),
-            Action::Pin => {
+            PolicyAction::Check => check(common, &load(&path()?, common.pin()?)?),
+            PolicyAction::Pin => {
                 let pin = load(&path()?, None)?.policy.digest;
-                common.emit(&results::Pin { sha256: pin }, |_| Page::default().line(pin.to_string()).clone())
+                common.emit(&results::PolicyPin { sha256: pin }, |_| Page::default().line(pin.to_string()).clone())
             }
-            Action::Diff { old, new } => {
+            PolicyAction::Diff { old, new } => {
                 let [old, new] = [old, new].map(|path| Trust::load(&path, None, None));
                 describe_edit(common, Some(&old?.policy), Ok(new?.policy))
             }
@@ -128,7 +128,7 @@ fn init(common: &Common, path: &Path, repository: &str) -> Result<()> {
     if !files::create(path, text.as_bytes())? {
         return Err(files::invalid(path, "it exists already, and was left as it is"));
     }
-    common.emit(&results::Pin { sha256: pin }, |_| {
+    common.emit(&results::PolicyPin { sha256: pin }, |_| {
         let mut page = Page::default();
         page.labelled(Tone::Good, "wrote", path.display().to_string());
         page.line("Enrol a key for each of product, engineering, qa and ci:");

@@ -3,19 +3,20 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use countersign::{
-    dossier::{
+
+use super::{Common, Exit};
+use crate::{
+    chain::{report::gather_dossier, status::branch_status},
+    names::Slug,
+    pages::{
         explain::{self, Explanation},
         report, status,
     },
-    names::Slug,
     workflow::{Error, Result},
 };
 
-use super::{Common, Exit};
-
 #[derive(Args)]
-pub struct Report {
+pub struct ReportArgs {
     /// The delivery
     slug: Slug,
     /// Write it to this file
@@ -24,29 +25,29 @@ pub struct Report {
 }
 
 #[derive(Args)]
-pub struct Status {}
+pub struct StatusArgs {}
 
 #[derive(Args)]
-pub struct Explain {
+pub struct ExplainArgs {
     /// A finding's code, such as approval-stale [default: list them all]
     code: Option<String>,
 }
 
-impl Report {
+impl ReportArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let dossier = common.workspace()?.report(&self.slug, &common.target())?;
+        let dossier = gather_dossier(&common.workspace()?, &self.slug, &common.target())?;
         common.emit_to(self.out.as_deref(), &dossier, report::page).map(|()| Exit::Passed)
     }
 }
 
-impl Status {
+impl StatusArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let found = common.workspace()?.inspect(&common.target())?.status()?;
+        let found = branch_status(&common.workspace()?.inspect(&common.target())?)?;
         common.emit(&found, status::page).map(|()| Exit::Passed)
     }
 }
 
-impl Explain {
+impl ExplainArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let Some(typed) = &self.code else {
             return common.emit(&Explanation::all(), |all| explain::index(all)).map(|()| Exit::Passed);

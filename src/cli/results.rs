@@ -7,13 +7,12 @@ use serde::Serialize;
 pub use self::forge::*;
 use super::keys::Stored;
 use crate::{
-    admin::PolicyDifference,
+    admin::{PolicyDifference, enterprise::KitFile},
+    chain::{part::Part, verify::TestedDelivery},
     gate::{Finding, Outcome, Step, Verdict},
-    ledger::Synced,
     names::{AccountId, ApprovalCode, Digest, Identity, Phase, Role, Slug, Timestamp},
     policy::{Fingerprint, Policy, Signer},
     record::Channel,
-    workflow::{Part, enterprise::KitFile, verify::Tested},
 };
 
 /// Any command can end in one of these, in place of its result.
@@ -49,7 +48,7 @@ pub struct Signed<'a> {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Withdrawn<'a> {
+pub struct WithdrawOutput<'a> {
     pub delivery: &'a Slug,
     pub phase: &'a Phase,
     pub identity: &'a Identity,
@@ -66,7 +65,7 @@ pub struct Accepted<'a> {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Reviewed<'a> {
+pub struct ReviewOutput<'a> {
     pub delivery: &'a Slug,
     pub subject: Digest,
     pub warnings: &'a [Finding],
@@ -78,7 +77,7 @@ pub struct Runs<'a> {
     pub outcome: Ending,
     pub findings: &'a [Finding],
     pub part: Part,
-    pub runs: &'a [Tested],
+    pub runs: &'a [TestedDelivery],
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -92,7 +91,7 @@ pub struct ToAttest<'a> {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Delivered<'a> {
+pub struct DeliverOutput<'a> {
     pub outcome: Outcome,
     pub receipt: Digest,
     pub signed: bool,
@@ -101,18 +100,12 @@ pub struct Delivered<'a> {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Exchanged<'a> {
-    pub imported: Vec<Digest>,
-    pub synced: Option<&'a Synced>,
-}
-
-#[derive(Serialize, JsonSchema)]
 pub struct Kit<'a> {
     pub files: &'a [KitFile],
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Pin {
+pub struct PolicyPin {
     pub sha256: Digest,
 }
 
@@ -139,14 +132,14 @@ struct Enrolled<'a> {
     identity: &'a Identity,
     roles: &'a [Role],
     #[serde(flatten)]
-    credential: Credential,
+    credential: EnrolledCredential,
     valid_until: Option<Timestamp>,
     revoked: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-enum Credential {
+enum EnrolledCredential {
     Key(Fingerprint),
     Account(AccountId),
 }
@@ -161,10 +154,10 @@ impl<'a> PolicySummary<'a> {
             revoked,
         };
         let keys = policy.keys().map(|(signer, key, until)| {
-            enrolled(signer, Credential::Key(key.fingerprint()), until, policy.is_revoked(key))
+            enrolled(signer, EnrolledCredential::Key(key.fingerprint()), until, policy.is_revoked(key))
         });
         let accounts = policy.accounts().map(|(signer, id)| {
-            enrolled(signer, Credential::Account(id), signer.valid_until, policy.revoked_accounts.contains(&id))
+            enrolled(signer, EnrolledCredential::Account(id), signer.valid_until, policy.revoked_accounts.contains(&id))
         });
         let Policy { repository, version, digest, .. } = policy;
         Self { repository, version, sha256: *digest, pinned, signers: keys.chain(accounts).collect(), advice }

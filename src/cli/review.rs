@@ -6,20 +6,18 @@ use clap::Args;
 
 use super::{Common, Exit, keys::PushOption, results};
 use crate::{
+    chain::review::{Packet, create_review_file, record_review, review_packet},
     documents::{self, MAX_DOCUMENT_BYTES},
-    dossier::{Page, Tone, callout, verdict},
     language::phrase,
     names::Slug,
+    pages::{Page, Tone, callout, verdict},
     say,
     tools::model::command::ModelOptions,
-    workflow::{
-        Inspection, Result, files,
-        review::{Packet, create_review_file},
-    },
+    workflow::{Inspection, Result, files},
 };
 
 #[derive(Args)]
-pub struct Review {
+pub struct ReviewArgs {
     /// The delivery
     slug: Slug,
     /// Record this review
@@ -39,7 +37,7 @@ pub struct Review {
     model: ModelOptions,
 }
 
-impl Review {
+impl ReviewArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.workspace()?;
         let mut inspection = workspace.inspect(&common.target())?;
@@ -50,7 +48,7 @@ impl Review {
         if self.draft {
             return self.model.draft(&inspection, &self.slug, self.template.as_deref(), common);
         }
-        let packet = inspection.packet(&self.slug)?;
+        let packet = review_packet(&inspection, &self.slug)?;
         if let Some(path) = &self.template {
             create_review_file(path, &packet.template)?;
         }
@@ -61,10 +59,11 @@ impl Review {
         let review = documents::Review::parse(&files::read(path, MAX_DOCUMENT_BYTES)?);
         let review = review.map_err(|problem| files::invalid(path, problem))?;
         let subject = review.subject;
-        let recorded = inspection.record_review(&self.slug, review)?;
+        let recorded = record_review(inspection, &self.slug, review)?;
         let stored =
             self.push.store(inspection.workspace, recorded.record.as_slice(), &format!("Review {}", self.slug))?;
-        let said = results::Reviewed { delivery: &self.slug, subject, warnings: &recorded.objections, stored: &stored };
+        let said =
+            results::ReviewOutput { delivery: &self.slug, subject, warnings: &recorded.objections, stored: &stored };
         common.emit(&said, |_| {
             let mut page = Page::default();
             page.labelled(Tone::Good, phrase("accept.recorded"), say!("review.the-review-of", slug = self.slug));

@@ -4,19 +4,21 @@ use std::{collections::BTreeSet, path::PathBuf};
 
 use clap::Args;
 use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings, json_schema};
-use serde::Serialize;
 
-use super::{Exit, output, results};
+use super::{
+    Exit,
+    output::{self, Printed},
+    results,
+    sync::Exchanged,
+};
 use crate::{
+    admin, chain,
     documents::ConfigFile,
-    dossier, gate,
+    gate, pages,
     policy::PolicyFile,
     tools,
     workflow::{self, Error, Result, files},
 };
-
-/// What `--format json` can print. Only [`outputs`] implements it.
-pub trait Printed: Serialize {}
 
 type Describe = fn(&mut SchemaGenerator) -> schemars::Schema;
 
@@ -35,34 +37,34 @@ impl Printed for results::Failure<'_> {}
 outputs! {
     "accept" => results::Accepted<'_>,
     "adapter" => tools::agent::drive::command::AdapterDescription<'_>,
-    "approval-subject" => workflow::approve::Offer,
+    "approval-subject" => chain::approve::Offer,
     "approve" => results::Signed<'_>,
     "attest" => results::Attested<'_>,
     "attest" => results::ToAttest<'_>,
-    "audit" => workflow::audit::Audit,
+    "audit" => chain::audit::Audit,
     "bind" => tools::trace::Bindings,
     "brief" => tools::strength::brief::page::Brief,
-    "check" => dossier::status::Checked,
+    "check" => pages::status::Checked,
     #[cfg(feature = "provider")]
     "comment" => results::Comment,
     "context" => tools::agent::guide::context::AgentContext,
     "contract-pin" => tools::team::shared_contract::Pinned,
     "decision" | "initiative" => tools::scaffold::documents::Written,
-    "deliver" => results::Delivered<'_>,
-    "doctor" => workflow::doctor::Diagnosis,
+    "deliver" => results::DeliverOutput<'_>,
+    "doctor" => admin::doctor::Diagnosis,
     "drift" => tools::trace::Drift,
     "enterprise-init" => results::Kit<'_>,
-    "explain" => dossier::explain::Explanation,
-    "explain" => Vec<dossier::explain::Explanation>,
+    "explain" => pages::explain::Explanation,
+    "explain" => Vec<pages::explain::Explanation>,
     "export" => workflow::history::Export,
     "history" | "merge-check" => workflow::history::History,
     "ids" => tools::trace::FreeIds,
-    "inbox" => dossier::inbox::Inbox,
+    "inbox" => pages::inbox::Inbox,
     "init" | "install" => tools::agent::guide::clients::Installed,
     "initiative" => tools::team::command::Initiatives<'_>,
-    "ledger-list" => Vec<dossier::records::Listed>,
-    "ledger-repair" => countersign::ledger::Repaired,
-    "ledger-show" => dossier::records::Listed,
+    "ledger-list" => Vec<pages::records::Listed>,
+    "ledger-repair" => crate::ledger::Repaired,
+    "ledger-show" => pages::records::Listed,
     "lint" => tools::trace::Lint,
     "merge-check" => gate::Verdict,
     "migrate" => tools::migrate::migration::Migration,
@@ -74,26 +76,26 @@ outputs! {
     "pilot-report" => tools::pilot::page::PilotReport,
     "policy-check" => results::PolicySummary<'_>,
     "policy-diff" | "policy-enroll" | "policy-revoke" | "policy-rotate" => results::PolicyEdit<'_>,
-    "policy-init" | "policy-pin" => results::Pin,
-    "proposal" => dossier::proposal::Proposal,
+    "policy-init" | "policy-pin" => results::PolicyPin,
+    "proposal" => pages::proposal::ProposalView,
     "proposal-check" => tools::trace::ProposalCheck,
-    "report" => dossier::report::Report,
+    "report" => pages::report::Dossier,
     #[cfg(feature = "model")]
     "reverse" => tools::model::draft_specs::Prompt,
     #[cfg(feature = "model")]
     "reverse" => tools::model::draft_specs::Reversed,
-    "review" => workflow::review::Packet,
-    "review" => results::Reviewed<'_>,
+    "review" => chain::review::Packet,
+    "review" => results::ReviewOutput<'_>,
     #[cfg(feature = "model")]
     "review" => tools::model::consult::DraftReview,
     "run" => tools::agent::drive::state::Driven,
     "spec-bind" => tools::trace::Imported,
-    "status" => dossier::status::Status,
+    "status" => pages::status::BranchStatus,
     #[cfg(feature = "strength")]
     "strength" => tools::strength::command::Grades<'_>,
     #[cfg(feature = "strength")]
     "strength" => tools::strength::command::Shard<'_>,
-    "sync" => results::Exchanged<'_>,
+    "sync" => Exchanged<'_>,
     #[cfg(feature = "provider")]
     "sync-approvals" => results::Collected<'_>,
     "task-done" => tools::team::command::Tasks<'_>,
@@ -102,11 +104,11 @@ outputs! {
     #[cfg(feature = "model")]
     "trace" => tools::model::judged_trace::JudgedTrace,
     "verify" => results::Runs<'_>,
-    "withdraw" => results::Withdrawn<'_>,
+    "withdraw" => results::WithdrawOutput<'_>,
 }
 
 #[derive(Args)]
-pub struct Schema {
+pub struct SchemaArgs {
     /// policy, config, or a command, such as merge-check or ledger-list [default: list the names]
     name: Option<String>,
     /// Write every schema to this folder
@@ -114,7 +116,7 @@ pub struct Schema {
     out: Option<PathBuf>,
 }
 
-impl Schema {
+impl SchemaArgs {
     pub fn run(self) -> Result<Exit> {
         let commands: BTreeSet<&str> = OUTPUTS.iter().flat_map(|(commands, _)| commands.iter().copied()).collect();
         let mut names = ["policy", "config"].into_iter().chain(commands);

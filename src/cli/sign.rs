@@ -6,37 +6,38 @@ use std::{
 };
 
 use clap::Args;
-use countersign::{
-    dossier::{Page, Tone, verdict},
-    language::{phrase, term},
-    names::{Digest, Identity, Phase, Slug, Timestamp},
-    record::{Sealed, Terms},
-    say,
-    workflow::{
-        Error, Result, Workspace,
-        approve::{Intent, Offer},
-        files,
-    },
-};
 
 use super::{
     Common, Exit,
     keys::{KeyOption, PushOption, Stored},
     output, pager, results,
 };
+use crate::{
+    chain::{
+        approve::{Intent, Offer, draft_approval, offer_for, ready_offer, sign_approval},
+        reading::gather_reading,
+        withdraw::withdraw_approvals,
+    },
+    language::{phrase, term},
+    names::{Digest, Identity, Phase, Slug, Timestamp},
+    pages::{Page, Tone, verdict},
+    record::{Sealed, Terms},
+    say,
+    workflow::{Error, Result, Workspace, files},
+};
 
 #[derive(Args)]
-pub struct ApprovalSubject {
+pub struct ApprovalSubjectArgs {
     #[command(flatten)]
-    what: What,
+    what: PhaseOptions,
 }
 
 #[derive(Args)]
-pub struct Approve {
+pub struct ApproveArgs {
     #[command(flatten)]
-    what: What,
+    what: PhaseOptions,
     #[command(flatten)]
-    signer: Signer,
+    signer: SignerOptions,
     /// The full digest of what you have read. Needed where there is no terminal to show it
     #[arg(long, value_name = "HEX")]
     subject: Option<Digest>,
@@ -55,18 +56,18 @@ pub struct Approve {
 }
 
 #[derive(Args)]
-pub struct Withdraw {
+pub struct WithdrawArgs {
     #[command(flatten)]
-    what: What,
+    what: PhaseOptions,
     #[command(flatten)]
-    signer: Signer,
+    signer: SignerOptions,
     /// Why you take it back
     #[arg(long, value_name = "TEXT")]
     reason: String,
 }
 
 #[derive(Args)]
-struct What {
+struct PhaseOptions {
     /// The delivery
     slug: Slug,
     /// spec, plan, acceptance, decision:DEC-001 or exception:F1
@@ -74,7 +75,7 @@ struct What {
 }
 
 #[derive(Args)]
-struct Signer {
+struct SignerOptions {
     #[command(flatten)]
     key: KeyOption,
     /// Refuse unless the key is enrolled under this identity
@@ -87,11 +88,11 @@ struct Signer {
     out: Option<PathBuf>,
 }
 
-impl ApprovalSubject {
+impl ApprovalSubjectArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.workspace()?;
-        let What { slug, phase } = &self.what;
-        let offer = workspace.inspect(&common.target())?.attempt(|inspection| inspection.offer(slug, phase))?;
+        let PhaseOptions { slug, phase } = &self.what;
+        let offer = workspace.inspect(&common.target())?.attempt(|inspection| offer_for(inspection, slug, phase))?;
         common.emit(&offer, |offer| {
             let mut page = manifest_page(offer);
             if let Some(marker) = &offer.marker {
@@ -104,19 +105,19 @@ impl ApprovalSubject {
     }
 }
 
-impl Approve {
+impl ApproveArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.workspace()?;
-        let What { slug, phase } = &self.what;
+        let PhaseOptions { slug, phase } = &self.what;
         let pen = self.signer.key.pen(&workspace)?;
         let mut inspection = workspace.inspect(&common.target())?;
-        let offer = inspection.attempt(|inspection| inspection.ready_offer(slug, phase))?;
+        let offer = inspection.attempt(|inspection| ready_offer(inspection, slug, phase))?;
         let terms = self.expires.zip(self.reason).map(|(expires, reason)| Terms { reason, expires });
         let intent = Intent { subject: self.subject, identity: self.signer.identity.clone(), owner: self.owner, terms };
-        let approval = inspection.draft_approval(&offer, &pen, intent)?;
+        let approval = draft_approval(&inspection, &offer, &pen, intent)?;
 
         if io::stdin().is_terminal() && io::stderr().is_terminal() {
-            let reading = inspection.reading(&offer, (!self.full).then_some(&approval.identity))?;
+            let reading = gather_reading(&inspection, &offer, (!self.full).then_some(&approval.identity))?;
             pager::show(&reading.page());
             output::tell(&reading.last_word(approval.terms.as_ref()));
             if !confirm(&say!("sign.question", phase = term(&phase), slug, identity = approval.identity))? {
@@ -130,7 +131,7 @@ impl Approve {
             )));
         }
 
-        let (record, step) = inspection.sign_approval(&approval, &pen)?;
+        let (record, step) = sign_approval(&mut inspection, &approval, &pen)?;
         let stored = self.signer.keep(&workspace, &record, &format!("Approve {slug} {phase}"))?;
         let signed = results::Signed {
             delivery: slug,
@@ -159,14 +160,14 @@ impl Approve {
     }
 }
 
-impl Withdraw {
+impl WithdrawArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.workspace()?;
-        let What { slug, phase } = &self.what;
+        let PhaseOptions { slug, phase } = &self.what;
         let pen = self.signer.key.pen(&workspace)?;
-        let withdrawn = workspace.withdraw(slug, phase, &self.reason, &pen, self.signer.identity.as_ref())?;
+        let withdrawn = withdraw_approvals(&workspace, slug, phase, &self.reason, &pen, self.signer.identity.as_ref())?;
         let stored = self.signer.keep(&workspace, &withdrawn.record, &format!("Withdraw {slug} {phase}"))?;
-        let said = results::Withdrawn {
+        let said = results::WithdrawOutput {
             delivery: slug,
             phase,
             identity: &withdrawn.identity,
@@ -191,7 +192,7 @@ impl Withdraw {
     }
 }
 
-impl Signer {
+impl SignerOptions {
     /// `None` if it went to a file.
     fn keep(&self, workspace: &Workspace, record: &Sealed, message: &str) -> Result<Option<Stored>> {
         match &self.out {

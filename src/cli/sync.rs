@@ -3,18 +3,22 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use countersign::{
-    dossier::{Page, Tone},
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Common, Exit, environment::child_environment};
+use crate::{
+    chain::exchange::{import_records, sync_ledger},
     language::phrase,
     ledger::{BRANCH, Synced},
+    names::Digest,
+    pages::{Page, Tone},
     say,
     workflow::Result,
 };
 
-use super::{Common, Exit, common::child_environment, results};
-
 #[derive(Args)]
-pub struct Sync {
+pub struct SyncArgs {
     /// The remote [default: origin, or the only one]
     remote: Option<String>,
     /// First add a record that someone wrote with --out
@@ -25,15 +29,15 @@ pub struct Sync {
     fetch_only: bool,
 }
 
-impl Sync {
+impl SyncArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.workspace()?;
-        let imported = if self.import.is_empty() { Vec::new() } else { workspace.import(&self.import)? };
+        let imported = if self.import.is_empty() { Vec::new() } else { import_records(&workspace, &self.import)? };
         let is_only_import = !imported.is_empty() && self.remote.is_none() && workspace.repo.remotes().is_empty();
-        let exchange = || workspace.sync(self.remote.as_deref(), self.fetch_only, child_environment());
+        let exchange = || sync_ledger(&workspace, self.remote.as_deref(), self.fetch_only, child_environment());
         let synced = (!is_only_import).then(exchange).transpose()?;
         let ids: Vec<_> = imported.iter().map(|record| record.id).collect();
-        common.emit(&results::Exchanged { imported: ids, synced: synced.as_ref() }, |_| {
+        common.emit(&Exchanged { imported: ids, synced: synced.as_ref() }, |_| {
             let mut page = Page::default();
             for record in &imported {
                 page.labelled(Tone::Good, "imported", format!("record {} of {}", record.id.short(), record.delivery));
@@ -55,4 +59,10 @@ pub fn describe(page: &mut Page, synced: &Synced) {
         );
         page.labelled(Tone::Warning, "warning", warning);
     }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Exchanged<'a> {
+    pub imported: Vec<Digest>,
+    pub synced: Option<&'a Synced>,
 }

@@ -8,24 +8,31 @@ use std::{
 };
 
 use clap::Args;
-use countersign::{
-    criteria::Totals,
-    dossier::{Page, Tone, strength, verdict},
-    language::phrase,
-    names::{Identity, Slug},
-    runner, say,
-    text::listed,
-    workflow::{Error, Part, Result, attest, files, forge::Attestable, verify},
-};
 
 use super::{
     Common, Exit,
     keys::{KeyOption, PushOption},
     output, results,
 };
+use crate::{
+    chain::{
+        attest::{self, attest_runs},
+        attest_keyless::{Attestable, attach_bundle, attestable_runs},
+        part::Part,
+        verify::{self, verify_deliveries},
+        verify_options::VerifyOptions,
+    },
+    criteria::Totals,
+    language::phrase,
+    names::{Identity, Slug},
+    pages::{Page, Tone, strength, verdict},
+    runner, say,
+    text::listed,
+    workflow::{Error, Result, files},
+};
 
 #[derive(Args)]
-pub struct Verify {
+pub struct VerifyArgs {
     /// The delivery [default: every one that the branch claims]
     slug: Option<Slug>,
     /// Also write the result here, for `attest --evidence` on another worker
@@ -46,7 +53,7 @@ pub struct Verify {
 }
 
 #[derive(Args)]
-pub struct Attest {
+pub struct AttestArgs {
     /// The delivery [default: every one that the branch claims]
     slug: Option<Slug>,
     #[command(flatten)]
@@ -70,13 +77,13 @@ pub struct Attest {
     push: PushOption,
 }
 
-impl Verify {
+impl VerifyArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let mut workspace = common.workspace()?;
         workspace.forge.trusts_collector = true;
         let environment = runner::scrub(std::env::vars_os(), &self.keep_env);
         let part = self.part.unwrap_or_default();
-        let options = verify::Options {
+        let options = VerifyOptions {
             part,
             shards: &self.shards,
             slug: self.slug.as_ref(),
@@ -85,7 +92,7 @@ impl Verify {
             environment: &environment.kept,
             interrupted: &*interruption()?,
         };
-        let runs = workspace.inspect(&common.target())?.verify(&options, &mut std::io::stderr())?;
+        let runs = verify_deliveries(&mut workspace.inspect(&common.target())?, &options, &mut std::io::stderr())?;
         let findings: Vec<_> = runs.iter().flat_map(|run| run.findings.clone()).collect();
         let withheld: Vec<_> = environment.removed.iter().filter(|name| !name.starts_with("COUNTERSIGN_")).collect();
         if !findings.is_empty() && !withheld.is_empty() {
@@ -115,7 +122,7 @@ impl Verify {
     }
 }
 
-fn describe(page: &mut Page, run: &verify::Tested) {
+fn describe(page: &mut Page, run: &verify::TestedDelivery) {
     let (slug, tree, Totals { tests, passed, skipped, .. }) = (&run.delivery, run.tree.short(), run.totals);
     let text = match tests {
         0 => say!("verify.no-results", slug, tree),
@@ -128,10 +135,10 @@ fn describe(page: &mut Page, run: &verify::Tested) {
     }
 }
 
-impl Attest {
+impl AttestArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.pinned_workspace()?;
-        let options = attest::Options {
+        let options = attest::AttestOptions {
             slug: self.slug.as_ref(),
             evidence: &self.evidence,
             run_url: &self.run_url,
@@ -139,9 +146,11 @@ impl Attest {
         };
         let mut inspection = workspace.inspect(&common.target())?;
         let records = match (&self.checksums, &self.bundle) {
-            (Some(path), _) => return list_for_attestation(&inspection.attestable(&options)?, path, common),
-            (None, Some(path)) => inspection.attestable(&options).and_then(|it| inspection.attach_bundle(it, path))?,
-            (None, None) => inspection.attest(&options, &self.key.pen(&workspace)?)?,
+            (Some(path), _) => return list_for_attestation(&attestable_runs(&mut inspection, &options)?, path, common),
+            (None, Some(path)) => {
+                attestable_runs(&mut inspection, &options).and_then(|it| attach_bundle(&mut inspection, it, path))?
+            }
+            (None, None) => attest_runs(&mut inspection, &options, &self.key.pen(&workspace)?)?,
         };
         let slugs = listed(records.iter().map(|record| &record.delivery).collect::<BTreeSet<_>>());
         let stored = self.push.store(&workspace, &records, &format!("Attest {slugs}"))?;

@@ -1,7 +1,8 @@
 //! One branch, read and judged. Every command that has a verdict gets it here.
 
-use super::{Error, Result, Workspace, runs, workspace::may_hide_withdrawal};
+use super::{Error, Result, Workspace, workspace::may_hide_withdrawal};
 use crate::{
+    chain::runs,
     documents::paths,
     findings::{self, Message, Remedy},
     gate::{Branch, Candidate, Code, Delivery, Files, Finding, Gate, Ledger, Side, Verdict, When},
@@ -87,7 +88,7 @@ impl Workspace {
     }
 
     /// Without a policy the candidate is the work tree, unless a head is named.
-    pub(super) fn snapshot_unless(&self, head: Option<&str>) -> Result<Option<Snapshot>> {
+    pub(crate) fn snapshot_unless(&self, head: Option<&str>) -> Result<Option<Snapshot>> {
         let judges_work_tree = self.trust.is_none() && head.is_none() && self.repo.root().is_some();
         Ok(judges_work_tree.then(|| self.repo.work_tree()?.snapshot()).transpose()?)
     }
@@ -125,18 +126,6 @@ impl Inspection<'_> {
         let lacks_a_record =
             verdict.deliveries.iter().flat_map(|chain| &chain.steps).any(|step| step.lacking.is_some());
         if lacks_a_record && self.recover_deleted()? { Ok(self.gate().judge()?) } else { Ok(verdict) }
-    }
-
-    /// The gate's verdict on one delivery.
-    pub fn check(&mut self, slug: &Slug) -> Result<Verdict> {
-        self.delivery(slug)?;
-        let verdict = self.verdict()?;
-        let chain = verdict.chain(slug).ok_or_else(|| unknown(slug))?;
-        let mut own = verdict.only(chain);
-        if self.candidate.config.max_age_hours.is_some() {
-            own.warnings.extend(self.lead_time(chain)?.warning);
-        }
-        Ok(own)
     }
 
     /// Runs `attempt`, and runs it again if it is refused and the ledger turns out to have lost records.
@@ -211,7 +200,7 @@ pub(super) fn sole_fork(objects: &Objects, tips: Tips, signers: &[&Identity]) ->
     }
 }
 
-fn unknown(slug: &Slug) -> Finding {
+pub(crate) fn unknown(slug: &Slug) -> Finding {
     let message = Message::DeliveryNotAdded { slug: slug.clone() };
     Finding::new(Code::DeliveryUnknown, slug, message, Remedy::CheckNameAndRange).with_command("status")
 }

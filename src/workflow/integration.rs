@@ -11,7 +11,7 @@ impl Workspace {
 
     /// The tip of the integration branch, then those of the policy's other `branches`. Nothing has landed on one that
     /// this clone lacks.
-    pub(super) fn integration_tips(&self) -> Result<Vec<GitId>> {
+    pub(crate) fn integration_tips(&self) -> Result<Vec<GitId>> {
         let name = self.integration_name();
         let mut tips = Vec::from_iter(self.repo.resolve(&name));
         let Some(policy) = self.policy().filter(|policy| !policy.branches.is_empty()) else { return Ok(tips) };

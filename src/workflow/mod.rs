@@ -1,41 +1,19 @@
-//! What each command does: load facts, ask the gate, write a record.
+//! Loading what the gate decides on: a repository, its policy, a branch or a range, and their records.
 
-pub mod accept;
-pub mod approve;
-pub mod attest;
-pub mod audit;
-pub mod doctor;
-pub mod enterprise;
 pub mod files;
-pub mod forge;
-pub mod history;
-pub mod inbox;
-pub mod overwrite;
-pub mod proposal;
-pub mod review;
-pub mod verify;
 
-mod assessment;
+pub mod history;
+
 pub(crate) mod baseline;
-mod branches;
-mod content;
-mod deliver;
-mod exchange;
-mod inspection;
+pub(crate) mod branches;
+mod forge;
+pub(crate) mod inspection;
 mod integration;
-mod lead_time;
-mod parts;
-mod reading;
 mod records;
-mod report;
-pub(crate) mod runs;
-mod status;
 mod trust;
-mod withdraw;
 pub(crate) mod workspace;
 
 pub use inspection::{Inspection, Target};
-pub use parts::Part;
 pub use trust::Trust;
 pub use workspace::{Pen, Workspace};
 

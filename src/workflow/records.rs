@@ -6,10 +6,11 @@ use serde::Serialize;
 
 use super::{Error, Inspection, Result, Target, Workspace};
 use crate::{
-    dossier::records::{Listed, Standing},
+    chain::report::inspect_delivery,
     gate::{Chain, Code, Ledger, Verdict},
     ledger::{self, Reader},
     names::{Digest, Identity, Slug, Timestamp},
+    pages::records::{Listed, RecordStatus},
     policy::Key,
     record::{Record, Records},
 };
@@ -17,7 +18,7 @@ use crate::{
 /// Fewer digits than this would too often name several records.
 const SHORTEST_PREFIX: usize = 6;
 
-type Judgement = (Standing, Option<Code>, String);
+type Judgement = (RecordStatus, Option<Code>, String);
 
 /// The gate's word on the records of one delivery.
 struct Judged<'a> {
@@ -58,7 +59,7 @@ impl Workspace {
 
     fn list_records(&self, slug: Option<&Slug>, target: &Target, with_claims: bool) -> Result<Vec<Listed>> {
         let mut inspection = match slug {
-            Some(slug) => self.inspect_delivery(slug, target)?.0,
+            Some(slug) => inspect_delivery(self, slug, target)?.0,
             None => self.inspect(target)?,
         };
         let slugs = match slug {
@@ -102,32 +103,34 @@ fn judgements(
     let Chain { steps, .. } = verdict.chain(slug)?;
     let mut judged = HashMap::new();
     for step in steps {
-        let rejected =
-            step.rejected.iter().map(|it| (it.record, (Standing::DoesNotCount, Some(it.code), it.reason.to_string())));
+        let rejected = step
+            .rejected
+            .iter()
+            .map(|it| (it.record, (RecordStatus::DoesNotCount, Some(it.code), it.reason.to_string())));
         judged.extend(rejected);
         let reason = step.faults.first().map_or_else(
             || format!("it is of the current content, and stands for the {}", step.stage),
             |fault| format!("it stands, but the {} is blocked: {}", step.stage, fault.message),
         );
-        judged.extend(step.counted.iter().map(|it| (it.record, (Standing::Counts, None, reason.clone()))));
+        judged.extend(step.counted.iter().map(|it| (it.record, (RecordStatus::Counts, None, reason.clone()))));
     }
     for record in &records.withdrawals {
         let said = record.claims();
         let repository = inspection.workspace.policy().map_or("", |policy| &policy.repository);
         let judgement = if said.repository != repository {
             (
-                Standing::DoesNotCount,
+                RecordStatus::DoesNotCount,
                 Some(Code::RecordForeign),
                 format!("it was made for the repository {:?}", said.repository),
             )
         } else if inspection.gate().is_by(record, &said.identity) {
             (
-                Standing::Counts,
+                RecordStatus::Counts,
                 None,
                 format!("it cancels their earlier approvals of the {}: {}", said.phase, said.reason),
             )
         } else {
-            (Standing::DoesNotCount, Some(Code::SignerUnknown), format!("no key of {} signed it", said.identity))
+            (RecordStatus::DoesNotCount, Some(Code::SignerUnknown), format!("no key of {} signed it", said.identity))
         };
         judged.insert(record.id(), judgement);
     }
@@ -161,7 +164,7 @@ impl Judged<'_> {
             identity: None,
             at: None,
             keys: Vec::new(),
-            standing: Standing::DoesNotCount,
+            standing: RecordStatus::DoesNotCount,
             code: Some(Code::RecordDamaged),
             reason: junk.defect.to_string(),
             claims: serde_json::Value::Null,
@@ -177,9 +180,10 @@ impl Judged<'_> {
         records.iter().map(move |record| {
             let (kind, identity, at) = describe(record.claims());
             let (standing, code, reason) = match &self.by_record {
-                None => (Standing::NotJudged, None, "not on this branch: name its delivery, or give --head".into()),
-                Some(judged) => (judged.get(&record.id()).cloned())
-                    .unwrap_or_else(|| (Standing::DoesNotCount, None, "no step of the delivery calls for it".into())),
+                None => (RecordStatus::NotJudged, None, "not on this branch: name its delivery, or give --head".into()),
+                Some(judged) => (judged.get(&record.id()).cloned()).unwrap_or_else(|| {
+                    (RecordStatus::DoesNotCount, None, "no step of the delivery calls for it".into())
+                }),
             };
             Listed {
                 record: Some(record.id()),

@@ -8,9 +8,10 @@ use std::{
 
 use zeroize::Zeroizing;
 
-use super::{Error, Result, Trust, files, forge::ForgeAccess};
+use super::{Error, Result, Trust, files};
 use crate::{
     findings::{Message, Remedy},
+    forge::access::ForgeAccess,
     gate::{self, Code, Finding, Ledger},
     git::{GitEnvironment, Repo},
     ledger::{self, File, Reader},
@@ -177,7 +178,7 @@ pub(crate) fn could_count<T>(policy: Option<&Policy>, record: &Record<T>) -> boo
 }
 
 /// Refuses a key that is enrolled under another name than the user expects.
-pub(super) fn confirm_identity(enrolled: &Identity, expected: Option<&Identity>) -> Result<()> {
+pub(crate) fn confirm_identity(enrolled: &Identity, expected: Option<&Identity>) -> Result<()> {
     let Some(expected) = expected.filter(|expected| *expected != enrolled) else { return Ok(()) };
     let message = Message::EnrolledAsAnother { identity: enrolled.clone(), expected: expected.clone() };
     Err(Finding::new(Code::SignerUnknown, expected, message, Remedy::UseOwnKey).into())

@@ -10,12 +10,17 @@ use std::{
 };
 
 use countersign::{
+    chain::{
+        approve::{Intent, draft_approval, offer_for, ready_offer, sign_approval},
+        deliver::deliver,
+        review::{record_review, review_packet},
+    },
     documents::Review,
     ledger,
     names::{Digest, Phase, Slug, Timestamp},
     record::{Evidence, Sealed},
     signer::{KeySource, SigningKey},
-    workflow::{Inspection, Pen, Target, Workspace, approve::Intent},
+    workflow::{Inspection, Pen, Target, Workspace},
 };
 use serde_json::json;
 
@@ -55,23 +60,23 @@ fn take_through(inspection: &mut Inspection<'_>, slug: &Slug, pens: &[Pen; 4]) -
     let plan = approve(inspection, slug, &Phase::Plan, engineering)?;
     let evidence = ci.sign(&passing_run(inspection, slug)?)?;
     inspection.assume(&evidence);
-    let packet = inspection.packet(slug)?;
+    let packet = review_packet(inspection, slug)?;
     let verdicts: String = packet.criteria.iter().map(|it| format!("- {}: PASS. test_it\n", it.id)).collect();
     let text = format!("---\nsubject: {}\nreviewer: r@example.com\n---\n\n## Criteria\n\n{verdicts}", packet.subject);
     let review = Review::parse(text.as_bytes()).map_err(|problem| problem.to_string())?;
-    let review = inspection.record_review(slug, review)?.record.ok_or("it was reviewed already")?;
+    let review = record_review(inspection, slug, review)?.record.ok_or("it was reviewed already")?;
     let acceptance = approve(inspection, slug, &Phase::Acceptance, qa)?;
-    let (_, receipt, _) = inspection.deliver(slug, Some(ci))?;
+    let (_, receipt, _) = deliver(inspection, slug, Some(ci))?;
     Ok(vec![spec, plan, evidence, review, acceptance, receipt])
 }
 
 fn approve(inspection: &mut Inspection<'_>, slug: &Slug, phase: &Phase, pen: &Pen) -> Result<Sealed> {
-    let approval = inspection.draft_approval(&inspection.ready_offer(slug, phase)?, pen, Intent::default())?;
-    Ok(inspection.sign_approval(&approval, pen)?.0)
+    let approval = draft_approval(inspection, &ready_offer(inspection, slug, phase)?, pen, Intent::default())?;
+    Ok(sign_approval(inspection, &approval, pen)?.0)
 }
 
 fn passing_run(inspection: &Inspection<'_>, slug: &Slug) -> Result<Evidence> {
-    let (plan, empty) = (inspection.offer(slug, &Phase::Plan)?, Digest::of(""));
+    let (plan, empty) = (offer_for(inspection, slug, &Phase::Plan)?, Digest::of(""));
     Ok(serde_json::from_value(json!({
         "repository": "example/bench", "delivery": slug, "identity": "ci@example.com",
         "runUrl": "https://ci.example.com/1", "tree": inspection.candidate.branch.tree,

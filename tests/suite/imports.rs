@@ -21,9 +21,6 @@ const TANGLED: &[&str] = &[
     "core/record",
     "repo/git",
     "repo/ledger",
-    "cli",
-    "dossier",
-    "tools",
     "workflow",
 ];
 

@@ -1,14 +1,14 @@
 //! The whole chain in a scratch repository. It plays every person, by running `git` and this same program.
 
-mod stage;
+mod folder;
 
 use std::path::PathBuf;
 
 use clap::Args;
-use countersign::workflow::{Error, Result};
 
-use self::stage::Stage;
+use self::folder::DemoFolder;
 use super::Exit;
+use crate::workflow::{Error, Result};
 
 const SLUG: &str = "free-shipping";
 const SIGNERS: [(&str, &str); 4] = [
@@ -19,13 +19,13 @@ const SIGNERS: [(&str, &str); 4] = [
 ];
 
 #[derive(Args)]
-pub struct Demo {
+pub struct DemoArgs {
     /// Keep the result in this new or empty folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
 
-impl Demo {
+impl DemoArgs {
     pub fn run(self) -> Result<Exit> {
         let scratch;
         let folder = match &self.out {
@@ -35,88 +35,88 @@ impl Demo {
                 scratch.path()
             }
         };
-        let mut stage = Stage::new(folder)?;
-        set_up(&mut stage)?;
-        take_through_the_chain(&stage)?;
-        tamper(&stage)?;
-        rebase(&stage)?;
+        let mut demo = DemoFolder::new(folder)?;
+        set_up(&mut demo)?;
+        take_through_the_chain(&demo)?;
+        tamper(&demo)?;
+        rebase(&demo)?;
         match self.out {
-            Some(_) => stage.say_how_to_explore(SLUG),
-            None => stage.say("That is the whole chain. `countersign demo --out DIR` keeps the result to explore."),
+            Some(_) => demo.say_how_to_explore(SLUG),
+            None => demo.say("That is the whole chain. `countersign demo --out DIR` keeps the result to explore."),
         }?;
         Ok(Exit::Passed)
     }
 }
 
-fn set_up(stage: &mut Stage) -> Result<()> {
-    stage.say("An administrator enrols four throwaway keys in a policy outside the repository, and pins it.")?;
-    stage.git("init --quiet --initial-branch=main")?;
-    stage.quietly("policy init --repository example/shop")?;
+fn set_up(demo: &mut DemoFolder) -> Result<()> {
+    demo.say("An administrator enrols four throwaway keys in a policy outside the repository, and pins it.")?;
+    demo.git("init --quiet --initial-branch=main")?;
+    demo.quietly("policy init --repository example/shop")?;
     for (role, identity) in SIGNERS {
-        stage.make_key(role)?;
-        stage.quietly(&format!("policy enroll {identity} --role {role} --key ../keys/{role}.pub"))?;
+        demo.make_key(role)?;
+        demo.quietly(&format!("policy enroll {identity} --role {role} --key ../keys/{role}.pub"))?;
     }
-    stage.pin_policy()?;
-    stage.quietly("init --name Shop")?;
-    stage.write(".gitignore", "/build/\n")?;
-    stage.write("src/shipping.sh", "shipping() { echo 5; }\n")?;
-    stage.commit("Open the shop")
+    demo.pin_policy()?;
+    demo.quietly("init --name Shop")?;
+    demo.write(".gitignore", "/build/\n")?;
+    demo.write("src/shipping.sh", "shipping() { echo 5; }\n")?;
+    demo.commit("Open the shop")
 }
 
-fn take_through_the_chain(stage: &Stage) -> Result<()> {
-    stage.say("A developer commits a requirement, a spec, a plan, code and tests. Nothing is signed, so it blocks.")?;
-    stage.git(&format!("switch --quiet --create {SLUG}"))?;
-    stage.write(".countersign/specs/checkout.md", include_str!("checkout.md"))?;
-    stage.write(&format!(".countersign/deliveries/{SLUG}/spec.md"), include_str!("spec.md"))?;
-    stage.write(&format!(".countersign/deliveries/{SLUG}/plan.md"), include_str!("plan.md"))?;
-    stage.write("src/shipping.sh", &shipping_free_from(50))?;
-    stage.write("tests/run.sh", include_str!("run.sh"))?;
-    stage.commit("Ship large orders free")?;
-    stage.show("merge-check --base main", Exit::Blocked)?;
+fn take_through_the_chain(demo: &DemoFolder) -> Result<()> {
+    demo.say("A developer commits a requirement, a spec, a plan, code and tests. Nothing is signed, so it blocks.")?;
+    demo.git(&format!("switch --quiet --create {SLUG}"))?;
+    demo.write(".countersign/specs/checkout.md", include_str!("checkout.md"))?;
+    demo.write(&format!(".countersign/deliveries/{SLUG}/spec.md"), include_str!("spec.md"))?;
+    demo.write(&format!(".countersign/deliveries/{SLUG}/plan.md"), include_str!("plan.md"))?;
+    demo.write("src/shipping.sh", &shipping_free_from(50))?;
+    demo.write("tests/run.sh", include_str!("run.sh"))?;
+    demo.commit("Ship large orders free")?;
+    demo.show("merge-check --base main", Exit::Blocked)?;
 
-    stage.say("Product signs the spec, and engineering the plan.")?;
-    approve(stage, "spec", "product")?;
-    approve(stage, "plan", "engineering")?;
-    stage.say("CI runs the plan's commands, and signs the run.")?;
-    run_ci(stage)?;
+    demo.say("Product signs the spec, and engineering the plan.")?;
+    approve(demo, "spec", "product")?;
+    approve(demo, "plan", "engineering")?;
+    demo.say("CI runs the plan's commands, and signs the run.")?;
+    run_ci(demo)?;
 
-    stage.say("A reviewer gives each criterion a verdict, and QA signs the change.")?;
-    let subject = stage.subject(&format!("review {SLUG}"))?;
-    stage.write("../review.md", &include_str!("review.md").replace("SUBJECT", &subject))?;
-    stage.show(&format!("review {SLUG} --record ../review.md"), Exit::Passed)?;
-    approve(stage, "acceptance", "qa")?;
-    stage.show("merge-check --base main", Exit::Passed)
+    demo.say("A reviewer gives each criterion a verdict, and QA signs the change.")?;
+    let subject = demo.subject(&format!("review {SLUG}"))?;
+    demo.write("../review.md", &include_str!("review.md").replace("SUBJECT", &subject))?;
+    demo.show(&format!("review {SLUG} --record ../review.md"), Exit::Passed)?;
+    approve(demo, "acceptance", "qa")?;
+    demo.show("merge-check --base main", Exit::Passed)
 }
 
-fn tamper(stage: &Stage) -> Result<()> {
-    stage.say("Someone changes one byte after QA signed: shipping is now free from 10, not 50.")?;
-    stage.git("switch --quiet --create tampered")?;
-    stage.write("src/shipping.sh", &shipping_free_from(10))?;
-    stage.commit("Tidy up")?;
-    stage.show("merge-check --base main", Exit::Blocked)
+fn tamper(demo: &DemoFolder) -> Result<()> {
+    demo.say("Someone changes one byte after QA signed: shipping is now free from 10, not 50.")?;
+    demo.git("switch --quiet --create tampered")?;
+    demo.write("src/shipping.sh", &shipping_free_from(10))?;
+    demo.commit("Tidy up")?;
+    demo.show("merge-check --base main", Exit::Blocked)
 }
 
-fn rebase(stage: &Stage) -> Result<()> {
-    stage.say(
+fn rebase(demo: &DemoFolder) -> Result<()> {
+    demo.say(
         "Back to the signed change. Main moves on and the branch is rebased: CI runs again, and no person signs.",
     )?;
-    stage.git("switch --quiet main")?;
-    stage.write("README.md", "# Shop\n")?;
-    stage.commit("Add a README")?;
-    stage.git(&format!("rebase --quiet main {SLUG}"))?;
-    run_ci(stage)?;
-    stage.show("merge-check --base main", Exit::Passed)?;
-    stage.quietly(&format!("deliver {SLUG} --key ../keys/ci")).map(drop)
+    demo.git("switch --quiet main")?;
+    demo.write("README.md", "# Shop\n")?;
+    demo.commit("Add a README")?;
+    demo.git(&format!("rebase --quiet main {SLUG}"))?;
+    run_ci(demo)?;
+    demo.show("merge-check --base main", Exit::Passed)?;
+    demo.quietly(&format!("deliver {SLUG} --key ../keys/ci")).map(drop)
 }
 
-fn approve(stage: &Stage, phase: &str, role: &str) -> Result<()> {
-    let subject = stage.subject(&format!("approval-subject {SLUG} {phase}"))?;
-    stage.show(&format!("approve {SLUG} {phase} --key ../keys/{role} --subject {subject}"), Exit::Passed)
+fn approve(demo: &DemoFolder, phase: &str, role: &str) -> Result<()> {
+    let subject = demo.subject(&format!("approval-subject {SLUG} {phase}"))?;
+    demo.show(&format!("approve {SLUG} {phase} --key ../keys/{role} --subject {subject}"), Exit::Passed)
 }
 
-fn run_ci(stage: &Stage) -> Result<()> {
-    stage.show("verify", Exit::Passed)?;
-    stage.show("attest --key ../keys/ci --run-url https://ci.example.com/runs/1", Exit::Passed)
+fn run_ci(demo: &DemoFolder) -> Result<()> {
+    demo.show("verify", Exit::Passed)?;
+    demo.show("attest --key ../keys/ci --run-url https://ci.example.com/runs/1", Exit::Passed)
 }
 
 fn shipping_free_from(total: u32) -> String {

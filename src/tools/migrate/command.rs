@@ -7,7 +7,7 @@ use clap::Args;
 use super::migration::{Carried, FileState, Migration, migrate};
 use crate::{
     cli::{Common, Exit},
-    dossier::{Page, Tone},
+    pages::{Page, Tone},
     workflow::Result,
 };
 

@@ -13,21 +13,19 @@ use super::{
     page as view,
 };
 use crate::{
+    chain::review::{create_review_file, review_exists_already},
     cli::{
         Common, Exit,
-        common::{current_folder, variable},
+        environment::{current_folder, variable},
         output::{self, Format},
-        request,
+        pull_request::token,
     },
-    dossier::Page,
     forge::http::{HttpLimits, Proxy, Route},
     names::{Invalid, Slug, secrets::MODEL_KEY},
+    pages::Page,
     say,
     tools::trace::{Inputs, Project, page::trace_summary},
-    workflow::{
-        Error, Inspection, Result,
-        review::{create_review_file, review_exists_already},
-    },
+    workflow::{Error, Inspection, Result},
 };
 
 #[derive(Args)]
@@ -76,7 +74,7 @@ impl ModelOptions {
         // Parsed here, since clap would quote an address that holds a password.
         let url = setting(self.model_url.as_deref(), "COUNTERSIGN_MODEL_URL", str::parse)?;
         let model = setting(self.model.as_deref(), "COUNTERSIGN_MODEL", |name| Ok(name.to_owned()))?;
-        let key = request::token(MODEL_KEY)?;
+        let key = token(MODEL_KEY)?;
         let url = match (url, api) {
             (Some(url), _) => url,
             (None, Some(api)) if key.is_some() => api.vendors_url().map_err(Error::cannot)?,

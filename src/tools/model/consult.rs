@@ -10,15 +10,19 @@ use super::{
     review::{self, CriterionOpinion},
 };
 use crate::{
+    chain::{
+        content::{contents_at, entry_diff},
+        review::review_packet,
+    },
     criteria::Status,
     documents::Criterion,
-    dossier::{
-        callout::Contents,
-        diff::{Diff, Mark, Room},
-    },
     gate::{Chain, Delivery, Side},
     language::phrase,
     names::{Digest, Id, RepoPath, Slug},
+    pages::{
+        callout::Contents,
+        diff::{Diff, LineMark, PageBudget},
+    },
     say,
     workflow::{Error, Inspection, Result},
 };
@@ -65,7 +69,7 @@ impl Consultation {
 
 /// Records nothing.
 pub fn draft_review(inspection: &Inspection<'_>, slug: &Slug, consultation: &mut Consultation) -> Result<DraftReview> {
-    let (packet, delivery) = (inspection.packet(slug)?, inspection.delivery(slug)?);
+    let (packet, delivery) = (review_packet(inspection, slug)?, inspection.delivery(slug)?);
     let open = without_evidence(delivery, &packet.chain);
     let (diffs, withheld) = if open.is_empty() { Default::default() } else { sendable_diffs(inspection, delivery)? };
     let objection = |criterion: &Criterion| match Reason::against(&RepoPath::default(), criterion.text.as_bytes()) {
@@ -93,7 +97,7 @@ fn sendable_diffs(inspection: &Inspection<'_>, delivery: &Delivery) -> Result<(V
     let [fork, head] = [Side::Fork, Side::Head].map(|side| inspection.trees.root(side));
     for entry in delivery.change.entries() {
         let path = &entry.path;
-        let sides = [inspection.contents(fork, path)?, inspection.contents(head, path)?];
+        let sides = [contents_at(inspection, fork, path)?, contents_at(inspection, head, path)?];
         let against = sides.into_iter().flatten().find_map(|side| match side {
             Contents::Bytes(bytes) => Reason::against(path, &bytes),
             Contents::TooLarge(_) => Some(Reason::TooLarge),
@@ -101,7 +105,8 @@ fn sendable_diffs(inspection: &Inspection<'_>, delivery: &Delivery) -> Result<(V
         let reason = match against {
             Some(reason) => reason,
             None => {
-                let excerpt = excerpt_of(path, &inspection.entry_diff(delivery, entry, fork, &mut Room::default())?);
+                let excerpt =
+                    excerpt_of(path, &entry_diff(inspection, delivery, entry, fork, &mut PageBudget::default())?);
                 if let Some(left) = room.checked_sub(excerpt.shown().len()) {
                     room = left;
                     diffs.push(excerpt);
@@ -120,11 +125,11 @@ fn excerpt_of(path: &RepoPath, diff: &Diff) -> Excerpt {
     let mut excerpt = Excerpt::empty(path);
     for line in &diff.lines {
         match line.mark {
-            Mark::Same => excerpt.push(" ", line.new, &line.text),
-            Mark::Added => excerpt.push("+", line.new, &line.text),
-            Mark::Removed => excerpt.push("-", None, &line.text),
-            Mark::Hunk => excerpt.skip(),
-            Mark::NoNewline => {}
+            LineMark::Same => excerpt.push(" ", line.new, &line.text),
+            LineMark::Added => excerpt.push("+", line.new, &line.text),
+            LineMark::Removed => excerpt.push("-", None, &line.text),
+            LineMark::Hunk => excerpt.skip(),
+            LineMark::NoNewline => {}
         }
     }
     excerpt

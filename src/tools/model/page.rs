@@ -2,8 +2,8 @@
 
 use super::{Opinion, Withheld, consult::DraftReview, draft_specs::Reversed, judged_trace::JudgedTrace};
 use crate::{
-    dossier::{Page, Tone},
     language::{listed, phrase, term},
+    pages::{Page, Tone},
     say,
     tools::trace::page,
 };

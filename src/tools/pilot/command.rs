@@ -12,8 +12,8 @@ use super::{
 };
 use crate::{
     cli::{Common, Exit, choices::one_of},
-    dossier::{Page, Tone},
     names::Slug,
+    pages::{Page, Tone},
     workflow::{Result, Workspace},
 };
 

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
 use crate::{
-    dossier::{Page, Tone},
     names::{Expected, Invalid, Slug},
+    pages::{Page, Tone},
     text::listed,
 };
 

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::page::{Amount, Cohort, Observation, PilotReport};
 use crate::{
+    chain::lead_time::began_at,
     names::Slug,
     workflow::{Error, Result, Target, Workspace, files, workspace::could_count},
 };
@@ -42,7 +43,7 @@ pub fn hours_to_receipt(workspace: &Workspace, slug: &Slug, target: &Target) -> 
     let believed = receipts.filter(|record| could_count(workspace.policy(), record)).map(|record| record.claims());
     let change = chain.change.digest();
     let delivered = believed.filter(|it| it.delivered.change == change).map(|it| it.time_verified).min();
-    let seconds = delivered.zip(inspection.began(chain)?).map(|(ended, began)| ended.unix() - began.unix());
+    let seconds = delivered.zip(began_at(&inspection, chain)?).map(|(ended, began)| ended.unix() - began.unix());
     Ok(seconds.and_then(|seconds| Amount::try_from(seconds as f64 / 3600.0).ok()))
 }
 

@@ -13,11 +13,12 @@ use super::{
     revert::{apply_inverse, check_room_for, invert},
 };
 use crate::{
-    cli::{Common, Exit, common::current_folder},
+    chain::{status::first_commit_commands, verify::unignored_reports},
+    cli::{Common, Exit, environment::current_folder},
     documents::{Kind, Risk, Spec},
-    dossier::{Page, Tone},
     language::phrase,
     names::{Capability, Globs, Id, Identity, RepoPath, Slug},
+    pages::{Page, Tone},
     runner, say,
     text::escape::quoted,
     tools::team::initiative::follow_roadmap,
@@ -121,10 +122,10 @@ impl NewArgs {
         if let Some(inverse) = inverse {
             (started.reverted, started.notes) = (apply_inverse(&workspace, &inverse)?, inverse.notes);
         }
-        let unignored = workspace.unignored_reports(&outline.reports)?;
+        let unignored = unignored_reports(&workspace, &outline.reports)?;
         started.notes.extend(unignored.iter().map(|path| say!("start.report-not-ignored", path)));
         started.files = new_delivery(&workspace, outline)?.files;
-        let commit = workspace.policy().map(|_| workspace.first_commit_commands(&self.slug, &target));
+        let commit = workspace.policy().map(|_| first_commit_commands(&workspace, &self.slug, &target));
         common.emit(&started, |started| self.page(started, commit)).map(|()| Exit::Passed)
     }
 

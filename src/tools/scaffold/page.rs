@@ -2,9 +2,9 @@
 
 use crate::{
     documents::paths,
-    dossier::{Page, Tone},
     language::phrase,
     names::RepoPath,
+    pages::{Page, Tone},
     say,
 };
 

@@ -19,19 +19,20 @@ use super::{
     specs::{Specs, grade_specs, without_git},
 };
 use crate::{
+    chain::part::Part,
     cli::{
         Common, Exit,
-        common::{current_folder, now},
+        environment::{current_folder, now},
         results::Ending,
         testing::interruption,
     },
     documents::{Percent, StrengthGate},
-    dossier::{self, Page, Tone, verdict},
     gate::Finding,
     names::{GitId, Globs, Id, Slug},
+    pages::{Page, Tone, strength, verdict},
     record::{Edit, Graded, Landed, Strength, Tally},
     runner,
-    workflow::{Error, Part, Result},
+    workflow::{Error, Result},
 };
 
 #[derive(Args)]
@@ -104,7 +105,7 @@ impl StrengthArgs {
             let mut page = Page::default();
             for GradedTree { delivery, strength, .. } in &assessed {
                 page.heading(delivery.as_ref().map_or("Strength".into(), |slug| format!("Strength of {slug}")));
-                dossier::strength::section(&mut page, strength);
+                strength::section(&mut page, strength);
             }
             if assessed.is_empty() {
                 page.line("The branch claims no delivery, so there is nothing to grade. See --spec.");

@@ -13,6 +13,7 @@ use super::{
     results::with_scheduler,
 };
 use crate::{
+    chain::verify_options::VerifyOptions,
     documents::{Plan, StrengthGate, StrengthRule, paths},
     findings::{Message, Remedy},
     gate::{Code, Delivery, Finding, Side, strength_faults, strength_rule},
@@ -22,7 +23,6 @@ use crate::{
     workflow::{
         Inspection, Result,
         baseline::{self, Baseline, Held},
-        verify,
     },
 };
 
@@ -49,7 +49,7 @@ pub(crate) fn grade_run(
     inspection: &Inspection<'_>,
     slug: &Slug,
     plan: &Plan,
-    options: &verify::Options<'_>,
+    options: &VerifyOptions<'_>,
     live: &mut (dyn Write + Send),
 ) -> Result<Option<Strength>> {
     let policy = inspection.workspace.policy();
@@ -67,7 +67,7 @@ pub(crate) fn grade_run(
         [] => ResultSource::Afresh,
         shards => ResultSource::Merge(shards),
     };
-    let verify::Options { environment, time_limit, interrupted, .. } = *options;
+    let VerifyOptions { environment, time_limit, interrupted, .. } = *options;
     let settings = RunSettings { environment, time_limit, interrupted, progress, jobs: None, work };
     Ok(grade_deliveries(inspection, Some(slug), &Overrides::default(), &settings)?
         .pop()

@@ -9,11 +9,12 @@ use std::{
 
 use super::engine::{self, MAX_SOURCE_BYTES, MutationTarget, OnProgress, Select, SourceFile};
 use crate::{
+    chain::part::Part,
     documents::{Percent, Place, StrengthGate, StrengthRule},
     git::{Kind, Objects},
     names::{GitId, Globs, RepoPath},
     tools::trace::source::Citation,
-    workflow::{Error, Part, Result, Workspace},
+    workflow::{Error, Result, Workspace},
 };
 
 /// How tests are run.

@@ -15,11 +15,12 @@ use super::{
     options::{ResultSource, RunSettings},
 };
 use crate::{
+    chain::part::Part,
     documents::Config,
     findings::{Message, Remedy},
     gate::{Code, Finding},
     names::{Digest, GitId},
-    workflow::{Error, Part, Result, Workspace, files},
+    workflow::{Error, Result, Workspace, files},
 };
 
 const MAX_TRIALS_BYTES: usize = 1 << 30;

@@ -17,11 +17,11 @@ use super::{
 use crate::{
     cli::{Common, Exit},
     documents::paths,
-    dossier::{
+    names::{Id, RepoPath, Slug},
+    pages::{
         Page, Tone,
         status::{self, TaskProgress},
     },
-    names::{Id, RepoPath, Slug},
     tools::scaffold::page::{decision_page, written_page},
     workflow::Result,
 };

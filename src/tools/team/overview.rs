@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::page::{OpenDelivery, Overlap, Team};
 use crate::{
-    dossier::status::Progress,
     gate::{Gate, RequirementEdit},
+    pages::status::DeliveryProgress,
     workflow::{Result, Target, Workspace},
 };
 
@@ -49,7 +49,7 @@ fn open_deliveries(gate: Gate<'_>) -> Result<Vec<OpenDelivery>> {
     let verdict = gate.judge()?;
     let name = |edit: &RequirementEdit| format!("{}/{}", edit.capability, edit.id);
     let open = gate.candidate.deliveries.iter().zip(&verdict.deliveries).map(|(delivery, chain)| OpenDelivery {
-        progress: Progress::of(&verdict, chain),
+        progress: DeliveryProgress::of(&verdict, chain),
         owner: delivery.spec.content.owner.clone(),
         created: delivery.spec.content.created,
         depends_on: delivery.spec.content.depends_on.clone(),

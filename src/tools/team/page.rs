@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
-    dossier::{Page, Tone, status::Progress},
     names::{Identity, Slug, Timestamp},
+    pages::{Page, Tone, status::DeliveryProgress},
     text::listed,
 };
 
@@ -23,7 +23,7 @@ pub struct Team {
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct OpenDelivery {
     #[serde(flatten)]
-    pub progress: Progress,
+    pub progress: DeliveryProgress,
     pub owner: Identity,
     pub created: Option<Timestamp>,
     pub depends_on: Vec<Slug>,
@@ -70,7 +70,7 @@ pub enum MilestoneState {
 
 impl OpenDelivery {
     fn standing(&self) -> String {
-        let Progress { state, step, .. } = &self.progress;
+        let DeliveryProgress { state, step, .. } = &self.progress;
         step.as_ref().map_or_else(|| state.word().into(), |step| format!("{} ({step})", state.word()))
     }
 }

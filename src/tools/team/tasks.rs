@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     documents::{MAX_DOCUMENT_BYTES, Task, paths},
-    dossier::status::TaskProgress,
     findings::{Message, Remedy},
     gate::{Code, Finding},
     language::List,
     names::{Id, Slug, Timestamp},
+    pages::status::TaskProgress,
     workflow::{Error, Inspection, Result, files},
 };
 

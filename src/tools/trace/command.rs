@@ -18,7 +18,7 @@ use super::{
 use crate::{
     cli::{
         Common, Exit,
-        common::current_folder,
+        environment::current_folder,
         output::{self, Format},
     },
     criteria::{Outcome, Report, TestCase},

@@ -4,7 +4,7 @@ use super::{Bindings, Drift, FreeIds, HashedSpec, Imported, Lint, Parsed, Propos
 use crate::{
     criteria::{Outcome, Report, Totals},
     documents::Clause,
-    dossier::{Page, Tone},
+    pages::{Page, Tone},
     text::{counted, listed},
 };
 

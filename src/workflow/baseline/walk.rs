@@ -8,6 +8,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::stake::Stake;
 use crate::{
     documents::{Place, Plan, Spec, paths},
+    forge::ask::verify_attestations,
     gate::{self, Delivery, Files, Ledger, Side},
     ledger::Reader,
     names::{Digest, GitId, Id, RepoPath, Role, Slug},
@@ -136,7 +137,7 @@ impl Inspection<'_> {
         for arrival in arrivals {
             let Some(records) = ledger.get_mut(&arrival.slug) else { continue };
             records.evidence.retain(|run| run.claims().delivery == arrival.slug && run.claims().strength.is_some());
-            self.workspace.verify_attestations(records)?;
+            verify_attestations(self.workspace, records)?;
             let runs: Vec<_> = records.evidence.iter().filter(|run| self.is_attested(run, records)).collect();
             // On a base that had moved, no run is of the tree that landed, and the latest may be of a commit that did not.
             let is_in_doubt = runs.len() > 1 && runs.iter().all(|run| !landed_trees.contains(&run.claims().tree));

@@ -8,6 +8,7 @@ use std::{
 
 use super::line::first_parents;
 use crate::{
+    forge::ask::ask_forge,
     gate::{Candidate, Gate, Ledger, Verdict, When},
     git::{Commit, Objects, Tips, Trees},
     ledger::{self, Reader},
@@ -129,7 +130,7 @@ impl<'a> Auditor<'a> {
             })?;
         self.files.extend(found.iter().cloned());
         self.workspace.file_away(found, &mut ledger)?;
-        self.workspace.ask_forge(&mut ledger, when, |slug| claimed.get(slug).map(|commit| commit.id))?;
+        ask_forge(self.workspace, &mut ledger, when, |slug| claimed.get(slug).map(|commit| commit.id))?;
         self.judge.ledger.extend(ledger);
         Ok(())
     }

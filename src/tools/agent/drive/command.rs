@@ -13,10 +13,10 @@ use super::{
     state::{DriveOptions, DriveOutcome, Driven, Turn},
 };
 use crate::{
-    cli::{Common, Exit, common::current_folder, output, testing::interruption},
-    dossier::{Page, Tone, verdict},
+    cli::{Common, Exit, environment::current_folder, output, testing::interruption},
     language::Worded,
     names::Slug,
+    pages::{Page, Tone, verdict},
     runner,
     tools::agent::drive,
     workflow::{Error, Result, Workspace},

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{
+    chain::review::Packet,
     findings::AdapterFault,
     names::{Diagnostic, GitId, Slug},
     tools::agent::guide::context::AgentContext,
-    workflow::review::Packet,
 };
 
 const VERSION: u32 = 1;

@@ -11,13 +11,22 @@ use super::{
     watch::Watch,
 };
 use crate::{
+    chain::{
+        check::check_delivery,
+        part::Part,
+        review::{record_review, review_packet},
+        run_outcome::plan_subject,
+        runs,
+        verify::verify_deliveries,
+        verify_options::VerifyOptions,
+    },
     documents::Review,
     findings::{AdapterFault, Detail, Message, Remedy},
     gate::{Code, Finding, Stage},
     names::{Digest, GitId, Phase, Slug, Timestamp},
     runner::Tail,
     tools::agent::guide::{Activity, Guidance, context::DEFAULT_BUDGET, guidance_for},
-    workflow::{Error, Inspection, Part, Result, refuse_if_any, runs, verify},
+    workflow::{Error, Inspection, Result, refuse_if_any},
 };
 
 /// What the gate says of the work tree, sorted by who can mend it.
@@ -35,9 +44,9 @@ impl OpenWork {
     /// Refuses if it needs a person: an approval is lacking, or the branch is blocked in a way that no edit mends.
     pub fn of(inspection: &mut Inspection<'_>, slug: &Slug) -> Result<Self> {
         let guidance = guidance_for(inspection, Activity::Build, Some(slug), DEFAULT_BUDGET)?;
-        let verdict = inspection.check(slug)?;
+        let verdict = check_delivery(inspection, slug)?;
         let chain = inspection.gate().offer(inspection.delivery(slug)?)?;
-        let agreement = inspection.plan_subject(&chain)?;
+        let agreement = plan_subject(inspection, &chain)?;
         let findings_of = |is_wanted: fn(&Stage) -> bool| {
             chain.steps.iter().filter(move |step| is_wanted(&step.stage)).flat_map(|step| step.findings()).cloned()
         };
@@ -106,7 +115,7 @@ impl Drive<'_> {
 
     fn verify(&mut self) -> Result<()> {
         self.begin(DriveStep::Verify);
-        let options = verify::Options {
+        let options = VerifyOptions {
             slug: Some(self.options.slug),
             part: Part::WHOLE,
             shards: &[],
@@ -116,7 +125,7 @@ impl Drive<'_> {
             interrupted: self.stop,
         };
         let mut log = Tail::new(&mut *self.live);
-        let runs = self.workspace.inspect_work_tree(self.options.target)?.verify(&options, &mut log)?;
+        let runs = verify_deliveries(&mut self.workspace.inspect_work_tree(self.options.target)?, &options, &mut log)?;
         let findings: Vec<Finding> = runs.into_iter().flat_map(|run| run.findings).collect();
         if !findings.is_empty() {
             self.journal.to_build = Some(Feedback::new(&findings, log.into_text()));
@@ -134,7 +143,7 @@ impl Drive<'_> {
         if !abilities.isolated_review {
             refuse_if_any(unsound.iter().filter(|it| it.code == Code::ReviewNotIsolated).cloned().collect())?;
         }
-        let (packet, feedback) = (self.inspect()?.packet(slug)?, Feedback::new(&unsound, String::new()));
+        let (packet, feedback) = (review_packet(&self.inspect()?, slug)?, Feedback::new(&unsound, String::new()));
         if !unsound.is_empty() {
             self.open_round(&feedback)?;
         }
@@ -148,7 +157,7 @@ impl Drive<'_> {
             .map_err(|problem| adapter::failed(&request, AdapterFault::BadReview { problem }))?;
         let also_built = session.is_some_and(|session| self.journal.builders.contains(&session));
         review.isolated &= abilities.isolated_review && !also_built;
-        let recorded = self.inspect()?.record_review(slug, review)?;
+        let recorded = record_review(&mut self.inspect()?, slug, review)?;
         self.workspace.store(recorded.record.as_slice(), &format!("Review {slug}"))?;
         self.save()
     }

@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     cli::{Common, Exit, choices::one_of},
-    dossier::{Page, Tone, verdict},
     names::Slug,
+    pages::{Page, Tone, verdict},
     tools::scaffold::page::written_page,
     workflow::Result,
 };

@@ -8,11 +8,11 @@ use super::Tools;
 use crate::{
     cli::{
         Common, Exit,
-        common::current_folder,
+        environment::current_folder,
         output::{self, Format},
         testing::interruption,
     },
-    dossier::{Page, Tone},
+    pages::{Page, Tone},
     runner,
     tools::agent::mcp,
     workflow::{Error, Result, files},

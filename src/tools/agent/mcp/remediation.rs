@@ -3,11 +3,12 @@
 use serde::Serialize;
 
 use crate::{
+    chain::{check::check_delivery, runs},
     criteria::{Standing, TestIndex},
     findings::{Message, Remedy},
     gate::{Code, CriterionResult, Finding},
     names::{Id, Slug},
-    workflow::{Inspection, Result, runs},
+    workflow::{Inspection, Result},
 };
 
 /// A criterion, and where the gate has it.
@@ -65,7 +66,7 @@ pub fn remediation_of(inspection: &mut Inspection<'_>, id: &Id, slug: Option<&Sl
             let message = Message::CriterionNotOnBranch { id: id.clone() };
             Finding::new(Code::IdDangling, id, message, Remedy::CorrectId)
         })?;
-    let next = inspection.check(&criterion.delivery)?.findings.into_iter().next();
+    let next = check_delivery(inspection, &criterion.delivery)?.findings.into_iter().next();
     let runs = runs::read(&runs::latest_path(&inspection.workspace.repo, &criterion.delivery)).unwrap_or_default();
     let last_run = runs.iter().find(|run| run.evidence.tree == inspection.candidate.branch.tree).map(|run| {
         let named: Vec<&str> = criterion.proofs.iter().map(String::as_str).collect();

@@ -15,6 +15,12 @@ use super::{
     remediation::{Remediation, judged_criteria, remediation_of},
 };
 use crate::{
+    chain::{
+        part::Part,
+        status::{branch_status, check_with_lead_time},
+        verify::verify_deliveries,
+        verify_options::VerifyOptions,
+    },
     documents::paths,
     names::{Id, Slug},
     runner::Tail,
@@ -22,7 +28,7 @@ use crate::{
         strength::brief::find::find_brief,
         trace::{HashedSpec, Inputs, Project, ProposalCheck, proposal::Proposal, read_spec},
     },
-    workflow::{Error, Part, Result, Target, Workspace, files, verify},
+    workflow::{Error, Result, Target, Workspace, files},
 };
 
 type OpenWorkspace<'a> = &'a (dyn Fn() -> Result<Workspace> + Sync);
@@ -51,8 +57,10 @@ impl<'a> Tools<'a> {
 
     pub(super) fn answer(&self, call: Call, cancelled: &AtomicBool) -> Result<Value> {
         match call {
-            Call::Status {} => value(self.workspace()?.inspect(&self.target)?.status()?),
-            Call::Check { delivery } => value(self.workspace()?.inspect(&self.target)?.checked(&delivery)?),
+            Call::Status {} => value(branch_status(&self.workspace()?.inspect(&self.target)?)?),
+            Call::Check { delivery } => {
+                value(check_with_lead_time(&mut self.workspace()?.inspect(&self.target)?, &delivery)?)
+            }
             Call::Criteria { delivery, spec: None } => {
                 let criteria = judged_criteria(&mut self.workspace()?.inspect(&self.target)?, delivery.as_ref())?;
                 Ok(json!({ "criteria": criteria }))
@@ -127,7 +135,7 @@ impl<'a> Tools<'a> {
         }
         let mut workspace = self.workspace()?;
         workspace.forge.trusts_collector = true;
-        let options = verify::Options {
+        let options = VerifyOptions {
             slug,
             part: Part::WHOLE,
             shards: &[],
@@ -137,7 +145,7 @@ impl<'a> Tools<'a> {
             interrupted: cancelled,
         };
         let mut log = Tail::new(io::sink());
-        let runs = workspace.inspect(&self.target)?.verify(&options, &mut log)?;
+        let runs = verify_deliveries(&mut workspace.inspect(&self.target)?, &options, &mut log)?;
         if runs.is_empty() {
             return Err(Error::cannot("the branch claims no delivery, so there is nothing to run"));
         }

@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
-    dossier::{
+    language::{phrase, term},
+    names::{Digest, Id, Slug},
+    pages::{
         Page, Tone,
         strength::{counts, edits, lines, tone},
     },
-    language::{phrase, term},
-    names::{Digest, Id, Slug},
     record::{Grade, Graded, Landed, Strength},
     say,
 };

@@ -1,0 +1,154 @@
+//! Approving a phase: find what is on offer, refuse what the gate would not count, sign.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{
+    findings::{Message, Remedy},
+    gate::{Chain, Code, Finding, Stage, Step},
+    language::List,
+    names::{Digest, Identity, Phase, Slug},
+    record::{Approval, Marker, Sealed, Terms},
+    subject::Manifest,
+    workflow::{Error, Inspection, Pen, Result, refuse_if_any, workspace::confirm_identity},
+};
+
+/// What an approval of one phase would be about.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Offer {
+    pub subject: Digest,
+    pub delivery: Slug,
+    pub phase: Phase,
+    pub manifest: Manifest,
+    /// The line that approves it on the forge, if the policy names one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub marker: Option<String>,
+    #[serde(skip)]
+    pub chain: Chain,
+}
+
+/// What the signer says, and what they expect to be signing.
+#[derive(Debug, Clone, Default)]
+pub struct Intent {
+    pub subject: Option<Digest>,
+    pub identity: Option<Identity>,
+    pub owner: Option<Identity>,
+    pub terms: Option<Terms>,
+}
+
+/// The subject of a phase, whether or not it is ready to sign.
+pub fn offer_for(inspection: &Inspection<'_>, slug: &Slug, phase: &Phase) -> Result<Offer> {
+    let chain = inspection.gate().offer(inspection.delivery(slug)?)?;
+    let step = chain.step(&Stage::Approval(phase.clone()));
+    let Some(manifest) = step.and_then(|step| step.manifest.clone()) else {
+        return Err(Error::Refused(nothing_to_sign(&chain, phase)));
+    };
+    let (subject, delivery, phase) = (manifest.subject(), slug.clone(), phase.clone());
+    let marker = Marker { delivery: slug.clone(), phase: phase.clone(), subject, terms: None };
+    let marker = inspection.workspace.policy().and_then(|policy| policy.forge.as_ref()).map(|_| marker.to_string());
+    Ok(Offer { subject, delivery, phase, manifest, marker, chain })
+}
+
+/// Like [`offer_for`], but refuses while something that the signature cannot mend blocks.
+pub fn ready_offer(inspection: &Inspection<'_>, slug: &Slug, phase: &Phase) -> Result<Offer> {
+    let offer = offer_for(inspection, slug, phase)?;
+    let faults_of = |phase| offer.chain.step(&Stage::Approval(phase)).into_iter().flat_map(|it| it.faults.clone());
+    refuse_if_any(match phase {
+        Phase::Acceptance => {
+            let mut before = offer.chain.clone();
+            before.steps.retain(|step| step.stage != Stage::Approval(Phase::Acceptance));
+            inspection.gate().judge()?.only(&before).findings
+        }
+        Phase::Plan => faults_of(Phase::Spec).chain(faults_of(Phase::Plan)).collect(),
+        _ => faults_of(phase.clone()).collect(),
+    })?;
+    Ok(offer)
+}
+
+/// Checks an offer against the signer's key and intent, and drafts the approval.
+pub fn draft_approval(inspection: &Inspection<'_>, offer: &Offer, pen: &Pen, intent: Intent) -> Result<Approval> {
+    inspection.workspace.require_policy()?;
+    let delivery = inspection.delivery(&offer.delivery)?;
+    let identity = inspection.gate().signer(delivery, &offer.chain, &offer.phase, pen.public())?;
+    confirm_identity(&identity, intent.identity.as_ref())?;
+    let changed = |message| {
+        let finding = Finding::new(Code::SubjectChanged, &offer.phase, message, Remedy::ReadAgain);
+        Error::from(finding.of(&offer.delivery).with_command(format!("report {}", offer.delivery)))
+    };
+    if let Some(seen) = intent.subject.filter(|seen| *seen != offer.subject) {
+        return Err(changed(Message::NotWhatWasShown { phase: offer.phase.clone(), seen }));
+    }
+    let owner = &delivery.spec.content.owner;
+    if let Some(expected) = intent.owner.filter(|expected| expected != owner) {
+        return Err(changed(Message::OwnerDiffers { identity: owner.clone(), expected: expected.clone() }));
+    }
+    check_terms(inspection, &offer.phase, intent.terms.as_ref())?;
+    Ok(Approval { terms: intent.terms, ..approval_of(inspection, offer, identity)? })
+}
+
+/// An approval of the offer, citing what keeps the gate's walk short and what it must outlive.
+pub fn approval_of(inspection: &Inspection<'_>, offer: &Offer, identity: Identity) -> Result<Approval> {
+    Ok(Approval {
+        repository: inspection.workspace.policy().map(|policy| policy.repository.clone()).unwrap_or_default(),
+        delivery: offer.delivery.clone(),
+        phase: offer.phase.clone(),
+        signed_at: inspection.workspace.now,
+        manifest: offer.manifest.clone(),
+        fork: inspection.fork,
+        head: inspection.tips.snapshot.is_none().then_some(inspection.tips.head),
+        ledger: inspection.ledger_tips.to_cite(),
+        tips: inspection.workspace.integration_tips()?,
+        after_withdrawals: withdrawals_by(inspection, offer, &identity),
+        terms: None,
+        channel: None,
+        source: None,
+        identity,
+    })
+}
+
+pub(super) fn withdrawals_by(inspection: &Inspection<'_>, offer: &Offer, signer: &Identity) -> Vec<Digest> {
+    let withdrawals = inspection.ledger.get(&offer.delivery).into_iter().flat_map(|records| &records.withdrawals);
+    let own = withdrawals.filter(|it| it.claims().phase == offer.phase && inspection.gate().is_by(it, signer));
+    own.map(|withdrawal| withdrawal.id()).collect()
+}
+
+/// Signs, and has the gate confirm that the record counts before anyone stores it. Returns its step as it then is.
+pub fn sign_approval(inspection: &mut Inspection<'_>, approval: &Approval, pen: &Pen) -> Result<(Sealed, Step)> {
+    let record = pen.sign(approval)?;
+    inspection.assume(&record);
+    let chain = inspection.gate().offer(inspection.delivery(&approval.delivery)?)?;
+    let step = chain.step(&Stage::Approval(approval.phase.clone()));
+    match step.filter(|step| step.counted.iter().any(|signature| signature.record == record.id)) {
+        Some(step) => Ok((record, step.clone())),
+        None => Err(Error::Refused(step.map_or_else(|| chain.findings(), |step| step.findings().to_vec()))),
+    }
+}
+
+fn check_terms(inspection: &Inspection<'_>, phase: &Phase, terms: Option<&Terms>) -> Result<()> {
+    let refuse = |message| Err(Finding::new(Code::ExceptionExpired, phase, message, Remedy::GiveTerms).into());
+    match (phase, terms) {
+        (Phase::Exception(_), Some(terms)) if terms.expires <= inspection.workspace.now => {
+            refuse(Message::ExceptionAlreadyExpired { at: terms.expires })
+        }
+        (Phase::Exception(_), Some(terms)) if !terms.reason.trim().is_empty() => Ok(()),
+        (Phase::Exception(_), _) => refuse(Message::ExceptionWithoutTerms),
+        (_, Some(_)) => Err(Error::cannot("--expires and --reason go only with an exception")),
+        (_, None) => Ok(()),
+    }
+}
+
+fn nothing_to_sign(chain: &Chain, phase: &Phase) -> Vec<Finding> {
+    let same_kind =
+        chain.steps.iter().filter(|it| matches!(&it.stage, Stage::Approval(it) if it.kind() == phase.kind()));
+    let phases: List<String> = same_kind.map(|step| step.stage.to_string()).collect();
+    let remedy = if phases.is_empty() { Remedy::NothingToSign } else { Remedy::SignOneOf { phases } };
+    let finding = match phase {
+        Phase::Exception(id) if chain.criteria.iter().any(|criterion| criterion.id == *id) => {
+            Finding::new(Code::NotWaivable, id, Message::NotWaivable { id: id.clone() }, Remedy::MeetCriterion)
+        }
+        Phase::Exception(id) => Finding::new(Code::IdDangling, id, Message::NotOpenFinding { id: id.clone() }, remedy),
+        Phase::Decision(id) => Finding::new(Code::IdDangling, id, Message::NotNewDecision { id: id.clone() }, remedy),
+        Phase::Spec | Phase::Plan | Phase::Acceptance => return chain.findings(),
+    };
+    vec![finding.of(&chain.slug)]
+}

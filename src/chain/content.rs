@@ -1,0 +1,103 @@
+//! Reading the documents and files that a signature binds, to show them.
+
+use crate::{
+    documents::paths,
+    gate::{Delivery, RequirementEdit, Side},
+    git::Kind,
+    language::phrase,
+    names::{GitId, Id, RepoPath},
+    pages::{
+        callout::Contents,
+        diff::{Diff, DiffAction, MAX_FILE_BYTES, PageBudget},
+        report::BoundContent,
+    },
+    say,
+    subject::{Change, Entry},
+    workflow::{Inspection, Result},
+};
+
+pub(super) fn bound_content(inspection: &Inspection<'_>, delivery: &Delivery, change: &Change) -> Result<BoundContent> {
+    let room = &mut PageBudget::default();
+    let mut spec_diffs = Vec::from_iter(document_diff(inspection, &delivery.spec.path, room)?);
+    spec_diffs.extend(delivery.requirements.iter().map(|edit| requirement_diff(edit, room)));
+    for source in &delivery.sources {
+        spec_diffs.extend(document_diff(inspection, &source.path, room)?);
+    }
+    spec_diffs.extend(outside_diff(delivery, &delivery.moved_with_outside_text(), room));
+    let plan_diffs = Vec::from_iter(document_diff(inspection, &paths::plan(&delivery.slug), room)?);
+    let files = change
+        .entries()
+        .iter()
+        .map(|entry| entry_diff(inspection, delivery, entry, inspection.trees.root(Side::Fork), room));
+    Ok(BoundContent { spec_diffs, plan_diffs, files: files.collect::<Result<_>>()? })
+}
+
+/// A document that is signed whole. It reads better without a plus before each line.
+pub(super) fn document_diff(
+    inspection: &Inspection<'_>,
+    path: &RepoPath,
+    room: &mut PageBudget,
+) -> Result<Option<Diff>> {
+    let Some(Contents::Bytes(bytes)) = contents_at(inspection, inspection.trees.root(Side::Head), path)? else {
+        return Ok(None);
+    };
+    Ok(Some(Diff::prose(path, None, Some(&bytes), room).unmarked()))
+}
+
+/// The diff from the tree `old_root` to the head.
+pub(crate) fn entry_diff(
+    inspection: &Inspection<'_>,
+    delivery: &Delivery,
+    entry: &Entry,
+    old_root: GitId,
+    room: &mut PageBudget,
+) -> Result<Diff> {
+    let side = |exists: bool, root| -> Result<Contents> {
+        let found = if exists { contents_at(inspection, root, &entry.path)? } else { None };
+        Ok(found.unwrap_or(Contents::Bytes(Vec::new())))
+    };
+    let contents =
+        [side(entry.old.is_some(), old_root)?, side(entry.new.is_some(), inspection.trees.root(Side::Head))?];
+    let commands = delivery.plan.as_ref().map_or(&[][..], |plan| &plan.content.commands);
+    Ok(Diff::of_entry(entry, contents, commands, room))
+}
+
+/// What the file or link at `path` holds.
+pub(crate) fn contents_at(inspection: &Inspection<'_>, root: GitId, path: &RepoPath) -> Result<Option<Contents>> {
+    let found = inspection.trees.find(root, path)?.filter(|item| !matches!(item.kind, Kind::Folder | Kind::Submodule));
+    let Some(item) = found else { return Ok(None) };
+    let objects = inspection.trees.objects();
+    Ok(Some(match objects.small_blob(item.id, MAX_FILE_BYTES)? {
+        Some(bytes) => Contents::Bytes(bytes),
+        None => Contents::TooLarge(objects.size(item.id)?),
+    }))
+}
+
+pub(super) fn requirement_diff(edit: &RequirementEdit, room: &mut PageBudget) -> Diff {
+    let RequirementEdit { capability, id, before, after, .. } = edit;
+    let [old, new] = [before, after].map(|side| side.as_ref().map(|requirement| requirement.text.as_bytes()));
+    let mut diff =
+        Diff::prose(say!("content.requirement-in-file", id, path = paths::living_spec(capability)), old, new, room);
+    let [was, is] = [before, after].map(|side| side.as_ref().and_then(|it| edit.place_of(it)));
+    if before.is_some() && after.is_some() && was != is {
+        diff.action = DiffAction::Changed;
+        diff.notes.push(
+            was.map_or(phrase("content.stood-under-no-heading").into(), |was| say!("content.it-stood-under", was)),
+        );
+    }
+    diff.notes.extend(is.map(|section| say!("content.it-stands-under", section)));
+    diff
+}
+
+pub(super) fn outside_diff(delivery: &Delivery, moved: &[(Id, String)], room: &mut PageBudget) -> Option<Diff> {
+    let (capability, (before, after)) = delivery.spec.content.capability.as_ref().zip(delivery.outside.as_ref())?;
+    let name = say!("content.text-outside-requirements-in", path = paths::living_spec(capability));
+    let mut diff = Diff::prose(name, Some(before.as_bytes()), Some(after.as_bytes()), room);
+    for (id, section) in moved {
+        diff.notes.push(match section.as_str() {
+            "" => say!("content.now-stands-under-no", id),
+            section => say!("content.now-stands-under", id, section),
+        });
+    }
+    Some(diff)
+}

@@ -1,0 +1,27 @@
+//! The steps of a delivery. Each asks the gate about a loaded branch, and then shows the answer or makes a record.
+
+mod join_parts;
+
+pub mod accept;
+pub mod approve;
+pub mod assessment;
+pub mod attest;
+pub mod attest_keyless;
+pub mod audit;
+pub mod check;
+pub mod content;
+pub mod deliver;
+pub mod exchange;
+pub mod inbox;
+pub mod lead_time;
+pub mod part;
+pub mod proposal;
+pub mod reading;
+pub mod report;
+pub mod review;
+pub(crate) mod run_outcome;
+pub mod runs;
+pub mod status;
+pub mod verify;
+pub mod verify_options;
+pub mod withdraw;

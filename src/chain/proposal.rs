@@ -1,0 +1,82 @@
+//! What a developer is asked to agree to before anything is built.
+
+use super::{
+    accept::{Matter, Presented, refuse_under_policy, remember_shown},
+    approve::Offer,
+    content::{bound_content, document_diff, entry_diff},
+};
+use crate::{
+    documents::paths,
+    gate::{Delivery, Side},
+    language::Worded,
+    names::Phase,
+    pages::{
+        diff::PageBudget,
+        proposal::{ProposalView, Scenario},
+    },
+    say,
+    subject::Change,
+    workflow::{Inspection, Result},
+};
+
+pub fn gather_proposal(inspection: &Inspection<'_>, presented: &Presented) -> Result<ProposalView> {
+    let is_local = refuse_under_policy(inspection).is_ok();
+    let sign = |it: &Offer| format!("countersign approve {} {} --subject {}", it.delivery, it.phase, it.subject);
+    let mut proposal = ProposalView {
+        title: presented.matter.to_string(),
+        code: is_local.then(|| presented.code.to_string()),
+        commands: if is_local { vec![presented.accept_command()] } else { presented.offers.iter().map(sign).collect() },
+        ..ProposalView::default()
+    };
+    match &presented.matter {
+        Matter::Proposal(slug) | Matter::Result(slug) => {
+            describe(inspection, inspection.delivery(slug)?, &mut proposal)?
+        }
+        Matter::Contract => {
+            let (room, fork) = (&mut PageBudget::default(), inspection.trees.root(Side::Fork));
+            let mut contract = None;
+            for offer in &presented.offers {
+                let delivery = inspection.delivery(&offer.delivery)?;
+                let decisions = delivery.decisions.iter();
+                for decision in decisions.filter(|it| offer.phase == Phase::Decision(it.content.id.clone())) {
+                    proposal.content.files.extend(document_diff(inspection, &decision.path, room)?);
+                }
+                contract = contract.or(delivery.change.get(&paths::contract()).map(|entry| (delivery, entry)));
+            }
+            if let Some((delivery, entry)) = contract {
+                proposal.content.files.push(entry_diff(inspection, delivery, entry, fork, room)?);
+            }
+        }
+    }
+    if is_local {
+        remember_shown(inspection, presented);
+    }
+    Ok(proposal)
+}
+
+fn describe(inspection: &Inspection<'_>, delivery: &Delivery, proposal: &mut ProposalView) -> Result<()> {
+    let (plan, proofs) = (delivery.plan.clone()?, delivery.proofs());
+    for (_, criterion) in delivery.criteria() {
+        let (id, manual) = (criterion.id.clone(), criterion.manual);
+        let tests: Vec<String> = proofs.get(&id).into_iter().flatten().map(ToString::to_string).collect();
+        if manual {
+            proposal.warnings.push(say!("proposal.rests-on-reviewer-observation", id));
+        } else if tests.is_empty() {
+            proposal.warnings.push(say!("proposal.names-no-test", id));
+        }
+        proposal.scenarios.push(Scenario { id, text: criterion.text.clone(), manual, tests });
+    }
+    for edit in &delivery.requirements {
+        if edit.after.is_none() {
+            proposal.warnings.push(say!("proposal.is-removed", id = edit.id));
+        }
+        let loose = edit.after.iter().flat_map(|requirement| requirement.unmeasurable());
+        proposal
+            .warnings
+            .extend(loose.map(|problem| format!("{}: {}", paths::living_spec(&edit.capability), problem.localized())));
+    }
+    proposal.content = bound_content(inspection, delivery, &Change::default())?;
+    proposal.spec = Some(delivery.spec.content.clone());
+    proposal.plan = Some(plan.content);
+    Ok(())
+}

@@ -1,0 +1,285 @@
+//! What to show a signer: all that the signature would bind, or what changed since they last signed.
+
+use std::collections::BTreeMap;
+
+use super::{
+    approve::{Offer, withdrawals_by},
+    assessment::gather_assessment,
+    content::{bound_content, contents_at, entry_diff, outside_diff, requirement_diff},
+    report::other_paths,
+};
+use crate::{
+    documents::{LivingSpec, paths},
+    gate::{Code, Delivery, RequirementEdit, Side, Stage},
+    language::phrase,
+    names::{Capability, Digest, GitId, Id, Identity, Phase, RepoPath},
+    pages::{
+        callout::Contents,
+        diff::{Diff, PageBudget},
+        reading::{SignerView, Since},
+        report::BoundContent,
+    },
+    record::Approval,
+    subject::{Entry, Manifest, Part, Version},
+    workflow::{Inspection, Result},
+};
+
+/// A manifest's parts, with those of the plan and the spec that it binds by their subjects.
+struct ManifestParts {
+    values: BTreeMap<String, String>,
+    /// False if one of those two manifests could not be found.
+    is_whole: bool,
+}
+
+/// Compares what is on offer with an earlier approval. Nothing read from the earlier commit is used unless it has the
+/// digest that was signed.
+struct SignedComparison<'a> {
+    inspection: &'a Inspection<'a>,
+    delivery: &'a Delivery,
+    now: ManifestParts,
+    then: ManifestParts,
+    /// The tree that was signed, if this clone has it.
+    signed_tree: Option<GitId>,
+    living_specs: BTreeMap<Capability, LivingSpec>,
+    unchanged: Vec<String>,
+    room: PageBudget,
+}
+
+/// One text that a manifest binds.
+struct Text<'a> {
+    part: Part<'a>,
+    /// The parts that say what it starts from.
+    context: &'a [Part<'a>],
+    then: Option<Vec<u8>>,
+    now: Option<&'a [u8]>,
+}
+
+/// With a `signer` who signed this phase before, it holds only what changed since.
+pub fn gather_reading(inspection: &Inspection<'_>, offer: &Offer, signer: Option<&Identity>) -> Result<SignerView> {
+    let (delivery, phase) = (inspection.delivery(&offer.delivery)?, &offer.phase);
+    let is_after_review = matches!(phase, Phase::Acceptance | Phase::Exception(_));
+    let earlier = signer.and_then(|signer| last_signed(inspection, offer, signer));
+    let (content, since) = match earlier.map(|earlier| changes_since(inspection, offer, earlier)).transpose()?.flatten()
+    {
+        Some((content, since)) => (content, Some(since)),
+        None => (phase_content(inspection, delivery, offer)?, None),
+    };
+    Ok(SignerView {
+        delivery: offer.delivery.clone(),
+        phase: phase.clone(),
+        subject: offer.subject,
+        spec: delivery.spec.content.clone(),
+        content,
+        assessment: is_after_review.then(|| gather_assessment(inspection, delivery, &offer.chain)).transpose()?,
+        other_paths: if is_after_review { other_paths(inspection, delivery, &offer.chain) } else { Vec::new() },
+        since,
+    })
+}
+
+fn phase_content(inspection: &Inspection<'_>, delivery: &Delivery, offer: &Offer) -> Result<BoundContent> {
+    let is_bound = |path: &RepoPath| match offer.phase {
+        Phase::Acceptance | Phase::Exception(_) => true,
+        _ => offer.manifest.get::<String>(Part::File(path)).is_some(),
+    };
+    let content = bound_content(inspection, delivery, &offer.chain.change.filtered(is_bound))?;
+    Ok(match offer.phase {
+        Phase::Spec => BoundContent { plan_diffs: Vec::new(), ..content },
+        Phase::Decision(_) => BoundContent { files: content.files, ..BoundContent::default() },
+        _ => content,
+    })
+}
+
+/// The signer's latest approval that the gate found authentic, and that they have not withdrawn.
+fn last_signed<'a>(inspection: &'a Inspection<'_>, offer: &Offer, signer: &Identity) -> Option<&'a Approval> {
+    let records = inspection.ledger.get(&offer.delivery)?;
+    let step = offer.chain.step(&Stage::Approval(offer.phase.clone()))?;
+    let stale = step.rejected.iter().filter(|it| it.code == Code::ApprovalStale);
+    let authentic = records
+        .approvals
+        .iter()
+        .filter(|record| stale.clone().any(|it| it.record == record.id() && it.file == record.file()));
+    let withdrawals = withdrawals_by(inspection, offer, signer);
+    let stands = |approval: &&Approval| {
+        approval.identity == *signer && withdrawals.iter().all(|it| approval.after_withdrawals.contains(it))
+    };
+    authentic.map(|record| record.claims()).filter(stands).max_by_key(|approval| approval.signed_at)
+}
+
+/// `None` where a comparison would not do: it is the same content, or a new epoch asks for a fresh reading.
+fn changes_since(
+    inspection: &Inspection<'_>,
+    offer: &Offer,
+    earlier: &Approval,
+) -> Result<Option<(BoundContent, Since)>> {
+    let (now, then) = (parts_of(inspection, offer, &offer.manifest), parts_of(inspection, offer, &earlier.manifest));
+    let is_new_epoch = then.get(Part::Epoch).is_some_and(|epoch| now.get(Part::Epoch) != Some(epoch));
+    if is_new_epoch || offer.manifest == earlier.manifest || matches!(offer.phase, Phase::Exception(_)) {
+        return Ok(None);
+    }
+    let mut dropped: Vec<String> = then.values.keys().filter(|it| !now.values.contains_key(*it)).cloned().collect();
+    let signed_paths = earlier.manifest.change().into_iter().flat_map(|change| change.paths());
+    dropped.extend(signed_paths.filter(|path| offer.chain.change.get(path).is_none()).map(RepoPath::to_string));
+    let mut comparison = SignedComparison {
+        inspection,
+        delivery: inspection.delivery(&offer.delivery)?,
+        signed_tree: earlier.head.and_then(|head| Some(inspection.trees.objects().commit(head).ok()?.tree)),
+        living_specs: BTreeMap::new(),
+        unchanged: Vec::new(),
+        room: PageBudget::default(),
+        now,
+        then,
+    };
+    let content = comparison.content(offer, earlier)?;
+    Ok(Some((content, Since { signed_at: earlier.signed_at, unchanged: comparison.unchanged, dropped })))
+}
+
+/// A manifest is named by its digest, so it does not matter who wrote the record that it is found in.
+fn parts_of(inspection: &Inspection<'_>, offer: &Offer, manifest: &Manifest) -> ManifestParts {
+    let records = inspection.ledger.get(&offer.delivery).into_iter().flat_map(|records| &records.approvals);
+    let current = offer.chain.steps.iter().filter_map(|step| step.manifest.as_ref());
+    let known = current.chain(records.map(|record| &record.claims().manifest));
+    let mut parts = ManifestParts { values: manifest.parts().clone(), is_whole: true };
+    for link in [Part::PlanSubject, Part::SpecSubject] {
+        let Some(subject) = parts.values.remove(&link.to_string()) else { continue };
+        match known.clone().find(|manifest| manifest.subject().to_string() == subject) {
+            Some(found) => parts.values.extend(found.parts().clone()),
+            None => parts.is_whole = false,
+        }
+    }
+    parts
+}
+
+impl ManifestParts {
+    fn get(&self, part: Part<'_>) -> Option<&str> {
+        self.values.get(&part.to_string()).map(String::as_str)
+    }
+}
+
+impl SignedComparison<'_> {
+    fn content(&mut self, offer: &Offer, earlier: &Approval) -> Result<BoundContent> {
+        let (delivery, mut content) = (self.delivery, BoundContent::default());
+        content.spec_diffs.extend(self.document(&delivery.spec.path)?);
+        for edit in &delivery.requirements {
+            content.spec_diffs.extend(self.requirement(edit));
+        }
+        for source in &delivery.sources {
+            content.spec_diffs.extend(self.document(&source.path)?);
+        }
+        content.spec_diffs.extend(self.outside(&delivery.moved_with_outside_text()));
+        content.plan_diffs.extend(self.document(&paths::plan(&delivery.slug))?);
+        for entry in offer.chain.change.entries() {
+            let version = |part| self.then.get(part)?.parse().ok();
+            let path = &entry.path;
+            content.files.extend(match earlier.manifest.change() {
+                Some(signed) => self.entry(entry, signed.get(path))?,
+                None if *path == paths::contract() && self.now.get(Part::File(path)).is_some() => {
+                    let (old, new) = (version(Part::Before(path)), version(Part::File(path)));
+                    self.entry(entry, Some(&Entry { path: path.clone(), old, new }))?
+                }
+                None if delivery.sources.iter().any(|source| source.path == *path) => None,
+                None => self.document(path)?,
+            });
+        }
+        Ok(content)
+    }
+
+    fn document(&mut self, path: &RepoPath) -> Result<Option<Diff>> {
+        let part = Part::File(path);
+        let head = self.inspection.trees.root(Side::Head);
+        let found = self.now.get(part).map(|_| contents_at(self.inspection, head, path)).transpose()?.flatten();
+        let Some(Contents::Bytes(now)) = found else { return Ok(None) };
+        let text = Text { part, context: &[], then: self.signed_bytes(path), now: Some(&now) };
+        Ok(self.text(text, |room| Some(Diff::prose(path, None, Some(&now), room).unmarked())))
+    }
+
+    fn requirement(&mut self, edit: &RequirementEdit) -> Option<Diff> {
+        let RequirementEdit { capability, id, after, .. } = edit;
+        let signed = self.signed_living_spec(capability).requirements.iter().find(|requirement| requirement.id == *id);
+        let text = Text {
+            then: signed.map(|requirement| requirement.text.clone().into_bytes()),
+            part: Part::Requirement(capability, id),
+            context: &[Part::RequirementBefore(capability, id), Part::Section(capability, id)],
+            now: after.as_ref().map(|requirement| requirement.text.as_bytes()),
+        };
+        self.text(text, |room| Some(requirement_diff(edit, room)))
+    }
+
+    fn outside(&mut self, moved: &[(Id, String)]) -> Option<Diff> {
+        let delivery = self.delivery;
+        let (capability, (_, after)) = delivery.spec.content.capability.as_ref().zip(delivery.outside.as_ref())?;
+        let sections = moved.iter().map(|(id, _)| Part::Section(capability, id));
+        let context: Vec<Part<'_>> = sections.chain([Part::OutsideBefore(capability)]).collect();
+        let text = Text {
+            then: Some(self.signed_living_spec(capability).outside.clone().into_bytes()),
+            part: Part::Outside(capability),
+            context: &context,
+            now: Some(after.as_bytes()),
+        };
+        self.text(text, |room| outside_diff(delivery, moved, room))
+    }
+
+    /// `None` if it is unchanged, or is not bound by this phase.
+    fn text(&mut self, text: Text<'_>, whole: impl Fn(&mut PageBudget) -> Option<Diff>) -> Option<Diff> {
+        self.now.get(text.part)?;
+        let is_same = |part: &Part<'_>| self.now.get(*part) == self.then.get(*part);
+        let name = whole(&mut PageBudget::none())?.name;
+        let then = text.then.filter(|bytes| self.then.get(text.part) == Some(&Digest::of(bytes).to_string()));
+        let note = match (self.then.get(text.part), then) {
+            (None, _) if self.then.is_whole => phrase("since.new-since-you-signed"),
+            (Some(_), _) if !text.context.iter().all(is_same) => phrase("since.moved"),
+            (Some(_), _) if is_same(&text.part) => {
+                self.unchanged.push(name);
+                return None;
+            }
+            (_, Some(then)) => {
+                return Some(
+                    Diff::prose(name, Some(&then), text.now, &mut self.room)
+                        .noting(phrase("since.compares-what-you-signed")),
+                );
+            }
+            (_, None) => phrase("since.gone"),
+        };
+        whole(&mut self.room).map(|diff| diff.noting(note))
+    }
+
+    fn entry(&mut self, entry: &Entry, signed: Option<&Entry>) -> Result<Option<Diff>> {
+        let fork = self.inspection.trees.root(Side::Fork);
+        let (shown, from, note) = match (signed, self.signed_tree) {
+            (Some(signed), _) if signed == entry => {
+                self.unchanged.push(entry.path.to_string());
+                return Ok(None);
+            }
+            (None, _) => (entry.clone(), fork, phrase("since.new-since-you-signed")),
+            (Some(signed), _) if signed.old != entry.old => (entry.clone(), fork, phrase("since.moved")),
+            (Some(signed), Some(tree)) if self.still_has(signed) => {
+                (Entry { old: signed.new, ..entry.clone() }, tree, phrase("since.compares-what-you-signed"))
+            }
+            (Some(_), _) => (entry.clone(), fork, phrase("since.gone")),
+        };
+        Ok(Some(entry_diff(self.inspection, self.delivery, &shown, from, &mut self.room)?.noting(note)))
+    }
+
+    fn still_has(&self, signed: &Entry) -> bool {
+        match signed.new {
+            Some(Version::File(digest) | Version::Executable(digest) | Version::Link(digest)) => {
+                self.signed_bytes(&signed.path).is_some_and(|bytes| Digest::of(bytes) == digest)
+            }
+            Some(Version::Submodule(_)) | None => true,
+        }
+    }
+
+    fn signed_living_spec(&mut self, capability: &Capability) -> &LivingSpec {
+        let is_unread = !self.living_specs.contains_key(capability);
+        let bytes = is_unread.then(|| self.signed_bytes(&paths::living_spec(capability))).flatten();
+        let parse = || bytes.and_then(|bytes| LivingSpec::parse(&bytes).ok()).unwrap_or_default();
+        self.living_specs.entry(capability.clone()).or_insert_with(parse)
+    }
+
+    /// A commit that was rewritten may have been pruned in part, so failing to read it is no error.
+    fn signed_bytes(&self, path: &RepoPath) -> Option<Vec<u8>> {
+        match contents_at(self.inspection, self.signed_tree?, path).ok()?? {
+            Contents::Bytes(bytes) => Some(bytes),
+            Contents::TooLarge(_) => None,
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! The reviewer's packet, and recording the review that comes back.
+
+use std::{
+    collections::{BTreeSet, HashSet},
+    path::Path,
+};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::content::bound_content;
+use crate::{
+    documents::{Criterion, Review},
+    findings::{Message, Remedy},
+    gate::{Chain, Code, Finding, Stage},
+    names::{Digest, Phase, Slug},
+    pages::report::BoundContent,
+    record::{Draft, Record, Reviewed, Sealed},
+    subject::Change,
+    tools::scaffold::templates,
+    workflow::{Error, Inspection, Result, files},
+};
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Packet {
+    /// What the review's `subject:` must be.
+    pub subject: Digest,
+    pub delivery: Slug,
+    pub criteria: Vec<Criterion>,
+    pub change: Change,
+    /// The documents and the diff.
+    #[serde(flatten)]
+    pub content: BoundContent,
+    /// A review to fill in.
+    pub template: String,
+    #[serde(skip)]
+    pub chain: Chain,
+}
+
+pub struct ReviewResult {
+    /// `None` if the review that stands is this very one.
+    pub record: Option<Sealed>,
+    /// What the gate will hold against the delivery because of this review.
+    pub objections: Vec<Finding>,
+}
+
+pub fn review_packet(inspection: &Inspection<'_>, slug: &Slug) -> Result<Packet> {
+    let packet = bare_packet(inspection, slug)?;
+    Ok(Packet { content: bound_content(inspection, inspection.delivery(slug)?, &packet.change)?, ..packet })
+}
+
+/// The packet less its content, which recording a review has no need of.
+fn bare_packet(inspection: &Inspection<'_>, slug: &Slug) -> Result<Packet> {
+    let delivery = inspection.delivery(slug)?;
+    let chain = inspection.gate().offer(delivery)?;
+    let manifest = chain.step(&Stage::Review).and_then(|step| step.manifest.as_ref());
+    let subject = manifest.ok_or_else(|| Error::Refused(chain.findings()))?.subject();
+    check_rounds(inspection, slug, subject)?;
+    let criteria: Vec<&Criterion> = delivery.criteria().map(|(_, criterion)| criterion).collect();
+    Ok(Packet {
+        subject,
+        delivery: slug.clone(),
+        template: templates::review(&chain.title, &subject, &criteria),
+        criteria: criteria.into_iter().cloned().collect(),
+        change: delivery.change.clone(),
+        content: BoundContent::default(),
+        chain,
+    })
+}
+
+/// A failing review is recorded like any other: what it found must reach whoever signs.
+pub fn record_review(inspection: &mut Inspection<'_>, slug: &Slug, review: Review) -> Result<ReviewResult> {
+    let packet = bare_packet(inspection, slug)?;
+    if review.subject != packet.subject {
+        let message = Message::ChangedSinceReview { subject: review.subject.short() };
+        let finding = Finding::new(Code::ReviewStale, Stage::Review, message, Remedy::ReviewAgain);
+        return Err(finding.of(slug).with_command(format!("review {slug}")).into());
+    }
+    let replaced: HashSet<&Digest> =
+        reviews_of(inspection, slug).flat_map(|record| &record.claims().replaces).collect();
+    let is_replaced = |record: &Record<Reviewed>| replaced.contains(&record.id());
+    let standing: Vec<_> = reviews_of(inspection, slug).filter(|record| !is_replaced(record)).collect();
+    let is_repeat = matches!(standing.as_slice(), [only] if only.claims().review == review);
+    // The gate orders only the reviews of the same content, so each of those is named directly.
+    let superseded =
+        reviews_of(inspection, slug).filter(|it| !is_replaced(it) || it.claims().review.subject == review.subject);
+    let replaces = superseded.map(Record::id).collect::<BTreeSet<_>>().into_iter().collect();
+    let reviewed = Reviewed { delivery: slug.clone(), recorded_at: inspection.workspace.now, replaces, review };
+    let record = (!is_repeat).then(|| Draft::new(&reviewed)?.seal(None)).transpose()?;
+    record.iter().for_each(|record| inspection.assume(record));
+
+    let steps = inspection.gate().offer(inspection.delivery(slug)?)?.steps;
+    let own = steps.iter().filter(|step| matches!(step.stage, Stage::Review | Stage::Approval(Phase::Exception(_))));
+    Ok(ReviewResult { record, objections: own.flat_map(|step| step.findings()).cloned().collect() })
+}
+
+fn reviews_of<'a>(inspection: &'a Inspection<'_>, slug: &Slug) -> impl Iterator<Item = &'a Record<Reviewed>> {
+    inspection.ledger.get(slug).into_iter().flat_map(|records| &records.reviews)
+}
+
+/// A round is one version of the delivery that was reviewed.
+fn check_rounds(inspection: &Inspection<'_>, slug: &Slug, subject: Digest) -> Result<()> {
+    let rounds: HashSet<Digest> = reviews_of(inspection, slug).map(|record| record.claims().review.subject).collect();
+    match inspection.candidate.config.review_rounds {
+        Some(limit) if !rounds.contains(&subject) && rounds.len() >= limit as usize => {
+            let message = Message::ReviewRoundsSpent { slug: slug.clone(), limit: limit as usize };
+            Err(Finding::new(Code::ReviewRoundsSpent, Stage::Review, message, Remedy::RethinkOrRaiseRounds)
+                .of(slug)
+                .into())
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn create_review_file(path: &Path, review: &str) -> Result<()> {
+    if files::create(path, review.as_bytes())? { Ok(()) } else { Err(review_exists_already(path)) }
+}
+
+pub fn review_exists_already(path: &Path) -> Error {
+    files::invalid(path, "it exists already, and may hold a review")
+}

@@ -1,0 +1,109 @@
+//! Where each delivery on a branch stands.
+
+use std::{collections::HashSet, fs};
+
+use super::{check::check_delivery, lead_time::lead_time_of};
+use crate::{
+    documents::paths,
+    gate::{Files, Side, Verdict},
+    names::{RepoPath, Slug},
+    pages::status::{BranchStatus, Checked, DeliveryProgress, DeliveryState, DeliveryStatus, Uncommitted},
+    text::escape::quoted,
+    tools::team::tasks::task_progress,
+    workflow::{Inspection, Result, Target, Workspace},
+};
+
+/// The verdict on one delivery, with its lead time.
+pub fn check_with_lead_time(inspection: &mut Inspection<'_>, slug: &Slug) -> Result<Checked> {
+    let verdict = check_delivery(inspection, slug)?;
+    let lead_time = verdict.chain(slug).map(|chain| lead_time_of(inspection, chain)).transpose()?;
+    Ok(Checked { verdict, lead_time })
+}
+
+/// Unlike `check`, this does not search the ledger's whole history for a record that is lacking.
+pub fn branch_status(inspection: &Inspection<'_>) -> Result<BranchStatus> {
+    let verdict = inspection.gate().judge()?;
+    let mut deliveries = Vec::new();
+    for chain in &verdict.deliveries {
+        let (progress, tasks) = (DeliveryProgress::of(&verdict, chain), task_progress(inspection, &chain.slug));
+        let own = verdict.only(chain).findings.into_iter().filter(|_| progress.state == DeliveryState::Blocked);
+        let also_to_mend = own.filter(|finding| progress.next.as_ref() != Some(finding)).collect();
+        deliveries.push(DeliveryStatus {
+            progress,
+            also_to_mend,
+            tasks,
+            lead_time: Some(lead_time_of(inspection, chain)?),
+        });
+    }
+    let unreadable = inspection.candidate.unreadable.iter().map(|slug| DeliveryProgress::unreadable(&verdict, slug));
+    deliveries.extend(unreadable.map(|progress| DeliveryStatus {
+        progress,
+        also_to_mend: Vec::new(),
+        tasks: Vec::new(),
+        lead_time: None,
+    }));
+    let closed = inspection.trees.list(Side::Base, &RepoPath::new(paths::DELIVERIES))?;
+    let closed: Vec<Slug> =
+        closed.iter().filter_map(|folder| str::from_utf8(folder.file_name()).ok()?.parse().ok()).collect();
+    Ok(BranchStatus {
+        uncommitted: uncommitted_paths(inspection, &deliveries, &closed)?,
+        to_merge: merge_commands(inspection, &verdict)?,
+        is_under_policy: inspection.workspace.policy().is_some(),
+        findings: if deliveries.is_empty() { verdict.findings } else { Vec::new() },
+        closed,
+        deliveries,
+    })
+}
+
+/// What a verdict on `HEAD` has not seen. The whole work tree is compared only if a delivery is blocked or new.
+fn uncommitted_paths(
+    inspection: &Inspection<'_>,
+    judged: &[DeliveryStatus],
+    closed: &[Slug],
+) -> Result<Option<Uncommitted>> {
+    let repo = &inspection.workspace.repo;
+    let Some(root) = repo.root().filter(|_| inspection.tips.snapshot.is_none()) else { return Ok(None) };
+    let known: HashSet<&Slug> = judged.iter().map(|it| &it.progress.delivery).chain(closed).collect();
+    let folders = fs::read_dir(root.join(paths::DELIVERIES)).into_iter().flatten().flatten();
+    let slugs = folders.filter_map(|folder| folder.file_name().to_str()?.parse::<Slug>().ok());
+    let mut deliveries: Vec<Slug> = slugs.filter(|slug| !known.contains(slug)).collect();
+    let is_blocked = judged.iter().any(|it| it.progress.state == DeliveryState::Blocked);
+    if deliveries.is_empty() && !is_blocked || repo.resolve("HEAD").ok() != Some(inspection.tips.head) {
+        return Ok(None);
+    }
+    // This is only advice, so a work tree that cannot be read takes nothing from the verdict.
+    let differences = repo.work_tree()?.differences_from(inspection.candidate.branch.tree, inspection.trees.objects());
+    let paths = differences.unwrap_or_default();
+    deliveries.retain(|slug| paths.contains(&paths::spec(slug)));
+    deliveries.sort();
+    let (verb, slug) = match (deliveries.first(), judged.first()) {
+        (Some(slug), _) => ("Start", slug),
+        (None, Some(first)) if is_blocked && !paths.is_empty() => ("Amend", &first.progress.delivery),
+        _ => return Ok(None),
+    };
+    let commands = commands_to_commit(inspection.workspace, &inspection.base_name, slug, &format!("{verb} {slug}"));
+    Ok(Some(Uncommitted { deliveries, paths, commands }))
+}
+
+/// `merge-check` judges a commit, so what is only in the work tree must be committed first.
+fn merge_commands(inspection: &Inspection<'_>, verdict: &Verdict) -> Result<Vec<String>> {
+    let Some(first) = verdict.deliveries.first().filter(|_| verdict.may_merge()) else { return Ok(Vec::new()) };
+    let is_committed =
+        inspection.trees.objects().commit(inspection.tips.head)?.tree == inspection.candidate.branch.tree;
+    let commit = commands_to_commit(inspection.workspace, &inspection.base_name, &first.slug, &first.title);
+    let check = format!("countersign merge-check --base {}", quoted(&inspection.base_name));
+    Ok(commit.into_iter().filter(|_| !is_committed).chain([check]).collect())
+}
+
+/// The commands that commit a delivery that was just started.
+pub fn first_commit_commands(workspace: &Workspace, slug: &Slug, target: &Target) -> Vec<String> {
+    commands_to_commit(workspace, &workspace.base_name(target), slug, &format!("Start {slug}"))
+}
+
+/// A commit on the base itself would close the delivery, and leave `merge-check` nothing to judge.
+fn commands_to_commit(workspace: &Workspace, base: &str, slug: &Slug, message: &str) -> Vec<String> {
+    let base = base.strip_prefix("refs/heads/").unwrap_or(base);
+    let is_on_base = workspace.repo.current_branch().is_some_and(|branch| branch == base);
+    let branch = is_on_base.then(|| format!("git switch --create {slug}"));
+    branch.into_iter().chain(["git add --all".into(), format!("git commit --message {}", quoted(message))]).collect()
+}

@@ -1,0 +1,22 @@
+//! What `verify` is given.
+
+use std::{ffi::OsString, path::Path, sync::atomic::AtomicBool, time::Duration};
+
+use super::part::Part;
+use crate::names::Slug;
+
+pub struct VerifyOptions<'a> {
+    /// By default, every delivery that the branch claims.
+    pub slug: Option<&'a Slug>,
+    /// The share of each plan's commands to run.
+    pub part: Part,
+    /// Where to write the result, beside the copy in the git directory.
+    pub out: Option<&'a Path>,
+    /// For each command. By default, the base's setting.
+    pub time_limit: Option<Duration>,
+    /// All that the commands get. See [`crate::runner::scrub`].
+    pub environment: &'a [(OsString, OsString)],
+    pub interrupted: &'a AtomicBool,
+    /// What `strength --shard` wrote, to take the grades from instead of trying the mutants here.
+    pub shards: &'a [std::path::PathBuf],
+}

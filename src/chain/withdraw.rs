@@ -1,0 +1,67 @@
+//! Taking an approval back. It needs no branch, so that nothing on one can stand in the way.
+
+use crate::{
+    documents::paths,
+    findings::{Message, Remedy},
+    gate::{Code, Files, Finding, Side},
+    git::Trees,
+    ledger::Tips,
+    names::{Digest, Identity, Phase, Slug},
+    record::{Sealed, Withdrawal},
+    workflow::{Error, Pen, Result, Workspace, workspace::confirm_identity},
+};
+
+pub struct Withdrawn {
+    pub record: Sealed,
+    pub identity: Identity,
+    /// How many of the signer's approvals this clone knows of. Those that arrive later are cancelled too.
+    pub approvals: usize,
+}
+
+/// A retired or revoked key can still withdraw.
+pub fn withdraw_approvals(
+    workspace: &Workspace,
+    slug: &Slug,
+    phase: &Phase,
+    reason: &str,
+    pen: &Pen,
+    expected: Option<&Identity>,
+) -> Result<Withdrawn> {
+    let policy = workspace.require_policy()?;
+    let identity = match policy.enrolled(pen.public()) {
+        Some(signer) => signer.identity.clone(),
+        None => workspace.authorize(pen.public(), &[phase.kind().role()])?,
+    };
+    confirm_identity(&identity, expected)?;
+    if reason.trim().is_empty() {
+        return Err(Error::cannot("a withdrawal needs a --reason"));
+    }
+    let (_, ledger) = workspace.read_records(&Tips::of(&workspace.repo)?, &[slug])?;
+    let approvals: Vec<_> = ledger.values().flat_map(|records| &records.approvals).map(|it| it.claims()).collect();
+    // A mistyped name would otherwise look like success while the real approval stands.
+    if approvals.is_empty() && !has_folder(workspace, slug) {
+        let message = Message::DeliveryUnknown { slug: slug.clone() };
+        let finding = Finding::new(Code::DeliveryUnknown, slug, message, Remedy::CheckNameOrFetch);
+        return Err(finding.with_command("sync").into());
+    }
+    let mut nonce = [0; 32];
+    getrandom::fill(&mut nonce).map_err(Error::cannot)?;
+    let record = pen.sign(&Withdrawal {
+        repository: policy.repository.clone(),
+        delivery: slug.clone(),
+        phase: phase.clone(),
+        identity: identity.clone(),
+        signed_at: workspace.now,
+        reason: reason.into(),
+        tips: workspace.integration_tips()?,
+        nonce: Digest::of(nonce),
+    })?;
+    let approvals = approvals.iter().filter(|it| it.phase == *phase && it.identity == identity).count();
+    Ok(Withdrawn { record, identity, approvals })
+}
+
+fn has_folder(workspace: &Workspace, slug: &Slug) -> bool {
+    let objects = workspace.repo.objects();
+    let Ok(head) = workspace.repo.resolve("HEAD").and_then(|head| objects.commit(head)) else { return false };
+    Trees::single(objects.clone(), head.id, head.tree).exists(Side::Head, &paths::delivery(slug)) == Ok(true)
+}

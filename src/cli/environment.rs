@@ -1,0 +1,30 @@
+//! What the program takes from its surroundings: the time, the folder and variables.
+
+use std::path::PathBuf;
+
+use crate::{
+    names::Timestamp,
+    workflow::{Error, Result},
+};
+
+pub fn now() -> Timestamp {
+    Timestamp::from_unix(time::OffsetDateTime::now_utc().unix_timestamp())
+}
+
+pub fn current_folder() -> Result<PathBuf> {
+    std::env::current_dir().map_err(|error| Error::cannot(format!("cannot tell the current folder: {error}")))
+}
+
+/// CI gives a secret or a variable that is not defined as an empty one, which must not read as "no policy".
+pub fn variable(name: &str) -> Result<Option<std::ffi::OsString>> {
+    match std::env::var_os(name) {
+        Some(value) if value.is_empty() => Err(Error::cannot(format!("{name} is set but empty"))),
+        value => Ok(value),
+    }
+}
+
+/// What `git` and `ssh-keygen` are given. They need the user's own credentials, and none of ours.
+pub fn child_environment() -> impl Iterator<Item = (std::ffi::OsString, std::ffi::OsString)> {
+    // Windows finds a variable whatever the case of its name.
+    std::env::vars_os().filter(|(name, _)| !name.to_ascii_uppercase().as_encoded_bytes().starts_with(b"COUNTERSIGN_"))
+}

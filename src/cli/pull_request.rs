@@ -1,0 +1,57 @@
+//! The options and variables by which any command reaches a pull request on the policy's forge.
+
+use clap::Args;
+
+use super::environment::variable;
+#[cfg(feature = "provider")]
+use crate::forge::http::Proxy;
+#[cfg(any(feature = "provider", feature = "model"))]
+use crate::{forge::http::Token, workflow::Error};
+use crate::{
+    forge::{Credentials, access::ForgeAccess},
+    workflow::Result,
+};
+
+#[derive(Args)]
+#[command(next_help_heading = "Under a policy that names a forge (token: COUNTERSIGN_FORGE_TOKEN)")]
+pub struct PullRequestOptions {
+    /// The pull or merge request whose approvals count
+    #[arg(long, global = true, value_name = "N")]
+    pub number: Option<u64>,
+    /// The head is a merge queue's commit that holds the pull request's change, and not the pull request's own head
+    #[arg(long, global = true)]
+    pub queued: bool,
+}
+
+impl PullRequestOptions {
+    pub fn access(&self) -> Result<ForgeAccess> {
+        Ok(ForgeAccess {
+            number: self.number,
+            is_queued: self.queued,
+            trusts_collector: false,
+            credentials: credentials()?,
+        })
+    }
+
+    #[cfg(feature = "provider")]
+    pub fn required_number(&self) -> Result<u64> {
+        self.number.ok_or_else(|| Error::cannot("pass --number, the number of the pull or merge request"))
+    }
+}
+
+/// No variable of a forge's own is read, so no token goes to the policy's address unless it was set for that.
+#[cfg(feature = "provider")]
+fn credentials() -> Result<Credentials> {
+    Ok(Credentials { token: token(crate::names::secrets::FORGE_TOKEN)?, proxy: Proxy::try_from_env() })
+}
+
+#[cfg(not(feature = "provider"))]
+fn credentials() -> Result<Credentials> {
+    Ok(Credentials {})
+}
+
+#[cfg(any(feature = "provider", feature = "model"))]
+pub fn token(name: &str) -> Result<Option<Token>> {
+    let token = variable(name)?.map(|text| text.to_string_lossy().parse());
+    token.transpose().map_err(|cause| Error::cannot(format!("{name}: {cause}")))
+}

@@ -1,0 +1,67 @@
+//! Keeping approvals from the forge in the ledger.
+
+use std::collections::HashSet;
+
+use crate::{
+    gate::{Stage, Verdict, When},
+    names::{Digest, Role},
+    policy::ForgeApprovals,
+    record::{Approval, Draft, Record, Sealed, Source},
+    workflow::{Error, Inspection, Pen, Result},
+};
+
+/// Signs what the forge shows. It returns only the records that the gate then counts, with the verdict. Where
+/// approvals are read live, it needs no pen, and without one signs nothing.
+pub fn sync_approvals(inspection: &mut Inspection<'_>, pen: Option<&Pen>) -> Result<(Vec<Sealed>, Verdict)> {
+    let workspace = inspection.workspace;
+    workspace.refuse_unpinned()?;
+    let forge = workspace.require_policy()?.forge.as_ref();
+    let forge = forge.ok_or_else(|| Error::cannot("the policy has no [forge] table"))?;
+    let Some(pen) = pen else {
+        return match forge.approvals {
+            ForgeApprovals::Live => Ok((Vec::new(), inspection.verdict()?)),
+            ForgeApprovals::Collected => Err(Error::cannot("pass --key: the policy needs a collector's signature")),
+        };
+    };
+    let collector = workspace.authorize(pen.public(), &[Role::Collector])?;
+    inspection.verdict()?;
+    let (mut signed, mut tried) = (Vec::new(), HashSet::new());
+    // Once an exception is signed, the acceptance that relies on it can be matched.
+    loop {
+        let fresh: Vec<Approval> =
+            live_approvals(inspection).filter(|it| tried.insert(it.id())).map(|it| it.claims().clone()).collect();
+        if fresh.is_empty() {
+            break;
+        }
+        for approval in fresh {
+            let source = approval.source.clone().map(|it| Source { collector: Some(collector.clone()), ..it });
+            let (ledger, tips) = (inspection.ledger_tips.to_cite(), workspace.integration_tips()?);
+            let record = pen.sign(&Approval { source, ledger, tips, ..approval })?;
+            inspection.assume(&record);
+            signed.push(record);
+        }
+        inspection.ledger.values_mut().for_each(|records| records.approvals.retain(|record| !record.is_live()));
+        inspection.consult_forge(When::Now(workspace.now))?;
+    }
+    let verdict = inspection.verdict()?;
+    let counted = counted(&verdict);
+    signed.retain(|record| counted.contains(&record.id));
+    Ok((signed, verdict))
+}
+
+/// The approvals that a verdict read live, as records. A receipt lists them, so they must be stored with it.
+pub(crate) fn live_records(inspection: &Inspection<'_>, verdict: &Verdict) -> Result<Vec<Sealed>> {
+    let counted = counted(verdict);
+    let live = live_approvals(inspection).filter(|record| counted.contains(&record.id()));
+    live.map(|record| Ok(Draft::new(record.claims())?.seal(None)?)).collect()
+}
+
+fn live_approvals<'a>(inspection: &'a Inspection<'_>) -> impl Iterator<Item = &'a Record<Approval>> {
+    inspection.ledger.values().flat_map(|records| &records.approvals).filter(|record| record.is_live())
+}
+
+fn counted(verdict: &Verdict) -> HashSet<Digest> {
+    let steps = verdict.deliveries.iter().flat_map(|chain| &chain.steps);
+    let approvals = steps.filter(|step| matches!(step.stage, Stage::Approval(_)));
+    approvals.flat_map(|step| &step.counted).map(|signature| signature.record).collect()
+}

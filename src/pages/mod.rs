@@ -1,0 +1,27 @@
+//! What people read. Each view builds a [`Page`], and only the page's renderers write text, so that whatever a
+//! candidate wrote is escaped in one place.
+
+pub(crate) mod assessment;
+pub mod callout;
+pub mod concern;
+pub(crate) mod diff;
+pub mod explain;
+pub mod history;
+pub mod inbox;
+pub mod proposal;
+pub(crate) mod reading;
+pub mod records;
+pub mod report;
+pub mod status;
+pub mod strength;
+pub mod verdict;
+
+mod duration;
+mod html;
+mod markdown;
+mod page;
+mod terminal;
+mod tone;
+
+pub use page::{Block, Cell, Page};
+pub use tone::Tone;

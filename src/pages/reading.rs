@@ -1,0 +1,94 @@
+//! What a signer reads before signing one phase.
+
+use super::{
+    Page, Tone,
+    assessment::{Assessment, finding_cells},
+    callout,
+    report::{BoundContent, byline, other_paths},
+};
+use crate::{
+    documents::Spec,
+    language::{phrase, term},
+    names::{Digest, Phase, RepoPath, Slug, Timestamp},
+    record::Terms,
+    say,
+};
+
+#[derive(Debug, Clone)]
+pub struct SignerView {
+    pub delivery: Slug,
+    pub phase: Phase,
+    pub subject: Digest,
+    pub spec: Spec,
+    pub content: BoundContent,
+    /// For an acceptance or an exception.
+    pub assessment: Option<Assessment>,
+    pub other_paths: Vec<RepoPath>,
+    /// Set if `content` holds only what changed since this signer last signed.
+    pub since: Option<Since>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Since {
+    pub signed_at: Timestamp,
+    /// The parts that are left out, being just as they were signed.
+    pub unchanged: Vec<String>,
+    /// The parts that were signed, and are no longer in the delivery.
+    pub dropped: Vec<String>,
+}
+
+impl SignerView {
+    pub fn page(&self) -> Page {
+        let mut page = Page::default();
+        page.title(&self.spec.title, byline(&self.delivery, &self.spec));
+        let meaning = match self.phase {
+            Phase::Spec => phrase("reading.of-spec"),
+            Phase::Plan => phrase("reading.of-plan"),
+            Phase::Decision(_) => phrase("reading.of-decision"),
+            Phase::Exception(_) => phrase("reading.of-exception"),
+            Phase::Acceptance => phrase("reading.of-acceptance"),
+        };
+        page.banner(Tone::Plain, term(&self.phase), meaning);
+        if let Some(Since { signed_at, dropped, .. }) = &self.since {
+            let text = say!("reading.shows-only-what-changed", signed_at);
+            page.labelled(Tone::Warning, phrase("reading.signing-again"), text);
+            if !dropped.is_empty() {
+                page.heading(phrase("reading.no-longer-part-of")).list(dropped);
+            }
+        }
+        callout::warn_of_no_tests(&mut page, self.assessment.as_ref());
+        callout::section(&mut page, self.content.all());
+        if let Some(assessment) = &self.assessment {
+            let findings = assessment.review.iter().flat_map(|recorded| &recorded.review.findings);
+            if let Some(deferred) = findings.into_iter().find(|it| self.phase == Phase::Exception(it.id.clone())) {
+                page.heading(phrase("reading.the-finding-to-defer")).matrix(
+                    [phrase("reading.finding"), phrase("reading.severity"), phrase("reading.text")],
+                    [finding_cells(deferred)],
+                );
+            }
+            assessment.criteria_section(&mut page);
+            assessment.run_section(&mut page);
+            assessment.review_section(&mut page);
+        }
+        self.content.sections(&mut page);
+        other_paths(&mut page, &self.other_paths);
+        if let Some(since) = self.since.as_ref().filter(|since| !since.unchanged.is_empty()) {
+            page.heading(phrase("reading.just-as-you-signed")).list(&since.unchanged);
+        }
+        page
+    }
+
+    /// What stays on the screen beside the question, however little of the rest was read.
+    pub fn last_word(&self, terms: Option<&Terms>) -> Page {
+        let mut page = Page::default();
+        page.heading(format!("{}: {}", self.delivery, self.spec.title)).facts([
+            (phrase("reading.owner"), Some(self.spec.owner.to_string())),
+            (phrase("reading.subject"), Some(self.subject.to_string())),
+            (phrase("reading.deferred"), terms.map(|Terms { expires, reason }| say!("reading.until", expires, reason))),
+            (phrase("reading.look-closely"), callout::in_brief(self.content.all())),
+        ]);
+        callout::warn_of_unshown(&mut page, self.content.all());
+        callout::warn_of_no_tests(&mut page, self.assessment.as_ref());
+        page
+    }
+}

@@ -1,0 +1,86 @@
+//! The ledger's records, each with why it counts or does not.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Cell, Page, Tone};
+use crate::{
+    gate::Code,
+    names::{Digest, Identity, Slug, Timestamp},
+    policy::Fingerprint,
+};
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Listed {
+    /// `None` for a file that is not a record.
+    pub record: Option<Digest>,
+    pub file: String,
+    pub delivery: Slug,
+    /// A phase, or `evidence`, `review`, `receipt` and so on.
+    pub kind: String,
+    /// Who it says made it, and when.
+    pub identity: Option<Identity>,
+    pub at: Option<Timestamp>,
+    /// The keys whose signatures on it are valid.
+    pub keys: Vec<Fingerprint>,
+    pub standing: RecordStatus,
+    pub code: Option<Code>,
+    pub reason: String,
+    #[serde(skip_serializing_if = "serde_json::Value::is_null")]
+    pub claims: serde_json::Value,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum RecordStatus {
+    Counts,
+    DoesNotCount,
+    NotJudged,
+}
+
+impl RecordStatus {
+    fn cell(self) -> Cell {
+        match self {
+            Self::Counts => Cell::new(Tone::Good, "counts"),
+            Self::DoesNotCount => Cell::new(Tone::Bad, "does not count"),
+            Self::NotJudged => Cell::plain("not judged"),
+        }
+    }
+}
+
+pub fn list(records: &[Listed]) -> Page {
+    let mut page = Page::default();
+    if records.is_empty() {
+        page.line("There are no records. To fetch the ledger:").command("countersign sync");
+    }
+    for records in records.chunk_by(|one, next| one.delivery == next.delivery) {
+        let row = |it: &Listed| {
+            let name = Cell::plain(it.record.map_or_else(|| it.file.clone(), |id| id.short()));
+            let signer = Cell::plain(it.identity.as_ref().map_or("", Identity::as_str));
+            [name, Cell::plain(&it.kind), signer, it.standing.cell(), Cell::plain(&it.reason)]
+        };
+        page.heading(records.first().map_or("", |first| first.delivery.as_str()));
+        page.matrix(["record", "kind", "by", "standing", "why"], records.iter().map(row));
+    }
+    page
+}
+
+pub fn show(listed: &Listed) -> Page {
+    let mut page = Page::default();
+    let Cell { tone, text, .. } = listed.standing.cell();
+    page.banner(tone, text, &listed.reason);
+    let facts = [
+        ("record", listed.record.map(|id| id.to_string())),
+        ("delivery", Some(listed.delivery.to_string())),
+        ("kind", Some(listed.kind.clone())),
+        ("claims to be by", listed.identity.as_ref().map(ToString::to_string)),
+        ("claimed time", listed.at.map(|at| at.to_string())),
+        ("finding", listed.code.map(|code| code.to_string())),
+        ("file", Some(listed.file.clone())),
+    ];
+    page.facts(facts.into_iter().chain(listed.keys.iter().map(|key| ("signed by key", Some(key.to_string())))));
+    if !listed.claims.is_null() {
+        page.heading("What it says").verbatim("json", format!("{:#}", listed.claims));
+    }
+    page
+}
