@@ -16,7 +16,7 @@ use crate::{
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(extend("required" = ["schema", "repository"]))]
-pub struct File {
+pub struct PolicyFile {
     pub schema: Option<Spanned<i64>>,
     pub version: Option<Spanned<String>>,
     pub repository: Option<Spanned<String>>,
@@ -109,7 +109,7 @@ impl TryFrom<Value> for Moment {
     }
 }
 
-impl File {
+impl PolicyFile {
     pub(super) fn read(bytes: &[u8]) -> Result<Self, Fault> {
         let text = str::from_utf8(bytes)
             .map_err(|error| Fault::new(error.valid_up_to(), "the file is not UTF-8; save it as UTF-8"))?;

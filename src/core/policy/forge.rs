@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::DeserializeFromStr;
 use toml::Value;
 
-use super::{error::Fault, load::Loader};
+use super::{error::Fault, gaps::Gaps};
 use crate::{
     documents::Spanned,
     names::{ApiUrl, Expected, GitId, Invalid},
@@ -112,52 +112,50 @@ fn unknown_forge(text: &str) -> Invalid {
     Invalid::new(text, Expected::Forge)
 }
 
-impl Loader {
+impl ForgeTable {
     /// Gives nothing while a value is a placeholder. `name` is the policy's own `repository`.
-    pub(super) fn forge(&mut self, table: &ForgeTable, name: &Spanned<Value>) -> Result<Option<Forge>, Fault> {
-        let ForgeTable { kind, approvals, .. } = *table;
-        let api = table.api.clone().map_or_else(|| kind.default_api(), Ok).map_err(|error| Fault::new(0, error))?;
-        let repository = self.value::<ForgePath>("repository", table.repository.as_ref().unwrap_or(name))?;
-        let id = self.value::<NonZeroU64>("repository_id", &table.repository_id)?;
-        let workflow = match &table.workflow {
+    pub(super) fn load(&self, name: &Spanned<Value>, gaps: &mut Gaps) -> Result<Option<Forge>, Fault> {
+        let ForgeTable { kind, approvals, .. } = *self;
+        let api = self.api.clone().map_or_else(|| kind.default_api(), Ok).map_err(|error| Fault::new(0, error))?;
+        let repository = gaps.value::<ForgePath>("repository", self.repository.as_ref().unwrap_or(name))?;
+        let id = gaps.value::<NonZeroU64>("repository_id", &self.repository_id)?;
+        let workflow = match &self.workflow {
             Some(workflow) if kind != ForgeKind::GitHub => {
                 return Err(Fault::at(&workflow.repository, "only GitHub attests a workflow; use a ci key"));
             }
-            Some(workflow) => self.workflow(workflow, &api, repository.as_ref())?,
+            Some(workflow) => workflow.load(&api, repository.as_ref(), gaps)?,
             None => None,
         };
         Ok(repository.zip(id).map(|(repository, id)| {
-            let api_authorities = table.api_authorities.clone();
+            let api_authorities = self.api_authorities.clone();
             Forge { kind, api, api_authorities, repository, repository_id: id.get(), approvals, workflow }
         }))
     }
+}
 
-    fn workflow(
-        &mut self,
-        table: &WorkflowTable,
-        api: &ApiUrl,
-        guarded: Option<&ForgePath>,
-    ) -> Result<Option<Workflow>, Fault> {
-        let repository = self.value::<ForgePath>("repository", &table.repository)?;
+impl WorkflowTable {
+    /// `guarded` is the repository that the policy is for.
+    fn load(&self, api: &ApiUrl, guarded: Option<&ForgePath>, gaps: &mut Gaps) -> Result<Option<Workflow>, Fault> {
+        let repository = gaps.value::<ForgePath>("repository", &self.repository)?;
         if repository.as_ref().zip(guarded).is_some_and(|(it, guarded)| it.0.eq_ignore_ascii_case(&guarded.0)) {
             let cause = "the workflow must be in another repository, where no branch of this one can edit it";
-            return Err(Fault::at(&table.repository, cause));
+            return Err(Fault::at(&self.repository, cause));
         }
-        let path = self.value::<ForgePath>("path", &table.path)?;
+        let path = gaps.value::<ForgePath>("path", &self.path)?;
         if path.as_ref().is_some_and(|path| !path.0.starts_with(".github/workflows/")) {
-            return Err(Fault::at(&table.path, "a workflow's path starts with .github/workflows/"));
+            return Err(Fault::at(&self.path, "a workflow's path starts with .github/workflows/"));
         }
-        let commit = self.value::<GitId>("commit", &table.commit)?;
+        let commit = gaps.value::<GitId>("commit", &self.commit)?;
         let (server, issuer) = web_and_issuer(api);
         Ok(repository.zip(path).zip(commit).map(|((repository, path), commit)| Workflow {
             repository,
             path,
             commit,
-            retired_commits: table.retired_commits.clone(),
-            allow_self_hosted: table.allow_self_hosted,
+            retired_commits: self.retired_commits.clone(),
+            allow_self_hosted: self.allow_self_hosted,
             server,
             issuer,
-            trusted_roots: table.trusted_roots.clone(),
+            trusted_roots: self.trusted_roots.clone(),
         }))
     }
 }

@@ -3,11 +3,7 @@
 //! Nothing here looks at dates or at `revoked_keys`: time passing, or an urgent revocation, must never leave a
 //! policy that does not load.
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
-    fmt::Display,
-    str::FromStr,
-};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use strum::IntoEnumIterator;
 use toml::Value;
@@ -15,7 +11,8 @@ use toml::Value;
 use super::{
     Key, Lane, MergeMethod, PathRule, Policy, PolicyError, RetiredKey, Signer,
     error::Fault,
-    file::{File, LaneEntry, RuleEntry, SignerEntry},
+    file::{LaneEntry, PolicyFile, RuleEntry, SignerEntry},
+    gaps::{Gaps, is_placeholder},
 };
 use crate::{
     documents::{Kind, Spanned, StrengthRule},
@@ -27,16 +24,11 @@ impl Policy {
         if bytes.len() > Self::MAX_BYTES {
             return Err(PolicyError::new(format!("the file is larger than the limit of {} bytes", Self::MAX_BYTES)));
         }
-        File::read(bytes).and_then(|file| load(file, Digest::of(bytes))).map_err(|fault| fault.locate(bytes))
+        PolicyFile::read(bytes).and_then(|file| load(file, Digest::of(bytes))).map_err(|fault| fault.locate(bytes))
     }
 }
 
-/// Whether this is an example's `REPLACE_WITH_...`, left for the reader to fill in.
-pub fn is_placeholder(text: &str) -> bool {
-    text.to_ascii_uppercase().contains("REPLACE_WITH")
-}
-
-fn load(file: File, digest: Digest) -> Result<Policy, Fault> {
+fn load(file: PolicyFile, digest: Digest) -> Result<Policy, Fault> {
     let missing = |line: &str| Fault::new(0, format!("a line such as `{line}` is missing from the top of the file"));
     let schema = file.schema.ok_or_else(|| missing("schema = 1"))?;
     if *schema.get_ref() != 1 {
@@ -45,16 +37,16 @@ fn load(file: File, digest: Digest) -> Result<Policy, Fault> {
     let repository = file.repository.ok_or_else(|| missing("repository = \"example/shop\""))?;
     let mut loader = Loader { has_forge: file.forge.is_some(), ..Loader::default() };
     let name = Spanned::new(repository.span(), repository.get_ref().as_str().into());
-    let forge = file.forge.map(|table| loader.forge(&table, &name)).transpose()?.flatten();
+    let forge = file.forge.map(|table| table.load(&name, &mut loader.gaps)).transpose()?.flatten();
     let signers = file.signers.iter().map(|entry| loader.signer(entry)).collect::<Result<_, _>>()?;
     let thresholds = file.thresholds.iter().map(|(&phase, stated)| Ok((phase, loader.threshold(phase, stated)?)));
     let thresholds = thresholds.collect::<Result<_, Fault>>()?;
     let policy = Policy {
         digest,
-        version: file.version.map(|text| loader.label("version", text)).transpose()?.unwrap_or_default(),
-        repository: loader.label("repository", repository)?,
+        version: file.version.map(|text| loader.gaps.label("version", text)).transpose()?.unwrap_or_default(),
+        repository: loader.gaps.label("repository", repository)?,
         epoch: file.epoch.map_or(Ok(1), |epoch| positive("epoch", &epoch))?,
-        integration: file.integration.map(|text| loader.label("integration", text)).transpose()?,
+        integration: file.integration.map(|text| loader.gaps.label("integration", text)).transpose()?,
         branches: file.branches,
         merge_methods: file.merge_methods.map_or_else(|| Ok(MergeMethod::iter().collect()), merge_methods)?,
         exempt_paths: file.exempt_paths,
@@ -75,51 +67,25 @@ fn load(file: File, digest: Digest) -> Result<Policy, Fault> {
         signers,
         forge,
     };
-    loader.unfinished.map_or(Ok(policy), Err)
+    loader.gaps.require_none().map(|()| policy)
 }
 
 /// What the entries read so far have established.
 #[derive(Default)]
-pub(super) struct Loader {
+struct Loader {
     has_forge: bool,
     holder_of_account: HashMap<AccountId, Identity>,
     holder_of_material: HashMap<Vec<u8>, Identity>,
     first_role: HashMap<Identity, Role>,
     enrolled: BTreeMap<Role, BTreeSet<Identity>>,
-    /// The first gap that filling in the file would close. It is reported last, so that a draft can be checked.
-    unfinished: Option<Fault>,
+    gaps: Gaps,
 }
 
 impl Loader {
-    fn note_gap<T>(&mut self, value: &Spanned<T>, cause: String) {
-        self.unfinished.get_or_insert_with(|| Fault::at(value, cause).unfinished());
-    }
-
-    fn label(&mut self, name: &str, value: Spanned<String>) -> Result<String, Fault> {
-        let text = value.get_ref().trim();
-        if text.is_empty() || text.contains(char::is_control) {
-            return Err(Fault::at(&value, format!("{name} must be one line of text, and not empty")));
-        }
-        if is_placeholder(text) {
-            self.note_gap(&value, format!("{name} is still a placeholder"));
-        }
-        Ok(text.to_owned())
-    }
-
-    /// Reads a string or a number. Gives nothing for a placeholder.
-    pub fn value<T: FromStr<Err: Display>>(&mut self, name: &str, value: &Spanned<Value>) -> Result<Option<T>, Fault> {
-        let text = value.get_ref().as_str().map_or_else(|| value.get_ref().to_string(), |text| text.trim().to_owned());
-        if is_placeholder(&text) {
-            self.note_gap(value, format!("{name} is still a placeholder"));
-            return Ok(None);
-        }
-        text.parse().map(Some).map_err(|error| Fault::at(value, format!("{name}: {error}")))
-    }
-
     fn signer(&mut self, entry: &SignerEntry) -> Result<Signer, Fault> {
         let identity = entry.identity.get_ref();
         if is_placeholder(identity.as_str()) {
-            self.note_gap(&entry.identity, "the identity is still a placeholder".into());
+            self.gaps.note(&entry.identity, "the identity is still a placeholder".into());
         }
         let roles = self.roles(identity, &entry.roles)?;
         if entry.public_key.is_none() && entry.account.is_none() {
@@ -149,7 +115,7 @@ impl Loader {
         if roles.iter().any(|role| role.is_service()) {
             return refuse("only people approve on the forge; a service signs with a key");
         }
-        let Some(account) = self.value(&format!("the account of {identity}"), id)? else { return Ok(None) };
+        let Some(account) = self.gaps.value(&format!("the account of {identity}"), id)? else { return Ok(None) };
         match self.holder_of_account.insert(account, identity.clone()) {
             Some(holder) => refuse(&format!("it is already listed for {holder}; an account is listed once")),
             None => Ok(Some(account)),
@@ -174,7 +140,7 @@ impl Loader {
     fn key(&mut self, identity: &Identity, text: &Spanned<String>) -> Result<Option<Key>, Fault> {
         if is_placeholder(text.get_ref()) {
             let remedy = "give a key with `countersign policy enroll`, or delete the entry";
-            self.note_gap(text, format!("the key of {identity} is still a placeholder; {remedy}"));
+            self.gaps.note(text, format!("the key of {identity} is still a placeholder; {remedy}"));
             return Ok(None);
         }
         let refuse = |cause: String| Fault::at(text, format!("public_key of {identity}: {cause}"));
@@ -191,7 +157,7 @@ impl Loader {
         if threshold > enrolled {
             let cause =
                 format!("the {phase} threshold of {threshold} cannot be reached: {enrolled} enrolled as {role}");
-            self.note_gap(stated, cause);
+            self.gaps.note(stated, cause);
         }
         Ok(threshold)
     }
@@ -208,14 +174,14 @@ impl Loader {
             None => (distinct(&*enrolled), None),
         };
         if let Some(name) = stranger {
-            self.note_gap(name, format!("the rule names {name}, who is not enrolled as {role}, the role for {phase}"));
+            self.gaps.note(name, format!("the rule names {name}, who is not enrolled as {role}, the role for {phase}"));
         }
         let threshold = entry.threshold.as_ref().map_or(Ok(1), |stated| positive("a threshold", stated))?;
         if threshold > signers.len() {
             let cause = format!("the rule's threshold of {threshold} cannot be reached: {} could sign", signers.len());
             match &entry.threshold {
-                Some(stated) => self.note_gap(stated, cause),
-                None => self.note_gap(&entry.phase, cause),
+                Some(stated) => self.gaps.note(stated, cause),
+                None => self.gaps.note(&entry.phase, cause),
             }
         }
         Ok(PathRule { paths: some_paths(entry.paths)?, phase, signers, threshold })

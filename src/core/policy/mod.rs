@@ -7,6 +7,7 @@ mod authority;
 mod error;
 mod file;
 mod forge;
+mod gaps;
 mod key;
 mod load;
 #[cfg(test)]
@@ -16,11 +17,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use authority::{Credential, CredentialName, Unauthorized};
 pub use error::PolicyError;
-pub use file::File as PolicyFile;
+pub use file::PolicyFile;
 pub use forge::{Forge, ForgeApprovals, ForgeKind, ForgePath, Workflow};
-pub use key::{Fingerprint, Key, KeyError};
 #[doc(hidden)]
-pub use load::is_placeholder;
+pub use gaps::is_placeholder;
+pub use key::{Fingerprint, Key, KeyError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

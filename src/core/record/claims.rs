@@ -1,11 +1,9 @@
 //! What people say about a delivery. Every time in here is its writer's claim, shown and never relied on.
 
-use std::fmt;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Claims, Remark, Request, Resource, Source, statement::ResourceDigest::Sha256};
+use super::{Claims, Remark, Request, Resource, Source, Terms, statement::ResourceDigest::Sha256};
 use crate::{
     documents::Review,
     names::{Digest, GitId, Identity, Phase, Slug, Timestamp},
@@ -44,14 +42,6 @@ pub struct Approval {
     /// For one that was given on the forge.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<Source>,
-}
-
-/// Why a finding may wait, and until when.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Terms {
-    pub reason: String,
-    pub expires: Timestamp,
 }
 
 /// How the command that wrote a local record ran. It does not say who approved.
@@ -161,11 +151,5 @@ impl Claims for Reviewed {
 
     fn subject(&self) -> Resource {
         Resource::new(format!("{}/review", self.delivery), Sha256(self.review.subject))
-    }
-}
-
-impl fmt::Display for Terms {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "until {}: {}", self.expires, self.reason)
     }
 }

@@ -5,6 +5,7 @@
 
 mod claims;
 mod defect;
+mod draft;
 mod envelope;
 mod evidence;
 mod forge;
@@ -12,20 +13,26 @@ mod receipt;
 mod signature;
 mod statement;
 mod strength;
+mod terms;
 #[cfg(test)]
 pub(crate) mod tests;
 
-pub use claims::{Approval, Channel, Reviewed, Terms, Withdrawal};
+pub use claims::{Approval, Channel, Reviewed, Withdrawal};
 pub use defect::{Abridged, AttestationFault, Defect, Flaw, Malformed};
-pub use envelope::{Draft, MAX_RECORD_BYTES, NAMESPACE, Sealed, plain_envelope};
+pub use draft::{Draft, Sealed, plain_envelope};
+pub use envelope::MAX_RECORD_BYTES;
 pub use evidence::{CommandRun, Environment, Evidence, ReportFile};
 pub use forge::{Attestation, Live, Marker, Provenance, Remark, Request, RequestState, Source};
 pub use receipt::{Delivered, Receipt};
+pub use signature::NAMESPACE;
 pub use statement::{Claims, Resource};
 pub use strength::{Edit, Grade, Graded, Landed, Strength, Tally};
+pub use terms::Terms;
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 
+use self::statement::Statement;
 use crate::{
     names::{Digest, Slug},
     policy::Key,
@@ -107,6 +114,13 @@ impl<T> Record<T> {
     }
 }
 
+impl Record<()> {
+    fn with_claims_of<T: Claims>(self, statement: &Statement<&RawValue>) -> Result<Record<T>, Defect> {
+        let Self { id, file, keys, is_live, claims: () } = self;
+        Ok(Record { id, file, keys, is_live, claims: statement.parse_predicate()? })
+    }
+}
+
 impl Record<Approval> {
     /// The approval that a marker on the forge stands for. Sealed with no signature, it keeps its id.
     pub fn live(claims: Approval) -> Result<Self, Defect> {
@@ -135,8 +149,23 @@ impl AnyRecord {
     /// Reads an envelope and checks its signatures. `file` is where it was found.
     pub fn open(file: &str, bytes: &[u8]) -> Result<Self, Defect> {
         let (payload, keys) = envelope::open(bytes)?;
-        let record = statement::read(&payload, file, keys)?;
+        let record = Self::from_payload(&payload, file, keys)?;
         if is_misnamed(file, Digest::of(bytes)) { Err(Defect::Misnamed) } else { Ok(record) }
+    }
+
+    /// `keys` must be those whose signatures on `payload` have been checked.
+    fn from_payload(payload: &[u8], file: &str, keys: Vec<Key>) -> Result<Self, Defect> {
+        let statement = Statement::read(payload)?;
+        let bare = Record { id: Digest::of(payload), file: file.into(), keys, is_live: false, claims: () };
+        match statement.predicate_type() {
+            Approval::TYPE => bare.with_claims_of(&statement).map(Self::Approval),
+            Withdrawal::TYPE => bare.with_claims_of(&statement).map(Self::Withdrawal),
+            Evidence::TYPE => bare.with_claims_of(&statement).map(Self::Evidence),
+            Reviewed::TYPE => bare.with_claims_of(&statement).map(Self::Review),
+            Receipt::TYPE => bare.with_claims_of(&statement).map(Self::Receipt),
+            Attestation::TYPE => bare.with_claims_of(&statement).map(Self::Attestation),
+            _ => Err(statement.unknown_type()),
+        }
     }
 
     pub fn delivery(&self) -> &Slug {

@@ -8,10 +8,11 @@ use ssh_key::{
     public::{Ed25519PublicKey, KeyData},
 };
 
-use super::NAMESPACE;
 use super::{Malformed, defect::start_of};
-use crate::policy::Key;
-use crate::{language::Quoted, names::Diagnostic};
+use crate::{language::Quoted, names::Diagnostic, policy::Key};
+
+/// The SSHSIG namespace, which keeps a signature made for anything else from passing as a record's.
+pub const NAMESPACE: &str = "countersign";
 
 /// A FIDO signature ends in a flags byte and a four-byte counter (OpenSSH's PROTOCOL.u2f).
 type FidoTrailer = [u8; 5];

@@ -4,12 +4,10 @@
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
-use super::{AnyRecord, Approval, Attestation, Defect, Evidence, Receipt, Record, Reviewed, Withdrawal};
-use super::{Malformed, defect::start_of};
-use crate::language::Quoted;
+use super::{Defect, Malformed, defect::start_of};
 use crate::{
+    language::Quoted,
     names::{Digest, GitId},
-    policy::Key,
 };
 
 const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
@@ -48,7 +46,7 @@ impl Resource {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Statement<P> {
+pub(super) struct Statement<P> {
     #[serde(rename = "_type")]
     statement_type: String,
     subject: [Resource; 1],
@@ -62,29 +60,31 @@ pub(super) fn write<T: Claims>(predicate: &T) -> Result<Vec<u8>, Defect> {
         .map_err(unreadable)
 }
 
-pub(super) fn read(payload: &[u8], file: &str, keys: Vec<Key>) -> Result<AnyRecord, Defect> {
-    let statement: Statement<&RawValue> = serde_json::from_slice(payload).map_err(unreadable)?;
-    if statement.statement_type != STATEMENT_TYPE {
-        return Err(malformed(Malformed::StatementType { quoted: Quoted(start_of(&statement.statement_type)) }));
+impl<'a> Statement<&'a RawValue> {
+    /// Leaves the predicate unparsed, since its type says how to parse it.
+    pub fn read(payload: &'a [u8]) -> Result<Self, Defect> {
+        let statement: Self = serde_json::from_slice(payload).map_err(unreadable)?;
+        if statement.statement_type != STATEMENT_TYPE {
+            return Err(malformed(Malformed::StatementType { quoted: Quoted(start_of(&statement.statement_type)) }));
+        }
+        Ok(statement)
     }
-    let bare = Record { id: Digest::of(payload), file: file.into(), keys, is_live: false, claims: () };
-    match statement.predicate_type.as_str() {
-        Approval::TYPE => with_claims(bare, &statement).map(AnyRecord::Approval),
-        Withdrawal::TYPE => with_claims(bare, &statement).map(AnyRecord::Withdrawal),
-        Evidence::TYPE => with_claims(bare, &statement).map(AnyRecord::Evidence),
-        Reviewed::TYPE => with_claims(bare, &statement).map(AnyRecord::Review),
-        Receipt::TYPE => with_claims(bare, &statement).map(AnyRecord::Receipt),
-        Attestation::TYPE => with_claims(bare, &statement).map(AnyRecord::Attestation),
-        unknown => Err(malformed(Malformed::RecordType { quoted: Quoted(start_of(unknown)) })),
-    }
-}
 
-fn with_claims<T: Claims>(bare: Record<()>, statement: &Statement<&RawValue>) -> Result<Record<T>, Defect> {
-    let claims: T = serde_json::from_str(statement.predicate.get()).map_err(unreadable)?;
-    if statement.subject != [claims.subject()] {
-        return Err(malformed(Malformed::SubjectDiffers));
+    pub fn predicate_type(&self) -> &str {
+        &self.predicate_type
     }
-    Ok(Record { id: bare.id, file: bare.file, keys: bare.keys, is_live: bare.is_live, claims })
+
+    pub fn parse_predicate<T: Claims>(&self) -> Result<T, Defect> {
+        let claims: T = serde_json::from_str(self.predicate.get()).map_err(unreadable)?;
+        if self.subject != [claims.subject()] {
+            return Err(malformed(Malformed::SubjectDiffers));
+        }
+        Ok(claims)
+    }
+
+    pub fn unknown_type(&self) -> Defect {
+        malformed(Malformed::RecordType { quoted: Quoted(start_of(&self.predicate_type)) })
+    }
 }
 
 fn unreadable(error: serde_json::Error) -> Defect {

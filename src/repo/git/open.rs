@@ -1,7 +1,7 @@
 //! Finding a repository, its work tree and its objects as git would.
 
 use std::{
-    ffi::{OsStr, OsString},
+    ffi::OsStr,
     fs,
     io::Write,
     path::{Path, PathBuf},
@@ -12,20 +12,14 @@ use bstr::ByteSlice;
 use gix::sec::Trust;
 use tempfile::TempDir;
 
-use super::{Context, Error, GitEnvironment, Objects, Repo, Result, SETTINGS, program};
+use super::{
+    Context, Error, GitEnvironment, Objects, Repo, Result,
+    repo::{NamedObjects, SETTINGS, fetch_command},
+};
 
 const PRIMARY: &str = "GIT_OBJECT_DIRECTORY";
 const ALTERNATES: &str = "GIT_ALTERNATE_OBJECT_DIRECTORIES";
 const PATH_SEPARATOR: u8 = if cfg!(windows) { b';' } else { b':' };
-
-/// The folders of objects that the environment names, as it does in a pre-receive hook.
-#[derive(Clone)]
-pub(super) struct NamedObjects {
-    /// The repository with only the folder that new objects go to.
-    pub writer: gix::Repository,
-    /// The same folders, for a `git` that starts elsewhere.
-    pub variables: [(&'static str, OsString); 2],
-}
 
 impl Repo {
     /// Opens the repository that holds `folder`.
@@ -90,16 +84,8 @@ impl Repo {
         let format = inner.config_snapshot().string("extensions.refStorage");
         let has_ref_files = format.is_none_or(|it| it == "files") && environment.get("GIT_REFERENCE_BACKEND").is_none();
         let named_index = environment.get("GIT_INDEX_FILE").map(|path| inner.workdir().unwrap_or(folder).join(path));
-        let objects = Objects::of(&inner, super::fetch_command(&inner), list.map(Arc::new));
+        let objects = Objects::of(&inner, fetch_command(&inner), list.map(Arc::new));
         Ok(Self { inner, objects, environment, named_objects, named_index, has_ref_files, owner })
-    }
-
-    /// Another user's repository can be read, since that runs nothing that its settings name. Anything more needs what
-    /// git needs: that `safe.directory` lists it.
-    pub(super) fn check_owner(&self) -> Result<()> {
-        let place = self.root().unwrap_or(self.git_dir());
-        let explain = |said| Error(format!("another user owns {}: {said}", place.display()));
-        self.owner.get_or_init(|| self.ask_git_to_open(place).map_err(explain)).clone()
     }
 
     /// A project's files can hold a bare repository, so `safe.bareRepository` lets a user forbid finding one.
@@ -114,12 +100,6 @@ impl Repo {
             }
             _ => Ok(()),
         }
-    }
-
-    /// Which settings git believes for these two checks, and how it matches them, changes between its releases.
-    fn ask_git_to_open(&self, folder: &Path) -> Result<()> {
-        let mut git = self.environment.git_with_settings();
-        program::printed(program::run(git.current_dir(folder).args(["rev-parse", "--git-dir"]))?).map(drop)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::{
     ffi::OsString,
+    path::Path,
     process::{Command, Output},
 };
 
@@ -43,6 +44,20 @@ impl Repo {
         git.envs(self.named_objects.iter().flat_map(|named| named.variables.iter().cloned()));
         git.envs(self.environment.get("GIT_REFERENCE_BACKEND").map(|value| ("GIT_REFERENCE_BACKEND", value)));
         Ok(git)
+    }
+
+    /// Another user's repository can be read, since that runs nothing that its settings name. Anything more needs what
+    /// git needs: that `safe.directory` lists it.
+    pub(super) fn check_owner(&self) -> Result<()> {
+        let place = self.root().unwrap_or(self.git_dir());
+        let explain = |said| Error(format!("another user owns {}: {said}", place.display()));
+        self.owner.get_or_init(|| self.ask_git_to_open(place).map_err(explain)).clone()
+    }
+
+    /// Leaves `safe.directory` and `safe.bareRepository` to git, since how it reads them changes between releases.
+    pub(super) fn ask_git_to_open(&self, folder: &Path) -> Result<()> {
+        let mut git = self.environment.git_with_settings();
+        printed(run(git.current_dir(folder).args(["rev-parse", "--git-dir"]))?).map(drop)
     }
 }
 

@@ -2,18 +2,11 @@
 
 use gix::refs::{FullName, TargetRef};
 
-use super::{Context, Error, Repo, Result, from_gix, reftable::Reftable};
+use super::{Context, Error, Repo, Result, from_gix, ref_value::RefValue, reftable::Reftable};
 use crate::names::GitId;
 
 /// As in git.
 const MAX_SYMBOLIC_DEPTH: usize = 5;
-
-/// What a ref holds.
-pub(super) enum RefValue {
-    Direct(GitId),
-    /// Another ref's full name.
-    Symbolic(String),
-}
 
 impl Repo {
     /// The commit that a revision names. Where git would pick one of several refs, this refuses: anyone who can push

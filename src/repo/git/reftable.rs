@@ -3,7 +3,7 @@
 
 use std::process::Output;
 
-use super::{Error, Repo, Result, program, refs::RefValue};
+use super::{Error, Repo, Result, program, ref_value::RefValue};
 use crate::names::GitId;
 
 pub(super) struct Reftable<'a>(pub &'a Repo);

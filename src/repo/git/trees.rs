@@ -8,11 +8,9 @@ use std::{
 
 use bstr::ByteSlice;
 
-use super::{
-    Commit, Difference, Divergence, Item, Kind, Objects, Result, Tree, diff::collisions, merge::MergedFile, rebase,
-};
+use super::{Commit, Difference, Divergence, Item, Kind, Objects, Result, Tree, diff::collisions, merge::MergedFile};
 use crate::{
-    gate::{Files, Merged, Node, Side, Unreadable},
+    gate::Side,
     names::{GitId, RepoPath},
 };
 
@@ -21,10 +19,10 @@ const MAX_CACHED_ENTRIES: usize = 250_000;
 
 pub struct Trees {
     objects: Objects,
-    base_commit: GitId,
-    head_commit: GitId,
+    pub(super) base_commit: GitId,
+    pub(super) head_commit: GitId,
     /// The commits on either side, if this is a view of a branch.
-    divergence: Option<Divergence>,
+    pub(super) divergence: Option<Divergence>,
     base: GitId,
     fork: GitId,
     head: GitId,
@@ -183,7 +181,7 @@ impl Trees {
         Ok(found)
     }
 
-    fn tree(&self, id: GitId) -> Result<Arc<Tree>> {
+    pub(super) fn tree(&self, id: GitId) -> Result<Arc<Tree>> {
         let mut cache = self.cache.borrow_mut();
         if let Some(tree) = cache.trees.get(&id) {
             return Ok(Arc::clone(tree));
@@ -195,60 +193,6 @@ impl Trees {
         cache.entries += tree.iter().len();
         cache.trees.insert(id, Arc::clone(&tree));
         Ok(tree)
-    }
-}
-
-impl Files for Trees {
-    fn read(&self, side: Side, path: &RepoPath, max_bytes: usize) -> std::result::Result<Node, Unreadable> {
-        let Some(Item { kind, id }) = self.find(self.root(side), path)? else { return Ok(Node::Absent) };
-        Ok(match kind {
-            Kind::File => self.objects.small_blob(id, max_bytes)?.map_or(Node::TooLarge, Node::File),
-            Kind::Executable => self.objects.small_blob(id, max_bytes)?.map_or(Node::TooLarge, Node::Executable),
-            Kind::Link | Kind::Submodule => Node::LinkOrSubmodule,
-            Kind::Folder => Node::Folder,
-        })
-    }
-
-    fn list(&self, side: Side, folder: &RepoPath) -> std::result::Result<Vec<RepoPath>, Unreadable> {
-        let Some(found) = self.find(self.root(side), folder)?.filter(|item| item.is_folder()) else {
-            return Ok(Vec::new());
-        };
-        Ok(self.tree(found.id)?.names().map(|name| folder.join(name)).collect())
-    }
-
-    fn was_on_base_since(&self, checkpoints: &[GitId], path: &RepoPath) -> std::result::Result<bool, Unreadable> {
-        let checkpoint = checkpoints.iter().copied().find(|commit| self.objects.exists(*commit));
-        if checkpoint == Some(self.base_commit) {
-            return Ok(false);
-        }
-        for commit in self.objects.divergence(&[self.base_commit], checkpoint.as_slice())?.ours {
-            if self.find(commit.tree, path)?.is_some() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    fn is_head_in(&self, commit: GitId) -> std::result::Result<bool, Unreadable> {
-        Ok(self.objects.exists(commit) && self.objects.is_ancestor(self.head_commit, commit)?)
-    }
-
-    fn merged(&self, path: &RepoPath) -> std::result::Result<Merged<Vec<u8>>, Unreadable> {
-        let (Some(ours), Some(theirs)) = (self.file(self.base, path)?, self.file(self.head, path)?) else {
-            return Ok(Merged::Unknown);
-        };
-        Ok(match self.objects.merge_file(self.file(self.fork, path)?, &ours.into(), theirs)? {
-            Merged::Clean(file) => file.bytes(&self.objects)?.map_or(Merged::Unknown, Merged::Clean),
-            Merged::Conflict if !self.may_have_merge_driver(path, &[self.base, self.head], |_| Ok(None))? => {
-                Merged::Conflict
-            }
-            Merged::Conflict | Merged::Unknown => Merged::Unknown,
-        })
-    }
-
-    fn strays_in_rebase(&self) -> std::result::Result<Vec<RepoPath>, Unreadable> {
-        let Some(divergence) = &self.divergence else { return Err(Unreadable("there is no branch to rebase".into())) };
-        Ok(rebase::strays(self, divergence, self.base_commit)?)
     }
 }
 

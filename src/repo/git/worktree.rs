@@ -15,7 +15,7 @@ use gix::{
     worktree::stack::state::ignore::Source,
 };
 
-use super::{Context, Error, Objects, Repo, Result, from_gix, staged, status, to_gix};
+use super::{Context, Error, Objects, Repo, Result, from_gix, repo::SETTINGS, staged, status, to_gix};
 use crate::names::{GitId, RepoPath, secrets};
 
 pub struct WorkTree {
@@ -52,7 +52,7 @@ impl Repo {
     /// Where git would refuse another user's repository, this passes over the programs and keys that its settings name.
     fn with_user_settings(&self) -> Result<gix::Repository> {
         // Like git, this does not check the index's own checksum on reading it.
-        let fixed = super::SETTINGS.into_iter().chain(["index.skipHash=true"]).map(BString::from);
+        let fixed = SETTINGS.into_iter().chain(["index.skipHash=true"]).map(BString::from);
         let index = self.named_index.iter().map(|path| path.as_os_str().as_encoded_bytes());
         let settings = fixed.chain(index.map(|path| [b"gitoxide.core.indexFile=", path].concat().into()));
         let trust = if self.check_owner().is_ok() { Trust::Full } else { Trust::Reduced };

@@ -3,7 +3,9 @@
 //! A record lives at `ab/cd/<delivery>/<digest of its bytes>.json`, where `abcd` starts the digest of the delivery's
 //! name. So finding or adding one reads four small trees, however old the ledger is.
 
+mod error;
 mod inventory;
+mod limits;
 mod note;
 mod opening;
 mod reader;
@@ -11,10 +13,11 @@ mod remote;
 mod repair;
 mod sync;
 
+pub use error::SyncError;
 pub use opening::open_all;
 pub use reader::{File, Reader};
 pub use repair::{BEFORE_REPAIR, Repaired};
-pub use sync::{SyncError, Synced};
+pub use sync::Synced;
 
 use std::collections::BTreeSet;
 

@@ -5,15 +5,15 @@ use std::{
     sync::atomic::{AtomicUsize, Ordering},
 };
 
-use super::{File, RECORD_DEPTH};
+use super::{
+    File, RECORD_DEPTH,
+    limits::{MAX_BYTES_PER_DELIVERY, flooded},
+};
 use crate::{
     git::{self, Objects},
     names::{Digest, Slug},
     record::{AnyRecord, Defect, is_misnamed},
 };
-
-/// Records stay in memory, and anyone can write well-formed ones. Junk is dropped once read, so it does not count.
-pub(super) const MAX_BYTES_PER_DELIVERY: usize = 256 << 20;
 
 type Opened = Result<AnyRecord, Defect>;
 
@@ -58,10 +58,4 @@ fn hold(held: &AtomicUsize, bytes: usize, delivery: &Slug) -> git::Result<()> {
         return Err(flooded(delivery, &format!("its records come to more than the limit of {limit} MiB")));
     }
     Ok(())
-}
-
-pub(super) fn flooded(delivery: &Slug, cause: &str) -> git::Error {
-    git::Error::new(format!(
-        "the ledger is flooded for {delivery}: {cause}. Give the delivery another name, or run `countersign ledger repair`"
-    ))
 }

@@ -6,7 +6,11 @@ use std::{
     sync::{Arc, Mutex, PoisonError, atomic::AtomicUsize},
 };
 
-use super::{RECORD_DEPTH, Tips, folder, note::Note, opening::flooded};
+use super::{
+    RECORD_DEPTH, Tips, folder,
+    limits::{MAX_FILES_PER_FOLDER, flooded},
+    note::Note,
+};
 use crate::{
     git::{self, Commit, Item, Kind, Objects, Unfit},
     names::{GitId, RepoPath, Slug},
@@ -18,8 +22,6 @@ const RUN: usize = 256;
 /// A search of fewer commits than this is not worth a note.
 const LONG_SEARCH: usize = 200;
 
-/// Counting every file that the folder ever held. A few small trees can name millions.
-pub(super) const MAX_FILES_PER_FOLDER: usize = 200_000;
 /// More than any delivery's name or record's has, so cutting a name to this changes only how junk is reported.
 const KEPT_NAME_BYTES: usize = 128;
 

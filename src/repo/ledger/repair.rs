@@ -8,8 +8,7 @@ use serde::Serialize;
 use super::{
     LOCAL_REF, SyncError, Tips, commit_files,
     inventory::{Inventory, StoredRecord},
-    opening::MAX_BYTES_PER_DELIVERY,
-    reader::MAX_FILES_PER_FOLDER,
+    limits::{MAX_BYTES_PER_DELIVERY, MAX_FILES_PER_FOLDER},
     remote::Remote,
     sync::merge,
     tracking_ref,

@@ -11,7 +11,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    LOCAL_REF, RECORD_DEPTH, inventory::Inventory, last_seen_ref, reader::read_file, remote::Remote, tracking_ref,
+    LOCAL_REF, RECORD_DEPTH, SyncError, inventory::Inventory, last_seen_ref, reader::read_file, remote::Remote,
+    tracking_ref,
 };
 use crate::{
     git::{self, Item, Kind, Objects, Repo},
@@ -23,20 +24,6 @@ const MAX_ATTEMPTS: u64 = 200;
 /// A push can fail while the remote stands still, because another holds its lock. More failures than this are a refusal.
 const MAX_FAILURES_IN_PLACE: u64 = 6;
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
-
-#[derive(Debug, thiserror::Error)]
-pub enum SyncError {
-    #[error("no remote is named {0:?}: add it with `git remote add`")]
-    UnknownRemote(String),
-    #[error("`git {action}` failed, and the records are safe in the local ledger: {said}")]
-    Remote { action: &'static str, said: String },
-    #[error("the ledger on {0} was replaced, and this clone's is flooded. Run `countersign ledger repair`")]
-    WouldRestoreFlood(String),
-    #[error("{0}\nHave the forge allow a force-push to the ledger, run this again, and then protect it again")]
-    NotReplaced(Box<SyncError>),
-    #[error(transparent)]
-    Git(#[from] git::Error),
-}
 
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Synced {

@@ -1,0 +1,55 @@
+//! Making a record: claims become a [`Draft`], which is signed and then [`Sealed`].
+
+use ssh_key::SshSig;
+
+use super::{AnyRecord, Claims, Defect, envelope, statement};
+use crate::{
+    names::{Digest, Slug},
+    policy::{Fingerprint, Key},
+};
+
+/// A statement that is ready to sign.
+#[derive(Debug)]
+pub struct Draft {
+    payload: Vec<u8>,
+}
+
+/// A record that is ready to store. It has been read back, so the gate can read it too.
+#[derive(Debug, Clone)]
+pub struct Sealed {
+    pub delivery: Slug,
+    pub id: Digest,
+    /// The keys whose signatures on it are valid, whoever holds them.
+    pub signers: Vec<Key>,
+    pub bytes: Vec<u8>,
+}
+
+impl Draft {
+    pub fn new<T: Claims>(claims: &T) -> Result<Self, Defect> {
+        Ok(Self { payload: statement::write(claims)? })
+    }
+
+    /// What the key must sign, in [`NAMESPACE`](super::NAMESPACE).
+    pub fn message(&self) -> Vec<u8> {
+        envelope::pre_authentication_encoding(&self.payload)
+    }
+
+    pub fn seal(self, signature: Option<&SshSig>) -> Result<Sealed, Defect> {
+        Sealed::read("", envelope::write(&self.payload, signature)?)
+    }
+}
+
+impl Sealed {
+    /// Takes an envelope that was made elsewhere.
+    pub fn read(file: &str, bytes: Vec<u8>) -> Result<Self, Defect> {
+        let (payload, signers) = envelope::open(&bytes)?;
+        let delivery = AnyRecord::from_payload(&payload, file, signers.clone())?.delivery().clone();
+        Ok(Self { delivery, id: Digest::of(payload), signers, bytes })
+    }
+}
+
+/// The record `id` on one line, as Countersign writes it, with only `key`'s signature. `None` if `bytes` are not that.
+pub fn plain_envelope(bytes: &[u8], id: Digest, key: Option<&Fingerprint>) -> Option<Vec<u8>> {
+    let (payload, signature) = envelope::extract(bytes, id, key)?;
+    Draft { payload }.seal(signature.as_ref()).ok().map(|sealed| sealed.bytes)
+}

@@ -1,0 +1,66 @@
+//! Answers the gate's questions about files and history from [`Trees`].
+
+use super::{Item, Kind, Trees, rebase};
+use crate::{
+    gate::{Files, Merged, Node, Side, Unreadable},
+    names::{GitId, RepoPath},
+};
+
+impl Files for Trees {
+    fn read(&self, side: Side, path: &RepoPath, max_bytes: usize) -> Result<Node, Unreadable> {
+        let Some(Item { kind, id }) = self.find(self.root(side), path)? else { return Ok(Node::Absent) };
+        Ok(match kind {
+            Kind::File => self.objects().small_blob(id, max_bytes)?.map_or(Node::TooLarge, Node::File),
+            Kind::Executable => self.objects().small_blob(id, max_bytes)?.map_or(Node::TooLarge, Node::Executable),
+            Kind::Link | Kind::Submodule => Node::LinkOrSubmodule,
+            Kind::Folder => Node::Folder,
+        })
+    }
+
+    fn list(&self, side: Side, folder: &RepoPath) -> Result<Vec<RepoPath>, Unreadable> {
+        let Some(found) = self.find(self.root(side), folder)?.filter(|item| item.is_folder()) else {
+            return Ok(Vec::new());
+        };
+        Ok(self.tree(found.id)?.names().map(|name| folder.join(name)).collect())
+    }
+
+    fn was_on_base_since(&self, checkpoints: &[GitId], path: &RepoPath) -> Result<bool, Unreadable> {
+        let checkpoint = checkpoints.iter().copied().find(|commit| self.objects().exists(*commit));
+        if checkpoint == Some(self.base_commit) {
+            return Ok(false);
+        }
+        for commit in self.objects().divergence(&[self.base_commit], checkpoint.as_slice())?.ours {
+            if self.find(commit.tree, path)?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn is_head_in(&self, commit: GitId) -> Result<bool, Unreadable> {
+        Ok(self.objects().exists(commit) && self.objects().is_ancestor(self.head_commit, commit)?)
+    }
+
+    fn merged(&self, path: &RepoPath) -> Result<Merged<Vec<u8>>, Unreadable> {
+        let (Some(ours), Some(theirs)) =
+            (self.file(self.root(Side::Base), path)?, self.file(self.root(Side::Head), path)?)
+        else {
+            return Ok(Merged::Unknown);
+        };
+        Ok(match self.objects().merge_file(self.file(self.root(Side::Fork), path)?, &ours.into(), theirs)? {
+            Merged::Clean(file) => file.bytes(self.objects())?.map_or(Merged::Unknown, Merged::Clean),
+            Merged::Conflict
+                if !self
+                    .may_have_merge_driver(path, &[self.root(Side::Base), self.root(Side::Head)], |_| Ok(None))? =>
+            {
+                Merged::Conflict
+            }
+            Merged::Conflict | Merged::Unknown => Merged::Unknown,
+        })
+    }
+
+    fn strays_in_rebase(&self) -> Result<Vec<RepoPath>, Unreadable> {
+        let Some(divergence) = &self.divergence else { return Err(Unreadable("there is no branch to rebase".into())) };
+        Ok(rebase::strays(self, divergence, self.base_commit)?)
+    }
+}
