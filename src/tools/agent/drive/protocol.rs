@@ -1,4 +1,4 @@
-//! What `run` and an adapter say to each other: one JSON object each way, for each process. See docs/adapters.md.
+//! What `run` and an adapter say to each other: one JSON object each way, for each process. See docs/agents.md.
 
 use std::path::Path;
 
