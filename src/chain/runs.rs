@@ -62,7 +62,7 @@ pub(crate) struct Attachments(BTreeMap<Digest, String>);
 
 impl Attachments {
     pub fn add(&mut self, content: impl Read) -> io::Result<Digest> {
-        let mut content = Hashing::new(content);
+        let mut content = HashingReader::new(content);
         let mut packed = Vec::new();
         GzEncoder::new(&mut content, Compression::fast()).read_to_end(&mut packed)?;
         let digest = content.digest()?;
@@ -82,7 +82,7 @@ impl Attachments {
     ) -> std::result::Result<T, AttachmentFault> {
         let packed = STANDARD.decode(self.0.get(&digest).ok_or(AttachmentFault::Missing)?);
         let packed = packed.map_err(|error| AttachmentFault::Undecodable { diagnostic: Diagnostic::new(error) })?;
-        let mut content = Hashing::new(GzDecoder::new(packed.as_slice()));
+        let mut content = HashingReader::new(GzDecoder::new(packed.as_slice()));
         let outcome = read(&mut content);
         match content.digest() {
             Ok(found) if found == digest => Ok(outcome),
@@ -165,12 +165,12 @@ pub(crate) fn latest_passing(repo: &Repo, slug: &Slug) -> Option<Evidence> {
 }
 
 /// Hashes what passes through, up to just past the limit on a report's size.
-struct Hashing<R> {
+struct HashingReader<R> {
     source: io::Take<R>,
     hasher: Sha256,
 }
 
-impl<R: Read> Hashing<R> {
+impl<R: Read> HashingReader<R> {
     fn new(source: R) -> Self {
         Self { source: source.take(MAX_REPORT_BYTES + 1), hasher: Sha256::new() }
     }
@@ -181,7 +181,7 @@ impl<R: Read> Hashing<R> {
     }
 }
 
-impl<R: Read> Read for Hashing<R> {
+impl<R: Read> Read for HashingReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.source.read(buffer)?;
         self.hasher.update(&buffer[..length]);

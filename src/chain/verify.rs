@@ -25,7 +25,7 @@ use crate::{
     names::{Digest, GitId, Globs, RepoPath, Slug, Timestamp},
     record::{CommandRun, Environment, Evidence, ReportFile, Strength},
     runner::{End, Job, find_reports},
-    tools::{strength::delivery::grade_run, trace::citing_tests},
+    tools::trace::citing_tests,
     workflow::{Error, Inspection, Result, Workspace, files, refuse_if_any},
 };
 
@@ -145,7 +145,7 @@ fn run_plan(
     run.passed = findings.is_empty();
     #[cfg(feature = "strength")]
     if run.passed && options.part.number == 1 {
-        run.evidence.strength = grade_run(inspection, slug, plan, options, live)?;
+        run.evidence.strength = crate::tools::strength::delivery::grade_run(inspection, slug, plan, options, live)?;
     }
     runs::write(&latest, std::slice::from_ref(&run))?;
     if run.passed {

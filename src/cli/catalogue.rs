@@ -32,12 +32,12 @@ bitflags::bitflags! {
 pub struct Audience {
     pub heading: &'static str,
     /// The commands of the chain, which the first page of help shows.
-    pub chain: Vec<Entry>,
-    pub others: Vec<Entry>,
+    pub chain: Vec<CatalogueEntry>,
+    pub others: Vec<CatalogueEntry>,
 }
 
 /// A command as it is typed, such as `policy enroll`.
-pub type Entry = (&'static str, Uses);
+pub type CatalogueEntry = (&'static str, Uses);
 
 /// Signers come first, since they are the least at home in a terminal.
 pub fn audiences() -> [Audience; 7] {
@@ -49,8 +49,11 @@ pub fn audiences() -> [Audience; 7] {
     let branch = branches | Uses::HEAD;
     let verdict = branch | Uses::NUMBER | Uses::QUEUED;
     let range = translated | records | Uses::CSV;
-    let audience =
-        |heading, chain: &[Entry], others: &[Entry]| Audience { heading, chain: chain.into(), others: others.into() };
+    let audience = |heading, chain: &[CatalogueEntry], others: &[CatalogueEntry]| Audience {
+        heading,
+        chain: chain.into(),
+        others: others.into(),
+    };
     [
         audience(
             "If you sign",

@@ -8,14 +8,14 @@ use clap::{
 
 use super::{
     Exit,
-    catalogue::{self, Entry, Uses},
+    catalogue::{self, CatalogueEntry, Uses},
     output::{self, Format},
 };
 
 const MORE: &str = "`countersign help --all` lists every command. `countersign help COMMAND` shows its options.";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Listing {
+pub enum HelpScope {
     Chain,
     All,
 }
@@ -24,12 +24,12 @@ pub enum Listing {
 pub fn answer(error: clap::Error, program: Command) -> Exit {
     // clap's own `help` takes every word after it for the name of a command.
     if error.get(ContextKind::InvalidSubcommand).is_some_and(|word| word.to_string() == "--all") {
-        let printed = output::print(&page(program, Listing::All).render_help().ansi().to_string());
+        let printed = output::print(&page(program, HelpScope::All).render_help().ansi().to_string());
         return printed.map_or(Exit::CannotJudge, |()| Exit::Passed);
     }
     match error.kind() {
         ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
-            page(program, Listing::Chain).try_get_matches().err().unwrap_or(error).exit()
+            page(program, HelpScope::Chain).try_get_matches().err().unwrap_or(error).exit()
         }
         _ => error.exit(),
     }
@@ -76,7 +76,7 @@ fn as_used(option: Arg, uses: Uses) -> Arg {
 }
 
 /// Lists the commands by who runs them, in place of clap's one long list.
-fn page(program: Command, listing: Listing) -> Command {
+fn page(program: Command, listing: HelpScope) -> Command {
     let program = documented(program);
     let (header, literal) = (*program.get_styles().get_header(), *program.get_styles().get_literal());
     let groups = groups(&program, listing);
@@ -89,16 +89,16 @@ fn page(program: Command, listing: Listing) -> Command {
             text += &format!("  {literal}{:width$}{literal:#}  {about}\n", command.get_name());
         }
     }
-    let more = if listing == Listing::Chain { format!("\n{MORE}\n") } else { String::new() };
+    let more = if listing == HelpScope::Chain { format!("\n{MORE}\n") } else { String::new() };
     let options = format!("\n{header}Options:{header:#}\n{{options}}{{after-help}}");
     program.help_template(format!("{{about-with-newline}}\n{{usage-heading}} {{usage}}\n{text}{more}{options}"))
 }
 
 /// The commands of this build under their headings.
-pub fn groups(program: &Command, listing: Listing) -> Vec<(&'static str, Vec<&Command>)> {
-    let top_level = |(typed, _): &Entry| program.find_subcommand(typed.split(' ').next()?);
+pub fn groups(program: &Command, listing: HelpScope) -> Vec<(&'static str, Vec<&Command>)> {
+    let top_level = |(typed, _): &CatalogueEntry| program.find_subcommand(typed.split(' ').next()?);
     let groups = catalogue::audiences().into_iter().map(|audience| {
-        let others = audience.others.iter().filter(|_| listing == Listing::All);
+        let others = audience.others.iter().filter(|_| listing == HelpScope::All);
         let mut commands: Vec<&Command> = audience.chain.iter().chain(others).filter_map(top_level).collect();
         commands.dedup_by_key(|command| command.get_name());
         (audience.heading, commands)

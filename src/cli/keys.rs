@@ -40,14 +40,14 @@ pub struct PushOption {
 /// What a command added to the ledger.
 #[derive(Serialize, JsonSchema)]
 pub struct Stored {
-    records: Vec<StoredRecord>,
+    records: Vec<AddedRecord>,
     synced: Option<Synced>,
     #[serde(skip)]
     has_remote: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct StoredRecord {
+struct AddedRecord {
     id: Digest,
     delivery: Slug,
     path: String,
@@ -91,7 +91,7 @@ impl PushOption {
                 "it is in the local ledger, but there is no `origin` to push to: run `countersign sync REMOTE`",
             ));
         }
-        let stored = |record: &Sealed| StoredRecord {
+        let stored = |record: &Sealed| AddedRecord {
             id: record.id,
             delivery: record.delivery.clone(),
             path: ledger::path_of(record).to_string(),

@@ -8,7 +8,7 @@ use clap_complete::Shell;
 use super::{
     Exit,
     exit::EXIT_CODES,
-    help::{self, Listing},
+    help::{self, HelpScope},
     output,
 };
 use crate::workflow::{Error, Result, files};
@@ -77,7 +77,7 @@ fn reference(program: &Command) -> String {
     let mut text = format!("# Commands\n\nThis page is the output of `countersign manual`. {}\n", EXIT_CODES);
     text += "\n## Common options\n\nThese go before or after the command's name. Each command lists the ones that it uses.\n";
     text += &table(&common);
-    for (heading, commands) in help::groups(program, Listing::All) {
+    for (heading, commands) in help::groups(program, HelpScope::All) {
         text += &format!("\n## {heading}\n");
         let runnable = commands.into_iter().flat_map(with_all_below).filter(|it| !it.has_subcommands());
         text.extend(runnable.map(|command| section(command, &common)));

@@ -2,7 +2,6 @@
 
 use clap::Args;
 
-use super::environment::variable;
 #[cfg(feature = "provider")]
 use crate::forge::http::Proxy;
 #[cfg(any(feature = "provider", feature = "model"))]
@@ -52,6 +51,6 @@ fn credentials() -> Result<Credentials> {
 
 #[cfg(any(feature = "provider", feature = "model"))]
 pub fn token(name: &str) -> Result<Option<Token>> {
-    let token = variable(name)?.map(|text| text.to_string_lossy().parse());
+    let token = super::environment::variable(name)?.map(|text| text.to_string_lossy().parse());
     token.transpose().map_err(|cause| Error::cannot(format!("{name}: {cause}")))
 }

@@ -12,7 +12,6 @@ use crate::{
     names::Slug,
     pages::{Page, Tone, callout, verdict},
     say,
-    tools::model::command::ModelOptions,
     workflow::{Inspection, Result, files},
 };
 
@@ -34,7 +33,7 @@ pub struct ReviewArgs {
     draft: bool,
     #[cfg(feature = "model")]
     #[command(flatten)]
-    model: ModelOptions,
+    model: crate::tools::model::command::ModelOptions,
 }
 
 impl ReviewArgs {

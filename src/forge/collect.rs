@@ -12,6 +12,7 @@ use crate::{
 
 /// Signs what the forge shows. It returns only the records that the gate then counts, with the verdict. Where
 /// approvals are read live, it needs no pen, and without one signs nothing.
+#[cfg_attr(not(feature = "provider"), expect(dead_code, reason = "its command needs a forge"))]
 pub fn sync_approvals(inspection: &mut Inspection<'_>, pen: Option<&Pen>) -> Result<(Vec<Sealed>, Verdict)> {
     let workspace = inspection.workspace;
     workspace.refuse_unpinned()?;

@@ -14,9 +14,9 @@ use crate::{
     names::Id,
     say,
     tools::trace::{
-        Inputs, Location, Project, Trace, TraceStatus, Traced,
+        FileLine, Inputs, Project, Trace, TraceStatus,
         source::{CaseFinder, may_hold_tests, tests_in},
-        statuses::TraceFacts,
+        statuses::{TraceFacts, Traced},
     },
     workflow::Result,
 };
@@ -151,7 +151,7 @@ fn lower(trace: &mut Trace, facts: &TraceFacts, judgements: &[TestOpinion]) {
         .collect();
     let mut doubts = BTreeMap::new();
     for (id, opinion) in answered(Answer::No).filter(|(id, _)| !asserted.contains(id)) {
-        let place = opinion.cited.first().map(|it| Location { file: it.file.clone(), line: it.line });
+        let place = opinion.cited.first().map(|it| FileLine { file: it.file.clone(), line: it.line });
         doubts.insert(id, (place.clone(), say!("model.opinion", reason = opinion.reason)));
         doubts.extend(parents.get(id).map(|&parent| (parent, (place, say!("model.criterion-doubted", id)))));
     }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use strum::Display;
 
-use super::{Inputs, Location, Project, project::criteria};
+use super::{FileLine, Inputs, Project, project::criteria};
 use crate::{
     criteria::{Outcome, Status, TestIndex},
     documents::{MAX_DOCUMENT_BYTES, paths},
@@ -33,7 +33,7 @@ pub struct Binding {
     pub criterion: Id,
     pub test: String,
     pub via: Via,
-    pub place: Option<Location>,
+    pub place: Option<FileLine>,
     /// Why the name stands for no single test in the report.
     pub problem: Option<String>,
 }
@@ -74,7 +74,7 @@ impl Project {
         let mut all = Bindings { has_report: !inputs.reports.is_empty(), ..Bindings::default() };
         for (file, clause) in criteria(&facts.specs) {
             let (id, declared, before) =
-                (&clause.id, Location { file: file.clone(), line: clause.line }, all.bindings.len());
+                (&clause.id, FileLine { file: file.clone(), line: clause.line }, all.bindings.len());
             let mut add = |test, via, place, problem: Option<String>| {
                 let problem = problem.filter(|_| all.has_report);
                 all.bindings.push(Binding {
@@ -104,7 +104,7 @@ impl Project {
                 let mut in_source = citations.get(id).into_iter().flatten();
                 let citation = in_source.find(|it| it.test.as_ref().is_some_and(|it| test.ends_with(&it.title)));
                 let problem = (case.outcome == Outcome::NotRun).then(|| format!("{test} is not in the test report"));
-                add(test, Via::Citation, citation.map(|it| Location { file: it.file.clone(), line: it.line }), problem);
+                add(test, Via::Citation, citation.map(|it| FileLine { file: it.file.clone(), line: it.line }), problem);
             }
             if all.bindings.len() == before && !clause.manual {
                 all.unbound.push(in_plan.get(id).unwrap_or(id).clone());

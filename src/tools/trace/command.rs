@@ -25,7 +25,6 @@ use crate::{
     language::{Joined, Language, Worded},
     names::{Capability, Globs, Slug},
     text::escape,
-    tools::model::command::ModelOptions,
     workflow::{Error, Result},
 };
 
@@ -69,7 +68,7 @@ pub struct TraceArgs {
     judge: bool,
     #[cfg(feature = "model")]
     #[command(flatten)]
-    model: ModelOptions,
+    model: crate::tools::model::command::ModelOptions,
 }
 
 #[derive(Args)]

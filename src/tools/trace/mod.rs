@@ -19,7 +19,7 @@ pub use drift::Drift;
 pub use import::{FreeIds, Imported};
 pub use lint::Lint;
 pub use parse::{HashedSpec, Parsed, ProposalCheck, check_proposal, parse, read_reports, read_spec};
-pub use project::{Location, Project, SpecFile};
+pub use project::{FileLine, Project, SpecFile};
 pub use scan::citing_tests;
 
-pub use self::statuses::{Inputs, Stray, Trace, TraceStatus, Traced};
+pub use self::statuses::{Inputs, Stray, Trace, TraceStatus};

@@ -46,7 +46,7 @@ pub struct SpecFile {
 /// A line of a file, written `file:line`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, JsonSchema)]
 #[schemars(with = "String")]
-pub struct Location {
+pub struct FileLine {
     pub file: RepoPath,
     pub line: usize,
 }
@@ -59,7 +59,7 @@ pub(crate) struct DeliveryFolder {
 }
 
 /// The tests that plans name for each criterion, and where.
-pub(crate) type Proofs = HashMap<Id, Vec<(String, Location)>>;
+pub(crate) type Proofs = HashMap<Id, Vec<(String, FileLine)>>;
 
 pub(super) fn usual_places() -> Result<Globs> {
     Globs::new(USUAL_PLACES).map_err(Error::cannot)
@@ -209,7 +209,7 @@ impl Project {
                 let id =
                     known_as.get(&proof.criterion).copied().unwrap_or_else(|| living.get(&proof.criterion).copied());
                 if let Some(id) = id {
-                    let place = Location { file: paths::plan(slug), line: proof.line };
+                    let place = FileLine { file: paths::plan(slug), line: proof.line };
                     own.entry(id.clone()).or_default().push((proof.test.clone(), place));
                 }
             }
@@ -279,7 +279,7 @@ fn reconciled(mut specs: Vec<SpecFile>) -> Vec<SpecFile> {
     specs
 }
 
-impl fmt::Display for Location {
+impl fmt::Display for FileLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.file, self.line)
     }

@@ -11,7 +11,7 @@ use serde::Serialize;
 use strum::{Display, EnumIter, IntoEnumIterator};
 
 use super::{
-    Location, Project, SpecFile,
+    FileLine, Project, SpecFile,
     project::{DeliveryFolder, Proofs, is_living},
     read_reports, scan,
     source::{Citation, Scanner, cite},
@@ -81,16 +81,16 @@ pub struct Traced {
     pub id: Id,
     pub status: TraceStatus,
     /// What the status rests on: a test, a plan's line, source code, or else the spec.
-    pub place: Location,
+    pub place: FileLine,
     pub why: Option<String>,
     pub is_criterion: bool,
-    pub declared: Location,
+    pub declared: FileLine,
     pub title: String,
     pub hash: Digest,
     /// The cases that are bound to it.
     pub tests: Vec<String>,
-    pub cited_by_tests: Vec<Location>,
-    pub cited_by_source: Vec<Location>,
+    pub cited_by_tests: Vec<FileLine>,
+    pub cited_by_source: Vec<FileLine>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -128,7 +128,7 @@ impl Project {
                 let named = proofs.iter().map(|(test, _)| test).chain(&clause.evidence.tests).map(String::as_str);
                 let standing = index.standing(Some(&clause.id), &named.collect::<Vec<_>>(), allow_flaky);
                 let citations = by_id.get(&clause.id).map_or(&[][..], Vec::as_slice);
-                let declared = Location { file: path.clone(), line: clause.line };
+                let declared = FileLine { file: path.clone(), line: clause.line };
                 let planned = proofs.first().map(|(_, place)| place.clone());
                 Traced { is_criterion, ..self.traced(clause, standing, citations, declared, planned) }
             };
@@ -180,7 +180,7 @@ impl Project {
         let (citations, strays): (Vec<_>, Vec<_>) =
             scan::citations(self, &inputs.folders, &scanner)?.into_iter().partition(|it| current.contains(&it.id));
 
-        let in_source = strays.into_iter().map(|it| (it.id, Location { file: it.file, line: it.line }.to_string()));
+        let in_source = strays.into_iter().map(|it| (it.id, FileLine { file: it.file, line: it.line }.to_string()));
         let stated = report.tests.iter().flat_map(|case| case.cites.iter().map(move |id| (id, case)));
         let stated = stated.filter(|(id, _)| !current.contains(id) && scanner.resembles(id));
         let qualified: HashMap<&str, &Id> = (specs.iter().rev().flat_map(|it| it.spec.clauses()))
@@ -206,19 +206,19 @@ impl Project {
         clause: &Clause,
         standing: Standing,
         citations: &[&Citation],
-        declared: Location,
-        planned: Option<Location>,
+        declared: FileLine,
+        planned: Option<FileLine>,
     ) -> Traced {
         let assertions = &clause.evidence.assertions;
         let checked: Vec<_> = assertions.iter().map(|it| it.check(self.content(&it.path).as_deref())).collect();
         let asserted = assertions.iter().zip(&checked).find_map(|(Assertion { path, .. }, line)| {
-            Some(Location { file: path.clone(), line: *line.as_ref().ok()? })
+            Some(FileLine { file: path.clone(), line: *line.as_ref().ok()? })
         });
         // As in the gate, a test that merely cites a manual criterion does not stand in for the observation.
         let is_manual = clause.manual && planned.is_none() && clause.evidence.is_empty();
         let Standing { status, tests, why, .. } = standing.with_assertions(&checked);
         let why = why.map(|why| why.to_string());
-        let place_of = |citation: &&Citation| Location { file: citation.file.clone(), line: citation.line };
+        let place_of = |citation: &&Citation| FileLine { file: citation.file.clone(), line: citation.line };
         let (in_tests, in_source): (Vec<&Citation>, Vec<_>) = citations.iter().partition(|it| it.test.is_some());
         let is_blamed =
             |it: &&&Citation| it.test.as_ref().zip(why.as_ref()).is_some_and(|(test, why)| why.contains(&test.title));

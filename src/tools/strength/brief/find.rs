@@ -27,6 +27,7 @@ pub struct GradedTree {
     pub texts: BTreeMap<Id, String>,
     /// Why the grades do not meet the rule.
     #[serde(skip)]
+    #[cfg_attr(not(feature = "strength"), expect(dead_code, reason = "only `strength` reads them"))]
     pub findings: Vec<Finding>,
 }
 
