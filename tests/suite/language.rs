@@ -109,6 +109,7 @@ fn a_finding_is_spanish_down_to_its_details_and_what_it_quotes() {
 }
 
 #[test]
+#[cfg(unix)]
 fn approve_asks_in_spanish_and_takes_a_spanish_yes() {
     let project = Project::drafted();
     let answer = |answer: &str| {
