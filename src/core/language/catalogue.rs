@@ -24,9 +24,15 @@ macro_rules! catalogue {
 pub(crate) use catalogue;
 
 pub static EXPLANATIONS: Catalogue = catalogue!("explanations");
-pub static PAGES: Catalogue = catalogue!("pages");
+pub(super) static PAGES: Catalogue = catalogue!("pages");
 pub static TEMPLATES: Catalogue = catalogue!("templates");
 pub static TERMS: Catalogue = catalogue!("terms");
+pub(super) static VERDICT: Catalogue = catalogue!("verdict");
+
+/// The file that holds this text of a page.
+pub fn of_page(key: &str) -> &'static Catalogue {
+    if key.starts_with("verdict.") || key.starts_with("report.") { &VERDICT } else { &PAGES }
+}
 
 impl Catalogue {
     pub(crate) const fn new(sources: [&'static str; 2]) -> Self {

@@ -18,6 +18,12 @@ fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().find(|folder| folder.join("docs").is_dir()).unwrap()
 }
 
+fn sources() -> Vec<String> {
+    let paths = walkdir::WalkDir::new(repository().join("src")).into_iter().map(|entry| entry.unwrap().into_path());
+    let rust = paths.filter(|path| path.extension().is_some_and(|extension| extension == "rs"));
+    rust.map(|path| fs::read_to_string(path).unwrap()).collect()
+}
+
 fn entries(catalogue: &Catalogue, language: Language) -> Vec<Entry<&'static str>> {
     fluent_syntax::parser::parse(catalogue.source(language)).map_err(|(_, errors)| errors).unwrap().body
 }
@@ -111,7 +117,7 @@ fn a_message_that_uses_an_argument_that_it_is_not_given_is_caught() {
 
 #[test]
 fn both_languages_have_the_same_texts_with_the_same_arguments() {
-    for catalogue in [&EXPLANATIONS, &PAGES, &TEMPLATES, &TERMS] {
+    for catalogue in [&EXPLANATIONS, &PAGES, &TEMPLATES, &TERMS, &VERDICT] {
         let (english, spanish) = (uses(catalogue, Language::English), uses(catalogue, Language::Spanish));
         assert_same_keys(english.keys(), spanish.keys());
         assert_no_english(catalogue);
@@ -138,28 +144,37 @@ fn arguments_given(rest: &str) -> BTreeSet<String> {
 fn the_code_uses_exactly_the_texts_of_pages_and_templates_and_gives_each_its_arguments() {
     let call = Regex::new(r#"(?:phrase|say!)\(\s*(?:in language\(\),\s*)?"([^"]+)""#).unwrap();
     let mut known = uses(&PAGES, Language::English);
-    known.extend(uses(&TEMPLATES, Language::English));
+    known.extend([&TEMPLATES, &VERDICT].into_iter().flat_map(|catalogue| uses(catalogue, Language::English)));
     let mut used = Vec::new();
-    for entry in walkdir::WalkDir::new(repository().join("src")) {
-        let path = entry.unwrap().into_path();
-        if path.extension().is_some_and(|extension| extension == "rs") {
-            let code = fs::read_to_string(path).unwrap();
-            for found in call.captures_iter(&code) {
-                let (key, rest) = (&found[1], &code[found.get(0).unwrap().end()..]);
-                assert_eq!(Some(&arguments_given(rest)), known.get(key), "{key}");
-                used.push(key.to_owned());
-            }
+    for code in sources() {
+        for found in call.captures_iter(&code) {
+            let (key, rest) = (&found[1], &code[found.get(0).unwrap().end()..]);
+            assert_eq!(Some(&arguments_given(rest)), known.get(key), "{key}");
+            used.push(key.to_owned());
         }
     }
     assert_same_keys(&used, known.keys());
 }
 
 #[test]
-fn every_text_without_arguments_can_be_a_phrase() {
+fn every_text_of_a_page_is_found_and_one_without_arguments_can_be_a_phrase() {
     for language in Language::iter() {
-        for (key, _) in uses(&PAGES, language).iter().filter(|(_, arguments)| arguments.is_empty()) {
-            assert!(matches!(PAGES.text(language, key, None), Cow::Borrowed(text) if text != key), "{key}");
+        for (key, arguments) in [&PAGES, &VERDICT].into_iter().flat_map(|catalogue| uses(catalogue, language)) {
+            let text = of_page(&key).text(language, &key, None);
+            assert!(text != key && matches!(text, Cow::Borrowed(_)) == arguments.is_empty(), "{key}");
         }
+    }
+}
+
+#[test]
+fn every_file_is_built_in() {
+    let (code, declaration) =
+        (sources().join("\n"), Regex::new(r#"(?:catalogue!\(|enum \w+ in )"([a-z-]+)""#).unwrap());
+    let declared: Vec<_> = declaration.captures_iter(&code).map(|found| format!("{}.ftl", &found[1])).collect();
+    for language in Language::iter() {
+        let files = fs::read_dir(format!("{}/language/{language}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let names: Vec<_> = files.map(|file| file.unwrap().file_name().into_string().unwrap()).collect();
+        assert_same_keys(&names, &declared);
     }
 }
 
@@ -174,7 +189,7 @@ fn values_and_ids_are_never_translated_or_filled_in() {
 
 #[test]
 fn a_key_without_a_text_stands_for_itself() {
-    for key in ["", "nothing", "report", "report.nothing"] {
+    for key in ["", "nothing", "inbox", "inbox.nothing"] {
         assert_eq!(PAGES.text(Language::Spanish, key, None), key);
     }
 }
