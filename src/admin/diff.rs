@@ -192,7 +192,7 @@ impl Differences {
         }
     }
 
-    fn key(&mut self, (identity, key): &(&Identity, CredentialName), old: &KeyRights, new: &KeyRights) {
+    fn key(&mut self, (identity, key): &(&Identity, CredentialLabel), old: &KeyRights, new: &KeyRights) {
         let mut roles = |effect, verb: &str, roles: BTreeSet<Role>, voids| {
             if !roles.is_empty() {
                 self.add(effect, "signers", format!("{identity} {verb} as {} with {key}", list(roles)), voids);
@@ -264,14 +264,14 @@ fn patterns(patterns: &[String]) -> String {
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, strum::Display)]
-enum CredentialName {
+enum CredentialLabel {
     #[strum(to_string = "{0}")]
     Key(Fingerprint),
     #[strum(to_string = "account {0}")]
     Account(AccountId),
 }
 
-impl From<Credential<'_>> for CredentialName {
+impl From<Credential<'_>> for CredentialLabel {
     fn from(credential: Credential<'_>) -> Self {
         match credential {
             Credential::Key(key) => Self::Key(key.fingerprint()),
@@ -280,7 +280,7 @@ impl From<Credential<'_>> for CredentialName {
     }
 }
 
-impl CredentialName {
+impl CredentialLabel {
     fn in_full(&self) -> String {
         if matches!(self, Self::Key(_)) { format!("key {self}") } else { self.to_string() }
     }
@@ -294,7 +294,7 @@ struct KeyRights {
     end: Option<Timestamp>,
 }
 
-type RightsByKey<'a> = BTreeMap<(&'a Identity, CredentialName), KeyRights>;
+type RightsByKey<'a> = BTreeMap<(&'a Identity, CredentialLabel), KeyRights>;
 
 fn rights_by_key(policy: &Policy, now: Timestamp) -> RightsByKey<'_> {
     let mut rights_by_key = RightsByKey::new();

@@ -3,7 +3,7 @@
 use crate::{
     documents::paths,
     gate::{Delivery, RequirementEdit, Side},
-    git::Kind,
+    git::ItemKind,
     language::phrase,
     names::{GitId, Id, RepoPath},
     pages::{
@@ -64,7 +64,8 @@ pub(crate) fn entry_diff(
 
 /// What the file or link at `path` holds.
 pub(crate) fn contents_at(inspection: &Inspection<'_>, root: GitId, path: &RepoPath) -> Result<Option<Contents>> {
-    let found = inspection.trees.find(root, path)?.filter(|item| !matches!(item.kind, Kind::Folder | Kind::Submodule));
+    let found =
+        inspection.trees.find(root, path)?.filter(|item| !matches!(item.kind, ItemKind::Folder | ItemKind::Submodule));
     let Some(item) = found else { return Ok(None) };
     let objects = inspection.trees.objects();
     Ok(Some(match objects.small_blob(item.id, MAX_FILE_BYTES)? {

@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use countersign::{
-    git::{Fork, Item, Kind, Repo, Tips},
+    git::{Fork, Item, ItemKind, Repo, Tips},
     names::Digest,
 };
 
@@ -50,8 +50,12 @@ fn the_branch_change_is_what_git_diff_tree_finds() {
     let repo = Repo::discover(&project.root).unwrap();
     let side = |item: Option<Item>| {
         let Some(Item { kind, id }) = item else { return ("000000", "0".repeat(40)) };
-        let modes =
-            [(Kind::File, "100644"), (Kind::Executable, "100755"), (Kind::Link, "120000"), (Kind::Submodule, "160000")];
+        let modes = [
+            (ItemKind::File, "100644"),
+            (ItemKind::Executable, "100755"),
+            (ItemKind::Link, "120000"),
+            (ItemKind::Submodule, "160000"),
+        ];
         (modes.iter().find(|(known, _)| *known == kind).unwrap().1, id.to_string())
     };
     for number in 0..70 {
@@ -230,8 +234,11 @@ fn wide_trees_that_are_alike_read_and_compare_as_in_git() {
             let tree = repo.objects().tree(id).unwrap();
             assert!(tree.iter().len() > 100 && tree.is_well_formed());
             let line = |(name, item): (&[u8], Item)| {
-                let modes =
-                    [(Kind::File, "100644 blob"), (Kind::Executable, "100755 blob"), (Kind::Folder, "040000 tree")];
+                let modes = [
+                    (ItemKind::File, "100644 blob"),
+                    (ItemKind::Executable, "100755 blob"),
+                    (ItemKind::Folder, "040000 tree"),
+                ];
                 let mode = modes.iter().find(|(kind, _)| *kind == item.kind).unwrap().1;
                 format!("{mode} {}\t{}", item.id, String::from_utf8_lossy(name))
             };

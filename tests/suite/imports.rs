@@ -12,7 +12,7 @@ use std::{
 use tree_sitter::{Node, Parser};
 
 /// The folders of `src` that still have a circle. Add none.
-const TANGLED: &[&str] = &["core/criteria", "core/documents", "core/gate", "core/language", "workflow"];
+const TANGLED: &[&str] = &["core/gate", "workflow"];
 
 type Segments = Vec<String>;
 

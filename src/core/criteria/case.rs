@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 use strum::Display;
 
-use super::name::Name;
 use crate::names::Id;
 
 /// How one test case ended.
@@ -45,19 +44,6 @@ pub struct TestCase {
     /// The criteria that the case cites other than in its name or class.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cites: Vec<Id>,
-}
-
-impl TestCase {
-    /// The name of its test, which stands for that test's other parameter sets too.
-    pub fn test_name(&self) -> String {
-        Name::of(self).test()
-    }
-}
-
-impl fmt::Display for TestCase {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&Name::of(self).written(self.name.len()))
-    }
 }
 
 /// Text that many cases share. It is one pointer wide, because a report can hold a million cases.

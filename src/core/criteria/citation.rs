@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{
     TestCase,
-    key::{Key, Table},
+    key::{Table, WordsKey},
 };
 use crate::names::Id;
 
@@ -12,13 +12,13 @@ use crate::names::Id;
 const MAX_PARTS: usize = 10;
 
 /// A run of letters and digits.
-struct Part<'a> {
+struct IdPart<'a> {
     text: &'a str,
     /// What stands between it and the part before.
     gap: &'a str,
 }
 
-impl Part<'_> {
+impl IdPart<'_> {
     fn is_joined(&self) -> bool {
         matches!(self.gap, "" | "-" | "_" | ".")
     }
@@ -45,12 +45,12 @@ pub(super) fn look_up(table: &Table<usize>, id: &Id) -> BTreeSet<usize> {
 
 /// The key that [`possible_ids`] emits where a text holds this id.
 pub fn written(id: &Id) -> u64 {
-    Key::of(id.as_str().split(['-', '_', '.']))
+    WordsKey::of(id.as_str().split(['-', '_', '.']))
 }
 
-/// The key of an id that a case states outright. The first word keeps it apart from anything found in a name.
+/// The key of an id in `TestCase::cites`. It starts with an extra word, so that no id found in a name has it.
 fn stated(id: &Id) -> u64 {
-    Key::of([":", id.as_str()])
+    WordsKey::of([":", id.as_str()])
 }
 
 /// Emits every run of parts that could be a whole id. It starts with a letter and holds a digit: ids such as `1.2`
@@ -69,7 +69,7 @@ pub fn possible_ids(text: &str, mut emit: impl FnMut(u64)) {
         if follows_prefix || !start.text.starts_with(|c: char| c.is_ascii_alphabetic()) {
             continue;
         }
-        let (mut key, mut has_digit) = (Key::default(), false);
+        let (mut key, mut has_digit) = (WordsKey::default(), false);
         for (at, part) in parts.iter().enumerate().skip(first).take(MAX_PARTS) {
             key.push(&capitals[at]);
             has_digit |= part.has_digit();
@@ -85,12 +85,12 @@ pub fn possible_ids(text: &str, mut emit: impl FnMut(u64)) {
 }
 
 /// Whether a part makes the id before it a longer one, as in `AC-1.2`, `ac_1_2` and `AC-1-B`.
-fn lengthens_id(next: &Part<'_>) -> bool {
+fn lengthens_id(next: &IdPart<'_>) -> bool {
     next.text.bytes().all(|byte| byte.is_ascii_digit()) || (next.text.len() == 1 && next.gap != "_")
 }
 
-/// Splits at punctuation, and at the humps of `TestAC_1Works`.
-fn parts(text: &str) -> Vec<Part<'_>> {
+/// Splits at punctuation, and at the changes of case in `TestAC_1Works`.
+fn parts(text: &str) -> Vec<IdPart<'_>> {
     let mut parts = Vec::new();
     let mut rest = text;
     while let Some(start) = rest.find(char::is_alphanumeric) {
@@ -104,7 +104,7 @@ fn parts(text: &str) -> Vec<Part<'_>> {
         };
         let end = from_word.char_indices().find(|&(at, c)| !c.is_alphanumeric() || is_hump(at));
         let (word, after) = from_word.split_at(end.map_or(from_word.len(), |(at, _)| at));
-        parts.push(Part { text: word, gap });
+        parts.push(IdPart { text: word, gap });
         rest = after;
     }
     parts

@@ -12,8 +12,8 @@ use bstr::ByteSlice;
 
 use super::{
     TestCase, TestIndex,
-    key::Key,
-    name::{Name, is_separator, plain},
+    key::WordsKey,
+    name::{CaseName, is_separator, plain},
 };
 use crate::names::{Id, RepoPath};
 
@@ -57,10 +57,10 @@ fn groups(cases: &[TestCase]) -> Vec<usize> {
     let mut first_with_title = HashMap::new();
     let mut suffixes = Vec::new();
     for (position, case) in cases.iter().enumerate() {
-        let name = Name::of(case);
+        let name = CaseName::of(case);
         for end in name.endings() {
             let tail = plain(name.tail(end));
-            let mut key = Key::default();
+            let mut key = WordsKey::default();
             for piece in pieces_backwards(tail.trim_end_matches("()")) {
                 key.push(piece);
                 suffixes.push((key.value(), position));

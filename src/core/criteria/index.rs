@@ -5,10 +5,10 @@ use std::{
 
 use super::{
     TestCase, citation,
-    key::{Key, Table},
-    name::{Name, plain, words_backwards},
+    key::{Table, WordsKey},
+    name::{CaseName, plain, words_backwards},
     nearest::Titles,
-    query::{self, Form, Reading},
+    query::{self, Form, Interpretation},
 };
 use crate::names::Id;
 
@@ -30,7 +30,7 @@ pub enum Resolution<'a> {
     Missing,
 }
 
-/// A case that answers to a spelling.
+/// A case that one spelling of a name matches.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Hit {
     position: u32,
@@ -41,7 +41,7 @@ struct Hit {
 /// A case that a written name matches.
 pub(super) struct Match<'a> {
     pub position: usize,
-    name: Name<'a>,
+    name: CaseName<'a>,
     end: usize,
     complete: bool,
 }
@@ -92,17 +92,17 @@ impl<'a> TestIndex<'a> {
         readings.iter().map(|reading| self.matches_of(reading)).find(|found| !found.is_empty()).unwrap_or_default()
     }
 
-    fn matches_of(&self, reading: &Reading<'_>) -> Vec<Match<'a>> {
+    fn matches_of(&self, reading: &Interpretation<'_>) -> Vec<Match<'a>> {
         let spellings = self.spellings.get_or_init(|| spellings(self.cases));
         let mut matches = Vec::new();
         for Form { file, as_written } in &reading.forms {
             let written = plain(as_written);
             let words = words_backwards(as_written).chain(words_backwards(file));
-            let hits = spellings.get(Key::of(words.map(|(_, word)| word)));
+            let hits = spellings.get(WordsKey::of(words.map(|(_, word)| word)));
             matches.extend(hits.filter_map(|Hit { position, ending, complete }| {
                 let position = usize::try_from(position).ok()?;
                 let case = self.cases.get(position)?;
-                let name = Name::of(case);
+                let name = CaseName::of(case);
                 let end = name.endings().nth(ending.into())?;
                 // Punctuation is free between the parts of a name, but not within the title or the parameters.
                 let tail = plain(name.tail(end));
@@ -123,7 +123,7 @@ impl<'a> TestIndex<'a> {
 fn spellings(cases: &[TestCase]) -> Table<Hit> {
     let mut entries = Vec::new();
     for (position, case) in (0..=u32::MAX).zip(cases) {
-        Name::of(case).spell(|spelling| {
+        CaseName::of(case).spell(|spelling| {
             entries.push((spelling.key, Hit { position, ending: spelling.ending, complete: spelling.complete }));
         });
     }

@@ -4,9 +4,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// The hash of a sequence of words. It can be read and then extended, so all suffixes of a name cost one pass.
 #[derive(Clone, Default)]
-pub(super) struct Key(DefaultHasher);
+pub(super) struct WordsKey(DefaultHasher);
 
-impl Key {
+impl WordsKey {
     pub fn of<'a>(words: impl IntoIterator<Item = &'a str>) -> u64 {
         let mut key = Self::default();
         words.into_iter().for_each(|word| key.push(word));

@@ -1,4 +1,4 @@
-//! The one place where test outcomes become the status of a criterion.
+//! From the outcomes of a criterion's tests to its status.
 
 use std::{collections::HashSet, hash::Hash};
 
@@ -61,7 +61,7 @@ messages! {
 }
 
 impl Standing {
-    /// Adds the claims that files hold snippets. Each is the line found, or why it is false.
+    /// Adds the checked `path#snippet` assertions. Each is the line on which the snippet was found, or why it was not.
     pub fn with_assertions<'a>(self, checked: impl IntoIterator<Item = &'a Result<usize, Mistake>>) -> Self {
         let checked: Vec<_> = checked.into_iter().collect();
         let false_ones: Vec<_> = checked.iter().filter_map(|result| result.as_ref().err()).collect();

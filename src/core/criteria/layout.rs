@@ -7,7 +7,7 @@ use crate::names::RepoPath;
 const TEST_FOLDERS: [&str; 6] = ["test", "tests", "__tests__", "testdata", "spec", "e2e"];
 const TEST_STARTS: [&str; 3] = ["test.", "tests.", "test_"];
 const TEST_MARKS: [&str; 4] = ["_test.", "_tests.", ".test.", ".spec."];
-/// Files that a runner reads unasked, by the start of their names.
+/// Files that a test runner loads by itself, by the start of their names.
 const RUNNER_FILES: [&str; 19] = [
     "conftest.py",
     "sitecustomize.py",
@@ -35,7 +35,7 @@ const ASIDE_MARKS: [&str; 3] = [".config.", ".min.", ".d.ts"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FileRole {
-    /// It bears on every test, and no test need name it.
+    /// A test runner's settings or set-up, which can affect every test though none names it.
     Runner,
     /// Tests, and the helpers and data among them.
     Test,

@@ -1,7 +1,7 @@
-//! From a test report to the standing of a criterion.
+//! From a test report to the status of a criterion.
 //!
 //! [`Report::read`] turns JUnit XML into test cases. A [`TestIndex`] finds the cases that a name or a criterion's id
-//! stands for, and [`TestIndex::standing`] is the one ladder that turns their outcomes into a [`Status`].
+//! stands for, and [`TestIndex::standing`] turns their outcomes into a [`Status`].
 
 mod case;
 #[doc(hidden)]

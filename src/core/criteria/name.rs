@@ -1,10 +1,12 @@
 //! The ways in which a case can be named.
 //!
 //! Runners agree on the order of a name's parts (file, class, groups, title, parameters) and disagree on the
-//! punctuation between them. So a name is a sequence of words, and a case answers to each sequence that ends with
+//! punctuation between them. So a name is a sequence of words, and a case matches each sequence that ends with
 //! its title and starts where one of its parts does.
 
-use super::{TestCase, key::Key};
+use std::fmt;
+
+use super::{TestCase, key::WordsKey};
 
 const SOURCE_EXTENSIONS: [&str; 29] = [
     "c", "cc", "cjs", "cpp", "cs", "cts", "dart", "exs", "feature", "fs", "go", "groovy", "java", "js", "jsx", "kt",
@@ -38,14 +40,14 @@ pub fn plain(text: &str) -> String {
 /// One way to name a case.
 pub struct Spelling {
     pub key: u64,
-    /// Which of [`Name::endings`] it stops at.
+    /// Which of [`CaseName::endings`] it stops at.
     pub ending: u8,
-    /// Whether it has every part of the name that the case displays as.
+    /// Whether it has every part of the case's full name.
     pub complete: bool,
 }
 
 /// A case's name, taken apart.
-pub struct Name<'a> {
+pub struct CaseName<'a> {
     case: &'a TestCase,
     /// The file or suite, unless the class or the name already tells it.
     place: Option<&'a str>,
@@ -57,7 +59,20 @@ pub struct Name<'a> {
     parameters: usize,
 }
 
-impl<'a> Name<'a> {
+impl TestCase {
+    /// The name of its test, which stands for that test's other parameter sets too.
+    pub fn test_name(&self) -> String {
+        CaseName::of(self).test()
+    }
+}
+
+impl fmt::Display for TestCase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&CaseName::of(self).written(self.name.len()))
+    }
+}
+
+impl<'a> CaseName<'a> {
     pub fn of(case: &'a TestCase) -> Self {
         let (name, class, suite) = (&*case.name, &*case.class, case.suite.as_deref());
         let parameters = parameters_start(name, !class.is_empty() && class != name).unwrap_or(name.len());
@@ -125,8 +140,8 @@ impl<'a> Name<'a> {
         let untyped = class.map(without_type_index).filter(|untyped| Some(*untyped) != class);
         let places = [case.file.as_deref(), case.suite.as_deref()];
         for (ending, end) in (0..).zip(self.endings()) {
-            let mut emit = |key: &Key, complete| emit(Spelling { key: key.value(), ending, complete });
-            let mut title = Key::default();
+            let mut emit = |key: &WordsKey, complete| emit(Spelling { key: key.value(), ending, complete });
+            let mut title = WordsKey::default();
             words_backwards(self.tail(end)).for_each(|(_, word)| title.push(word));
             emit(&title, false);
             let name = prepend(&title, &case.name[..self.title], self.class.or(self.place).is_none(), &mut emit);
@@ -152,7 +167,7 @@ impl<'a> Name<'a> {
 
 /// Puts `part` before the words of `key`, emitting a spelling wherever a name may start: never inside a file's name
 /// or a sentence.
-fn prepend(key: &Key, part: &str, completes: bool, emit: &mut impl FnMut(&Key, bool)) -> Key {
+fn prepend(key: &WordsKey, part: &str, completes: bool, emit: &mut impl FnMut(&WordsKey, bool)) -> WordsKey {
     let is_path = is_source_file(part) || part.contains('/');
     let is_dotted = !is_path && !part.contains(' ');
     let mut key = key.clone();

@@ -9,7 +9,7 @@ const TEST_ROOTS: [&str; 8] = ["src/", "test/", "tests/", "e2e/", "spec/", "java
 const MAX_ROOTS: usize = 3;
 
 /// One way to understand a written name.
-pub(super) struct Reading<'a> {
+pub(super) struct Interpretation<'a> {
     pub project: Option<&'a str>,
     /// Equally good forms of the name.
     pub forms: Vec<Form<'a>>,
@@ -22,7 +22,7 @@ pub(super) struct Form<'a> {
 }
 
 /// The readings of `name`, from the most literal on. The first that matches anything is the one meant.
-pub(super) fn readings(name: &str) -> Vec<Reading<'_>> {
+pub(super) fn readings(name: &str) -> Vec<Interpretation<'_>> {
     let in_project = name.strip_prefix('[').and_then(|rest| rest.split_once("] › ").or(rest.split_once("] > ")));
     let texts = [
         Some((None, name)),
@@ -33,7 +33,7 @@ pub(super) fn readings(name: &str) -> Vec<Reading<'_>> {
     for (project, text) in texts.into_iter().flatten() {
         let mut forms = vec![Form { file: "", as_written: text }];
         let Some((file, as_written)) = split_file(text) else {
-            readings.push(Reading { project, forms });
+            readings.push(Interpretation { project, forms });
             continue;
         };
         let whole = file.strip_prefix("./").unwrap_or(file);
@@ -41,7 +41,7 @@ pub(super) fn readings(name: &str) -> Vec<Reading<'_>> {
         for path in paths.take(1 + MAX_ROOTS) {
             let module = path.rsplit_once('.').map_or(path, |(module, _extension)| module);
             forms.extend([path, module].map(|file| Form { file, as_written }));
-            readings.push(Reading { project, forms: mem::take(&mut forms) });
+            readings.push(Interpretation { project, forms: mem::take(&mut forms) });
         }
     }
     readings

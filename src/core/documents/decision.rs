@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{
     Mistake, Problem,
     front_matter::Parts,
-    inline::{self, Entry},
+    inline::{self, LabelledLine},
     source, unfinished,
 };
 use crate::names::Id;
@@ -32,7 +32,7 @@ impl Decision {
         let lines = Parts::of(source::utf8(bytes)?)?.body;
         let heading = lines.iter().find_map(|line| Some((line, line.heading()?.1)));
         let (line, title) = heading.ok_or_else(|| Problem::new(Mistake::NoHeading { id: id.clone() }))?;
-        let title = match Entry::read(title).filter(|entry| inline::is_numbered(entry.head, "DEC")) {
+        let title = match LabelledLine::read(title).filter(|entry| inline::is_numbered(entry.head, "DEC")) {
             Some(entry) if entry.id().as_ref() == Some(&id) => entry.rest,
             Some(entry) => {
                 return Err(line.problem(Mistake::HeadingDiffers { text: source::excerpt(entry.head), id }));

@@ -10,7 +10,7 @@ use crate::names::Id;
 pub(super) const MARKS: [char; 3] = ['*', '_', '`'];
 
 /// A line of the shape `head [tag]: rest`, with any emphasis around the head and the tag.
-pub struct Entry<'a> {
+pub struct LabelledLine<'a> {
     pub head: &'a str,
     pub tag: Option<&'a str>,
     /// A colon, a full stop or a dash.
@@ -19,7 +19,7 @@ pub struct Entry<'a> {
     pub rest: &'a str,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> LabelledLine<'a> {
     pub fn read(text: &'a str) -> Option<Self> {
         let unmarked = text.trim_start_matches(MARKS);
         let opening = text.strip_suffix(unmarked)?;
@@ -158,7 +158,7 @@ pub(super) fn code_spans(text: &str) -> Option<Vec<&str>> {
     (ends_well && !spans.is_empty() && !spans.contains(&"")).then_some(spans)
 }
 
-/// The text less what is quoted in it, as code or between double quotes: that is named, not said.
+/// The text without its code spans and double-quoted parts, whose words the writer only mentions.
 pub(super) fn unquoted(text: &str) -> Cow<'_, str> {
     let is_quote = |c: char| matches!(c, '`' | '"' | '“' | '«');
     let (mut kept, mut rest) = (Cow::Borrowed(""), text);

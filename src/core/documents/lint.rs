@@ -6,10 +6,9 @@ use std::{collections::HashSet, fmt};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use strum::Display;
 
 use super::{
-    Clause, Dialect, Mistake, Problem, Specification, inline,
+    Clause, Dialect, Mistake, Problem, Rule, Specification, inline,
     markdown::{self, Line},
     measurable, unfinished,
 };
@@ -18,26 +17,8 @@ use crate::{
     names::Id,
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Display, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Rule {
-    /// An opinion, such as "user-friendly".
-    Opinion,
-    /// A quality or a limit with no number.
-    NoNumber,
-    Unfinished,
-    NoCriteria,
-    DeadGlob,
-    MissingEvidence,
-    VagueTerm,
-    NoOutcome,
-    Manual,
-    NotCounted,
-}
-
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, JsonSchema)]
-pub struct Remark {
+pub struct LintRemark {
     pub line: usize,
     pub rule: Rule,
     /// Whether it is certainly a fault.
@@ -46,27 +27,20 @@ pub struct Remark {
     pub message: Mistake,
 }
 
-impl Rule {
-    /// Whether it finds words that a test could not confirm.
-    pub fn is_about_wording(self) -> bool {
-        matches!(self, Self::Opinion | Self::NoNumber | Self::VagueTerm | Self::NoOutcome)
-    }
-}
-
-impl Worded for Remark {
+impl Worded for LintRemark {
     fn in_language(&self, language: Language) -> String {
         let id = self.id.as_ref().map(|id| format!("{id}: ")).unwrap_or_default();
         Frame::AtLine { line: self.line as u64, text: id + &self.message.in_language(language) }.in_language(language)
     }
 }
 
-impl fmt::Display for Remark {
+impl fmt::Display for LintRemark {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.in_language(Language::English))
     }
 }
 
-impl Remark {
+impl LintRemark {
     pub fn new(rule: Rule, line: usize, id: Option<&Id>, message: Mistake) -> Self {
         let definite = !matches!(rule, Rule::VagueTerm | Rule::NoOutcome | Rule::Manual | Rule::NotCounted);
         Self { line, rule, definite, id: id.cloned(), message }
@@ -75,9 +49,10 @@ impl Remark {
 
 impl Specification {
     /// The faults that show in the text alone, in the order of the file.
-    pub fn remarks(&self) -> Vec<Remark> {
-        let noted = |note: &Problem| Remark::new(Rule::NotCounted, note.line.unwrap_or(1), None, note.message.clone());
-        let mut remarks: Vec<Remark> = self.notes.iter().map(noted).collect();
+    pub fn remarks(&self) -> Vec<LintRemark> {
+        let noted =
+            |note: &Problem| LintRemark::new(Rule::NotCounted, note.line.unwrap_or(1), None, note.message.clone());
+        let mut remarks: Vec<LintRemark> = self.notes.iter().map(noted).collect();
         let parents = |keep: fn(&Clause) -> bool| -> HashSet<&Id> {
             self.criteria.iter().filter(|it| keep(it)).flat_map(|it| &it.requirement).collect()
         };
@@ -90,14 +65,14 @@ impl Specification {
             let wording = wording(requirement, &markdown::reread(&requirement.text, requirement.text_line));
             remarks.extend(wording.into_iter().filter(|it| it.rule != Rule::NoNumber || !with_numbers.contains(id)));
             if nests && !with_criteria.contains(id) {
-                remarks.push(Remark::new(Rule::NoCriteria, *line, Some(id), Mistake::NoCriterion));
+                remarks.push(LintRemark::new(Rule::NoCriteria, *line, Some(id), Mistake::NoCriterion));
             }
         }
         for criterion in &self.criteria {
             let lines = markdown::reread(&criterion.text, criterion.text_line);
             remarks.extend(wording(criterion, &lines));
             let mut remark =
-                |rule, message| remarks.push(Remark::new(rule, criterion.line, Some(&criterion.id), message));
+                |rule, message| remarks.push(LintRemark::new(rule, criterion.line, Some(&criterion.id), message));
             if lines.is_empty() {
                 remark(Rule::Unfinished, Mistake::NoContent);
             } else if lacks_outcome(&lines) {
@@ -115,7 +90,7 @@ impl Specification {
 
     /// From A to F, by the share of requirements and criteria that are sound. A warning weighs a quarter of an error,
     /// and a spec with any error gets no A.
-    pub fn grade(&self, remarks: &[Remark]) -> char {
+    pub fn grade(&self, remarks: &[LintRemark]) -> char {
         let faults = |definite| remarks.iter().filter(|it| it.definite == definite).count();
         let quarters = 4 * faults(true) + faults(false);
         let percent_lost = 25 * quarters / self.criteria.len().max(self.requirements.len()).max(1);
@@ -129,15 +104,16 @@ impl Specification {
     }
 }
 
-fn wording(clause: &Clause, lines: &[Line]) -> Vec<Remark> {
+fn wording(clause: &Clause, lines: &[Line]) -> Vec<LintRemark> {
     let definite = measurable::faults(lines, lines).into_iter();
     let found = definite.chain(unfinished::in_document(lines).into_iter().map(|problem| (Rule::Unfinished, problem)));
     let doubtful = lines.iter().filter(|line| line.declares()).filter_map(|line| {
         let term = vague_term(&inline::unquoted(line.text()).to_lowercase())?;
         Some((Rule::VagueTerm, line.problem(Mistake::Vague { quoted: Quoted(term) })))
     });
-    let remark =
-        |(rule, Problem { line, message })| Remark::new(rule, line.unwrap_or(clause.line), Some(&clause.id), message);
+    let remark = |(rule, Problem { line, message })| {
+        LintRemark::new(rule, line.unwrap_or(clause.line), Some(&clause.id), message)
+    };
     found.chain(doubtful).map(remark).collect()
 }
 
@@ -199,7 +175,7 @@ fn vague_term(text: &str) -> Option<String> {
     })
 }
 
-/// A condition that nothing follows from, or an outcome that is only "it works".
+/// Whether a criterion has a condition and no outcome, or an outcome that is only "it works".
 fn lacks_outcome(lines: &[Line]) -> bool {
     const CONDITIONS: &[&str] = &["given", "when", "if", "while", "dado", "dada", "cuando", "si", "mientras"];
     const RESULTS: &[&str] =

@@ -9,9 +9,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    Evidence, Mistake, Problem,
-    inline::{self, Entry},
-    markdown::{self, Block, Line},
+    Mistake, Problem, StatedEvidence,
+    inline::{self, LabelledLine},
+    markdown::{self, BlockKind, Line},
     measurable, source, unfinished,
 };
 use crate::names::{Capability, Id};
@@ -50,7 +50,7 @@ pub struct Criterion {
     pub line: usize,
     /// Whether it rests on a reviewer's observation instead of a test.
     pub manual: bool,
-    pub evidence: Evidence,
+    pub evidence: StatedEvidence,
     /// The exact source from its heading to the next one of level 1 to 4, less trailing blank lines.
     pub text: String,
 }
@@ -76,7 +76,7 @@ impl LivingSpec {
                     section = Some(heading.line.text().to_owned());
                     above[1].clone_from(&section);
                 }
-                (3, Some(Declared { id, title, .. })) => {
+                (3, Some(DeclaredHeading { id, title, .. })) => {
                     outside.push(between(outside_from, start));
                     outside_from = end();
                     let (text, section) = (between(start, outside_from).to_owned(), section.clone());
@@ -90,12 +90,12 @@ impl LivingSpec {
                         criteria: Vec::new(),
                     });
                 }
-                (_, Some(Declared { id, title, manual })) => {
+                (_, Some(DeclaredHeading { id, title, manual })) => {
                     let Some(requirement) = requirements.last_mut().filter(|_| start < outside_from) else {
                         return Err(Problem::at(line, Mistake::CriterionOutside { id, form: REQUIREMENT_FORM }));
                     };
                     let text = between(start, end()).to_owned();
-                    let evidence = Evidence::in_lines(lines_between(&lines, line, line + text.lines().count()))?;
+                    let evidence = StatedEvidence::in_lines(lines_between(&lines, line, line + text.lines().count()))?;
                     requirement.criteria.push(Criterion { id, title, line, manual, evidence, text });
                 }
                 _ => {}
@@ -160,11 +160,11 @@ struct Heading<'l, 'a> {
     level: usize,
     line: &'l Line<'a>,
     /// A requirement at level 3, a criterion at level 4.
-    declared: Option<Declared>,
+    declared: Option<DeclaredHeading>,
 }
 
 #[derive(Clone)]
-struct Declared {
+struct DeclaredHeading {
     id: Id,
     title: String,
     manual: bool,
@@ -174,9 +174,9 @@ fn headings<'l, 'a>(lines: &'l [Line<'a>]) -> Result<Vec<Heading<'l, 'a>>, Probl
     let (mut headings, mut seen) = (Vec::new(), HashMap::new());
     for line in lines {
         match line.block {
-            Block::Heading { level, .. } => {
+            BlockKind::Heading { level, .. } => {
                 let declared = declared(level, line.text()).map_err(|message| line.problem(message))?;
-                if let Some(Declared { id, .. }) = &declared
+                if let Some(DeclaredHeading { id, .. }) = &declared
                     && let Some(first) = seen.insert(id.clone(), line.number)
                 {
                     return Err(line.problem(Mistake::IdReused { id: id.clone(), first }));
@@ -184,7 +184,7 @@ fn headings<'l, 'a>(lines: &'l [Line<'a>]) -> Result<Vec<Heading<'l, 'a>>, Probl
                 headings.push(Heading { level, line, declared });
             }
             // Pasted text may bring a colour code or an invisible character before the marks.
-            Block::Prose if line.text().starts_with(['#', '\u{1b}', '\u{200b}', '\u{feff}']) => {
+            BlockKind::Prose if line.text().starts_with(['#', '\u{1b}', '\u{200b}', '\u{feff}']) => {
                 if let Some((_, form)) = line.text().split_once('#').and_then(|(_, title)| intended_form(title)) {
                     return Err(line.problem(Mistake::NotHeading { form }));
                 }
@@ -210,14 +210,14 @@ fn intended_form(title: &str) -> Option<(usize, &'static str)> {
     forms.into_iter().find(|(prefix, ..)| looks_like(prefix) == Some(true)).map(|(_, level, form)| (level, form))
 }
 
-fn declared(level: usize, text: &str) -> Result<Option<Declared>, Mistake> {
+fn declared(level: usize, text: &str) -> Result<Option<DeclaredHeading>, Mistake> {
     let Some((proper_level, form)) = intended_form(text) else { return Ok(None) };
 
     if level != proper_level {
         return Err(Mistake::HeadingLevel { level, needed: proper_level, form });
     }
-    let entry =
-        Entry::read(text).filter(|entry| inline::has_prefix(entry.head, if level == 3 { "REQ-" } else { "AC-" }));
+    let entry = LabelledLine::read(text)
+        .filter(|entry| inline::has_prefix(entry.head, if level == 3 { "REQ-" } else { "AC-" }));
     let (id, entry) = entry.and_then(|entry| Some((entry.id()?, entry))).ok_or(Mistake::HeadingId { form })?;
     if entry.separator.is_none() || entry.rest.is_empty() {
         return Err(Mistake::HeadingTitle { id, form });
@@ -231,7 +231,7 @@ fn declared(level: usize, text: &str) -> Result<Option<Declared>, Mistake> {
             return Err(Mistake::UnknownTag { text: source::excerpt(tag) });
         }
     };
-    Ok(Some(Declared { id, title: inline::unescape(title.trim()), manual }))
+    Ok(Some(DeclaredHeading { id, title: inline::unescape(title.trim()), manual }))
 }
 
 /// Drops whole blank lines from both ends, and the last line ending.

@@ -16,7 +16,7 @@ const MAX_LINES: usize = 500_000;
 const MAX_HEADING_BYTES: usize = 2000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Block {
+pub enum BlockKind {
     /// A heading outside any list or quote. `underlined` is the form with `---` or `===` below it.
     Heading {
         level: usize,
@@ -38,7 +38,7 @@ pub struct Line<'a> {
     pub number: usize,
     /// Where it starts in the text.
     pub offset: usize,
-    pub block: Block,
+    pub block: BlockKind,
     /// Whether an empty line comes before it.
     pub after_gap: bool,
     /// The line less its comments and its ending.
@@ -50,19 +50,19 @@ impl Line<'_> {
     pub fn text(&self) -> &str {
         let text = self.source.trim();
         match self.block {
-            Block::Heading { underlined: false, .. } => heading_title(text),
-            Block::Prose => after_bullet(text).map_or(text, |item| checkbox(item).map_or(item, |(_, rest)| rest)),
+            BlockKind::Heading { underlined: false, .. } => heading_title(text),
+            BlockKind::Prose => after_bullet(text).map_or(text, |item| checkbox(item).map_or(item, |(_, rest)| rest)),
             _ => text,
         }
     }
 
-    /// Fences and quotes declare nothing.
+    /// Whether the line can declare anything. One in a fenced block or a quotation cannot.
     pub fn declares(&self) -> bool {
-        matches!(self.block, Block::Heading { .. } | Block::Prose)
+        matches!(self.block, BlockKind::Heading { .. } | BlockKind::Prose)
     }
 
     pub fn is_item(&self) -> bool {
-        self.block == Block::Prose && after_bullet(self.source.trim()).is_some()
+        self.block == BlockKind::Prose && after_bullet(self.source.trim()).is_some()
     }
 
     pub fn is_checked(&self) -> bool {
@@ -77,9 +77,9 @@ impl Line<'_> {
     pub fn heading(&self) -> Option<(usize, &str)> {
         let text = self.source.trim();
         match self.block {
-            Block::Heading { underlined: true, .. } if text.contains(':') => None,
-            Block::Heading { level, .. } => Some((level, self.text())),
-            Block::Prose if text.starts_with("##") && self.indent() < 4 => {
+            BlockKind::Heading { underlined: true, .. } if text.contains(':') => None,
+            BlockKind::Heading { level, .. } => Some((level, self.text())),
+            BlockKind::Prose if text.starts_with("##") && self.indent() < 4 => {
                 Some((text.bytes().take_while(|&byte| byte == b'#').count(), heading_title(text)))
             }
             _ => None,
@@ -106,7 +106,7 @@ pub fn lines(text: &str, first: usize) -> Result<Vec<Line<'_>>, Problem> {
     }
 }
 
-/// Reads again a part of a document that has been read once. Most parts hide nothing and need no parser.
+/// Reads again a part of a document that has been read once. Most parts have no fence or comment, and need no parser.
 pub(super) fn reread(text: &str, first: usize) -> Vec<Line<'_>> {
     let may_hide = text.contains('<') || text.contains("```") || text.contains("~~~");
     may_hide.then(|| Layout::of(text).ok()).flatten().unwrap_or_default().lines(text, first)
@@ -130,7 +130,7 @@ pub fn in_sections<'l, 'a>(
 /// The text below the heading `name`, less comments.
 pub(super) fn section_text(lines: &[Line], name: &'static [&'static str; 1]) -> String {
     let inside = in_sections(lines, name).filter_map(|(section, line)| section.map(|_| line));
-    join(inside.skip(1).skip_while(|line| line.block == Block::Divider && line.text().starts_with(['-', '='])))
+    join(inside.skip(1).skip_while(|line| line.block == BlockKind::Divider && line.text().starts_with(['-', '='])))
 }
 
 pub(super) fn join<'l, 'a: 'l>(lines: impl IntoIterator<Item = &'l Line<'a>>) -> String {
@@ -147,7 +147,7 @@ pub(super) fn join<'l, 'a: 'l>(lines: impl IntoIterator<Item = &'l Line<'a>>) ->
 /// Where CommonMark sees something other than prose. Both lists are in the order of the text.
 #[derive(Default)]
 struct Layout {
-    blocks: Vec<(Range<usize>, Block)>,
+    blocks: Vec<(Range<usize>, BlockKind)>,
     comments: Vec<Range<usize>>,
 }
 
@@ -172,15 +172,15 @@ impl Layout {
                 Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(tag))) => {
                     let rules = tag.split_whitespace().next().is_some_and(|tag| tag.eq_ignore_ascii_case("rules"));
                     fence = Some(rules);
-                    layout.blocks.push((range.start..range.start + 1, Block::Divider));
+                    layout.blocks.push((range.start..range.start + 1, BlockKind::Divider));
                 }
-                Event::Text(_) => layout.blocks.extend(fence.map(|rules| (range, Block::Code { rules }))),
+                Event::Text(_) => layout.blocks.extend(fence.map(|rules| (range, BlockKind::Code { rules }))),
                 Event::End(TagEnd::CodeBlock) => {
                     layout
                         .blocks
-                        .extend(fence.take().map(|_| (range.end.saturating_sub(1)..range.end, Block::Divider)));
+                        .extend(fence.take().map(|_| (range.end.saturating_sub(1)..range.end, BlockKind::Divider)));
                 }
-                Event::Rule => layout.blocks.push((range, Block::Divider)),
+                Event::Rule => layout.blocks.push((range, BlockKind::Divider)),
                 Event::Start(Tag::HtmlBlock) => layout.html(range.start, source)?,
                 Event::InlineHtml(_) if source.starts_with("<!--") => layout.comments.push(range),
                 _ => {}
@@ -199,8 +199,8 @@ impl Layout {
 
     fn heading(&mut self, level: usize, start: usize, source: &str) {
         let underline = source.trim_end().rfind('\n').map(|at| start + at + 1);
-        self.blocks.push((start..start + 1, Block::Heading { level, underlined: underline.is_some() }));
-        self.blocks.extend(underline.map(|at| (at..at + 1, Block::Divider)));
+        self.blocks.push((start..start + 1, BlockKind::Heading { level, underlined: underline.is_some() }));
+        self.blocks.extend(underline.map(|at| (at..at + 1, BlockKind::Divider)));
     }
 
     fn html(&mut self, start: usize, source: &str) -> Result<(), Unclosed> {
@@ -227,9 +227,9 @@ impl Layout {
                     after_gap = true;
                     continue;
                 }
-                (_, Some((_, code @ Block::Code { .. }))) => *code,
-                (visible, _) if visible.starts_with('>') => Block::Quote,
-                (_, found) => found.map_or(Block::Prose, |(_, block)| *block),
+                (_, Some((_, code @ BlockKind::Code { .. }))) => *code,
+                (visible, _) if visible.starts_with('>') => BlockKind::Quote,
+                (_, found) => found.map_or(BlockKind::Prose, |(_, block)| *block),
             };
             lines.push(Line { number, offset, block, after_gap, source });
             after_gap = false;
@@ -238,7 +238,7 @@ impl Layout {
     }
 }
 
-/// The text of `line` outside `comments`, which loses those that end in it.
+/// The text of `line` outside `comments`. Those that end within it are taken off the front of `comments`.
 fn uncommented<'a>(text: &'a str, line: Range<usize>, comments: &mut &[Range<usize>]) -> Cow<'a, str> {
     let mut kept = Cow::Borrowed("");
     let mut from = line.start;

@@ -5,7 +5,7 @@
 use super::{Mistake, Problem, Rule, inline, markdown::Line};
 use crate::language::Quoted;
 
-enum Fault {
+enum WordingFault {
     /// An opinion, whatever numbers stand near it.
     Vague,
     /// A quality or a limit that a number would settle.
@@ -26,9 +26,11 @@ pub(super) fn faults(lines: &[Line], context: &[Line]) -> Vec<(Rule, Problem)> {
             recent = [previous, current, word];
             let quoted = || Quoted(current.into());
             let (rule, mistake) = match fault(earlier, previous, current, word) {
-                Some(Fault::Vague) => (Rule::Opinion, Mistake::Opinion { quoted: quoted() }),
-                Some(Fault::OpenLimit) => (Rule::NoNumber, Mistake::OpenLimit { quoted: quoted() }),
-                Some(Fault::NeedsNumber) if !*is_quantified.get_or_insert_with(|| context.iter().any(has_number)) => {
+                Some(WordingFault::Vague) => (Rule::Opinion, Mistake::Opinion { quoted: quoted() }),
+                Some(WordingFault::OpenLimit) => (Rule::NoNumber, Mistake::OpenLimit { quoted: quoted() }),
+                Some(WordingFault::NeedsNumber)
+                    if !*is_quantified.get_or_insert_with(|| context.iter().any(has_number)) =>
+                {
                     (Rule::NoNumber, Mistake::NoNumber { quoted: quoted() })
                 }
                 _ => continue,
@@ -45,48 +47,54 @@ fn is_statement(line: &Line) -> bool {
 }
 
 /// Judges `word` by the two words before it and the one after.
-fn fault(earlier: &str, previous: &str, word: &str, next: &str) -> Option<Fault> {
+fn fault(earlier: &str, previous: &str, word: &str, next: &str) -> Option<WordingFault> {
     let is_claimed = || is_copula(previous) || (is_copula(earlier) && is_intensifier(previous));
     let (fault, applies) = match word {
-        "user-friendly" | "easy-to-use" | "intuitively" | "seamlessly" | "intuitivamente" => (Fault::Vague, true),
-        "friendly" => (Fault::Vague, previous == "user"),
-        "intuitive" | "intuitivo" | "intuitiva" => (Fault::Vague, true),
-        "seamless" | "elegant" | "beautiful" | "amigable" | "elegante" => (Fault::Vague, is_claimed()),
-        "easy" | "simple" => (Fault::Vague, is_claimed() && matches!(next, "to" | "")),
-        "fácil" | "sencillo" | "sencilla" => (Fault::Vague, is_claimed() && matches!(next, "de" | "")),
-        "works" | "work" | "funciona" | "funcionar" => (Fault::Vague, matches!(next, "well" | "nicely" | "bien")),
+        "user-friendly" | "easy-to-use" | "intuitively" | "seamlessly" | "intuitivamente" => {
+            (WordingFault::Vague, true)
+        }
+        "friendly" => (WordingFault::Vague, previous == "user"),
+        "intuitive" | "intuitivo" | "intuitiva" => (WordingFault::Vague, true),
+        "seamless" | "elegant" | "beautiful" | "amigable" | "elegante" => (WordingFault::Vague, is_claimed()),
+        "easy" | "simple" => (WordingFault::Vague, is_claimed() && matches!(next, "to" | "")),
+        "fácil" | "sencillo" | "sencilla" => (WordingFault::Vague, is_claimed() && matches!(next, "de" | "")),
+        "works" | "work" | "funciona" | "funcionar" => {
+            (WordingFault::Vague, matches!(next, "well" | "nicely" | "bien"))
+        }
 
         "quickly" | "rapidly" | "promptly" | "efficiently" | "rápidamente" | "eficientemente" => {
-            (Fault::NeedsNumber, true)
+            (WordingFault::NeedsNumber, true)
         }
         "fast" | "quick" | "scalable" | "performant" | "efficient" | "rápido" | "rápida" | "escalable"
-        | "eficiente" => {
-            (Fault::NeedsNumber, is_claimed() || matches!(previous, "respond" | "responds" | "loads" | "responde"))
-        }
-        "possible" => (Fault::NeedsNumber, previous == "as" && matches!(earlier, "soon" | "fast")),
-        "posible" => (Fault::NeedsNumber, earlier == "lo" && matches!(previous, "antes")),
-        "available" | "disponible" => (Fault::NeedsNumber, matches!(previous, "highly" | "altamente")),
+        | "eficiente" => (
+            WordingFault::NeedsNumber,
+            is_claimed() || matches!(previous, "respond" | "responds" | "loads" | "responde"),
+        ),
+        "possible" => (WordingFault::NeedsNumber, previous == "as" && matches!(earlier, "soon" | "fast")),
+        "posible" => (WordingFault::NeedsNumber, earlier == "lo" && matches!(previous, "antes")),
+        "available" | "disponible" => (WordingFault::NeedsNumber, matches!(previous, "highly" | "altamente")),
         "reasonable" | "acceptable" | "adequate" | "good" | "high" | "low" | "minimal" => {
             let is_quality = matches!(next, "performance" | "latency" | "throughput" | "availability");
             let is_time = matches!(word, "reasonable" | "acceptable") && matches!(next, "time" | "delay" | "response");
-            (Fault::NeedsNumber, is_time || (is_quality && is_promise(previous)))
+            (WordingFault::NeedsNumber, is_time || (is_quality && is_promise(previous)))
         }
-        "timely" => (Fault::NeedsNumber, matches!(next, "manner" | "fashion")),
+        "timely" => (WordingFault::NeedsNumber, matches!(next, "manner" | "fashion")),
         "razonable" | "aceptable" | "adecuado" | "adecuada" => {
-            (Fault::NeedsNumber, matches!(previous, "tiempo" | "plazo" | "rendimiento" | "latencia"))
+            (WordingFault::NeedsNumber, matches!(previous, "tiempo" | "plazo" | "rendimiento" | "latencia"))
         }
-        "alto" | "alta" | "buen" | "baja" => {
-            (Fault::NeedsNumber, is_promise(previous) && matches!(next, "rendimiento" | "disponibilidad" | "latencia"))
-        }
+        "alto" | "alta" | "buen" | "baja" => (
+            WordingFault::NeedsNumber,
+            is_promise(previous) && matches!(next, "rendimiento" | "disponibilidad" | "latencia"),
+        ),
 
-        "few" | "several" => (Fault::OpenLimit, is_unit(next) && (previous == "within" || earlier == "within")),
-        "pocos" | "unos" | "varios" => (Fault::OpenLimit, is_unit(next) && previous == "en"),
-        "n" | "x" | "xx" => (Fault::OpenLimit, is_unit(next) && matches!(previous, "within" | "under" | "than")),
+        "few" | "several" => (WordingFault::OpenLimit, is_unit(next) && (previous == "within" || earlier == "within")),
+        "pocos" | "unos" | "varios" => (WordingFault::OpenLimit, is_unit(next) && previous == "en"),
+        "n" | "x" | "xx" => (WordingFault::OpenLimit, is_unit(next) && matches!(previous, "within" | "under" | "than")),
         _ => return None,
     };
     // An open limit may be a setting that another line gives a value.
     let is_variable = matches!(word, "n" | "x");
-    applies.then_some(if is_variable { Fault::NeedsNumber } else { fault })
+    applies.then_some(if is_variable { WordingFault::NeedsNumber } else { fault })
 }
 
 fn is_copula(word: &str) -> bool {

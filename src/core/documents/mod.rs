@@ -1,7 +1,7 @@
 //! The documents that people write: settings, specs, plans, reviews, decisions and the architecture contract.
 //!
 //! Each is read from bytes by its `parse`, which does no I/O. A reader is generous about style and strict about
-//! meaning: a line that looks meant and cannot be read is a [`Problem`], never skipped.
+//! meaning: a line that looks like a declaration but cannot be read is a [`Problem`], never skipped.
 
 mod config;
 mod contract;
@@ -12,6 +12,7 @@ pub mod front_matter;
 #[doc(hidden)]
 pub mod inline;
 mod lint;
+mod lint_rule;
 mod living_spec;
 mod manifests;
 #[doc(hidden)]
@@ -34,8 +35,9 @@ pub mod unfinished;
 pub use config::{Config, ConfigFile, TrustSetting};
 pub use contract::{Contract, ContractRule, Pattern};
 pub use decision::Decision;
-pub use dialects::{Assertion, Clause, Dialect, Evidence, Import, Specification, reconcile};
-pub use lint::{Remark, Rule};
+pub use dialects::{Assertion, Clause, Dialect, Import, Specification, StatedEvidence, reconcile};
+pub use lint::LintRemark;
+pub use lint_rule::Rule;
 pub use living_spec::{Criterion, LivingSpec, Requirement};
 pub use paths::Place;
 pub use plan::{Plan, Proof, Task};

@@ -25,8 +25,8 @@ pub enum Place {
     Plan(Slug),
     /// Any other file in a delivery's folder.
     InDelivery(Slug),
-    /// Anything else among the living specs or deliveries, or a file that takes the name of one of our
-    /// folders, or a folder that of one of our files. So is `.countersign` in other letter case, which some file systems take for the same folder.
+    /// Anything else among the living specs or deliveries, a file where Countersign expects a folder, or the reverse.
+    /// Also `.countersign` in other letter case, which some file systems take for the same folder.
     Misplaced,
     /// Anything else in `.countersign/`.
     OtherOwn,

@@ -9,8 +9,8 @@ use strum::{Display, EnumString};
 use super::{
     Mistake, Problem,
     front_matter::{self, Parts},
-    inline::{self, Entry},
-    markdown::{self, Block, Line},
+    inline::{self, LabelledLine},
+    markdown::{self, BlockKind, Line},
     source::{self, excerpt},
     unfinished,
 };
@@ -41,7 +41,7 @@ pub struct Task {
     pub id: Id,
     pub title: String,
     pub line: usize,
-    /// Requirements.
+    /// The requirements that it works towards.
     pub covers: Vec<Id>,
     /// Criteria that a test checks.
     pub tests: Vec<Id>,
@@ -59,7 +59,7 @@ pub struct Proof {
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Fields {
+struct PlanFields {
     #[serde(default, deserialize_with = "front_matter::globs")]
     scope: Globs,
 }
@@ -67,8 +67,8 @@ struct Fields {
 impl Plan {
     pub fn parse(bytes: &[u8]) -> Result<Self, Problem> {
         let parts = Parts::of(source::utf8(bytes)?)?;
-        let fields: Option<Fields> = if parts.has_fields() { parts.fields(&["`scope`"])? } else { None };
-        let mut reader = Reader::default();
+        let fields: Option<PlanFields> = if parts.has_fields() { parts.fields(&["`scope`"])? } else { None };
+        let mut reader = PlanReader::default();
         for (section, line) in markdown::in_sections(&parts.body, &[TASKS, FINAL_VERIFICATION]) {
             reader.read(section, line).map_err(|message| line.problem(message))?;
         }
@@ -84,7 +84,7 @@ impl Plan {
 
 #[derive(Clone, Copy, PartialEq, Display, EnumString)]
 #[strum(ascii_case_insensitive)]
-enum Label {
+enum FieldLabel {
     Covers,
     #[strum(to_string = "Tests", serialize = "Test")]
     Tests,
@@ -97,10 +97,10 @@ enum Label {
     Proof,
 }
 
-impl Label {
+impl FieldLabel {
     /// The label that starts `text`, and the value after it. As a heading or in bold it needs no colon.
     fn read(text: &str, is_heading: bool) -> Option<(Self, &str)> {
-        let entry = Entry::read(text)?;
+        let entry = LabelledLine::read(text)?;
         let stands_out = (is_heading || text.starts_with("**")) && entry.rest.is_empty();
         let is_label = entry.separator == Some(':') || stands_out;
         Some((entry.head.parse().ok().filter(|_| is_label)?, entry.rest))
@@ -117,7 +117,7 @@ impl Label {
             Self::Verify | Self::Select => inline::code_spans(text).is_some(),
             Self::Report => inline::code_spans(text).is_some() || (text.contains('/') && !text.contains(' ')),
             Self::Proof => {
-                starts_with_spec_id(text) && Entry::read(text).is_some_and(|entry| entry.separator.is_some())
+                starts_with_spec_id(text) && LabelledLine::read(text).is_some_and(|entry| entry.separator.is_some())
             }
         }
     }
@@ -126,14 +126,14 @@ impl Label {
 /// A label whose values may go on over the next lines.
 #[derive(Clone, Copy)]
 struct Field {
-    label: Label,
+    label: FieldLabel,
     has_value: bool,
     /// Whether its values are the items of a list below it.
     is_list: bool,
 }
 
 #[derive(Default)]
-struct Reader {
+struct PlanReader {
     plan: Plan,
     reports: Vec<String>,
     task_lines: HashMap<Id, usize>,
@@ -143,11 +143,11 @@ struct Reader {
     field: Option<Field>,
 }
 
-impl Reader {
+impl PlanReader {
     fn read(&mut self, section: Option<&str>, line: &Line) -> Result<(), Mistake> {
         if !line.declares() {
             return match self.field {
-                Some(Field { label, has_value: false, .. }) if matches!(line.block, Block::Code { .. }) => {
+                Some(Field { label, has_value: false, .. }) if matches!(line.block, BlockKind::Code { .. }) => {
                     Err(Mistake::FencedValues { label: label.to_string() })
                 }
                 _ => Ok(()),
@@ -156,11 +156,11 @@ impl Reader {
         let is_final = section == Some(FINAL_VERIFICATION);
         let heading = line.heading();
         let text = match heading {
-            Some((_, title)) if is_final && Label::read(title, true).is_some() => title,
+            Some((_, title)) if is_final && FieldLabel::read(title, true).is_some() => title,
             Some((level, title)) => return self.heading(section, level, title, line.number),
             None => line.text(),
         };
-        match (Label::read(text, heading.is_some()), self.field) {
+        match (FieldLabel::read(text, heading.is_some()), self.field) {
             (Some((label, value)), _) => self.label(label, value, is_final, line.number),
             (None, Some(field)) if continues(field, line) => {
                 self.field = Some(Field { has_value: true, ..field });
@@ -169,7 +169,7 @@ impl Reader {
                 }
                 self.value(field.label, text, line.number)
             }
-            _ if is_final && (line.is_item() || Label::Proof.takes(text)) => Err(Mistake::NoLabel),
+            _ if is_final && (line.is_item() || FieldLabel::Proof.takes(text)) => Err(Mistake::NoLabel),
             _ => {
                 self.field = None;
                 Ok(())
@@ -180,11 +180,12 @@ impl Reader {
     fn heading(&mut self, section: Option<&str>, level: usize, title: &str, line: usize) -> Result<(), Mistake> {
         self.field = None;
         self.task_level = self.task_level.filter(|&task| level > task && section != Some(FINAL_VERIFICATION));
-        let starts_task = |entry: &Entry| {
+        let starts_task = |entry: &LabelledLine| {
             let is_listed = section == Some(TASKS) && self.task_level.is_none() && entry.separator.is_some();
             level > 1 && (is_listed || inline::is_numbered(entry.head, "T"))
         };
-        let Some((id, entry)) = Entry::read(title).filter(starts_task).and_then(|entry| Some((entry.id()?, entry)))
+        let Some((id, entry)) =
+            LabelledLine::read(title).filter(starts_task).and_then(|entry| Some((entry.id()?, entry)))
         else {
             return Ok(());
         };
@@ -197,7 +198,7 @@ impl Reader {
         Ok(())
     }
 
-    fn label(&mut self, label: Label, value: &str, is_final: bool, line: usize) -> Result<(), Mistake> {
+    fn label(&mut self, label: FieldLabel, value: &str, is_final: bool, line: usize) -> Result<(), Mistake> {
         self.field = None;
         let in_task = self.task_level.is_some();
         if label.belongs_to_task() && !in_task {
@@ -205,10 +206,11 @@ impl Reader {
             return if label.takes(value) || is_final { Err(message) } else { Ok(()) };
         }
         if !label.belongs_to_task() && !is_final {
-            let is_meant =
-                value.is_empty() || label.takes(value) || (in_task && matches!(label, Label::Verify | Label::Proof));
+            let is_meant = value.is_empty()
+                || label.takes(value)
+                || (in_task && matches!(label, FieldLabel::Verify | FieldLabel::Proof));
             let message = match label {
-                Label::Verify => Mistake::VerifyMisplaced,
+                FieldLabel::Verify => Mistake::VerifyMisplaced,
                 _ => Mistake::LabelMisplaced { label: label.to_string() },
             };
             return if is_meant { Err(message) } else { Ok(()) };
@@ -217,22 +219,22 @@ impl Reader {
         self.value(label, value, line)
     }
 
-    fn value(&mut self, label: Label, text: &str, line: usize) -> Result<(), Mistake> {
+    fn value(&mut self, label: FieldLabel, text: &str, line: usize) -> Result<(), Mistake> {
         let is_absent =
-            if label == Label::Verify { text.is_empty() } else { inline::says_none(text) && !text.contains('*') };
+            if label == FieldLabel::Verify { text.is_empty() } else { inline::says_none(text) && !text.contains('*') };
         if is_absent || unfinished::is_placeholder(text) {
             return Ok(());
         }
         match (label, self.plan.tasks.last_mut()) {
-            (Label::Covers, Some(task)) => task.covers.extend(ids(text)?),
-            (Label::Tests, Some(task)) => task.tests.extend(ids(text)?),
-            (Label::Manual, Some(task)) => task.manual.extend(ids(text)?),
-            (Label::Verify, _) => self.plan.commands.extend(commands(text)?.into_iter().map(str::to_owned)),
-            (Label::Select, _) => match (commands(text)?.as_slice(), &self.plan.select) {
+            (FieldLabel::Covers, Some(task)) => task.covers.extend(ids(text)?),
+            (FieldLabel::Tests, Some(task)) => task.tests.extend(ids(text)?),
+            (FieldLabel::Manual, Some(task)) => task.manual.extend(ids(text)?),
+            (FieldLabel::Verify, _) => self.plan.commands.extend(commands(text)?.into_iter().map(str::to_owned)),
+            (FieldLabel::Select, _) => match (commands(text)?.as_slice(), &self.plan.select) {
                 ([command], None) => self.plan.select = Some((*command).to_owned()),
                 _ => return Err(Mistake::SecondSelect),
             },
-            (Label::Report, _) => self.reports.extend(reports(text)?.into_iter().map(str::to_owned)),
+            (FieldLabel::Report, _) => self.reports.extend(reports(text)?.into_iter().map(str::to_owned)),
             _ => {
                 let (criterion, tests) = proof(text)?;
                 for test in tests.into_iter().filter(|test| !unfinished::is_placeholder(test)) {
@@ -311,7 +313,7 @@ fn reports(text: &str) -> Result<Vec<&str>, Mistake> {
 
 fn proof(text: &str) -> Result<(Id, Vec<&str>), Mistake> {
     let read = || {
-        let entry = Entry::read(text).filter(|entry| entry.separator.is_some() && !entry.rest.is_empty())?;
+        let entry = LabelledLine::read(text).filter(|entry| entry.separator.is_some() && !entry.rest.is_empty())?;
         let tests = if entry.rest.starts_with('`') { inline::code_spans(entry.rest)? } else { vec![entry.rest] };
         Some((entry.id()?, tests))
     };

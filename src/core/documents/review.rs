@@ -10,8 +10,8 @@ use strum::{Display, EnumString};
 use super::{
     Mistake, Problem,
     front_matter::{self, Parts},
-    inline::{self, Entry, MARKS},
-    markdown::{self, Block, Line},
+    inline::{self, LabelledLine, MARKS},
+    markdown::{self, BlockKind, Line},
     source::{self, excerpt},
     unfinished,
 };
@@ -93,7 +93,7 @@ impl ReviewFinding {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Fields {
+struct ReviewFields {
     subject: Digest,
     #[serde(deserialize_with = "reviewer")]
     reviewer: String,
@@ -108,18 +108,18 @@ impl Review {
     pub fn parse(bytes: &[u8]) -> Result<Self, Problem> {
         let text = source::decode(bytes)?;
         let parts = Parts::of(&text)?;
-        let Fields { subject, reviewer, isolated } = parts.fields(&["`subject`", "`reviewer`"])?;
+        let ReviewFields { subject, reviewer, isolated } = parts.fields(&["`subject`", "`reviewer`"])?;
         if unfinished::is_placeholder(&reviewer) {
             return Err(Problem::new(Mistake::ReviewerPlaceholder));
         }
-        let mut reader = Reader::default();
+        let mut reader = ReviewReader::default();
         let is_review = |title: &str| ["review", "revisi"].iter().any(|start| inline::has_prefix(title, start));
         let is_title = |line: &Line| matches!(line.heading(), Some((1, title)) if is_review(title));
         let title_lines = usize::from(parts.body.first().is_some_and(is_title));
         for (section, line) in markdown::in_sections(&parts.body, &[CRITERIA, FINDINGS]).skip(title_lines) {
             reader.read(section, line).map_err(|message| line.problem(message))?;
         }
-        let Reader { verdicts, findings, notes, .. } = reader;
+        let ReviewReader { verdicts, findings, notes, .. } = reader;
         if verdicts.iter().all(|verdict| verdict.pass)
             && !findings.iter().any(ReviewFinding::blocks)
             && let Some(line) = parts.body.iter().find(|line| line.declares() && announces_failure(line.text()))
@@ -138,7 +138,7 @@ impl Review {
 }
 
 #[derive(Default)]
-struct Reader<'l, 'a> {
+struct ReviewReader<'l, 'a> {
     verdicts: Vec<CriterionVerdict>,
     findings: Vec<ReviewFinding>,
     notes: Vec<&'l Line<'a>>,
@@ -147,24 +147,24 @@ struct Reader<'l, 'a> {
     open: Option<usize>,
 }
 
-impl<'l, 'a> Reader<'l, 'a> {
+impl<'l, 'a> ReviewReader<'l, 'a> {
     fn read(&mut self, section: Option<&str>, line: &'l Line<'a>) -> Result<(), Mistake> {
         let heading = line.heading();
         let text = heading.map_or(line.text(), |(_, title)| title);
         if !line.declares() {
             // In code, "major" is as likely to be part of a version.
-            let may_be_finding =
-                line.block == Block::Quote || inline::words(text).take(2).any(|word| inline::is_numbered(word, "F"));
+            let may_be_finding = line.block == BlockKind::Quote
+                || inline::words(text).take(2).any(|word| inline::is_numbered(word, "F"));
             if stated_verdict(text) == Some(false) || (may_be_finding && names_serious_severity(text)) {
                 return Err(Mistake::FailureHidden);
             }
-            let is_rule = line.block == Block::Divider && !text.contains(['`', '~']);
+            let is_rule = line.block == BlockKind::Divider && !text.contains(['`', '~']);
             self.notes.extend((!is_rule).then_some(line));
             return Ok(());
         }
         let is_nested = self.open.is_some_and(|indent| line.indent() > indent);
         let is_item = line.is_item() && !inline::says_none(text);
-        let entry = Entry::read(text).filter(|entry| entry.id().is_some());
+        let entry = LabelledLine::read(text).filter(|entry| entry.id().is_some());
         let starts_verdict =
             entry.as_ref().is_some_and(|entry| inline::has_prefix(entry.head, "AC-") && entry.separator.is_some());
 
@@ -208,7 +208,8 @@ impl<'l, 'a> Reader<'l, 'a> {
 }
 
 fn verdict(text: &str) -> Option<CriterionVerdict> {
-    let entry = Entry::read(text).filter(|entry| entry.tag.is_none_or(|tag| tag.eq_ignore_ascii_case("manual")))?;
+    let entry =
+        LabelledLine::read(text).filter(|entry| entry.tag.is_none_or(|tag| tag.eq_ignore_ascii_case("manual")))?;
     let said = entry.rest.trim_start_matches(['*', '_', '`', '✅', '❌', ' ']);
     let word = said.split(|c: char| !c.is_alphanumeric()).next()?;
     let pass = outcome(word)?;
@@ -223,7 +224,7 @@ fn verdict(text: &str) -> Option<CriterionVerdict> {
 }
 
 fn finding(text: &str) -> Result<ReviewFinding, Mistake> {
-    let read = Entry::read(text).and_then(|entry| Some((entry.id()?, entry.tag?, entry.rest)));
+    let read = LabelledLine::read(text).and_then(|entry| Some((entry.id()?, entry.tag?, entry.rest)));
     let (id, tag, rest) = read.ok_or_else(|| Mistake::NotFinding { text: excerpt(text) })?;
     let mut words = inline::words(tag);
     let severity = words.next().unwrap_or_default().parse()?;
@@ -249,7 +250,7 @@ fn stated_verdict(text: &str) -> Option<bool> {
         return first_words().find_map(outcome);
     }
     // Another dialect's id looks like `SHA-256`, so the verdict must follow it at once.
-    let entry = Entry::read(text.trim_start_matches(['|', '>', '-', ' ']))?;
+    let entry = LabelledLine::read(text.trim_start_matches(['|', '>', '-', ' ']))?;
     let is_criterion = inline::is_spec_id(entry.head) && !inline::is_numbered(entry.head, "F");
     inline::words(entry.rest).next().filter(|_| is_criterion).and_then(outcome)
 }
@@ -259,7 +260,7 @@ fn announces_failure(text: &str) -> bool {
 }
 
 fn looks_like_finding(text: &str) -> bool {
-    let is_numbered = Entry::read(text.trim_start_matches(['|', '#', ' '])).is_some_and(|entry| {
+    let is_numbered = LabelledLine::read(text.trim_start_matches(['|', '#', ' '])).is_some_and(|entry| {
         let severity = entry.tag.and_then(|tag| inline::words(tag).next()?.parse::<Severity>().ok());
         let is_headed = entry.separator == Some(':') || entry.rest.starts_with('|');
         (inline::is_numbered(entry.head, "F") && is_headed) || (severity.is_some() && entry.id().is_some())

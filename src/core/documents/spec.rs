@@ -10,7 +10,7 @@ use strum::{Display, EnumIter, EnumString};
 use super::{
     Mistake, Place, Problem,
     front_matter::{self, Parts},
-    inline::{self, Entry},
+    inline::{self, LabelledLine},
     markdown, paths, source, unfinished,
 };
 use crate::names::{Capability, Expected, Id, Identity, Invalid, RepoPath, Slug, Timestamp};
@@ -103,7 +103,7 @@ pub struct Spec {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Fields {
+struct SpecFields {
     #[serde(deserialize_with = "title")]
     title: String,
     capability: Option<Capability>,
@@ -121,7 +121,7 @@ struct Fields {
     created: Option<Timestamp>,
 }
 
-/// An ordinary file. Countersign's own documents are bound by their own rules.
+/// The path of a spec in `sources`. It cannot be one of Countersign's own documents, which have their own rules.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct SourcePath(RepoPath);
 
@@ -142,9 +142,9 @@ fn title<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
 impl Spec {
     pub fn parse(bytes: &[u8]) -> Result<Self, Problem> {
         let parts = Parts::of(source::utf8(bytes)?)?;
-        let fields: Fields = parts.fields(&["`title`", "`owner`"])?;
+        let fields: SpecFields = parts.fields(&["`title`", "`owner`"])?;
         let declares_criterion = |line: &&markdown::Line| {
-            let entry = line.heading().and_then(|(_, title)| Entry::read(title));
+            let entry = line.heading().and_then(|(_, title)| LabelledLine::read(title));
             entry.is_some_and(|entry| inline::has_prefix(entry.head, "AC-") && inline::has_digit(entry.head))
         };
         if let Some(line) = parts.body.iter().filter(|line| line.text() != fields.title).find(declares_criterion) {

@@ -59,7 +59,7 @@ impl TryFrom<f64> for Percent {
     type Error = Invalid;
 
     fn try_from(number: f64) -> Result<Self, Invalid> {
-        // Whoever writes 1 most likely means all, and would get the loosest setting there is.
+        // 1 is refused: its writer most likely means 100%, and would get the loosest setting there is.
         let whole = (2..=100).find(|whole| f64::from(*whole) == number);
         whole.map(Self).ok_or_else(|| Invalid::new(&number.to_string(), Expected::Percentage))
     }

@@ -6,7 +6,7 @@ use super::{
     source::excerpt,
 };
 
-/// After one of these, "TODO" is a thing that the product handles.
+/// After one of these words "TODO" is a noun, as in "a TODO", and no note to self.
 const NOUN_MARKERS: &[&str] = &["a", "an", "the", "each", "every", "one", "new", "to", "as", "in", "status", "state"];
 const STEPS: &[&str] = &["given", "when", "then", "and", "dado", "cuando", "entonces"];
 

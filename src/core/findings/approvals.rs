@@ -89,8 +89,8 @@ fn changed_since(changed: List<Changed>, approval: &Approval) -> Rejection {
     Rejection::Stale { changed, identity: approval.identity.clone(), phase: approval.phase.clone() }
 }
 
-/// When code changes after acceptance, the run and the review go stale with it. The changed code is the cause, so it
-/// takes the place of the first such echo, whose remedy is still the next thing to do.
+/// When code changes after acceptance, the run and the review go stale too. This rewords `echo`, the finding about one
+/// of those, to name the changed paths, which are the root cause. Its remedy is still the next thing to do.
 pub fn name_what_changed<'a>(
     echo: &mut Finding,
     cause: &Finding,
@@ -111,7 +111,7 @@ pub fn name_what_changed<'a>(
     }
 }
 
-/// Rewords the lack of an exception as the review's finding that is open.
+/// Rewords a finding that an exception is missing, so that it names the review's open finding.
 pub fn name_open_finding(lacking: &mut Finding, ReviewFinding { id, severity, text, .. }: &ReviewFinding) {
     let open = Message::FindingOpen { id: id.clone(), severity: *severity, text: text.clone() };
     if lacking.code.is_absence() {

@@ -3,7 +3,7 @@
 use super::{Code, Message, Rejection};
 use crate::{
     criteria::ReportDefect,
-    documents::{Kind, Remark},
+    documents::{Kind, LintRemark},
     language::{List, messages},
     names::RepoPath,
     record::Abridged,
@@ -18,7 +18,7 @@ messages! {
         OutsideLane { kind: Kind, paths: List<RepoPath> },
         Fault { message: Message },
         StoredFault { english: String, meaning: Code },
-        Remark { remark: Remark },
+        Remark { remark: LintRemark },
         ReportDefect { defect: ReportDefect },
         Mutant { edit: String },
     }

@@ -1,8 +1,8 @@
 //! Findings, as typed values. Each [`Message`], [`Detail`], [`Remedy`] and [`Rejection`] has its words in the Fluent files
 //! of `language`, and gets them only when it is read. To `Display`, `Debug` and JSON it is English.
 //!
-//! Nothing here decides a verdict. The gate decides that something blocks, and then asks for the finding, which it always
-//! gets. Only the advice in `warnings`, which never blocks, may come to nothing.
+//! Nothing here decides a verdict. The gate decides that something blocks, and then calls a function here that always
+//! returns a finding. Only the functions in `warnings`, whose advice never blocks, may return none.
 
 mod approvals;
 mod branch;

@@ -2,7 +2,7 @@
 
 use super::{Code, Detail, Finding, Message, Remedy};
 use crate::{
-    documents::{Remark, Requirement, Specification, paths},
+    documents::{LintRemark, Requirement, Specification, paths},
     names::{Capability, RepoPath, Slug},
     record::{Records, Reviewed, Withdrawal},
 };
@@ -30,7 +30,7 @@ pub fn loose_requirement(capability: &Capability, requirement: &Requirement, is_
     hard_to_verify(&paths::living_spec(capability), &remarks)
 }
 
-pub fn hard_to_verify(path: &RepoPath, remarks: &[Remark]) -> Option<Finding> {
+pub fn hard_to_verify(path: &RepoPath, remarks: &[LintRemark]) -> Option<Finding> {
     let finding =
         Finding::new(Code::Unmeasurable, path, Message::HardToVerify { path: path.clone() }, Remedy::ConsiderRewording);
     let details = remarks.iter().map(|remark| Detail::Remark { remark: remark.clone() });

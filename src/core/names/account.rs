@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Expected, Invalid};
 
-/// A forge's number for an account. A login can pass to someone else; this cannot.
+/// A forge's number for an account. Unlike a login, it can never pass to someone else.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct AccountId(NonZeroU64);
 

@@ -18,7 +18,7 @@ impl Identity {
     }
 
     /// Whether both could name one person: `ana` may be `ana@example.com`, and so may `ana+git@example.com`.
-    /// Loose on purpose, so it may only ever disqualify.
+    /// It is loose on purpose, so use it only to refuse someone, never to admit them.
     pub fn may_be(&self, other: &Self) -> bool {
         let ((name, domain), (other_name, other_domain)) = (self.mailbox(), other.mailbox());
         name == other_name && (domain == other_domain || domain.is_none() || other_domain.is_none())

@@ -6,7 +6,7 @@ use super::{Key, Policy, Signer};
 use crate::language::{Joined, messages};
 use crate::names::{AccountId, Identity, Role, Timestamp};
 
-/// What someone vouches with.
+/// How someone proves who they are: by a key, or by an account on the forge.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Credential<'a> {
     Key(&'a Key),
@@ -36,7 +36,7 @@ messages! {
 }
 
 /// A credential as the policy lists it: in whose entry, and until when.
-type Listing<'a> = (&'a Signer, Credential<'a>, Option<Timestamp>);
+type ListedCredential<'a> = (&'a Signer, Credential<'a>, Option<Timestamp>);
 
 impl Policy {
     /// Who vouches with `credential`, if it may do so in one of these roles at that time.
@@ -55,7 +55,7 @@ impl Policy {
 
     fn check(
         &self,
-        (signer, credential, end): Listing<'_>,
+        (signer, credential, end): ListedCredential<'_>,
         any_of: &[Role],
         at: Timestamp,
     ) -> Result<(), Unauthorized> {
@@ -103,7 +103,7 @@ impl Policy {
         self.revoked_keys.contains(&key.fingerprint())
     }
 
-    /// Every key that the policy lists, usable or not, with its entry and its end.
+    /// Every key that the policy lists, usable or not, with its entry and the moment at which it lapses.
     pub fn keys(&self) -> impl Iterator<Item = (&Signer, &Key, Option<Timestamp>)> {
         self.signers.iter().flat_map(|signer| signer.keys().map(move |(key, end)| (signer, key, end)))
     }
@@ -114,12 +114,12 @@ impl Policy {
     }
 
     /// The keys, then the accounts.
-    pub fn listings(&self) -> impl Iterator<Item = Listing<'_>> {
+    pub fn listings(&self) -> impl Iterator<Item = ListedCredential<'_>> {
         let keys = self.keys().map(|(signer, key, end)| (signer, Credential::Key(key), end));
         keys.chain(self.accounts().map(|(signer, id)| (signer, Credential::Account(id), signer.valid_until)))
     }
 
-    fn find(&self, credential: Credential<'_>) -> Option<Listing<'_>> {
+    fn find(&self, credential: Credential<'_>) -> Option<ListedCredential<'_>> {
         self.listings().find(|&(_, listed, _)| listed == credential)
     }
 

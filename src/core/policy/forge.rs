@@ -20,7 +20,7 @@ pub struct Forge {
     /// PEM certificates that the API's must chain to, in place of the public authorities.
     pub api_authorities: Option<String>,
     pub repository: ForgePath,
-    /// A name can pass to another repository; this cannot.
+    /// The forge's number for the repository. Unlike its name, it can never pass to another.
     pub repository_id: u64,
     pub approvals: ForgeApprovals,
     pub workflow: Option<Workflow>,
@@ -34,15 +34,15 @@ pub enum ForgeKind {
     GitLab,
 }
 
-/// What an approval on the forge needs besides the forge's own word.
+/// What an approval that is given on the forge needs in order to count.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum ForgeApprovals {
-    /// A collector's signature.
+    /// A collector must have signed that they saw it there.
     #[default]
     Collected,
-    /// Nothing.
+    /// It is enough that the forge reports it when the gate asks.
     Live,
 }
 

@@ -44,7 +44,7 @@ impl Key {
         matches!(self.0, KeyData::SkEd25519(_) | KeyData::SkEcdsaSha2NistP256(_))
     }
 
-    /// The point or modulus. One secret can be wrapped as many keys, and this is what they share.
+    /// The curve point or RSA modulus. One private key can be listed as several public keys, which all share this.
     pub(super) fn material(&self) -> &[u8] {
         match &self.0 {
             KeyData::Ed25519(point) => &point.0,

@@ -35,7 +35,7 @@ fn load(file: PolicyFile, digest: Digest) -> Result<Policy, Fault> {
         return Err(Fault::at(&schema, format!("schema {schema} is unknown; this version reads schema 1")));
     }
     let repository = file.repository.ok_or_else(|| missing("repository = \"example/shop\""))?;
-    let mut loader = Loader { has_forge: file.forge.is_some(), ..Loader::default() };
+    let mut loader = PolicyLoader { has_forge: file.forge.is_some(), ..PolicyLoader::default() };
     let name = Spanned::new(repository.span(), repository.get_ref().as_str().into());
     let forge = file.forge.map(|table| table.load(&name, &mut loader.gaps)).transpose()?.flatten();
     let signers = file.signers.iter().map(|entry| loader.signer(entry)).collect::<Result<_, _>>()?;
@@ -72,7 +72,7 @@ fn load(file: PolicyFile, digest: Digest) -> Result<Policy, Fault> {
 
 /// What the entries read so far have established.
 #[derive(Default)]
-struct Loader {
+struct PolicyLoader {
     has_forge: bool,
     holder_of_account: HashMap<AccountId, Identity>,
     holder_of_material: HashMap<Vec<u8>, Identity>,
@@ -81,7 +81,7 @@ struct Loader {
     gaps: Gaps,
 }
 
-impl Loader {
+impl PolicyLoader {
     fn signer(&mut self, entry: &SignerEntry) -> Result<Signer, Fault> {
         let identity = entry.identity.get_ref();
         if is_placeholder(identity.as_str()) {

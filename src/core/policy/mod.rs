@@ -1,7 +1,7 @@
 //! The trust policy: who may sign what, and how many must.
 //!
-//! `file` is the TOML as written, `load` refuses what is unsafe or impossible, and `authority` decides what a key
-//! may sign at a given time.
+//! `file` is the TOML as written, `load` refuses what is unsafe or impossible, and `gaps` notes what a draft has yet to
+//! fill in. `authority` decides what a key may sign at a given time.
 
 mod authority;
 mod error;
@@ -33,7 +33,7 @@ use crate::{
 /// A policy that has passed every check. `docs/policy.md` describes each setting.
 #[derive(Debug, Clone)]
 pub struct Policy {
-    /// Of the file's bytes: the pin.
+    /// The SHA-256 of the file's bytes, by which the policy is pinned.
     pub digest: Digest,
     pub version: String,
     pub repository: String,
@@ -103,7 +103,7 @@ pub enum Binds {
 pub struct PathRule {
     pub paths: Globs,
     pub phase: PhaseKind,
-    /// Distinct and never empty. Where the file names nobody, everybody enrolled for the phase's role.
+    /// Distinct and never empty. If the file names nobody, this is everybody enrolled for the phase's role.
     pub signers: Vec<Identity>,
     pub threshold: usize,
 }

@@ -1,4 +1,4 @@
-//! What people say about a delivery. Every time in here is its writer's claim, shown and never relied on.
+//! What people say about a delivery. Each timestamp here is only its writer's claim: it is shown, and never relied on.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -70,8 +70,8 @@ pub struct Withdrawal {
     pub nonce: Digest,
 }
 
-/// The tips are a trailer of the reason. A gate that met a field it does not know would take the record for junk, and
-/// let the approval stand.
+/// A withdrawal as it is stored, with `tips` as a trailer of `reason`. Were they a field, a gate that does not know that
+/// field would take the record for junk, and let the approval stand.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct StoredWithdrawal {

@@ -1,4 +1,4 @@
-//! Why a file is not a record, or a forge's word does not stand.
+//! Why a file is not a record, and why a marker or an attestation from a forge does not count.
 
 use std::fmt;
 

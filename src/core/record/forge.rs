@@ -31,7 +31,7 @@ pub struct Source {
     pub collector: Option<Identity>,
 }
 
-/// A Sigstore bundle that is said to attest a run. It is unsigned: the bundle speaks for itself.
+/// A Sigstore bundle that is said to attest a run. The record is unsigned, since the bundle has its own signature.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Attestation {
@@ -44,7 +44,8 @@ pub struct Attestation {
 /// What was found out about one delivery just before this verdict.
 #[derive(Debug, Clone, Default)]
 pub struct Live {
-    /// The tests are about to be run, and no verdict rests on this. So a collector's word or the forge's is enough.
+    /// Whether an approval counts on a collector's signature alone, or on the forge's report alone. It is set only to
+    /// decide whether tests may run, never for a verdict.
     pub trusts_collector: bool,
     /// The requests that were read.
     pub requests: Vec<Request>,

@@ -1,6 +1,6 @@
 //! Records: in-toto statements in DSSE envelopes, signed with SSHSIG.
 //!
-//! [`AnyRecord::open`] is the only way in. It checks every signature, so a [`Verified`] proves that its keys signed
+//! [`AnyRecord::open`] checks every signature of a stored record, so a [`Verified`] proves that its keys signed
 //! those very claims. Whether those keys are entitled to anything is the policy's question.
 
 mod claims;

@@ -9,7 +9,7 @@ use crate::{
     policy::Policy,
 };
 
-/// That a delivery passed the gate: when, under which policy and on which records. It is a SLSA verification summary
+/// The record that a delivery passed the gate: when, under which policy and on which records. It is a SLSA verification summary
 /// that claims no SLSA level, since levels describe a whole source control system.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -25,7 +25,7 @@ pub struct Receipt {
     pub delivered: Delivered,
 }
 
-/// What a verification summary has no field for.
+/// The facts about the delivery for which a verification summary has no field.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Delivered {
@@ -38,7 +38,7 @@ pub struct Delivered {
     pub tree: GitId,
     /// The digest of the accepted change.
     pub change: Digest,
-    /// The phases that the policy of the day asked for.
+    /// The phases that the policy asked for at the time.
     pub phases: Vec<PhaseKind>,
 }
 

@@ -16,9 +16,9 @@ pub struct Strength {
     pub threshold: Percent,
     pub cap: u32,
     pub criteria: Vec<Graded>,
-    /// Of the delivery's own mutants, whoever's tests they met.
+    /// How the mutants of the delivery's own change ended, under any criterion's tests.
     pub mutants: Tally,
-    /// The first of those that nobody killed.
+    /// The first few of those mutants that no test killed.
     pub unkilled: Vec<Edit>,
     /// The landed grades that this change could lower, as the attester found them. `None` if it did not look.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -34,7 +34,7 @@ pub struct Strength {
 pub enum Grade {
     /// Its tests fail on the code as it is.
     Broken,
-    /// No mutant put its tests to the proof.
+    /// No mutant showed whether its tests catch a fault.
     Unproven,
     Weak,
     Kept,
@@ -76,7 +76,7 @@ pub struct Tally {
     pub timeout: u32,
     /// They did not build, or the tests gave no result.
     pub unviable: u32,
-    /// Past the cap.
+    /// They were past the cap on mutants, and were not run.
     pub untried: u32,
 }
 
@@ -106,7 +106,7 @@ impl Strength {
 }
 
 impl Tally {
-    /// Those that were killed, and those that could have been and were not.
+    /// How many mutants count towards a grade: those killed, those that survived, and those that no test reaches.
     pub fn decided(&self) -> u32 {
         self.killed.saturating_add(self.survived).saturating_add(self.unreached)
     }

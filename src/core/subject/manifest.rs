@@ -12,19 +12,19 @@ use crate::names::{Capability, Digest, Id, RepoPath, Slug};
 pub struct Manifest {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     change: Option<Change>,
-    format: Format,
+    format: ManifestFormat,
     #[serde(with = "serde_with::rust::maps_duplicate_key_is_error")]
     #[schemars(with = "BTreeMap<String, String>")]
     parts: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-enum Format {
+enum ManifestFormat {
     #[serde(rename = "countersign/manifest/v1")]
     V1,
 }
 
-/// Where signatures hold: one repository, in one epoch. Work without a policy has the default.
+/// The scope in which a signature is valid: one repository, in one epoch of its policy. With no policy, the default.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Realm<'a> {
     pub repository: &'a str,
@@ -51,16 +51,16 @@ pub enum Part<'a> {
     Change,
     Review,
     Finding,
-    /// One set of terms, told from others on the same finding by its digest.
+    /// An exception for a review's finding, with the digest of its terms: one finding may have several.
     Exception(&'a Id, Digest),
     Tree,
     Evidence,
 }
 
 impl Manifest {
-    /// `purpose` keeps manifests made for different ends apart, whatever their other parts.
+    /// Manifests with different purposes have different digests, even if their parts are the same.
     pub fn new(purpose: impl fmt::Display) -> Self {
-        Self { change: None, format: Format::V1, parts: BTreeMap::new() }.with(Part::For, purpose)
+        Self { change: None, format: ManifestFormat::V1, parts: BTreeMap::new() }.with(Part::For, purpose)
     }
 
     pub fn within(self, realm: Realm<'_>, delivery: &Slug) -> Self {

@@ -10,23 +10,23 @@ use std::{
 use bstr::ByteSlice;
 use gix::filter::plumbing::{driver::apply::Delay, pipeline::convert::to_worktree};
 
-use super::{Context, Kind, Result, WorkTree};
+use super::{Context, ItemKind, Result, WorkTree};
 use crate::names::RepoPath;
 
 /// A file or a link, as git stores it.
 #[derive(Debug, Clone)]
 pub struct Content {
-    pub kind: Kind,
+    pub kind: ItemKind,
     pub bytes: Vec<u8>,
 }
 
 /// What each path is to hold. `None` removes it.
-type Wanted = BTreeMap<RepoPath, Option<Content>>;
+type WantedFiles = BTreeMap<RepoPath, Option<Content>>;
 
 impl WorkTree {
     /// The paths that cannot be written without destroying something that git does not track, or that a sparse
     /// checkout leaves out.
-    pub fn obstacles(&self, wanted: &Wanted) -> Result<Vec<RepoPath>> {
+    pub fn obstacles(&self, wanted: &WantedFiles) -> Result<Vec<RepoPath>> {
         let index = self.inner.index_or_empty().context(|| "cannot read the index".into())?;
         let is_removed = |place: &Path| {
             let relative = place.strip_prefix(self.root()).unwrap_or(place).as_os_str().as_encoded_bytes();
@@ -51,12 +51,12 @@ impl WorkTree {
     }
 
     /// Every filter runs before the first file is touched, and each file is replaced whole.
-    pub fn check_out(&self, wanted: &Wanted) -> Result<()> {
+    pub fn check_out(&self, wanted: &WantedFiles) -> Result<()> {
         let (mut filters, _) = self.inner.filter_pipeline(None).context(|| "cannot read git's filters".into())?;
         let mut ready = Vec::new();
         for (path, Content { kind, bytes }) in wanted.iter().filter_map(|(path, it)| Some((path, it.as_ref()?))) {
             let (mut converted, cannot) = (Vec::new(), || format!("cannot convert {path}"));
-            if *kind == Kind::Link {
+            if *kind == ItemKind::Link {
                 converted.clone_from(bytes);
             } else {
                 let options = to_worktree::Options { can_delay: Delay::Forbid, ..Default::default() };
@@ -81,15 +81,15 @@ impl WorkTree {
 
 /// On Windows a link is a plain file that names its target, and no file has a mode, as in git's own checkouts there.
 #[cfg_attr(not(unix), expect(unused_variables))]
-fn put(place: &Path, kind: Kind, bytes: &[u8]) -> io::Result<()> {
+fn put(place: &Path, kind: ItemKind, bytes: &[u8]) -> io::Result<()> {
     let folder = place.parent().unwrap_or(place);
     fs::create_dir_all(folder)?;
     let staged = tempfile::Builder::new().make_in(folder, |path| {
         let mut options = fs::File::options();
         #[cfg(unix)]
         match kind {
-            Kind::Link => return std::os::unix::fs::symlink(bytes.to_path().map_err(io::Error::other)?, path),
-            Kind::Executable => _ = std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o777),
+            ItemKind::Link => return std::os::unix::fs::symlink(bytes.to_path().map_err(io::Error::other)?, path),
+            ItemKind::Executable => _ = std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o777),
             _ => {}
         }
         options.write(true).create_new(true).open(path)?.write_all(bytes)

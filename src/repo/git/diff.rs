@@ -8,7 +8,7 @@ use std::{
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Error, Item, Kind, Objects, Result, Tree, tree::order};
+use super::{Error, Item, ItemKind, Objects, Result, Tree, tree::order};
 use crate::{
     names::{Digest, GitId, RepoPath},
     subject::{Change, Entry, Version},
@@ -30,7 +30,7 @@ pub struct Difference {
 
 #[derive(Default)]
 pub(super) struct Comparison {
-    /// In the order of their paths. None is a folder.
+    /// In the order of their paths. Folders are left out.
     pub files: Vec<Difference>,
     pub collisions: Vec<(RepoPath, RepoPath)>,
 }
@@ -41,7 +41,7 @@ impl Objects {
     }
 
     pub(super) fn compare(&self, old: GitId, new: GitId) -> Result<Comparison> {
-        let root = |id| Some(Item { kind: Kind::Folder, id });
+        let root = |id| Some(Item { kind: ItemKind::Folder, id });
         let mut folders = vec![Difference { path: RepoPath::default(), old: root(old), new: root(new) }];
         let (mut whole, mut count) = (Comparison::default(), 0);
         for _ in 0..MAX_FOLDER_DEPTH {
@@ -107,16 +107,16 @@ impl Objects {
         let items = differences.iter().flat_map(|difference| [difference.old, difference.new]).flatten();
         let mut seen = std::collections::HashSet::new();
         let blobs: Vec<GitId> =
-            items.filter(|it| it.kind != Kind::Submodule && seen.insert(it.id)).map(|it| it.id).collect();
+            items.filter(|it| it.kind != ItemKind::Submodule && seen.insert(it.id)).map(|it| it.id).collect();
         let digests = self.map(&blobs, |objects, id| objects.digest(*id))?;
         let digests: HashMap<GitId, Digest> = blobs.into_iter().zip(digests).collect();
         let version = |side: Option<Item>| {
             let Some(Item { kind, id }) = side else { return Ok(None) };
             match (kind, digests.get(&id)) {
-                (Kind::File, Some(digest)) => Ok(Some(Version::File(*digest))),
-                (Kind::Executable, Some(digest)) => Ok(Some(Version::Executable(*digest))),
-                (Kind::Link, Some(digest)) => Ok(Some(Version::Link(*digest))),
-                (Kind::Submodule, _) => Ok(Some(Version::Submodule(id))),
+                (ItemKind::File, Some(digest)) => Ok(Some(Version::File(*digest))),
+                (ItemKind::Executable, Some(digest)) => Ok(Some(Version::Executable(*digest))),
+                (ItemKind::Link, Some(digest)) => Ok(Some(Version::Link(*digest))),
+                (ItemKind::Submodule, _) => Ok(Some(Version::Submodule(id))),
                 _ => Err(Error(format!("object {id} is not a file"))),
             }
         };

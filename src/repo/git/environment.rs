@@ -44,7 +44,7 @@ impl GitEnvironment {
         self.0.iter().flatten().find(|(known, _)| known == name).map(|(_, value)| &**value)
     }
 
-    /// For opening another repository.
+    /// Without the variables that name a repository, for opening another one.
     pub(super) fn naming_nothing(&self) -> Self {
         let mut other = self.clone();
         other.0.iter_mut().for_each(|variables| variables.retain(|(name, _)| !is_among(name, &LOCATING)));
@@ -79,7 +79,7 @@ fn finds_settings(name: &OsStr) -> bool {
     is_among(name, &TO_FIND_SETTINGS) || name.as_encoded_bytes().starts_with(b"GIT_CONFIG_")
 }
 
-/// Windows spells `Path` as it likes.
+/// On Windows the letter case of a variable's name does not matter.
 fn is_among(name: &OsStr, names: &[&str]) -> bool {
     names.iter().any(|known| name == *known || cfg!(windows) && name.eq_ignore_ascii_case(known))
 }

@@ -1,6 +1,6 @@
 //! Answers the gate's questions about files and history from [`Trees`].
 
-use super::{Item, Kind, Trees, rebase};
+use super::{Item, ItemKind, Trees, rebase};
 use crate::{
     gate::{Files, Merged, Node, Side, Unreadable},
     names::{GitId, RepoPath},
@@ -10,10 +10,10 @@ impl Files for Trees {
     fn read(&self, side: Side, path: &RepoPath, max_bytes: usize) -> Result<Node, Unreadable> {
         let Some(Item { kind, id }) = self.find(self.root(side), path)? else { return Ok(Node::Absent) };
         Ok(match kind {
-            Kind::File => self.objects().small_blob(id, max_bytes)?.map_or(Node::TooLarge, Node::File),
-            Kind::Executable => self.objects().small_blob(id, max_bytes)?.map_or(Node::TooLarge, Node::Executable),
-            Kind::Link | Kind::Submodule => Node::LinkOrSubmodule,
-            Kind::Folder => Node::Folder,
+            ItemKind::File => self.objects().small_blob(id, max_bytes)?.map_or(Node::TooLarge, Node::File),
+            ItemKind::Executable => self.objects().small_blob(id, max_bytes)?.map_or(Node::TooLarge, Node::Executable),
+            ItemKind::Link | ItemKind::Submodule => Node::LinkOrSubmodule,
+            ItemKind::Folder => Node::Folder,
         })
     }
 

@@ -82,7 +82,8 @@ impl Divergence {
     /// [`Self::ours`] less the commits that only wrong dates put there. `theirs` are the other side's tips.
     pub fn exactly_ours(&self, objects: &Objects, theirs: &[GitId]) -> Result<Vec<&Commit>> {
         let ids: HashSet<GitId> = self.ours.iter().map(|commit| commit.id).collect();
-        // If any commit is shared, so is one of the oldest. No child of the only merge base is.
+        // If any of these commits is really shared, so is one that has no parent among them, so only those are checked.
+        // A child of the only merge base cannot be shared.
         let is_oldest = |commit: &&Commit| !commit.parents.iter().any(|parent| ids.contains(parent));
         let follows_merge_base = |commit: &&Commit| matches!(self.shared[..], [only] if commit.parents.contains(&only));
         for commit in self.ours.iter().filter(is_oldest).filter(|commit| !follows_merge_base(commit)) {

@@ -23,7 +23,7 @@ const MAX_BASE_IN_MEMORY: usize = 64 << 20;
 /// Git makes no chain longer than 4,095, so this only ends a cycle.
 const MAX_DELTAS: usize = 10_000;
 
-enum Location {
+enum ObjectLocation {
     Loose(PathBuf),
     Packed { pack: PathBuf, offset: u64 },
 }
@@ -44,15 +44,15 @@ pub(super) fn open(folders: &[PathBuf], id: ObjectId) -> io::Result<Option<Box<d
     let mut deltas = Vec::new();
     let mut content = loop {
         let (pack, offset) = match location {
-            Location::Loose(path) => break open_loose(&path)?,
-            Location::Packed { pack, offset } => (pack, offset),
+            ObjectLocation::Loose(path) => break open_loose(&path)?,
+            ObjectLocation::Packed { pack, offset } => (pack, offset),
         };
         let entry = Entry::from_read(&mut open_at(&pack, offset)?, offset, id.kind().len_in_bytes())?;
         let base = match entry.header {
             Header::RefDelta { base_id } => locate(base_id),
             Header::OfsDelta { base_distance } => entry
                 .checked_base_pack_offset(base_distance)
-                .map(|offset| Location::Packed { pack: pack.clone(), offset }),
+                .map(|offset| ObjectLocation::Packed { pack: pack.clone(), offset }),
             _ => break inflate(&pack, entry.data_offset)?,
         };
         location = base.filter(|_| deltas.len() < MAX_DELTAS).ok_or_else(|| io::Error::other("a delta has no base"))?;
@@ -64,17 +64,21 @@ pub(super) fn open(folders: &[PathBuf], id: ObjectId) -> io::Result<Option<Box<d
     Ok(Some(content))
 }
 
-fn packed(objects: &Path, id: ObjectId) -> Option<Location> {
+fn packed(objects: &Path, id: ObjectId) -> Option<ObjectLocation> {
     let files = fs::read_dir(objects.join("pack")).ok()?.flatten().map(|entry| entry.path());
     files.filter(|path| path.extension().is_some_and(|extension| extension == "idx")).find_map(|path| {
         let index = index::File::at(&path, id.kind()).ok()?;
         let offset = index.pack_offset_at_index(index.lookup(id)?);
-        Some(path.with_extension("pack")).filter(|pack| pack.is_file()).map(|pack| Location::Packed { pack, offset })
+        Some(path.with_extension("pack"))
+            .filter(|pack| pack.is_file())
+            .map(|pack| ObjectLocation::Packed { pack, offset })
     })
 }
 
-fn loose(objects: &Path, id: ObjectId) -> Option<Location> {
-    Some(gix::odb::loose::Store::at(objects, id.kind()).object_path(&id)).filter(|it| it.is_file()).map(Location::Loose)
+fn loose(objects: &Path, id: ObjectId) -> Option<ObjectLocation> {
+    Some(gix::odb::loose::Store::at(objects, id.kind()).object_path(&id))
+        .filter(|it| it.is_file())
+        .map(ObjectLocation::Loose)
 }
 
 fn open_loose(path: &Path) -> io::Result<Box<dyn Read>> {

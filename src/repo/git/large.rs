@@ -22,7 +22,7 @@ const LARGE_BLOB_BYTES: u64 = 8 << 20;
 const KEPT_FIELD_BYTES: u64 = 200;
 
 /// Hashes what passes through it, as git would.
-struct Hashing<R>(R, gix::hash::Hasher);
+struct ObjectHasher<R>(R, gix::hash::Hasher);
 
 impl Objects {
     /// The SHA-256 of a blob.
@@ -49,12 +49,12 @@ impl Objects {
 
     /// A blob's bytes, or why it has none to give. Both reasons come from the object's header, so it is hashed all
     /// the same: a damaged header must not make a file pass for junk.
-    pub fn file(&self, id: GitId, max_bytes: usize) -> Result<std::result::Result<Vec<u8>, Unfit>> {
+    pub fn file(&self, id: GitId, max_bytes: usize) -> Result<std::result::Result<Vec<u8>, UnfitObject>> {
         let header = self.header(id)?;
         let unfit = match header.kind {
             Kind::Blob if header.size <= max_bytes as u64 => return self.blob(id).map(Ok),
-            Kind::Blob => Unfit::TooLarge,
-            _ => Unfit::NotABlob,
+            Kind::Blob => UnfitObject::TooLarge,
+            _ => UnfitObject::NotABlob,
         };
         self.stream(id, header.kind, |_| Ok(Err(unfit)))
     }
@@ -84,7 +84,7 @@ impl Objects {
         })
     }
 
-    /// Gives `read` the object's content, and its answer back only if all of the content hashes to `id`.
+    /// Streams the object to `read`, and returns its result only if the whole content hashes to `id`.
     fn stream<T>(&self, id: GitId, kind: Kind, read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>) -> Result<T> {
         let (size, cannot) = (self.size_as(id, kind)?, || format!("cannot read object {id}"));
         let content = match inflate::open(&self.folders()?, to_gix(id)).context(cannot)? {
@@ -94,7 +94,7 @@ impl Objects {
         };
         let mut hasher = gix::hash::hasher(to_gix(id).kind());
         hasher.update(&loose_header(kind, size));
-        let mut content = BufReader::with_capacity(PIECE_BYTES, Hashing(content.take(size), hasher));
+        let mut content = BufReader::with_capacity(PIECE_BYTES, ObjectHasher(content.take(size), hasher));
         let answer = read(&mut content).context(cannot)?;
         io::copy(&mut content, &mut io::sink()).context(cannot)?;
         let is_genuine = content.into_inner().1.try_finalize().is_ok_and(|found| found == to_gix(id));
@@ -104,13 +104,13 @@ impl Objects {
 
 /// Why an object cannot be a file of the size asked for.
 #[derive(Debug, Clone, Copy)]
-pub enum Unfit {
+pub enum UnfitObject {
     TooLarge,
     /// Git takes a push in which a file's entry names a tree or a commit.
     NotABlob,
 }
 
-/// Fields one after another, each once, up to the limit on an object.
+/// The bytes of an abridged object: each distinct field once, up to the limit on an object's size.
 #[derive(Default)]
 struct Distinct {
     bytes: Vec<u8>,
@@ -170,7 +170,7 @@ fn read_field(content: &mut dyn BufRead, end: u8, field: &mut Vec<u8>) -> io::Re
     Ok(())
 }
 
-impl<R: Read> Read for Hashing<R> {
+impl<R: Read> Read for ObjectHasher<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.0.read(buffer)?;
         self.1.update(&buffer[..length]);

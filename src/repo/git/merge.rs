@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use gix::objs::compute_hash;
 use gix_imara_diff::{Algorithm, Diff, InternedInput};
 
-use super::{Context, Item, Kind, Objects, Result, from_gix, to_gix};
+use super::{Context, Item, ItemKind, Objects, Result, from_gix, to_gix};
 use crate::gate::Merged;
 
 /// A larger file is not loaded, and its merge is unknown.
@@ -36,7 +36,7 @@ impl MergedFile {
     pub fn bytes(&self, objects: &Objects) -> Result<Option<Vec<u8>>> {
         match (&self.made, self.item.kind) {
             (Some(bytes), _) => Ok(Some(bytes.clone())),
-            (None, Kind::File | Kind::Executable) => objects.small_blob(self.item.id, MAX_MERGED_BYTES),
+            (None, ItemKind::File | ItemKind::Executable) => objects.small_blob(self.item.id, MAX_MERGED_BYTES),
             (None, _) => Ok(None),
         }
     }

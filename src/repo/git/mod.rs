@@ -2,6 +2,12 @@
 //!
 //! The environment can say where a repository is, but neither it nor the user's configuration changes what is read there.
 //! Replace refs, grafts and commit-graph files are ignored, and every object is checked against its id as it is read.
+//!
+//! - `repo` and `open` find a repository, and `refs` turns names into commits.
+//! - `objects`, `tree` and `large` read objects. `graph` walks history, and `diff` compares trees.
+//! - `branch` gathers the facts about a branch, and `files` answers the gate's further questions from `trees`. `merge`
+//!   and `rebase` predict what git would land.
+//! - `worktree`, `checkout` and `write` read the work tree and change the repository. `program` runs `git` itself.
 
 mod branch;
 mod checkout;
@@ -36,12 +42,12 @@ pub use diff::Difference;
 pub use environment::GitEnvironment;
 pub use error::{Error, Result};
 pub use graph::Divergence;
-pub use large::Unfit;
+pub use large::UnfitObject;
 pub use merge::merge_text;
 pub use objects::{Commit, Objects};
 pub use refs::branch_ref;
 pub use repo::Repo;
-pub use tree::{Item, Kind, Tree};
+pub use tree::{Item, ItemKind, Tree};
 pub use trees::Trees;
 pub use worktree::{Snapshot, WorkTree};
 

@@ -82,7 +82,7 @@ impl Objects {
     }
 
     /// The same objects, but a commit or tree that is over the limit is abridged where it would be refused. This is for
-    /// the ledger, which needs no message or long name, and from which nobody can take a commit out.
+    /// the ledger: it needs no commit message or long name, and an oversized commit there can never be removed.
     pub fn abridging(&self) -> Self {
         Self { may_abridge: true, ..self.clone() }
     }
@@ -328,7 +328,8 @@ impl Store {
     }
 }
 
-/// Git takes a commit that has no more than its tree and parents in order, and none can be taken off the ledger again.
+/// Reads only the tree and parents of a malformed commit. Git accepts such a commit in a push, and it can never be
+/// removed from the ledger, so refusing it would block for good.
 fn links_only(id: GitId, bytes: &[u8]) -> Option<Commit> {
     let parse = |hex: &[u8]| from_gix(gix::ObjectId::from_hex(hex).ok()?).ok();
     let mut lines = bytes.split_str("\n");

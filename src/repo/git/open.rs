@@ -115,7 +115,7 @@ fn open_exactly(git_dir: &Path) -> Result<gix::Repository> {
     options().open_path_as_is(true).open(git_dir).context(|| cannot_open(git_dir))
 }
 
-/// Also says whether the user owns what was found.
+/// Finds the repository at or above `folder`, and whether the user owns it.
 fn search(folder: &Path, environment: &GitEnvironment) -> Result<(gix::Repository, Trust)> {
     let ceilings = environment.get("GIT_CEILING_DIRECTORIES").into_iter().flat_map(std::env::split_paths);
     let is_true = |value: &OsStr| gix::config::Boolean::try_from(value.to_owned()).is_ok_and(bool::from);
@@ -190,7 +190,7 @@ fn one_to_a_line(list: &OsStr) -> Vec<u8> {
     lines
 }
 
-/// As git's settings and lists of paths both read it.
+/// A path in quotes, in a form that git reads alike in its settings and in a list of paths.
 fn quoted(path: &Path) -> Vec<u8> {
     let escaped = path.as_os_str().as_encoded_bytes().replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n");
     [b"\"", &*escaped, b"\""].concat()

@@ -1,7 +1,8 @@
 //! Whether a rebase may skip a commit, because the base has one with the same patch id.
 //!
 //! A patch id hashes a diff with all its white space taken out, so different edits can be made to share one. This
-//! therefore computes none. It takes any commit on the same files for a twin, unless it can show that it is not.
+//! therefore computes none. Any commit on the same files counts as a *twin*, one that may have the same patch id,
+//! unless its lines show otherwise.
 
 use std::collections::HashSet;
 

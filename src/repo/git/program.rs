@@ -36,7 +36,7 @@ impl Repo {
         Ok(git)
     }
 
-    /// Git trusts any repository that it is told the name of, so the owner is checked first.
+    /// Points `git` at this repository. Git trusts any that `--git-dir` names, so the owner is checked first.
     fn aim(&self, mut git: Command) -> Result<Command> {
         self.check_owner()?;
         let git_dir = std::path::absolute(self.git_dir()).context(|| "cannot tell the current folder".into())?;

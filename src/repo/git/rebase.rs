@@ -2,7 +2,7 @@
 //! rest one by one, so the branch's net change does not settle it.
 //!
 //! This replays them in memory, in git's order. Wherever git would stop on a conflict, any answer is safe. Wherever it
-//! might not, and the result is not certain, the path counts as straying.
+//! might not, and the result is not certain, the path counts as a *stray*: one where a rebase may differ from a merge.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 

@@ -5,7 +5,7 @@ use gix::refs::{FullName, TargetRef};
 use super::{Context, Error, Repo, Result, from_gix, ref_value::RefValue, reftable::Reftable};
 use crate::names::GitId;
 
-/// As in git.
+/// How many refs are read to follow a symbolic one. Git has the same limit.
 const MAX_SYMBOLIC_DEPTH: usize = 5;
 
 impl Repo {

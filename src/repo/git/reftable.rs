@@ -24,7 +24,7 @@ impl Reftable<'_> {
     pub fn exists(&self, full_name: &str) -> Result<bool> {
         let answer = self.run(&["show-ref", "--exists", "--", full_name])?;
         match answer.status.code() {
-            // So does this one, if the list of tables is lost. But every repository has a `HEAD`.
+            // This one does too if the list of tables is lost. Every repository has a `HEAD`, so asking for that shows it.
             Some(2) if full_name != "HEAD" => self.exists("HEAD").map(|_| false),
             _ => program::printed(answer).map(|_| true).map_err(failed),
         }

@@ -8,7 +8,8 @@ use std::{
 
 use super::{GitEnvironment, Objects, Result};
 
-/// The last lifts a limit on objects that gix sets when another user owns the checkout, as in many a CI container.
+/// Overrides of the repository's own settings. The last lifts a limit on the size of objects, which gix sets when another
+/// user owns the checkout, as in many CI containers.
 pub(super) const SETTINGS: [&str; 3] =
     ["core.useReplaceRefs=false", "core.commitGraph=false", "gitoxide.objects.allocLimitIfReducedTrust=0"];
 

@@ -9,7 +9,7 @@ use super::{Item, Objects, Result, from_gix};
 use crate::names::GitId;
 
 /// One folder on both sides.
-struct Folder<'a> {
+struct StagedFolder<'a> {
     /// Empty, or ending in a slash.
     prefix: BString,
     tree: Option<GitId>,
@@ -19,9 +19,10 @@ struct Folder<'a> {
 
 /// The index must hold no sparse folder.
 pub(super) fn differences(objects: &Objects, tree: GitId, index: &State) -> Result<BTreeSet<BString>> {
-    let root = Folder { prefix: BString::default(), tree: Some(tree), entries: index.entries(), cached: index.tree() };
+    let root =
+        StagedFolder { prefix: BString::default(), tree: Some(tree), entries: index.entries(), cached: index.tree() };
     let (mut pending, mut paths) = (vec![root], BTreeSet::new());
-    while let Some(Folder { prefix, tree, mut entries, cached }) = pending.pop() {
+    while let Some(StagedFolder { prefix, tree, mut entries, cached }) = pending.pop() {
         if cached.is_some_and(|it| it.num_entries.is_some() && from_gix(it.id).ok() == tree) {
             continue;
         }
@@ -35,7 +36,12 @@ pub(super) fn differences(objects: &Objects, tree: GitId, index: &State) -> Resu
             if let Some((name, _)) = rest.split_once_str("/") {
                 let (prefix, tree) = (inside(name), tree.get(name).filter(|it| it.is_folder()).map(|it| it.id));
                 taken = entries.partition_point(|it| it.path(index).starts_with(&prefix)).max(1);
-                pending.push(Folder { prefix, tree, entries: &entries[..taken], cached: children.get(name).copied() });
+                pending.push(StagedFolder {
+                    prefix,
+                    tree,
+                    entries: &entries[..taken],
+                    cached: children.get(name).copied(),
+                });
                 seen.insert((name, true));
             } else {
                 let id = from_gix(entry.id)?;
@@ -48,7 +54,7 @@ pub(super) fn differences(objects: &Objects, tree: GitId, index: &State) -> Resu
         }
         for (name, item) in tree.iter().filter(|(name, item)| !seen.contains(&(*name, item.is_folder()))) {
             if item.is_folder() {
-                pending.push(Folder { prefix: inside(name), tree: Some(item.id), entries: &[], cached: None });
+                pending.push(StagedFolder { prefix: inside(name), tree: Some(item.id), entries: &[], cached: None });
             } else {
                 paths.insert([&prefix, name].concat().into());
             }

@@ -18,7 +18,7 @@ use gix::{
     },
 };
 
-/// gix would open each submodule itself, obey the settings that say to ignore it, and give its filters our secrets.
+/// Keeps gix out of submodules. It would open each one, obey the settings that say to ignore it, and give its filters our secrets.
 #[derive(Clone)]
 struct SkipSubmodules;
 

@@ -15,7 +15,7 @@ use super::{Error, Result, to_gix};
 use crate::names::GitId;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
+pub enum ItemKind {
     File,
     Executable,
     Link,
@@ -26,7 +26,7 @@ pub enum Kind {
 /// What a name in a tree stands for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Item {
-    pub kind: Kind,
+    pub kind: ItemKind,
     pub id: GitId,
 }
 
@@ -37,7 +37,7 @@ struct Slot {
     name_start: u32,
     name_end: u32,
     end: u32,
-    kind: Kind,
+    kind: ItemKind,
 }
 
 #[derive(Debug, Default)]
@@ -176,7 +176,7 @@ impl Slot {
     }
 
     fn is_folder(&self) -> bool {
-        self.kind == Kind::Folder
+        self.kind == ItemKind::Folder
     }
 
     fn name<'a>(&self, tree: &'a [u8]) -> &'a [u8] {
@@ -210,11 +210,11 @@ pub(super) fn order((name, item): (&[u8], Item), (other_name, other): (&[u8], It
 
 impl Item {
     pub fn is_folder(self) -> bool {
-        self.kind == Kind::Folder
+        self.kind == ItemKind::Folder
     }
 }
 
-impl From<EntryKind> for Kind {
+impl From<EntryKind> for ItemKind {
     fn from(kind: EntryKind) -> Self {
         match kind {
             EntryKind::Blob => Self::File,
@@ -226,14 +226,14 @@ impl From<EntryKind> for Kind {
     }
 }
 
-impl From<Kind> for EntryKind {
-    fn from(kind: Kind) -> Self {
+impl From<ItemKind> for EntryKind {
+    fn from(kind: ItemKind) -> Self {
         match kind {
-            Kind::File => Self::Blob,
-            Kind::Executable => Self::BlobExecutable,
-            Kind::Link => Self::Link,
-            Kind::Submodule => Self::Commit,
-            Kind::Folder => Self::Tree,
+            ItemKind::File => Self::Blob,
+            ItemKind::Executable => Self::BlobExecutable,
+            ItemKind::Link => Self::Link,
+            ItemKind::Submodule => Self::Commit,
+            ItemKind::Folder => Self::Tree,
         }
     }
 }

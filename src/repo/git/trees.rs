@@ -8,7 +8,9 @@ use std::{
 
 use bstr::ByteSlice;
 
-use super::{Commit, Difference, Divergence, Item, Kind, Objects, Result, Tree, diff::collisions, merge::MergedFile};
+use super::{
+    Commit, Difference, Divergence, Item, ItemKind, Objects, Result, Tree, diff::collisions, merge::MergedFile,
+};
 use crate::{
     gate::Side,
     names::{GitId, RepoPath},
@@ -77,12 +79,12 @@ impl Trees {
 
     /// What the tree `root` holds at `path`. Below a link or a submodule, it is that link or submodule.
     pub fn find(&self, root: GitId, path: &RepoPath) -> Result<Option<Item>> {
-        let mut item = Item { kind: Kind::Folder, id: root };
+        let mut item = Item { kind: ItemKind::Folder, id: root };
         for name in path.components() {
             let inside = match item.kind {
-                Kind::Folder => self.tree(item.id)?.get(name),
-                Kind::Link | Kind::Submodule => return Ok(Some(item)),
-                Kind::File | Kind::Executable => None,
+                ItemKind::Folder => self.tree(item.id)?.get(name),
+                ItemKind::Link | ItemKind::Submodule => return Ok(Some(item)),
+                ItemKind::File | ItemKind::Executable => None,
             };
             let Some(inside) = inside else { return Ok(None) };
             item = inside;
@@ -96,7 +98,7 @@ impl Trees {
         Ok(found.filter(|item| !item.is_folder()))
     }
 
-    /// It stops at the first folder that is the same in both.
+    /// Whether two trees differ at `path`. It stops at the first folder that is the same in both.
     pub(super) fn differ_at(&self, one: GitId, other: GitId, path: &RepoPath) -> Result<bool> {
         let (mut one, mut other) = (folder(one), folder(other));
         for name in path.components() {
@@ -164,7 +166,7 @@ impl Trees {
         let mut found = Vec::new();
         for folder in folders {
             let at = |id| match folder.as_bytes() {
-                [] => Ok(Some(Item { kind: Kind::Folder, id })),
+                [] => Ok(Some(Item { kind: ItemKind::Folder, id })),
                 _ => self.find(id, &folder),
             };
             let (base, fork) = (at(self.base)?, at(self.fork)?);
@@ -197,5 +199,5 @@ impl Trees {
 }
 
 fn folder(id: GitId) -> Option<Item> {
-    Some(Item { kind: Kind::Folder, id })
+    Some(Item { kind: ItemKind::Folder, id })
 }

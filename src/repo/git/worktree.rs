@@ -220,7 +220,7 @@ impl WorkTree {
         Ok(kept)
     }
 
-    /// Making these reads the whole index.
+    /// Building the rules reads the whole index, so build them once.
     fn ignore_rules(&self, index: &gix::index::State) -> Result<gix::AttributeStack<'_>> {
         self.inner.excludes(index, None, Source::WorktreeThenIdMappingIfNotSkipped).context(cannot_read)
     }

@@ -14,7 +14,7 @@ use gix::{
     refs::transaction::{Change, LogChange, PreviousValue, RefEdit},
 };
 
-use super::{Context, Error, Item, Kind, Repo, Result, Tree, from_gix, to_gix};
+use super::{Context, Error, Item, ItemKind, Repo, Result, Tree, from_gix, to_gix};
 use crate::names::{GitId, RepoPath, Timestamp};
 
 /// Git holds a ref's lock for milliseconds. One that stands this long was left by a process that was killed.
@@ -43,7 +43,7 @@ impl Repo {
         }
         for (name, items) in below {
             let id = self.write_folder(&*self.objects.abridging().folder(before.get(name))?, items)?;
-            entries.insert(name, Item { kind: Kind::Folder, id });
+            entries.insert(name, Item { kind: ItemKind::Folder, id });
         }
         let entry = |(name, item): (&[u8], Item)| Entry {
             mode: EntryKind::from(item.kind).into(),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::{RECORD_DEPTH, Reader, open_all, path_of, reader::read_file};
 use crate::{
-    git::{self, Item, Kind, Objects},
+    git::{self, Item, ItemKind, Objects},
     names::{Digest, GitId, RepoPath, Slug},
     policy::Key,
     record::Sealed,
@@ -12,13 +12,13 @@ use crate::{
 
 pub(super) struct Inventory {
     /// Each well-formed record, wherever it lay, under the delivery that it names.
-    pub records: BTreeMap<Slug, Vec<StoredRecord>>,
+    pub records: BTreeMap<Slug, Vec<InventoryRecord>>,
     /// Whether a tree, or a delivery that has records, is past a limit.
     pub is_flooded: bool,
 }
 
 /// A record without its bytes, which all together might not fit in memory.
-pub(super) struct StoredRecord {
+pub(super) struct InventoryRecord {
     pub id: Digest,
     pub signers: Vec<Key>,
     pub size: usize,
@@ -33,13 +33,13 @@ impl Inventory {
         let objects = &objects.abridging();
         let (files, has_unreadable_tree) = files_ever_held(objects, tips)?;
         let read = |objects: &Objects, &blob: &GitId| {
-            let bytes = read_file(objects, Item { kind: Kind::File, id: blob })?;
+            let bytes = read_file(objects, Item { kind: ItemKind::File, id: blob })?;
             Ok(bytes.and_then(|bytes| Sealed::read("", bytes)).ok().map(|record| {
                 let (path, Sealed { delivery, id, signers, bytes }) = (path_of(&record), record);
-                (delivery, StoredRecord { id, signers, size: bytes.len(), path, blob })
+                (delivery, InventoryRecord { id, signers, size: bytes.len(), path, blob })
             }))
         };
-        let mut records = BTreeMap::<Slug, Vec<StoredRecord>>::new();
+        let mut records = BTreeMap::<Slug, Vec<InventoryRecord>>::new();
         for (delivery, record) in objects.map::<_, _, git::Error>(&files, read)?.into_iter().flatten() {
             records.entry(delivery).or_default().push(record);
         }
@@ -57,9 +57,9 @@ fn files_ever_held(objects: &Objects, tips: &[GitId]) -> git::Result<(Vec<GitId>
     for _ in 0..RECORD_DEPTH {
         for id in std::mem::take(&mut trees) {
             let mut note = |item: Item| match item.kind {
-                Kind::Folder => _ = trees.insert(item.id),
-                Kind::File | Kind::Executable => _ = files.insert(item.id),
-                Kind::Link | Kind::Submodule => {}
+                ItemKind::Folder => _ = trees.insert(item.id),
+                ItemKind::File | ItemKind::Executable => _ = files.insert(item.id),
+                ItemKind::Link | ItemKind::Submodule => {}
             };
             match objects.tree(id) {
                 Err(_) if objects.is_oversized(id)? => {

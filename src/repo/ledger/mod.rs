@@ -2,6 +2,9 @@
 //!
 //! A record lives at `ab/cd/<delivery>/<digest of its bytes>.json`, where `abcd` starts the digest of the delivery's
 //! name. So finding or adding one reads four small trees, however old the ledger is.
+//!
+//! `reader` finds a delivery's files and `opening` turns them into records. `sync` exchanges the ledger with a remote.
+//! A ledger that is past one of the `limits` is *flooded*, and `repair` replaces it.
 
 mod error;
 mod inventory;
@@ -22,7 +25,7 @@ pub use sync::Synced;
 use std::collections::BTreeSet;
 
 use crate::{
-    git::{self, Item, Kind, Repo},
+    git::{self, Item, ItemKind, Repo},
     names::{Digest, GitId, RepoPath, Slug, Timestamp},
     record::Sealed,
 };
@@ -83,7 +86,7 @@ pub fn append(repo: &Repo, records: &[Sealed], message: &str, now: Timestamp) ->
     let _lock = repo.lock()?;
     let mut items = Vec::new();
     for record in records {
-        items.push((path_of(record), Item { kind: Kind::File, id: repo.write_blob(&record.bytes)? }));
+        items.push((path_of(record), Item { kind: ItemKind::File, id: repo.write_blob(&record.bytes)? }));
     }
     let tips = Tips::of(repo)?;
     if let (None, Some((remote, tip))) = (tips.local, tips.shared.first()) {

@@ -22,7 +22,7 @@ impl Note {
         text.lines().filter_map(|line| line.parse().ok()).collect()
     }
 
-    /// A reader that meets half of it searches further back, which does no harm.
+    /// The write need not be atomic: a reader that finds half a note only searches further back.
     pub fn write(&self, tips: &[GitId]) {
         let text: String = tips.iter().map(|tip| format!("{tip}\n")).collect();
         drop(self.0.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&self.0, text)));

@@ -12,7 +12,7 @@ use super::{
     note::Note,
 };
 use crate::{
-    git::{self, Commit, Item, Kind, Objects, Unfit},
+    git::{self, Commit, Item, ItemKind, Objects, UnfitObject},
     names::{GitId, RepoPath, Slug},
     record::{Defect, MAX_RECORD_BYTES},
 };
@@ -29,7 +29,7 @@ const KEPT_NAME_BYTES: usize = 128;
 pub struct Reader {
     objects: Objects,
     tips: Vec<GitId>,
-    wanted: Folder,
+    wanted: WantedFolder,
     /// The commits back to which history has been read. `None` is the beginning.
     checkpoints: HashSet<Option<GitId>>,
     /// Whether history has turned up a file that the tips do not have, or could not be read.
@@ -48,9 +48,9 @@ pub struct File {
 
 /// A folder on the way to a wanted delivery's, or that folder itself.
 #[derive(Default)]
-struct Folder {
+struct WantedFolder {
     path: RepoPath,
-    below: BTreeMap<Vec<u8>, Folder>,
+    below: BTreeMap<Vec<u8>, WantedFolder>,
     /// The wanted deliveries at or below it.
     deliveries: Vec<Slug>,
     versions_seen: HashSet<GitId>,
@@ -64,13 +64,13 @@ impl Reader {
     }
 
     pub(super) fn at<'a>(objects: &Objects, tips: Vec<GitId>, deliveries: impl IntoIterator<Item = &'a Slug>) -> Self {
-        let mut wanted = Folder::default();
+        let mut wanted = WantedFolder::default();
         for delivery in deliveries {
             let mut at = &mut wanted;
             at.deliveries.push(delivery.clone());
             for name in folder(delivery).components() {
                 let path = at.path.join(name);
-                at = at.below.entry(name.to_vec()).or_insert_with(|| Folder { path, ..Folder::default() });
+                at = at.below.entry(name.to_vec()).or_insert_with(|| WantedFolder { path, ..WantedFolder::default() });
                 at.deliveries.push(delivery.clone());
             }
         }
@@ -193,7 +193,7 @@ impl Reader {
     }
 }
 
-impl Folder {
+impl WantedFolder {
     /// The files in these versions of the folder that have not been seen, and the folders that lead to wanted deliveries.
     fn entries_in(&self, objects: &Objects, versions: &[GitId], depth: usize) -> git::Result<Vec<(Vec<u8>, Item)>> {
         let (mut previous, mut entries) = (Arc::default(), Vec::new());
@@ -232,12 +232,12 @@ fn leads_to_records(depth: usize, name: &[u8], item: Item) -> bool {
 }
 
 pub(super) fn read_file(objects: &Objects, item: Item) -> git::Result<Result<Vec<u8>, Defect>> {
-    if !matches!(item.kind, Kind::File | Kind::Executable) {
+    if !matches!(item.kind, ItemKind::File | ItemKind::Executable) {
         return Ok(Err(Defect::NotPlainFile));
     }
     Ok(objects.file(item.id, MAX_RECORD_BYTES)?.map_err(|unfit| match unfit {
-        Unfit::TooLarge => Defect::TooLarge { limit: MAX_RECORD_BYTES },
-        Unfit::NotABlob => Defect::NotPlainFile,
+        UnfitObject::TooLarge => Defect::TooLarge { limit: MAX_RECORD_BYTES },
+        UnfitObject::NotABlob => Defect::NotPlainFile,
     }))
 }
 

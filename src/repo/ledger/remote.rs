@@ -86,7 +86,7 @@ impl<'a> Remote<'a> {
 
     fn push_with(&self, tip: GitId, options: &[&str]) -> Result<(), SyncError> {
         self.repo.set_ref(&format!("{OUTGOING}/{BRANCH}"), tip)?;
-        // Git takes only a pattern literally. It would match a plain name against a tag that is called the same, too.
+        // A pattern's destination is taken literally. Git would also match a plain name against a tag of that name.
         let refspec = format!("{OUTGOING}/*:refs/heads/*");
         let push = ["push", "--no-follow-tags", "--recurse-submodules=no"];
         self.git("push", &[&push, options, &["--", self.name, &refspec]].concat())?;

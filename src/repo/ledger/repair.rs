@@ -7,14 +7,14 @@ use serde::Serialize;
 
 use super::{
     LOCAL_REF, SyncError, Tips, commit_files,
-    inventory::{Inventory, StoredRecord},
+    inventory::{Inventory, InventoryRecord},
     limits::{MAX_BYTES_PER_DELIVERY, MAX_FILES_PER_FOLDER},
     remote::Remote,
     sync::merge,
     tracking_ref,
 };
 use crate::{
-    git::{self, Item, Kind, Repo},
+    git::{self, Item, ItemKind, Repo},
     names::{GitId, Slug, Timestamp},
     policy::Policy,
 };
@@ -25,7 +25,7 @@ pub const BEFORE_REPAIR: &str = "refs/countersign/before-repair/";
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Repaired {
     pub remote: Option<String>,
-    /// If it was not, nothing was replaced or pushed.
+    /// Whether the ledger was past a limit. If not, nothing was replaced or pushed.
     pub was_flooded: bool,
     /// The remote's ledger was flooded too, and its history was replaced.
     pub replaced_remote: bool,
@@ -68,7 +68,7 @@ impl Repaired {
             let count = records.len();
             let kept = within_limits(&delivery, records, policy)?;
             repaired.left_out += count - kept.len();
-            files.extend(kept.into_iter().map(|it| (it.path, Item { kind: Kind::File, id: it.blob })));
+            files.extend(kept.into_iter().map(|it| (it.path, Item { kind: ItemKind::File, id: it.blob })));
         }
         repaired.kept = files.len();
 
@@ -92,10 +92,10 @@ impl Repaired {
 /// others, up to half of each limit so that there is room for more.
 fn within_limits(
     delivery: &Slug,
-    mut records: Vec<StoredRecord>,
+    mut records: Vec<InventoryRecord>,
     policy: Option<&Policy>,
-) -> git::Result<Vec<StoredRecord>> {
-    let fit = |records: &[StoredRecord]| {
+) -> git::Result<Vec<InventoryRecord>> {
+    let fit = |records: &[InventoryRecord]| {
         records.len() <= MAX_FILES_PER_FOLDER
             && records.iter().map(|it| it.size).sum::<usize>() <= MAX_BYTES_PER_DELIVERY
     };

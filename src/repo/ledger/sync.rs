@@ -15,7 +15,7 @@ use super::{
     tracking_ref,
 };
 use crate::{
-    git::{self, Item, Kind, Objects, Repo},
+    git::{self, Item, ItemKind, Objects, Repo},
     names::{Digest, GitId, RepoPath, Timestamp},
 };
 
@@ -149,7 +149,7 @@ fn lacking_in(objects: &Objects, theirs: GitId, ours: GitId) -> git::Result<Vec<
 /// The new or changed files that lie where records do. Unlike a diff, this passes over malformed trees, and reads
 /// a tree once however often junk names it.
 fn added(objects: &Objects, before: Option<GitId>, after: Option<GitId>) -> git::Result<Vec<(RepoPath, Item)>> {
-    let root = |tip| objects.commit(tip).map(|commit| Item { kind: Kind::Folder, id: commit.tree });
+    let root = |tip| objects.commit(tip).map(|commit| Item { kind: ItemKind::Folder, id: commit.tree });
     let Some(after) = after else { return Ok(Vec::new()) };
     let mut level = vec![(RepoPath::default(), before.map(root).transpose()?, root(after)?)];
     let mut seen = HashSet::new();
@@ -160,7 +160,7 @@ fn added(objects: &Objects, before: Option<GitId>, after: Option<GitId>) -> git:
             level.extend(changed.map(|(name, item)| (path.join(name), old.get(name), item)));
         }
     }
-    Ok(level.into_iter().filter(|(.., item)| item.kind == Kind::File).map(|(path, _, item)| (path, item)).collect())
+    Ok(level.into_iter().filter(|(.., item)| item.kind == ItemKind::File).map(|(path, _, item)| (path, item)).collect())
 }
 
 /// Whether a tip can be merged as it is. In a shallow or partial clone it may have to wait for the fetch.

@@ -183,20 +183,21 @@ fn is_too_long(refusal: &HttpError) -> bool {
 fn completion(reply: &Reply) -> Result<Result<String, Discarded>, HttpError> {
     #[derive(Deserialize)]
     struct Completion {
-        choices: Vec<Choice>,
+        choices: Vec<CompletionChoice>,
     }
     #[derive(Deserialize)]
-    struct Choice {
-        message: Message,
+    struct CompletionChoice {
+        message: CompletionMessage,
         finish_reason: Option<String>,
     }
     #[derive(Deserialize)]
-    struct Message {
+    struct CompletionMessage {
         content: Option<String>,
         refusal: Option<String>,
     }
     let choice = reply.json::<Completion>()?.choices.into_iter().next();
-    let Choice { message, finish_reason } = choice.ok_or_else(|| reply.error("unexpected reply: it has no choices"))?;
+    let CompletionChoice { message, finish_reason } =
+        choice.ok_or_else(|| reply.error("unexpected reply: it has no choices"))?;
     Ok(match finish_reason.as_deref() {
         Some("length") => Err(Discarded::CutOff),
         Some("content_filter") => Err(Discarded::Declined),
@@ -207,16 +208,16 @@ fn completion(reply: &Reply) -> Result<Result<String, Discarded>, HttpError> {
 
 fn message(reply: &Reply) -> Result<Result<String, Discarded>, HttpError> {
     #[derive(Deserialize)]
-    struct Message {
-        content: Vec<Block>,
+    struct MessageReply {
+        content: Vec<ContentBlock>,
         stop_reason: Option<String>,
     }
     #[derive(Deserialize)]
-    struct Block {
+    struct ContentBlock {
         r#type: String,
         text: Option<String>,
     }
-    let Message { content, stop_reason } = reply.json()?;
+    let MessageReply { content, stop_reason } = reply.json()?;
     Ok(match stop_reason.as_deref() {
         Some("max_tokens" | "model_context_window_exceeded" | "pause_turn") => Err(Discarded::CutOff),
         Some("refusal") => Err(Discarded::Declined),

@@ -6,7 +6,7 @@ use crate::{
     documents::{
         LivingSpec, Mistake, Plan, Problem, Spec,
         front_matter::Parts,
-        inline::{self, Entry},
+        inline::{self, LabelledLine},
         markdown, source, unfinished,
     },
     names::Id,
@@ -17,10 +17,11 @@ pub fn with_proofs(plan: &[u8], proofs: &[(&Id, &str)]) -> Result<String, Proble
     let (text, parts) = (whole(plan)?, Parts::of(source::utf8(plan)?)?);
     let sections = markdown::in_sections(&parts.body, &["final verification"]);
     let section: Vec<_> = sections.filter_map(|(name, line)| name.map(|_| line)).collect();
-    let entries = || section.iter().filter(|it| it.declares()).filter_map(|it| Some((it, Entry::read(it.text())?)));
+    let entries =
+        || section.iter().filter(|it| it.declares()).filter_map(|it| Some((it, LabelledLine::read(it.text())?)));
     let proven: HashSet<&Id> = proofs.iter().map(|(id, _)| *id).collect();
     let is_stand_in =
-        |it: &Entry| unfinished::is_placeholder(it.rest) && it.id().is_some_and(|id| proven.contains(&id));
+        |it: &LabelledLine| unfinished::is_placeholder(it.rest) && it.id().is_some_and(|id| proven.contains(&id));
     let dropped: HashSet<usize> = entries().filter(|(_, entry)| is_stand_in(entry)).map(|(it, _)| it.number).collect();
 
     let labels = ["verify", "report", "reports", "proof", "proofs"];

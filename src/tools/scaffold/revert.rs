@@ -7,7 +7,7 @@ use crate::{
     documents::{LivingSpec, MAX_DOCUMENT_BYTES, Place, Requirement, paths},
     findings::{Message, Remedy},
     gate::{Code, Delivery, Files, Finding, Node, RequirementEdit, Side},
-    git::{Content, Kind, Trees},
+    git::{Content, ItemKind, Trees},
     language::List,
     names::{Capability, GitId, Globs, RepoPath, Slug},
     workflow::{Error, Inspection, Result, Target, Workspace, history::Landed},
@@ -111,7 +111,7 @@ impl Undoing<'_> {
         }
         let then = &self.then.trees;
         let [old, new] = [then.find(then.root(Side::Fork), path)?, then.find(then.root(Side::Head), path)?];
-        if [old, new].iter().flatten().any(|item| item.kind == Kind::Submodule) {
+        if [old, new].iter().flatten().any(|item| item.kind == ItemKind::Submodule) {
             return Err(conflict(&self.inverse.of, Message::Submodule { path: path.clone() }, Remedy::RevertWithGit));
         }
         let content =
@@ -151,7 +151,7 @@ impl Undoing<'_> {
         }
         if self.changed_since.is_empty() {
             let bytes = undo::restore(&bytes, &earlier).map_err(invalid)?.into_bytes();
-            self.inverse.files.insert(path, Some(Content { kind: Kind::File, bytes }));
+            self.inverse.files.insert(path, Some(Content { kind: ItemKind::File, bytes }));
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ pub fn restore(bytes: &[u8], earlier: &BTreeMap<&Id, Option<&Requirement>>) -> R
     // The line after which a section takes another requirement.
     let mut ends: HashMap<Option<String>, usize> = HashMap::new();
     let parsed = markdown::lines(source::utf8(bytes)?, 1)?;
-    let headings = parsed.iter().filter(|line| matches!(line.block, markdown::Block::Heading { level: 2, .. }));
+    let headings = parsed.iter().filter(|line| matches!(line.block, markdown::BlockKind::Heading { level: 2, .. }));
     let headings: Vec<_> = headings.map(|line| (Some(line.text().to_owned()), line.number)).collect();
     let sections = [None].into_iter().chain(headings.iter().map(|(title, _)| title.clone()));
     ends.extend(sections.zip(headings.iter().map(|(_, number)| number - 1).chain([lines.len()])));

@@ -11,7 +11,7 @@ use super::engine::{self, MAX_SOURCE_BYTES, MutationTarget, OnProgress, Select, 
 use crate::{
     chain::part::Part,
     documents::{Percent, Place, StrengthGate, StrengthRule},
-    git::{Kind, Objects},
+    git::{ItemKind, Objects},
     names::{GitId, Globs, RepoPath},
     tools::trace::source::Citation,
     workflow::{Error, Result, Workspace},
@@ -77,7 +77,8 @@ pub(super) fn project_to_mutate<'a>(
     let all = objects.diff(objects.empty_tree()?, tree)?.into_iter();
     let (paths, items): (Vec<_>, Vec<_>) = all.filter_map(|file| Some((file.path, file.new?))).unzip();
     let mut sources = Vec::new();
-    for (path, item) in paths.iter().zip(&items).filter(|(_, item)| matches!(item.kind, Kind::File | Kind::Executable))
+    for (path, item) in
+        paths.iter().zip(&items).filter(|(_, item)| matches!(item.kind, ItemKind::File | ItemKind::Executable))
     {
         if Place::of(path) == Place::Project && is_wanted(path) && SourceFile::can_be(path) {
             let too_large = || Error::cannot(format!("{path} is larger than the limit of {MAX_SOURCE_BYTES} bytes"));

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Project, SpecFile, scan, source::Scanner};
 use crate::{
-    documents::{Clause, Dialect, Mistake, Remark, Rule, paths},
+    documents::{Clause, Dialect, LintRemark, Mistake, Rule, paths},
     names::{Globs, RepoPath},
     workflow::{Error, Result},
 };
@@ -25,7 +25,7 @@ pub struct GradedSpec {
     pub dialect: Dialect,
     pub grade: char,
     pub criteria: usize,
-    pub findings: Vec<Remark>,
+    pub findings: Vec<LintRemark>,
 }
 
 impl Project {
@@ -41,7 +41,7 @@ impl Project {
                 let glob = Globs::new([pattern]).map_err(Error::cannot)?;
                 if !all_files.iter().any(|file| glob.matches(file)) {
                     let line = self.line_of(&path, pattern);
-                    findings.push(Remark::new(
+                    findings.push(LintRemark::new(
                         Rule::DeadGlob,
                         line,
                         None,
@@ -58,14 +58,14 @@ impl Project {
         Ok(Lint { errors: count(true), warnings: count(false), specs })
     }
 
-    fn missing_evidence(&self, criterion: &Clause) -> Vec<Remark> {
+    fn missing_evidence(&self, criterion: &Clause) -> Vec<LintRemark> {
         let assertions = criterion.evidence.assertions.iter();
         let false_ones = assertions.filter_map(|it| it.check(self.content(&it.path).as_deref()).err());
         let files = criterion.evidence.tests.iter().filter_map(|test| test.split("::").next()?.split(" > ").next());
         let files = files.filter(|file| file.contains('/') && Scanner::reads(file));
         let absent = files.filter(|file| paths::in_project(file).is_ok_and(|path| !self.on_disk(&path).is_file()));
         let causes = false_ones.chain(absent.map(|file| Mistake::TestFileAbsent { file: file.into() }));
-        causes.map(|cause| Remark::new(Rule::MissingEvidence, criterion.line, Some(&criterion.id), cause)).collect()
+        causes.map(|cause| LintRemark::new(Rule::MissingEvidence, criterion.line, Some(&criterion.id), cause)).collect()
     }
 
     fn line_of(&self, path: &RepoPath, text: &str) -> usize {

@@ -1,11 +1,12 @@
-//! Reads JUnit XML as a stream. This file knows XML; `tally` knows what the elements mean.
+//! Reads JUnit XML as a stream. This file knows XML; `builder` knows what the elements mean.
 
+mod builder;
+mod error;
 mod source;
-mod tally;
 #[cfg(test)]
 mod tests;
 
-use std::{error::Error as _, io::BufRead};
+use std::io::BufRead;
 
 use encoding_rs::{UTF_16BE, UTF_16LE};
 use quick_xml::{
@@ -13,70 +14,12 @@ use quick_xml::{
     events::{BytesDecl, Event},
 };
 
-use self::{source::Source, tally::Tally};
-use super::{Report, TestCase};
-use crate::{
-    language::{Frame, Language, Worded, messages},
-    names::Diagnostic,
-};
-
-/// Decides whether a case stays in memory.
-pub type Keep<'a> = &'a mut dyn FnMut(&TestCase) -> bool;
+pub use self::{builder::Keep, error::ReportError};
+use self::{builder::ReportBuilder, error::Cause, source::ReportText};
+use super::Report;
 
 /// The size of the largest report that is read.
 pub const MAX_REPORT_BYTES: u64 = 512 << 20;
-const MAX_DEPTH: usize = 256;
-const MAX_CASES: usize = 5_000_000;
-
-/// Why a file could not be read as a test report.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, thiserror::Error)]
-#[error("{}", self.in_language(Language::English))]
-pub struct ReportError {
-    line: u64,
-    cause: Cause,
-}
-
-impl Worded for ReportError {
-    fn in_language(&self, language: Language) -> String {
-        Frame::AtLine { line: self.line, text: self.cause.in_language(language) }.in_language(language)
-    }
-}
-
-messages! {
-    /// Why a file is not a test report.
-    enum Cause in "report-errors" {
-        Dtd,
-        Truncated,
-        UnknownEncoding { label: String },
-        NotJunit,
-        StrayText,
-        SecondDocument,
-        Malformed { diagnostic: Diagnostic },
-        MaybeCutOff { diagnostic: Diagnostic },
-        LateDeclaration,
-        BracketInDeclaration,
-        AttributeRepeated { name: String },
-        TooLarge { mebibytes: u64 },
-        TooDeep { limit: usize },
-        TooManyCases { limit: usize },
-        Undecodable { said: String },
-        Unreadable { diagnostic: Diagnostic },
-    }
-}
-
-impl From<quick_xml::Error> for Cause {
-    fn from(error: quick_xml::Error) -> Self {
-        match error {
-            quick_xml::Error::Io(error) => Self::Unreadable { diagnostic: Diagnostic::new(error) },
-            quick_xml::Error::Encoding(error) => Self::Undecodable { said: error.to_string() },
-            quick_xml::Error::Syntax(error) => Self::MaybeCutOff { diagnostic: Diagnostic::new(error) },
-            other => {
-                let said = other.source().unwrap_or(&other).to_string();
-                Self::Malformed { diagnostic: Diagnostic::new(format!("{said:.200}")) }
-            }
-        }
-    }
-}
 
 impl Report {
     /// Reads one JUnit file. A well-formed report of a bad run is no error: see [`Report::defects`].
@@ -101,12 +44,12 @@ fn read_up_to(reader: impl BufRead, max_bytes: u64, keep: Keep<'_>) -> Result<Re
     report.map_err(|cause| ReportError { line: source::line(xml.get_ref()), cause })
 }
 
-fn read_events(xml: &mut Reader<Source<impl BufRead>>, keep: Keep<'_>) -> Result<Report, Cause> {
-    let mut tally = Tally::default();
+fn read_events(xml: &mut Reader<ReportText<impl BufRead>>, keep: Keep<'_>) -> Result<Report, Cause> {
+    let mut builder = ReportBuilder::default();
     let mut buffer = Vec::new();
     let (mut seen_markup, mut seen_root) = (false, false);
     loop {
-        let inside = tally.depth() > 0;
+        let inside = builder.depth() > 0;
         if inside {
             source::skip_text(&mut xml.stream()).map_err(quick_xml::Error::from)?;
         }
@@ -115,14 +58,14 @@ fn read_events(xml: &mut Reader<Source<impl BufRead>>, keep: Keep<'_>) -> Result
             Event::Start(_) | Event::Empty(_) if seen_root && !inside => return Err(Cause::SecondDocument),
             Event::Start(element) => {
                 seen_root = true;
-                tally.open(&element)?;
+                builder.open(&element)?;
             }
             Event::Empty(element) => {
                 seen_root = true;
-                tally.open(&element)?;
-                tally.close();
+                builder.open(&element)?;
+                builder.close();
             }
-            Event::End(_) => tally.close(),
+            Event::End(_) => builder.close(),
             Event::Decl(_) if seen_root => return Err(Cause::SecondDocument),
             Event::Decl(_) if seen_markup => return Err(Cause::LateDeclaration),
             Event::Decl(declaration) => obey(&declaration, xml.get_mut())?,
@@ -132,15 +75,15 @@ fn read_events(xml: &mut Reader<Source<impl BufRead>>, keep: Keep<'_>) -> Result
             Event::Text(_) | Event::CData(_) | Event::GeneralRef(_) if inside => {}
             Event::Text(_) | Event::CData(_) | Event::GeneralRef(_) => return Err(Cause::StrayText),
             Event::Eof if inside => return Err(Cause::Truncated),
-            Event::Eof => return tally.finish(),
+            Event::Eof => return builder.finish(),
         }
-        tally.sift(keep);
+        builder.sift(keep);
         seen_markup = true;
     }
 }
 
 /// Switches to the declared encoding. UTF-16 is told by the first bytes, whatever the declaration says.
-fn obey(declaration: &BytesDecl<'_>, source: &mut Source<impl BufRead>) -> Result<(), Cause> {
+fn obey(declaration: &BytesDecl<'_>, source: &mut ReportText<impl BufRead>) -> Result<(), Cause> {
     let decoder = &mut source.get_mut().decoder;
     let Some(label) = declaration.encoding().transpose().map_err(quick_xml::Error::from)? else { return Ok(()) };
     match declaration.encoder() {

@@ -5,19 +5,19 @@ use std::io::{self, BufRead, BufReader, Read, Take};
 use bstr::ByteSlice;
 use quick_xml::encoding::DecodingReader;
 
-pub(super) type Source<R> = BufReader<Decoded<R>>;
+pub(super) type ReportText<R> = BufReader<Decoded<R>>;
 
 pub(super) struct Decoded<R> {
     pub decoder: DecodingReader<Take<R>>,
     newlines: u64,
 }
 
-pub(super) fn open<R: BufRead>(reader: R, max_bytes: u64) -> Source<R> {
+pub(super) fn open<R: BufRead>(reader: R, max_bytes: u64) -> ReportText<R> {
     BufReader::new(Decoded { decoder: DecodingReader::new(reader.take(max_bytes + 1)), newlines: 0 })
 }
 
 /// The line that the parser has reached.
-pub(super) fn line<R>(source: &Source<R>) -> u64 {
+pub(super) fn line<R>(source: &ReportText<R>) -> u64 {
     source.get_ref().newlines.saturating_sub(newlines(source.buffer())) + 1
 }
 

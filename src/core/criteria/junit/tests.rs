@@ -2,7 +2,7 @@ use std::io::BufReader;
 
 use proptest::{prelude::*, test_runner::RngSeed};
 
-use super::{MAX_DEPTH, read_up_to};
+use super::{builder::MAX_DEPTH, read_up_to};
 use crate::criteria::{Outcome, Report, Totals};
 
 const GREEN: &str = r#"<testsuite name="s"><testcase classname="c" name="café"/></testsuite>"#;

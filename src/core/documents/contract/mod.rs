@@ -1,19 +1,18 @@
 //! `.countersign/contract.md`: prose for people, and rules that the gate checks.
 
 mod pattern;
+mod rule;
 mod syntax;
 
 pub use pattern::Pattern;
-use schemars::JsonSchema;
+pub use rule::ContractRule;
 use serde::Serialize;
-use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::{
     Mistake, Problem, manifests,
-    markdown::{self, Block, Line},
+    markdown::{self, BlockKind, Line},
     source,
 };
-use crate::names::{Globs, RepoPath};
 
 const MAX_RULES: usize = 1000;
 /// A short regular expression can compile to megabytes.
@@ -25,25 +24,11 @@ pub struct Contract {
     pub rules: Vec<ContractRule>,
 }
 
-/// One line of a `rules` block, or one of a policy's `contract_rules`.
-#[derive(Debug, Clone, PartialEq, Eq, SerializeDisplay, DeserializeFromStr, JsonSchema)]
-#[schemars(with = "String")]
-pub enum ContractRule {
-    /// No file may be at these paths.
-    ForbidPath(Globs),
-    /// No file at these paths may hold the pattern.
-    ForbidPattern { paths: Globs, pattern: Pattern },
-    /// These manifests may declare only the allowed names, in which `*` stands for anything.
-    Dependencies { manifests: Globs, allowed: Vec<String> },
-    /// Every plan runs exactly this command.
-    RequireCommand(String),
-}
-
 impl Contract {
     pub fn parse(bytes: &[u8]) -> Result<Self, Problem> {
         let (mut rules, mut patterns) = (Vec::new(), 0);
         for line in markdown::lines(source::utf8(bytes)?, 1)? {
-            if line.block == (Block::Code { rules: true }) {
+            if line.block == (BlockKind::Code { rules: true }) {
                 if !line.text().starts_with('#') {
                     rules.push(line.text().parse().map_err(|problem: Problem| line.problem(problem.message))?);
                     patterns += usize::from(matches!(rules.last(), Some(ContractRule::ForbidPattern { .. })));
@@ -71,35 +56,5 @@ fn looks_like_rule(line: &Line) -> bool {
         }
         "forbid-path" | "forbid-pattern" | "require-command" => true,
         _ => false,
-    }
-}
-
-impl ContractRule {
-    /// Whether the rule has something to say about a file at `path`.
-    pub fn applies_to(&self, path: &RepoPath) -> bool {
-        match self {
-            Self::ForbidPath(paths)
-            | Self::ForbidPattern { paths, .. }
-            | Self::Dependencies { manifests: paths, .. } => paths.matches(path),
-            Self::RequireCommand(_) => false,
-        }
-    }
-
-    /// Whether [`Self::breaches`] needs the file's bytes.
-    pub fn reads_content(&self) -> bool {
-        matches!(self, Self::ForbidPattern { .. } | Self::Dependencies { .. })
-    }
-
-    /// How a file that the rule applies to breaks it. A manifest that cannot be read is a breach.
-    pub fn breaches(&self, path: &RepoPath, content: &[u8]) -> Vec<Problem> {
-        match self {
-            Self::ForbidPath(_) => vec![Problem::new(Mistake::ForbiddenPath)],
-            // The matching text is left out, since the pattern may be one that finds secrets.
-            Self::ForbidPattern { pattern, .. } => {
-                pattern.lines_in(content).into_iter().map(|line| Problem::at(line, Mistake::ForbiddenPattern)).collect()
-            }
-            Self::Dependencies { manifests, allowed } => manifests::breaches(path, content, allowed, manifests),
-            Self::RequireCommand(_) => Vec::new(),
-        }
     }
 }

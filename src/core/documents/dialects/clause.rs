@@ -1,4 +1,4 @@
-//! A requirement or a criterion, and how it comes by its id and its hash.
+//! A requirement or a criterion, and how it gets its id and its hash.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -14,7 +14,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::{
     documents::{
         Mistake,
-        inline::{self, Entry},
+        inline::{self, LabelledLine},
         markdown::{self, Line},
     },
     language::Quoted,
@@ -34,20 +34,20 @@ pub struct Clause {
     /// The line on which `text` starts.
     #[serde(skip)]
     pub text_line: usize,
-    /// Of its wording and its evidence. Its id, its place, line wrapping and emphasis do not change it.
+    /// The digest of its wording and its evidence. Its id, its place, line wrapping and emphasis do not change it.
     pub hash: Digest,
     /// The requirement that a criterion stands under.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub requirement: Option<Id>,
     #[serde(flatten)]
-    pub evidence: Evidence,
+    pub evidence: StatedEvidence,
     /// Whether it rests on a reviewer's observation instead of a test.
     pub manual: bool,
 }
 
 /// What a spec itself names as the proof of a criterion.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Evidence {
+pub struct StatedEvidence {
     pub tests: Vec<String>,
     pub assertions: Vec<Assertion>,
 }
@@ -63,7 +63,7 @@ impl Clause {
     pub(super) fn new(id: Id, line: usize, title: &str, text: &str) -> Self {
         let (title, text) = (title.trim().to_owned(), text.trim_end().to_owned());
         let manual = [&title, &text].iter().any(|part| is_tagged_manual(part));
-        let (hash, evidence) = (Digest::of(""), Evidence::default());
+        let (hash, evidence) = (Digest::of(""), StatedEvidence::default());
         Self { id, title, text, line, text_line: line, hash, requirement: None, evidence: evidence.clone(), manual }
             .proved_by(evidence, manual)
     }
@@ -79,7 +79,7 @@ impl Clause {
         Self { requirement: requirement.cloned(), ..self }
     }
 
-    pub(super) fn proved_by(self, evidence: Evidence, manual: bool) -> Self {
+    pub(super) fn proved_by(self, evidence: StatedEvidence, manual: bool) -> Self {
         let content = serde_json::json!([wording(&self.title), wording(&self.text), evidence, manual]);
         Self { hash: Digest::of(content.to_string()), evidence, manual, ..self }
     }
@@ -97,7 +97,7 @@ fn is_tagged_manual(text: &str) -> bool {
     inline::has_prefix(text, "[manual]") || end.eq_ignore_ascii_case("[manual]")
 }
 
-/// `first` in place of the first line, then the other lines, each as far down as it is in the file.
+/// Joins `lines`, with `first` in place of the first. Gaps stay as blank lines, so that line numbers still hold.
 pub(super) fn spaced(first: &str, lines: &[Line]) -> String {
     let mut text = first.trim_end().to_owned();
     for (above, line) in lines.iter().zip(lines.iter().skip(1)) {
@@ -114,12 +114,14 @@ fn wording(text: &str) -> String {
     words.join(" ").replace("**", "").nfc().collect()
 }
 
-impl Evidence {
+impl StatedEvidence {
     /// Reads the `Evidence:` and `Assertion:` lines of a criterion, whose values are in backticks.
     pub(in crate::documents) fn in_lines(lines: &[Line]) -> Result<Self, crate::documents::Problem> {
         let mut evidence = Self::default();
         for line in lines.iter().filter(|line| line.declares()) {
-            let Some(entry) = Entry::read(line.text()).filter(|entry| entry.separator == Some(':')) else { continue };
+            let Some(entry) = LabelledLine::read(line.text()).filter(|entry| entry.separator == Some(':')) else {
+                continue;
+            };
             for value in inline::code_spans(entry.rest).unwrap_or_default() {
                 if entry.head.eq_ignore_ascii_case("evidence") {
                     evidence.tests.push(value.to_owned());

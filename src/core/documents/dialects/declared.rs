@@ -5,14 +5,13 @@ use std::collections::{HashMap, HashSet};
 use super::{
     Clause, Dialect, Specification,
     clause::spaced,
-    outline::{Item, Outline},
-    vocabulary,
+    leading_id::{Lead, leading_id, read_id},
+    outline::{ListItem, Outline},
 };
 use crate::{
     documents::{
         Mistake, Problem,
-        inline::{self, Entry},
-        markdown::{Block, Line},
+        markdown::{BlockKind, Line},
     },
     names::Id,
 };
@@ -36,21 +35,21 @@ pub(super) fn speccheck(outline: &Outline) -> Option<Specification> {
 }
 
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct Declarations {
     pub current: Vec<Clause>,
     pub retired: Vec<Clause>,
     pub notes: Vec<Problem>,
 }
 
 /// The first declaration of each wanted id. Later ones, as in a traceability table, only refer to it.
-pub(super) fn find(outline: &Outline, is_wanted: impl Fn(&Id) -> bool) -> Found {
-    let (mut found, mut seen) = (Found::default(), HashMap::new());
+pub(super) fn find(outline: &Outline, is_wanted: impl Fn(&Id) -> bool) -> Declarations {
+    let (mut found, mut seen) = (Declarations::default(), HashMap::new());
     for (index, section) in outline.sections.iter().enumerate() {
         let mut declarations = Vec::new();
         if let Some(it) = read_id(section.title).filter(|it| is_wanted(&it.id)) {
             declarations.push((Clause::titled(it.id, section.line, it.rest, section.own), it.is_struck));
         }
-        for (at, line) in section.own.iter().enumerate().filter(|(_, line)| line.block == Block::Prose) {
+        for (at, line) in section.own.iter().enumerate().filter(|(_, line)| line.block == BlockKind::Prose) {
             let text = line.text();
             let is_row = text.starts_with('|');
             let may_declare =
@@ -78,28 +77,15 @@ pub(super) fn find(outline: &Outline, is_wanted: impl Fn(&Id) -> bool) -> Found 
 fn paragraph<'l, 'a>(lines: &'l [Line<'a>], is_wanted: impl Fn(&Id) -> bool) -> &'l [Line<'a>] {
     let indent = lines.first().map_or(0, Line::indent);
     let goes_on = |line: &&Line| {
-        let is_wrapped = line.block == Block::Prose && !line.after_gap && !line.is_item();
+        let is_wrapped = line.block == BlockKind::Prose && !line.after_gap && !line.is_item();
         let declares = line.declares() && leading_id(line.text()).is_some_and(|it| is_wanted(&it.id));
         (line.indent() > indent || is_wrapped) && !declares
     };
     lines.get(..1 + lines.iter().skip(1).take_while(goes_on).count()).unwrap_or_default()
 }
 
-pub(super) struct Lead<'a> {
-    pub id: Id,
-    pub rest: &'a str,
-    pub is_struck: bool,
-    /// Whether emphasis, brackets or punctuation part the id from the rest.
-    stands_apart: bool,
-}
-
-/// The id that `text` declares, as opposed to one that merely starts a sentence.
-pub(super) fn leading_id(text: &str) -> Option<Lead<'_>> {
-    read_id(text).filter(|lead| lead.stands_apart)
-}
-
 /// The id that each item of a list gives itself. A lone `**HTTP-404**:` among items without ids is only a word.
-pub(super) fn own_ids<'a>(items: &[&Item<'a>]) -> Vec<Option<Lead<'a>>> {
+pub(super) fn own_ids<'a>(items: &[&ListItem<'a>]) -> Vec<Option<Lead<'a>>> {
     let letters = |lead: &Lead| lead.id.as_str().chars().take_while(char::is_ascii_alphabetic).collect::<String>();
     let leads: Vec<_> = items.iter().map(|item| leading_id(item.first)).collect();
     let mut counts: HashMap<String, usize> = HashMap::new();
@@ -107,44 +93,6 @@ pub(super) fn own_ids<'a>(items: &[&Item<'a>]) -> Vec<Option<Lead<'a>>> {
     let all_have_one = leads.iter().all(Option::is_some);
     let is_id = |letters: String| all_have_one || ["AC", "AS", "REQ"].contains(&&*letters) || counts[&letters] > 1;
     leads.into_iter().map(|lead| lead.filter(|lead| is_id(letters(lead)))).collect()
-}
-
-fn read_id(text: &str) -> Option<Lead<'_>> {
-    let text = text.trim_start_matches(|c: char| c == ' ' || is_pictogram(c));
-    let bare = text.trim_start_matches(['*', '_', '`', '~', '[']);
-    let opening = text.strip_suffix(bare)?;
-    let head = Entry::read(bare)?.head;
-    let letters = head.split(|c: char| c.is_ascii_digit()).next()?;
-    let is_id = letters.starts_with(|c: char| c.is_ascii_alphabetic())
-        && (letters.ends_with('-') || !letters.contains(char::is_lowercase))
-        && head.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len() + 1 >= head.len()
-        && !inline::is_any_of(head, &["UTF-8", "UTF-16", "SHA-1", "SHA-256", "E2E", "S3", "P0", "P1", "P2", "P3"]);
-    let after = bare.strip_prefix(head)?;
-    let unmarked = after.trim_start_matches(['*', '_', '`', '~', ']', ' ']);
-    let is_tagged = unmarked.starts_with(['(', '[']) && Entry::read(bare)?.separator.is_some();
-    let separated = unmarked.strip_prefix([':', '：', '.', '-', '–', '—', '|']);
-    // Marks right after the id close it; any further on belong to the text.
-    let rest = separated.unwrap_or_else(|| after.trim_start_matches(['*', '_', '`', '~', ']']));
-    let starts_sentence = ["FR-", "NFR-", "AC-"].contains(&letters) && rest.trim().starts_with(char::is_uppercase);
-    Some(Lead {
-        id: inline::id(head).filter(|_| is_id && inline::has_digit(head))?,
-        rest: rest.strip_prefix("** ").unwrap_or(rest).trim(),
-        is_struck: opening.contains("~~"),
-        stands_apart: !opening.is_empty() || separated.is_some() || is_tagged || starts_sentence,
-    })
-}
-
-/// Such as the tick that marks an item as done.
-fn is_pictogram(c: char) -> bool {
-    matches!(c, '\u{2300}'..='\u{2bff}' | '\u{fe0f}' | '\u{1f300}'..='\u{1faff}')
-}
-
-/// Whether all of it is struck out, but for a remark in brackets. Any other text after it may be the new wording.
-pub(super) fn is_struck(text: &str) -> bool {
-    let Some((_, after)) = text.strip_prefix("~~").and_then(|rest| rest.split_once("~~")) else { return false };
-    let after = after.trim_matches([' ', '*', '_']);
-    let remark = after.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-    after.is_empty() || remark.is_some_and(|remark| !remark.contains(')') && !vocabulary::obliges(remark))
 }
 
 /// The id that is all of a row's first cell, and the other cells.

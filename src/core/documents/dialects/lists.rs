@@ -6,7 +6,8 @@ use super::{
     Clause, Dialect, Specification,
     clause::{Namer, spaced},
     declared,
-    outline::{Item, List, Outline, Section},
+    leading_id::{is_struck, leading_id},
+    outline::{ItemList, ListItem, Outline, Section},
     vocabulary,
 };
 use crate::{
@@ -15,7 +16,7 @@ use crate::{
 };
 
 /// The lists of criteria, by the index of the section that owns them.
-type Owned<'o, 'a> = BTreeMap<usize, Vec<&'o List<'a>>>;
+type Owned<'o, 'a> = BTreeMap<usize, Vec<&'o ItemList<'a>>>;
 
 pub(super) fn kiro(outline: &Outline) -> Option<Specification> {
     let mut owned = captioned(outline, vocabulary::names_criteria);
@@ -81,7 +82,7 @@ pub(super) fn plain(outline: &Outline) -> Option<Specification> {
         }
     }
     // Where one item of a list has an id, its neighbours are criteria too.
-    let has_ids = |list: &&List| list.items.iter().any(|item| declared::leading_id(item.first).is_some());
+    let has_ids = |list: &&ItemList| list.items.iter().any(|item| leading_id(item.first).is_some());
     if owned.values().flatten().any(has_ids) {
         owned.values_mut().for_each(|lists| lists.retain(has_ids));
         owned.retain(|_, lists| !lists.is_empty());
@@ -118,8 +119,8 @@ fn captioned<'o, 'a>(outline: &'o Outline<'a>, is_criteria: fn(&str) -> bool) ->
             });
             before.or(caption.parent).unwrap_or(at)
         });
-        let has_numbers = section.lists.iter().any(List::is_numbered);
-        let (mut previous, mut is_grouped) = (None::<&List>, false);
+        let has_numbers = section.lists.iter().any(ItemList::is_numbered);
+        let (mut previous, mut is_grouped) = (None::<&ItemList>, false);
         for list in &section.lists {
             let goes_on = previous
                 .and_then(|it| it.items.last()?.number)
@@ -158,7 +159,8 @@ fn read(outline: &Outline, owned: &Owned, dialect: Dialect) -> Specification {
             let clause = Clause::titled(id.clone(), section.line, title.trim_end_matches('~'), statement);
             if is_retired { &mut spec.retired } else { &mut spec.requirements }.push(clause);
         }
-        let items: Vec<&Item> = lists.iter().flat_map(|list| &list.items).filter(|it| !it.text().is_empty()).collect();
+        let items: Vec<&ListItem> =
+            lists.iter().flat_map(|list| &list.items).filter(|it| !it.text().is_empty()).collect();
         for ((item, number), stated) in items.iter().zip(numbers(&items)).zip(declared::own_ids(&items)) {
             let by_number =
                 || format!("{}.{}", id.as_ref()?, number.filter(|_| dialect == Dialect::Kiro)?).parse().ok();
@@ -166,7 +168,7 @@ fn read(outline: &Outline, owned: &Owned, dialect: Dialect) -> Specification {
             let stated =
                 stated.filter(|it| taken.insert(it.id.clone()) || (dialect == Dialect::List && owned.len() == 1));
             let text = stated.as_ref().map_or_else(|| item.text(), |it| spaced(it.rest, item.lines));
-            let is_struck = stated.as_ref().map_or_else(|| declared::is_struck(&text), |it| it.is_struck);
+            let is_struck = stated.as_ref().map_or_else(|| is_struck(&text), |it| it.is_struck);
             let own = stated
                 .map(|it| it.id)
                 .or_else(|| by_number().filter(|id: &Id| taken.insert(id.clone())))
@@ -186,7 +188,7 @@ fn read(outline: &Outline, owned: &Owned, dialect: Dialect) -> Specification {
 }
 
 /// The items' numbers as written, or their positions where those do not ascend.
-pub(super) fn numbers(items: &[&Item]) -> Vec<Option<usize>> {
+pub(super) fn numbers(items: &[&ListItem]) -> Vec<Option<usize>> {
     let ascend = items.iter().filter_map(|item| item.number).is_sorted_by(|one, next| one < next);
     (1..).zip(items).map(|(position, item)| item.number.map(|number| if ascend { number } else { position })).collect()
 }

@@ -4,14 +4,14 @@ use super::{Clause, Specification, outline::Outline};
 use crate::{
     documents::{
         LivingSpec, Problem,
-        inline::{self, Entry},
+        inline::{self, LabelledLine},
         markdown,
     },
     names::Id,
 };
 
 fn has_heading(outline: &Outline, prefix: &str) -> bool {
-    let mut heads = outline.sections.iter().filter_map(|section| Entry::read(section.title));
+    let mut heads = outline.sections.iter().filter_map(|section| LabelledLine::read(section.title));
     heads.any(|entry| inline::has_prefix(entry.head, prefix))
 }
 
@@ -49,7 +49,7 @@ impl Specification {
     }
 }
 
-/// `text` starts with the heading, and counts as far as the line `end`.
+/// `text` starts with the heading. Its lines from number `end` on are left out.
 fn clause(id: &Id, line: usize, title: &str, text: &str, end: usize) -> Clause {
     let lines = markdown::reread(text, line);
     let body = lines.get(1..lines.partition_point(|it| it.number < end)).unwrap_or_default();

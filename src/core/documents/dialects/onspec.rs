@@ -3,7 +3,7 @@
 use serde::{Deserialize, de::IgnoredAny};
 use serde_saphyr::Spanned;
 
-use super::{Clause, Dialect, Specification, clause::Namer, contract::Stated};
+use super::{Clause, Dialect, Specification, clause::Namer, json::Stated};
 use crate::{
     documents::{
         Mistake, Problem,
@@ -13,7 +13,7 @@ use crate::{
 };
 
 #[derive(Deserialize)]
-struct Fields {
+struct OnSpecFields {
     id: Option<Id>,
     #[serde(default)]
     title: String,
@@ -24,9 +24,9 @@ struct Fields {
     non_goals: Option<Vec<String>>,
 }
 
-/// What tells a delivery's `spec.md`, which only refers to requirements.
+/// The fields that mark a delivery's `spec.md`, which is no onspec file: it only refers to requirements.
 #[derive(Deserialize)]
-struct Delivery {
+struct DeliveryProbe {
     #[serde(rename = "owner")]
     _owner: IgnoredAny,
     #[serde(rename = "capability")]
@@ -35,12 +35,12 @@ struct Delivery {
 
 pub(super) fn read(parts: &Parts, text: &str) -> Result<Option<Specification>, Problem> {
     if !parts.has_field("criteria") {
-        if parts.fields::<Delivery>(&[]).is_ok() && text.contains("## Intent") {
+        if parts.fields::<DeliveryProbe>(&[]).is_ok() && text.contains("## Intent") {
             return Err(Problem::new(Mistake::DeliverySpec));
         }
         return Ok(None);
     }
-    let Fields { id, title, status, covers, criteria, non_goals } = parts.fields(&["`criteria`"])?;
+    let OnSpecFields { id, title, status, covers, criteria, non_goals } = parts.fields(&["`criteria`"])?;
     let mut namer = Namer::default();
     let own = id.clone().or_else(|| namer.name("REQ", &[&title]));
     let mut clauses = Vec::new();

@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use super::{
     Clause, Specification,
     clause::spaced,
-    declared,
-    vocabulary::{self, Step},
+    leading_id::{is_struck, leading_id},
+    vocabulary::{self, ScenarioStep},
 };
 use crate::documents::{
     Mistake, Problem, inline,
-    markdown::{Block, Line},
+    markdown::{BlockKind, Line},
 };
 
 /// The sections in the order of the file. The first is the text above any heading.
@@ -27,17 +27,17 @@ pub(super) struct Section<'a> {
     pub own: &'a [Line<'a>],
     /// The lines down to the next heading that is no deeper.
     pub whole: &'a [Line<'a>],
-    pub lists: Vec<List<'a>>,
+    pub lists: Vec<ItemList<'a>>,
 }
 
-pub(super) struct List<'a> {
+pub(super) struct ItemList<'a> {
     /// The line that introduces it, such as `**Acceptance Scenarios**:`. Empty if there is none.
     pub label: &'a str,
-    pub items: Vec<Item<'a>>,
+    pub items: Vec<ListItem<'a>>,
 }
 
 /// A top-level item, with its sub-items and wrapped lines.
-pub(super) struct Item<'a> {
+pub(super) struct ListItem<'a> {
     pub line: usize,
     /// The last part of its number, if it has one.
     pub number: Option<usize>,
@@ -74,21 +74,21 @@ impl<'a> Outline<'a> {
     }
 
     /// Every list, with the index of its section.
-    pub fn lists(&self) -> impl Iterator<Item = (usize, &List<'a>)> {
+    pub fn lists(&self) -> impl Iterator<Item = (usize, &ItemList<'a>)> {
         self.sections.iter().enumerate().flat_map(|(index, it)| it.lists.iter().map(move |list| (index, list)))
     }
 
     /// What a list is called: its label, or else its section's title.
-    pub fn caption(&self, section: usize, list: &List<'a>) -> &'a str {
+    pub fn caption(&self, section: usize, list: &ItemList<'a>) -> &'a str {
         if list.label.is_empty() { self.sections[section].title } else { list.label }
     }
 
     /// Whether its title, or that of a section around it, is struck out.
     pub fn is_struck(&self, section: usize) -> bool {
-        self.outward(section).any(|(_, it)| declared::is_struck(it.title))
+        self.outward(section).any(|(_, it)| is_struck(it.title))
     }
 
-    /// A note on each list with an obligation that is no part of anything declared, so that none is lost silently.
+    /// A note on each list that states an obligation outside every clause, so that none is lost silently.
     pub fn uncounted(&self, spec: &Specification) -> Vec<Problem> {
         let lines_of = |it: &Clause| it.line..=it.text_line + it.text.matches('\n').count();
         let mut known: HashSet<usize> = spec.clauses().chain(&spec.retired).flat_map(lines_of).collect();
@@ -104,23 +104,23 @@ impl<'a> Outline<'a> {
 
     pub fn non_goals(&self) -> Vec<String> {
         let lists = self.lists().filter(|(section, list)| vocabulary::names_non_goals(self.caption(*section, list)));
-        let texts = lists.flat_map(|(_, list)| &list.items).map(Item::text);
+        let texts = lists.flat_map(|(_, list)| &list.items).map(ListItem::text);
         texts.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
     }
 }
 
-impl List<'_> {
+impl ItemList<'_> {
     pub fn is_numbered(&self) -> bool {
         self.items.first().is_some_and(|item| item.number.is_some())
     }
 
-    /// Whether most of its items do.
+    /// Whether most of its items state an obligation.
     pub fn obliges(&self) -> bool {
         self.items.iter().filter(|item| item.obliges()).count() * 2 > self.items.len()
     }
 }
 
-impl Item<'_> {
+impl ListItem<'_> {
     fn obliges(&self) -> bool {
         vocabulary::obliges(self.first)
     }
@@ -132,7 +132,7 @@ impl Item<'_> {
 
 /// Drops a heading's underline and the rules between sections. Fences stay.
 fn without_dividers<'a>(mut lines: &'a [Line<'a>]) -> &'a [Line<'a>] {
-    let is_rule = |line: &Line| line.block == Block::Divider && !line.text().contains(['`', '~']);
+    let is_rule = |line: &Line| line.block == BlockKind::Divider && !line.text().contains(['`', '~']);
     while let Some((_, rest)) = lines.split_first().filter(|(line, _)| is_rule(line)) {
         lines = rest;
     }
@@ -142,8 +142,8 @@ fn without_dividers<'a>(mut lines: &'a [Line<'a>]) -> &'a [Line<'a>] {
     lines
 }
 
-fn lists<'a>(lines: &'a [Line<'a>], title: &str) -> Vec<List<'a>> {
-    let mut lists: Vec<List> = Vec::new();
+fn lists<'a>(lines: &'a [Line<'a>], title: &str) -> Vec<ItemList<'a>> {
+    let mut lists: Vec<ItemList> = Vec::new();
     let (mut label, mut in_list, mut at) = ("", false, 0);
     let (has_title, mut has_label) = (vocabulary::names_criteria(title), false);
     while let Some(line) = lines.get(at) {
@@ -159,10 +159,10 @@ fn lists<'a>(lines: &'a [Line<'a>], title: &str) -> Vec<List<'a>> {
             continue;
         };
         let end = item_end(lines, at, number.is_some());
-        let item = Item { line: line.number, number, first, lines: &lines[at..end] };
+        let item = ListItem { line: line.number, number, first, lines: &lines[at..end] };
         match lists.last_mut().filter(|list| in_list && list.is_numbered() == number.is_some()) {
             Some(list) => list.items.push(item),
-            None => lists.push(List { label: std::mem::take(&mut label), items: vec![item] }),
+            None => lists.push(ItemList { label: std::mem::take(&mut label), items: vec![item] }),
         }
         (in_list, at) = (true, end);
     }
@@ -175,7 +175,8 @@ fn item_end(lines: &[Line], start: usize, is_numbered: bool) -> usize {
     let is_unlisted = item_start(&lines[start]).is_none();
     let mut belongs = |line: &Line| {
         let item = item_start(line).or_else(|| Some((None, unlisted_start(line, None, is_unlisted)?)));
-        if line.indent() > indent + 1 || matches!(line.block, Block::Code { .. }) || line.text().starts_with("```") {
+        if line.indent() > indent + 1 || matches!(line.block, BlockKind::Code { .. }) || line.text().starts_with("```")
+        {
             return true;
         }
         match item {
@@ -185,13 +186,16 @@ fn item_end(lines: &[Line], start: usize, is_numbered: bool) -> usize {
             Some((None, text)) => {
                 let step = vocabulary::step(text);
                 let steps = (std::mem::replace(&mut last_step, step), step);
-                matches!(steps, (Some(Step::Given), Some(Step::When)) | (Some(_), Some(Step::Then)))
+                matches!(
+                    steps,
+                    (Some(ScenarioStep::Given), Some(ScenarioStep::When)) | (Some(_), Some(ScenarioStep::Then))
+                )
             }
             None => {
                 let step = vocabulary::step(line.text());
                 let is_new = (is_label(line.text()) && step.is_none()) || line.text().starts_with('|');
-                let is_next_step = is_unlisted && step.is_some_and(|step| step != Step::Given);
-                line.block == Block::Prose && (!line.after_gap || is_next_step) && !is_new
+                let is_next_step = is_unlisted && step.is_some_and(|step| step != ScenarioStep::Given);
+                line.block == BlockKind::Prose && (!line.after_gap || is_next_step) && !is_new
             }
         }
     };
@@ -200,7 +204,7 @@ fn item_end(lines: &[Line], start: usize, is_numbered: bool) -> usize {
 
 /// The number and the text of a list item. Besides Markdown's forms, people write `1.2 text` and `1、text`.
 fn item_start<'a>(line: &'a Line) -> Option<(Option<usize>, &'a str)> {
-    let source = Some(line.source.trim()).filter(|_| line.block == Block::Prose)?;
+    let source = Some(line.source.trim()).filter(|_| line.block == BlockKind::Prose)?;
     let rest = source.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
     let digits = source.strip_suffix(rest)?.trim_end_matches('.');
     let number = digits.rsplit('.').next().and_then(|last| last.parse().ok());
@@ -216,7 +220,7 @@ fn item_start<'a>(line: &'a Line) -> Option<(Option<usize>, &'a str)> {
 /// The text of a criterion that has no bullet: a paragraph that starts a scenario, or where criteria are expected, one
 /// that starts with an id or with a keyword in capitals, or a row of a table.
 fn unlisted_start<'a>(line: &'a Line, next: Option<&Line>, expects_criteria: bool) -> Option<&'a str> {
-    let text = Some(line.text()).filter(|text| line.block == Block::Prose && !is_label(text))?;
+    let text = Some(line.text()).filter(|text| line.block == BlockKind::Prose && !is_label(text))?;
     let is_rule = |row: &str| row.starts_with('|') && row.chars().all(|c| "|-: ".contains(c));
     if let Some(cells) = text.strip_prefix('|') {
         let is_head = is_rule(text) || next.is_some_and(|next| is_rule(next.text()));
@@ -225,9 +229,9 @@ fn unlisted_start<'a>(line: &'a Line, next: Option<&Line>, expects_criteria: boo
     let word = text.trim_start_matches('*').split(|c: char| !c.is_alphabetic()).next()?;
     let is_keyword = text.starts_with("**") || !word.contains(char::is_lowercase);
     let starts = match vocabulary::step(text) {
-        Some(Step::Given) => is_keyword || expects_criteria,
-        Some(Step::When) => is_keyword && expects_criteria,
-        _ => expects_criteria && (vocabulary::is_condition(word) || declared::leading_id(text).is_some()),
+        Some(ScenarioStep::Given) => is_keyword || expects_criteria,
+        Some(ScenarioStep::When) => is_keyword && expects_criteria,
+        _ => expects_criteria && (vocabulary::is_condition(word) || leading_id(text).is_some()),
     };
     starts.then_some(text)
 }

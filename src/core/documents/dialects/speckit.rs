@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, HashSet};
 use super::{
     Clause, Dialect, Specification,
     clause::{Namer, spaced},
-    declared, lists,
-    outline::{Item, List, Outline, Section},
-    vocabulary::{self, Step},
+    declared,
+    leading_id::{is_struck, leading_id},
+    lists,
+    outline::{ItemList, ListItem, Outline, Section},
+    vocabulary::{self, ScenarioStep},
 };
 use crate::names::Id;
 
@@ -35,7 +37,7 @@ fn is_story(title: &str) -> bool {
 }
 
 fn add_scenarios(outline: &Outline, spec: &mut Specification) {
-    let mut stories: BTreeMap<Option<usize>, Vec<&Item>> = BTreeMap::new();
+    let mut stories: BTreeMap<Option<usize>, Vec<&ListItem>> = BTreeMap::new();
     for (index, list) in outline.lists().filter(|(index, list)| is_scenarios(outline, *index, list)) {
         let around = outline.outward(index).filter(|(_, it)| it.level > 1);
         let is_numbered = |it: &Section| lists::numbering(it.title).is_some_and(|it| !it.word.is_empty());
@@ -54,7 +56,7 @@ fn add_scenarios(outline: &Outline, spec: &mut Specification) {
                     let text = item.text();
                     let by_number = number.and_then(|number| format!("{prefix}{number}").parse().ok());
                     let id = by_number.filter(|id: &Id| taken.insert(id.clone()));
-                    let is_struck = declared::is_struck(&text);
+                    let is_struck = is_struck(&text);
                     (id.or_else(|| namer.name("AC", &[&text])), text, is_struck)
                 }
             };
@@ -65,15 +67,14 @@ fn add_scenarios(outline: &Outline, spec: &mut Specification) {
     spec.criteria.sort_by_key(|criterion| criterion.line);
 }
 
-fn is_scenarios(outline: &Outline, section: usize, list: &List) -> bool {
+fn is_scenarios(outline: &Outline, section: usize, list: &ItemList) -> bool {
     let caption = outline.caption(section, list);
     // A story may well be about edge cases.
     let names_edge_cases = |title: &str| vocabulary::names_edge_cases(title) && !is_story(title);
     if [caption, outline.sections[section].title].into_iter().any(names_edge_cases) {
         return false;
     }
-    let has_ids =
-        list.items.iter().any(|item| declared::leading_id(item.first).is_some_and(|it| is_no_scenario(&it.id)));
+    let has_ids = list.items.iter().any(|item| leading_id(item.first).is_some_and(|it| is_no_scenario(&it.id)));
     let with_steps = list.items.iter().filter(|item| has_steps(item, list.is_numbered())).count();
     let is_called_so = vocabulary::names_criteria(caption) && (list.is_numbered() || !list.label.is_empty());
     !has_ids && (is_called_so || with_steps * 2 > list.items.len())
@@ -84,11 +85,12 @@ fn is_no_scenario(id: &Id) -> bool {
 }
 
 /// Whether an item says "given", or in any language starts with the first of three short bold words.
-fn has_steps(item: &Item, is_numbered: bool) -> bool {
+fn has_steps(item: &ListItem, is_numbered: bool) -> bool {
     let text = item.text();
     let bold: Vec<&str> = text.split("**").skip(1).step_by(2).collect();
-    let says_given =
-        std::iter::once(item.first).chain(bold.iter().copied()).any(|it| vocabulary::step(it) == Some(Step::Given));
+    let says_given = std::iter::once(item.first)
+        .chain(bold.iter().copied())
+        .any(|it| vocabulary::step(it) == Some(ScenarioStep::Given));
     let is_keyword = |span: &&&str| span.split_whitespace().count() <= 2 && !span.contains([':', '：']);
     let starts_with_keyword = text.starts_with("**") && bold.first().is_some_and(|first| is_keyword(&first));
     says_given || (is_numbered && starts_with_keyword && bold.iter().filter(is_keyword).count() >= 3)

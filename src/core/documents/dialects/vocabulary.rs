@@ -113,10 +113,10 @@ pub(super) fn names_changes(title: &str) -> bool {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Step {
+pub(super) enum ScenarioStep {
     Given,
     When,
-    /// Or a step that goes on from the one before.
+    /// Also "and" and the like, which continue the step before.
     Then,
 }
 
@@ -126,8 +126,8 @@ pub(super) fn is_condition(word: &str) -> bool {
 }
 
 /// The step of a scenario that `text` starts with.
-pub(super) fn step(text: &str) -> Option<Step> {
+pub(super) fn step(text: &str) -> Option<ScenarioStep> {
     let first = text.trim_start_matches(['*', '_']).split(|c: char| !c.is_alphabetic()).next()?.to_lowercase();
-    let steps = [(GIVEN, Step::Given), (WHEN, Step::When), (THEN, Step::Then)];
+    let steps = [(GIVEN, ScenarioStep::Given), (WHEN, ScenarioStep::When), (THEN, ScenarioStep::Then)];
     steps.into_iter().find(|(words, _)| words.contains(&first.as_str())).map(|(_, step)| step)
 }

@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::{Dependency, Found, entries, malformed, note_sources};
+use super::dependency::{Dependencies, Dependency, entries, malformed, note_sources};
 use crate::documents::{Problem, source};
 
 const TABLES: [&str; 5] =
     ["dependencies", "dev-dependencies", "dev_dependencies", "build-dependencies", "build_dependencies"];
 
-pub(super) fn read(text: &str, found: &mut Found) -> Result<(), Problem> {
+pub(super) fn read(text: &str, found: &mut Dependencies) -> Result<(), Problem> {
     let manifest: Value = source::toml(text)?;
     let tables = TABLES.iter().flat_map(|table| [(*table).to_owned(), format!("target.*.{table}")]);
     for path in tables.chain(["workspace.dependencies", "patch.*", "replace"].map(str::to_owned)) {

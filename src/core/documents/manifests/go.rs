@@ -1,9 +1,9 @@
 //! `go.mod`.
 
-use super::{Dependency, Found, malformed};
+use super::dependency::{Dependencies, Dependency, malformed};
 use crate::documents::{Mistake, Problem, source};
 
-pub(super) fn read(text: &str, found: &mut Found) -> Result<(), Problem> {
+pub(super) fn read(text: &str, found: &mut Dependencies) -> Result<(), Problem> {
     source::check_lines(text)?;
     let mut block: Option<String> = None;
     for (number, line) in (1..).zip(text.lines()) {
@@ -24,7 +24,7 @@ pub(super) fn read(text: &str, found: &mut Found) -> Result<(), Problem> {
     block.map_or(Ok(()), |_| Err(Problem::new(Mistake::BlockUnclosed)))
 }
 
-fn directive(verb: &str, arguments: &[&str], found: &mut Found) -> Option<()> {
+fn directive(verb: &str, arguments: &[&str], found: &mut Dependencies) -> Option<()> {
     let module = match (verb, arguments) {
         ("require", [module, _]) | ("replace", [.., "=>", module, _]) => module,
         ("replace", [.., "=>", folder]) => return folder.starts_with(['.', '/']).then_some(()),

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Dependency, Found, entries, malformed, select};
+use super::dependency::{Dependencies, Dependency, entries, malformed, select};
 use crate::documents::{Mistake, Problem};
 
 const TABLES: &[&str] = &[
@@ -21,7 +21,7 @@ const TABLES: &[&str] = &[
 ];
 const OVERRIDES: &[&str] = &["overrides", "resolutions", "pnpm.overrides"];
 
-pub(super) fn read(text: &str, found: &mut Found) -> Result<(), Problem> {
+pub(super) fn read(text: &str, found: &mut Dependencies) -> Result<(), Problem> {
     let manifest: Value = serde_json::from_str(text).map_err(|error| Problem::new(Mistake::unparsed(error)))?;
     if !manifest.is_object() {
         return Err(malformed("package.json"));
@@ -42,7 +42,7 @@ pub(super) fn read(text: &str, found: &mut Found) -> Result<(), Problem> {
     Ok(())
 }
 
-fn note(name: &str, version: &Value, found: &mut Found) -> Result<(), Problem> {
+fn note(name: &str, version: &Value, found: &mut Dependencies) -> Result<(), Problem> {
     let version = version.as_str().ok_or_else(|| malformed(name))?.trim();
     let alias = version.strip_prefix("npm:").filter(|target| !target.starts_with(['^', '~', '>', '<', '=', '*']));
     found.insert(Dependency::Package(alias.map_or(name, without_version).to_owned()));
@@ -57,7 +57,7 @@ fn note(name: &str, version: &Value, found: &mut Found) -> Result<(), Problem> {
 }
 
 /// Overrides nest no deeper than the JSON reader allows.
-fn note_override(name: &str, version: &Value, found: &mut Found) -> Result<(), Problem> {
+fn note_override(name: &str, version: &Value, found: &mut Dependencies) -> Result<(), Problem> {
     let Some(nested) = version.as_object() else { return note(name, version, found) };
     nested.iter().try_for_each(|(selector, version)| {
         note_override(if selector == "." { name } else { selected_name(selector) }, version, found)

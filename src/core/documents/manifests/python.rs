@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Dependency, Found, entries, malformed, note_sources, select};
+use super::dependency::{Dependencies, Dependency, entries, malformed, note_sources, select};
 use crate::documents::{Mistake, Problem, source};
 
 /// Lists of requirements such as `name[extra]>=1`.
@@ -75,7 +75,7 @@ const HARMLESS_OPTIONS: &[&str] = &[
     "--use-feature",
 ];
 
-pub(super) fn read_project(text: &str, found: &mut Found) -> Result<(), Problem> {
+pub(super) fn read_project(text: &str, found: &mut Dependencies) -> Result<(), Problem> {
     let project: Value = source::toml(text)?;
     let dynamic = select(&project, "project.dynamic").into_iter().filter_map(Value::as_array).flatten();
     let is_computed = dynamic.filter_map(Value::as_str).any(|field| field.ends_with("dependencies"));
@@ -109,7 +109,7 @@ fn index(url: &str) -> Option<Dependency> {
     (url.trim_end_matches('/') != "https://pypi.org/simple").then(|| Dependency::Source(url.to_owned()))
 }
 
-pub(super) fn read_requirements(text: &str, found: &mut Found) -> Result<(), Problem> {
+pub(super) fn read_requirements(text: &str, found: &mut Dependencies) -> Result<(), Problem> {
     // pip ends a line wherever Python's `splitlines` does.
     let text = text.replace("\r\n", "\n");
     let lines = text.split(['\n', '\r', '\x0b', '\x0c', '\x1c', '\x1d', '\x1e', '\u{85}', '\u{2028}', '\u{2029}']);
@@ -137,7 +137,7 @@ pub(super) fn read_requirements(text: &str, found: &mut Found) -> Result<(), Pro
     Ok(())
 }
 
-fn requirements_line(words: &[&str], found: &mut Found) -> Result<(), Problem> {
+fn requirements_line(words: &[&str], found: &mut Dependencies) -> Result<(), Problem> {
     let options_start = words.iter().position(|word| word.starts_with('-')).unwrap_or(words.len());
     let (package, options) = words.split_at(options_start);
     if !package.is_empty() {
@@ -160,7 +160,7 @@ fn requirements_line(words: &[&str], found: &mut Found) -> Result<(), Problem> {
     Ok(())
 }
 
-fn requirement(text: &str, found: &mut Found) -> Result<(), Problem> {
+fn requirement(text: &str, found: &mut Dependencies) -> Result<(), Problem> {
     let text = text.split(';').next().unwrap_or_default().trim();
     let after_name = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "-_.".contains(c));
     let name = text.strip_suffix(after_name).unwrap_or_default();

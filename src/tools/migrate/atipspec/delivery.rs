@@ -9,7 +9,7 @@ use super::{Conversion, Converted, ROOT, globs, words};
 use crate::{
     documents::{
         Mistake, Plan, Problem, Spec,
-        inline::{self, Entry},
+        inline::{self, LabelledLine},
         markdown::{self, Line},
     },
     names::Identity,
@@ -102,10 +102,11 @@ fn gather_runs(draft: &mut Conversion<'_>) {
 }
 
 fn run_label<'l>(line: &'l Line<'_>) -> Option<(&'static str, &'l str)> {
-    let entry = Entry::read(line.text()).filter(|entry| entry.separator == Some(':') && line.heading().is_none())?;
+    let entry =
+        LabelledLine::read(line.text()).filter(|entry| entry.separator == Some(':') && line.heading().is_none())?;
     Some((RUN_LABELS.into_iter().find(|label| label.eq_ignore_ascii_case(entry.head))?, entry.rest))
 }
 
 fn starts_task_field(line: &Line<'_>) -> bool {
-    Entry::read(line.text()).is_some_and(|entry| inline::is_any_of(entry.head, &["covers", "tests", "manual"]))
+    LabelledLine::read(line.text()).is_some_and(|entry| inline::is_any_of(entry.head, &["covers", "tests", "manual"]))
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Conversion, Converted, ROOT, YamlFields, filled, glob, globs, left_behind, words};
 use crate::{
-    documents::{Config, Contract, ContractRule, Decision, LivingSpec, Mistake, Problem, markdown::Block, source},
+    documents::{Config, Contract, ContractRule, Decision, LivingSpec, Mistake, Problem, markdown::BlockKind, source},
     names::Id,
 };
 
@@ -47,7 +47,7 @@ pub fn contract(bytes: &[u8]) -> Result<Converted, Problem> {
         draft.notes.push("it was never accepted, and its rules are in force once it is on the base".into());
     }
     draft.forget(&["title", "status"]);
-    for line in draft.body.iter().filter(|line| line.block == Block::Code { rules: true }) {
+    for line in draft.body.iter().filter(|line| line.block == BlockKind::Code { rules: true }) {
         let Some(requoted) = requote(line.text()) else { continue };
         if requoted.parse::<ContractRule>().is_ok_and(|meant| line.text().parse() != Ok(meant)) {
             draft.notes.push(format!("line {}: the rule is quoted anew, to mean what it meant", line.number));

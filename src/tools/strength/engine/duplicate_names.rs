@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use super::{MAX_SOURCE_BYTES, MutationError, MutationTarget, error::Result, grade::Examined};
 use crate::{
     criteria::TestCase,
-    git::Kind,
+    git::ItemKind,
     record::Grade,
     tools::trace::source::{CaseFinder, may_hold_tests, tests_in},
 };
@@ -37,7 +37,7 @@ pub(super) fn set_aside(project: &MutationTarget<'_>, cases: &[TestCase], criter
 fn declarations(project: &MutationTarget<'_>, cases: &[TestCase]) -> Result<HashMap<String, usize>> {
     let (finder, mut counts) = (CaseFinder::new(cases), HashMap::new());
     for (path, item) in project.paths.iter().zip(&project.items) {
-        if !may_hold_tests(path) || !matches!(item.kind, Kind::File | Kind::Executable) {
+        if !may_hold_tests(path) || !matches!(item.kind, ItemKind::File | ItemKind::Executable) {
             continue;
         }
         // A larger file is taken to be generated, and to declare no test.

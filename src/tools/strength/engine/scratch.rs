@@ -16,7 +16,7 @@ use walkdir::WalkDir;
 
 use super::{MutationError, MutationTarget, error::Result};
 use crate::{
-    git::Kind,
+    git::ItemKind,
     names::RepoPath,
     platform::{self, symlink},
 };
@@ -89,13 +89,13 @@ impl Scratch {
         for (path, item) in project.paths.iter().zip(&project.items) {
             let (inside, content) = (&*relative(path), || project.objects.blob(item.id).map_err(MutationError::of));
             let made = match item.kind {
-                Kind::Submodule => self.copy_installed(project.root, inside),
-                Kind::Link => symlink(&content()?.to_path_lossy(), &self.root.join(inside)),
+                ItemKind::Submodule => self.copy_installed(project.root, inside),
+                ItemKind::Link => symlink(&content()?.to_path_lossy(), &self.root.join(inside)),
                 kind => {
                     let (place, content) = (self.master.join(inside), content()?);
                     self.files.insert(inside.into(), None);
                     let written = File::create_new(&place).and_then(|mut file| file.write_all(&content));
-                    if kind == Kind::Executable {
+                    if kind == ItemKind::Executable {
                         written.and_then(|()| platform::make_executable(&place))
                     } else {
                         written

@@ -6,7 +6,7 @@ use super::{Citation, SourceTest, lexer::Syntax};
 use crate::{
     criteria::{
         Outcome, TestCase,
-        name::{Name, is_separator, is_source_file, plain},
+        name::{CaseName, is_separator, is_source_file, plain},
     },
     names::{Id, RepoPath},
 };
@@ -75,7 +75,7 @@ impl CasesByTitle {
         const MANY: usize = 16;
         let mut titles: BTreeMap<String, Namesakes> = BTreeMap::new();
         for (position, case) in cases.iter().enumerate() {
-            let name = Name::of(case);
+            let name = CaseName::of(case);
             // Go reports a suite's method as a subtest.
             let method = name.parameters(case.name.len()).split('/').nth(1).filter(|it| it.starts_with("Test"));
             let numbered = Some(NUMBERED).filter(|_| case.name.starts_with(NUMBERED));

@@ -4,20 +4,26 @@ use std::borrow::Cow;
 
 use quick_xml::{XmlVersion, events::BytesStart};
 
-use super::{Cause, Keep, MAX_CASES, MAX_DEPTH};
+use super::error::Cause;
 use crate::{
     criteria::{Label, Outcome, Report, ReportDefect, TestCase, name::is_source_file},
     language::List,
 };
 
+/// Decides whether a case stays in memory.
+pub type Keep<'a> = &'a mut dyn FnMut(&TestCase) -> bool;
+
+pub(super) const MAX_DEPTH: usize = 256;
+const MAX_CASES: usize = 5_000_000;
 /// Every case repeats what it takes from its suite, so anything longer than a path is left behind.
 const MAX_INHERITED_BYTES: usize = 1024;
 const FAULTS: [Outcome; 3] = [Outcome::Failed, Outcome::Errored, Outcome::RerunsFailed];
 const CITING_PROPERTIES: [&str; 8] =
     ["criterion", "criteria", "ac", "covers", "verifies", "requirement", "requirements", "req"];
 
+/// Builds a [`Report`] as elements open and close.
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct ReportBuilder {
     report: Report,
     elements: Vec<Element>,
     suites: Vec<Suite>,
@@ -59,7 +65,7 @@ struct OpenCase {
     failed_by_attribute: bool,
 }
 
-impl Tally {
+impl ReportBuilder {
     pub fn depth(&self) -> usize {
         self.elements.len()
     }
@@ -192,7 +198,7 @@ impl Tally {
         Element::Other
     }
 
-    /// The totals follow the counting rule. The outcome is stricter where that rule would call a failure a pass.
+    /// Counts the case. Its outcome can be stricter than its count: see [`Outcome::RerunsFailed`].
     fn close_case(&mut self) {
         let Some(open) = self.cases.pop() else { return };
         let totals = &mut self.report.totals;

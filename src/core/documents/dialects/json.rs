@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Clause, Dialect, Evidence, Specification, clause::Namer};
+use super::{Clause, Dialect, Specification, StatedEvidence, clause::Namer};
 use crate::{
     documents::{Mistake, Problem, source},
     names::{Expected, Globs, Id, Invalid},
@@ -12,9 +12,9 @@ use crate::{
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Contract<'a> {
+struct JsonSpec<'a> {
     #[serde(default, rename = "schema_version", alias = "schema", alias = "$schema", alias = "version")]
-    _version: Option<Version>,
+    _version: Option<JsonSpecVersion>,
     #[serde(alias = "spec_id")]
     id: Option<Id>,
     #[serde(default)]
@@ -30,12 +30,12 @@ struct Contract<'a> {
     non_goals: Vec<String>,
 }
 
-/// There is one version, however it is written.
-type Version = serde_json::Value;
+/// The format has only one version, so any value is accepted.
+type JsonSpecVersion = serde_json::Value;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Requirement<'a> {
+struct JsonRequirement<'a> {
     id: Option<Id>,
     #[serde(default)]
     title: String,
@@ -64,7 +64,7 @@ impl Stated {
     pub fn clause(self, line: usize, namer: &mut Namer) -> Result<Clause, Problem> {
         let id = self.id.or_else(|| namer.name("AC", &[&self.text])).filter(|_| !self.text.trim().is_empty());
         let id = id.ok_or_else(|| Problem::at(line, Mistake::CriterionWithoutText))?;
-        let mut evidence = Evidence { tests: self.tests, assertions: Vec::new() };
+        let mut evidence = StatedEvidence { tests: self.tests, assertions: Vec::new() };
         let stated = self.evidence.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
         let method = self.verify.map_or_else(|| "test".into(), |method| method.trim().to_lowercase());
         match method.as_str() {
@@ -81,7 +81,7 @@ impl Stated {
 }
 
 pub(super) fn read(text: &str) -> Result<Specification, Problem> {
-    let contract: Contract = source::json(text, 1)?;
+    let contract: JsonSpec = source::json(text, 1)?;
     let line_ends: Vec<usize> = text.as_bytes().find_iter("\n").collect();
     let line_of = |value: &RawValue| {
         let offset = value.get().as_ptr().addr() - text.as_ptr().addr();
@@ -99,7 +99,7 @@ pub(super) fn read(text: &str) -> Result<Specification, Problem> {
     let (mut requirements, mut criteria, mut namer) = (Vec::new(), Vec::new(), Namer::default());
     for value in contract.requirements {
         let line = line_of(value);
-        let stated: Requirement = source::json(value.get(), line)?;
+        let stated: JsonRequirement = source::json(value.get(), line)?;
         let Some(id) = stated.id.or_else(|| namer.name("REQ", &[&stated.title, &stated.text])) else { continue };
         // Tests named for a whole requirement prove one criterion that restates it.
         if !stated.tests.is_empty() {
@@ -116,7 +116,7 @@ pub(super) fn read(text: &str) -> Result<Specification, Problem> {
     for value in contract.criteria {
         criteria.push(criterion(value, &mut namer)?);
     }
-    let Contract { id, title, status, allowed_paths: covers, non_goals, .. } = contract;
+    let JsonSpec { id, title, status, allowed_paths: covers, non_goals, .. } = contract;
     let (dialect, status) = (Dialect::Json, status.map(|status| status.trim().to_lowercase()));
     Ok(Specification { dialect, id, title, status, requirements, criteria, covers, non_goals, ..Default::default() })
 }
