@@ -1,4 +1,8 @@
 //! Objects that are too large to hold in memory. Each is read a piece at a time, and checked against its id like any other.
+//!
+//! A push of a few hundred bytes can expand to one. On the ledger such a commit or tree is abridged: a commit keeps its
+//! tree, parents and dates, and a tree each distinct entry once, with its name cut to under 200 bytes. A verdict that
+//! passes one pays for hashing it. A delta's base that is too large goes through a temporary file.
 
 use std::{
     collections::{HashSet, hash_map::Entry},

@@ -1,4 +1,7 @@
 //! Where the results of trials come from and go to: the cache, and the files of shards.
+//!
+//! The cache is in the git directory. Its key is the content of every file outside `.countersign/`, the command, the
+//! environment, the time limit and the number of workers. A run with a failing or flaky test is not kept.
 
 use std::{
     collections::BTreeSet,

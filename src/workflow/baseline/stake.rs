@@ -1,4 +1,6 @@
 //! The files through which a delivery could weaken another's criteria. Taking too many costs only time.
+//!
+//! A change to a test or a helper reads every test file once, to find those that name it.
 
 use std::collections::BTreeMap;
 

@@ -2,6 +2,11 @@
 //!
 //! The base's own history says which deliveries landed, so the ledger cannot hide one. The walk goes back only to the
 //! last graded delivery that touched each thing at stake: that one graded again all the older criteria which rest on it.
+//!
+//! It follows first parents. A change that only adds files and requirements needs no walk, and one that puts every
+//! criterion at stake walks to the first delivery. Each delivery's run is the latest of the tree that landed; failing
+//! that, of the change that landed; failing that, of any. If the ledger's tips lack the run of a tree that landed, the
+//! ledger's history is read once, so deleting a record erases nothing.
 
 use std::collections::{BTreeSet, HashSet};
 

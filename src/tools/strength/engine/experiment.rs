@@ -7,6 +7,12 @@
 //! 5. Tests that killed anything run alone on the unmutated code again, and must still pass.
 //!
 //! A criterion's mutants and their fates follow from its own tests only, so no other's tests can move its grade.
+//!
+//! In step 1 two workers run the suite at once. If that fails a test which passes alone, the tests share something,
+//! such as a port, and one worker does all the rest. Step 2 reads LCOV if the command writes it, and else probes. In
+//! step 3 a run with a failure is repeated, and a test that fails only once makes its criterion `unproven`. Kills in
+//! step 4 move no grade. A failure in step 5 makes the criterion `broken`. Tests that fail step 3 or 5 in those ways
+//! lose all their kills.
 
 use std::{
     collections::{BTreeMap, BTreeSet},

@@ -2,6 +2,11 @@
 //!
 //! `forking.py` is the other end. Whenever this gives `None`, the command is run in the plain way, as it always is
 //! on Windows, which cannot fork.
+//!
+//! The command must be only `pytest` or `python -m pytest`, with `{tests}`, options and leading `NAME=value` settings.
+//! The fork comes before any `conftest.py` is read, so each run imports the project afresh. There is no fork if a
+//! plugin has by then loaded the project's code or started a thread. Most of the time that remains goes to finding the
+//! plugins' fixtures and collecting the test file.
 
 use std::{
     collections::BTreeSet,

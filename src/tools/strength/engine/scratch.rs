@@ -1,4 +1,7 @@
 //! A private copy of the project, in which one worker runs tests.
+//!
+//! It lies in `TMPDIR`, and has a `TMPDIR` of its own. Before each run the last one's edits are undone and its new
+//! files removed, but dependencies and build output stay.
 
 use std::{
     borrow::Cow,
