@@ -56,7 +56,7 @@ pub use countersign_core::{findings, gate, names, policy, record, subject};
 #[doc(hidden)]
 pub use countersign_core::{language, say, text};
 #[doc(hidden)]
-pub use countersign_repo::{git, ledger};
+pub use countersign_repo::{git, ledger, load};
 
 /// From a test report, and the ids that tests cite in their source, to the status of a criterion.
 pub mod criteria {

@@ -110,9 +110,9 @@ pub fn accept_locally(
 /// The unsigned run that a chain rests on.
 pub(super) fn local_evidence(inspection: &Inspection<'_>, chain: &Chain) -> Result<Option<Sealed>> {
     let counted = chain.step(&Stage::Evidence).and_then(|step| step.counted.first());
-    let mut runs = inspection.ledger.get(&chain.slug).into_iter().flat_map(|records| &records.evidence);
+    let mut runs = inspection.records.ledger.get(&chain.slug).into_iter().flat_map(|records| &records.evidence);
     let run = runs.find(|run| counted.is_some_and(|it| it.record == run.id() && it.key.is_none()));
-    Ok(run.map(|run| Draft::new(run.claims())?.seal(None)).transpose()?)
+    Ok(run.map(|run| Draft::new(run.unverified())?.seal(None)).transpose()?)
 }
 
 pub fn refuse_under_policy(inspection: &Inspection<'_>) -> Result<()> {

@@ -10,7 +10,7 @@ use crate::{
     names::{Digest, Identity, Phase, Slug},
     record::{Approval, Marker, Sealed, Terms},
     subject::Manifest,
-    workflow::{Error, Inspection, Pen, Result, refuse_if_any, workspace::confirm_identity},
+    workflow::{Error, Inspection, Pen, Result, pen::confirm_identity, refuse_if_any},
 };
 
 /// What an approval of one phase would be about.
@@ -94,9 +94,9 @@ pub fn approval_of(inspection: &Inspection<'_>, offer: &Offer, identity: Identit
         phase: offer.phase.clone(),
         signed_at: inspection.workspace.now,
         manifest: offer.manifest.clone(),
-        fork: inspection.fork,
+        fork: inspection.candidate.branch.merge_base,
         head: inspection.tips.snapshot.is_none().then_some(inspection.tips.head),
-        ledger: inspection.ledger_tips.to_cite(),
+        ledger: inspection.loader.ledger_tips.to_cite(),
         tips: inspection.workspace.integration_tips()?,
         after_withdrawals: withdrawals_by(inspection, offer, &identity),
         terms: None,
@@ -107,15 +107,16 @@ pub fn approval_of(inspection: &Inspection<'_>, offer: &Offer, identity: Identit
 }
 
 pub(super) fn withdrawals_by(inspection: &Inspection<'_>, offer: &Offer, signer: &Identity) -> Vec<Digest> {
-    let withdrawals = inspection.ledger.get(&offer.delivery).into_iter().flat_map(|records| &records.withdrawals);
-    let own = withdrawals.filter(|it| it.claims().phase == offer.phase && inspection.gate().is_by(it, signer));
+    let withdrawals =
+        inspection.records.ledger.get(&offer.delivery).into_iter().flat_map(|records| &records.withdrawals);
+    let own = withdrawals.filter(|it| it.unverified().phase == offer.phase && inspection.gate().is_by(it, signer));
     own.map(|withdrawal| withdrawal.id()).collect()
 }
 
 /// Signs, and has the gate confirm that the record counts before anyone stores it. Returns its step as it then is.
 pub fn sign_approval(inspection: &mut Inspection<'_>, approval: &Approval, pen: &Pen) -> Result<(Sealed, Step)> {
     let record = pen.sign(approval)?;
-    inspection.assume(&record);
+    inspection.records.assume(&record);
     let chain = inspection.gate().offer(inspection.delivery(&approval.delivery)?)?;
     let step = chain.step(&Stage::Approval(approval.phase.clone()));
     match step.filter(|step| step.counted.iter().any(|signature| signature.record == record.id)) {

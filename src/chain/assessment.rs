@@ -22,14 +22,14 @@ const LONGEST_QUOTE: usize = 200;
 
 pub(super) fn gather_assessment(inspection: &Inspection<'_>, delivery: &Delivery, chain: &Chain) -> Result<Assessment> {
     let none = Records::default();
-    let records = inspection.ledger.get(&chain.slug).unwrap_or(&none);
+    let records = inspection.records.ledger.get(&chain.slug).unwrap_or(&none);
     let first_counted = |stage| Some(chain.step(&stage)?.counted.first()?.record);
 
     let mut reviews: Vec<RecordedReview> = (records.reviews.iter())
         .map(|it| RecordedReview {
             record: it.id(),
-            recorded_at: it.claims().recorded_at,
-            review: it.claims().review.clone(),
+            recorded_at: it.unverified().recorded_at,
+            review: it.unverified().review.clone(),
         })
         .collect();
     reviews.sort_by_key(|recorded| (Reverse(recorded.recorded_at), recorded.record));
@@ -39,7 +39,7 @@ pub(super) fn gather_assessment(inspection: &Inspection<'_>, delivery: &Delivery
 
     let run = records.evidence.iter().find(|record| Some(record.id()) == first_counted(Stage::Evidence));
     let run = run.map(|record| {
-        let Evidence { run_url, commands, totals, strength, .. } = record.claims();
+        let Evidence { run_url, commands, totals, strength, .. } = record.unverified();
         CountedRun {
             record: record.id(),
             url: run_url.clone(),
@@ -48,7 +48,7 @@ pub(super) fn gather_assessment(inspection: &Inspection<'_>, delivery: &Delivery
             strength: strength.clone(),
         }
     });
-    let exceptions = records.approvals.iter().filter_map(|record| match record.claims() {
+    let exceptions = records.approvals.iter().filter_map(|record| match record.unverified() {
         Approval { phase: Phase::Exception(id), identity, terms: Some(terms), .. }
             if chain.records().any(|counted| counted == record.id()) =>
         {

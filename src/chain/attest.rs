@@ -13,7 +13,8 @@ use crate::{
     gate::{Code, Delivery, Finding, Stage, Verdict, strength_rule},
     names::{Identity, Role, Slug},
     record::{Evidence, Sealed},
-    workflow::{Error, Inspection, Pen, Result, baseline, refuse_if_any, workspace::confirm_identity},
+    tools::strength::baseline,
+    workflow::{Error, Inspection, Pen, Result, pen::confirm_identity, refuse_if_any},
 };
 
 pub struct AttestOptions<'a> {
@@ -50,7 +51,7 @@ fn confirm_runs(inspection: &Inspection<'_>, options: &AttestOptions<'_>, offere
     let verdict = inspection.gate().judge()?;
     let confirm = |delivery: &Delivery| {
         let slug = &delivery.slug;
-        let latest = runs::latest_path(&inspection.workspace.repo, slug);
+        let latest = runs::latest_path(&inspection.workspace.repo.private_dir(), slug);
         let found = match options.evidence {
             [] if latest.exists() => runs::read(&latest)?,
             _ => offered.iter().filter(|run| run.evidence.delivery == *slug).cloned().collect(),
@@ -98,7 +99,7 @@ fn confirm_run(
     }
     if let Some(strength) = &mut run.evidence.strength {
         let gate = strength_rule(inspection.workspace.policy(), &inspection.candidate.config).gate;
-        strength.baseline = inspection.baseline(delivery, gate)?.map(baseline::grades);
+        strength.baseline = baseline::baseline(inspection, delivery, gate)?.map(baseline::grades);
     }
     let repository = inspection.workspace.require_policy()?.repository.clone();
     Ok(Evidence { repository, change: chain.change.digest(), ..run.evidence })

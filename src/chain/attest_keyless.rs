@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use super::attest::{AttestOptions, confirmed_runs};
 use crate::{
     findings::{Message, Remedy},
-    gate::{Code, Finding, Stage, When},
+    gate::{Code, Finding, Stage},
     record::{Attestation, Draft, Evidence, MAX_RECORD_BYTES, Sealed},
     workflow::{Error, Inspection, Result, files},
 };
@@ -44,8 +44,8 @@ pub fn attach_bundle(inspection: &mut Inspection<'_>, runs: Attestable, path: &P
         let attestation = Attestation { delivery: run.delivery.clone(), evidence: run.id, bundle: bundle.clone() };
         records.push(Draft::new(&attestation)?.seal(None)?);
     }
-    records.iter().for_each(|record| inspection.assume(record));
-    inspection.consult_forge(When::Now(inspection.workspace.now))?;
+    records.iter().for_each(|record| inspection.records.assume(record));
+    inspection.consult_forge()?;
     let verdict = inspection.gate().judge()?;
     for run in &runs.0 {
         let step = verdict.chain(&run.delivery).and_then(|chain| chain.step(&Stage::Evidence));

@@ -1,12 +1,13 @@
 //! Finding what waits for one signer on all of the remote's branches.
-//!
-//! It reads only the tips of the ledger, whose history would cost too much for each branch. `approve` reads that.
 
-use std::collections::{BTreeSet, HashSet};
+use std::{
+    collections::{BTreeSet, HashSet},
+    sync::Arc,
+};
 
 use crate::{
     gate::{Chain, Code, Gate, Stage, Step, Verdict},
-    git::Objects,
+    load::{LoadedBranch, OpenBranch},
     names::{Identity, Phase, Timestamp},
     pages::{
         inbox::{Inbox, Unread, Waiting},
@@ -14,7 +15,7 @@ use crate::{
     },
     policy::Key,
     text::escape::option,
-    workflow::{Error, Result, Target, Workspace, branches::Open},
+    workflow::{Error, Result, Target, Workspace},
 };
 
 /// Whose inbox it is.
@@ -54,7 +55,8 @@ pub fn gather_inbox(
     let prefix = remote.as_ref().map_or_else(|| "refs/heads/".into(), |remote| format!("refs/remotes/{remote}/"));
     let identity = &signer.identity;
     let search = Search { identity, key, now: workspace.now };
-    let found = workspace.survey(&[&prefix], base, |objects, open, gate| search.branch(objects, open, gate))?;
+    let found = Arc::new(workspace.loader()?)
+        .survey(&workspace.repo, &[&prefix], base, |open, loaded| search.branch(open, loaded))?;
 
     let (mut waiting, mut unreadable) = (Vec::new(), Vec::new());
     for (branch, found) in found {
@@ -74,9 +76,9 @@ pub fn gather_inbox(
 }
 
 impl Search<'_> {
-    fn branch(&self, objects: &Objects, open: &Open, gate: Gate<'_>) -> Result<Vec<Waiting>> {
-        let Gate { candidate, ledger, .. } = gate;
-        let (verdict, committed_at) = (gate.judge()?, objects.commit(open.head)?.time);
+    fn branch(&self, open: &OpenBranch, mut loaded: LoadedBranch<'_>) -> Result<Vec<Waiting>> {
+        let (verdict, committed_at) = (loaded.verdict()?, loaded.trees.objects().commit(open.head)?.time);
+        let gate @ Gate { candidate, ledger, .. } = loaded.gate();
 
         let mut waiting = Vec::new();
         for (delivery, chain) in candidate.deliveries.iter().zip(&verdict.deliveries) {
@@ -97,7 +99,7 @@ impl Search<'_> {
                     subject: manifest.subject(),
                     since,
                     signed_before: approvals
-                        .any(|it| stale.contains(&it.id()) && it.claims().identity == *self.identity),
+                        .any(|it| stale.contains(&it.id()) && it.unverified().identity == *self.identity),
                     command: approve_command(&chain.slug, phase) + &option("head", &open.name),
                 });
             }

@@ -27,7 +27,8 @@ pub(crate) fn began_at(inspection: &Inspection<'_>, chain: &Chain) -> Result<Opt
     if let Some(created) = inspection.delivery(&chain.slug)?.spec.content.created {
         return Ok(Some(created));
     }
-    let commits = inspection.trees.objects().divergence(&[inspection.tips.head], &[inspection.fork])?.ours;
+    let commits =
+        inspection.trees.objects().divergence(&[inspection.tips.head], &[inspection.candidate.branch.merge_base])?.ours;
     let records = chain.steps.iter().flat_map(|step| &step.counted).map(|signature| signature.at);
     Ok(commits.iter().map(|commit| commit.time).chain(records).min())
 }

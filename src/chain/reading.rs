@@ -91,7 +91,7 @@ fn phase_content(inspection: &Inspection<'_>, delivery: &Delivery, offer: &Offer
 
 /// The signer's latest approval that the gate found authentic, and that they have not withdrawn.
 fn last_signed<'a>(inspection: &'a Inspection<'_>, offer: &Offer, signer: &Identity) -> Option<&'a Approval> {
-    let records = inspection.ledger.get(&offer.delivery)?;
+    let records = inspection.records.ledger.get(&offer.delivery)?;
     let step = offer.chain.step(&Stage::Approval(offer.phase.clone()))?;
     let stale = step.rejected.iter().filter(|it| it.code == Code::ApprovalStale);
     let authentic = records
@@ -102,7 +102,7 @@ fn last_signed<'a>(inspection: &'a Inspection<'_>, offer: &Offer, signer: &Ident
     let stands = |approval: &&Approval| {
         approval.identity == *signer && withdrawals.iter().all(|it| approval.after_withdrawals.contains(it))
     };
-    authentic.map(|record| record.claims()).filter(stands).max_by_key(|approval| approval.signed_at)
+    authentic.map(|record| record.unverified()).filter(stands).max_by_key(|approval| approval.signed_at)
 }
 
 /// `None` where a comparison would not do: it is the same content, or a new epoch asks for a fresh reading.
@@ -135,9 +135,9 @@ fn changes_since(
 
 /// A manifest is named by its digest, so it does not matter who wrote the record that it is found in.
 fn parts_of(inspection: &Inspection<'_>, offer: &Offer, manifest: &Manifest) -> ManifestParts {
-    let records = inspection.ledger.get(&offer.delivery).into_iter().flat_map(|records| &records.approvals);
+    let records = inspection.records.ledger.get(&offer.delivery).into_iter().flat_map(|records| &records.approvals);
     let current = offer.chain.steps.iter().filter_map(|step| step.manifest.as_ref());
-    let known = current.chain(records.map(|record| &record.claims().manifest));
+    let known = current.chain(records.map(|record| &record.unverified().manifest));
     let mut parts = ManifestParts { values: manifest.parts().clone(), is_whole: true };
     for link in [Part::PlanSubject, Part::SpecSubject] {
         let Some(subject) = parts.values.remove(&link.to_string()) else { continue };

@@ -93,7 +93,7 @@ fn provenance(inspection: &Inspection<'_>, chain: &Chain, lead_time: &LeadTime) 
     Ok(DossierProvenance {
         made_at: now,
         head: inspection.tips.snapshot.is_none().then_some(inspection.tips.head),
-        merge_base: inspection.fork,
+        merge_base: inspection.candidate.branch.merge_base,
         tree: inspection.candidate.branch.tree,
         policy: inspection.workspace.trust.as_ref().map(|trust| PolicyUsed {
             repository: trust.policy.repository.clone(),

@@ -77,17 +77,17 @@ pub fn record_review(inspection: &mut Inspection<'_>, slug: &Slug, review: Revie
         return Err(finding.of(slug).with_command(format!("review {slug}")).into());
     }
     let replaced: HashSet<&Digest> =
-        reviews_of(inspection, slug).flat_map(|record| &record.claims().replaces).collect();
+        reviews_of(inspection, slug).flat_map(|record| &record.unverified().replaces).collect();
     let is_replaced = |record: &Record<Reviewed>| replaced.contains(&record.id());
     let standing: Vec<_> = reviews_of(inspection, slug).filter(|record| !is_replaced(record)).collect();
-    let is_repeat = matches!(standing.as_slice(), [only] if only.claims().review == review);
+    let is_repeat = matches!(standing.as_slice(), [only] if only.unverified().review == review);
     // The gate orders only the reviews of the same content, so each of those is named directly.
     let superseded =
-        reviews_of(inspection, slug).filter(|it| !is_replaced(it) || it.claims().review.subject == review.subject);
+        reviews_of(inspection, slug).filter(|it| !is_replaced(it) || it.unverified().review.subject == review.subject);
     let replaces = superseded.map(Record::id).collect::<BTreeSet<_>>().into_iter().collect();
     let reviewed = Reviewed { delivery: slug.clone(), recorded_at: inspection.workspace.now, replaces, review };
     let record = (!is_repeat).then(|| Draft::new(&reviewed)?.seal(None)).transpose()?;
-    record.iter().for_each(|record| inspection.assume(record));
+    record.iter().for_each(|record| inspection.records.assume(record));
 
     let steps = inspection.gate().offer(inspection.delivery(slug)?)?.steps;
     let own = steps.iter().filter(|step| matches!(step.stage, Stage::Review | Stage::Approval(Phase::Exception(_))));
@@ -95,12 +95,13 @@ pub fn record_review(inspection: &mut Inspection<'_>, slug: &Slug, review: Revie
 }
 
 fn reviews_of<'a>(inspection: &'a Inspection<'_>, slug: &Slug) -> impl Iterator<Item = &'a Record<Reviewed>> {
-    inspection.ledger.get(slug).into_iter().flat_map(|records| &records.reviews)
+    inspection.records.ledger.get(slug).into_iter().flat_map(|records| &records.reviews)
 }
 
 /// A round is one version of the delivery that was reviewed.
 fn check_rounds(inspection: &Inspection<'_>, slug: &Slug, subject: Digest) -> Result<()> {
-    let rounds: HashSet<Digest> = reviews_of(inspection, slug).map(|record| record.claims().review.subject).collect();
+    let rounds: HashSet<Digest> =
+        reviews_of(inspection, slug).map(|record| record.unverified().review.subject).collect();
     match inspection.candidate.config.review_rounds {
         Some(limit) if !rounds.contains(&subject) && rounds.len() >= limit as usize => {
             let message = Message::ReviewRoundsSpent { slug: slug.clone(), limit: limit as usize };

@@ -48,8 +48,9 @@ fn tests_to_keep(
     tests: &[TestCase],
 ) -> Vec<TestCase> {
     let criteria: Vec<_> = delivery.criteria().map(|(_, criterion)| run.cited_as(&criterion.id)).collect();
-    let reviews = inspection.ledger.get(&delivery.slug).into_iter().flat_map(|records| &records.reviews);
-    let cited = reviews.flat_map(|it| &it.claims().review.verdicts).flat_map(|verdict| references(&verdict.pointer));
+    let reviews = inspection.records.ledger.get(&delivery.slug).into_iter().flat_map(|records| &records.reviews);
+    let cited =
+        reviews.flat_map(|it| &it.unverified().review.verdicts).flat_map(|verdict| references(&verdict.pointer));
     let named: Vec<&str> = delivery.proofs().into_values().flatten().chain(cited).collect();
     TestIndex::new(tests).excerpt(&criteria, &named, &delivery.change.paths().collect::<Vec<_>>(), SPARE_TESTS)
 }

@@ -129,8 +129,8 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Run>> {
     Ok(file.map_err(|error| files::invalid(path, format!("it is not what `verify` writes: {error}")))?.runs)
 }
 
-pub(crate) fn latest_path(repo: &Repo, slug: &Slug) -> PathBuf {
-    repo.private_dir().join(format!("runs/{slug}.json"))
+pub(crate) fn latest_path(private_dir: &Path, slug: &Slug) -> PathBuf {
+    private_dir.join(format!("runs/{slug}.json"))
 }
 
 /// Exists from the start of a run on this tree until that run passes, so that no older pass can stand in for it.
@@ -156,8 +156,8 @@ pub(super) fn finish(repo: &Repo, slug: &Slug, tree: GitId, part: Part) -> Resul
     fs::remove_dir_all(&folder).map_err(files::at(&folder))
 }
 
-pub(crate) fn latest_passing(repo: &Repo, slug: &Slug) -> Option<Evidence> {
-    read(&latest_path(repo, slug))
+pub(crate) fn latest_passing(private_dir: &Path, slug: &Slug) -> Option<Evidence> {
+    read(&latest_path(private_dir, slug))
         .ok()?
         .pop()
         .filter(|run| run.passed && run.part == Part::WHOLE)

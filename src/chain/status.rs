@@ -20,9 +20,8 @@ pub fn check_with_lead_time(inspection: &mut Inspection<'_>, slug: &Slug) -> Res
     Ok(Checked { verdict, lead_time })
 }
 
-/// Unlike `check`, this does not search the ledger's whole history for a record that is lacking.
-pub fn branch_status(inspection: &Inspection<'_>) -> Result<BranchStatus> {
-    let verdict = inspection.gate().judge()?;
+pub fn branch_status(inspection: &mut Inspection<'_>) -> Result<BranchStatus> {
+    let verdict = inspection.verdict()?;
     let mut deliveries = Vec::new();
     for chain in &verdict.deliveries {
         let (progress, tasks) = (DeliveryProgress::of(&verdict, chain), task_progress(inspection, &chain.slug));

@@ -103,7 +103,8 @@ fn run_plan(
         let message = Message::WorkTreeDiffers { paths: List::from_iter(differences) };
         return Err(Finding::new(Code::RunInvalid, Stage::Evidence, message, Remedy::CleanWorkTree).of(slug).into());
     }
-    let (latest, unfinished) = (runs::latest_path(repo, slug), runs::unfinished_path(repo, slug, tree, options.part));
+    let (latest, unfinished) =
+        (runs::latest_path(&repo.private_dir(), slug), runs::unfinished_path(repo, slug, tree, options.part));
     files::remove(&latest)?;
     files::write(&unfinished, b"")?;
     // The file system's own clock, which stamps the reports too.

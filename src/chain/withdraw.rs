@@ -5,10 +5,10 @@ use crate::{
     findings::{Message, Remedy},
     gate::{Code, Files, Finding, Side},
     git::Trees,
-    ledger::Tips,
+    load::Reach,
     names::{Digest, Identity, Phase, Slug},
     record::{Sealed, Withdrawal},
-    workflow::{Error, Pen, Result, Workspace, workspace::confirm_identity},
+    workflow::{Error, Pen, Result, Workspace, pen::confirm_identity},
 };
 
 pub struct Withdrawn {
@@ -36,8 +36,8 @@ pub fn withdraw_approvals(
     if reason.trim().is_empty() {
         return Err(Error::cannot("a withdrawal needs a --reason"));
     }
-    let (_, ledger) = workspace.read_records(&Tips::of(&workspace.repo)?, &[slug])?;
-    let approvals: Vec<_> = ledger.values().flat_map(|records| &records.approvals).map(|it| it.claims()).collect();
+    let ledger = workspace.loader()?.records(workspace.repo.objects(), [slug], Reach::SinceApprovals)?.ledger;
+    let approvals: Vec<_> = ledger.values().flat_map(|records| &records.approvals).map(|it| it.unverified()).collect();
     // A mistyped name would otherwise look like success while the real approval stands.
     if approvals.is_empty() && !has_folder(workspace, slug) {
         let message = Message::DeliveryUnknown { slug: slug.clone() };

@@ -86,7 +86,7 @@ impl Common {
         let (policy, pin) = (self.policy_path()?, self.pin()?);
         let mut workspace = open_here()?;
         workspace.record_folders.clone_from(&self.records);
-        workspace.forge = self.request.access()?;
+        (workspace.forge, workspace.credentials) = self.request.access()?;
         match (policy, pin) {
             (Some(path), pin) => workspace.with_policy(&path, pin),
             (None, Some(_)) => {

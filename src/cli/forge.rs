@@ -85,7 +85,7 @@ impl CommentArgs {
         let token = token(COMMENT_TOKEN)?;
         let token = token.ok_or_else(|| Error::cannot(format!("set {COMMENT_TOKEN} to a token that may comment")))?;
         let workspace = common.pinned_workspace()?;
-        let proxy = workspace.forge.credentials.proxy.clone();
+        let proxy = workspace.credentials.proxy.clone();
         let site = match (workspace.policy().and_then(|policy| policy.forge.as_ref()), self.forge.zip(self.repository))
         {
             (Some(forge), None) => Site::of(forge, token, proxy),

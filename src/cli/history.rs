@@ -13,6 +13,7 @@ use super::{
     output::{self, Format},
 };
 use crate::{
+    chain::export::export,
     pages::history,
     workflow::{
         Error, Result, files,
@@ -64,7 +65,7 @@ impl ExportArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.pinned_workspace()?;
         let Range { from, to } = self.range.checked(common)?;
-        let export = with_progress(|progress| workspace.export(&from, &to, &self.out, progress))?;
+        let export = with_progress(|progress| export(&workspace, &from, &to, &self.out, progress))?;
         if common.format == Format::Csv {
             return emit(common, None, &export.history);
         }

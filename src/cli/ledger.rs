@@ -5,6 +5,7 @@ use clap::Subcommand;
 use super::{Common, Exit, environment::child_environment};
 use crate::{
     chain::exchange::repair_ledger,
+    chain::list_records,
     ledger::{BEFORE_REPAIR, BRANCH, Repaired},
     names::Slug,
     pages::{Page, Tone, records},
@@ -36,11 +37,12 @@ pub enum LedgerCommand {
 impl LedgerCommand {
     pub fn run(self, common: &Common) -> Result<Exit> {
         match self {
-            Self::List { slug } => {
-                common.emit(&common.workspace()?.records(slug.as_ref(), &common.target())?, |all| records::list(all))?
-            }
+            Self::List { slug } => common
+                .emit(&list_records::records(&common.workspace()?, slug.as_ref(), &common.target())?, |all| {
+                    records::list(all)
+                })?,
             Self::Show { record } => {
-                common.emit(&common.workspace()?.record(&record, &common.target())?, records::show)?
+                common.emit(&list_records::record(&common.workspace()?, &record, &common.target())?, records::show)?
             }
             Self::Repair { remote } => {
                 let repaired = repair_ledger(&common.pinned_workspace()?, remote.as_deref(), child_environment())?;

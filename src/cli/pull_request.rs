@@ -4,12 +4,9 @@ use clap::Args;
 
 #[cfg(feature = "provider")]
 use crate::forge::http::Proxy;
+use crate::{forge::Credentials, load::ForgeQuery, workflow::Result};
 #[cfg(any(feature = "provider", feature = "model"))]
 use crate::{forge::http::Token, workflow::Error};
-use crate::{
-    forge::{Credentials, access::ForgeAccess},
-    workflow::Result,
-};
 
 #[derive(Args)]
 #[command(next_help_heading = "Under a policy that names a forge (token: COUNTERSIGN_FORGE_TOKEN)")]
@@ -23,13 +20,8 @@ pub struct PullRequestOptions {
 }
 
 impl PullRequestOptions {
-    pub fn access(&self) -> Result<ForgeAccess> {
-        Ok(ForgeAccess {
-            number: self.number,
-            is_queued: self.queued,
-            trusts_collector: false,
-            credentials: credentials()?,
-        })
+    pub fn access(&self) -> Result<(ForgeQuery, Credentials)> {
+        Ok((ForgeQuery { number: self.number, is_queued: self.queued, trusts_collector: false }, credentials()?))
     }
 
     #[cfg(feature = "provider")]

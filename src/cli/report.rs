@@ -42,7 +42,7 @@ impl ReportArgs {
 
 impl StatusArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let found = branch_status(&common.workspace()?.inspect(&common.target())?)?;
+        let found = branch_status(&mut common.workspace()?.inspect(&common.target())?)?;
         common.emit(&found, status::page).map(|()| Exit::Passed)
     }
 }

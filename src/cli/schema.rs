@@ -56,7 +56,7 @@ outputs! {
     "enterprise-init" => results::Kit<'_>,
     "explain" => pages::explain::Explanation,
     "explain" => Vec<pages::explain::Explanation>,
-    "export" => workflow::history::Export,
+    "export" => crate::chain::export::Export,
     "history" | "merge-check" => workflow::history::History,
     "ids" => tools::trace::FreeIds,
     "inbox" => pages::inbox::Inbox,

@@ -18,6 +18,12 @@ pub struct Credentials {
     pub proxy: Option<Proxy>,
 }
 
+impl Credentials {
+    pub fn has_token(&self) -> bool {
+        self.token.is_some()
+    }
+}
+
 pub struct ForgeClient(ForgeReader);
 
 impl ForgeClient {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::{
-    gate::{Stage, Verdict, When},
+    gate::{Stage, Verdict},
     names::{Digest, Role},
     policy::ForgeApprovals,
     record::{Approval, Draft, Record, Sealed, Source},
@@ -30,19 +30,19 @@ pub fn sync_approvals(inspection: &mut Inspection<'_>, pen: Option<&Pen>) -> Res
     // Once an exception is signed, the acceptance that relies on it can be matched.
     loop {
         let fresh: Vec<Approval> =
-            live_approvals(inspection).filter(|it| tried.insert(it.id())).map(|it| it.claims().clone()).collect();
+            live_approvals(inspection).filter(|it| tried.insert(it.id())).map(|it| it.unverified().clone()).collect();
         if fresh.is_empty() {
             break;
         }
         for approval in fresh {
             let source = approval.source.clone().map(|it| Source { collector: Some(collector.clone()), ..it });
-            let (ledger, tips) = (inspection.ledger_tips.to_cite(), workspace.integration_tips()?);
+            let (ledger, tips) = (inspection.loader.ledger_tips.to_cite(), workspace.integration_tips()?);
             let record = pen.sign(&Approval { source, ledger, tips, ..approval })?;
-            inspection.assume(&record);
+            inspection.records.assume(&record);
             signed.push(record);
         }
-        inspection.ledger.values_mut().for_each(|records| records.approvals.retain(|record| !record.is_live()));
-        inspection.consult_forge(When::Now(workspace.now))?;
+        inspection.records.ledger.values_mut().for_each(|records| records.approvals.retain(|record| !record.is_live()));
+        inspection.consult_forge()?;
     }
     let verdict = inspection.verdict()?;
     let counted = counted(&verdict);
@@ -54,11 +54,11 @@ pub fn sync_approvals(inspection: &mut Inspection<'_>, pen: Option<&Pen>) -> Res
 pub(crate) fn live_records(inspection: &Inspection<'_>, verdict: &Verdict) -> Result<Vec<Sealed>> {
     let counted = counted(verdict);
     let live = live_approvals(inspection).filter(|record| counted.contains(&record.id()));
-    live.map(|record| Ok(Draft::new(record.claims())?.seal(None)?)).collect()
+    live.map(|record| Ok(Draft::new(record.unverified())?.seal(None)?)).collect()
 }
 
 fn live_approvals<'a>(inspection: &'a Inspection<'_>) -> impl Iterator<Item = &'a Record<Approval>> {
-    inspection.ledger.values().flat_map(|records| &records.approvals).filter(|record| record.is_live())
+    inspection.records.ledger.values().flat_map(|records| &records.approvals).filter(|record| record.is_live())
 }
 
 fn counted(verdict: &Verdict) -> HashSet<Digest> {

@@ -10,6 +10,12 @@ use crate::{
 #[derive(Debug, Clone, Default)]
 pub struct Credentials {}
 
+impl Credentials {
+    pub fn has_token(&self) -> bool {
+        false
+    }
+}
+
 pub enum ForgeClient {}
 
 impl ForgeClient {

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use super::{Page, Tone, verdict};
 use crate::{
+    chain::export::Export,
     gate::{Outcome, Stage},
     language::Worded,
     names::PhaseKind,
     text::{counted, escape::visible, listed},
-    workflow::history::{Export, History, Landing, Shape, Step},
+    workflow::history::{History, Landing, Shape, Step},
 };
 
 pub fn page(history: &History) -> Page {

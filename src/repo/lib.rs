@@ -3,7 +3,12 @@
 //! It never prints or prompts, and its own code reads no environment variable. Programs use it through the
 //! `countersign` crate.
 
+mod error;
 pub mod git;
+pub mod history;
 pub mod ledger;
+pub mod load;
 
-use countersign_core::{documents, gate, names, policy, record, subject};
+pub use error::{Error, Result, refuse_if_any};
+
+use countersign_core::{documents, findings, gate, language, names, policy, record, subject};

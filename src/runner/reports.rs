@@ -84,3 +84,9 @@ fn walk(root: &Path, pattern: &str, found: &mut BTreeMap<RepoPath, PathBuf>) -> 
     }
     Ok(())
 }
+
+impl From<RunnerError> for countersign_repo::Error {
+    fn from(cause: RunnerError) -> Self {
+        Self::cannot(cause)
+    }
+}

@@ -44,3 +44,9 @@ pub enum SignerError {
     #[error("the signature that was made is not a valid one by {0}")]
     WrongSignature(Fingerprint),
 }
+
+impl From<SignerError> for countersign_repo::Error {
+    fn from(cause: SignerError) -> Self {
+        Self::cannot(cause)
+    }
+}

@@ -1,4 +1,4 @@
-//! What a team may do without. No verdict rests on any of it.
+//! What a team may do without. The gate calls none of it.
 //!
 //! Each folder holds one tool whole: its arguments in `command`, its logic, and its pages in `page`.
 

@@ -1,15 +1,20 @@
 //! One branch, read and judged. Every command that has a verdict gets it here.
 
-use super::{Error, Result, Workspace, workspace::may_hide_withdrawal};
+use std::{
+    ops::{Deref, DerefMut},
+    sync::Arc,
+};
+
+use countersign_repo::history::{Step, landing_of};
+
+use super::{Error, Result, Workspace};
 use crate::{
-    chain::runs,
     documents::paths,
-    findings::{self, Message, Remedy},
-    gate::{Branch, Candidate, Code, Delivery, Files, Finding, Gate, Ledger, Side, Verdict, When},
-    git::{Fork, Objects, Snapshot, Tips, Trees},
-    ledger::{self, Reader},
-    names::{GitId, Identity, Role, Slug},
-    record::{AnyRecord, Draft, Sealed},
+    findings::{Message, Remedy},
+    gate::{Code, Delivery, Files, Finding, Side, Verdict, When},
+    git::{Snapshot, Tips, Trees},
+    load::{LoadedBranch, integration_name},
+    names::{GitId, Slug},
 };
 
 /// Which branch to judge, as the user names it.
@@ -21,20 +26,32 @@ pub struct Target {
     pub head: Option<String>,
 }
 
+/// A branch that the user named, loaded.
 pub struct Inspection<'a> {
     pub workspace: &'a Workspace,
-    pub tips: Tips,
     /// The base, as a command would name it.
     pub base_name: String,
-    /// The merge base.
-    pub fork: GitId,
-    pub candidate: Candidate,
-    pub trees: Box<Trees>,
-    pub ledger_tips: ledger::Tips,
-    pub ledger: Ledger,
-    /// Now, unless it has landed.
-    pub when: When,
-    reader: Reader,
+    loaded: LoadedBranch<'a>,
+}
+
+pub struct Landed<'a> {
+    /// The step as a branch on the commit before it, judged as `history` judges it.
+    pub inspection: Inspection<'a>,
+    pub step: Step,
+}
+
+impl<'a> Deref for Inspection<'a> {
+    type Target = LoadedBranch<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.loaded
+    }
+}
+
+impl DerefMut for Inspection<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.loaded
+    }
 }
 
 impl Workspace {
@@ -45,11 +62,16 @@ impl Workspace {
     }
 
     pub fn inspect(&self, target: &Target) -> Result<Inspection<'_>> {
-        self.inspect_as_of(target, When::Now(self.now))
+        self.inspect_snapshot(target, When::Now(self.now), self.snapshot_unless(target.head.as_deref())?)
     }
 
-    pub(super) fn inspect_as_of(&self, target: &Target, when: When) -> Result<Inspection<'_>> {
-        self.inspect_snapshot(target, when, self.snapshot_unless(target.head.as_deref())?)
+    /// `None` if the base does not hold the delivery, or has held it since its first commit.
+    pub fn landed(&self, slug: &Slug, target: &Target) -> Result<Option<Landed<'_>>> {
+        let Some(step) = landing_of(&self.loader()?, &self.repo, slug, self.base(target)?)? else {
+            return Ok(None);
+        };
+        let target = Target { base: Some(step.base.to_string()), head: Some(step.head.to_string()) };
+        Ok(Some(Landed { inspection: self.inspect_snapshot(&target, step.when, None)?, step }))
     }
 
     /// The work tree even under a policy, for work that is not committed yet. It is no ground for a signature.
@@ -62,29 +84,8 @@ impl Workspace {
         let base = self.base(target)?;
         let objects = snapshot.as_ref().map_or(self.repo.objects(), |snapshot| &snapshot.objects);
         let tips = Tips { base, head, snapshot: snapshot.as_ref().map(|snapshot| snapshot.tree) };
-
-        let (fork, branch, trees) = sole_fork(objects, tips, &self.acceptors())?;
-        let candidate = Candidate::read(branch, &*trees)?;
-        let ledger_tips = ledger::Tips::of(&self.repo)?;
-        let slugs: Vec<&Slug> = candidate.deliveries.iter().map(|delivery| &delivery.slug).collect();
-        let (reader, ledger) = self.read_records(&ledger_tips, &slugs)?;
-        let mut inspection = Inspection {
-            workspace: self,
-            tips,
-            base_name: self.base_name(target),
-            fork,
-            candidate,
-            trees,
-            ledger_tips,
-            ledger,
-            when,
-            reader,
-        };
-        if self.trust.is_none() {
-            inspection.add_local_runs()?;
-        }
-        inspection.consult_forge(when)?;
-        Ok(inspection)
+        let loaded = LoadedBranch::load(Arc::new(self.loader()?), objects, tips, when)?;
+        Ok(Inspection { workspace: self, base_name: self.base_name(target), loaded })
     }
 
     /// Without a policy the candidate is the work tree, unless a head is named.
@@ -99,58 +100,22 @@ impl Workspace {
     }
 
     pub(crate) fn base_name(&self, target: &Target) -> String {
-        target.base.clone().unwrap_or_else(|| self.integration_name())
+        target.base.clone().unwrap_or_else(|| integration_name(&self.repo, self.policy()))
     }
 
     /// One commit's files.
     pub(crate) fn trees_of(&self, commit: GitId) -> Result<Trees> {
         Ok(Trees::of_commit(self.repo.objects(), commit)?)
     }
-
-    /// Those whose commits would bar them from signing an acceptance.
-    pub(crate) fn acceptors(&self) -> Vec<&Identity> {
-        let signers = self.policy().into_iter().flat_map(|policy| &policy.signers);
-        signers.filter(|signer| signer.roles.contains(&Role::Qa)).map(|signer| &signer.identity).collect()
-    }
 }
 
 impl Inspection<'_> {
-    pub fn gate(&self) -> Gate<'_> {
-        let Self { workspace, candidate, trees, ledger, .. } = self;
-        Gate { candidate, files: &**trees, ledger, policy: workspace.policy(), when: self.when }
-    }
-
-    /// The gate's verdict on the whole branch.
-    pub fn verdict(&mut self) -> Result<Verdict> {
-        let verdict = self.gate().judge()?;
-        let lacks_a_record =
-            verdict.deliveries.iter().flat_map(|chain| &chain.steps).any(|step| step.lacking.is_some());
-        if lacks_a_record && self.recover_deleted()? { Ok(self.gate().judge()?) } else { Ok(verdict) }
-    }
-
     /// Runs `attempt`, and runs it again if it is refused and the ledger turns out to have lost records.
     pub fn attempt<T>(&mut self, attempt: impl Fn(&Self) -> Result<T>) -> Result<T> {
         match attempt(self) {
             Err(Error::Refused(_)) if self.recover_deleted()? => attempt(self),
             outcome => outcome,
         }
-    }
-
-    /// Searches the ledger's history, which only a verdict that would otherwise block has to pay for. It blocks all
-    /// the same if that history is not here.
-    fn recover_deleted(&mut self) -> Result<bool> {
-        let found = self.reader.lost(&self.workspace.repo.shared_dir().join("searched")).unwrap_or_default();
-        let any = !found.is_empty();
-        if any {
-            self.workspace.file_with_withdrawals(found, &mut self.reader, &mut self.ledger)?;
-            self.consult_forge(self.gate().when)?;
-        }
-        Ok(any)
-    }
-
-    pub(super) fn read_whole_ledger(&mut self) -> Result<()> {
-        let found = self.reader.since(None).map_err(may_hide_withdrawal)?;
-        self.workspace.file_away(found, &mut self.ledger)
     }
 
     /// A delivery that the branch claims, or the reason that it has none of this name.
@@ -172,31 +137,6 @@ impl Inspection<'_> {
         let claimed = self.candidate.deliveries.iter().map(|delivery| &delivery.slug).chain(&self.candidate.unreadable);
         let wanted: Vec<&Slug> = slug.map_or_else(|| claimed.collect(), |slug| vec![slug]);
         wanted.into_iter().map(|slug| self.delivery(slug)).collect()
-    }
-
-    /// Counts a record as if it were in the ledger.
-    pub fn assume(&mut self, record: &Sealed) {
-        let file = ledger::path_of(record).to_string();
-        self.ledger.entry(record.delivery.clone()).or_default().add(&file, AnyRecord::open(&file, &record.bytes));
-    }
-
-    /// Without a policy, the latest `verify` in this checkout is evidence.
-    fn add_local_runs(&mut self) -> Result<()> {
-        let slugs: Vec<Slug> = self.ledger.keys().cloned().collect();
-        for slug in slugs {
-            if let Some(evidence) = runs::latest_passing(&self.workspace.repo, &slug) {
-                self.assume(&Draft::new(&evidence)?.seal(None)?);
-            }
-        }
-        Ok(())
-    }
-}
-
-/// The merge base, the branch and its trees. A branch with several merge bases is refused.
-pub(super) fn sole_fork(objects: &Objects, tips: Tips, signers: &[&Identity]) -> Result<(GitId, Branch, Box<Trees>)> {
-    match objects.fork(tips, signers)? {
-        Fork::One { commit, branch, trees } => Ok((commit, branch, trees)),
-        Fork::Several(bases) => Err(findings::several_merge_bases(&bases).into()),
     }
 }
 

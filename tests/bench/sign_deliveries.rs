@@ -59,7 +59,7 @@ fn take_through(inspection: &mut Inspection<'_>, slug: &Slug, pens: &[Pen; 4]) -
     let spec = approve(inspection, slug, &Phase::Spec, product)?;
     let plan = approve(inspection, slug, &Phase::Plan, engineering)?;
     let evidence = ci.sign(&passing_run(inspection, slug)?)?;
-    inspection.assume(&evidence);
+    inspection.records.assume(&evidence);
     let packet = review_packet(inspection, slug)?;
     let verdicts: String = packet.criteria.iter().map(|it| format!("- {}: PASS. test_it\n", it.id)).collect();
     let text = format!("---\nsubject: {}\nreviewer: r@example.com\n---\n\n## Criteria\n\n{verdicts}", packet.subject);

@@ -11,9 +11,6 @@ use std::{
 
 use tree_sitter::{Node, Parser};
 
-/// The folders of `src` that still have a circle. Add none.
-const TANGLED: &[&str] = &["core/gate", "workflow"];
-
 type Segments = Vec<String>;
 
 #[derive(Default)]
@@ -166,9 +163,5 @@ fn no_files_import_each_other_in_a_circle() {
         assert!(files.len() > 10);
         found.extend(Crate::of(files).files_in_circles().into_iter().map(|file| format!("{folder}{file}")));
     }
-    let is_in = |file: &str, folder: &str| Path::new(file).starts_with(folder);
-    let new: Vec<_> = found.iter().filter(|file| !TANGLED.iter().any(|folder| is_in(file, folder))).collect();
-    assert!(new.is_empty(), "these import each other: {new:?}");
-    let mended: Vec<_> = TANGLED.iter().filter(|folder| !found.iter().any(|file| is_in(file, folder))).collect();
-    assert!(mended.is_empty(), "take {mended:?} out of TANGLED");
+    assert!(found.is_empty(), "these import each other: {found:?}");
 }

@@ -9,6 +9,7 @@
 mod support;
 
 mod adopt;
+mod agreement;
 mod chain;
 #[cfg(unix)]
 mod colour;

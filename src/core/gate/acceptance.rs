@@ -7,6 +7,7 @@ use std::{
 
 use super::{
     Chain, CriterionResult, Step, Unreadable,
+    authority::Admitted,
     case::{Agreed, Case},
 };
 use crate::{
@@ -39,7 +40,7 @@ impl<'a> Case<'a> {
     }
 
     fn authentic_acceptances(&self) -> impl Iterator<Item = &'a Approval> {
-        self.approvals(&Phase::Acceptance).filter(|record| self.admit_approval(record).is_ok()).map(Record::claims)
+        self.admitted(&Phase::Acceptance).map(|approval| approval.claims())
     }
 
     /// Adds the steps from the review to the acceptance. Each acceptance is judged on the review that it names, so
@@ -47,7 +48,7 @@ impl<'a> Case<'a> {
     pub fn add_acceptance_steps(
         &self,
         agreed: Agreed,
-        runs: &[&Record<Evidence>],
+        runs: &[Admitted<'_, Evidence>],
         chain: &mut Chain,
     ) -> Result<(), Unreadable> {
         let tests = runs.first().map(|run| TestIndex::new(&run.claims().tests));
@@ -63,24 +64,24 @@ impl<'a> Case<'a> {
         let reliance_of = |approval: &Approval| review_of(approval).and_then(|id| older.get(&id)).unwrap_or(&offered);
 
         let replayed = self.has_landed_before()?;
-        let step = self.sift(&Phase::Acceptance, |record| {
-            let (approval, reliance) = (record.claims(), reliance_of(record.claims()));
-            self.accepts(approval, reliance, runs)?;
-            if replayed {
-                return Err(Rejection::Replayed);
-            }
-            self.uphold(record, &chain.steps)?;
+        let sifted = self.sift(&Phase::Acceptance, |approval| {
+            let (identity, reliance) = (&approval.claims().identity, reliance_of(approval.claims()));
+            let is_current =
+                |it| self.accepts(it, reliance, runs).and(if replayed { Err(Rejection::Replayed) } else { Ok(()) });
+            let upheld = self.uphold(approval, is_current, &chain.steps)?;
             // Against the exceptions of its own review. Anyone can push a newer review that needs none.
-            self.eligible(&approval.identity, &Phase::Acceptance, &reliance.steps)
+            self.eligible(identity, &Phase::Acceptance, &reliance.steps).map(|()| upheld)
         });
-        let mut step = self.weigh(step, &Phase::Acceptance, &[&chain.steps[..], &offered.steps].concat());
+        let mut step = self.weigh(sifted, &Phase::Acceptance, &[&chain.steps[..], &offered.steps].concat());
         step.manifest = newest.and_then(|_| self.bind_run(&offered.manifest, None, runs));
 
         let relied_on =
             self.counted_by(&step).into_iter().next().map(reliance_of).filter(|_| step.met && !self.is_offer);
         let shown = relied_on.unwrap_or(&offered);
         if let (Some(later), true) = (reviews.first(), shown.manifest.get(Part::Review) != newest) {
-            chain.warnings.push(findings::later_review(later.claims(), offered.steps.iter().flat_map(Step::findings)));
+            chain
+                .warnings
+                .push(findings::later_review(later.unverified(), offered.steps.iter().flat_map(Step::findings)));
         }
         chain.criteria.clone_from(&shown.criteria);
         chain.steps.extend(shown.steps.iter().cloned());
@@ -106,7 +107,7 @@ impl<'a> Case<'a> {
             .with_optional(Part::Review, review.map(Record::id))
             .with_change(self.change.clone());
         let findings =
-            review.iter().flat_map(|it| it.claims().review.findings.iter().map(|finding| (it.id(), finding)));
+            review.iter().flat_map(|it| it.unverified().review.findings.iter().map(|finding| (it.id(), finding)));
         for (review, finding) in findings.filter(|(_, finding)| finding.blocks()) {
             let step = self.exception_step(review, finding, &chain.steps);
             for terms in self.counted_by(&step).into_iter().filter_map(|approval| approval.terms.as_ref()) {
@@ -132,7 +133,12 @@ impl<'a> Case<'a> {
 
     /// An acceptance may bind more than is needed today: an exception that it relied on may since have lapsed, beside
     /// a renewal that it also bound.
-    fn accepts(&self, approval: &Approval, reliance: &Reliance, runs: &[&Record<Evidence>]) -> Result<(), Rejection> {
+    fn accepts(
+        &self,
+        approval: &Approval,
+        reliance: &Reliance,
+        runs: &[Admitted<'_, Evidence>],
+    ) -> Result<(), Rejection> {
         let Some(needed) = self.bind_run(&reliance.manifest, approval.manifest.get(Part::Evidence), runs) else {
             return Err(Rejection::NoRunToBind);
         };
@@ -146,7 +152,12 @@ impl<'a> Case<'a> {
     }
 
     /// Adds the tree and a run, if the policy or the signer's own manifest wants them. `None` if there is no run.
-    fn bind_run(&self, manifest: &Manifest, signed: Option<Digest>, runs: &[&Record<Evidence>]) -> Option<Manifest> {
+    fn bind_run(
+        &self,
+        manifest: &Manifest,
+        signed: Option<Digest>,
+        runs: &[Admitted<'_, Evidence>],
+    ) -> Option<Manifest> {
         if signed.is_none() && self.policy.is_none_or(|policy| policy.acceptance_binds != Binds::Tree) {
             return Some(manifest.clone());
         }

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Branch, Delivery, Files, Finding, Side, SpecEdit, Unreadable,
+    Branch, Delivery, Edits, Files, Finding, Merged, Side, SpecEdit, Unreadable,
     delivery::LivingSpecs,
     document::{self, Reading},
 };
 use crate::{
-    documents::{Config, Contract, Place, Spec, paths},
+    documents::{Config, Contract, LivingSpec, MAX_DOCUMENT_BYTES, Place, Spec, paths},
     findings,
-    names::{RepoPath, Slug},
+    names::{Id, RepoPath, Slug},
 };
 
 /// A branch with its documents read. It depends on neither the policy nor any record.
@@ -179,4 +179,31 @@ fn missing_deliveries(spec: &Spec, claims: &BTreeSet<Slug>, files: &dyn Files) -
         }
     }
     Ok(findings)
+}
+
+impl SpecEdit {
+    /// What no claimed delivery answers for, in a file that the branch changes.
+    fn unclaimed(&self, deliveries: &[Delivery]) -> Vec<Finding> {
+        let edits = deliveries.iter().flat_map(|delivery| &delivery.requirements);
+        let claimed: BTreeSet<&Id> = edits.filter(|it| it.capability == self.capability).map(|it| &it.id).collect();
+        let unlisted = self.edited().into_iter().filter(|id| !claimed.contains(id));
+        let mut findings: Vec<_> = unlisted.map(|id| findings::requirement_unlisted(&self.capability, id)).collect();
+        let has_delivery = deliveries.iter().any(|it| it.spec.content.capability.as_ref() == Some(&self.capability));
+        if !has_delivery && (self.outside_changed() || (findings.is_empty() && claimed.is_empty())) {
+            findings.push(findings::spec_text_unclaimed(&self.capability));
+        }
+        findings
+    }
+
+    /// Whether git, which merges by lines, must either stop or make just this edit to `base`, the base's version.
+    fn lands_whole(&self, base: &LivingSpec, files: &dyn Files) -> Result<bool, Unreadable> {
+        let text = match files.merged(&paths::living_spec(&self.capability))? {
+            Merged::Clean(text) => text,
+            Merged::Conflict => return Ok(true),
+            Merged::Unknown => return Ok(false),
+        };
+        let Ok(after) = LivingSpec::parse(&text) else { return Ok(false) };
+        let landed = Self { capability: self.capability.clone(), before: base.clone(), after };
+        Ok(text.len() <= MAX_DOCUMENT_BYTES && Edits::of_living(&landed) == Edits::of_living(self))
+    }
 }

@@ -50,9 +50,9 @@ impl<'a> Case<'a> {
     pub fn new(gate: Gate<'a>, delivery: &'a Delivery, change: &'a Change) -> Self {
         let records = gate.ledger.get(&delivery.slug).unwrap_or(&NO_RECORDS);
         let mut sorted: Vec<_> = records.approvals.iter().collect();
-        sorted.sort_by_key(|record| (Reverse(record.claims().signed_at), record.id()));
+        sorted.sort_by_key(|record| (Reverse(record.unverified().signed_at), record.id()));
         let mut approvals: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        sorted.into_iter().for_each(|record| approvals.entry(&record.claims().phase).or_default().push(record));
+        sorted.into_iter().for_each(|record| approvals.entry(&record.unverified().phase).or_default().push(record));
         let (approvals, withdrawals) = (Rc::new(approvals), Rc::new(Withdrawals::new(gate, records)));
         let (policy, now) = (gate.policy, gate.when.time());
         Self { gate, delivery, change, records, approvals, withdrawals, policy, now, receipt: None, is_offer: false }
@@ -131,9 +131,7 @@ impl<'a> Case<'a> {
     fn spec_manifest(&self) -> Manifest {
         let without_headings = self.delivery.spec_manifest(self.realm());
         let manifest = self.delivery.bind_headings(without_headings.clone());
-        let is_approved = |manifest: &Manifest| {
-            self.approvals(&Phase::Spec).any(|it| it.claims().manifest == *manifest && self.admit_approval(it).is_ok())
-        };
+        let is_approved = |manifest: &Manifest| self.admitted(&Phase::Spec).any(|it| it.claims().manifest == *manifest);
         let is_older = manifest != without_headings
             && self.gate.when.has_landed()
             && is_approved(&without_headings)

@@ -2,7 +2,7 @@
 
 use super::{Files, Finding, Node, Side, Unreadable};
 use crate::{
-    documents::{MAX_DOCUMENT_BYTES, Problem},
+    documents::{MAX_DOCUMENT_BYTES, Place, Problem},
     findings::{self, Unfit},
     names::{Digest, RepoPath},
 };
@@ -48,4 +48,12 @@ pub(super) fn require<T>(
 ) -> Result<Result<Document<T>, Box<Finding>>, Unreadable> {
     let missing = findings::document_missing(&path);
     Ok(read(files, Side::Head, path, parse)?.and_then(|document| document.ok_or(Box::new(missing))))
+}
+
+/// Whether reading the branch has accounted for the path, by binding it or by blocking on it.
+pub fn is_document(path: &RepoPath) -> bool {
+    matches!(
+        Place::of(path),
+        Place::LivingSpec(_) | Place::Spec(_) | Place::Plan(_) | Place::InDelivery(_) | Place::Misplaced
+    )
 }

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use super::{
-    Chain, Finding, Rejected, Signature, Stage, Step,
-    authority::Origin,
+    Chain, Finding, Rejected, Stage, Step,
+    authority::{Admitted, Origin},
     case::{Agreed, Case},
     plan_rules::named_by,
     spec_rules::regressions,
@@ -20,24 +20,24 @@ use crate::{
 
 impl<'a> Case<'a> {
     /// Returns the runs that count, best first.
-    pub fn add_evidence_step(&self, agreed: Agreed, chain: &mut Chain) -> Vec<&'a Record<Evidence>> {
+    pub fn add_evidence_step(&self, agreed: Agreed, chain: &mut Chain) -> Vec<Admitted<'a, Evidence>> {
         let mut step = Step::new(Stage::Evidence);
         let mut runs = Vec::new();
         for record in &self.records.evidence {
             match self.admit_evidence(record, agreed) {
-                Ok(signature) => runs.push((record, signature, self.standings(record.claims()))),
+                Ok(run) => runs.push((self.standings(run.claims()), run)),
                 Err(rejection) => step.rejected.push(Rejected::new(record, rejection)),
             }
         }
-        runs.sort_by_cached_key(|(record, signature, standings)| {
+        runs.sort_by_cached_key(|(standings, record)| {
             let (run, is_unproven) = (record.claims(), !self.shortfalls(record.claims(), standings).is_empty());
             let is_of_another_tree = run.tree != self.gate.candidate.branch.tree;
-            (is_unproven, is_of_another_tree, Reverse((run.tests.len(), signature.at)), record.id())
+            (is_unproven, is_of_another_tree, Reverse((run.tests.len(), record.signature().at)), record.id())
         });
-        runs.dedup_by_key(|(record, ..)| record.id());
-        step.counted = runs.iter().map(|(_, signature, _)| signature.clone()).collect();
+        runs.dedup_by_key(|(_, record)| record.id());
+        step.counted = runs.iter().map(|(_, record)| record.signature().clone()).collect();
         chain.steps.push(match runs.first() {
-            Some((record, _, standings)) => {
+            Some((standings, record)) => {
                 for (result, (_, standing)) in chain.criteria.iter_mut().zip(standings) {
                     result.tests = standing.clone();
                 }
@@ -50,7 +50,7 @@ impl<'a> Case<'a> {
                 step.lacking(finding)
             }
         });
-        runs.into_iter().map(|(record, ..)| record).collect()
+        runs.into_iter().map(|(_, record)| record).collect()
     }
 
     pub fn faults_of_run(&self, run: &Evidence) -> Vec<Finding> {
@@ -61,12 +61,16 @@ impl<'a> Case<'a> {
         faults.into_iter().map(|finding| finding.of(&self.delivery.slug)).collect()
     }
 
-    fn admit_evidence(&self, record: &Record<Evidence>, agreed: Agreed) -> Result<Signature, Rejection> {
-        let run = record.claims();
+    fn admit_evidence(
+        &self,
+        record: &'a Record<Evidence>,
+        agreed: Agreed,
+    ) -> Result<Admitted<'a, Evidence>, Rejection> {
+        let run = record.unverified();
         let at = run.commands.first().map_or(Timestamp::from_unix(0), |command| command.started_at);
         let origin =
             Origin { repository: &run.repository, delivery: &run.delivery, identity: run.identity.as_ref(), at };
-        let signature = self.admit_run(record, origin)?;
+        let admitted = self.admit_run(record, origin)?;
         if run.plan_subject != agreed.plan_subject {
             return Err(Rejection::RunOfOtherPlan);
         }
@@ -74,7 +78,7 @@ impl<'a> Case<'a> {
         if run.tree != self.gate.candidate.branch.tree && !is_step_of_this_change {
             return Err(Rejection::RunOnOtherTree { tree: run.tree.short() });
         }
-        self.passed(run).map(|()| signature)
+        self.passed(run).map(|()| admitted)
     }
 
     fn passed(&self, run: &Evidence) -> Result<(), Rejection> {

@@ -8,7 +8,9 @@ use crate::{
 /// A branch, relative to the base it would merge into.
 #[derive(Debug, Clone)]
 pub struct Branch {
-    /// The tree being judged.
+    pub head: GitId,
+    pub merge_base: GitId,
+    /// The tree being judged: the head's, or a snapshot of the work tree.
     pub tree: GitId,
     /// Every path that differs between the merge base and the head.
     pub change: Change,
@@ -82,8 +84,14 @@ pub trait Files {
     /// none is, in any commit of the base at all.
     fn was_on_base_since(&self, checkpoints: &[GitId], path: &RepoPath) -> Result<bool, Unreadable>;
 
-    /// Whether `commit` is here, and has the head in its history.
-    fn is_head_in(&self, commit: GitId) -> Result<bool, Unreadable>;
+    /// Whether `tip` is here, holds a delivery's `folder`, and has the commit that landed the head in its history.
+    fn had_landed_at(&self, tip: GitId, folder: &RepoPath) -> Result<bool, Unreadable>;
+
+    /// Whether `commit` is here, and the head has it and the base does not.
+    fn brings(&self, commit: GitId) -> Result<bool, Unreadable>;
+
+    /// The change of another branch on the same base. `None` if that has several merge bases.
+    fn change_of(&self, head: GitId) -> Result<Option<Change>, Unreadable>;
 
     /// What a merge or a squash would land at `path`.
     fn merged(&self, path: &RepoPath) -> Result<Merged<Vec<u8>>, Unreadable>;

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Delivery, Edits, Files, Finding, Merged, Side, Unreadable, document};
+use super::{Files, Finding, Side, Unreadable, document};
 use crate::{
-    documents::{LivingSpec, MAX_DOCUMENT_BYTES, Requirement, paths},
-    findings::{self, Changed},
+    documents::{LivingSpec, Requirement, paths},
+    findings::Changed,
     names::{Capability, Id},
     text::same_lines,
 };
@@ -134,37 +134,12 @@ impl SpecEdit {
             .collect()
     }
 
-    /// Whether git, which merges by lines, must either stop or make just this edit to `base`, the base's version.
-    pub(super) fn lands_whole(&self, base: &LivingSpec, files: &dyn Files) -> Result<bool, Unreadable> {
-        let text = match files.merged(&paths::living_spec(&self.capability))? {
-            Merged::Clean(text) => text,
-            Merged::Conflict => return Ok(true),
-            Merged::Unknown => return Ok(false),
-        };
-        let Ok(after) = LivingSpec::parse(&text) else { return Ok(false) };
-        let landed = Self { capability: self.capability.clone(), before: base.clone(), after };
-        Ok(text.len() <= MAX_DOCUMENT_BYTES && Edits::of_living(&landed) == Edits::of_living(self))
-    }
-
     /// Blank lines do not count: those between two headings vanish from it once a requirement is put there.
     pub fn outside_changed(&self) -> bool {
         let [before, after] = [&self.before, &self.after].map(|side| {
             side.outside_beyond_title(&self.capability).lines().filter(|line| !line.trim_ascii().is_empty())
         });
         !before.eq(after)
-    }
-
-    /// What no claimed delivery answers for, in a file that the branch changes.
-    pub(super) fn unclaimed(&self, deliveries: &[Delivery]) -> Vec<Finding> {
-        let edits = deliveries.iter().flat_map(|delivery| &delivery.requirements);
-        let claimed: BTreeSet<&Id> = edits.filter(|it| it.capability == self.capability).map(|it| &it.id).collect();
-        let unlisted = self.edited().into_iter().filter(|id| !claimed.contains(id));
-        let mut findings: Vec<_> = unlisted.map(|id| findings::requirement_unlisted(&self.capability, id)).collect();
-        let has_delivery = deliveries.iter().any(|it| it.spec.content.capability.as_ref() == Some(&self.capability));
-        if !has_delivery && (self.outside_changed() || (findings.is_empty() && claimed.is_empty())) {
-            findings.push(findings::spec_text_unclaimed(&self.capability));
-        }
-        findings
     }
 
     /// What this edit and the base's edit of the same file both touch.

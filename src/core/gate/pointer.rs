@@ -1,10 +1,8 @@
 //! What a review's passing verdict points at. That it resolves shows only that the thing exists.
 
 use bstr::ByteSlice;
-use schemars::JsonSchema;
-use serde::Serialize;
 
-use super::{Side, Unreadable, case::Case};
+use super::{Pointed, Side, Unreadable, case::Case};
 use crate::{
     criteria::{Resolution, Status, TestIndex},
     documents::{MAX_DOCUMENT_BYTES, Place},
@@ -16,16 +14,6 @@ use crate::{
 const SHORTEST_OBSERVATION: usize = 8;
 /// How many of one pointer's places are looked up. Anyone can write a review, and each look-up may read a file.
 const MOST_PLACES: usize = 20;
-
-/// What a passing verdict's pointer resolved to.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case", tag = "kind")]
-pub enum Pointed {
-    Test { name: String },
-    Line { path: RepoPath, line: usize },
-    TestInFile { path: RepoPath, name: String },
-    Observation { text: String },
-}
 
 /// The parts of a pointer that could name something: the whole, each code span, and each word that is not prose.
 pub fn references(pointer: &str) -> impl Iterator<Item = &str> {

@@ -85,16 +85,19 @@ impl Gate<'_> {
 
     /// Judges a merge of the base into the branch being promoted, which may bring only what the base itself changed,
     /// and its own edits of exempt paths on top of the base's content.
-    pub fn back_merge(&self, merge: &Edits, of_base: &Edits) -> Result<[Link; 2], Box<Finding>> {
+    pub fn back_merge(&self, merge: &Edits, of_base: &Edits) -> Result<Result<[Link; 2], Vec<Finding>>, Unreadable> {
         let own = merge.0.iter().filter(|(unit, edit)| of_base.0.get(unit) != Some(edit));
         let (exempt, unsigned): (Vec<_>, Vec<_>) = own.partition(|(unit, _)| self.is_exempt(&unit.path));
-        if let Some(finding) = merge_altered(unsigned.into_iter().map(|(unit, _)| unit)) {
-            return Err(Box::new(finding));
+        let edited: BTreeSet<&RepoPath> = exempt.iter().map(|(unit, _)| &unit.path).collect();
+        let mut faults = Vec::from_iter(merge_altered(unsigned.into_iter().map(|(unit, _)| unit)));
+        faults.extend(contract::check_exempt(self, &self.candidate.branch.change.filtered(|it| edited.contains(it)))?);
+        if !faults.is_empty() {
+            return Ok(Err(faults));
         }
         let on_base = |(unit, edit): (&Unit, &UnitEdit)| {
             (unit.clone(), UnitEdit { old: of_base.0.get(unit).map_or(edit.old, |theirs| theirs.new), new: edit.new })
         };
-        Ok([Link::Foreign(merge.clone()), Link::Step(Edits(exempt.into_iter().map(on_base).collect()))])
+        Ok(Ok([Link::Foreign(merge.clone()), Link::Step(Edits(exempt.into_iter().map(on_base).collect()))]))
     }
 }
 

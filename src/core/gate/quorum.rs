@@ -2,7 +2,11 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{Rejected, Stage, Step, case::Case};
+use super::{
+    Rejected, Stage, Step,
+    authority::{Admitted, Upheld},
+    case::Case,
+};
 use crate::{
     findings::{Rejection, Shortfall, stale},
     names::{Digest, Identity, Phase},
@@ -41,27 +45,32 @@ impl<'a> Case<'a> {
         earlier: &[Step],
         is_current: impl Fn(&Approval) -> Result<(), Rejection>,
     ) -> Step {
-        let step = self.sift(&phase, |record| is_current(record.claims()).and_then(|()| self.uphold(record, earlier)));
-        self.weigh(step, &phase, earlier)
+        self.weigh(self.sift(&phase, |approval| self.uphold(approval, &is_current, earlier)), &phase, earlier)
     }
 
-    /// Parts the approvals of `phase` into the authentic ones for which `holds` has no rejection, and the rest.
-    pub fn sift(&self, phase: &Phase, holds: impl Fn(&'a Record<Approval>) -> Result<(), Rejection>) -> Step {
-        let mut step = Step::new(Stage::Approval(phase.clone()));
+    /// Parts the approvals of `phase` into those that are admitted and that `judge` upholds, and the rest.
+    pub fn sift(
+        &self,
+        phase: &Phase,
+        judge: impl Fn(Admitted<'a, Approval>) -> Result<Upheld<'a>, Rejection>,
+    ) -> (Vec<Upheld<'a>>, Vec<Rejected>) {
+        let (mut upheld, mut rejected) = (Vec::new(), Vec::new());
         for record in self.approvals(phase) {
-            match self.admit_approval(record).and_then(|signature| holds(record).map(|()| signature)) {
-                Ok(signature) => step.counted.push(signature),
-                Err(rejection) => step.rejected.push(Rejected::new(record, rejection)),
+            match self.admit_approval(record).and_then(&judge) {
+                Ok(approval) => upheld.push(approval),
+                Err(rejection) => rejected.push(Rejected::new(record, rejection)),
             }
         }
-        step.rejected.extend(self.unrecorded(phase));
+        rejected.extend(self.unrecorded(phase));
         // Anyone can store a record again in another envelope. It is still one record.
-        step.counted.dedup_by_key(|signature| signature.record);
-        step
+        upheld.dedup_by_key(|it| it.approval().id());
+        (upheld, rejected)
     }
 
-    /// Decides whether the approvals that `step` counts are enough, and if not, who could add one.
-    pub fn weigh(&self, mut step: Step, phase: &Phase, earlier: &[Step]) -> Step {
+    /// Decides whether the upheld approvals are enough, and if not, who could add one.
+    pub fn weigh(&self, (upheld, rejected): (Vec<Upheld<'a>>, Vec<Rejected>), phase: &Phase, earlier: &[Step]) -> Step {
+        let counted = upheld.iter().map(|it| it.approval().signature().clone()).collect();
+        let mut step = Step { counted, rejected, ..Step::new(Stage::Approval(phase.clone())) };
         let quorums = self.quorums(phase);
         step.needed = quorums.iter().map(|quorum| quorum.threshold).max().unwrap_or(0);
         let signed: BTreeSet<&Identity> = step.counted.iter().filter_map(|it| it.identity.as_ref()).collect();
@@ -86,7 +95,7 @@ impl<'a> Case<'a> {
     pub fn counted_by(&self, step: &Step) -> Vec<&'a Approval> {
         let Stage::Approval(phase) = &step.stage else { return Vec::new() };
         let mut counted: HashSet<Digest> = step.counted.iter().map(|signature| signature.record).collect();
-        self.approvals(phase).filter(|record| counted.remove(&record.id())).map(Record::claims).collect()
+        self.approvals(phase).filter(|record| counted.remove(&record.id())).map(Record::unverified).collect()
     }
 
     /// The phase's own threshold, and on top of it each path rule that the change sets off. No lane lifts a rule.

@@ -3,8 +3,8 @@
 use std::{cmp::Reverse, collections::HashSet, rc::Rc};
 
 use super::{
-    Chain, Rejected, Signature, Stage, Step, Unreadable, When,
-    authority::Origin,
+    Chain, Rejected, Stage, Step, Unreadable, When,
+    authority::{Admitted, Origin},
     case::{Agreed, Case},
 };
 use crate::{
@@ -15,16 +15,17 @@ use crate::{
     record::{Receipt, Record},
 };
 
-impl Case<'_> {
+impl<'a> Case<'a> {
     pub fn add_receipt_step(&self, agreed: Agreed, chain: &mut Chain) {
         let needed = self.policy.is_some_and(|policy| policy.require_receipt);
         let mut step = Step { needed: needed.into(), ..Step::new(Stage::Receipt) };
         let acceptances = chain.step(&Stage::Approval(Phase::Acceptance)).map_or(&[][..], |step| &step.counted);
         let acceptances: HashSet<Digest> = acceptances.iter().map(|signature| signature.record).collect();
         for record in &self.records.receipts {
-            let is_of_this_acceptance = record.claims().records().any(|listed| acceptances.contains(&listed));
             match self.admit_receipt(record, agreed.change) {
-                Ok(signature) if is_of_this_acceptance => step.counted.push(signature),
+                Ok(receipt) if receipt.claims().records().any(|listed| acceptances.contains(&listed)) => {
+                    step.counted.push(receipt.signature().clone())
+                }
                 Ok(_) => step.rejected.push(Rejected::new(record, Rejection::AcceptanceVoid)),
                 Err(rejection) => step.rejected.push(Rejected::new(record, rejection)),
             }
@@ -36,12 +37,12 @@ impl Case<'_> {
         chain.steps.push(step);
     }
 
-    fn admit_receipt(&self, record: &Record<Receipt>, change: Digest) -> Result<Signature, Rejection> {
-        let (at, said) = (record.claims().time_verified, &record.claims().delivered);
+    fn admit_receipt(&self, record: &'a Record<Receipt>, change: Digest) -> Result<Admitted<'a, Receipt>, Rejection> {
+        let (at, said) = (record.unverified().time_verified, &record.unverified().delivered);
         let origin =
             Origin { repository: &said.repository, delivery: &said.delivery, identity: said.identity.as_ref(), at };
-        let signature = self.admit(record, origin, &[Role::Release, Role::Ci])?;
-        (said.change == change).then_some(signature).ok_or(Rejection::ReceiptOfOtherChange)
+        let receipt = self.admit(record, origin, &[Role::Release, Role::Ci])?;
+        (said.change == change).then_some(receipt).ok_or(Rejection::ReceiptOfOtherChange)
     }
 
     pub fn chain_before_landing(&self) -> Result<Chain, Unreadable> {
@@ -79,14 +80,14 @@ impl Case<'_> {
     fn chain_as_of_receipt(&self) -> Result<Option<Chain>, Unreadable> {
         let Some(today) = self.policy else { return Ok(None) };
         let mut receipts: Vec<_> = self.records.receipts.iter().filter(|it| it.verified().is_some()).collect();
-        receipts.sort_by_key(|record| (Reverse(record.claims().time_verified), record.id()));
+        receipts.sort_by_key(|record| (Reverse(record.unverified().time_verified), record.id()));
         let mut tried = HashSet::new();
         for record in receipts {
-            let receipt = record.claims();
+            let receipt = record.unverified();
             let earlier = (!receipt.was_made_under(today)).then(|| policy_of_the_day(today, receipt));
             let policy = Some(earlier.as_ref().unwrap_or(today));
             let then = Case { policy, now: receipt.time_verified, receipt: Some(receipt), ..self.clone() };
-            let Ok(signature) = then.admit_receipt(record, self.change.digest()) else { continue };
+            let Ok(admitted) = then.admit_receipt(record, self.change.digest()) else { continue };
             if !tried.insert(record.id()) {
                 continue;
             }
@@ -96,7 +97,7 @@ impl Case<'_> {
                 self.records.evidence.iter().map(Record::id).chain(self.records.reviews.iter().map(Record::id));
             let good: HashSet<Digest> = chain.records().chain(others).collect();
             if chain.next().is_none() && receipt.records().all(|listed| good.contains(&listed)) {
-                return Ok(Some(Chain { as_of: Some(signature), ..chain }));
+                return Ok(Some(Chain { as_of: Some(admitted.signature().clone()), ..chain }));
             }
         }
         Ok(None)

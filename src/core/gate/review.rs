@@ -31,10 +31,10 @@ impl<'a> Case<'a> {
     /// several, a failing one is not hidden behind a passing one.
     pub fn current_reviews(&self, subject: Digest) -> Vec<&'a Record<Reviewed>> {
         let mut reviews: Vec<_> =
-            self.records.reviews.iter().filter(|it| it.claims().review.subject == subject).collect();
-        let replaced: HashSet<&Digest> = reviews.iter().flat_map(|record| &record.claims().replaces).collect();
+            self.records.reviews.iter().filter(|it| it.unverified().review.subject == subject).collect();
+        let replaced: HashSet<&Digest> = reviews.iter().flat_map(|record| &record.unverified().replaces).collect();
         reviews.sort_by_cached_key(|record| {
-            let Reviewed { review, recorded_at, .. } = record.claims();
+            let Reviewed { review, recorded_at, .. } = record.unverified();
             let is_clean =
                 review.verdicts.iter().all(|it| it.pass) && !review.findings.iter().any(ReviewFinding::blocks);
             (replaced.contains(&record.id()), is_clean, Reverse(*recorded_at), record.id())
@@ -56,7 +56,7 @@ impl<'a> Case<'a> {
         let subject = manifest.subject();
         let mut step = Step { manifest: Some(manifest), ..Step::new(Stage::Review) };
         for other in self.records.reviews.iter().filter(|other| Some(other.id()) != record.map(Record::id)) {
-            let is_current = other.claims().review.subject == subject;
+            let is_current = other.unverified().review.subject == subject;
             let reason = if is_current { Rejection::ReviewReplaced } else { Rejection::ReviewOfOtherContent };
             step.rejected.push(Rejected::new(other, reason));
         }
@@ -64,7 +64,7 @@ impl<'a> Case<'a> {
             let finding = findings::review_missing(&self.delivery.slug, &step.rejected, self.records);
             return Ok(step.lacking(finding));
         };
-        let Reviewed { review, recorded_at, .. } = record.claims();
+        let Reviewed { review, recorded_at, .. } = record.unverified();
         step.counted.push(Signature { record: record.id(), identity: None, key: None, via: None, at: *recorded_at });
 
         let mut faults = Vec::new();
@@ -77,7 +77,7 @@ impl<'a> Case<'a> {
         // An exception names its finding by id, so one id must not stand for two.
         faults
             .extend(repeated(review.findings.iter().map(|finding| &finding.id), |id| Message::FindingRepeated { id }));
-        faults.extend(self.check_verdicts(record.claims(), tests, criteria)?);
+        faults.extend(self.check_verdicts(record.unverified(), tests, criteria)?);
         Ok(step.with_faults(faults))
     }
 

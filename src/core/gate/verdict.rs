@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::SerializeDisplay;
 
-use super::{Code, Finding, Pointed, Rejected};
+use super::{Code, Finding, Rejected};
 use crate::{
     criteria::Standing,
-    names::{Digest, Id, Identity, Phase, Slug, Timestamp},
+    names::{Digest, Id, Identity, Phase, RepoPath, Slug, Timestamp},
     policy::Fingerprint,
     subject::{Change, Manifest},
 };
@@ -114,6 +114,16 @@ pub struct CriterionResult {
     pub tests: Option<Standing>,
     /// What the review's passing verdict rests on.
     pub pointer: Option<Pointed>,
+}
+
+/// What a passing verdict's pointer resolved to.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", tag = "kind")]
+pub enum Pointed {
+    Test { name: String },
+    Line { path: RepoPath, line: usize },
+    TestInFile { path: RepoPath, name: String },
+    Observation { text: String },
 }
 
 impl Verdict {

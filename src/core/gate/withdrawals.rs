@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::{Gate, Unreadable};
 use crate::{
+    documents::paths,
     names::{Digest, Identity, Phase, Slug},
     policy::Key,
     record::{Approval, Record, Records, Withdrawal},
@@ -19,7 +20,7 @@ impl<'a> Withdrawals<'a> {
     pub fn new(gate: Gate<'a>, records: &'a Records) -> Self {
         let mut index = Self::default();
         for record in &records.withdrawals {
-            let said = record.claims();
+            let said = record.unverified();
             for identity in gate.withdrawers(record) {
                 let topic = (said.repository.as_str(), &said.delivery, &said.phase, identity);
                 index.0.entry(topic).or_default().insert(record.id(), said);
@@ -40,7 +41,8 @@ impl<'a> Withdrawals<'a> {
         let mut kept = Self::default();
         for (topic, made) in &self.0 {
             for (id, withdrawal) in made {
-                let mut holds_it = withdrawal.tips.iter().map(|tip| gate.files.is_head_in(*tip));
+                let folder = paths::delivery(&withdrawal.delivery);
+                let mut holds_it = withdrawal.tips.iter().map(|tip| gate.files.had_landed_at(*tip, &folder));
                 if !holds_it.find(|found| *found != Ok(false)).unwrap_or(Ok(false))? {
                     kept.0.entry(*topic).or_default().insert(*id, withdrawal);
                 }
@@ -62,7 +64,7 @@ impl<'a> Gate<'a> {
     where
         'a: 'r,
     {
-        let claimed = &record.claims().identity;
+        let claimed = &record.unverified().identity;
         let Some(policy) = self.policy else { return vec![claimed] };
         let holder = |key: &Key| match policy.enrolled(key) {
             Some(signer) => Some(&signer.identity),

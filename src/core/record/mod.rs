@@ -36,6 +36,7 @@ use self::statement::Statement;
 use crate::{
     names::{Digest, Slug},
     policy::Key,
+    subject::Part,
 };
 
 crate::language::terms!(Grade);
@@ -99,7 +100,8 @@ impl<T> Record<T> {
         &self.file
     }
 
-    pub fn claims(&self) -> &T {
+    /// What it says, for showing it and for finding other records. Nobody is known to vouch for any of it.
+    pub fn unverified(&self) -> &T {
         &self.claims
     }
 
@@ -165,6 +167,17 @@ impl AnyRecord {
             Receipt::TYPE => bare.with_claims_of(&statement).map(Self::Receipt),
             Attestation::TYPE => bare.with_claims_of(&statement).map(Self::Attestation),
             _ => Err(statement.unknown_type()),
+        }
+    }
+
+    /// The ids of the records without which it would not count.
+    pub fn rests_on(&self) -> Vec<Digest> {
+        match self {
+            Self::Approval(record) => {
+                [Part::Review, Part::Evidence].into_iter().filter_map(|part| record.claims.manifest.get(part)).collect()
+            }
+            Self::Receipt(record) => record.claims.records().collect(),
+            _ => Vec::new(),
         }
     }
 

@@ -29,7 +29,7 @@ pub enum ProviderError {
 }
 
 /// What differs between forges, for reading.
-pub(super) trait ForgeApi {
+pub(super) trait ForgeApi: Send + Sync {
     /// A pull request without its remarks, and whether its approvals can be relied on yet.
     fn request(&self, number: u64) -> Result<(Request, bool), HttpError>;
 

@@ -18,7 +18,7 @@ pub struct Tips {
 
 /// Where a branch left its base.
 pub enum Fork {
-    One { commit: GitId, branch: Branch, trees: Box<Trees> },
+    One { branch: Branch, trees: Box<Trees> },
     Several(Vec<GitId>),
 }
 
@@ -46,13 +46,15 @@ impl Objects {
             }
         }
         let branch = Branch {
+            head: tips.head,
+            merge_base: commit,
             tree,
             change: self.change(&comparison.files)?,
             changed_on_base,
             collisions: [comparison.collisions, trees.collisions_with_base(&comparison.files)?].concat(),
             authored: self.authored(&trees, tips.base, &divergence.ours, &comparison.files, signers)?,
         };
-        Ok(Fork::One { commit, branch, trees: Box::new(trees.of_branch(divergence)) })
+        Ok(Fork::One { branch, trees: Box::new(trees.of_branch(divergence)) })
     }
 
     fn authored(

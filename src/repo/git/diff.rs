@@ -10,6 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{Error, Item, ItemKind, Objects, Result, Tree, tree::order};
 use crate::{
+    documents::Place,
     names::{Digest, GitId, RepoPath},
     subject::{Change, Entry, Version},
 };
@@ -79,6 +80,10 @@ impl Objects {
             if let Some(Item { id, .. }) = side.filter(|_| !tree.is_well_formed()) {
                 return Err(Error(format!("tree {id} at \"{}\" has repeated, unsorted or unsafe names", folder.path)));
             }
+        }
+        // No file stands for it in a change, and it could take the place of the settings or close a delivery's name.
+        if folder.new.is_some() && new.iter().len() == 0 && Place::of(&folder.path) != Place::Project {
+            return Err(Error(format!("{} is a folder with nothing in it. Remove it", folder.path)));
         }
         let [mut olds, mut news] = old.middles(&new).map(Iterator::peekable);
         let (mut files, mut added) = (Vec::new(), Vec::new());

@@ -4,6 +4,7 @@ use super::{Item, ItemKind, Trees, rebase};
 use crate::{
     gate::{Files, Merged, Node, Side, Unreadable},
     names::{GitId, RepoPath},
+    subject::Change,
 };
 
 impl Files for Trees {
@@ -37,8 +38,27 @@ impl Files for Trees {
         Ok(false)
     }
 
-    fn is_head_in(&self, commit: GitId) -> Result<bool, Unreadable> {
-        Ok(self.objects().exists(commit) && self.objects().is_ancestor(self.head_commit, commit)?)
+    fn had_landed_at(&self, tip: GitId, folder: &RepoPath) -> Result<bool, Unreadable> {
+        Ok(self.objects().exists(tip)
+            && self.find(self.objects().commit(tip)?.tree, folder)?.is_some()
+            && self.objects().is_ancestor(self.landing_commit, tip)?)
+    }
+
+    fn brings(&self, commit: GitId) -> Result<bool, Unreadable> {
+        Ok(self.objects().exists(commit)
+            && self.objects().is_ancestor(commit, self.head_commit)?
+            && !self.objects().is_ancestor(commit, self.base_commit)?)
+    }
+
+    fn change_of(&self, head: GitId) -> Result<Option<Change>, Unreadable> {
+        let objects = self.objects();
+        if !objects.exists(head) {
+            return Err(Unreadable(format!("this clone lacks {head}, the head of the pull request. Fetch it")));
+        }
+        let [merge_base] = objects.divergence(&[head], &[self.base_commit])?.merge_bases(objects)?[..] else {
+            return Ok(None);
+        };
+        Ok(Some(objects.change(&objects.diff(objects.commit(merge_base)?.tree, objects.commit(head)?.tree)?)?))
     }
 
     fn merged(&self, path: &RepoPath) -> Result<Merged<Vec<u8>>, Unreadable> {

@@ -73,6 +73,16 @@ impl Objects {
         Ok(Divergence { ours, theirs: theirs.collect::<Result<_>>()?, shared })
     }
 
+    /// `head`, then its first parent, and so on.
+    pub fn first_parents(&self, head: GitId) -> impl Iterator<Item = Result<Commit>> {
+        let mut next = Some(head);
+        std::iter::from_fn(move || {
+            let commit = self.commit(next.take()?);
+            next = commit.as_ref().ok().and_then(|commit| commit.parents.first().copied());
+            Some(commit)
+        })
+    }
+
     pub fn is_ancestor(&self, ancestor: GitId, of: GitId) -> Result<bool> {
         Ok(self.divergence(&[of], &[ancestor])?.shared.contains(&ancestor))
     }

@@ -1,7 +1,7 @@
 //! What git makes of a file that two sides have changed.
 //!
-//! Git's answer can depend on its diff algorithm, and forges use different ones. So this answers only where the choice
-//! does not matter, and otherwise says that it does not know. It cuts the three versions at their *anchors*: the lines
+//! Git's answer can depend on its diff algorithm, and on where it puts a hunk among lines that are alike. This answers
+//! only where neither matters, and otherwise says that it does not know. It cuts the three versions at their *anchors*: the lines
 //! that occur once in each, and that both Myers and histogram diffs keep. Each stretch between anchors merges alone.
 
 use std::collections::{HashMap, HashSet};
@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use gix::objs::compute_hash;
 use gix_imara_diff::{Algorithm, Diff, InternedInput};
 
-use super::{Context, Item, ItemKind, Objects, Result, from_gix, to_gix};
+use super::{Context, Item, ItemKind, Objects, Result, from_gix, histogram, to_gix};
 use crate::gate::Merged;
 
 /// A larger file is not loaded, and its merge is unknown.
@@ -82,26 +82,43 @@ pub fn merge_text(ancestor: &[u8], ours: &[u8], theirs: &[u8]) -> Merged<Vec<u8>
     if texts.iter().any(|text| text.iter().take(BINARY_PROBE_BYTES).any(|byte| *byte == 0)) {
         return Merged::Conflict;
     }
+    let Some(kept) = kept_lines(texts) else { return Merged::Unknown };
     let lines = texts.map(|text| text.lines_with_terminator().collect::<Vec<_>>());
     let ends = lines.each_ref().map(Vec::len);
     let (mut merged, mut starts) = (Some(Vec::new()), [0; 3]);
-    for anchor in anchors(texts, &lines).into_iter().chain([ends]) {
-        let [old, ours, theirs] = [0, 1, 2].map(|side| lines[side].get(starts[side]..anchor[side]).unwrap_or_default());
+    for anchor in anchors(&lines, &kept).into_iter().chain([ends]) {
+        let stretch = [0, 1, 2].map(|side| lines[side].get(starts[side]..anchor[side]).unwrap_or_default());
+        let [old, ours, theirs] = stretch;
+        let is_one_sided = old == ours || old == theirs;
+        let is_certain = is_one_sided || must_meet(stretch, kept.get(starts[0]..anchor[0]).unwrap_or_default());
         match one_sided(old, ours, theirs) {
-            Some(stretch) => {
-                let with_anchor = stretch.iter().chain(lines[0].get(anchor[0]));
+            _ if !is_certain => merged = None,
+            Some(result) => {
+                let with_anchor = result.iter().chain(lines[0].get(anchor[0]));
                 merged.iter_mut().for_each(|text| text.extend(with_anchor.clone().copied().flatten()));
             }
-            None if must_conflict([old, ours, theirs]) => return Merged::Conflict,
-            None => merged = None,
+            None => return Merged::Conflict,
         }
         starts = anchor.map(|at| at + 1);
     }
     merged.map_or(Merged::Unknown, Merged::Clean)
 }
 
+/// For each line of the ancestor, whether both sides keep it under both algorithms.
+fn kept_lines([ancestor, sides @ ..]: [&[u8]; 3]) -> Option<Vec<bool>> {
+    let mut kept = vec![true; ancestor.lines_with_terminator().count()];
+    for input in sides.map(|side| InternedInput::new(ancestor, side)) {
+        let (by_histogram, myers) =
+            (histogram::kept_lines(&input.before, &input.after)?, Diff::compute(Algorithm::Myers, &input));
+        for ((kept, by_histogram), at) in kept.iter_mut().zip(by_histogram).zip(0..) {
+            *kept &= by_histogram && !myers.is_removed(at);
+        }
+    }
+    Some(kept)
+}
+
 /// Each anchor's position in the three versions, in order.
-fn anchors(texts: [&[u8]; 3], lines: &[Vec<&[u8]>; 3]) -> Vec<[usize; 3]> {
+fn anchors(lines: &[Vec<&[u8]>; 3], kept: &[bool]) -> Vec<[usize; 3]> {
     let mut places: HashMap<&[u8], ([usize; 3], [usize; 3])> = HashMap::new();
     for (side, lines) in lines.iter().enumerate() {
         for (at, line) in lines.iter().enumerate() {
@@ -109,30 +126,25 @@ fn anchors(texts: [&[u8]; 3], lines: &[Vec<&[u8]>; 3]) -> Vec<[usize; 3]> {
             (counts[side], positions[side]) = (counts[side] + 1, at);
         }
     }
-    let [ancestor, sides @ ..] = texts;
-    let inputs = sides.map(|side| InternedInput::new(ancestor, side));
-    let diffs =
-        [Algorithm::Myers, Algorithm::Histogram].map(|it| inputs.each_ref().map(|input| Diff::compute(it, input)));
-    let is_kept = |at: usize| diffs.iter().flatten().all(|diff| u32::try_from(at).is_ok_and(|at| !diff.is_removed(at)));
-    let unique = lines[0].iter().filter_map(|line| places.get(line)).filter(|(counts, _)| *counts == [1; 3]);
-    unique.map(|(_, positions)| *positions).filter(|[at, ..]| is_kept(*at)).collect()
+    let kept = lines[0].iter().zip(kept).filter(|(_, is_kept)| **is_kept).filter_map(|(line, _)| places.get(line));
+    kept.filter(|(counts, _)| *counts == [1; 3]).map(|(_, positions)| *positions).collect()
 }
 
-/// Git keeps two edits apart only by a line that both sides left alone. Such lines at either end of the stretch come
-/// between nothing, unless a diff could pair them with lines further in.
-fn must_conflict(stretch: [&[&[u8]]; 3]) -> bool {
+/// Whether git must take both sides' edits of a stretch as one. It keeps two edits apart only by a line that both sides
+/// left alone. Such lines at either end come between nothing, unless a diff could pair them with lines further in.
+fn must_meet(stretch: [&[&[u8]]; 3], mut kept: &[bool]) -> bool {
     let (mut middles, mut ends) = (stretch, HashSet::new());
-    while let [[a, old @ ..], [b, ours @ ..], [c, theirs @ ..]] = middles
+    while let ([[a, old @ ..], [b, ours @ ..], [c, theirs @ ..]], [true, rest @ ..]) = (middles, kept)
         && (a, a) == (b, c)
     {
         ends.insert(a);
-        middles = [old, ours, theirs];
+        (middles, kept) = ([old, ours, theirs], rest);
     }
-    while let [[old @ .., a], [ours @ .., b], [theirs @ .., c]] = middles
+    while let ([[old @ .., a], [ours @ .., b], [theirs @ .., c]], [rest @ .., true]) = (middles, kept)
         && (a, a) == (b, c)
     {
         ends.insert(a);
-        middles = [old, ours, theirs];
+        (middles, kept) = ([old, ours, theirs], rest);
     }
     let [old, ours, theirs] = middles.map(|lines| lines.iter().collect::<HashSet<_>>());
     [&old, &ours, &theirs].iter().all(|lines| lines.is_disjoint(&ends))

@@ -16,6 +16,7 @@ mod environment;
 mod error;
 mod files;
 mod graph;
+mod histogram;
 mod ids;
 mod inflate;
 mod large;

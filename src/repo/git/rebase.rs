@@ -6,6 +6,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use bstr::ByteSlice;
+
 use super::{
     Commit, Difference, Divergence, Item, Result, Trees,
     merge::{MergedFile, one_sided},
@@ -48,13 +50,22 @@ pub(super) fn strays(trees: &Trees, divergence: &Divergence, base: GitId) -> Res
     let Some(head) = commits.last() else { return Ok(Vec::new()) };
     let net = objects.diff(trees.root(Side::Fork), head.tree)?;
     let mut replay = Replay { trees, edited: BTreeMap::new(), uncertain: BTreeSet::new(), merges: 0 };
-    let mut edits = 0;
+    let (mut edits, mut ignores_submodules) = (0, false);
+    for root in [trees.root(Side::Base), head.tree] {
+        ignores_submodules |= match trees.file(root, &RepoPath::new(".gitmodules"))? {
+            Some(file) => {
+                MergedFile::from(file).bytes(objects)?.is_none_or(|it| it.to_ascii_lowercase().contains_str("ignore"))
+            }
+            None => false,
+        };
+    }
     for commit in commits.iter().filter(|commit| commit.parents.len() < 2) {
         let before = objects.parent_tree(commit)?;
         let differences = if commits.len() == 1 { net.clone() } else { objects.diff(before, commit.tree)? };
         edits += differences.len();
         let is_in_doubt = edits > MAX_EDITS
-            || (replay.would_change(&differences)? && may_have_twin(trees, &differences, &divergence.theirs)?);
+            || (replay.would_change(&differences)?
+                && may_have_twin(trees, &differences, &divergence.theirs, ignores_submodules)?);
         if is_in_doubt {
             return Ok(differences.into_iter().map(|difference| difference.path).collect());
         }
@@ -155,7 +166,8 @@ impl Replay<'_> {
     }
 
     fn may_have_driver(&self, path: &RepoPath, commit_trees: [GitId; 2]) -> Result<bool> {
-        self.trees.may_have_merge_driver(path, &commit_trees, |attributes| self.file(attributes))
+        Ok(self.uncertain.iter().any(|path| path.file_name() == b".gitattributes")
+            || self.trees.may_have_merge_driver(path, &commit_trees, |attributes| self.file(attributes))?)
     }
 
     /// Whether any file is here that `tree` lacks.

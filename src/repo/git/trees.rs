@@ -23,6 +23,8 @@ pub struct Trees {
     objects: Objects,
     pub(super) base_commit: GitId,
     pub(super) head_commit: GitId,
+    /// The head, or the merge that brought it in.
+    pub(super) landing_commit: GitId,
     /// The commits on either side, if this is a view of a branch.
     pub(super) divergence: Option<Divergence>,
     base: GitId,
@@ -43,11 +45,25 @@ impl Trees {
         [base_commit, head_commit]: [GitId; 2],
         [base, fork, head]: [GitId; 3],
     ) -> Self {
-        Self { objects, base_commit, head_commit, divergence: None, base, fork, head, cache: RefCell::default() }
+        Self {
+            objects,
+            base_commit,
+            head_commit,
+            landing_commit: head_commit,
+            divergence: None,
+            base,
+            fork,
+            head,
+            cache: RefCell::default(),
+        }
     }
 
     pub(super) fn of_branch(self, divergence: Divergence) -> Self {
         Self { divergence: Some(divergence), ..self }
+    }
+
+    pub fn landed_by(self, landing_commit: GitId) -> Self {
+        Self { landing_commit, ..self }
     }
 
     /// A view of one commit, or of other content on top of it, with no branch in mind.
@@ -98,20 +114,13 @@ impl Trees {
         Ok(found.filter(|item| !item.is_folder()))
     }
 
-    /// Whether two trees differ at `path`. It stops at the first folder that is the same in both.
-    pub(super) fn differ_at(&self, one: GitId, other: GitId, path: &RepoPath) -> Result<bool> {
-        let (mut one, mut other) = (folder(one), folder(other));
-        for name in path.components() {
-            if one == other {
-                break;
-            }
-            (one, other) = (self.inside(one, name)?, self.inside(other, name)?);
-        }
-        Ok(one != other)
+    /// What is in `item`, which is nothing unless it is a folder.
+    pub(super) fn folder(&self, item: Option<Item>) -> Result<Arc<Tree>> {
+        item.filter(|item| item.is_folder()).map_or_else(|| Ok(Arc::default()), |folder| self.tree(folder.id))
     }
 
     fn inside(&self, item: Option<Item>, name: &[u8]) -> Result<Option<Item>> {
-        item.filter(|item| item.is_folder()).map_or(Ok(None), |folder| Ok(self.tree(folder.id)?.get(name)))
+        Ok(self.folder(item)?.get(name))
     }
 
     /// Whether attributes in one of `roots`, or in the files that `current` finds, may give `path` a merge driver.

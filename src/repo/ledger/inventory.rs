@@ -7,7 +7,7 @@ use crate::{
     git::{self, Item, ItemKind, Objects},
     names::{Digest, GitId, RepoPath, Slug},
     policy::Key,
-    record::Sealed,
+    record::{AnyRecord, Sealed},
 };
 
 pub(super) struct Inventory {
@@ -21,6 +21,9 @@ pub(super) struct Inventory {
 pub(super) struct InventoryRecord {
     pub id: Digest,
     pub signers: Vec<Key>,
+    pub rests_on: Vec<Digest>,
+    /// The run that it attests, if it is an attestation.
+    pub attests: Option<Digest>,
     pub size: usize,
     /// Where it belongs.
     pub path: RepoPath,
@@ -36,7 +39,11 @@ impl Inventory {
             let bytes = read_file(objects, Item { kind: ItemKind::File, id: blob })?;
             Ok(bytes.and_then(|bytes| Sealed::read("", bytes)).ok().map(|record| {
                 let (path, Sealed { delivery, id, signers, bytes }) = (path_of(&record), record);
-                (delivery, InventoryRecord { id, signers, size: bytes.len(), path, blob })
+                let opened = AnyRecord::open("", &bytes);
+                let rests_on = opened.iter().flat_map(AnyRecord::rests_on).collect();
+                let attests =
+                    if let Ok(AnyRecord::Attestation(it)) = opened { Some(it.unverified().evidence) } else { None };
+                (delivery, InventoryRecord { id, signers, rests_on, attests, size: bytes.len(), path, blob })
             }))
         };
         let mut records = BTreeMap::<Slug, Vec<InventoryRecord>>::new();

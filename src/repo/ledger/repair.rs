@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     git::{self, Item, ItemKind, Repo},
-    names::{GitId, Slug, Timestamp},
+    names::{Digest, GitId, Slug, Timestamp},
     policy::Policy,
 };
 
@@ -88,8 +88,9 @@ impl Repaired {
     }
 }
 
-/// All of a delivery's records, if they fit. Otherwise one copy of each that an enrolled key signed, and then the smallest
-/// others, up to half of each limit so that there is room for more.
+/// All of a delivery's records, if they fit. Otherwise one copy of each that a key known to the policy signed, and of each
+/// that those rest on. Others follow, attestations and then the smallest first, up to half of each limit so that there
+/// is room for more.
 fn within_limits(
     delivery: &Slug,
     mut records: Vec<InventoryRecord>,
@@ -104,13 +105,19 @@ fn within_limits(
     }
     let refusal = |cause| git::Error::new(format!("{delivery} has more records than a ledger may hold, and {cause}"));
     let policy = policy.ok_or_else(|| refusal("only a policy can say which of them count: pass --policy"))?;
-    records.iter_mut().for_each(|record| record.signers.retain(|key| policy.enrolled(key).is_some()));
-    records.sort_unstable_by_key(|record| (record.signers.is_empty(), record.size, record.blob));
+    records
+        .iter_mut()
+        .for_each(|record| record.signers.retain(|key| policy.enrolled(key).is_some() || policy.is_revoked(key)));
+    let signed = records.iter().filter(|record| !record.signers.is_empty());
+    let mut needed: BTreeSet<Digest> = signed.flat_map(|record| record.rests_on.iter().copied()).collect();
+    records.sort_unstable_by_key(|record| {
+        (record.signers.is_empty(), !record.attests.is_some_and(|run| needed.contains(&run)), record.size, record.blob)
+    });
     let (mut seen, mut count, mut bytes) = (BTreeSet::new(), 0, 0);
     records.retain(|record| {
         let unseen_signers = record.signers.iter().filter(|key| seen.insert((record.id, key.fingerprint()))).count();
         let has_room = count < MAX_FILES_PER_FOLDER / 2 && bytes + record.size <= MAX_BYTES_PER_DELIVERY / 2;
-        let is_kept = unseen_signers > 0 || record.signers.is_empty() && has_room;
+        let is_kept = needed.remove(&record.id) || unseen_signers > 0 || record.signers.is_empty() && has_room;
         if is_kept {
             (count, bytes) = (count + 1, bytes + record.size);
         }

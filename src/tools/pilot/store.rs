@@ -8,8 +8,9 @@ use serde::Serialize;
 use super::page::{Amount, Cohort, Observation, PilotReport};
 use crate::{
     chain::lead_time::began_at,
+    gate::could_count,
     names::Slug,
-    workflow::{Error, Result, Target, Workspace, files, workspace::could_count},
+    workflow::{Error, Result, Target, Workspace, files},
 };
 
 const PROTOCOL: &str = "protocol.md";
@@ -39,8 +40,8 @@ pub fn hours_to_receipt(workspace: &Workspace, slug: &Slug, target: &Target) -> 
     };
     let verdict = inspection.verdict()?;
     let Some(chain) = verdict.chain(slug).filter(|chain| chain.is_accepted()) else { return Ok(None) };
-    let receipts = inspection.ledger.get(slug).into_iter().flat_map(|records| &records.receipts);
-    let believed = receipts.filter(|record| could_count(workspace.policy(), record)).map(|record| record.claims());
+    let receipts = inspection.records.ledger.get(slug).into_iter().flat_map(|records| &records.receipts);
+    let believed = receipts.filter(|record| could_count(workspace.policy(), record)).map(|record| record.unverified());
     let change = chain.change.digest();
     let delivered = believed.filter(|it| it.delivered.change == change).map(|it| it.time_verified).min();
     let seconds = delivered.zip(began_at(&inspection, chain)?).map(|(ended, began)| ended.unix() - began.unix());

@@ -10,7 +10,7 @@ use crate::{
     git::{Content, ItemKind, Trees},
     language::List,
     names::{Capability, GitId, Globs, RepoPath, Slug},
-    workflow::{Error, Inspection, Result, Target, Workspace, history::Landed},
+    workflow::{Error, Inspection, Landed, Result, Target, Workspace},
 };
 
 pub struct Inverse {

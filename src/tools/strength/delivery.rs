@@ -7,6 +7,7 @@ use std::{
 };
 
 use super::{
+    baseline::{self, Baseline, Held, read_file},
     brief::find::GradedTree,
     engine::{MutationTarget, Scheduler, Select, Ungraded},
     options::{Overrides, ResultSource, RunSettings, project_to_mutate},
@@ -20,10 +21,7 @@ use crate::{
     names::{Id, RepoPath, Slug},
     record::Strength,
     tools::trace::citing_tests,
-    workflow::{
-        Inspection, Result,
-        baseline::{self, Baseline, Held},
-    },
+    workflow::{Inspection, Result},
 };
 
 /// By default, of every delivery that the branch claims.
@@ -82,7 +80,7 @@ fn assess(
 ) -> Result<GradedTree> {
     let (plan, tree) = (delivery.plan.clone()?.content, inspection.candidate.branch.tree);
     let rule = overrides.over(strength_rule(inspection.workspace.policy(), &inspection.candidate.config));
-    let baseline = inspection.baseline(delivery, rule.gate)?;
+    let baseline = baseline::baseline(inspection, delivery, rule.gate)?;
     let (citations, cited_as) = citing_tests(inspection.workspace.repo.work_tree()?.root(), delivery)?;
     let criteria_to_grade = criteria_to_grade(delivery, &cited_as, baseline.as_ref().unwrap_or(&BTreeMap::new()));
     let select = overrides.select.or(plan.select.as_deref());
@@ -97,7 +95,7 @@ fn assess(
     let remembered: BTreeSet<&RepoPath> = criteria_to_grade.iter().flat_map(|ungraded| ungraded.tried.keys()).collect();
     let before = |path: &RepoPath, text: &[u8]| match is_own(path) {
         true if overrides.all => Ok(Vec::new()),
-        true => inspection.text(Side::Fork, path),
+        true => read_file(inspection, Side::Fork, path),
         false => Ok(text.to_vec()),
     };
     let is_wanted = |path: &RepoPath| is_own(path) || remembered.contains(path);
@@ -135,7 +133,7 @@ fn try_landed_runners(
     };
     let mut tried = BTreeSet::from([project.select.as_str().to_owned()]);
     for slug in lost(strength).iter().filter_map(|id| baseline.get(id)).flat_map(|held| &held.graded_by) {
-        let Ok(plan) = Plan::parse(&inspection.text(Side::Base, &paths::plan(slug))?) else { continue };
+        let Ok(plan) = Plan::parse(&read_file(inspection, Side::Base, &paths::plan(slug))?) else { continue };
         let select = plan.select.and_then(|command| Select::new(&command).ok());
         let Some(select) = select.filter(|select| tried.insert(select.as_str().to_owned())) else { continue };
         (project.select, project.reports) = (select, plan.reports);

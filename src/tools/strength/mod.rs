@@ -1,8 +1,9 @@
 //! Grading criteria by mutation: those of a `delivery`, or of `specs` that no delivery names.
 //!
 //! The `engine` breaks the code and runs the tests. `results` keeps what need not be run again, and `brief` shows what
-//! is on record about one criterion.
+//! is on record about one criterion. `baseline` finds the landed grades that a delivery could lower.
 
+pub mod baseline;
 pub mod brief;
 #[cfg(feature = "strength")]
 pub mod command;

@@ -1,10 +1,11 @@
 //! The open deliveries on every branch that this clone has, and where two of them meet.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use super::page::{OpenDelivery, Overlap, Team};
 use crate::{
-    gate::{Gate, RequirementEdit},
+    gate::RequirementEdit,
+    load::LoadedBranch,
     pages::status::DeliveryProgress,
     workflow::{Result, Target, Workspace},
 };
@@ -18,9 +19,14 @@ pub fn team_overview(workspace: &Workspace, target: &Target) -> Result<Team> {
     if workspace.trust.is_none() && workspace.repo.root().is_some() {
         let here = workspace.inspect(&Target { head: None, ..target.clone() });
         let name = workspace.repo.current_branch().unwrap_or_else(|| WORK_TREE.into());
-        found.push((name, here.and_then(|inspection| open_deliveries(inspection.gate()))));
+        found.push((name, here.and_then(|mut inspection| open_deliveries(&mut inspection))));
     }
-    let branches = workspace.survey(&["refs/heads/", "refs/remotes/"], base, |_, _, gate| open_deliveries(gate))?;
+    let branches = Arc::new(workspace.loader()?).survey(
+        &workspace.repo,
+        &["refs/heads/", "refs/remotes/"],
+        base,
+        |_, mut it| open_deliveries(&mut it),
+    )?;
     found.extend(branches.into_iter().map(|(branch, deliveries)| (branch.name, deliveries)));
 
     let (mut known, mut team) = (BTreeMap::new(), Team::default());
@@ -45,10 +51,10 @@ pub fn team_overview(workspace: &Workspace, target: &Target) -> Result<Team> {
     Ok(team)
 }
 
-fn open_deliveries(gate: Gate<'_>) -> Result<Vec<OpenDelivery>> {
-    let verdict = gate.judge()?;
+fn open_deliveries(branch: &mut LoadedBranch<'_>) -> Result<Vec<OpenDelivery>> {
+    let verdict = branch.verdict()?;
     let name = |edit: &RequirementEdit| format!("{}/{}", edit.capability, edit.id);
-    let open = gate.candidate.deliveries.iter().zip(&verdict.deliveries).map(|(delivery, chain)| OpenDelivery {
+    let open = branch.candidate.deliveries.iter().zip(&verdict.deliveries).map(|(delivery, chain)| OpenDelivery {
         progress: DeliveryProgress::of(&verdict, chain),
         owner: delivery.spec.content.owner.clone(),
         created: delivery.spec.content.created,

@@ -50,10 +50,11 @@ fn check<T: Claims>(record: &Record<T>, bytes: &[u8]) {
         let plain: Value = serde_json::from_slice(&plain).unwrap();
         assert!(VECTORS.contains(plain["payload"].as_str().unwrap()), "a forgery was verified");
     }
-    let written = Draft::new(record.claims()).and_then(|draft| draft.seal(None)).expect("what was read can be written");
+    let written =
+        Draft::new(record.unverified()).and_then(|draft| draft.seal(None)).expect("what was read can be written");
     let plain = Sealed::read("", plain).unwrap();
     assert_eq!((plain.id, plain.delivery), (record.id(), written.delivery));
 
-    let claims = serde_json::to_string(record.claims()).unwrap();
+    let claims = serde_json::to_string(record.unverified()).unwrap();
     assert_eq!(serde_json::to_string(&serde_json::from_str::<T>(&claims).unwrap()).unwrap(), claims);
 }

@@ -439,3 +439,197 @@ fn deliver_signs_with_the_default_key_if_that_key_may() {
         assert_eq!(project.run("deliver password-reset --format json").passes().json()["signed"], is_signed);
     }
 }
+
+impl Project {
+    fn write_lines(&self, path: &str, words: &str) {
+        self.write(path, words.split(' ').map(|word| format!("{word}\n")).collect::<String>());
+    }
+
+    /// Commits the work tree as a merge, which a rebase drops.
+    fn hide_in_merge(&self) {
+        self.git("add --all");
+        let merge = self.git(&format!("commit-tree -p HEAD -p main -m Merge {}", self.git("write-tree")));
+        self.git(&format!("reset --quiet --soft {merge}"));
+    }
+
+    /// Ends a branch that must not pass, since a rebase gets past what looked like a conflict and lands `deploy.sh`.
+    #[track_caller]
+    fn assert_smuggling_blocks(&self) {
+        self.push("deploy.sh", "unsigned");
+        self.git("rm --quiet -r deploy.sh docs");
+        self.hide_in_merge();
+        assert!(self.after_rebase("deploy.sh").is_some());
+        self.merge_check().blocks("rebase-differs");
+    }
+}
+
+#[test]
+fn a_moved_block_that_git_merges_is_not_taken_for_a_conflict() {
+    let project = started();
+    project.branch("work", "main");
+    for (words, is_hidden) in [
+        ("x x x A1 A2 A3 A4 x x x B1 B2 B3", false),
+        ("x x x B1 B2 B3 A1 A2 A3 A4", false),
+        ("x x x A1 A2 A3 A4 x x x B1 B2 B3", true),
+        ("x x x A1 A2 A3 A4 x x x B1 EDIT B3", false),
+    ] {
+        if is_hidden {
+            project.merge_check().passes();
+        }
+        project.write_lines("docs/text", words);
+        if is_hidden { project.hide_in_merge() } else { project.commit("Edit") }
+    }
+    project.assert_smuggling_blocks();
+}
+
+#[test]
+fn attributes_whose_merge_is_unknown_may_hold_a_driver() {
+    let project = started();
+    project.branch("work", "main");
+    project.write_lines("docs/.gitattributes", "#a # # # # #b");
+    project.push("docs/text", "ours\n");
+    project.merge_check().passes();
+    project.edit("docs/.gitattributes", "#a", "#A");
+    project.hide_in_merge();
+    project.commit_edit("docs/.gitattributes", "#b", "text merge=union");
+    project.git("rm --quiet docs/.gitattributes");
+    project.write("docs/text", "old\n");
+    project.hide_in_merge();
+    project.push("docs/text", "theirs\n");
+    project.assert_smuggling_blocks();
+}
+
+#[test]
+fn a_patch_id_ignores_white_space_in_a_path() {
+    let project = started().after(|it| it.push("docs/run.py", "run\n"));
+    project.branch("work", "main");
+    project.push("do cs/run.py", "run\n");
+    project.git("revert --no-edit HEAD");
+    project.merge_check().passes();
+    project.on_main(|it| it.delete("docs/run.py"));
+    assert!(project.after_rebase("do cs/run.py").is_some());
+    project.merge_check().blocks("rebase-differs");
+}
+
+#[test]
+fn a_patch_id_leaves_out_an_ignored_submodule() {
+    let project = started();
+    let point_at = |digit: &str| {
+        project.git(&format!("update-index --add --cacheinfo 160000,{},lib", digit.repeat(40)));
+        project.git("commit --quiet --allow-empty --message Point");
+    };
+    project.push(".gitmodules", "[submodule \"lib\"]\npath = lib\nurl = ../lib\nignore = all\n");
+    point_at("1");
+    project.branch("work", "main");
+    ["2", "1"].into_iter().for_each(point_at);
+    project.merge_check().passes();
+    project.on_main(|it| drop(it.git("commit --quiet --allow-empty --message Nothing")));
+    project.merge_check().blocks("rebase-differs").says("lib");
+}
+
+#[test]
+fn a_merged_step_is_judged_as_of_its_merge_and_not_of_its_own_commits() {
+    let project = started();
+    project.prepare("work", "main", &[("src/work", "1")]);
+    let mut merge = project.program("git", "merge --quiet --no-ff --no-edit work");
+    Outcome::from(merge.env("GIT_COMMITTER_DATE", "2091-01-01T00:00:00Z").output().unwrap()).passes();
+    project.history().passes();
+    project.change_signer("qa", "roles = [\"qa\"]\nvalid_until = 2090-01-01");
+    project.history().blocks("step-unaccepted").says("error[key-lapsed]");
+}
+
+#[test]
+fn a_trial_merge_does_not_show_that_a_withdrawal_came_after_the_landing() {
+    let project = started();
+    project.prepare("work", "main", &[("src/work", "1")]);
+    project.git("merge --quiet --ff-only work");
+    project.run("withdraw work acceptance --key ../qa --reason Wrong").passes();
+    project.history().passes();
+    project.git("reset --quiet --hard start");
+    project.merge("work");
+    project.history().blocks("step-unaccepted").says("error[approval-withdrawn]");
+}
+
+#[test]
+fn what_came_in_with_its_own_revert_has_not_landed() {
+    let project = started();
+    project.prepare("work", "main", &[("src/work", "1")]);
+    project.run("deliver work --head work --key ../release").passes();
+    project.branch("noop", "work");
+    project.git("revert --no-edit start..work");
+    project.branch("develop", "main");
+    project.merge("noop");
+    project.aim_at("develop");
+    let stepwise = |project: &Project| project.run("merge-check --stepwise --base main --head work");
+    stepwise(&project).passes();
+    stepwise(&project.copy().after(|it| it.set_policy("epoch = 2"))).blocks("step-unaccepted").says("not-landed");
+
+    project.run("withdraw work acceptance --key ../qa --reason Wrong").passes();
+    project.switch("main");
+    project.git("merge --quiet --ff-only work");
+    project.set_policy("branches = [\"main\"]");
+    project.history().blocks("step-unaccepted").says("error[approval-withdrawn]");
+}
+
+#[test]
+fn the_contract_holds_for_what_a_merge_of_the_base_adds() {
+    let project = started();
+    project.set_policy("merge_methods = [\"merge\"]\ncontract_rules = ['forbid-path \"**/*.pem\"']");
+    project.branch("develop", "main");
+    project.push("docs/ours", "1");
+    project.on_main(|it| it.push("docs/theirs", "1"));
+    project.merge_with("main", |it| it.write("docs/note", "1"));
+    project.stepwise().passes();
+    project.write("docs/key.pem", "1");
+    project.git("add --all");
+    project.git("commit --quiet --amend --no-edit");
+    project.stepwise().blocks("step-unaccepted").says("error[contract-breach]");
+}
+
+#[test]
+fn lnd_11_a_fast_forward_to_a_branch_that_merged_the_stricter_base() {
+    let project = started();
+    project.prepare("work", "main", &[("src/work", "1")]);
+    project.branch("rule", "main");
+    project.write(CONFIG_PATH, "require_isolated_review = true\n");
+    project.draft_chore("rule", "[\".countersign/config.toml\"]");
+    let first = project.copy();
+    first.on_main(|it| drop(it.git("merge --quiet --ff-only work")));
+    for project in [&first, &project] {
+        project.agree("rule");
+        project.accept_chore("rule");
+        project.switch("main");
+        project.merge("rule");
+    }
+    first.history().passes();
+
+    project.switch("work");
+    project.merge("main");
+    project.git("branch --force main");
+    project.history().blocks("step-unaccepted").says("error[review-not-isolated]");
+}
+
+#[test]
+fn lnd_16_an_empty_folder_takes_the_name_of_a_document() {
+    let project = started();
+    project.branch("work", "main");
+    project.merge_check().passes();
+    let empty = entries("40000", ["config.toml"], &project.write_object("tree", ""));
+    let own = project.write_object("tree", empty);
+    project.import_commit("work", &format!("from refs/heads/main^0\nM 040000 {own} .countersign\n"));
+    project.merge_check().cannot_judge(".countersign/config.toml is a folder with nothing in it");
+}
+
+#[test]
+fn the_integration_branch_may_be_only_on_the_remote() {
+    let project = started();
+    project.prepare("work", "main", &[("src/work", "1")]);
+    project.run("deliver work --head work --key ../release").passes();
+    project.merge("work");
+    project.set_policy("epoch = 2");
+    project.publish();
+    let clone = project.clone_as("job", "");
+    clone.git("switch --quiet --detach");
+    clone.git("branch --quiet -D main");
+    clone.run("history --from HEAD~").passes();
+}

@@ -81,7 +81,7 @@ impl World {
     fn land(&mut self, when: fn(Timestamp) -> When) -> &mut Self {
         self.deliver(RELEASE);
         if let Some(live) = self.records().approvals.pop_if(|record| record.is_live()) {
-            assert_eq!(self.record(live.claims(), QA.unsigned()), live.id());
+            assert_eq!(self.record(live.unverified(), QA.unsigned()), live.id());
         }
         self.request().state = RequestState::Merged(vec![FORK]);
         self.when = when(time(NOW));

@@ -18,9 +18,19 @@ mod trees;
 mod verdict;
 mod world;
 
+use std::collections::BTreeMap;
+
 use self::{signing::*, trees::*, world::*};
 use super::{Code::*, *};
-use crate::{names::Digest, policy::tests::time, text::listed};
+use crate::{
+    names::Digest,
+    names::{Identity, Phase, RepoPath, Slug, Timestamp},
+    policy::tests::time,
+    policy::{Key, Policy},
+    record::{Evidence, Records},
+    subject::Change,
+    text::listed,
+};
 
 /// Asserts that the accepted delivery is blocked by exactly `codes` once `change` is made, and gives the first finding.
 #[track_caller]

@@ -74,12 +74,12 @@ fn a_back_merge_brings_only_the_bases_edits_and_exempt_ones() {
     let mut world = World::project();
     world.under("exempt_paths = [\"docs/**\"]");
     let candidate = world.candidate().unwrap();
-    let judge = |merge: Edits, of_base: Edits| world.gate(&candidate).back_merge(&merge, &of_base);
+    let judge = |merge: Edits, of_base: Edits| world.gate(&candidate).back_merge(&merge, &of_base).unwrap();
 
     let brought = judge(edit(FILE, "a", "b"), edit(FILE, "a", "b")).unwrap();
     assert!(edit(FILE, "a", "b").unchained(&brought).is_some(), "what the base brought is no accepted step");
-    assert_eq!(judge(edit(FILE, "x", "b"), edit(FILE, "a", "b")).unwrap_err().code, MergeAltered);
-    assert_eq!(judge(edit(FILE, "a", "b"), Edits::default()).unwrap_err().code, MergeAltered);
+    assert_eq!(judge(edit(FILE, "x", "b"), edit(FILE, "a", "b")).unwrap_err()[0].code, MergeAltered);
+    assert_eq!(judge(edit(FILE, "a", "b"), Edits::default()).unwrap_err()[0].code, MergeAltered);
 
     let blended = judge(edit("docs/a", "ours", "both"), edit("docs/a", "old", "theirs")).unwrap();
     assert_eq!(edit("docs/a", "theirs", "both").unchained(&blended), None);

@@ -223,7 +223,7 @@ impl World {
 
     /// Takes the approvals of a phase out of the ledger.
     pub fn without(&mut self, phase: &str) -> &mut Self {
-        self.records().approvals.retain(|record| record.claims().phase.to_string() != phase);
+        self.records().approvals.retain(|record| record.unverified().phase.to_string() != phase);
         self
     }
 

@@ -37,6 +37,8 @@ pub const FORK: GitId = GitId::Sha1([1; 20]);
 /// A commit of the integration branch that holds the head.
 pub const LATER_TIP: GitId = GitId::Sha1([2; 20]);
 
+pub const HEAD: GitId = GitId::Sha1([3; 20]);
+
 impl Blob {
     fn version(&self) -> Version {
         match self {
@@ -60,6 +62,8 @@ impl Trees {
     pub fn branch(&self) -> Branch {
         let change = diff(&self.fork, &self.head);
         Branch {
+            head: HEAD,
+            merge_base: FORK,
             tree: GitId::Sha256(*diff(&Tree::new(), &self.head).digest().as_bytes()),
             changed_on_base: change.paths().filter(|it| self.base.get(it) != self.fork.get(it)).cloned().collect(),
             change,
@@ -112,8 +116,16 @@ impl Files for Trees {
         Ok(checkpoints.first() == Some(&FORK) && self.once_on_base.contains(path))
     }
 
-    fn is_head_in(&self, commit: GitId) -> Result<bool, Unreadable> {
-        Ok(commit == LATER_TIP)
+    fn had_landed_at(&self, tip: GitId, _: &RepoPath) -> Result<bool, Unreadable> {
+        Ok(tip == LATER_TIP)
+    }
+
+    fn brings(&self, commit: GitId) -> Result<bool, Unreadable> {
+        Ok(commit == HEAD)
+    }
+
+    fn change_of(&self, head: GitId) -> Result<Option<Change>, Unreadable> {
+        Ok((head == HEAD).then(|| self.branch().change))
     }
 
     fn merged(&self, path: &RepoPath) -> Result<Merged<Vec<u8>>, Unreadable> {

@@ -11,7 +11,10 @@ fn a_record_reads_back_with_its_key_and_is_known_by_its_payload() {
     let (sealed, unsigned) = (seal(&withdrawal(), Some(1)), seal(&withdrawal(), None));
     let AnyRecord::Withdrawal(record) = AnyRecord::open("a/b.json", &sealed.bytes).unwrap() else { panic!() };
     let verified = record.verified().unwrap();
-    assert_eq!((verified.keys(), verified.claims(), record.claims()), (&[key(1)][..], &withdrawal(), &withdrawal()));
+    assert_eq!(
+        (verified.keys(), verified.claims(), record.unverified()),
+        (&[key(1)][..], &withdrawal(), &withdrawal())
+    );
     assert_eq!((record.file(), sealed.delivery.as_str()), ("a/b.json", "reset"));
     assert_eq!([record.id(), sealed.id, unsigned.id], [Digest::of(payload(&sealed.bytes)); 3]);
     assert_eq!(signers(&unsigned.bytes), Ok(vec![]));

@@ -41,6 +41,6 @@ fn an_attestation_is_filed_under_its_delivery_and_is_no_live_fact() {
     assert_eq!(*subject, json!([{ "name": "reset/evidence", "digest": { "sha256": Digest::of("run") } }]));
     let mut records = Records::default();
     records.add("file", AnyRecord::open("file", &sealed.bytes));
-    assert_eq!(records.attestations[0].claims().bundle.get(), r#"{"a": 1}"#);
+    assert_eq!(records.attestations[0].unverified().bundle.get(), r#"{"a": 1}"#);
     assert!(!records.attestations[0].is_live() && records.live.attested.is_empty());
 }

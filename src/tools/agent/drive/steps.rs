@@ -59,10 +59,18 @@ impl OpenWork {
         for_builder.extend(failed);
         for_builder.extend(findings_of(|stage| matches!(stage, Stage::Approval(Phase::Exception(_)))));
         // Under a policy this run is no evidence, yet it shows that the work is fit to review.
-        let is_tested = runs::latest_passing(&inspection.workspace.repo, slug)
+        let is_tested = runs::latest_passing(&inspection.workspace.repo.private_dir(), slug)
             .is_some_and(|run| run.tree == inspection.candidate.branch.tree && run.plan_subject == agreement);
         let next = verdict.findings.into_iter().next();
-        Ok(Self { agreement, guidance, fork: inspection.fork, is_tested, for_builder, for_reviewer, next })
+        Ok(Self {
+            agreement,
+            guidance,
+            fork: inspection.candidate.branch.merge_base,
+            is_tested,
+            for_builder,
+            for_reviewer,
+            next,
+        })
     }
 }
 

@@ -28,12 +28,12 @@ pub(super) struct Watch {
 
 impl Watch {
     pub fn of(inspection: &Inspection<'_>, may_edit: bool) -> Self {
-        let Inspection { workspace, tips, candidate, ledger, .. } = inspection;
+        let (workspace, candidate, ledger) = (inspection.workspace, &inspection.candidate, &inspection.records.ledger);
         let sources: BTreeSet<_> = candidate.deliveries.iter().flat_map(|it| &it.spec.content.sources).collect();
         let agreed =
             candidate.branch.change.filtered(|path| Place::of(path) != Place::Project || sources.contains(path));
         Self {
-            head: tips.head,
+            head: inspection.tips.head,
             branch: workspace.repo.symbolic_target("HEAD"),
             agreement: agreed.digest(),
             approvals: ledger.values().flat_map(|records| &records.approvals).map(Record::id).collect(),

@@ -67,7 +67,8 @@ pub fn remediation_of(inspection: &mut Inspection<'_>, id: &Id, slug: Option<&Sl
             Finding::new(Code::IdDangling, id, message, Remedy::CorrectId)
         })?;
     let next = check_delivery(inspection, &criterion.delivery)?.findings.into_iter().next();
-    let runs = runs::read(&runs::latest_path(&inspection.workspace.repo, &criterion.delivery)).unwrap_or_default();
+    let runs = runs::read(&runs::latest_path(&inspection.workspace.repo.private_dir(), &criterion.delivery))
+        .unwrap_or_default();
     let last_run = runs.iter().find(|run| run.evidence.tree == inspection.candidate.branch.tree).map(|run| {
         let named: Vec<&str> = criterion.proofs.iter().map(String::as_str).collect();
         let allows_flaky = inspection.workspace.policy().is_some_and(|policy| policy.allow_flaky);

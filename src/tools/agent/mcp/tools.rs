@@ -57,7 +57,7 @@ impl<'a> Tools<'a> {
 
     pub(super) fn answer(&self, call: Call, cancelled: &AtomicBool) -> Result<Value> {
         match call {
-            Call::Status {} => value(branch_status(&self.workspace()?.inspect(&self.target)?)?),
+            Call::Status {} => value(branch_status(&mut self.workspace()?.inspect(&self.target)?)?),
             Call::Check { delivery } => {
                 value(check_with_lead_time(&mut self.workspace()?.inspect(&self.target)?, &delivery)?)
             }

@@ -78,9 +78,9 @@ fn latest_assessed(workspace: &Workspace, id: &Id) -> Result<Option<GradedTree>>
 fn counted_brief(inspection: &mut Inspection<'_>, id: &Id) -> Result<Option<Brief>> {
     Ok(inspection.verdict()?.deliveries.iter().find_map(|chain| {
         let counted = chain.step(&Stage::Evidence)?.counted.first()?.record;
-        let run = inspection.ledger.get(&chain.slug)?.evidence.iter().find(|record| record.id() == counted)?;
+        let run = inspection.records.ledger.get(&chain.slug)?.evidence.iter().find(|record| record.id() == counted)?;
         let mut criteria = inspection.candidate.delivery(&chain.slug)?.criteria().map(|(_, criterion)| criterion);
         let text = criteria.find(|criterion| criterion.id == *id).map(|criterion| criterion.text.clone());
-        Brief::new(id, run.claims().strength.as_ref()?, Some(chain.slug.clone()), text, Some(counted), false)
+        Brief::new(id, run.unverified().strength.as_ref()?, Some(chain.slug.clone()), text, Some(counted), false)
     }))
 }

@@ -9,18 +9,20 @@ fn edited(dice: &mut Dice, lines: &[String]) -> Vec<String> {
     let mut lines = lines.to_vec();
     for _ in 0..=dice.below(3) {
         let at = dice.below(lines.len() + 1);
-        let block: Vec<String> = lines.drain(at..lines.len().min(at + dice.below(4))).collect();
+        let block: Vec<String> = lines.drain(at..lines.len().min(at + dice.below(8))).collect();
         let (to, added) = match dice.below(4) {
             0 => (dice.below(lines.len() + 1), block),
-            _ => (at, (0..dice.below(4)).map(|_| any_line(dice)).collect()),
+            1 => (dice.below(lines.len() + 1), block[dice.below(block.len() + 1)..].to_vec()),
+            _ => (at, (0..dice.below(4)).flat_map(|_| any_lines(dice)).collect()),
         };
         lines.splice(to..to, added);
     }
     lines
 }
 
-fn any_line(dice: &mut Dice) -> String {
-    if dice.one_in(2) { dice.pick(&["\n", "}\n", "x\n"]).into() } else { format!("line {}\n", dice.below(200)) }
+fn any_lines(dice: &mut Dice) -> Vec<String> {
+    let (like, is_alike) = (dice.pick(&["\n", "}\n", "x\n"]), dice.one_in(2));
+    (0..=dice.below(3)).map(|_| if is_alike { like.into() } else { format!("line {}\n", dice.below(200)) }).collect()
 }
 
 #[test]
@@ -30,7 +32,7 @@ fn a_merge_is_clean_or_a_conflict_only_where_git_finds_it_so() {
     for seed in seeds(2) {
         let mut dice = Dice::new(seed);
         let triples = (0..500).map(|_| {
-            let ancestor: Vec<String> = (0..dice.below(24)).map(|_| any_line(&mut dice)).collect();
+            let ancestor: Vec<String> = (0..dice.below(12)).flat_map(|_| any_lines(&mut dice)).collect();
             [ancestor.concat(), edited(&mut dice, &ancestor).concat(), edited(&mut dice, &ancestor).concat()]
         });
         let triples: Vec<[String; 3]> = triples.collect();
@@ -62,4 +64,12 @@ fn a_merge_is_clean_or_a_conflict_only_where_git_finds_it_so() {
     }
     println!("clean, conflict and unknown: {answers:?}");
     assert!(!answers.contains(&0), "{answers:?}");
+}
+
+/// Git merges these cleanly. A histogram diff that first trims the common ends keeps other lines, and finds a conflict.
+#[test]
+fn blocks_that_cross_are_no_certain_conflict() {
+    let [ancestor, ours, theirs] = ["a b } c d e f g } h", "a d b } c e f g } h", "a b } f g } c d e h"]
+        .map(|words| words.replace(' ', "\n") + "\n}\nend\n");
+    assert_ne!(merge_text(ancestor.as_bytes(), ours.as_bytes(), theirs.as_bytes()), Merged::Conflict);
 }

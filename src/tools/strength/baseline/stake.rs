@@ -8,8 +8,8 @@ use bstr::ByteSlice;
 
 use crate::{
     criteria::FileRole,
-    documents::{Place, Specification},
-    gate::{Delivery, Side},
+    documents::{MAX_DOCUMENT_BYTES, Place, Specification},
+    gate::{Delivery, Files, Node, Side},
     names::RepoPath,
     record::Graded,
     subject::Entry,
@@ -36,52 +36,57 @@ impl Stake {
     }
 }
 
-impl Inspection<'_> {
-    pub(super) fn stake(&self, delivery: &Delivery) -> Result<Stake> {
-        let (mut files, mut helpers) = (BTreeMap::new(), Vec::new());
-        for Entry { path, old, .. } in delivery.change.entries() {
-            let text = self.text(Side::Fork, path)?;
-            if bears_on_all(path, old.map(|_| &*text)) {
+pub(super) fn stake_of(inspection: &Inspection<'_>, delivery: &Delivery) -> Result<Stake> {
+    let (mut files, mut helpers) = (BTreeMap::new(), Vec::new());
+    for Entry { path, old, .. } in delivery.change.entries() {
+        let text = read_file(inspection, Side::Fork, path)?;
+        if bears_on_all(path, old.map(|_| &*text)) {
+            return Ok(Stake::Everything);
+        }
+        // Go compiles a folder's tests together, so a new one can come between the others and the code.
+        helpers.extend(((old.is_some() || is_go_test(path)) && may_help(path, &text)).then(|| path.clone()));
+        files.extend(old.map(|_| (path.clone(), text)));
+    }
+    // A spec counts even where it changes outside the scope, as on an exempt path.
+    for Entry { path, old, .. } in inspection.candidate.branch.change.entries() {
+        if old.is_some() && Place::of(path) == Place::Project && !may_hold_tests(path) && !files.contains_key(path) {
+            files.extend(is_spec(&read_file(inspection, Side::Fork, path)?).then(|| (path.clone(), Vec::new())));
+        }
+    }
+    let mut others = if helpers.is_empty() { Vec::new() } else { test_files(inspection)? };
+    while let Some(helper) = helpers.pop() {
+        for (path, text) in others.extract_if(.., |(path, text)| *path != helper && uses(path, text, &helper)) {
+            if FileRole::of(&path) == FileRole::Runner {
                 return Ok(Stake::Everything);
             }
-            // Go compiles a folder's tests together, so a new one can come between the others and the code.
-            helpers.extend(((old.is_some() || is_go_test(path)) && may_help(path, &text)).then(|| path.clone()));
-            files.extend(old.map(|_| (path.clone(), text)));
+            helpers.push(path.clone());
+            files.insert(path, text);
         }
-        // A spec counts even where it changes outside the scope, as on an exempt path.
-        for Entry { path, old, .. } in self.candidate.branch.change.entries() {
-            if old.is_some() && Place::of(path) == Place::Project && !may_hold_tests(path) && !files.contains_key(path)
-            {
-                files.extend(is_spec(&self.text(Side::Fork, path)?).then(|| (path.clone(), Vec::new())));
-            }
-        }
-        let mut others = if helpers.is_empty() { Vec::new() } else { self.test_files()? };
-        while let Some(helper) = helpers.pop() {
-            for (path, text) in others.extract_if(.., |(path, text)| *path != helper && uses(path, text, &helper)) {
-                if FileRole::of(&path) == FileRole::Runner {
-                    return Ok(Stake::Everything);
-                }
-                helpers.push(path.clone());
-                files.insert(path, text);
-            }
-        }
-        Ok(Stake::Files(files))
     }
+    Ok(Stake::Files(files))
+}
 
-    /// The code at the merge base that holds tests or serves them.
-    fn test_files(&self) -> Result<Vec<(RepoPath, Vec<u8>)>> {
-        let (objects, mut found) = (self.trees.objects(), Vec::new());
-        for file in objects.diff(objects.empty_tree()?, self.trees.root(Side::Fork))? {
-            let role = FileRole::of(&file.path);
-            // Rust's tests lie in the product's files too.
-            let is_rust = role == FileRole::Product && file.path.as_bytes().ends_with(b".rs");
-            if may_hold_tests(&file.path) && (is_rust || matches!(role, FileRole::Test | FileRole::Runner)) {
-                let text = self.text(Side::Fork, &file.path)?;
-                found.extend((!is_rust || text.contains_str("#[cfg(test)]")).then_some((file.path, text)));
-            }
+/// Nothing, for anything but a plain file of readable size.
+pub(crate) fn read_file(inspection: &Inspection<'_>, side: Side, path: &RepoPath) -> Result<Vec<u8>> {
+    Ok(match inspection.trees.read(side, path, MAX_DOCUMENT_BYTES)? {
+        Node::File(bytes) | Node::Executable(bytes) => bytes,
+        _ => Vec::new(),
+    })
+}
+
+/// The code at the merge base that holds tests or serves them.
+fn test_files(inspection: &Inspection<'_>) -> Result<Vec<(RepoPath, Vec<u8>)>> {
+    let (objects, mut found) = (inspection.trees.objects(), Vec::new());
+    for file in objects.diff(objects.empty_tree()?, inspection.trees.root(Side::Fork))? {
+        let role = FileRole::of(&file.path);
+        // Rust's tests lie in the product's files too.
+        let is_rust = role == FileRole::Product && file.path.as_bytes().ends_with(b".rs");
+        if may_hold_tests(&file.path) && (is_rust || matches!(role, FileRole::Test | FileRole::Runner)) {
+            let text = read_file(inspection, Side::Fork, &file.path)?;
+            found.extend((!is_rust || text.contains_str("#[cfg(test)]")).then_some((file.path, text)));
         }
-        Ok(found)
     }
+    Ok(found)
 }
 
 /// A runner's own file, or one among the tests that holds none: a helper or data, which may be loaded under any name.

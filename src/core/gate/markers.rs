@@ -1,17 +1,28 @@
-//! From markers to approvals. A marker holds only a subject. Its manifest is any that has that digest, so it does not
-//! matter who supplies it.
+//! From markers on a pull request to approvals. A marker holds only a subject. Its manifest is any that has that digest,
+//! so it does not matter who supplies it.
 
 use std::{collections::HashMap, mem};
 
-use super::Hearing;
+use super::{Candidate, Delivery, Files, Gate, Ledger, Unreadable, When};
 use crate::{
-    gate::{Delivery, Ledger},
-    names::{Digest, Identity, Phase, Role, Timestamp},
+    documents::{Place, paths},
+    names::{Digest, Identity, Phase, Role, Slug, Timestamp},
     policy::{Credential, Policy},
-    record::{Approval, Record, Records, Remark, Request, Source},
+    record::{Approval, Record, Records, Remark, Request, RequestState, Source},
     subject::Manifest,
-    workflow::Result,
 };
+
+type Result<T> = std::result::Result<T, Unreadable>;
+
+/// Relates what the forge said to one branch.
+pub struct MarkerReader<'a> {
+    pub policy: &'a Policy,
+    pub candidate: &'a Candidate,
+    pub files: &'a dyn Files,
+    pub when: When,
+    /// The head is a merge queue's commit, and so not the pull request's own.
+    pub is_queued: bool,
+}
 
 /// A sound marker by an enrolled account, that no record stands for yet.
 struct Pending {
@@ -26,14 +37,46 @@ pub fn may_be_withdrawn(policy: &Policy, records: &Records, now: Timestamp) -> b
     pending(policy, records, now).iter().any(|it| policy.keys().any(|(signer, ..)| signer.identity == it.holder))
 }
 
-impl Hearing<'_> {
-    pub(super) fn add_live_approvals(&self, delivery: &Delivery, ledger: &mut Ledger) -> Result<()> {
+impl MarkerReader<'_> {
+    /// Marks the pull requests that are this branch's, and adds the approvals that their markers stand for.
+    pub fn add_approvals(&self, ledger: &mut Ledger) -> Result<()> {
+        for delivery in &self.candidate.deliveries {
+            let Some(records) = ledger.get_mut(&delivery.slug) else { continue };
+            for request in &mut records.live.requests {
+                request.is_judged = self.is_judged(request, &delivery.slug)?;
+            }
+            self.add_live_approvals(delivery, ledger)?;
+        }
+        Ok(())
+    }
+
+    fn is_judged(&self, request: &Request, slug: &Slug) -> Result<bool> {
+        match (self.when, &request.state) {
+            _ if request.head == self.candidate.branch.head => Ok(true),
+            (When::Now(_), RequestState::Open) if self.is_queued => self.holds_change_of(request, slug),
+            (When::Now(_), _) | (_, RequestState::Open | RequestState::Closed) => Ok(false),
+            (_, RequestState::Merged(commits)) => {
+                let mut landed = commits.iter().chain([&request.head]).map(|&commit| self.files.brings(commit));
+                landed.find(|found| *found != Ok(false)).unwrap_or(Ok(false))
+            }
+        }
+    }
+
+    /// Whether the head holds all that the pull request changes, the delivery included. Living specs are left to the
+    /// subjects, since a queue merges them line by line.
+    fn holds_change_of(&self, request: &Request, slug: &Slug) -> Result<bool> {
+        let Some(change) = self.files.change_of(request.head)? else { return Ok(false) };
+        let change = change.filtered(|path| !matches!(Place::of(path), Place::LivingSpec(_)));
+        Ok(change.get(&paths::spec(slug)).is_some() && change.is_within(&self.candidate.branch.change))
+    }
+
+    fn add_live_approvals(&self, delivery: &Delivery, ledger: &mut Ledger) -> Result<()> {
         let records = records_of(delivery, ledger);
         let mut pending = pending(self.policy, records, self.when.time());
         if pending.is_empty() {
             return Ok(());
         }
-        let recorded = records.approvals.iter().map(|record| record.claims().manifest.clone()).collect();
+        let recorded = records.approvals.iter().map(|record| record.unverified().manifest.clone()).collect();
         self.match_markers(&mut pending, recorded, records)?;
         self.match_offers(&mut pending, delivery, ledger)?;
 
@@ -55,7 +98,9 @@ impl Hearing<'_> {
         let mut unmatched = usize::MAX;
         while (1..unmatched).contains(&pending.len()) {
             unmatched = pending.len();
-            let offered = self.gate(ledger).offer(delivery)?.steps.into_iter().filter_map(|step| step.manifest);
+            let Self { policy, candidate, files, when, .. } = *self;
+            let gate = Gate { candidate, files, ledger, policy: Some(policy), when };
+            let offered = gate.offer(delivery)?.steps.into_iter().filter_map(|step| step.manifest);
             self.match_markers(pending, offered.collect(), records_of(delivery, ledger))?;
         }
         Ok(())
@@ -69,22 +114,25 @@ impl Hearing<'_> {
                 pending.push(Pending { request, remark, holder });
                 continue;
             };
-            records.approvals.push(Record::live(Approval {
+            let approval = Record::live(Approval {
                 repository: self.policy.repository.clone(),
                 delivery: remark.marker.delivery,
                 phase: remark.marker.phase,
                 identity: holder,
                 signed_at: remark.at,
                 manifest: manifest.clone(),
-                fork: self.fork,
-                head: Some(self.tips.head),
+                fork: self.candidate.branch.merge_base,
+                head: Some(self.candidate.branch.head),
                 ledger: None,
                 tips: Vec::new(),
                 after_withdrawals: Vec::new(),
                 terms: remark.marker.terms,
                 channel: None,
                 source: Some(Source { request, remark: remark.id, account: remark.account, collector: None }),
-            })?);
+            });
+            records
+                .approvals
+                .push(approval.map_err(|defect| Unreadable(format!("a marker cannot be recorded: {defect}")))?);
         }
         Ok(())
     }
@@ -97,8 +145,8 @@ fn pending(policy: &Policy, records: &Records, now: Timestamp) -> Vec<Pending> {
     };
     let pending = |request: &Request, remark: &Remark| {
         let holder = policy.holder_of(remark.account).filter(|_| remark.flaw.is_none())?;
-        let mut same = records.approvals.iter().filter(|record| record.claims().is_of(request, remark));
-        let is_recorded = same.any(|it| it.claims().identity == *holder && (it.is_live() || is_collected(it)));
+        let mut same = records.approvals.iter().filter(|record| record.unverified().is_of(request, remark));
+        let is_recorded = same.any(|it| it.unverified().identity == *holder && (it.is_live() || is_collected(it)));
         (!is_recorded).then(|| Pending { request: request.number, remark: remark.clone(), holder: holder.clone() })
     };
     let requests = records.live.requests.iter();

@@ -9,12 +9,13 @@ use std::{
 
 use super::auditor::{Judge, Span};
 use crate::{
+    Result,
     documents::{Place, paths},
+    gate::could_count,
     git::Objects,
     names::{Digest, GitId, Phase, RepoPath},
     record::{Approval, Record, Records},
     subject::{Change, Entry, Version},
-    workflow::{Result, workspace::could_count},
 };
 
 /// How far a run may reach to either side of the commit that adds its delivery.
@@ -140,7 +141,7 @@ impl<'a> Stretch<'a> {
     fn add_bounds(&self, claim: usize, bounds: &mut Bounds) -> Vec<Digest> {
         let mut fitting = Vec::new();
         for acceptance in self.judge.acceptances(&self.commits[claim]) {
-            let Some(change) = acceptance.claims().manifest.change() else { continue };
+            let Some(change) = acceptance.unverified().manifest.change() else { continue };
             let (starts, ends) = (self.starts(claim, change), self.ends(claim, change));
             if starts.is_empty() || ends.is_empty() {
                 continue;
@@ -228,17 +229,19 @@ impl Judge<'_> {
         commit.claims().filter_map(|slug| self.ledger.get(slug))
     }
 
-    fn acceptances(&self, commit: &Span) -> impl Iterator<Item = &Record<Approval>> {
+    pub fn acceptances(&self, commit: &Span) -> impl Iterator<Item = &Record<Approval>> {
         let approvals = self.records(commit).flat_map(|records| &records.approvals);
-        approvals.filter(|record| record.claims().phase == Phase::Acceptance && could_count(self.policy, record))
+        approvals
+            .filter(|record| record.unverified().phase == Phase::Acceptance && could_count(self.loader.policy, record))
     }
 
     /// The trees on which the deliveries that a commit claims were tested.
     pub fn tested_trees(&self, commit: &Span) -> impl Iterator<Item = GitId> {
         self.records(commit).flat_map(move |records| {
             let is_attested = |id| records.live.attested.iter().any(|(run, proof)| *run == id && proof.is_ok());
-            let runs = records.evidence.iter().filter(move |it| could_count(self.policy, it) || is_attested(it.id()));
-            runs.map(|record| record.claims().tree)
+            let runs =
+                records.evidence.iter().filter(move |it| could_count(self.loader.policy, it) || is_attested(it.id()));
+            runs.map(|record| record.unverified().tree)
         })
     }
 }

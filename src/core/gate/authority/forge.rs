@@ -2,10 +2,11 @@
 //!
 //! This decides only who vouched. Content, separation of duties and quorums are judged as for a signed record.
 
-use super::{Rejected, Signature, When, authority::Origin, case::Case};
+use super::{Admitted, Origin, authorize};
 use crate::{
     findings::Rejection,
-    names::{AccountId, Identity, Phase, Role, Timestamp},
+    gate::{Rejected, Signature, When, case::Case},
+    names::{AccountId, Identity, Phase, Role, Slug, Timestamp},
     policy::{Credential, Forge, ForgeApprovals, Policy, Workflow},
     record::{
         Approval, AttestationFault, Evidence, Flaw, Provenance, Record, Records, Remark, Request, RequestState, Source,
@@ -18,14 +19,18 @@ impl<'a> Case<'a> {
         both.ok_or(Rejection::NoForge)
     }
 
-    pub fn admit_from_forge(&self, record: &Record<Approval>, source: &Source) -> Result<Signature, Rejection> {
-        let (approval, (_, forge)) = (record.claims(), self.forge()?);
+    pub(super) fn admit_from_forge(
+        &self,
+        record: &'a Record<Approval>,
+        source: &Source,
+    ) -> Result<Admitted<'a, Approval>, Rejection> {
+        let (approval, (_, forge)) = (record.unverified(), self.forge()?);
         let Approval { repository, delivery, identity, phase, signed_at, .. } = approval;
         let origin = Origin { repository, delivery, identity: source.collector.as_ref(), at: *signed_at };
         let is_collected = record.verified().is_some();
         let is_listed = self.receipt.is_some_and(|receipt| receipt.lists(record.id()));
         // Anyone can write an unsigned record, so one that is stored needs a receipt to speak for it.
-        let signature = if !is_collected && (record.is_live() || is_listed) {
+        let Admitted { claims, signature } = if !is_collected && (record.is_live() || is_listed) {
             self.belongs(record, origin, None)?
         } else {
             self.admit(record, origin, &[Role::Collector])?
@@ -42,14 +47,14 @@ impl<'a> Case<'a> {
             return Err(Rejection::NotCollected { request: source.request });
         }
         let via = format!("account {} on request {}", source.account, source.request);
-        Ok(Signature { identity: Some(identity.clone()), via: Some(via), ..signature })
+        Ok(Admitted { claims, signature: Signature { identity: Some(identity.clone()), via: Some(via), ..signature } })
     }
 
     /// The markers of `phase` that no record stands for, each with the reason.
     pub fn unrecorded(&self, phase: &Phase) -> Vec<Rejected> {
         let mut rejected = Vec::new();
         for request in &self.records.live.requests {
-            let is_recorded = |remark| self.records.approvals.iter().any(|it| it.claims().is_of(request, remark));
+            let is_recorded = |remark| self.records.approvals.iter().any(|it| it.unverified().is_of(request, remark));
             for remark in request.remarks.iter().filter(|it| it.marker.phase == *phase && !is_recorded(it)) {
                 let stale = Rejection::MarkerStale { phase: phase.clone() };
                 let judged = self
@@ -107,7 +112,11 @@ impl<'a> Case<'a> {
     }
 
     /// Checks who vouches for a run: a `ci` key, or for an unsigned one, the policy's workflow.
-    pub fn admit_run(&self, record: &Record<Evidence>, origin: Origin<'_>) -> Result<Signature, Rejection> {
+    pub fn admit_run(
+        &self,
+        record: &'a Record<Evidence>,
+        origin: Origin<'_>,
+    ) -> Result<Admitted<'a, Evidence>, Rejection> {
         let forge = self.policy.and_then(|policy| policy.forge.as_ref()).filter(|_| record.verified().is_none());
         let Some((forge, workflow)) = forge.and_then(|forge| Some((forge, forge.workflow.as_ref()?))) else {
             return self.admit(record, origin, &[Role::Ci]);
@@ -116,8 +125,9 @@ impl<'a> Case<'a> {
         for (_, proof) in self.records.live.attested.iter().filter(|(evidence, _)| *evidence == record.id()) {
             match proof.as_ref().map_err(Clone::clone).and_then(|it| self.trusts(forge, workflow, it).map(|()| it)) {
                 Ok(provenance) => {
-                    let signature = self.belongs(record, Origin { identity: None, ..origin }, None)?;
-                    return Ok(Signature { via: Some(format!("attested by {}", provenance.run_url)), ..signature });
+                    let mut run = self.belongs(record, Origin { identity: None, ..origin }, None)?;
+                    run.signature.via = Some(format!("attested by {}", provenance.run_url));
+                    return Ok(run);
                 }
                 Err(fault) => rejection = Rejection::Attestation { fault },
             }
@@ -135,8 +145,28 @@ impl<'a> Case<'a> {
     }
 }
 
-/// Whether the policy's workflow attested the run of a delivery that has landed.
-pub fn workflow_attested(policy: &Policy, run: &Record<Evidence>, records: &Records) -> bool {
+/// The attested runs of a delivery that has landed, whose grades a baseline may be taken from. Each is judged as of its
+/// own start, so that retiring a key or a workflow erases no baseline. Revoking one does.
+pub fn landed_runs<'a>(
+    policy: Option<&Policy>,
+    slug: &Slug,
+    records: &'a Records,
+    now: Timestamp,
+) -> Vec<&'a Record<Evidence>> {
+    let is_attested = |record: &&Record<Evidence>| {
+        let Some(policy) = policy else { return record.verified().is_none() };
+        let run = record.unverified();
+        let at = run.commands.first().map_or(now, |command| command.started_at);
+        run.repository == policy.repository
+            && match record.verified() {
+                Some(verified) => verified.keys().iter().any(|key| authorize(policy, key, &[Role::Ci], at).is_ok()),
+                None => workflow_attested(policy, record, records),
+            }
+    };
+    records.evidence.iter().filter(|record| record.unverified().delivery == *slug).filter(is_attested).collect()
+}
+
+fn workflow_attested(policy: &Policy, run: &Record<Evidence>, records: &Records) -> bool {
     let Some((forge, workflow)) = policy.forge.as_ref().and_then(|it| Some((it, it.workflow.as_ref()?))) else {
         return false;
     };

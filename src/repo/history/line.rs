@@ -7,25 +7,15 @@ use super::{
     run::{self, MAX_RUN},
 };
 use crate::{
-    git::{self, Commit, Objects},
+    Error, Result,
+    git::{Commit, Objects},
     names::GitId,
-    workflow::{Error, Result},
 };
-
-/// `head`, then its first parent, and so on.
-pub(super) fn first_parents(objects: &Objects, head: GitId) -> impl Iterator<Item = git::Result<Commit>> {
-    let mut next = Some(head);
-    std::iter::from_fn(move || {
-        let commit = objects.commit(next.take()?);
-        next = commit.as_ref().ok().and_then(|commit| commit.parents.first().copied());
-        Some(commit)
-    })
-}
 
 /// The line from the newest commit that `is_start`, or else from the root, up to `head`.
 fn back_to(objects: &Objects, head: GitId, is_start: impl Fn(GitId) -> bool) -> Result<Vec<Commit>> {
     let mut line = Vec::new();
-    for commit in first_parents(objects, head) {
+    for commit in objects.first_parents(head) {
         line.push(commit?);
         if line.last().is_some_and(|commit| is_start(commit.id)) {
             break;

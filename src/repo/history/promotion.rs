@@ -8,11 +8,12 @@ use super::{
     step::{Shape, Step},
 };
 use crate::{
+    Error, Result,
     documents::paths,
-    gate::{Candidate, Edits, Files, Finding, Gate, Link, Side, When},
+    gate::{Candidate, Edits, Files, Finding, Link, Side, When},
     git::{Commit, Objects, Trees},
+    load::sole_merge_base,
     names::{GitId, RepoPath},
-    workflow::{Error, Result, inspection::sole_fork},
 };
 
 /// How many promotions may lie one within another, as `develop` within `staging` within `main`.
@@ -38,7 +39,7 @@ impl Auditor<'_> {
         when: When,
     ) -> Result<Promotion> {
         let objects = self.objects();
-        let (fork, branch, trees) = sole_fork(objects, tips(base.id, head), &[])?;
+        let (branch, trees) = sole_merge_base(objects, tips(base.id, head), &[])?;
         let (edits, whole) = (Edits::read(&branch.change, &*trees)?, Candidate::outline(branch, &*trees)?);
         let line = line::ahead_of(objects, base.id, head)?;
         let start = objects.commit(line.first().map_or(head, |start| start.id))?;
@@ -71,8 +72,8 @@ impl Auditor<'_> {
             links.push(if is_spent { Link::Foreign(made) } else { Link::Step(made) });
             steps.push(self.step(span, &destinations)?);
         }
-        links.push(Link::Foreign(edits_among(objects, &objects.commit(fork)?, base, &touched)?));
-        let gate = Gate { when, ..self.judge.gate(&whole, &trees, base) };
+        links.push(Link::Foreign(edits_among(objects, &objects.commit(whole.branch.merge_base)?, base, &touched)?));
+        let gate = self.judge.gate(&whole, &trees, when);
         let findings = gate.faults_of_promotion(&edits, &links, &differing_rules(objects, &start, base)?)?;
         Ok(Promotion { steps, findings, edits })
     }
@@ -86,9 +87,13 @@ impl Auditor<'_> {
         if objects.divergence(&[merged], &[span.base.id])?.merge_bases(objects)?.len() != 1 {
             return Ok(self.describe(span));
         }
-        let outer = if outer.is_empty() || self.has_landed_by_itself(span.head.id) { &[] } else { outer };
-        let when = self.judge.when(&span.head);
-        let Promotion { steps, mut findings, edits } = self.promotion(&span.base, merged, outer, when)?;
+        let outer =
+            if outer.is_empty() || self.judge.has_landed_by_itself(objects, span.head.id) { &[] } else { outer };
+        let arrival = self.judge.arrival(objects, &span.head, span.claims());
+        let enclosing = self.judge.promoted_by.replace(arrival);
+        let promotion = self.promotion(&span.base, merged, outer, span.when);
+        self.judge.promoted_by = enclosing;
+        let Promotion { steps, mut findings, edits } = promotion?;
         findings.extend(edits.altered_in(&Edits::read(&span.candidate.branch.change, &span.trees(objects))?));
         let passes = findings.is_empty() && steps.iter().all(Step::is_accepted);
         // One delivery's branch that was merged as it should not have been is best explained by the gate itself.
@@ -110,12 +115,46 @@ impl Auditor<'_> {
             for parted in objects.divergence(&[span.base.id], &[base.id])?.merge_bases(objects)? {
                 gained.extend(differing_rules(objects, &objects.commit(parted)?, base)?);
             }
-            if !gained.is_empty() && !self.has_landed_by_itself(span.head.id) {
-                span.candidate = span.candidate.under_rules_of(whole, &gained);
-                span.verdict = self.judge.verdict(objects, &span.base, &span.head, &span.candidate)?;
+            if !gained.is_empty() && !self.judge.has_landed_by_itself(objects, span.head.id) {
+                self.judge_again(&mut span, whole, &gained)?;
             }
         }
         Ok(span)
+    }
+
+    /// A branch and then a merge of other work look just like that work and then a fast-forward to the branch, once it
+    /// had merged the base. Where both orders fit, the branch must meet the rules that the other work brought, unless
+    /// someone who signed that work already had the branch at the tip.
+    pub(super) fn under_either_order(&self, spans: &mut [Span]) -> Result<()> {
+        let objects = self.objects();
+        for at in 0..spans.len() {
+            let (earlier, [merge, ..]) = spans.split_at_mut(at) else { break };
+            let Some(merged) = merge.merged() else { continue };
+            let changed = |path: &RepoPath| merge.candidate.branch.change.get(path).is_some();
+            let gained: Vec<RepoPath> = [paths::config(), paths::contract()].into_iter().filter(changed).collect();
+            if gained.is_empty() {
+                continue;
+            }
+            let parted = objects.divergence(&[merge.base.id], &[merged])?.merge_bases(objects)?;
+            let since = earlier.iter().rposition(|span| parted.contains(&span.head.id)).map_or(0, |last| last + 1);
+            if earlier[since..].iter().any(|span| span.is_merge() && span.has_claims()) {
+                continue;
+            }
+            let rules = self.judge.read(objects, &merge.head, &merge.head)?;
+            for span in earlier[since..].iter_mut().filter(|span| span.has_claims() && span.verdict.may_merge()) {
+                let mut tips = self.judge.acceptances(merge).flat_map(|it| &it.unverified().tips);
+                if !tips.any(|tip| objects.is_ancestor(span.head.id, *tip).unwrap_or(false)) {
+                    self.judge_again(span, &rules, &gained)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn judge_again(&self, span: &mut Span, rules: &Candidate, gained: &[RepoPath]) -> Result<()> {
+        span.candidate = span.candidate.under_rules_of(rules, gained);
+        (span.verdict, _) = self.judge.verdict(self.objects(), &span.base, &span.head, &span.candidate)?;
+        Ok(())
     }
 
     fn back_merge(
@@ -124,13 +163,12 @@ impl Auditor<'_> {
         made: &Edits,
         merged: GitId,
     ) -> Result<std::result::Result<[Link; 2], Vec<Finding>>> {
-        let (_, branch, trees) = match sole_fork(self.objects(), tips(span.base.id, merged), &[]) {
+        let (branch, trees) = match sole_merge_base(self.objects(), tips(span.base.id, merged), &[]) {
             Err(Error::Refused(findings)) => return Ok(Err(findings)),
             other => other?,
         };
         let of_base = Edits::read(&branch.change, &*trees)?;
-        let judged = self.judge.gate(&span.candidate, &trees, &span.head).back_merge(made, &of_base);
-        Ok(judged.map_err(|finding| vec![*finding]))
+        Ok(self.judge.gate(&span.candidate, &span.trees(self.objects()), span.when).back_merge(made, &of_base)?)
     }
 
     /// The folder of each delivery that the base has held at any time since `start`.

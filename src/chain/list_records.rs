@@ -4,15 +4,15 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::Serialize;
 
-use super::{Error, Inspection, Result, Target, Workspace};
+use super::report::inspect_delivery;
 use crate::{
-    chain::report::inspect_delivery,
-    gate::{Chain, Code, Ledger, Verdict},
-    ledger::{self, Reader},
+    gate::{Chain, Code, Verdict},
+    load::Reach,
     names::{Digest, Identity, Slug, Timestamp},
     pages::records::{Listed, RecordStatus},
     policy::Key,
     record::{Record, Records},
+    workflow::{Error, Inspection, Result, Target, Workspace},
 };
 
 /// Fewer digits than this would too often name several records.
@@ -28,70 +28,59 @@ struct Judged<'a> {
     with_claims: bool,
 }
 
-impl Workspace {
-    /// Every record that the ledger holds or once held, of one delivery or of all. Those of the branch's deliveries
-    /// are judged, and so are those of a closed delivery that is named.
-    pub fn records(&self, slug: Option<&Slug>, target: &Target) -> Result<Vec<Listed>> {
-        self.list_records(slug, target, false)
-    }
+/// Every record that the ledger holds or once held, of one delivery or of all. Those of the branch's deliveries
+/// are judged, and so are those of a closed delivery that is named.
+pub fn records(workspace: &Workspace, slug: Option<&Slug>, target: &Target) -> Result<Vec<Listed>> {
+    list_records(workspace, slug, target, false)
+}
 
-    /// The record whose id, or whose file's name, starts with `prefix`.
-    pub fn record(&self, prefix: &str, target: &Target) -> Result<Listed> {
-        let prefix = prefix.trim().to_ascii_lowercase();
-        if prefix.len() < SHORTEST_PREFIX {
-            return Err(Error::cannot(format!("give at least {SHORTEST_PREFIX} digits of the record's id")));
-        }
-        let is_named = |it: &Listed| {
-            it.record.is_some_and(|id| id.to_string().starts_with(&prefix))
-                || it.file.rsplit('/').next().is_some_and(|name| name.starts_with(&prefix))
-        };
-        let mut found: Vec<Listed> = self.records(None, target)?.into_iter().filter(is_named).collect();
-        found.dedup_by_key(|it| it.record);
-        let unknown = || Error::cannot(format!("no record is named {prefix}. `countersign ledger list` lists them"));
-        match found.as_slice() {
-            [] => Err(unknown()),
-            [only] => {
-                self.list_records(Some(&only.delivery), target, true)?.into_iter().find(is_named).ok_or_else(unknown)
-            }
-            _ => Err(Error::cannot(format!("several records start with {prefix}: give more digits"))),
-        }
+/// The record whose id, or whose file's name, starts with `prefix`.
+pub fn record(workspace: &Workspace, prefix: &str, target: &Target) -> Result<Listed> {
+    let prefix = prefix.trim().to_ascii_lowercase();
+    if prefix.len() < SHORTEST_PREFIX {
+        return Err(Error::cannot(format!("give at least {SHORTEST_PREFIX} digits of the record's id")));
     }
+    let is_named = |it: &Listed| {
+        it.record.is_some_and(|id| id.to_string().starts_with(&prefix))
+            || it.file.rsplit('/').next().is_some_and(|name| name.starts_with(&prefix))
+    };
+    let mut found: Vec<Listed> = records(workspace, None, target)?.into_iter().filter(is_named).collect();
+    found.dedup_by_key(|it| it.record);
+    let unknown = || Error::cannot(format!("no record is named {prefix}. `countersign ledger list` lists them"));
+    match found.as_slice() {
+        [] => Err(unknown()),
+        [only] => {
+            list_records(workspace, Some(&only.delivery), target, true)?.into_iter().find(is_named).ok_or_else(unknown)
+        }
+        _ => Err(Error::cannot(format!("several records start with {prefix}: give more digits"))),
+    }
+}
 
-    fn list_records(&self, slug: Option<&Slug>, target: &Target, with_claims: bool) -> Result<Vec<Listed>> {
-        let mut inspection = match slug {
-            Some(slug) => inspect_delivery(self, slug, target)?.0,
-            None => self.inspect(target)?,
-        };
-        let slugs = match slug {
-            Some(slug) => BTreeSet::from([slug.clone()]),
-            None => inspection
-                .ledger_tips
-                .deliveries(&self.repo)?
-                .into_iter()
-                .chain(inspection.ledger.keys().cloned())
-                .collect(),
-        };
-        inspection.ledger.extend(self.all_records(&inspection.ledger_tips, &slugs, &inspection.ledger)?);
-        let verdict = inspection.verdict()?;
-        let mut listed = Vec::new();
-        for (slug, records) in inspection.ledger.iter().filter(|(slug, _)| slugs.contains(slug)) {
-            let by_record = judgements(&inspection, &verdict, slug, records);
-            listed.extend(Judged { slug, by_record, with_claims }.list(records));
-        }
-        Ok(listed)
+fn list_records(workspace: &Workspace, slug: Option<&Slug>, target: &Target, with_claims: bool) -> Result<Vec<Listed>> {
+    let mut inspection = match slug {
+        Some(slug) => inspect_delivery(workspace, slug, target)?.0,
+        None => workspace.inspect(target)?,
+    };
+    let slugs = match slug {
+        Some(slug) => BTreeSet::from([slug.clone()]),
+        None => inspection
+            .loader
+            .ledger_tips
+            .deliveries(&workspace.repo)?
+            .into_iter()
+            .chain(inspection.records.ledger.keys().cloned())
+            .collect(),
+    };
+    let others = slugs.iter().filter(|slug| !inspection.records.ledger.contains_key(slug));
+    let others = inspection.loader.records(workspace.repo.objects(), others, Reach::Whole)?;
+    inspection.records.ledger.extend(others.ledger);
+    let verdict = inspection.verdict()?;
+    let mut listed = Vec::new();
+    for (slug, records) in inspection.records.ledger.iter().filter(|(slug, _)| slugs.contains(slug)) {
+        let by_record = judgements(&inspection, &verdict, slug, records);
+        listed.extend(Judged { slug, by_record, with_claims }.list(records));
     }
-
-    /// The records of those `slugs` that are not `known`. A shallow clone gives what it has.
-    fn all_records(&self, tips: &ledger::Tips, slugs: &BTreeSet<Slug>, known: &Ledger) -> Result<Ledger> {
-        let unknown = slugs.iter().filter(|slug| !known.contains_key(slug));
-        let mut ledger: Ledger = unknown.map(|slug| (slug.clone(), Records::default())).collect();
-        let mut reader = Reader::new(self.repo.objects(), tips, ledger.keys());
-        let mut found = reader.present()?;
-        found.extend(reader.since(None).unwrap_or_default());
-        self.read_folders(&mut ledger)?;
-        self.file_away(found, &mut ledger)?;
-        Ok(ledger)
-    }
+    Ok(listed)
 }
 
 fn judgements(
@@ -115,7 +104,7 @@ fn judgements(
         judged.extend(step.counted.iter().map(|it| (it.record, (RecordStatus::Counts, None, reason.clone()))));
     }
     for record in &records.withdrawals {
-        let said = record.claims();
+        let said = record.unverified();
         let repository = inspection.workspace.policy().map_or("", |policy| &policy.repository);
         let judgement = if said.repository != repository {
             (
@@ -178,7 +167,7 @@ impl Judged<'_> {
         describe: impl Fn(&T) -> (String, Option<&Identity>, Option<Timestamp>),
     ) -> impl Iterator<Item = Listed> {
         records.iter().map(move |record| {
-            let (kind, identity, at) = describe(record.claims());
+            let (kind, identity, at) = describe(record.unverified());
             let (standing, code, reason) = match &self.by_record {
                 None => (RecordStatus::NotJudged, None, "not on this branch: name its delivery, or give --head".into()),
                 Some(judged) => (judged.get(&record.id()).cloned()).unwrap_or_else(|| {
@@ -193,7 +182,7 @@ impl Judged<'_> {
                 keys: record.verified().iter().flat_map(|verified| verified.keys()).map(Key::fingerprint).collect(),
                 claims: self
                     .with_claims
-                    .then(|| serde_json::to_value(record.claims()).ok())
+                    .then(|| serde_json::to_value(record.unverified()).ok())
                     .flatten()
                     .unwrap_or_default(),
                 kind,

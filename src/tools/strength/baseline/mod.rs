@@ -6,16 +6,19 @@
 mod stake;
 mod walk;
 
+pub(super) use stake::read_file;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, btree_map::Entry};
 
 use bstr::ByteSlice;
 
-use super::{Error, Inspection, Result};
+use self::{stake::stake_of, walk::arrivals};
 use crate::{
-    documents::{LivingSpec, MAX_DOCUMENT_BYTES, Place, Spec, Specification, StrengthGate, paths},
-    gate::{Delivery, Files, Node, Side},
+    documents::{LivingSpec, Place, Spec, Specification, StrengthGate, paths},
+    gate::{Delivery, Files, Side},
     names::{Id, RepoPath, Slug},
     record::{Graded, Landed},
+    workflow::{Error, Inspection, Result},
 };
 
 /// By the id that each criterion has in this delivery's run.
@@ -40,80 +43,73 @@ struct Declared<'a> {
     ids: HashMap<RepoPath, [Option<HashSet<Id>>; 3]>,
 }
 
-impl Inspection<'_> {
-    /// `None` unless `gate` compares grades.
-    pub(crate) fn baseline(&self, delivery: &Delivery, gate: StrengthGate) -> Result<Option<Baseline>> {
-        if gate < StrengthGate::NoRegression {
-            return Ok(None);
-        }
-        let (stake, mut declared) = (self.stake(delivery)?, Declared { inspection: self, ids: HashMap::new() });
-        let own = declared.names_in(delivery)?;
-        let mut claimed = BTreeMap::new();
-        for other in &self.candidate.deliveries {
-            claimed.extend(declared.names_in(other)?);
-        }
-        let own_ids: HashSet<&Id> = own.values().copied().collect();
-        let mut baseline = Baseline::new();
-        for (name, mut held) in self.landed_grades(delivery, &stake, &mut declared)? {
-            let (spec, id) = &name;
-            let is_declared = declared.has(Side::Head, &name)?;
-            let has_moved_here =
-                !is_declared && is_living(spec) && own.keys().any(|it| is_living(&it.0) && it.1 == *id);
-            if let Some(own_id) = own.get(&name).copied().or(has_moved_here.then_some(id)) {
-                baseline.entry(own_id.clone()).or_insert(held);
-                continue;
-            }
-            // Nothing but a delivery can take a criterion out of a living spec.
-            let is_gone = !is_declared && (is_living(spec) || declared.is_newer_than_branch(&name)?);
-            if !is_gone && !claimed.contains_key(&name) && stake.takes_in(&held.graded) {
-                held.is_guarded = is_declared;
-                let is_free = |id: &Id| !own_ids.contains(id) && !baseline.contains_key(id);
-                baseline.insert(free_id(id, &held.landed.delivery, is_free)?, held);
-            }
-        }
-        Ok(Some(baseline))
+/// `None` unless `gate` compares grades.
+pub(crate) fn baseline(
+    inspection: &Inspection<'_>,
+    delivery: &Delivery,
+    gate: StrengthGate,
+) -> Result<Option<Baseline>> {
+    if gate < StrengthGate::NoRegression {
+        return Ok(None);
     }
-
-    /// The newest grade of each criterion, less those that a later delivery took out of their spec.
-    fn landed_grades(
-        &self,
-        delivery: &Delivery,
-        stake: &stake::Stake,
-        declared: &mut Declared<'_>,
-    ) -> Result<BTreeMap<Name, Held>> {
-        let (mut grades, mut later) = (BTreeMap::<Name, Held>::new(), Removals::default());
-        for claimed in &self.candidate.deliveries {
-            later.add(&claimed.spec.content, self.text(Side::Head, &claimed.spec.path)?);
+    let (stake, mut declared) = (stake_of(inspection, delivery)?, Declared { inspection, ids: HashMap::new() });
+    let own = declared.names_in(delivery)?;
+    let mut claimed = BTreeMap::new();
+    for other in &inspection.candidate.deliveries {
+        claimed.extend(declared.names_in(other)?);
+    }
+    let own_ids: HashSet<&Id> = own.values().copied().collect();
+    let mut baseline = Baseline::new();
+    for (name, mut held) in landed_grades(inspection, delivery, &stake, &mut declared)? {
+        let (spec, id) = &name;
+        let is_declared = declared.has(Side::Head, &name)?;
+        let has_moved_here = !is_declared && is_living(spec) && own.keys().any(|it| is_living(&it.0) && it.1 == *id);
+        if let Some(own_id) = own.get(&name).copied().or(has_moved_here.then_some(id)) {
+            baseline.entry(own_id.clone()).or_insert(held);
+            continue;
         }
-        for arrival in self.arrivals(delivery, stake)? {
-            let runs = arrival.run.iter().filter_map(|run| Some((run.id(), run.claims().strength.as_ref()?)));
-            for (record, graded) in runs.flat_map(|(id, strength)| strength.criteria.iter().map(move |it| (id, it))) {
-                let spec = graded.source.clone().or_else(|| graded.capability.as_ref().map(paths::living_spec));
-                let Some(name) = spec.map(|spec| declared.name(spec, &graded.id)).transpose()? else { continue };
-                let is_removed =
-                    !declared.has(Side::Head, &name)? && later.cover(&name.0, self.trees.exists(Side::Head, &name.0)?);
-                let landed = Landed { strength: graded.strength, delivery: arrival.slug.clone(), record };
-                let graded_by = vec![arrival.slug.clone()];
-                match grades.entry(name) {
-                    Entry::Occupied(newer) => newer.into_mut().graded_by.extend(graded_by),
-                    Entry::Vacant(_) if is_removed => {}
-                    Entry::Vacant(place) => {
-                        place.insert(Held { landed, graded: graded.clone(), is_guarded: false, graded_by });
-                    }
+        // Nothing but a delivery can take a criterion out of a living spec.
+        let is_gone = !is_declared && (is_living(spec) || declared.is_newer_than_branch(&name)?);
+        if !is_gone && !claimed.contains_key(&name) && stake.takes_in(&held.graded) {
+            held.is_guarded = is_declared;
+            let is_free = |id: &Id| !own_ids.contains(id) && !baseline.contains_key(id);
+            baseline.insert(free_id(id, &held.landed.delivery, is_free)?, held);
+        }
+    }
+    Ok(Some(baseline))
+}
+
+/// The newest grade of each criterion, less those that a later delivery took out of their spec.
+fn landed_grades(
+    inspection: &Inspection<'_>,
+    delivery: &Delivery,
+    stake: &stake::Stake,
+    declared: &mut Declared<'_>,
+) -> Result<BTreeMap<Name, Held>> {
+    let (mut grades, mut later) = (BTreeMap::<Name, Held>::new(), Removals::default());
+    for claimed in &inspection.candidate.deliveries {
+        later.add(&claimed.spec.content, read_file(inspection, Side::Head, &claimed.spec.path)?);
+    }
+    for arrival in arrivals(inspection, delivery, stake)? {
+        let runs = arrival.run.iter().filter_map(|run| Some((run.id(), run.unverified().strength.as_ref()?)));
+        for (record, graded) in runs.flat_map(|(id, strength)| strength.criteria.iter().map(move |it| (id, it))) {
+            let spec = graded.source.clone().or_else(|| graded.capability.as_ref().map(paths::living_spec));
+            let Some(name) = spec.map(|spec| declared.name(spec, &graded.id)).transpose()? else { continue };
+            let is_removed = !declared.has(Side::Head, &name)?
+                && later.cover(&name.0, inspection.trees.exists(Side::Head, &name.0)?);
+            let landed = Landed { strength: graded.strength, delivery: arrival.slug.clone(), record };
+            let graded_by = vec![arrival.slug.clone()];
+            match grades.entry(name) {
+                Entry::Occupied(newer) => newer.into_mut().graded_by.extend(graded_by),
+                Entry::Vacant(_) if is_removed => {}
+                Entry::Vacant(place) => {
+                    place.insert(Held { landed, graded: graded.clone(), is_guarded: false, graded_by });
                 }
             }
-            later.add(&arrival.spec, self.text(Side::Base, &paths::spec(&arrival.slug))?);
         }
-        Ok(grades)
+        later.add(&arrival.spec, read_file(inspection, Side::Base, &paths::spec(&arrival.slug))?);
     }
-
-    /// Nothing, for anything but a plain file of readable size.
-    pub(crate) fn text(&self, side: Side, path: &RepoPath) -> Result<Vec<u8>> {
-        Ok(match self.trees.read(side, path, MAX_DOCUMENT_BYTES)? {
-            Node::File(bytes) | Node::Executable(bytes) => bytes,
-            _ => Vec::new(),
-        })
-    }
+    Ok(grades)
 }
 
 /// The specs that some deliveries answer for, so that product has signed whatever those have lost.
@@ -144,7 +140,7 @@ impl Declared<'_> {
             Side::Head => head,
         };
         if ids.is_none() {
-            let text = self.inspection.text(side, spec)?;
+            let text = read_file(self.inspection, side, spec)?;
             let read = match is_living(spec) {
                 true => LivingSpec::parse(&text).map(|living| Specification::of_living(&living.requirements)),
                 false => Specification::parse(&text),

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::auditor::{Auditor, Judge, Span};
 use crate::{
     findings::{Message, Remedy},
-    gate::{Chain, Code, Finding, Outcome, Signature, Stage},
+    gate::{Chain, Code, Finding, Outcome, Signature, Stage, When},
     language::List,
     names::{Digest, GitId, Identity, RepoPath, Slug, Timestamp},
     policy::Policy,
@@ -44,6 +44,9 @@ pub struct Step {
     pub undone: Vec<RepoPath>,
     /// The steps of a promotion.
     pub steps: Vec<Step>,
+    /// As of when it was judged.
+    #[serde(skip)]
+    pub when: When,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display, JsonSchema)]
@@ -143,7 +146,7 @@ impl Step {
     /// The same merge commit, judged by what it merges and not as one change.
     pub(super) fn recast(self, shape: Shape, steps: Vec<Self>, others: Vec<Finding>, judge: &Judge<'_>) -> Self {
         let findings = reasons(&steps, others);
-        let outcome = outcome(&findings, judge.policy);
+        let outcome = outcome(&findings, judge.loader.policy);
         Self { outcome, shape, deliveries: Vec::new(), findings, warnings: Vec::new(), steps, ..self }
     }
 }
@@ -152,7 +155,7 @@ impl Auditor<'_> {
     pub(super) fn describe(&self, span: Span) -> Step {
         let shape = shape(&span);
         let deliveries = span.verdict.deliveries.iter().filter_map(|chain| self.landing(&span, chain)).collect();
-        let Span { base, head, verdict, commits, undone, .. } = span;
+        let Span { base, head, verdict, when, commits, undone, .. } = span;
         Step {
             outcome: verdict.outcome,
             shape,
@@ -167,6 +170,7 @@ impl Auditor<'_> {
             warnings: verdict.warnings,
             undone,
             steps: Vec::new(),
+            when,
         }
     }
 
@@ -177,7 +181,7 @@ impl Auditor<'_> {
         });
         let runs = chain.step(&Stage::Evidence).filter(|step| step.met).map_or(&[][..], |step| &step.counted);
         let evidence = self.judge.ledger.get(&chain.slug).into_iter().flat_map(|records| &records.evidence);
-        let mut on_this_tree = evidence.filter(|record| record.claims().tree == span.head.tree);
+        let mut on_this_tree = evidence.filter(|record| record.unverified().tree == span.head.tree);
         let tested = match runs {
             [] => Tested::No,
             _ if on_this_tree.any(|record| runs.iter().any(|run| run.record == record.id())) => Tested::AsLanded,

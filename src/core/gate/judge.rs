@@ -1,0 +1,135 @@
+//! The verdict on a whole branch.
+
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, HashSet},
+};
+
+use super::{
+    Candidate, Chain, Delivery, Finding, Gate, Stage, Unreadable, Verdict, When, case::Case, contract, is_document,
+};
+use crate::{
+    findings,
+    names::{Identity, Phase, RepoPath},
+    policy::{Key, MergeMethod},
+    record::Evidence,
+    subject::Change,
+};
+
+impl Gate<'_> {
+    pub fn judge(&self) -> Result<Verdict, Unreadable> {
+        let deliveries = self.sharing_outside_text()?;
+        let mut chains = deliveries.iter().map(|delivery| self.as_accepted(delivery)).collect::<Result<Vec<_>, _>>()?;
+
+        // A delivery accepted on part of its scope stands only if the rest is another delivery's.
+        let answered: HashSet<RepoPath> = chains.iter().flat_map(|chain| chain.change.paths().cloned()).collect();
+        let is_loose = |path: &RepoPath| !answered.contains(path) && !self.is_exempt(path);
+        for (delivery, chain) in deliveries.iter().zip(&mut chains) {
+            if delivery.change.paths().any(is_loose) {
+                *chain = self.on_change(delivery, &delivery.change)?;
+            }
+        }
+
+        let answered: HashSet<&RepoPath> = chains.iter().flat_map(|chain| chain.change.paths()).collect();
+        let rest = self.candidate.branch.change.filtered(|path| !answered.contains(path) && !is_document(path));
+        let mut findings: Vec<Finding> = self.missing_policy().into_iter().collect();
+        findings.extend(self.candidate.findings.iter().cloned());
+        findings.extend(self.out_of_scope(&rest));
+        findings.extend(contract::check_exempt(self, &rest.filtered(|path| self.is_exempt(path)))?);
+        // Last, since mending it voids no record, and so nobody need wait for that before they sign.
+        let mut steps = chains.iter().flat_map(|chain| &chain.steps).filter(|step| step.stage != Stage::Receipt);
+        if matches!(self.when, When::Now(_)) && findings.is_empty() && steps.all(|step| step.met) {
+            findings.extend(self.check_rebase()?);
+        }
+        Ok(Verdict::new(findings, chains, self.policy.is_some()))
+    }
+
+    /// A rebase-merge lands the branch's commits, and only its net change is judged. So the two must agree.
+    pub(super) fn check_rebase(&self) -> Result<Option<Finding>, Unreadable> {
+        if self.policy.is_some_and(|policy| !policy.merge_methods.contains(&MergeMethod::Rebase)) {
+            return Ok(None);
+        }
+        let strays = self.files.strays_in_rebase()?;
+        Ok((!strays.is_empty()).then(|| findings::rebase_differs(&strays.iter().collect::<Vec<_>>())))
+    }
+
+    /// The chain as a new signer is offered it: on all that the scope matches, with the newest review.
+    pub fn offer(&self, delivery: &Delivery) -> Result<Chain, Unreadable> {
+        Case { is_offer: true, ..Case::new(*self, delivery, &delivery.change) }.chain()
+    }
+
+    /// The identity that `key` signs `phase` as, if the gate would count its approval.
+    pub fn signer(
+        &self,
+        delivery: &Delivery,
+        offer: &Chain,
+        phase: &Phase,
+        key: &Key,
+    ) -> Result<Identity, Box<Finding>> {
+        Case::new(*self, delivery, &delivery.change).signer(phase, key, &offer.steps)
+    }
+
+    /// Why this run could not serve as the delivery's evidence, whoever attested it.
+    pub fn faults_of_run(&self, delivery: &Delivery, run: &Evidence) -> Vec<Finding> {
+        Case::new(*self, delivery, &delivery.change).faults_of_run(run)
+    }
+
+    /// The claimed deliveries. One that was accepted without a change to its capability's outside text is judged without
+    /// it, as long as another is left to bind that change.
+    fn sharing_outside_text(&self) -> Result<Vec<Cow<'_, Delivery>>, Unreadable> {
+        let mut deliveries: Vec<_> = self.candidate.deliveries.iter().map(Cow::Borrowed).collect();
+        let mut binders: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for delivery in deliveries.iter_mut().filter(|delivery| delivery.outside.is_some()) {
+            binders.entry(delivery.spec.content.capability.clone()).or_default().push(delivery);
+        }
+        for sharers in binders.into_values() {
+            let mut left = sharers.len();
+            for delivery in sharers {
+                if left > 1 && !self.as_accepted(delivery)?.is_accepted() {
+                    let apart = Delivery { outside: None, ..Delivery::clone(delivery) };
+                    if self.as_accepted(&apart)?.is_accepted() {
+                        *delivery = Cow::Owned(apart);
+                        left -= 1;
+                    }
+                }
+            }
+        }
+        Ok(deliveries)
+    }
+
+    /// Judges a delivery on the largest signed part of its change that is accepted, or else on the whole. That is how
+    /// two deliveries with one scope, accepted apart, pass side by side.
+    fn as_accepted(&self, delivery: &Delivery) -> Result<Chain, Unreadable> {
+        let whole = self.on_change(delivery, &delivery.change)?;
+        if whole.is_accepted() {
+            return Ok(whole);
+        }
+        for part in Case::new(*self, delivery, &delivery.change).signed_parts() {
+            let chain = self.on_change(delivery, part)?;
+            if chain.is_accepted() {
+                return Ok(chain);
+            }
+        }
+        Ok(whole)
+    }
+
+    fn on_change(&self, delivery: &Delivery, change: &Change) -> Result<Chain, Unreadable> {
+        let case = Case::new(*self, delivery, change);
+        match self.when {
+            When::Now(_) => case.chain(),
+            When::Unlanded(_) => case.chain_before_landing(),
+            When::Promoted(_) | When::Audited(_) => case.chain_as_it_landed(),
+        }
+    }
+
+    fn out_of_scope(&self, rest: &Change) -> Option<Finding> {
+        let Candidate { deliveries, unreadable, .. } = self.candidate;
+        // A plan that cannot be read, or has no scope yet, blocks already, and would make every path look stray.
+        let has_scope = |delivery: &Delivery| delivery.plan.as_ref().is_ok_and(|plan| !plan.content.scope.is_empty());
+        if !unreadable.is_empty() || !deliveries.iter().all(has_scope) {
+            return None;
+        }
+        let paths: Vec<&RepoPath> = rest.paths().filter(|path| !self.is_exempt(path)).collect();
+        (!paths.is_empty()).then(|| findings::out_of_scope(&paths, !deliveries.is_empty()))
+    }
+}

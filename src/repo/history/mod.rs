@@ -1,0 +1,24 @@
+//! Auditing what has landed: was each step on the first-parent line accepted, and by whom?
+//!
+//! This module only decides where steps begin and end. Every verdict is the gate's, on all that differs between a
+//! step's two ends, and each step begins where the last one ended. So a wrong guess can block, but admits nothing.
+//!
+//! 1. `auditor` reads and judges each commit alone, against one reading of the ledger.
+//! 2. `line` finds the commits, and follows the base where a fast-forward has pushed it off the line.
+//! 3. `run` joins the commits that one fast-forward or rebase-merge landed.
+//! 4. `promotion` takes a branch, or a merge commit that is not one accepted change, step by step.
+
+mod auditor;
+mod export;
+mod landed;
+mod line;
+mod promotion;
+mod range;
+mod run;
+mod step;
+
+pub use auditor::Progress;
+pub use export::signed_records;
+pub use landed::landing_of;
+pub use range::{audit, stepwise};
+pub use step::{History, Landing, Shape, Signer, Step, Tested};

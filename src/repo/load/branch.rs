@@ -1,0 +1,92 @@
+//! One branch, with its records.
+
+use std::sync::Arc;
+
+use super::{Loader, Reach, RecordSet};
+use crate::{
+    Result, findings,
+    gate::{Branch, Candidate, Gate, MarkerReader, Verdict, When, may_be_withdrawn},
+    git::{Fork, Objects, Tips, Trees},
+    names::Identity,
+};
+
+pub struct LoadedBranch<'a> {
+    pub loader: Arc<Loader<'a>>,
+    pub tips: Tips,
+    pub candidate: Candidate,
+    pub trees: Box<Trees>,
+    pub records: RecordSet,
+    /// Now, unless it has landed.
+    pub when: When,
+    pub(super) asks_forge: bool,
+}
+
+impl<'a> LoadedBranch<'a> {
+    pub fn load(loader: Arc<Loader<'a>>, objects: &Objects, tips: Tips, when: When) -> Result<Self> {
+        let (candidate, trees) = loader.candidate(objects, tips)?;
+        let slugs = candidate.deliveries.iter().map(|delivery| &delivery.slug);
+        let records = loader.records(objects, slugs, Reach::SinceApprovals)?;
+        Self { loader, tips, candidate, trees, records, when, asks_forge: true }.completed()
+    }
+
+    pub(super) fn completed(mut self) -> Result<Self> {
+        self.loader.add_local_runs(&mut self.records)?;
+        self.consult_forge()?;
+        Ok(self)
+    }
+
+    pub fn gate(&self) -> Gate<'_> {
+        let Self { loader, candidate, trees, records, when, .. } = self;
+        Gate { candidate, files: &**trees, ledger: &records.ledger, policy: loader.policy, when: *when }
+    }
+
+    /// The gate's verdict on the whole branch.
+    pub fn verdict(&mut self) -> Result<Verdict> {
+        let verdict = self.gate().judge()?;
+        let lacks_a_record =
+            verdict.deliveries.iter().flat_map(|chain| &chain.steps).any(|step| step.lacking.is_some());
+        if lacks_a_record && self.recover_deleted()? { Ok(self.gate().judge()?) } else { Ok(verdict) }
+    }
+
+    /// Searches the ledger's history, which only an answer that would otherwise be no has to pay for. Returns whether
+    /// that found anything.
+    pub fn recover_deleted(&mut self) -> Result<bool> {
+        let has_found = self.loader.extend(&mut self.records, Reach::Deleted)?;
+        if has_found {
+            self.consult_forge()?;
+        }
+        Ok(has_found)
+    }
+
+    /// Adds what the forge says now, and the approvals that its markers stand for.
+    pub fn consult_forge(&mut self) -> Result<()> {
+        let Self { loader, tips, candidate, trees, records, when, asks_forge } = self;
+        let Some(policy) = loader.policy.filter(|policy| policy.forge.is_some()) else { return Ok(()) };
+        if !*asks_forge {
+            return records.ledger.values_mut().try_for_each(|records| loader.verify_attestations(records));
+        }
+        loader.ask_forge(&mut records.ledger, *when, |_| Some(tips.head))?;
+        if records.ledger.values().any(|records| may_be_withdrawn(policy, records, loader.now)) {
+            loader.extend(records, Reach::Whole)?;
+            loader.ask_forge(&mut records.ledger, *when, |_| Some(tips.head))?;
+        }
+        let reader =
+            MarkerReader { policy, candidate, files: &**trees, when: *when, is_queued: loader.query.is_queued };
+        Ok(reader.add_approvals(&mut records.ledger)?)
+    }
+}
+
+impl Loader<'_> {
+    pub(crate) fn candidate(&self, objects: &Objects, tips: Tips) -> Result<(Candidate, Box<Trees>)> {
+        let (branch, trees) = sole_merge_base(objects, tips, &self.acceptors())?;
+        Ok((Candidate::read(branch, &*trees)?, trees))
+    }
+}
+
+/// A branch with several merge bases is refused.
+pub(crate) fn sole_merge_base(objects: &Objects, tips: Tips, signers: &[&Identity]) -> Result<(Branch, Box<Trees>)> {
+    match objects.fork(tips, signers)? {
+        Fork::One { branch, trees } => Ok((branch, trees)),
+        Fork::Several(bases) => Err(findings::several_merge_bases(&bases).into()),
+    }
+}

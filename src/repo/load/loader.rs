@@ -1,0 +1,79 @@
+//! What is the same for all that one command loads.
+
+use std::path::PathBuf;
+
+use crate::{
+    Result,
+    git::Repo,
+    ledger,
+    names::{GitId, Identity, Role, Slug, Timestamp},
+    policy::{Forge, Policy, Workflow},
+    record::{Attestation, AttestationFault, Evidence, Provenance, Request},
+};
+
+/// What a verdict needs from outside git.
+pub trait Outside: Send + Sync {
+    /// Whether the forge can be asked at all.
+    fn has_forge_token(&self) -> bool;
+
+    /// The pull requests that have this commit.
+    fn pull_requests_of(&self, commit: GitId, forge: &Forge) -> Result<Vec<u64>>;
+
+    fn pull_request(&self, number: u64, policy: &Policy, forge: &Forge) -> Result<Request>;
+
+    /// What each bundle proves, or why it proves nothing. It needs no network.
+    fn verify(
+        &self,
+        workflow: &Workflow,
+        all: &[&Attestation],
+    ) -> Result<Vec<std::result::Result<Provenance, AttestationFault>>>;
+
+    /// The latest run in this checkout, if it passed. Without a policy, that is evidence.
+    fn local_run(&self, delivery: &Slug) -> Option<Evidence>;
+}
+
+/// What the caller says of the branch, under a policy that names a forge.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct ForgeQuery {
+    /// The pull request being judged. By default, those that collected approvals cite, or that the forge finds for the
+    /// head.
+    pub number: Option<u64>,
+    /// The head is a merge queue's commit, or a trial merge, and so not the pull request's own.
+    pub is_queued: bool,
+    /// Take a collector's word without asking the forge again, or, given a `number`, the forge's before any collector
+    /// has signed. It is for running the tests, and never for a verdict.
+    pub trusts_collector: bool,
+}
+
+pub struct Loader<'a> {
+    pub policy: Option<&'a Policy>,
+    pub now: Timestamp,
+    /// As they were when it was made.
+    pub ledger_tips: ledger::Tips,
+    /// Folders of records to read beside the ledger.
+    pub(super) record_folders: &'a [PathBuf],
+    /// Where the clone notes how far the ledger has been searched.
+    pub(super) notes: PathBuf,
+    pub(super) query: ForgeQuery,
+    pub(super) outside: Box<dyn Outside + 'a>,
+}
+
+impl<'a> Loader<'a> {
+    pub fn new(
+        repo: &Repo,
+        policy: Option<&'a Policy>,
+        now: Timestamp,
+        record_folders: &'a [PathBuf],
+        query: ForgeQuery,
+        outside: impl Outside + 'a,
+    ) -> Result<Self> {
+        let (ledger_tips, notes) = (ledger::Tips::of(repo)?, repo.shared_dir().join("searched"));
+        Ok(Self { policy, now, ledger_tips, record_folders, notes, query, outside: Box::new(outside) })
+    }
+
+    /// Those whose commits would bar them from signing an acceptance.
+    pub(crate) fn acceptors(&self) -> Vec<&'a Identity> {
+        let signers = self.policy.into_iter().flat_map(|policy| &policy.signers);
+        signers.filter(|signer| signer.roles.contains(&Role::Qa)).map(|signer| &signer.identity).collect()
+    }
+}

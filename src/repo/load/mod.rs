@@ -1,0 +1,19 @@
+//! The one way from a repository to what the gate is asked about. Every command loads through a [`Loader`], so no two
+//! can disagree. Nothing here decides: it only gathers, and what it gathers is believed no more for that.
+//!
+//! `records` reads the ledger, `pull_requests` asks the forge, `branch` puts those beside one branch, and `survey` does
+//! so for every open branch at once. `integration` finds the branches on which a change counts as landed.
+
+mod branch;
+mod integration;
+mod loader;
+mod pull_requests;
+mod records;
+mod survey;
+
+pub use branch::LoadedBranch;
+pub(crate) use branch::sole_merge_base;
+pub use integration::{integration_name, integration_tips};
+pub use loader::{ForgeQuery, Loader, Outside};
+pub use records::{Reach, RecordSet};
+pub use survey::OpenBranch;

@@ -1,0 +1,43 @@
+//! Signing a record.
+
+use std::io;
+
+use zeroize::Zeroizing;
+
+use super::Result;
+use crate::{
+    findings::{Message, Remedy},
+    gate::{Code, Finding},
+    names::Identity,
+    policy::Key,
+    record::{Claims, Draft, NAMESPACE, Sealed},
+    signer::SigningKey,
+};
+
+/// A key, with the means to ask for its passphrase.
+pub struct Pen {
+    pub key: SigningKey,
+    pub ask: fn(&str) -> io::Result<Zeroizing<String>>,
+    /// Called just before the key signs, since a hardware key then waits for a touch.
+    pub announce: fn(&Key),
+}
+
+impl Pen {
+    pub fn public(&self) -> &Key {
+        self.key.public()
+    }
+
+    pub fn sign(&self, claims: &impl Claims) -> Result<Sealed> {
+        let draft = Draft::new(claims)?;
+        (self.announce)(self.public());
+        let signature = self.key.sign(NAMESPACE, &draft.message(), &mut { self.ask })?;
+        Ok(draft.seal(Some(&signature))?)
+    }
+}
+
+/// Refuses a key that is enrolled under another name than the user expects.
+pub(crate) fn confirm_identity(enrolled: &Identity, expected: Option<&Identity>) -> Result<()> {
+    let Some(expected) = expected.filter(|expected| *expected != enrolled) else { return Ok(()) };
+    let message = Message::EnrolledAsAnother { identity: enrolled.clone(), expected: expected.clone() };
+    Err(Finding::new(Code::SignerUnknown, expected, message, Remedy::UseOwnKey).into())
+}
