@@ -220,7 +220,7 @@ fn check_branch(workspace: &Workspace, target: &Target, checks: &mut Vec<HealthC
 fn check_ledger(workspace: &Workspace) -> Result<HealthCheck> {
     const SYNC: &str = "countersign sync";
     const FETCH: &str = "countersign sync --fetch-only";
-    let (repo, tips) = (&workspace.repo, ledger::Tips::of(&workspace.repo)?.all());
+    let (repo, tips) = (&workspace.repo, ledger::LedgerTips::of(&workspace.repo)?.all());
     let objects = repo.objects().abridging();
     if repo.is_shallow() && objects.divergence(&tips, &[]).is_err() {
         let message = "the ledger is shallow, so it could hide a withdrawal";

@@ -10,7 +10,7 @@ use crate::{
     names::{Digest, Identity, Phase, Slug},
     record::{Approval, Marker, Sealed, Terms},
     subject::Manifest,
-    workflow::{Error, Inspection, Pen, Result, pen::confirm_identity, refuse_if_any},
+    workflow::{Error, Inspection, RecordSigner, Result, record_signer::confirm_identity, refuse_if_any},
 };
 
 /// What an approval of one phase would be about.
@@ -66,10 +66,15 @@ pub fn ready_offer(inspection: &Inspection<'_>, slug: &Slug, phase: &Phase) -> R
 }
 
 /// Checks an offer against the signer's key and intent, and drafts the approval.
-pub fn draft_approval(inspection: &Inspection<'_>, offer: &Offer, pen: &Pen, intent: Intent) -> Result<Approval> {
+pub fn draft_approval(
+    inspection: &Inspection<'_>,
+    offer: &Offer,
+    record_signer: &RecordSigner,
+    intent: Intent,
+) -> Result<Approval> {
     inspection.workspace.require_policy()?;
     let delivery = inspection.delivery(&offer.delivery)?;
-    let identity = inspection.gate().signer(delivery, &offer.chain, &offer.phase, pen.public())?;
+    let identity = inspection.gate().signer(delivery, &offer.chain, &offer.phase, record_signer.public())?;
     confirm_identity(&identity, intent.identity.as_ref())?;
     let changed = |message| {
         let finding = Finding::new(Code::SubjectChanged, &offer.phase, message, Remedy::ReadAgain);
@@ -94,7 +99,7 @@ pub fn approval_of(inspection: &Inspection<'_>, offer: &Offer, identity: Identit
         phase: offer.phase.clone(),
         signed_at: inspection.workspace.now,
         manifest: offer.manifest.clone(),
-        fork: inspection.candidate.branch.merge_base,
+        merge_base: inspection.candidate.branch.merge_base,
         head: inspection.tips.snapshot.is_none().then_some(inspection.tips.head),
         ledger: inspection.loader.ledger_tips.to_cite(),
         tips: inspection.workspace.integration_tips()?,
@@ -114,8 +119,12 @@ pub(super) fn withdrawals_by(inspection: &Inspection<'_>, offer: &Offer, signer:
 }
 
 /// Signs, and has the gate confirm that the record counts before anyone stores it. Returns its step as it then is.
-pub fn sign_approval(inspection: &mut Inspection<'_>, approval: &Approval, pen: &Pen) -> Result<(Sealed, Step)> {
-    let record = pen.sign(approval)?;
+pub fn sign_approval(
+    inspection: &mut Inspection<'_>,
+    approval: &Approval,
+    record_signer: &RecordSigner,
+) -> Result<(Sealed, Step)> {
+    let record = record_signer.sign(approval)?;
     inspection.records.assume(&record);
     let chain = inspection.gate().offer(inspection.delivery(&approval.delivery)?)?;
     let step = chain.step(&Stage::Approval(approval.phase.clone()));

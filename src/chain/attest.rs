@@ -14,7 +14,7 @@ use crate::{
     names::{Identity, Role, Slug},
     record::{Evidence, Sealed},
     tools::strength::baseline,
-    workflow::{Error, Inspection, Pen, Result, pen::confirm_identity, refuse_if_any},
+    workflow::{Error, Inspection, RecordSigner, Result, record_signer::confirm_identity, refuse_if_any},
 };
 
 pub struct AttestOptions<'a> {
@@ -27,11 +27,15 @@ pub struct AttestOptions<'a> {
 }
 
 /// Signs all of the runs or none.
-pub fn attest_runs(inspection: &mut Inspection<'_>, options: &AttestOptions<'_>, pen: &Pen) -> Result<Vec<Sealed>> {
-    let identity = inspection.workspace.authorize(pen.public(), &[Role::Ci])?;
+pub fn attest_runs(
+    inspection: &mut Inspection<'_>,
+    options: &AttestOptions<'_>,
+    record_signer: &RecordSigner,
+) -> Result<Vec<Sealed>> {
+    let identity = inspection.workspace.authorize(record_signer.public(), &[Role::Ci])?;
     confirm_identity(&identity, options.identity)?;
     let attested = |run| Evidence { identity: Some(identity.clone()), ..run };
-    confirmed_runs(inspection, options)?.into_iter().map(|run| pen.sign(&attested(run))).collect()
+    confirmed_runs(inspection, options)?.into_iter().map(|run| record_signer.sign(&attested(run))).collect()
 }
 
 pub(super) fn confirmed_runs(inspection: &mut Inspection<'_>, options: &AttestOptions<'_>) -> Result<Vec<Evidence>> {

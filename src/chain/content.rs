@@ -28,7 +28,7 @@ pub(super) fn bound_content(inspection: &Inspection<'_>, delivery: &Delivery, ch
     let files = change
         .entries()
         .iter()
-        .map(|entry| entry_diff(inspection, delivery, entry, inspection.trees.root(Side::Fork), room));
+        .map(|entry| entry_diff(inspection, delivery, entry, inspection.trees.root(Side::MergeBase), room));
     Ok(BoundContent { spec_diffs, plan_diffs, files: files.collect::<Result<_>>()? })
 }
 

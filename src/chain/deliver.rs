@@ -7,19 +7,21 @@ use crate::{
     gate::{Code, Finding, Stage, Verdict},
     names::{Digest, Role, Slug},
     record::{Delivered, Draft, Receipt, Sealed},
-    workflow::{Error, Inspection, Pen, Result, refuse_if_any},
+    workflow::{Error, Inspection, RecordSigner, Result, refuse_if_any},
 };
 
-/// Without a pen the receipt is unsigned: a note for people, which the gate gives no weight under a policy.
+/// Without a signer the receipt is unsigned: a note for people, which the gate gives no weight under a policy.
 /// Beside it come the records that it lists and that may not be in the ledger yet.
 pub fn deliver(
     inspection: &mut Inspection<'_>,
     slug: &Slug,
-    pen: Option<&Pen>,
+    record_signer: Option<&RecordSigner>,
 ) -> Result<(Verdict, Sealed, Vec<Sealed>)> {
     let (workspace, policy) = (inspection.workspace, inspection.workspace.policy());
     workspace.refuse_unpinned()?;
-    let identity = pen.map(|pen| workspace.authorize(pen.public(), &[Role::Release, Role::Ci])).transpose()?;
+    let identity = record_signer
+        .map(|record_signer| workspace.authorize(record_signer.public(), &[Role::Release, Role::Ci]))
+        .transpose()?;
     let verdict = check_delivery(inspection, slug)?;
     let Some(chain) = verdict.chain(slug).filter(|_| verdict.may_merge()) else {
         return Err(Error::Refused(verdict.findings));
@@ -28,7 +30,7 @@ pub fn deliver(
     if policy.is_some() && inspection.candidate.deliveries.len() > 1 {
         refuse_if_any(inspection.verdict()?.short_of_receipts().findings)?;
     }
-    if pen.is_none() && policy.is_some_and(|policy| policy.require_receipt) {
+    if record_signer.is_none() && policy.is_some_and(|policy| policy.require_receipt) {
         let finding =
             Finding::new(Code::ReceiptMissing, Stage::Receipt, Message::ReceiptMissing, Remedy::GiveDeliveringKey)
                 .of(slug);
@@ -49,7 +51,8 @@ pub fn deliver(
         phases: phases.collect(),
     };
     let receipt = Receipt::new(delivered, policy, &chain.records().collect::<Vec<Digest>>(), workspace.now);
-    let record = pen.map_or_else(|| Ok(Draft::new(&receipt)?.seal(None)?), |pen| pen.sign(&receipt))?;
+    let record = record_signer
+        .map_or_else(|| Ok(Draft::new(&receipt)?.seal(None)?), |record_signer| record_signer.sign(&receipt))?;
     let grounds = local_evidence(inspection, chain)?
         .into_iter()
         .filter(|_| policy.is_none())

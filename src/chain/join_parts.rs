@@ -1,7 +1,7 @@
 //! Making one run of the parts that several workers ran.
 
 use super::{
-    part::Part,
+    part::RunPart,
     runs::{Run, invalid_run},
 };
 use crate::{
@@ -21,11 +21,14 @@ pub(super) fn join(slug: &Slug, commands: &[String], mut parts: Vec<Run>) -> Res
     if let Some([run, _]) = parts.array_windows().find(|[one, next]| one.part == next.part) {
         return Err(invalid(Message::PartRepeated { part: run.part.to_string(), slug: slug.clone() }));
     }
-    let missing: Vec<Part> =
-        (1..=of).map(|number| Part { number, of }).filter(|part| parts.iter().all(|run| run.part != *part)).collect();
+    let missing: Vec<RunPart> = (1..=of)
+        .map(|number| RunPart { number, of })
+        .filter(|part| parts.iter().all(|run| run.part != *part))
+        .collect();
     let mut parts = parts.into_iter();
     let (Some(mut whole), true) = (parts.next(), missing.is_empty()) else {
-        let finding = invalid_run(slug, Message::PartsMissing { parts: missing.iter().map(Part::to_string).collect() });
+        let finding =
+            invalid_run(slug, Message::PartsMissing { parts: missing.iter().map(RunPart::to_string).collect() });
         return Err(Box::new(Finding { code: Code::EvidenceMissing, ..finding }));
     };
     let mut shares = vec![(whole.part, std::mem::take(&mut whole.evidence.commands).into_iter())];
@@ -57,5 +60,5 @@ pub(super) fn join(slug: &Slug, commands: &[String], mut parts: Vec<Run>) -> Res
     for _ in 0..commands.len().div_ceil(of) {
         whole.evidence.commands.extend(shares.iter_mut().filter_map(|(_, ran)| ran.next()));
     }
-    Ok(Run { part: Part::WHOLE, ..whole })
+    Ok(Run { part: RunPart::WHOLE, ..whole })
 }

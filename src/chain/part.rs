@@ -11,12 +11,12 @@ const MAX_PARTS: usize = 256;
 /// One of several shares, written `2/3`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, SerializeDisplay, DeserializeFromStr, JsonSchema)]
 #[schemars(with = "String")]
-pub struct Part {
+pub struct RunPart {
     pub(crate) number: usize,
     pub(crate) of: usize,
 }
 
-impl Part {
+impl RunPart {
     pub const WHOLE: Self = Self { number: 1, of: 1 };
 
     #[cfg(feature = "strength")]
@@ -30,13 +30,13 @@ impl Part {
     }
 }
 
-impl Default for Part {
+impl Default for RunPart {
     fn default() -> Self {
         Self::WHOLE
     }
 }
 
-impl FromStr for Part {
+impl FromStr for RunPart {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -48,7 +48,7 @@ impl FromStr for Part {
     }
 }
 
-impl fmt::Display for Part {
+impl fmt::Display for RunPart {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.number, self.of)
     }

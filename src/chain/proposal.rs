@@ -33,7 +33,7 @@ pub fn gather_proposal(inspection: &Inspection<'_>, presented: &Presented) -> Re
             describe(inspection, inspection.delivery(slug)?, &mut proposal)?
         }
         Matter::Contract => {
-            let (room, fork) = (&mut PageBudget::default(), inspection.trees.root(Side::Fork));
+            let (room, merge_base) = (&mut PageBudget::default(), inspection.trees.root(Side::MergeBase));
             let mut contract = None;
             for offer in &presented.offers {
                 let delivery = inspection.delivery(&offer.delivery)?;
@@ -44,7 +44,7 @@ pub fn gather_proposal(inspection: &Inspection<'_>, presented: &Presented) -> Re
                 contract = contract.or(delivery.change.get(&paths::contract()).map(|entry| (delivery, entry)));
             }
             if let Some((delivery, entry)) = contract {
-                proposal.content.files.push(entry_diff(inspection, delivery, entry, fork, room)?);
+                proposal.content.files.push(entry_diff(inspection, delivery, entry, merge_base, room)?);
             }
         }
     }

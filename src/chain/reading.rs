@@ -243,18 +243,18 @@ impl SignedComparison<'_> {
     }
 
     fn entry(&mut self, entry: &Entry, signed: Option<&Entry>) -> Result<Option<Diff>> {
-        let fork = self.inspection.trees.root(Side::Fork);
+        let merge_base = self.inspection.trees.root(Side::MergeBase);
         let (shown, from, note) = match (signed, self.signed_tree) {
             (Some(signed), _) if signed == entry => {
                 self.unchanged.push(entry.path.to_string());
                 return Ok(None);
             }
-            (None, _) => (entry.clone(), fork, phrase("since.new-since-you-signed")),
-            (Some(signed), _) if signed.old != entry.old => (entry.clone(), fork, phrase("since.moved")),
+            (None, _) => (entry.clone(), merge_base, phrase("since.new-since-you-signed")),
+            (Some(signed), _) if signed.old != entry.old => (entry.clone(), merge_base, phrase("since.moved")),
             (Some(signed), Some(tree)) if self.still_has(signed) => {
                 (Entry { old: signed.new, ..entry.clone() }, tree, phrase("since.compares-what-you-signed"))
             }
-            (Some(_), _) => (entry.clone(), fork, phrase("since.gone")),
+            (Some(_), _) => (entry.clone(), merge_base, phrase("since.gone")),
         };
         Ok(Some(entry_diff(self.inspection, self.delivery, &shown, from, &mut self.room)?.noting(note)))
     }

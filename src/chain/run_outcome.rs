@@ -1,7 +1,7 @@
 //! Whether a run is good evidence. `verify` and `attest` both ask here.
 
 use super::{
-    part::Part,
+    part::RunPart,
     runs::{Run, invalid_run},
 };
 use crate::{
@@ -26,7 +26,7 @@ pub(super) fn conclude(inspection: &Inspection<'_>, delivery: &Delivery, run: &m
     cite(&mut report.tests, &run.citations);
     run.evidence.totals = report.totals;
     run.evidence.tests = tests_to_keep(inspection, delivery, &run.evidence, &report.tests);
-    if run.part != Part::WHOLE {
+    if run.part != RunPart::WHOLE {
         return faults_of_part(&delivery.slug, run, report);
     }
     let mut faults = inspection.gate().faults_of_run(delivery, &run.evidence);

@@ -16,7 +16,7 @@ use flate2::{
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
-use super::part::Part;
+use super::part::RunPart;
 use crate::{
     criteria::{MAX_REPORT_BYTES, Report},
     findings::{AttachmentFault, Message, Remedy},
@@ -48,7 +48,7 @@ enum RunFileFormat {
 pub(crate) struct Run {
     pub passed: bool,
     #[serde(default)]
-    pub part: Part,
+    pub part: RunPart,
     pub evidence: Evidence,
     pub attachments: Attachments,
     /// Where tests in the source cite the criteria. `attest` has no checkout to find them in.
@@ -134,7 +134,7 @@ pub(crate) fn latest_path(private_dir: &Path, slug: &Slug) -> PathBuf {
 }
 
 /// Exists from the start of a run on this tree until that run passes, so that no older pass can stand in for it.
-pub(super) fn unfinished_path(repo: &Repo, slug: &Slug, tree: GitId, part: Part) -> PathBuf {
+pub(super) fn unfinished_path(repo: &Repo, slug: &Slug, tree: GitId, part: RunPart) -> PathBuf {
     unfinished_folder(repo, slug, tree).join(format!("{}-of-{}", part.number, part.of))
 }
 
@@ -148,8 +148,8 @@ pub(super) fn is_unfinished(repo: &Repo, slug: &Slug, tree: GitId) -> bool {
 }
 
 /// A whole run that passes makes up for every earlier failure, and a part only for its own.
-pub(super) fn finish(repo: &Repo, slug: &Slug, tree: GitId, part: Part) -> Result<()> {
-    if part != Part::WHOLE {
+pub(super) fn finish(repo: &Repo, slug: &Slug, tree: GitId, part: RunPart) -> Result<()> {
+    if part != RunPart::WHOLE {
         return files::remove(&unfinished_path(repo, slug, tree, part));
     }
     let folder = unfinished_folder(repo, slug, tree);
@@ -160,7 +160,7 @@ pub(crate) fn latest_passing(private_dir: &Path, slug: &Slug) -> Option<Evidence
     read(&latest_path(private_dir, slug))
         .ok()?
         .pop()
-        .filter(|run| run.passed && run.part == Part::WHOLE)
+        .filter(|run| run.passed && run.part == RunPart::WHOLE)
         .map(|run| run.evidence)
 }
 

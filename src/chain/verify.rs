@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    part::Part,
+    part::RunPart,
     run_outcome::{conclude, plan_subject},
     runs::{self, Run, invalid_run},
     verify_options::VerifyOptions,
@@ -275,5 +275,5 @@ fn attach_reports(
         run.evidence.reports.push(ReportFile { path: path.clone(), sha256 });
     }
     // Another part may write the rest, so `attest` checks them together.
-    if run.part == Part::WHOLE { runs::check_reports(patterns, &run.evidence.reports) } else { Ok(()) }
+    if run.part == RunPart::WHOLE { runs::check_reports(patterns, &run.evidence.reports) } else { Ok(()) }
 }

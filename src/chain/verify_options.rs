@@ -2,14 +2,14 @@
 
 use std::{ffi::OsString, path::Path, sync::atomic::AtomicBool, time::Duration};
 
-use super::part::Part;
+use super::part::RunPart;
 use crate::names::Slug;
 
 pub struct VerifyOptions<'a> {
     /// By default, every delivery that the branch claims.
     pub slug: Option<&'a Slug>,
     /// The share of each plan's commands to run.
-    pub part: Part,
+    pub part: RunPart,
     /// Where to write the result, beside the copy in the git directory.
     pub out: Option<&'a Path>,
     /// For each command. By default, the base's setting.

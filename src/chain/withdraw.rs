@@ -8,7 +8,7 @@ use crate::{
     load::Reach,
     names::{Digest, Identity, Phase, Slug},
     record::{Sealed, Withdrawal},
-    workflow::{Error, Pen, Result, Workspace, pen::confirm_identity},
+    workflow::{Error, RecordSigner, Result, Workspace, record_signer::confirm_identity},
 };
 
 pub struct Withdrawn {
@@ -24,13 +24,13 @@ pub fn withdraw_approvals(
     slug: &Slug,
     phase: &Phase,
     reason: &str,
-    pen: &Pen,
+    record_signer: &RecordSigner,
     expected: Option<&Identity>,
 ) -> Result<Withdrawn> {
     let policy = workspace.require_policy()?;
-    let identity = match policy.enrolled(pen.public()) {
+    let identity = match policy.enrolled(record_signer.public()) {
         Some(signer) => signer.identity.clone(),
-        None => workspace.authorize(pen.public(), &[phase.kind().role()])?,
+        None => workspace.authorize(record_signer.public(), &[phase.kind().role()])?,
     };
     confirm_identity(&identity, expected)?;
     if reason.trim().is_empty() {
@@ -46,7 +46,7 @@ pub fn withdraw_approvals(
     }
     let mut nonce = [0; 32];
     getrandom::fill(&mut nonce).map_err(Error::cannot)?;
-    let record = pen.sign(&Withdrawal {
+    let record = record_signer.sign(&Withdrawal {
         repository: policy.repository.clone(),
         delivery: slug.clone(),
         phase: phase.clone(),

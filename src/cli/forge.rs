@@ -55,8 +55,8 @@ impl SyncApprovalsArgs {
         let workspace = common.pinned_workspace()?;
         let forge = workspace.require_policy()?.forge.as_ref();
         let needs_key = self.key.key.is_some() || forge.is_some_and(|it| it.approvals == ForgeApprovals::Collected);
-        let pen = needs_key.then(|| self.key.pen(&workspace)).transpose()?;
-        let (records, verdict) = sync_approvals(&mut workspace.inspect(&common.target())?, pen.as_ref())?;
+        let record_signer = needs_key.then(|| self.key.record_signer(&workspace)).transpose()?;
+        let (records, verdict) = sync_approvals(&mut workspace.inspect(&common.target())?, record_signer.as_ref())?;
         let stored = self.push.store(&workspace, &records, &format!("Collect the approvals of request {number}"))?;
         common.emit(
             &results::Collected { request: number, stored: &stored, deliveries: &verdict.deliveries },

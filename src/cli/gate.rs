@@ -14,7 +14,7 @@ use crate::{
     names::{Role, Slug},
     pages::{Page, Tone, verdict},
     say,
-    workflow::{Error, Pen, Result},
+    workflow::{Error, RecordSigner, Result},
 };
 
 #[derive(Args)]
@@ -93,26 +93,30 @@ impl DeliverArgs {
         let workspace = common.pinned_workspace()?;
         // A developer's own signing key is seldom a release key, and is then no reason to refuse an unsigned receipt.
         let needs_key = workspace.policy().is_some_and(|policy| policy.require_receipt);
-        let may_sign = |pen: &Pen| workspace.authorize(pen.public(), &[Role::Release, Role::Ci]).is_ok();
-        let pen = match &self.key.key {
-            Some(_) => Some(self.key.pen(&workspace)?),
-            None => self.key.pen(&workspace).ok().filter(|pen| needs_key || may_sign(pen)),
+        let may_sign = |record_signer: &RecordSigner| {
+            workspace.authorize(record_signer.public(), &[Role::Release, Role::Ci]).is_ok()
+        };
+        let record_signer = match &self.key.key {
+            Some(_) => Some(self.key.record_signer(&workspace)?),
+            None => {
+                self.key.record_signer(&workspace).ok().filter(|record_signer| needs_key || may_sign(record_signer))
+            }
         };
         let mut inspection = workspace.inspect(&common.target())?;
-        let (verdict, receipt, grounds) = deliver(&mut inspection, &self.slug, pen.as_ref())?;
+        let (verdict, receipt, grounds) = deliver(&mut inspection, &self.slug, record_signer.as_ref())?;
         let id = receipt.id;
         let records = [vec![receipt], grounds].concat();
         let stored = self.push.store(&workspace, &records, &format!("Deliver {}", self.slug))?;
         let delivered = results::DeliverOutput {
             outcome: verdict.outcome,
             receipt: id,
-            signed: pen.is_some(),
+            signed: record_signer.is_some(),
             verdict: &verdict,
             stored: &stored,
         };
         common.emit(&delivered, |_| {
             let mut page = verdict::page(&verdict);
-            let text = if pen.is_some() {
+            let text = if record_signer.is_some() {
                 say!("deliver.with-signed-receipt", slug = self.slug, receipt = id.short())
             } else {
                 say!("deliver.with-unsigned-receipt", slug = self.slug, receipt = id.short())

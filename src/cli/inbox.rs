@@ -32,12 +32,12 @@ impl InboxArgs {
             return Err(Error::cannot("inbox looks at every branch. For one, run `countersign status --head`"));
         }
         let workspace = common.workspace()?;
-        let pen;
+        let record_signer;
         let addressee = match &self.identity {
             Some(identity) => Addressee::Identity(identity),
             None => {
-                pen = self.key.pen(&workspace)?;
-                Addressee::Key(pen.public())
+                record_signer = self.key.record_signer(&workspace)?;
+                Addressee::Key(record_signer.public())
             }
         };
         let synced = self.fetch.then(|| fetch_branches(&workspace, child_environment())).transpose()?;

@@ -20,7 +20,7 @@ use crate::{
     policy::Key,
     record::Sealed,
     signer::{KeySource, SigningKey},
-    workflow::{Error, Pen, Result, Workspace},
+    workflow::{Error, RecordSigner, Result, Workspace},
 };
 
 #[derive(Args)]
@@ -54,7 +54,7 @@ struct AddedRecord {
 }
 
 impl KeyOption {
-    pub fn pen(&self, workspace: &Workspace) -> Result<Pen> {
+    pub fn record_signer(&self, workspace: &Workspace) -> Result<RecordSigner> {
         workspace.require_policy()?;
         let source = match &self.key {
             Some(path) => KeySource::File(path.clone()),
@@ -65,7 +65,7 @@ impl KeyOption {
             }
         };
         let key = SigningKey::open(&source)?.with_environment(child_environment());
-        Ok(Pen { key, ask: ask_passphrase, announce })
+        Ok(RecordSigner { key, ask: ask_passphrase, announce })
     }
 }
 

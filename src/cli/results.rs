@@ -8,7 +8,7 @@ pub use self::forge::*;
 use super::keys::Stored;
 use crate::{
     admin::{PolicyDifference, enterprise::KitFile},
-    chain::{part::Part, verify::TestedDelivery},
+    chain::{part::RunPart, verify::TestedDelivery},
     gate::{Finding, Outcome, Step, Verdict},
     names::{AccountId, ApprovalCode, Digest, Identity, Phase, Role, Slug, Timestamp},
     policy::{Fingerprint, Policy, Signer},
@@ -76,7 +76,7 @@ pub struct ReviewOutput<'a> {
 pub struct Runs<'a> {
     pub outcome: Ending,
     pub findings: &'a [Finding],
-    pub part: Part,
+    pub part: RunPart,
     pub runs: &'a [TestedDelivery],
 }
 

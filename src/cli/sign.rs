@@ -109,12 +109,12 @@ impl ApproveArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.workspace()?;
         let PhaseOptions { slug, phase } = &self.what;
-        let pen = self.signer.key.pen(&workspace)?;
+        let record_signer = self.signer.key.record_signer(&workspace)?;
         let mut inspection = workspace.inspect(&common.target())?;
         let offer = inspection.attempt(|inspection| ready_offer(inspection, slug, phase))?;
         let terms = self.expires.zip(self.reason).map(|(expires, reason)| Terms { reason, expires });
         let intent = Intent { subject: self.subject, identity: self.signer.identity.clone(), owner: self.owner, terms };
-        let approval = draft_approval(&inspection, &offer, &pen, intent)?;
+        let approval = draft_approval(&inspection, &offer, &record_signer, intent)?;
 
         if io::stdin().is_terminal() && io::stderr().is_terminal() {
             let reading = gather_reading(&inspection, &offer, (!self.full).then_some(&approval.identity))?;
@@ -131,7 +131,7 @@ impl ApproveArgs {
             )));
         }
 
-        let (record, step) = sign_approval(&mut inspection, &approval, &pen)?;
+        let (record, step) = sign_approval(&mut inspection, &approval, &record_signer)?;
         let stored = self.signer.keep(&workspace, &record, &format!("Approve {slug} {phase}"))?;
         let signed = results::Signed {
             delivery: slug,
@@ -164,8 +164,9 @@ impl WithdrawArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.workspace()?;
         let PhaseOptions { slug, phase } = &self.what;
-        let pen = self.signer.key.pen(&workspace)?;
-        let withdrawn = withdraw_approvals(&workspace, slug, phase, &self.reason, &pen, self.signer.identity.as_ref())?;
+        let record_signer = self.signer.key.record_signer(&workspace)?;
+        let withdrawn =
+            withdraw_approvals(&workspace, slug, phase, &self.reason, &record_signer, self.signer.identity.as_ref())?;
         let stored = self.signer.keep(&workspace, &withdrawn.record, &format!("Withdraw {slug} {phase}"))?;
         let said = results::WithdrawOutput {
             delivery: slug,

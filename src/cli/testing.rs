@@ -18,7 +18,7 @@ use crate::{
     chain::{
         attest::{self, attest_runs},
         attest_keyless::{Attestable, attach_bundle, attestable_runs},
-        part::Part,
+        part::RunPart,
         verify::{self, verify_deliveries},
         verify_options::VerifyOptions,
     },
@@ -40,7 +40,7 @@ pub struct VerifyArgs {
     out: Option<PathBuf>,
     /// Run only this share of the plan's commands, such as 2/3. `attest` then needs every part's file
     #[arg(long, value_name = "I/N", requires = "out")]
-    part: Option<Part>,
+    part: Option<RunPart>,
     /// The time limit for each command [default: the base's verify_timeout_minutes]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<u32>,
@@ -109,7 +109,7 @@ impl VerifyArgs {
                 page.line(phrase("verify.nothing-to-run"));
             }
             verdict::findings(&mut page, Tone::Bad, &findings);
-            if part != Part::WHOLE {
+            if part != RunPart::WHOLE {
                 page.line(say!("verify.only-a-part", part));
             } else if findings.is_empty() && !runs.is_empty() && workspace.policy().is_some() {
                 page.line(phrase("verify.counts-once-signed")).command("countersign attest --key FILE --run-url URL");
@@ -150,7 +150,7 @@ impl AttestArgs {
             (None, Some(path)) => {
                 attestable_runs(&mut inspection, &options).and_then(|it| attach_bundle(&mut inspection, it, path))?
             }
-            (None, None) => attest_runs(&mut inspection, &options, &self.key.pen(&workspace)?)?,
+            (None, None) => attest_runs(&mut inspection, &options, &self.key.record_signer(&workspace)?)?,
         };
         let slugs = listed(records.iter().map(|record| &record.delivery).collect::<BTreeSet<_>>());
         let stored = self.push.store(&workspace, &records, &format!("Attest {slugs}"))?;

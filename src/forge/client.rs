@@ -7,7 +7,7 @@ use super::{
 use crate::{
     names::GitId,
     policy::{Forge, Policy, Workflow},
-    record::{Attestation, AttestationFault, Provenance, Request},
+    record::{Attestation, AttestationFault, Provenance, PullRequest},
     workflow::{Error, Result},
 };
 
@@ -37,7 +37,7 @@ impl ForgeClient {
         self.0.requests_of(commit, forge).map_err(unreachable)
     }
 
-    pub fn request(&self, number: u64, policy: &Policy) -> Result<Request> {
+    pub fn request(&self, number: u64, policy: &Policy) -> Result<PullRequest> {
         self.0.request(number, policy).map_err(unreachable)
     }
 }

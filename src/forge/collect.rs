@@ -7,24 +7,27 @@ use crate::{
     names::{Digest, Role},
     policy::ForgeApprovals,
     record::{Approval, Draft, Record, Sealed, Source},
-    workflow::{Error, Inspection, Pen, Result},
+    workflow::{Error, Inspection, RecordSigner, Result},
 };
 
 /// Signs what the forge shows. It returns only the records that the gate then counts, with the verdict. Where
-/// approvals are read live, it needs no pen, and without one signs nothing.
+/// approvals are read live, it needs no signer, and without one signs nothing.
 #[cfg_attr(not(feature = "provider"), expect(dead_code, reason = "its command needs a forge"))]
-pub fn sync_approvals(inspection: &mut Inspection<'_>, pen: Option<&Pen>) -> Result<(Vec<Sealed>, Verdict)> {
+pub fn sync_approvals(
+    inspection: &mut Inspection<'_>,
+    record_signer: Option<&RecordSigner>,
+) -> Result<(Vec<Sealed>, Verdict)> {
     let workspace = inspection.workspace;
     workspace.refuse_unpinned()?;
     let forge = workspace.require_policy()?.forge.as_ref();
     let forge = forge.ok_or_else(|| Error::cannot("the policy has no [forge] table"))?;
-    let Some(pen) = pen else {
+    let Some(record_signer) = record_signer else {
         return match forge.approvals {
             ForgeApprovals::Live => Ok((Vec::new(), inspection.verdict()?)),
             ForgeApprovals::Collected => Err(Error::cannot("pass --key: the policy needs a collector's signature")),
         };
     };
-    let collector = workspace.authorize(pen.public(), &[Role::Collector])?;
+    let collector = workspace.authorize(record_signer.public(), &[Role::Collector])?;
     inspection.verdict()?;
     let (mut signed, mut tried) = (Vec::new(), HashSet::new());
     // Once an exception is signed, the acceptance that relies on it can be matched.
@@ -37,7 +40,7 @@ pub fn sync_approvals(inspection: &mut Inspection<'_>, pen: Option<&Pen>) -> Res
         for approval in fresh {
             let source = approval.source.clone().map(|it| Source { collector: Some(collector.clone()), ..it });
             let (ledger, tips) = (inspection.loader.ledger_tips.to_cite(), workspace.integration_tips()?);
-            let record = pen.sign(&Approval { source, ledger, tips, ..approval })?;
+            let record = record_signer.sign(&Approval { source, ledger, tips, ..approval })?;
             inspection.records.assume(&record);
             signed.push(record);
         }

@@ -3,7 +3,7 @@
 use crate::{
     names::GitId,
     policy::{Forge, Policy, Workflow},
-    record::{Attestation, AttestationFault, Provenance, Request},
+    record::{Attestation, AttestationFault, Provenance, PullRequest},
     workflow::{Error, Result},
 };
 
@@ -27,7 +27,7 @@ impl ForgeClient {
         match *self {}
     }
 
-    pub fn request(&self, _: u64, _: &Policy) -> Result<Request> {
+    pub fn request(&self, _: u64, _: &Policy) -> Result<PullRequest> {
         match *self {}
     }
 }

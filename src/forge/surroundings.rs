@@ -8,7 +8,7 @@ use crate::{
     load::Outside,
     names::{GitId, Slug},
     policy::{Forge, Policy, Workflow},
-    record::{Attestation, AttestationFault, Evidence, Provenance, Request},
+    record::{Attestation, AttestationFault, Evidence, Provenance, PullRequest},
     workflow::Result,
 };
 
@@ -41,7 +41,7 @@ impl Outside for Surroundings<'_> {
         self.client(forge)?.requests_of(commit, forge)
     }
 
-    fn pull_request(&self, number: u64, policy: &Policy, forge: &Forge) -> Result<Request> {
+    fn pull_request(&self, number: u64, policy: &Policy, forge: &Forge) -> Result<PullRequest> {
         self.client(forge)?.request(number, policy)
     }
 

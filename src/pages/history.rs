@@ -9,7 +9,7 @@ use crate::{
     language::Worded,
     names::PhaseKind,
     text::{counted, escape::visible, listed},
-    workflow::history::{History, Landing, Shape, Step},
+    workflow::history::{AuditStep, History, Landing, Shape},
 };
 
 pub fn page(history: &History) -> Page {
@@ -60,7 +60,9 @@ const CSV_COLUMNS: [&str; 21] = [
     "plan", "acceptance", "other_signers", "time", "time_source", "tested", "summary", "author", "findings", "undone",
 ];
 
-fn csv_rows<'a>((step, within): (&'a Step, Option<&'a Step>)) -> impl Iterator<Item = [String; CSV_COLUMNS.len()]> {
+fn csv_rows<'a>(
+    (step, within): (&'a AuditStep, Option<&'a AuditStep>),
+) -> impl Iterator<Item = [String; CSV_COLUMNS.len()]> {
     const OWN_COLUMN: [PhaseKind; 3] = [PhaseKind::Spec, PhaseKind::Plan, PhaseKind::Acceptance];
     let is = |stage: &Stage, kind| matches!(stage, Stage::Approval(phase) if phase.kind() == kind);
     landings(step).map(move |landing| {
@@ -139,7 +141,7 @@ fn summary(history: &History) -> Page {
 }
 
 /// What is wrong with a step, if anything is. The gate's commands are for an open branch, so they are left out.
-fn details(page: &mut Page, step: &Step) {
+fn details(page: &mut Page, step: &AuditStep) {
     if step.findings.is_empty() && step.warnings.is_empty() && step.undone.is_empty() {
         return;
     }
@@ -159,11 +161,11 @@ fn details(page: &mut Page, step: &Step) {
     page.command(format!("git log --stat {}..{}", step.base.short(), step.head.short()));
 }
 
-fn landings(step: &Step) -> impl Iterator<Item = Option<&Landing>> {
+fn landings(step: &AuditStep) -> impl Iterator<Item = Option<&Landing>> {
     step.deliveries.iter().map(Some).chain(step.deliveries.is_empty().then_some(None))
 }
 
-fn shape(step: &Step) -> String {
+fn shape(step: &AuditStep) -> String {
     match step.shape {
         Shape::DirectPush => "DIRECT PUSH".into(),
         Shape::Run => format!("run of {}", step.commits),

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use countersign_repo::history::{Step, landing_of};
+use countersign_repo::history::{AuditStep, landing_of};
 
 use super::{Error, Result, Workspace};
 use crate::{
@@ -37,7 +37,7 @@ pub struct Inspection<'a> {
 pub struct Landed<'a> {
     /// The step as a branch on the commit before it, judged as `history` judges it.
     pub inspection: Inspection<'a>,
-    pub step: Step,
+    pub step: AuditStep,
 }
 
 impl<'a> Deref for Inspection<'a> {

@@ -4,12 +4,12 @@ pub mod files;
 pub mod history;
 
 pub(crate) mod inspection;
-pub(crate) mod pen;
+pub(crate) mod record_signer;
 mod trust;
 mod workspace;
 
 pub use countersign_repo::{Error, Result, refuse_if_any};
 pub use inspection::{Inspection, Landed, Target};
-pub use pen::Pen;
+pub use record_signer::RecordSigner;
 pub use trust::Trust;
 pub use workspace::Workspace;

@@ -20,7 +20,7 @@ use countersign::{
     names::{Digest, Phase, Slug, Timestamp},
     record::{Evidence, Sealed},
     signer::{KeySource, SigningKey},
-    workflow::{Inspection, Pen, Target, Workspace},
+    workflow::{Inspection, RecordSigner, Target, Workspace},
 };
 use serde_json::json;
 
@@ -32,13 +32,14 @@ fn main() -> Result<()> {
     let policy = Path::new("../policy.toml");
     let workspace = Workspace::open(Path::new("."), Timestamp::from_unix(START))?
         .with_policy(policy, Some(Digest::of(std::fs::read(policy)?)))?;
-    let pens = [pen("product")?, pen("engineering")?, pen("qa")?, pen("ci")?];
+    let signers =
+        [record_signer("product")?, record_signer("engineering")?, record_signer("qa")?, record_signer("ci")?];
     let (mut stream, mut time) = (BufWriter::new(io::stdout().lock()), START);
     for line in io::stdin().lines() {
         let line = line?;
         let [slug, base, head] = line.split(' ').collect::<Vec<_>>()[..] else { return Err(line.into()) };
         let mut inspection = workspace.inspect(&Target { base: Some(base.into()), head: Some(head.into()) })?;
-        for record in take_through(&mut inspection, &slug.parse()?, &pens)? {
+        for record in take_through(&mut inspection, &slug.parse()?, &signers)? {
             time += 1;
             writeln!(stream, "commit refs/heads/{}", ledger::BRANCH)?;
             writeln!(stream, "committer Bench <bench@example.com> {time} +0000\ndata 6\nRecord")?;
@@ -49,13 +50,13 @@ fn main() -> Result<()> {
     Ok(stream.flush()?)
 }
 
-fn pen(role: &str) -> Result<Pen> {
+fn record_signer(role: &str) -> Result<RecordSigner> {
     let key = SigningKey::open(&KeySource::File(Path::new("..").join(role)))?;
-    Ok(Pen { key, ask: |_| Err(io::ErrorKind::Unsupported.into()), announce: |_| () })
+    Ok(RecordSigner { key, ask: |_| Err(io::ErrorKind::Unsupported.into()), announce: |_| () })
 }
 
-fn take_through(inspection: &mut Inspection<'_>, slug: &Slug, pens: &[Pen; 4]) -> Result<Vec<Sealed>> {
-    let [product, engineering, qa, ci] = pens;
+fn take_through(inspection: &mut Inspection<'_>, slug: &Slug, signers: &[RecordSigner; 4]) -> Result<Vec<Sealed>> {
+    let [product, engineering, qa, ci] = signers;
     let spec = approve(inspection, slug, &Phase::Spec, product)?;
     let plan = approve(inspection, slug, &Phase::Plan, engineering)?;
     let evidence = ci.sign(&passing_run(inspection, slug)?)?;
@@ -70,9 +71,15 @@ fn take_through(inspection: &mut Inspection<'_>, slug: &Slug, pens: &[Pen; 4]) -
     Ok(vec![spec, plan, evidence, review, acceptance, receipt])
 }
 
-fn approve(inspection: &mut Inspection<'_>, slug: &Slug, phase: &Phase, pen: &Pen) -> Result<Sealed> {
-    let approval = draft_approval(inspection, &ready_offer(inspection, slug, phase)?, pen, Intent::default())?;
-    Ok(sign_approval(inspection, &approval, pen)?.0)
+fn approve(
+    inspection: &mut Inspection<'_>,
+    slug: &Slug,
+    phase: &Phase,
+    record_signer: &RecordSigner,
+) -> Result<Sealed> {
+    let approval =
+        draft_approval(inspection, &ready_offer(inspection, slug, phase)?, record_signer, Intent::default())?;
+    Ok(sign_approval(inspection, &approval, record_signer)?.0)
 }
 
 fn passing_run(inspection: &Inspection<'_>, slug: &Slug) -> Result<Evidence> {

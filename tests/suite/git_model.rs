@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use countersign::{
-    git::{Fork, Item, ItemKind, Repo, Tips},
+    git::{BranchFacts, Item, ItemKind, Repo, Tips},
     names::Digest,
 };
 
@@ -77,7 +77,9 @@ fn the_branch_change_is_what_git_diff_tree_finds() {
             (it.path.as_bytes(), format!("{old_mode} {new_mode} {old} {new}"))
         });
         assert_eq!(found.collect::<Vec<_>>(), expected);
-        let Fork::One { branch, .. } = repo.objects().fork(Tips { base, head, snapshot: None }, &[]).unwrap() else {
+        let BranchFacts::One { branch, .. } =
+            repo.objects().branch_facts(Tips { base, head, snapshot: None }, &[]).unwrap()
+        else {
             panic!("one line of history")
         };
         assert!(branch.change.paths().map(|path| path.as_bytes()).eq(expected.iter().map(|(path, _)| *path)));

@@ -10,7 +10,7 @@ use crate::names::Id;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Display, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Outcome {
+pub enum TestOutcome {
     Passed,
     /// It failed, and then passed on a retry.
     Flaky,
@@ -40,7 +40,7 @@ pub struct TestCase {
     /// The Playwright project, usually a browser, in which the case ran.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub project: Option<Label>,
-    pub outcome: Outcome,
+    pub outcome: TestOutcome,
     /// The criteria that the case cites other than in its name or class.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cites: Vec<Id>,

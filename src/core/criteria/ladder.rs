@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use strum::Display;
 
-use super::{Outcome, Resolution, TestCase, TestIndex};
+use super::{Resolution, TestCase, TestIndex, TestOutcome};
 use crate::{
     documents::Mistake,
     language::{List, messages, terms},
@@ -97,12 +97,12 @@ impl TestIndex<'_> {
         cases.extend(criterion.into_iter().flat_map(|id| self.citing(id)));
 
         let failing = causes(&cases, |outcome| match outcome {
-            Outcome::Passed | Outcome::Skipped | Outcome::NotRun => false,
-            Outcome::Flaky => !allow_flaky,
-            Outcome::Failed | Outcome::Errored | Outcome::RerunsFailed => true,
+            TestOutcome::Passed | TestOutcome::Skipped | TestOutcome::NotRun => false,
+            TestOutcome::Flaky => !allow_flaky,
+            TestOutcome::Failed | TestOutcome::Errored | TestOutcome::RerunsFailed => true,
         });
-        unresolved.extend(causes(&cases, |outcome| outcome == Outcome::NotRun));
-        let skipped = causes(&cases, |outcome| outcome == Outcome::Skipped);
+        unresolved.extend(causes(&cases, |outcome| outcome == TestOutcome::NotRun));
+        let skipped = causes(&cases, |outcome| outcome == TestOutcome::Skipped);
         let unbound =
             cases.is_empty().then(|| criterion.cloned().map_or(Obstacle::Unbound, |id| Obstacle::Uncited { id }));
         let rungs = [
@@ -115,23 +115,23 @@ impl TestIndex<'_> {
         Standing {
             status: stop.as_ref().map_or(Status::Passing, |(status, _)| *status),
             tests: distinct(cases.iter().map(ToString::to_string)),
-            flaky: cases.iter().any(|case| case.outcome == Outcome::Flaky),
+            flaky: cases.iter().any(|case| case.outcome == TestOutcome::Flaky),
             why: stop.map(|(_, causes)| List::from_iter(causes)),
         }
     }
 }
 
-fn causes(cases: &[&TestCase], counts: impl Fn(Outcome) -> bool) -> Vec<Obstacle> {
+fn causes(cases: &[&TestCase], counts: impl Fn(TestOutcome) -> bool) -> Vec<Obstacle> {
     let obstacle = |case: &&TestCase| {
         let test = case.to_string();
         match case.outcome {
-            Outcome::Passed => None,
-            Outcome::Flaky => Some(Obstacle::Flaky { test }),
-            Outcome::Skipped => Some(Obstacle::Skipped { test }),
-            Outcome::Failed => Some(Obstacle::Failed { test }),
-            Outcome::Errored => Some(Obstacle::Errored { test }),
-            Outcome::RerunsFailed => Some(Obstacle::RerunsFailed { test }),
-            Outcome::NotRun => Some(Obstacle::NotRun { test }),
+            TestOutcome::Passed => None,
+            TestOutcome::Flaky => Some(Obstacle::Flaky { test }),
+            TestOutcome::Skipped => Some(Obstacle::Skipped { test }),
+            TestOutcome::Failed => Some(Obstacle::Failed { test }),
+            TestOutcome::Errored => Some(Obstacle::Errored { test }),
+            TestOutcome::RerunsFailed => Some(Obstacle::RerunsFailed { test }),
+            TestOutcome::NotRun => Some(Obstacle::NotRun { test }),
         }
     };
     distinct(cases.iter().filter(|case| counts(case.outcome)).filter_map(obstacle))

@@ -20,7 +20,7 @@ mod report;
 #[cfg(test)]
 mod tests;
 
-pub use case::{Label, Outcome, TestCase};
+pub use case::{Label, TestCase, TestOutcome};
 pub use index::{Resolution, TestIndex};
 pub use junit::{Keep, MAX_REPORT_BYTES, ReportError};
 pub use ladder::{Obstacle, Standing, Status};

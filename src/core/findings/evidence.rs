@@ -5,7 +5,7 @@ use crate::{
     criteria::{Standing, Status},
     documents::Percent,
     names::{GitId, Id, Slug},
-    record::{Grade, Landed, Records, Strength},
+    record::{Grade, LandedGrade, Records, Strength},
 };
 
 pub fn evidence_missing(
@@ -48,7 +48,7 @@ pub fn strength_short(id: &Id, grade: Grade) -> Finding {
     to_brief(Code::StrengthShort, id, message)
 }
 
-pub fn strength_regressed(id: &Id, landed: &Landed, now: Option<Grade>) -> Finding {
+pub fn strength_regressed(id: &Id, landed: &LandedGrade, now: Option<Grade>) -> Finding {
     let (code, was, slug) = (Code::StrengthRegressed, landed.strength, landed.delivery.clone());
     match now {
         Some(grade) => to_brief(code, id, Message::GradeFell { id: id.clone(), was, slug, grade }),

@@ -169,7 +169,7 @@ impl<'a> Case<'a> {
     fn has_landed_before(&self) -> Result<bool, Unreadable> {
         // The merge base may be gone, if it was a stacked parent that was squashed. The integration branch's tip stays.
         let checkpoints =
-            |approval: &Approval| [approval.fork].into_iter().chain(approval.tips.first().copied()).collect();
+            |approval: &Approval| [approval.merge_base].into_iter().chain(approval.tips.first().copied()).collect();
         let signed_at: BTreeSet<Vec<GitId>> = self.authentic_acceptances().map(checkpoints).collect();
         let folder = paths::delivery(&self.delivery.slug);
         for checkpoints in signed_at {

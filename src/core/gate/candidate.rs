@@ -167,14 +167,14 @@ impl Candidate {
 
 fn is_closed(slug: &Slug, files: &dyn Files) -> Result<bool, Unreadable> {
     let folder = paths::delivery(slug);
-    Ok(files.exists(Side::Base, &folder)? || files.exists(Side::Fork, &folder)?)
+    Ok(files.exists(Side::Base, &folder)? || files.exists(Side::MergeBase, &folder)?)
 }
 
 /// A prerequisite must have landed or be landing too. What is reverted must have landed.
 fn missing_deliveries(spec: &Spec, claims: &BTreeSet<Slug>, files: &dyn Files) -> Result<Vec<Finding>, Unreadable> {
     let mut findings = Vec::new();
     for needed in spec.depends_on.iter().filter(|slug| !claims.contains(slug)).chain(&spec.reverts) {
-        if !files.exists(Side::Fork, &paths::delivery(needed))? {
+        if !files.exists(Side::MergeBase, &paths::delivery(needed))? {
             findings.push(findings::prerequisite_missing(needed));
         }
     }

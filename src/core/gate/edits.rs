@@ -35,7 +35,7 @@ pub(super) struct UnitEdit {
 }
 
 impl Edits {
-    /// `files` holds the change's two sides as [`Side::Fork`] and [`Side::Head`].
+    /// `files` holds the change's two sides as [`Side::MergeBase`] and [`Side::Head`].
     pub fn read(change: &Change, files: &dyn Files) -> Result<Self, Unreadable> {
         let mut edits = BTreeMap::new();
         for Entry { path, old, new } in change.entries() {

@@ -11,7 +11,7 @@ use super::{
     strength_faults, strength_rule,
 };
 use crate::{
-    criteria::{Outcome, Standing, Status, TestIndex},
+    criteria::{Standing, Status, TestIndex, TestOutcome},
     documents::Risk,
     findings::{self, Rejection},
     names::{Id, Timestamp},
@@ -93,7 +93,8 @@ impl<'a> Case<'a> {
         if !run.commands.iter().map(|run| &run.command).eq(&plan.content.commands) {
             return Err(Rejection::OtherCommands);
         }
-        let has_failed_case = run.tests.iter().any(|case| matches!(case.outcome, Outcome::Failed | Outcome::Errored));
+        let has_failed_case =
+            run.tests.iter().any(|case| matches!(case.outcome, TestOutcome::Failed | TestOutcome::Errored));
         if has_failed_case || [run.totals.failed, run.totals.errored, run.totals.suite_errors] != [0; 3] {
             return Err(Rejection::TestsFailed);
         }

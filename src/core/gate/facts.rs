@@ -33,8 +33,7 @@ pub struct Authored {
 pub enum Side {
     /// The tip of the branch being merged into. Its rules are the ones in force.
     Base,
-    /// The merge base.
-    Fork,
+    MergeBase,
     Head,
 }
 

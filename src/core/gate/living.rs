@@ -60,7 +60,7 @@ impl SpecEdit {
     ) -> Result<Result<Self, Box<Finding>>, Unreadable> {
         let at = |side| document::read(files, side, paths::living_spec(capability), LivingSpec::parse);
         let content = |found: Option<document::Document<LivingSpec>>| found.map(|it| it.content).unwrap_or_default();
-        let (before, after) = (at(Side::Fork)?, at(side)?);
+        let (before, after) = (at(Side::MergeBase)?, at(side)?);
         Ok(after.and_then(|after| {
             Ok(Self { capability: capability.clone(), before: content(before?), after: content(after) })
         }))

@@ -8,7 +8,7 @@ use crate::{
     documents::{Place, paths},
     names::{Digest, Identity, Phase, Role, Slug, Timestamp},
     policy::{Credential, Policy},
-    record::{Approval, Record, Records, Remark, Request, RequestState, Source},
+    record::{Approval, PullRequest, PullRequestState, Record, Records, Remark, Source},
     subject::Manifest,
 };
 
@@ -50,12 +50,12 @@ impl MarkerReader<'_> {
         Ok(())
     }
 
-    fn is_judged(&self, request: &Request, slug: &Slug) -> Result<bool> {
+    fn is_judged(&self, request: &PullRequest, slug: &Slug) -> Result<bool> {
         match (self.when, &request.state) {
             _ if request.head == self.candidate.branch.head => Ok(true),
-            (When::Now(_), RequestState::Open) if self.is_queued => self.holds_change_of(request, slug),
-            (When::Now(_), _) | (_, RequestState::Open | RequestState::Closed) => Ok(false),
-            (_, RequestState::Merged(commits)) => {
+            (When::Now(_), PullRequestState::Open) if self.is_queued => self.holds_change_of(request, slug),
+            (When::Now(_), _) | (_, PullRequestState::Open | PullRequestState::Closed) => Ok(false),
+            (_, PullRequestState::Merged(commits)) => {
                 let mut landed = commits.iter().chain([&request.head]).map(|&commit| self.files.brings(commit));
                 landed.find(|found| *found != Ok(false)).unwrap_or(Ok(false))
             }
@@ -64,7 +64,7 @@ impl MarkerReader<'_> {
 
     /// Whether the head holds all that the pull request changes, the delivery included. Living specs are left to the
     /// subjects, since a queue merges them line by line.
-    fn holds_change_of(&self, request: &Request, slug: &Slug) -> Result<bool> {
+    fn holds_change_of(&self, request: &PullRequest, slug: &Slug) -> Result<bool> {
         let Some(change) = self.files.change_of(request.head)? else { return Ok(false) };
         let change = change.filtered(|path| !matches!(Place::of(path), Place::LivingSpec(_)));
         Ok(change.get(&paths::spec(slug)).is_some() && change.is_within(&self.candidate.branch.change))
@@ -121,7 +121,7 @@ impl MarkerReader<'_> {
                 identity: holder,
                 signed_at: remark.at,
                 manifest: manifest.clone(),
-                fork: self.candidate.branch.merge_base,
+                merge_base: self.candidate.branch.merge_base,
                 head: Some(self.candidate.branch.head),
                 ledger: None,
                 tips: Vec::new(),
@@ -143,7 +143,7 @@ fn pending(policy: &Policy, records: &Records, now: Timestamp) -> Vec<Pending> {
         let mut keys = record.verified().into_iter().flat_map(|verified| verified.keys());
         keys.any(|key| policy.authorize(Credential::Key(key), &[Role::Collector], now).is_ok())
     };
-    let pending = |request: &Request, remark: &Remark| {
+    let pending = |request: &PullRequest, remark: &Remark| {
         let holder = policy.holder_of(remark.account).filter(|_| remark.flaw.is_none())?;
         let mut same = records.approvals.iter().filter(|record| record.unverified().is_of(request, remark));
         let is_recorded = same.any(|it| it.unverified().identity == *holder && (it.is_live() || is_collected(it)));

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Claims, Remark, Request, Resource, Source, Terms, statement::ResourceDigest::Sha256};
+use super::{Claims, PullRequest, Remark, Resource, Source, Terms, statement::ResourceDigest::Sha256};
 use crate::{
     documents::Review,
     names::{Digest, GitId, Identity, Phase, Slug, Timestamp},
@@ -20,7 +20,8 @@ pub struct Approval {
     pub signed_at: Timestamp,
     pub manifest: Manifest,
     /// The merge base at signing. The base's history since then shows whether the delivery already landed once.
-    pub fork: GitId,
+    #[serde(rename = "fork")]
+    pub merge_base: GitId,
     /// The commit that the signer read. It binds nothing: it only helps to show them later what has changed since.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub head: Option<GitId>,
@@ -120,7 +121,7 @@ pub struct Reviewed {
 
 impl Approval {
     /// Whether it says just what this remark's marker says. A marker cites no withdrawal.
-    pub fn is_of(&self, request: &Request, remark: &Remark) -> bool {
+    pub fn is_of(&self, request: &PullRequest, remark: &Remark) -> bool {
         let (marker, place) = (&remark.marker, (request.number, remark.id, remark.account));
         self.source.as_ref().is_some_and(|source| (source.request, source.remark, source.account) == place)
             && (&self.delivery, &self.phase, &self.terms) == (&marker.delivery, &marker.phase, &marker.terms)

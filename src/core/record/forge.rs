@@ -48,18 +48,18 @@ pub struct Live {
     /// decide whether tests may run, never for a verdict.
     pub trusts_collector: bool,
     /// The requests that were read.
-    pub requests: Vec<Request>,
+    pub requests: Vec<PullRequest>,
     /// For each [`Attestation`], the evidence that it names and what its bundle proves of it, or why it proves nothing.
     pub attested: Vec<(Digest, Result<Provenance, AttestationFault>)>,
 }
 
 /// A pull request or a merge request.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Request {
+pub struct PullRequest {
     pub number: u64,
     /// The repository that it would merge into.
     pub repository_id: u64,
-    pub state: RequestState,
+    pub state: PullRequestState,
     pub author: AccountId,
     pub head: GitId,
     /// Whether the commit being judged is its head, or a merge queue's or a landed form of it.
@@ -68,7 +68,7 @@ pub struct Request {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum RequestState {
+pub enum PullRequestState {
     Open,
     /// With the commits that it may have landed as.
     Merged(Vec<GitId>),

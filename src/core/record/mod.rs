@@ -22,11 +22,11 @@ pub use defect::{Abridged, AttestationFault, Defect, Flaw, Malformed};
 pub use draft::{Draft, Sealed, plain_envelope};
 pub use envelope::MAX_RECORD_BYTES;
 pub use evidence::{CommandRun, Environment, Evidence, ReportFile};
-pub use forge::{Attestation, Live, Marker, Provenance, Remark, Request, RequestState, Source};
+pub use forge::{Attestation, Live, Marker, Provenance, PullRequest, PullRequestState, Remark, Source};
 pub use receipt::{Delivered, Receipt};
 pub use signature::NAMESPACE;
 pub use statement::{Claims, Resource};
-pub use strength::{Edit, Grade, Graded, Landed, Strength, Tally};
+pub use strength::{Edit, Grade, Graded, LandedGrade, Strength, Tally};
 pub use terms::Terms;
 
 use serde::Serialize;

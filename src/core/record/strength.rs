@@ -22,7 +22,7 @@ pub struct Strength {
     pub unkilled: Vec<Edit>,
     /// The landed grades that this change could lower, as the attester found them. `None` if it did not look.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub baseline: Option<BTreeMap<Id, Landed>>,
+    pub baseline: Option<BTreeMap<Id, LandedGrade>>,
 }
 
 /// From the worst to the best.
@@ -93,7 +93,7 @@ pub struct Edit {
 /// A grade in the attested evidence of a delivery that has landed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Landed {
+pub struct LandedGrade {
     pub strength: Grade,
     pub delivery: Slug,
     pub record: Digest,

@@ -9,7 +9,7 @@ use super::{Site, markers, pages, site::ForgeApi};
 use crate::{
     forge::http::{HttpClient, HttpError, Method, Repeat},
     names::{AccountId, GitId, Timestamp},
-    record::{Flaw, Remark, Request, RequestState},
+    record::{Flaw, PullRequest, PullRequestState, Remark},
     text::same_lines,
 };
 
@@ -127,15 +127,15 @@ impl GitHub {
 }
 
 impl ForgeApi for GitHub {
-    fn request(&self, number: u64) -> Result<(Request, bool), HttpError> {
+    fn request(&self, number: u64) -> Result<(PullRequest, bool), HttpError> {
         let pull: Pull = self.client.get(&format!("{}/pulls/{number}", self.home))?.json()?;
         let state = match (pull.state.as_str(), pull.merged) {
-            (_, true) => RequestState::Merged(pull.merge_commit_sha.into_iter().collect()),
-            ("open", false) => RequestState::Open,
-            _ => RequestState::Closed,
+            (_, true) => PullRequestState::Merged(pull.merge_commit_sha.into_iter().collect()),
+            ("open", false) => PullRequestState::Open,
+            _ => PullRequestState::Closed,
         };
         let (repository_id, author, head) = (pull.base.repo.id, pull.user.id, pull.head.sha);
-        Ok((Request { number, repository_id, state, author, head, is_judged: false, remarks: Vec::new() }, true))
+        Ok((PullRequest { number, repository_id, state, author, head, is_judged: false, remarks: Vec::new() }, true))
     }
 
     fn remarks(&self, number: u64, is_enrolled: &dyn Fn(AccountId) -> bool) -> Result<Vec<Remark>, HttpError> {

@@ -8,7 +8,7 @@ use super::{Site, markers, pages, site::ForgeApi};
 use crate::{
     forge::http::{HttpClient, HttpError},
     names::{AccountId, GitId, Timestamp},
-    record::{Flaw, Remark, Request, RequestState},
+    record::{Flaw, PullRequest, PullRequestState, Remark},
 };
 
 /// What GitLab notes when someone takes an approval back. Approving again does not revive their earlier markers.
@@ -78,17 +78,22 @@ impl GitLab {
 }
 
 impl ForgeApi for GitLab {
-    fn request(&self, number: u64) -> Result<(Request, bool), HttpError> {
+    fn request(&self, number: u64) -> Result<(PullRequest, bool), HttpError> {
         let read: MergeRequest = self.client.get(&format!("{}/merge_requests/{number}", self.home))?.json()?;
         let state = match read.state.as_str() {
-            "opened" => RequestState::Open,
-            "merged" => RequestState::Merged(read.merge_commit_sha.into_iter().chain(read.squash_commit_sha).collect()),
-            _ => RequestState::Closed,
+            "opened" => PullRequestState::Open,
+            "merged" => {
+                PullRequestState::Merged(read.merge_commit_sha.into_iter().chain(read.squash_commit_sha).collect())
+            }
+            _ => PullRequestState::Closed,
         };
         let is_pending = matches!(read.detailed_merge_status.as_deref(), Some("checking" | "approvals_syncing"));
-        let is_settled = !is_pending || state != RequestState::Open;
+        let is_settled = !is_pending || state != PullRequestState::Open;
         let (repository_id, author, head) = (read.target_project_id, read.author.id, read.sha);
-        Ok((Request { number, repository_id, state, author, head, is_judged: false, remarks: Vec::new() }, is_settled))
+        Ok((
+            PullRequest { number, repository_id, state, author, head, is_judged: false, remarks: Vec::new() },
+            is_settled,
+        ))
     }
 
     fn remarks(&self, number: u64, _: &dyn Fn(AccountId) -> bool) -> Result<Vec<Remark>, HttpError> {

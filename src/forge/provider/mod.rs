@@ -22,7 +22,7 @@ use super::http::{HttpError, HttpLimits};
 use crate::{
     names::{AccountId, GitId},
     policy::{Forge, ForgeKind, Policy},
-    record::{Remark, Request},
+    record::{PullRequest, Remark},
 };
 
 /// Anyone may leave markers on a public pull request. This many of strangers' are kept, to say why they do not count.
@@ -47,17 +47,17 @@ impl ForgeReader {
     }
 
     /// Reads a pull request and its markers. Whether it is the one being judged is left for the caller to say.
-    pub fn request(&self, number: u64, policy: &Policy) -> Result<Request, ProviderError> {
+    pub fn request(&self, number: u64, policy: &Policy) -> Result<PullRequest, ProviderError> {
         let before = self.settled(number)?;
         let remarks = self.remarks(number, policy)?;
         if self.settled(number)? == before {
-            Ok(Request { remarks, ..before })
+            Ok(PullRequest { remarks, ..before })
         } else {
             Err(ProviderError::Moved(number))
         }
     }
 
-    fn settled(&self, number: u64) -> Result<Request, ProviderError> {
+    fn settled(&self, number: u64) -> Result<PullRequest, ProviderError> {
         for attempt in 0..self.limits.attempts {
             thread::sleep(self.limits.backoff * attempt);
             if let (request, true) = self.adapter.request(number)? {

@@ -4,7 +4,7 @@ use crate::{
     forge::http::{HttpClient, HttpLimits, Proxy, Route, Token, error::HttpError},
     names::{AccountId, ApiUrl, GitId},
     policy::{Forge, ForgeKind, ForgePath},
-    record::{Flaw, Remark, Request},
+    record::{Flaw, PullRequest, Remark},
 };
 
 /// A repository on a forge, and the means to reach it.
@@ -31,7 +31,7 @@ pub enum ProviderError {
 /// What differs between forges, for reading.
 pub(super) trait ForgeApi: Send + Sync {
     /// A pull request without its remarks, and whether its approvals can be relied on yet.
-    fn request(&self, number: u64) -> Result<(Request, bool), HttpError>;
+    fn request(&self, number: u64) -> Result<(PullRequest, bool), HttpError>;
 
     /// Every marker on a pull request, oldest first. Looking further into one is spared unless `is_enrolled` wrote it.
     fn remarks(&self, number: u64, is_enrolled: &dyn Fn(AccountId) -> bool) -> Result<Vec<Remark>, HttpError>;

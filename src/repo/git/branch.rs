@@ -17,28 +17,29 @@ pub struct Tips {
 }
 
 /// Where a branch left its base.
-pub enum Fork {
+pub enum BranchFacts {
     One { branch: Branch, trees: Box<Trees> },
     Several(Vec<GitId>),
 }
 
 impl Objects {
     /// Only commits by one of `signers` are examined for the paths they touch.
-    pub fn fork(&self, tips: Tips, signers: &[&Identity]) -> Result<Fork> {
+    pub fn branch_facts(&self, tips: Tips, signers: &[&Identity]) -> Result<BranchFacts> {
         let divergence = self.divergence(&[tips.head], &[tips.base])?;
         let commit = match divergence.merge_bases(self)?.as_slice() {
             [] => {
                 return Err(Error(format!("{} and {} have no common ancestor", tips.base.short(), tips.head.short())));
             }
             [only] => *only,
-            several => return Ok(Fork::Several(several.to_vec())),
+            several => return Ok(BranchFacts::Several(several.to_vec())),
         };
         let tree = tips.snapshot.map_or_else(|| self.commit(tips.head).map(|head| head.tree), Ok)?;
-        let fork_tree = self.commit(commit)?.tree;
-        let trees = Trees::new(self.clone(), [tips.base, tips.head], [self.commit(tips.base)?.tree, fork_tree, tree]);
+        let merge_base_tree = self.commit(commit)?.tree;
+        let trees =
+            Trees::new(self.clone(), [tips.base, tips.head], [self.commit(tips.base)?.tree, merge_base_tree, tree]);
         // The one folder that grows with a project's age.
         trees.read_ahead(&RepoPath::new(paths::DELIVERIES));
-        let comparison = self.compare(fork_tree, tree)?;
+        let comparison = self.compare(merge_base_tree, tree)?;
         let mut changed_on_base = Vec::new();
         for difference in &comparison.files {
             if trees.is_changed_on_base(&difference.path)? {
@@ -54,7 +55,7 @@ impl Objects {
             collisions: [comparison.collisions, trees.collisions_with_base(&comparison.files)?].concat(),
             authored: self.authored(&trees, tips.base, &divergence.ours, &comparison.files, signers)?,
         };
-        Ok(Fork::One { branch, trees: Box::new(trees.of_branch(divergence)) })
+        Ok(BranchFacts::One { branch, trees: Box::new(trees.of_branch(divergence)) })
     }
 
     fn authored(

@@ -67,7 +67,7 @@ impl Files for Trees {
         else {
             return Ok(Merged::Unknown);
         };
-        Ok(match self.objects().merge_file(self.file(self.root(Side::Fork), path)?, &ours.into(), theirs)? {
+        Ok(match self.objects().merge_file(self.file(self.root(Side::MergeBase), path)?, &ours.into(), theirs)? {
             Merged::Clean(file) => file.bytes(self.objects())?.map_or(Merged::Unknown, Merged::Clean),
             Merged::Conflict
                 if !self

@@ -37,7 +37,7 @@ mod trees;
 mod worktree;
 mod write;
 
-pub use branch::{Fork, Tips};
+pub use branch::{BranchFacts, Tips};
 pub use checkout::Content;
 pub use diff::Difference;
 pub use environment::GitEnvironment;

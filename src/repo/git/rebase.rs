@@ -48,7 +48,7 @@ pub(super) fn strays(trees: &Trees, divergence: &Divergence, base: GitId) -> Res
     let commits = divergence.exactly_ours(objects, &[base])?;
     let commits = in_rebase_order(&commits);
     let Some(head) = commits.last() else { return Ok(Vec::new()) };
-    let net = objects.diff(trees.root(Side::Fork), head.tree)?;
+    let net = objects.diff(trees.root(Side::MergeBase), head.tree)?;
     let mut replay = Replay { trees, edited: BTreeMap::new(), uncertain: BTreeSet::new(), merges: 0 };
     let (mut edits, mut ignores_submodules) = (0, false);
     for root in [trees.root(Side::Base), head.tree] {

@@ -28,7 +28,7 @@ pub struct Trees {
     /// The commits on either side, if this is a view of a branch.
     pub(super) divergence: Option<Divergence>,
     base: GitId,
-    fork: GitId,
+    merge_base: GitId,
     head: GitId,
     cache: RefCell<Cache>,
 }
@@ -43,7 +43,7 @@ impl Trees {
     pub(super) fn new(
         objects: Objects,
         [base_commit, head_commit]: [GitId; 2],
-        [base, fork, head]: [GitId; 3],
+        [base, merge_base, head]: [GitId; 3],
     ) -> Self {
         Self {
             objects,
@@ -52,7 +52,7 @@ impl Trees {
             landing_commit: head_commit,
             divergence: None,
             base,
-            fork,
+            merge_base,
             head,
             cache: RefCell::default(),
         }
@@ -88,7 +88,7 @@ impl Trees {
     pub fn root(&self, side: Side) -> GitId {
         match side {
             Side::Base => self.base,
-            Side::Fork => self.fork,
+            Side::MergeBase => self.merge_base,
             Side::Head => self.head,
         }
     }
@@ -144,14 +144,14 @@ impl Trees {
 
     /// Reads the three versions of a folder at once, if it is huge.
     pub(super) fn read_ahead(&self, folder: &RepoPath) {
-        let found = [self.base, self.fork, self.head].map(|root| self.find(root, folder).ok().flatten());
+        let found = [self.base, self.merge_base, self.head].map(|root| self.find(root, folder).ok().flatten());
         self.objects.read_ahead(found.into_iter().flatten().filter(|item| item.is_folder()).map(|item| item.id));
     }
 
     /// Whether the base has changed `path` since the merge base, or one side has removed a folder above it that the
     /// other has changed. Git can follow a moved folder, and so put a new file somewhere that nobody judged.
     pub(super) fn is_changed_on_base(&self, path: &RepoPath) -> Result<bool> {
-        let mut sides = [self.fork, self.base, self.head].map(folder);
+        let mut sides = [self.merge_base, self.base, self.head].map(folder);
         for name in path.components() {
             let [then, now, ours] = sides;
             if then == now {
@@ -170,7 +170,7 @@ impl Trees {
     /// Each path that the branch adds, with one that the base has gained and that is the same where case or Unicode
     /// form is ignored. Neither tree holds both, but their merge would.
     pub(super) fn collisions_with_base(&self, differences: &[Difference]) -> Result<Vec<(RepoPath, RepoPath)>> {
-        let added = differences.iter().filter(|it| it.old.is_none() && self.base != self.fork);
+        let added = differences.iter().filter(|it| it.old.is_none() && self.base != self.merge_base);
         let folders: BTreeSet<RepoPath> = added.flat_map(|added| added.path.folders()).collect();
         let mut found = Vec::new();
         for folder in folders {
@@ -178,14 +178,15 @@ impl Trees {
                 [] => Ok(Some(Item { kind: ItemKind::Folder, id })),
                 _ => self.find(id, &folder),
             };
-            let (base, fork) = (at(self.base)?, at(self.fork)?);
-            if base == fork {
+            let (base, merge_base) = (at(self.base)?, at(self.merge_base)?);
+            if base == merge_base {
                 continue;
             }
             let read = |item| self.objects.folder(item);
-            let (base, fork, head) = (read(base)?, read(fork)?, read(at(self.head)?)?);
-            let is_new = |name: &[u8]| fork.get(name).is_none();
-            let added: Vec<&[u8]> = head.unlike(&fork).map(|(name, _)| name).filter(|name| is_new(name)).collect();
+            let (base, merge_base, head) = (read(base)?, read(merge_base)?, read(at(self.head)?)?);
+            let is_new = |name: &[u8]| merge_base.get(name).is_none();
+            let added: Vec<&[u8]> =
+                head.unlike(&merge_base).map(|(name, _)| name).filter(|name| is_new(name)).collect();
             let pairs = collisions(&added, &base).filter(|(_, gained)| is_new(gained));
             found.extend(pairs.map(|(added, gained)| (folder.join(added), folder.join(gained))));
         }

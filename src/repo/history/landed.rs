@@ -2,7 +2,7 @@
 
 use super::{
     auditor::{Auditor, Purpose},
-    step::Step,
+    step::AuditStep,
 };
 use crate::{
     Result,
@@ -17,7 +17,7 @@ const REACHES: [usize; 2] = [32, super::run::MAX_RUN];
 
 /// The step that landed a delivery on `base`. `None` if the base does not hold the delivery,
 /// or has held it since its first commit.
-pub fn landing_of(loader: &Loader<'_>, repo: &Repo, slug: &Slug, base: GitId) -> Result<Option<Step>> {
+pub fn landing_of(loader: &Loader<'_>, repo: &Repo, slug: &Slug, base: GitId) -> Result<Option<AuditStep>> {
     let Some((line, first)) = line_since_landing(repo.objects(), slug, base)? else { return Ok(None) };
     let mut auditor = Auditor::new(loader, repo, Purpose::Audit, base, &|_, _| ())?;
     let mut found = None;
@@ -27,7 +27,7 @@ pub fn landing_of(loader: &Loader<'_>, repo: &Repo, slug: &Slug, base: GitId) ->
         let history = auditor.history(from.id, to.id)?;
         let steps = history.all_steps().into_iter().map(|(step, _)| step);
         found = steps.rev().find(|step| step.deliveries.iter().any(|it| it.slug == *slug)).cloned();
-        if found.as_ref().is_some_and(Step::is_accepted) {
+        if found.as_ref().is_some_and(AuditStep::is_accepted) {
             break;
         }
     }

@@ -21,4 +21,4 @@ pub use auditor::Progress;
 pub use export::signed_records;
 pub use landed::landing_of;
 pub use range::{audit, stepwise};
-pub use step::{History, Landing, Shape, Signer, Step, Tested};
+pub use step::{AuditStep, CountedSigner, History, Landing, Shape, Tested};

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{
     auditor::{Auditor, Span, tips},
     line,
-    step::{Shape, Step},
+    step::{AuditStep, Shape},
 };
 use crate::{
     Error, Result,
@@ -20,7 +20,7 @@ use crate::{
 const MAX_NESTING: usize = 8;
 
 pub(super) struct Promotion {
-    pub steps: Vec<Step>,
+    pub steps: Vec<AuditStep>,
     /// What blocks it, apart from any step.
     pub findings: Vec<Finding>,
     edits: Edits,
@@ -79,7 +79,7 @@ impl Auditor<'_> {
     }
 
     /// Describes a span. A merge commit that is not one accepted change may still be a promotion of several.
-    pub(super) fn step(&mut self, span: Span, outer: &[Destination<'_>]) -> Result<Step> {
+    pub(super) fn step(&mut self, span: Span, outer: &[Destination<'_>]) -> Result<AuditStep> {
         let Some(merged) = span.merged().filter(|_| !span.verdict.may_merge() && outer.len() < MAX_NESTING) else {
             return Ok(self.describe(span));
         };
@@ -95,7 +95,7 @@ impl Auditor<'_> {
         self.judge.promoted_by = enclosing;
         let Promotion { steps, mut findings, edits } = promotion?;
         findings.extend(edits.altered_in(&Edits::read(&span.candidate.branch.change, &span.trees(objects))?));
-        let passes = findings.is_empty() && steps.iter().all(Step::is_accepted);
+        let passes = findings.is_empty() && steps.iter().all(AuditStep::is_accepted);
         // One delivery's branch that was merged as it should not have been is best explained by the gate itself.
         let has_several = span.claims().nth(1).is_some();
         let gathers = steps.iter().any(|step| step.lands_a_delivery() && (has_several || step.shape == Shape::Merge));

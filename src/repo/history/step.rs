@@ -22,11 +22,11 @@ pub struct History {
     /// Why it blocks.
     pub findings: Vec<Finding>,
     /// Oldest first.
-    pub steps: Vec<Step>,
+    pub steps: Vec<AuditStep>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Step {
+pub struct AuditStep {
     pub outcome: Outcome,
     pub shape: Shape,
     /// It was judged on all that differs between these two commits.
@@ -43,7 +43,7 @@ pub struct Step {
     /// The paths that a run changed, and changed back. Nobody signed what they held in between.
     pub undone: Vec<RepoPath>,
     /// The steps of a promotion.
-    pub steps: Vec<Step>,
+    pub steps: Vec<AuditStep>,
     /// As of when it was judged.
     #[serde(skip)]
     pub when: When,
@@ -77,7 +77,7 @@ pub struct Landing {
     pub ticket: Option<String>,
     pub owner: Identity,
     /// The records that count.
-    pub signers: Vec<Signer>,
+    pub signers: Vec<CountedSigner>,
     /// When its signed receipt says it passed, or else the date of the commit.
     pub time: Timestamp,
     /// No signed receipt vouches for `time`.
@@ -86,7 +86,7 @@ pub struct Landing {
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Signer {
+pub struct CountedSigner {
     pub stage: Stage,
     #[serde(flatten)]
     pub signature: Signature,
@@ -105,7 +105,13 @@ pub enum Tested {
 }
 
 impl History {
-    pub(super) fn new(policy: Option<&Policy>, from: GitId, to: GitId, steps: Vec<Step>, others: Vec<Finding>) -> Self {
+    pub(super) fn new(
+        policy: Option<&Policy>,
+        from: GitId,
+        to: GitId,
+        steps: Vec<AuditStep>,
+        others: Vec<Finding>,
+    ) -> Self {
         let findings = reasons(&steps, others);
         Self {
             outcome: if steps.is_empty() && findings.is_empty() { Outcome::Empty } else { outcome(&findings, policy) },
@@ -123,7 +129,7 @@ impl History {
     }
 
     /// Every step, a promotion before its own, with the promotion that it lies in.
-    pub fn all_steps(&self) -> Vec<(&Step, Option<&Step>)> {
+    pub fn all_steps(&self) -> Vec<(&AuditStep, Option<&AuditStep>)> {
         let mut pending: Vec<_> = self.steps.iter().rev().map(|step| (step, None)).collect();
         let mut all = Vec::new();
         while let Some((step, within)) = pending.pop() {
@@ -134,7 +140,7 @@ impl History {
     }
 }
 
-impl Step {
+impl AuditStep {
     pub fn is_accepted(&self) -> bool {
         self.outcome != Outcome::Blocked
     }
@@ -152,11 +158,11 @@ impl Step {
 }
 
 impl Auditor<'_> {
-    pub(super) fn describe(&self, span: Span) -> Step {
+    pub(super) fn describe(&self, span: Span) -> AuditStep {
         let shape = shape(&span);
         let deliveries = span.verdict.deliveries.iter().filter_map(|chain| self.landing(&span, chain)).collect();
         let Span { base, head, verdict, when, commits, undone, .. } = span;
-        Step {
+        AuditStep {
             outcome: verdict.outcome,
             shape,
             base: base.id,
@@ -177,7 +183,9 @@ impl Auditor<'_> {
     fn landing(&self, span: &Span, chain: &Chain) -> Option<Landing> {
         let spec = &span.candidate.delivery(&chain.slug)?.spec.content;
         let counted = chain.steps.iter().flat_map(|step| {
-            step.counted.iter().map(|signature| Signer { stage: step.stage.clone(), signature: signature.clone() })
+            step.counted
+                .iter()
+                .map(|signature| CountedSigner { stage: step.stage.clone(), signature: signature.clone() })
         });
         let runs = chain.step(&Stage::Evidence).filter(|step| step.met).map_or(&[][..], |step| &step.counted);
         let evidence = self.judge.ledger.get(&chain.slug).into_iter().flat_map(|records| &records.evidence);
@@ -212,7 +220,7 @@ fn shape(span: &Span) -> Shape {
 }
 
 /// A step that is not accepted comes first: it would explain a broken chain.
-fn reasons(steps: &[Step], others: Vec<Finding>) -> Vec<Finding> {
+fn reasons(steps: &[AuditStep], others: Vec<Finding>) -> Vec<Finding> {
     let blocked: Vec<String> = steps.iter().filter(|step| !step.is_accepted()).map(|step| step.head.short()).collect();
     let unaccepted = blocked.first().map(|first| {
         let message = Message::StepsUnaccepted { count: blocked.len(), all: steps.len(), steps: List::of(&blocked) };

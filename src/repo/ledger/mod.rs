@@ -37,13 +37,13 @@ const RECORD_DEPTH: usize = 4;
 
 /// The ledger's tips at the moment it was opened.
 #[derive(Debug, Clone)]
-pub struct Tips {
+pub struct LedgerTips {
     local: Option<GitId>,
     /// Each remote's name and tracking branch, the default remote's first.
     shared: Vec<(String, GitId)>,
 }
 
-impl Tips {
+impl LedgerTips {
     pub fn of(repo: &Repo) -> git::Result<Self> {
         let mut shared = Vec::new();
         for remote in remotes(repo) {
@@ -88,7 +88,7 @@ pub fn append(repo: &Repo, records: &[Sealed], message: &str, now: Timestamp) ->
     for record in records {
         items.push((path_of(record), Item { kind: ItemKind::File, id: repo.write_blob(&record.bytes)? }));
     }
-    let tips = Tips::of(repo)?;
+    let tips = LedgerTips::of(repo)?;
     if let (None, Some((remote, tip))) = (tips.local, tips.shared.first()) {
         // The local ledger starts from the remote's, so `sync` must notice if the remote drops that commit.
         repo.set_ref(&last_seen_ref(remote), *tip)?;

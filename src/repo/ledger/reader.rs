@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{
-    RECORD_DEPTH, Tips, folder,
+    LedgerTips, RECORD_DEPTH, folder,
     limits::{MAX_FILES_PER_FOLDER, flooded},
     note::Note,
 };
@@ -59,7 +59,7 @@ struct WantedFolder {
 }
 
 impl Reader {
-    pub fn new<'a>(objects: &Objects, tips: &Tips, deliveries: impl IntoIterator<Item = &'a Slug>) -> Self {
+    pub fn new<'a>(objects: &Objects, tips: &LedgerTips, deliveries: impl IntoIterator<Item = &'a Slug>) -> Self {
         Self::at(objects, tips.all(), deliveries)
     }
 

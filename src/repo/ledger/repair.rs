@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    LOCAL_REF, SyncError, Tips, commit_files,
+    LOCAL_REF, LedgerTips, SyncError, commit_files,
     inventory::{Inventory, InventoryRecord},
     limits::{MAX_BYTES_PER_DELIVERY, MAX_FILES_PER_FOLDER},
     remote::Remote,
@@ -49,7 +49,7 @@ impl Repaired {
         let remote = remote.map(|name| Remote::named(name, repo, environment)).transpose()?;
         let (_lock, objects) = (repo.lock()?, repo.objects());
         // The fetch overwrites the tracking branch, which may hold what the remote has lost.
-        let mut tips = Tips::of(repo)?.all();
+        let mut tips = LedgerTips::of(repo)?.all();
         let tracked = remote.as_ref().map(|it| repo.ref_target(&tracking_ref(it.name))).transpose()?.flatten();
         let theirs = remote.as_ref().map(Remote::fetch).transpose()?.flatten();
         tips.extend(theirs);

@@ -6,7 +6,7 @@ use super::{Loader, Reach, RecordSet};
 use crate::{
     Result, findings,
     gate::{Branch, Candidate, Gate, MarkerReader, Verdict, When, may_be_withdrawn},
-    git::{Fork, Objects, Tips, Trees},
+    git::{BranchFacts, Objects, Tips, Trees},
     names::Identity,
 };
 
@@ -85,8 +85,8 @@ impl Loader<'_> {
 
 /// A branch with several merge bases is refused.
 pub(crate) fn sole_merge_base(objects: &Objects, tips: Tips, signers: &[&Identity]) -> Result<(Branch, Box<Trees>)> {
-    match objects.fork(tips, signers)? {
-        Fork::One { branch, trees } => Ok((branch, trees)),
-        Fork::Several(bases) => Err(findings::several_merge_bases(&bases).into()),
+    match objects.branch_facts(tips, signers)? {
+        BranchFacts::One { branch, trees } => Ok((branch, trees)),
+        BranchFacts::Several(bases) => Err(findings::several_merge_bases(&bases).into()),
     }
 }

@@ -8,7 +8,7 @@ use crate::{
     ledger,
     names::{GitId, Identity, Role, Slug, Timestamp},
     policy::{Forge, Policy, Workflow},
-    record::{Attestation, AttestationFault, Evidence, Provenance, Request},
+    record::{Attestation, AttestationFault, Evidence, Provenance, PullRequest},
 };
 
 /// What a verdict needs from outside git.
@@ -19,7 +19,7 @@ pub trait Outside: Send + Sync {
     /// The pull requests that have this commit.
     fn pull_requests_of(&self, commit: GitId, forge: &Forge) -> Result<Vec<u64>>;
 
-    fn pull_request(&self, number: u64, policy: &Policy, forge: &Forge) -> Result<Request>;
+    fn pull_request(&self, number: u64, policy: &Policy, forge: &Forge) -> Result<PullRequest>;
 
     /// What each bundle proves, or why it proves nothing. It needs no network.
     fn verify(
@@ -49,7 +49,7 @@ pub struct Loader<'a> {
     pub policy: Option<&'a Policy>,
     pub now: Timestamp,
     /// As they were when it was made.
-    pub ledger_tips: ledger::Tips,
+    pub ledger_tips: ledger::LedgerTips,
     /// Folders of records to read beside the ledger.
     pub(super) record_folders: &'a [PathBuf],
     /// Where the clone notes how far the ledger has been searched.
@@ -67,7 +67,7 @@ impl<'a> Loader<'a> {
         query: ForgeQuery,
         outside: impl Outside + 'a,
     ) -> Result<Self> {
-        let (ledger_tips, notes) = (ledger::Tips::of(repo)?, repo.shared_dir().join("searched"));
+        let (ledger_tips, notes) = (ledger::LedgerTips::of(repo)?, repo.shared_dir().join("searched"));
         Ok(Self { policy, now, ledger_tips, record_folders, notes, query, outside: Box::new(outside) })
     }
 

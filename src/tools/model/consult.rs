@@ -94,10 +94,10 @@ pub fn draft_review(inspection: &Inspection<'_>, slug: &Slug, consultation: &mut
 /// They are read from git's trees, which hold no ignored file.
 fn sendable_diffs(inspection: &Inspection<'_>, delivery: &Delivery) -> Result<(Vec<Excerpt>, Vec<Withheld>)> {
     let (mut diffs, mut withheld, mut room) = (Vec::new(), Vec::new(), MAX_QUESTION_BYTES);
-    let [fork, head] = [Side::Fork, Side::Head].map(|side| inspection.trees.root(side));
+    let [merge_base, head] = [Side::MergeBase, Side::Head].map(|side| inspection.trees.root(side));
     for entry in delivery.change.entries() {
         let path = &entry.path;
-        let sides = [contents_at(inspection, fork, path)?, contents_at(inspection, head, path)?];
+        let sides = [contents_at(inspection, merge_base, path)?, contents_at(inspection, head, path)?];
         let against = sides.into_iter().flatten().find_map(|side| match side {
             Contents::Bytes(bytes) => Reason::against(path, &bytes),
             Contents::TooLarge(_) => Some(Reason::TooLarge),
@@ -106,7 +106,7 @@ fn sendable_diffs(inspection: &Inspection<'_>, delivery: &Delivery) -> Result<(V
             Some(reason) => reason,
             None => {
                 let excerpt =
-                    excerpt_of(path, &entry_diff(inspection, delivery, entry, fork, &mut PageBudget::default())?);
+                    excerpt_of(path, &entry_diff(inspection, delivery, entry, merge_base, &mut PageBudget::default())?);
                 if let Some(left) = room.checked_sub(excerpt.shown().len()) {
                     room = left;
                     diffs.push(excerpt);

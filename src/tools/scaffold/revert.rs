@@ -110,7 +110,7 @@ impl Undoing<'_> {
             return Ok(());
         }
         let then = &self.then.trees;
-        let [old, new] = [then.find(then.root(Side::Fork), path)?, then.find(then.root(Side::Head), path)?];
+        let [old, new] = [then.find(then.root(Side::MergeBase), path)?, then.find(then.root(Side::Head), path)?];
         if [old, new].iter().flatten().any(|item| item.kind == ItemKind::Submodule) {
             return Err(conflict(&self.inverse.of, Message::Submodule { path: path.clone() }, Remedy::RevertWithGit));
         }
@@ -129,7 +129,7 @@ impl Undoing<'_> {
         };
         let mut others = self.then.candidate.deliveries.iter().filter(|other| other.slug != delivery.slug);
         if self.is_as_landed(&path)? && !others.any(shares_it) {
-            return self.file(&path, self.then.trees.exists(Side::Fork, &path)?);
+            return self.file(&path, self.then.trees.exists(Side::MergeBase, &path)?);
         }
         let Node::File(bytes) = self.now.read(Side::Head, &path, MAX_DOCUMENT_BYTES)? else {
             self.changed_since.push(path.to_string());

@@ -19,7 +19,7 @@ use super::{
     specs::{Specs, grade_specs, without_git},
 };
 use crate::{
-    chain::part::Part,
+    chain::part::RunPart,
     cli::{
         Common, Exit,
         environment::{current_folder, now},
@@ -30,7 +30,7 @@ use crate::{
     gate::Finding,
     names::{GitId, Globs, Id, Slug},
     pages::{Page, Tone, strength, verdict},
-    record::{Edit, Graded, Landed, Strength, Tally},
+    record::{Edit, Graded, LandedGrade, Strength, Tally},
     runner,
     workflow::{Error, Result},
 };
@@ -78,7 +78,7 @@ pub struct StrengthArgs {
     no_cache: bool,
     /// Try only this share of the mutants, such as 2/4
     #[arg(long, value_name = "I/N", requires = "out", conflicts_with = "merge")]
-    shard: Option<Part>,
+    shard: Option<RunPart>,
     /// Where the shard's results go
     #[arg(long, value_name = "FILE", requires = "shard")]
     out: Option<PathBuf>,
@@ -157,7 +157,7 @@ fn percent(text: &str) -> std::result::Result<Percent, Box<dyn std::error::Error
 
 #[derive(Serialize, JsonSchema)]
 pub struct Shard<'a> {
-    pub shard: Part,
+    pub shard: RunPart,
     pub out: &'a Path,
 }
 
@@ -177,7 +177,7 @@ pub struct Mutation<'a> {
     cap: u32,
     mutants: &'a Tally,
     unkilled: &'a [Edit],
-    baseline: Option<&'a BTreeMap<Id, Landed>>,
+    baseline: Option<&'a BTreeMap<Id, LandedGrade>>,
 }
 
 impl<'a> Mutation<'a> {

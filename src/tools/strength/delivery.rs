@@ -95,7 +95,7 @@ fn assess(
     let remembered: BTreeSet<&RepoPath> = criteria_to_grade.iter().flat_map(|ungraded| ungraded.tried.keys()).collect();
     let before = |path: &RepoPath, text: &[u8]| match is_own(path) {
         true if overrides.all => Ok(Vec::new()),
-        true => read_file(inspection, Side::Fork, path),
+        true => read_file(inspection, Side::MergeBase, path),
         false => Ok(text.to_vec()),
     };
     let is_wanted = |path: &RepoPath| is_own(path) || remembered.contains(path);

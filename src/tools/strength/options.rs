@@ -9,7 +9,7 @@ use std::{
 
 use super::engine::{self, MAX_SOURCE_BYTES, MutationTarget, OnProgress, Select, SourceFile};
 use crate::{
-    chain::part::Part,
+    chain::part::RunPart,
     documents::{Percent, Place, StrengthGate, StrengthRule},
     git::{ItemKind, Objects},
     names::{GitId, Globs, RepoPath},
@@ -35,7 +35,7 @@ pub enum ResultSource<'a> {
     Cached,
     Afresh,
     /// Try only this share of the mutants, and write the results to the file.
-    Shard(Part, &'a Path),
+    Shard(RunPart, &'a Path),
     /// Run nothing, and take the results from every shard's file.
     Merge(&'a [PathBuf]),
 }

@@ -18,7 +18,7 @@ use super::{
     options::{ResultSource, RunSettings},
 };
 use crate::{
-    chain::part::Part,
+    chain::part::RunPart,
     documents::Config,
     findings::{Message, Remedy},
     gate::{Code, Finding},
@@ -33,7 +33,7 @@ const SHELL_STATE: [&str; 7] = ["_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ShardFile {
-    shard: Part,
+    shard: RunPart,
     tree: GitId,
     trials: Trials,
 }
@@ -49,7 +49,7 @@ pub(super) fn with_scheduler(
     let time_limit = settings.time_limit.unwrap_or(Duration::from_secs(60 * u64::from(config.verify_timeout_minutes)));
     let cores = std::thread::available_parallelism().map_or(1, Into::into);
     let (mut jobs, mut known, mut shard) =
-        (settings.jobs.or(config.strength_jobs.map(Into::into)).unwrap_or(cores), Trials::default(), Part::WHOLE);
+        (settings.jobs.or(config.strength_jobs.map(Into::into)).unwrap_or(cores), Trials::default(), RunPart::WHOLE);
     let (cache, conditions) =
         (workspace.repo.private_dir().join("mutants.json"), conditions(environment, time_limit, jobs));
     match settings.work {
@@ -95,10 +95,10 @@ fn merge(paths: &[PathBuf], tree: GitId) -> Result<Trials> {
     if let Some(file) = shards.iter().find(|file| file.tree != tree || file.shard.of != of) {
         return refuse(Message::ShardForeign { shard: file.shard.to_string() });
     }
-    let all = (1..=of).map(|number| Part { number, of });
-    let missing: Vec<Part> = all.filter(|part| shards.iter().all(|file| file.shard != *part)).collect();
+    let all = (1..=of).map(|number| RunPart { number, of });
+    let missing: Vec<RunPart> = all.filter(|part| shards.iter().all(|file| file.shard != *part)).collect();
     if !missing.is_empty() {
-        return refuse(Message::ShardsMissing { shards: missing.iter().map(Part::to_string).collect() });
+        return refuse(Message::ShardsMissing { shards: missing.iter().map(RunPart::to_string).collect() });
     }
     let mut trials = Trials::default();
     shards.into_iter().for_each(|file| trials.absorb(file.trials));

@@ -8,7 +8,7 @@ use strum::Display;
 
 use super::{FileLine, Inputs, Project, project::criteria};
 use crate::{
-    criteria::{Outcome, Status, TestIndex},
+    criteria::{Status, TestIndex, TestOutcome},
     documents::{MAX_DOCUMENT_BYTES, paths},
     names::{Id, Slug},
     runner::find_reports,
@@ -103,7 +103,8 @@ impl Project {
                 }
                 let mut in_source = citations.get(id).into_iter().flatten();
                 let citation = in_source.find(|it| it.test.as_ref().is_some_and(|it| test.ends_with(&it.title)));
-                let problem = (case.outcome == Outcome::NotRun).then(|| format!("{test} is not in the test report"));
+                let problem =
+                    (case.outcome == TestOutcome::NotRun).then(|| format!("{test} is not in the test report"));
                 add(test, Via::Citation, citation.map(|it| FileLine { file: it.file.clone(), line: it.line }), problem);
             }
             if all.bindings.len() == before && !clause.manual {

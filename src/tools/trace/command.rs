@@ -21,7 +21,7 @@ use crate::{
         environment::current_folder,
         output::{self, Format},
     },
-    criteria::{Outcome, Report, TestCase},
+    criteria::{Report, TestCase, TestOutcome},
     language::{Joined, Language, Worded},
     names::{Capability, Globs, Slug},
     text::escape,
@@ -141,7 +141,7 @@ impl ParseArgs {
                 listed.push(case);
                 return false;
             }
-            let count = &mut shown[usize::from(case.outcome == Outcome::Passed)];
+            let count = &mut shown[usize::from(case.outcome == TestOutcome::Passed)];
             *count += 1;
             *count <= view::CASES_SHOWN
         })?;

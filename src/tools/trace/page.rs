@@ -2,7 +2,7 @@
 
 use super::{Bindings, Drift, FreeIds, HashedSpec, Imported, Lint, Parsed, ProposalCheck, Stray, Trace, TraceStatus};
 use crate::{
-    criteria::{Outcome, Report, Totals},
+    criteria::{Report, TestOutcome, Totals},
     documents::Clause,
     pages::{Page, Tone},
     text::{counted, listed},
@@ -28,7 +28,7 @@ fn report(report: &Report) -> Page {
         counted(suite_errors, "suite error", "suite errors"),
     ));
     not_green(&mut page, &report.defects);
-    let with = |passed: bool| report.tests.iter().filter(move |case| (case.outcome == Outcome::Passed) == passed);
+    let with = |passed: bool| report.tests.iter().filter(move |case| (case.outcome == TestOutcome::Passed) == passed);
     let shown = with(false).chain(with(true)).take(CASES_SHOWN);
     page.gap().table(["outcome", "test"], shown.map(|case| [case.outcome.to_string(), case.to_string()]));
     if let Some(more @ 1..) = tests.checked_sub(CASES_SHOWN as u64) {

@@ -3,7 +3,7 @@
 
 use std::io::BufReader;
 
-use countersign::criteria::{Outcome, Report, Resolution, Status, TestCase, TestIndex};
+use countersign::criteria::{Report, Resolution, Status, TestCase, TestIndex, TestOutcome};
 use countersign_fuzz::{clean_text, with_bom_and_crlf};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -30,7 +30,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let name = case.to_string();
         index.nearest(&case.name);
         if let Resolution::Found(found) = index.resolve(&name) {
-            let all_passed = found.iter().all(|case| case.outcome == Outcome::Passed);
+            let all_passed = found.iter().all(|case| case.outcome == TestOutcome::Passed);
             assert!(all_passed || index.standing(None, &[&name], false).status != Status::Passing);
         }
         let on_excerpt = index.excerpt(&[], &[&name], &[], 0);

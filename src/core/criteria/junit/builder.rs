@@ -6,7 +6,7 @@ use quick_xml::{XmlVersion, events::BytesStart};
 
 use super::error::Cause;
 use crate::{
-    criteria::{Label, Outcome, Report, ReportDefect, TestCase, name::is_source_file},
+    criteria::{Label, Report, ReportDefect, TestCase, TestOutcome, name::is_source_file},
     language::List,
 };
 
@@ -17,7 +17,7 @@ pub(super) const MAX_DEPTH: usize = 256;
 const MAX_CASES: usize = 5_000_000;
 /// Every case repeats what it takes from its suite, so anything longer than a path is left behind.
 const MAX_INHERITED_BYTES: usize = 1024;
-const FAULTS: [Outcome; 3] = [Outcome::Failed, Outcome::Errored, Outcome::RerunsFailed];
+const FAULTS: [TestOutcome; 3] = [TestOutcome::Failed, TestOutcome::Errored, TestOutcome::RerunsFailed];
 const CITING_PROPERTIES: [&str; 8] =
     ["criterion", "criteria", "ac", "covers", "verifies", "requirement", "requirements", "req"];
 
@@ -142,7 +142,7 @@ impl ReportBuilder {
                 .or_else(|| suite?.file.clone()),
             suite: telling_suite,
             project: suite.and_then(|suite| suite.project.clone()),
-            outcome: Outcome::default(),
+            outcome: TestOutcome::default(),
             cites: Vec::new(),
         });
         self.is_junit = true;
@@ -198,21 +198,21 @@ impl ReportBuilder {
         Element::Other
     }
 
-    /// Counts the case. Its outcome can be stricter than its count: see [`Outcome::RerunsFailed`].
+    /// Counts the case. Its outcome can be stricter than its count: see [`TestOutcome::RerunsFailed`].
     fn close_case(&mut self) {
         let Some(open) = self.cases.pop() else { return };
         let totals = &mut self.report.totals;
         let (total, outcome) = match open {
-            OpenCase { error: true, .. } => (&mut totals.errored, Outcome::Errored),
-            OpenCase { failure: true, .. } => (&mut totals.failed, Outcome::Failed),
-            OpenCase { skipped: true, .. } => (&mut totals.skipped, Outcome::Skipped),
+            OpenCase { error: true, .. } => (&mut totals.errored, TestOutcome::Errored),
+            OpenCase { failure: true, .. } => (&mut totals.failed, TestOutcome::Failed),
+            OpenCase { skipped: true, .. } => (&mut totals.skipped, TestOutcome::Skipped),
             _ => {
                 totals.flaky += u64::from(open.flaky);
                 let outcome = match open {
-                    OpenCase { failed_by_attribute: true, .. } => Outcome::Failed,
-                    OpenCase { failed_rerun: true, .. } => Outcome::RerunsFailed,
-                    OpenCase { flaky: true, .. } => Outcome::Flaky,
-                    _ => Outcome::Passed,
+                    OpenCase { failed_by_attribute: true, .. } => TestOutcome::Failed,
+                    OpenCase { failed_rerun: true, .. } => TestOutcome::RerunsFailed,
+                    OpenCase { flaky: true, .. } => TestOutcome::Flaky,
+                    _ => TestOutcome::Passed,
                 };
                 (&mut totals.passed, outcome)
             }
@@ -233,8 +233,8 @@ impl ReportBuilder {
                 List::from_iter(report.tests.iter().filter(|case| case.outcome == outcome)).map(TestCase::to_string);
             report.defects.extend(match outcome {
                 _ if tests.is_empty() => None,
-                Outcome::Errored => Some(ReportDefect::Errored { tests }),
-                Outcome::RerunsFailed => Some(ReportDefect::RerunsFailed { tests }),
+                TestOutcome::Errored => Some(ReportDefect::Errored { tests }),
+                TestOutcome::RerunsFailed => Some(ReportDefect::RerunsFailed { tests }),
                 _ => Some(ReportDefect::Failed { tests }),
             });
         }

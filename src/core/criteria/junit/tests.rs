@@ -3,7 +3,7 @@ use std::io::BufReader;
 use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::{builder::MAX_DEPTH, read_up_to};
-use crate::criteria::{Outcome, Report, Totals};
+use crate::criteria::{Report, TestOutcome, Totals};
 
 const GREEN: &str = r#"<testsuite name="s"><testcase classname="c" name="café"/></testsuite>"#;
 
@@ -26,18 +26,18 @@ fn declared(encoding: &str) -> String {
 #[test]
 fn each_case_has_the_first_outcome_that_applies() {
     for (attributes, children, outcome, is_green) in [
-        ("", "", Outcome::Passed, true),
-        ("status='run'", "<system-out>&lt;failure/></system-out>", Outcome::Passed, true),
-        ("", "<flakyError/>", Outcome::Flaky, true),
-        ("", "<skipped/>", Outcome::Skipped, true),
-        ("status='notrun'", "", Outcome::Skipped, true),
-        ("status='Disabled'", "", Outcome::Skipped, true),
-        ("result='suppressed'", "", Outcome::Skipped, true),
-        ("", "<skipped/><failure/>", Outcome::Failed, false),
-        ("", "<flakyFailure/><failure/><rerunFailure/>", Outcome::Failed, false),
-        ("status='failed'", "", Outcome::Failed, false),
-        ("", "<failure/><error/>", Outcome::Errored, false),
-        ("", "<rerunFailure/>", Outcome::RerunsFailed, false),
+        ("", "", TestOutcome::Passed, true),
+        ("status='run'", "<system-out>&lt;failure/></system-out>", TestOutcome::Passed, true),
+        ("", "<flakyError/>", TestOutcome::Flaky, true),
+        ("", "<skipped/>", TestOutcome::Skipped, true),
+        ("status='notrun'", "", TestOutcome::Skipped, true),
+        ("status='Disabled'", "", TestOutcome::Skipped, true),
+        ("result='suppressed'", "", TestOutcome::Skipped, true),
+        ("", "<skipped/><failure/>", TestOutcome::Failed, false),
+        ("", "<flakyFailure/><failure/><rerunFailure/>", TestOutcome::Failed, false),
+        ("status='failed'", "", TestOutcome::Failed, false),
+        ("", "<failure/><error/>", TestOutcome::Errored, false),
+        ("", "<rerunFailure/>", TestOutcome::RerunsFailed, false),
     ] {
         let report = suite("", &format!("<testcase name='probe' {attributes}>{children}</testcase>"));
         assert_eq!(report.tests[1].outcome, outcome, "{attributes} {children}");

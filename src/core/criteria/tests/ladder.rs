@@ -1,6 +1,6 @@
 use super::{case, passed};
 use crate::{
-    criteria::{Outcome, Status, TestCase, TestIndex},
+    criteria::{Status, TestCase, TestIndex, TestOutcome},
     names::Id,
 };
 
@@ -11,12 +11,12 @@ fn id(text: &str) -> Id {
 #[test]
 fn every_case_of_a_test_must_pass() {
     for (outcome, status) in [
-        (Outcome::Passed, Status::Passing),
-        (Outcome::Flaky, Status::Failing),
-        (Outcome::Skipped, Status::Skipped),
-        (Outcome::Failed, Status::Failing),
-        (Outcome::Errored, Status::Failing),
-        (Outcome::RerunsFailed, Status::Failing),
+        (TestOutcome::Passed, Status::Passing),
+        (TestOutcome::Flaky, Status::Failing),
+        (TestOutcome::Skipped, Status::Skipped),
+        (TestOutcome::Failed, Status::Failing),
+        (TestOutcome::Errored, Status::Failing),
+        (TestOutcome::RerunsFailed, Status::Failing),
     ] {
         let cases = [passed("c", "ages[1]"), case("c", "ages[2]", outcome)];
         let standing = TestIndex::new(&cases).standing(None, &["ages", "c.ages"], false);
@@ -31,15 +31,19 @@ fn every_case_of_a_test_must_pass() {
 
 #[test]
 fn an_allowed_flaky_test_passes_and_is_labelled() {
-    let cases = [case("c", "sends", Outcome::Flaky)];
+    let cases = [case("c", "sends", TestOutcome::Flaky)];
     let standing = TestIndex::new(&cases).standing(None, &["sends"], true);
     assert_eq!((standing.status, standing.flaky), (Status::Passing, true));
 }
 
 #[test]
 fn names_and_citations_both_bind() {
-    let cases =
-        [passed("a", "ac_1_sends"), passed("a", "works"), passed("b", "works"), case("a", "AC-2", Outcome::Skipped)];
+    let cases = [
+        passed("a", "ac_1_sends"),
+        passed("a", "works"),
+        passed("b", "works"),
+        case("a", "AC-2", TestOutcome::Skipped),
+    ];
     let index = TestIndex::new(&cases);
     for (criterion, named, status, why) in [
         ("AC-1", &[][..], Status::Passing, ""),
@@ -89,7 +93,7 @@ fn only_a_whole_id_is_cited() {
 #[test]
 fn a_case_is_stored_without_its_empty_fields() {
     let json = r#"{"name":"sends","outcome":"reruns-failed"}"#;
-    let stored = case("", "sends", Outcome::RerunsFailed);
+    let stored = case("", "sends", TestOutcome::RerunsFailed);
     assert_eq!(serde_json::to_string(&stored).unwrap(), json);
     assert_eq!(serde_json::from_str::<TestCase>(json).unwrap(), stored);
     assert!(serde_json::from_str::<TestCase>(r#"{"name":"sends"}"#).is_err());

@@ -9,7 +9,8 @@ use crate::{
     names::{AccountId, Identity, Phase, Role, Slug, Timestamp},
     policy::{Credential, Forge, ForgeApprovals, Policy, Workflow},
     record::{
-        Approval, AttestationFault, Evidence, Flaw, Provenance, Record, Records, Remark, Request, RequestState, Source,
+        Approval, AttestationFault, Evidence, Flaw, Provenance, PullRequest, PullRequestState, Record, Records, Remark,
+        Source,
     },
 };
 
@@ -85,7 +86,7 @@ impl<'a> Case<'a> {
         self.stands(request, remark.ok_or(Rejection::MarkerGone { request: number })?, &approval.identity)
     }
 
-    fn stands(&self, request: &Request, remark: &Remark, holder: &Identity) -> Result<(), Rejection> {
+    fn stands(&self, request: &PullRequest, remark: &Remark, holder: &Identity) -> Result<(), Rejection> {
         let ((policy, forge), number) = (self.forge()?, request.number);
 
         if request.repository_id != forge.repository_id {
@@ -103,7 +104,7 @@ impl<'a> Case<'a> {
         }
         match (&request.state, self.gate.when) {
             _ if self.is_as_of_receipt() => Ok(()),
-            (RequestState::Closed, _) | (RequestState::Merged(_), When::Now(_)) => {
+            (PullRequestState::Closed, _) | (PullRequestState::Merged(_), When::Now(_)) => {
                 Err(Rejection::RequestClosed { request: number })
             }
             _ if !request.is_judged => Err(Rejection::RequestMoved { request: number, head: request.head.short() }),

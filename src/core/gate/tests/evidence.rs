@@ -1,7 +1,7 @@
 //! Runs, and the criteria that they prove.
 
 use super::*;
-use crate::criteria::{Outcome as Ended, Status};
+use crate::criteria::{Status, TestOutcome as Ended};
 
 /// The accepted delivery, with another run in place of its own.
 fn rerun(who: Who, alter: impl FnOnce(&mut Evidence)) -> World {
@@ -62,7 +62,7 @@ fn only_ci_attests() {
 
 #[test]
 fn a_run_is_of_this_tree_and_this_plan() {
-    rerun(CI, |run| run.tree = FORK).blocks(&[EvidenceStale]);
+    rerun(CI, |run| run.tree = MERGE_BASE).blocks(&[EvidenceStale]);
     rerun(CI, |run| run.plan_subject = Digest::of("other")).blocks(&[EvidenceStale]);
     rerun(CI, |run| run.change = Digest::of("other")).passes();
 }
@@ -99,7 +99,7 @@ fn a_plan_with_no_report_needs_no_test_results() {
 
 #[test]
 fn a_failed_run_is_more_telling_than_a_stale_one() {
-    let mut world = rerun(CI, |run| run.tree = FORK);
+    let mut world = rerun(CI, |run| run.tree = MERGE_BASE);
     world.attest_with(CI, |run| run.totals.failed = 1);
     assert_eq!(world.blocks(&[EvidenceFailed]).details.len(), 2);
 }
@@ -147,7 +147,7 @@ fn the_best_run_proves_most_is_of_this_tree_and_then_is_largest_and_newest() {
     let mut world = rerun(CI, |_| ());
     let oldest = world.records().evidence[0].id();
     let (largest, newest) = (world.attest_with(CI, more(1)), world.attest_with(CI, |_| ()));
-    let elsewhere = world.attest_with(CI, |run| (_, run.tree) = (more(2)(run), FORK));
+    let elsewhere = world.attest_with(CI, |run| (_, run.tree) = (more(2)(run), MERGE_BASE));
     let unproven = world.attest_with(CI, |run| (_, run.tests[0].outcome) = (more(3)(run), Ended::Skipped));
     world.when = When::Promoted(time(NOW));
     world.passes();

@@ -8,8 +8,8 @@ use crate::{
         tests::{COMMIT, FORGE, account, id, signer, workflow},
     },
     record::{
-        Approval, AttestationFault, Flaw, Live, Marker, Provenance, Record, Remark, Request, RequestState, Source,
-        Terms,
+        Approval, AttestationFault, Flaw, Live, Marker, Provenance, PullRequest, PullRequestState, Record, Remark,
+        Source, Terms,
     },
 };
 
@@ -34,9 +34,16 @@ impl World {
         let collector = signer(COLLECTOR.name, COLLECTOR.roles, COLLECTOR.key());
         let mode = if matches!(by, By::Memory) { "approvals = 'live'\n" } else { "" };
         world.under(&format!("{FORGE}{mode}{}{accounts}{collector}", workflow())).without("acceptance");
-        let (state, remarks) = (RequestState::Open, Vec::new());
-        let request =
-            Request { number: 7, repository_id: 42, state, author: id(1), head: FORK, is_judged: true, remarks };
+        let (state, remarks) = (PullRequestState::Open, Vec::new());
+        let request = PullRequest {
+            number: 7,
+            repository_id: 42,
+            state,
+            author: id(1),
+            head: MERGE_BASE,
+            is_judged: true,
+            remarks,
+        };
         world.records().live.requests.push(request);
         world
     }
@@ -47,7 +54,7 @@ impl World {
         world
     }
 
-    fn request(&mut self) -> &mut Request {
+    fn request(&mut self) -> &mut PullRequest {
         &mut self.records().live.requests[0]
     }
 
@@ -83,7 +90,7 @@ impl World {
         if let Some(live) = self.records().approvals.pop_if(|record| record.is_live()) {
             assert_eq!(self.record(live.unverified(), QA.unsigned()), live.id());
         }
-        self.request().state = RequestState::Merged(vec![FORK]);
+        self.request().state = PullRequestState::Merged(vec![MERGE_BASE]);
         self.when = when(time(NOW));
         self
     }
@@ -158,8 +165,8 @@ fn it_counts_only_while_the_forge_says_the_same() {
         world.after(|it| it.request().author = id(LEADS)).passes();
         world.after(|it| it.request().repository_id = 43).blocks(&[RequestMismatch]);
         world.after(|it| it.request().is_judged = false).blocks(&[RequestMismatch]);
-        world.after(|it| it.request().state = RequestState::Closed).blocks(&[RequestMismatch]);
-        world.after(|it| it.request().state = RequestState::Merged(vec![FORK])).blocks(&[RequestMismatch]);
+        world.after(|it| it.request().state = PullRequestState::Closed).blocks(&[RequestMismatch]);
+        world.after(|it| it.request().state = PullRequestState::Merged(vec![MERGE_BASE])).blocks(&[RequestMismatch]);
         world.after(|it| it.records().live.requests.clear()).blocks(&[RequestMismatch]);
     }
 }
@@ -174,7 +181,7 @@ fn it_is_held_to_the_policy_and_to_the_same_duties_as_a_key() {
         world.after(|it| it.policy().signers[0].account = Some(id(99))).blocks(&[SignerUnknown]);
         world.after(|it| it.policy().forge = None).blocks(&[RecordForeign]);
         world.clone().withdraw("acceptance", QA).blocks(&[ApprovalWithdrawn]);
-        let authored = Authored { author: QA.identity(), commit: FORK, paths: vec![path(CODE)] };
+        let authored = Authored { author: QA.identity(), commit: MERGE_BASE, paths: vec![path(CODE)] };
         world.after(|it| it.authored.push(authored)).blocks(&[AuthorSigned]);
 
         let mut two = world.after(|it| _ = it.policy().thresholds.insert(Phase::Acceptance.kind(), 2));
@@ -252,7 +259,7 @@ fn an_audit_asks_how_things_stood_at_the_receipt() {
     collected.after(|it| _ = it.policy().revoked_accounts.insert(id(QAS))).blocks(&[KeyRevoked]);
 
     let mut live = World::accepted_on_forge(By::Memory);
-    live.land(When::Audited).request().state = RequestState::Closed;
+    live.land(When::Audited).request().state = PullRequestState::Closed;
     live.request().is_judged = false;
     live.policy().forge.as_mut().unwrap().approvals = ForgeApprovals::Collected;
     for flaw in [None, Some(Flaw::Withdrawn), Some(Flaw::NotApproving), Some(Flaw::Inactive)] {
@@ -279,7 +286,7 @@ fn a_promotion_heeds_a_later_dismissal() {
     world.after(|it| it.records().receipts.clear()).passes();
     world.after(|it| it.remark().flaw = Some(Flaw::Withdrawn)).blocks(&[ApprovalWithdrawn]);
     world.after(|it| it.request().is_judged = false).blocks(&[RequestMismatch]);
-    world.after(|it| it.request().state = RequestState::Closed).blocks(&[RequestMismatch]);
+    world.after(|it| it.request().state = PullRequestState::Closed).blocks(&[RequestMismatch]);
 }
 
 #[test]

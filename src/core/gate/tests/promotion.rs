@@ -6,7 +6,7 @@ const FILE: &str = "src/login.py";
 fn edits(before: &[(&str, &str)], after: &[(&str, &str)]) -> Edits {
     let tree =
         |files: &[(&str, &str)]| files.iter().map(|(file, text)| (path(file), Blob::File((*text).into()))).collect();
-    let trees = Trees { fork: tree(before), head: tree(after), ..Trees::default() };
+    let trees = Trees { merge_base: tree(before), head: tree(after), ..Trees::default() };
     Edits::read(&trees.branch().change, &trees).unwrap()
 }
 

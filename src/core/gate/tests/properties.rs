@@ -43,7 +43,7 @@ type Entries = BTreeSet<(&'static str, u8, u8)>;
 #[derive(Default)]
 struct Model {
     base: Versions,
-    fork: Versions,
+    merge_base: Versions,
     head: Versions,
     /// For each delivery, the sets of entries that QA signed.
     signed: [BTreeSet<Entries>; 2],
@@ -53,7 +53,7 @@ struct Model {
 impl Model {
     fn entries(&self, tree: &Versions) -> Entries {
         let version = |tree: &Versions, file| tree.get(file).copied().unwrap_or(0);
-        let all = FILES.into_iter().map(|file| (file, version(&self.fork, file), version(tree, file)));
+        let all = FILES.into_iter().map(|file| (file, version(&self.merge_base, file), version(tree, file)));
         all.filter(|(_, old, new)| old != new).collect()
     }
 
@@ -63,7 +63,7 @@ impl Model {
             Event::OnBase(file, version) => _ = self.base.insert(file, version),
             Event::Rebase => {
                 let ours = self.entries(&self.head).into_iter().map(|(file, _, new)| (file, new));
-                (self.fork, self.head) = (self.base.clone(), self.base.clone().into_iter().chain(ours).collect());
+                (self.merge_base, self.head) = (self.base.clone(), self.base.clone().into_iter().chain(ours).collect());
             }
             Event::Accept(delivery, who) if who.seed == QA.seed => {
                 let mut entries = self.entries(&self.head);

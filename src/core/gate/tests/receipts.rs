@@ -1,7 +1,7 @@
 //! Receipts, and landed deliveries.
 
 use super::*;
-use crate::{criteria::Outcome as Ended, documents::Severity, record::Delivered};
+use crate::{criteria::TestOutcome as Ended, documents::Severity, record::Delivered};
 
 const NEXT_YEAR: &str = "2031-06-01";
 
@@ -154,13 +154,13 @@ fn only_a_receipt_that_holds_up_turns_back_the_clock() {
 #[test]
 fn a_withdrawal_fails_an_audit_unless_it_shows_that_it_came_after_the_landing() {
     for mut world in [delivered(), World::accepted()] {
-        world.withdraw_with("acceptance", QA, |it| it.tips = vec![FORK, LATER_TIP]);
+        world.withdraw_with("acceptance", QA, |it| it.tips = vec![MERGE_BASE, LATER_TIP]);
         at(&world, When::Promoted).blocks(&[ApprovalWithdrawn]);
         let warnings = at(&world, When::Audited).passes().warnings;
         assert_eq!(codes(&warnings), [ApprovalWithdrawn]);
         assert_eq!(warnings[0].message, "qa@example.com withdrew the acceptance after it had landed: I was wrong.");
 
-        for tips in [vec![], vec![FORK]] {
+        for tips in [vec![], vec![MERGE_BASE]] {
             let mut world = world.clone();
             world.withdraw_with("acceptance", QA, |it| it.tips = tips);
             at(&world, When::Audited).blocks(&[ApprovalWithdrawn]);

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::{
-    criteria::Outcome as Ended,
+    criteria::TestOutcome as Ended,
     documents::{Review, Severity},
 };
 

@@ -44,7 +44,7 @@ impl Who {
     }
 }
 
-pub fn case(name: &str, outcome: criteria::Outcome) -> TestCase {
+pub fn case(name: &str, outcome: criteria::TestOutcome) -> TestCase {
     TestCase { name: name.into(), outcome, ..TestCase::default() }
 }
 
@@ -71,9 +71,9 @@ impl World {
             identity: who.identity(),
             signed_at: self.clock(),
             manifest: self.offer().step(&stage(phase)).unwrap().manifest.clone().unwrap(),
-            fork: FORK,
+            merge_base: MERGE_BASE,
             ledger: None,
-            tips: vec![FORK],
+            tips: vec![MERGE_BASE],
             after_withdrawals: Vec::new(),
             terms: None,
             channel: None,
@@ -104,7 +104,7 @@ impl World {
             identity: who.identity(),
             signed_at: self.clock(),
             reason: "I was wrong.".into(),
-            tips: vec![FORK],
+            tips: vec![MERGE_BASE],
             nonce: Digest::of(self.clock().to_string()),
         };
         alter(&mut withdrawal);
@@ -134,7 +134,7 @@ impl World {
                 commands: delivery.plan.as_ref().unwrap().content.commands.iter().map(ran).collect(),
                 reports: Vec::new(),
                 totals: Totals { tests: 1, passed: 1, ..Totals::default() },
-                tests: vec![case("test_link", criteria::Outcome::Passed)],
+                tests: vec![case("test_link", criteria::TestOutcome::Passed)],
                 cited_as: Default::default(),
                 strength: None,
             }
@@ -193,7 +193,7 @@ impl World {
             epoch: self.policy.as_ref().map_or(0, |policy| policy.epoch),
             delivery: self.slug.clone(),
             identity: Some(who.identity()),
-            commit: FORK,
+            commit: MERGE_BASE,
             tree: self.trees.branch().tree,
             change: chain.change.digest(),
             phases: [PhaseKind::Spec, PhaseKind::Plan, PhaseKind::Acceptance].into_iter().filter(was_needed).collect(),

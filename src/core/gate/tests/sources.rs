@@ -1,7 +1,7 @@
 //! Specs that a delivery signs where they lie, and the evidence that a spec names itself.
 
 use super::*;
-use crate::criteria::{Outcome as Ended, Status};
+use crate::criteria::{Status, TestOutcome as Ended};
 
 const KIRO: &str = "docs/requirements.md";
 const KIRO_TEXT: &str =

@@ -20,9 +20,9 @@ pub type Tree = BTreeMap<RepoPath, Blob>;
 #[derive(Clone, Default)]
 pub struct Trees {
     pub base: Tree,
-    pub fork: Tree,
+    pub merge_base: Tree,
     pub head: Tree,
-    /// What the base held after [`FORK`], and holds no longer.
+    /// What the base held after [`MERGE_BASE`], and holds no longer.
     pub once_on_base: Vec<RepoPath>,
     /// What git would merge a file to, where it would not conflict.
     pub merged: BTreeMap<RepoPath, Merged<Vec<u8>>>,
@@ -32,7 +32,7 @@ pub struct Trees {
 }
 
 /// The merge base that every approval cites.
-pub const FORK: GitId = GitId::Sha1([1; 20]);
+pub const MERGE_BASE: GitId = GitId::Sha1([1; 20]);
 
 /// A commit of the integration branch that holds the head.
 pub const LATER_TIP: GitId = GitId::Sha1([2; 20]);
@@ -60,12 +60,16 @@ fn diff(before: &Tree, after: &Tree) -> Change {
 
 impl Trees {
     pub fn branch(&self) -> Branch {
-        let change = diff(&self.fork, &self.head);
+        let change = diff(&self.merge_base, &self.head);
         Branch {
             head: HEAD,
-            merge_base: FORK,
+            merge_base: MERGE_BASE,
             tree: GitId::Sha256(*diff(&Tree::new(), &self.head).digest().as_bytes()),
-            changed_on_base: change.paths().filter(|it| self.base.get(it) != self.fork.get(it)).cloned().collect(),
+            changed_on_base: change
+                .paths()
+                .filter(|it| self.base.get(it) != self.merge_base.get(it))
+                .cloned()
+                .collect(),
             change,
             collisions: Vec::new(),
             authored: Vec::new(),
@@ -75,17 +79,17 @@ impl Trees {
     /// Replays the branch on the base. Where both changed a file, the branch's version wins.
     pub fn rebase(&mut self) {
         let mut head = self.base.clone();
-        for path in diff(&self.fork, &self.head).paths() {
+        for path in diff(&self.merge_base, &self.head).paths() {
             head.remove(path);
             head.extend(self.head.remove_entry(path));
         }
-        (self.fork, self.head) = (self.base.clone(), head);
+        (self.merge_base, self.head) = (self.base.clone(), head);
     }
 
     fn side(&self, side: Side) -> &Tree {
         match side {
             Side::Base => &self.base,
-            Side::Fork => &self.fork,
+            Side::MergeBase => &self.merge_base,
             Side::Head => &self.head,
         }
     }
@@ -113,7 +117,7 @@ impl Files for Trees {
     }
 
     fn was_on_base_since(&self, checkpoints: &[GitId], path: &RepoPath) -> Result<bool, Unreadable> {
-        Ok(checkpoints.first() == Some(&FORK) && self.once_on_base.contains(path))
+        Ok(checkpoints.first() == Some(&MERGE_BASE) && self.once_on_base.contains(path))
     }
 
     fn had_landed_at(&self, tip: GitId, _: &RepoPath) -> Result<bool, Unreadable> {

@@ -130,7 +130,7 @@ impl World {
 
     /// A file that was there before the branch began.
     pub fn landed(&mut self, file: &str, text: &str) -> &mut Self {
-        self.trees.fork.insert(path(file), Blob::File(text.into()));
+        self.trees.merge_base.insert(path(file), Blob::File(text.into()));
         self.on_base(file, text).write(file, text)
     }
 

@@ -47,7 +47,8 @@ pub(super) enum AdapterRequest<'a> {
 pub(super) struct AdapterTask<'a> {
     pub delivery: &'a Slug,
     pub root: &'a Path,
-    pub fork: GitId,
+    #[serde(rename = "fork")]
+    pub merge_base: GitId,
     pub round: u32,
     /// How long the process has.
     pub seconds: u64,

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     chain::{
         check::check_delivery,
-        part::Part,
+        part::RunPart,
         review::{record_review, review_packet},
         run_outcome::plan_subject,
         runs,
@@ -33,7 +33,7 @@ use crate::{
 pub(super) struct OpenWork {
     pub agreement: Digest,
     guidance: Guidance,
-    fork: GitId,
+    merge_base: GitId,
     is_tested: bool,
     for_builder: Vec<Finding>,
     for_reviewer: Vec<Finding>,
@@ -65,7 +65,7 @@ impl OpenWork {
         Ok(Self {
             agreement,
             guidance,
-            fork: inspection.candidate.branch.merge_base,
+            merge_base: inspection.candidate.branch.merge_base,
             is_tested,
             for_builder,
             for_reviewer,
@@ -125,7 +125,7 @@ impl Drive<'_> {
         self.begin(DriveStep::Verify);
         let options = VerifyOptions {
             slug: Some(self.options.slug),
-            part: Part::WHOLE,
+            part: RunPart::WHOLE,
             shards: &[],
             out: None,
             time_limit: None,
@@ -260,7 +260,7 @@ impl<'a> Drive<'a> {
         AdapterTask {
             delivery: self.options.slug,
             root,
-            fork: open_work.fork,
+            merge_base: open_work.merge_base,
             round: self.journal.rounds,
             seconds: time_left.min(self.options.limits.time_limit).as_secs(),
             instructions,

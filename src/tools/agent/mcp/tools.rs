@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     chain::{
-        part::Part,
+        part::RunPart,
         status::{branch_status, check_with_lead_time},
         verify::verify_deliveries,
         verify_options::VerifyOptions,
@@ -137,7 +137,7 @@ impl<'a> Tools<'a> {
         workspace.forge.trusts_collector = true;
         let options = VerifyOptions {
             slug,
-            part: Part::WHOLE,
+            part: RunPart::WHOLE,
             shards: &[],
             out: None,
             time_limit: None,

@@ -1,23 +1,23 @@
 //! The landed grades that a delivery could lower. `attest` finds them and signs them into the run, so the gate never
 //! has to search.
 //!
-//! `stake` says which files matter, and `walk` finds the deliveries that graded criteria on them.
+//! `affected` says which files matter, and `walk` finds the deliveries that graded criteria on them.
 
-mod stake;
+mod affected;
 mod walk;
 
-pub(super) use stake::read_file;
+pub(super) use affected::read_file;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, btree_map::Entry};
 
 use bstr::ByteSlice;
 
-use self::{stake::stake_of, walk::arrivals};
+use self::{affected::affected_by, walk::arrivals};
 use crate::{
     documents::{LivingSpec, Place, Spec, Specification, StrengthGate, paths},
     gate::{Delivery, Files, Side},
     names::{Id, RepoPath, Slug},
-    record::{Graded, Landed},
+    record::{Graded, LandedGrade},
     workflow::{Error, Inspection, Result},
 };
 
@@ -26,7 +26,7 @@ pub(crate) type Baseline = BTreeMap<Id, Held>;
 
 /// A landed grade, with the tests and mutants that it rests on.
 pub(crate) struct Held {
-    landed: Landed,
+    landed: LandedGrade,
     pub graded: Graded,
     /// Whether it is another delivery's and is still declared, and so is to be graded again.
     pub is_guarded: bool,
@@ -52,7 +52,7 @@ pub(crate) fn baseline(
     if gate < StrengthGate::NoRegression {
         return Ok(None);
     }
-    let (stake, mut declared) = (stake_of(inspection, delivery)?, Declared { inspection, ids: HashMap::new() });
+    let (affected, mut declared) = (affected_by(inspection, delivery)?, Declared { inspection, ids: HashMap::new() });
     let own = declared.names_in(delivery)?;
     let mut claimed = BTreeMap::new();
     for other in &inspection.candidate.deliveries {
@@ -60,7 +60,7 @@ pub(crate) fn baseline(
     }
     let own_ids: HashSet<&Id> = own.values().copied().collect();
     let mut baseline = Baseline::new();
-    for (name, mut held) in landed_grades(inspection, delivery, &stake, &mut declared)? {
+    for (name, mut held) in landed_grades(inspection, delivery, &affected, &mut declared)? {
         let (spec, id) = &name;
         let is_declared = declared.has(Side::Head, &name)?;
         let has_moved_here = !is_declared && is_living(spec) && own.keys().any(|it| is_living(&it.0) && it.1 == *id);
@@ -70,7 +70,7 @@ pub(crate) fn baseline(
         }
         // Nothing but a delivery can take a criterion out of a living spec.
         let is_gone = !is_declared && (is_living(spec) || declared.is_newer_than_branch(&name)?);
-        if !is_gone && !claimed.contains_key(&name) && stake.takes_in(&held.graded) {
+        if !is_gone && !claimed.contains_key(&name) && affected.takes_in(&held.graded) {
             held.is_guarded = is_declared;
             let is_free = |id: &Id| !own_ids.contains(id) && !baseline.contains_key(id);
             baseline.insert(free_id(id, &held.landed.delivery, is_free)?, held);
@@ -83,21 +83,21 @@ pub(crate) fn baseline(
 fn landed_grades(
     inspection: &Inspection<'_>,
     delivery: &Delivery,
-    stake: &stake::Stake,
+    affected: &affected::AffectedFiles,
     declared: &mut Declared<'_>,
 ) -> Result<BTreeMap<Name, Held>> {
     let (mut grades, mut later) = (BTreeMap::<Name, Held>::new(), Removals::default());
     for claimed in &inspection.candidate.deliveries {
         later.add(&claimed.spec.content, read_file(inspection, Side::Head, &claimed.spec.path)?);
     }
-    for arrival in arrivals(inspection, delivery, stake)? {
+    for arrival in arrivals(inspection, delivery, affected)? {
         let runs = arrival.run.iter().filter_map(|run| Some((run.id(), run.unverified().strength.as_ref()?)));
         for (record, graded) in runs.flat_map(|(id, strength)| strength.criteria.iter().map(move |it| (id, it))) {
             let spec = graded.source.clone().or_else(|| graded.capability.as_ref().map(paths::living_spec));
             let Some(name) = spec.map(|spec| declared.name(spec, &graded.id)).transpose()? else { continue };
             let is_removed = !declared.has(Side::Head, &name)?
                 && later.cover(&name.0, inspection.trees.exists(Side::Head, &name.0)?);
-            let landed = Landed { strength: graded.strength, delivery: arrival.slug.clone(), record };
+            let landed = LandedGrade { strength: graded.strength, delivery: arrival.slug.clone(), record };
             let graded_by = vec![arrival.slug.clone()];
             match grades.entry(name) {
                 Entry::Occupied(newer) => newer.into_mut().graded_by.extend(graded_by),
@@ -133,10 +133,10 @@ impl Removals {
 
 impl Declared<'_> {
     fn has(&mut self, side: Side, (spec, id): &Name) -> Result<bool> {
-        let [base, fork, head] = self.ids.entry(spec.clone()).or_default();
+        let [base, merge_base, head] = self.ids.entry(spec.clone()).or_default();
         let ids = match side {
             Side::Base => base,
-            Side::Fork => fork,
+            Side::MergeBase => merge_base,
             Side::Head => head,
         };
         if ids.is_none() {
@@ -151,7 +151,7 @@ impl Declared<'_> {
     }
 
     fn is_newer_than_branch(&mut self, name: &Name) -> Result<bool> {
-        Ok(self.has(Side::Base, name)? && !self.has(Side::Fork, name)?)
+        Ok(self.has(Side::Base, name)? && !self.has(Side::MergeBase, name)?)
     }
 
     /// In a run, an id that two specs share has a word and a dot before it.
@@ -160,7 +160,7 @@ impl Declared<'_> {
         let Some(bare) = id.as_str().split_once('.').and_then(|(_, bare)| bare.parse().ok()) else { return Ok(whole) };
         let bare = (spec, bare);
         let is_bare =
-            !self.has(Side::Head, &whole)? && (self.has(Side::Head, &bare)? || self.has(Side::Fork, &bare)?);
+            !self.has(Side::Head, &whole)? && (self.has(Side::Head, &bare)? || self.has(Side::MergeBase, &bare)?);
         Ok(if is_bare { bare } else { whole })
     }
 
@@ -193,6 +193,6 @@ fn free_id(id: &Id, graded_by: &Slug, is_free: impl Fn(&Id) -> bool) -> Result<I
 }
 
 /// What is signed of a baseline.
-pub(crate) fn grades(baseline: Baseline) -> BTreeMap<Id, Landed> {
+pub(crate) fn grades(baseline: Baseline) -> BTreeMap<Id, LandedGrade> {
     baseline.into_iter().map(|(id, held)| (id, held.landed)).collect()
 }

@@ -11,7 +11,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use countersign_repo::history::landing_of;
 
-use super::stake::{Stake, read_file};
+use super::affected::{AffectedFiles, read_file};
 use crate::{
     documents::{Place, Plan, Spec, paths},
     gate::{self, Delivery, Files, Side},
@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// A delivery that has landed.
-pub(super) struct Arrival {
+pub(super) struct LandedDelivery {
     pub slug: Slug,
     pub spec: Spec,
     pub plan: Plan,
@@ -39,7 +39,7 @@ struct Sought<'a> {
 
 impl Sought<'_> {
     /// Strikes off what `arrival` graded. Of the paths, it can have changed only those `touched`.
-    fn settle(&mut self, Arrival { spec, plan, run, .. }: &Arrival, touched: &BTreeSet<&RepoPath>) {
+    fn settle(&mut self, LandedDelivery { spec, plan, run, .. }: &LandedDelivery, touched: &BTreeSet<&RepoPath>) {
         let Some(strength) = run.as_ref().and_then(|run| run.unverified().strength.as_ref()) else { return };
         self.requirements.retain(|id| !spec.requirements.contains(id));
         // One that landed before grades were compared did not grade the older criteria of its files again.
@@ -49,20 +49,25 @@ impl Sought<'_> {
 }
 
 /// The newest comes first.
-pub(super) fn arrivals(inspection: &Inspection<'_>, delivery: &Delivery, stake: &Stake) -> Result<Vec<Arrival>> {
+pub(super) fn arrivals(
+    inspection: &Inspection<'_>,
+    delivery: &Delivery,
+    affected: &AffectedFiles,
+) -> Result<Vec<LandedDelivery>> {
     let objects = inspection.trees.objects();
     let listed = delivery.requirements.iter().filter(|edit| edit.before.is_some()).map(|edit| &edit.id);
     let mut sought = Sought { requirements: listed.collect(), paths: BTreeSet::new() };
-    if let Stake::Files(files) = stake {
+    if let AffectedFiles::Files(files) = affected {
         sought.paths.extend(files.keys());
     }
     for source in &delivery.spec.content.sources {
-        sought.paths.extend(inspection.trees.exists(Side::Fork, source)?.then_some(source));
+        sought.paths.extend(inspection.trees.exists(Side::MergeBase, source)?.then_some(source));
     }
     let (mut arrivals, mut landed_trees) = (Vec::new(), HashSet::new());
     let (mut touched, mut created) = (BTreeSet::new(), BTreeSet::new());
     let mut commit = objects.commit(inspection.tips.base)?;
-    while matches!(stake, Stake::Everything) || !(sought.requirements.is_empty() && sought.paths.is_empty()) {
+    while matches!(affected, AffectedFiles::Everything) || !(sought.requirements.is_empty() && sought.paths.is_empty())
+    {
         let has_deliveries = inspection.trees.find(commit.tree, &RepoPath::new(paths::DELIVERIES))?.is_some();
         let Some(parent) = commit.parents.first().filter(|_| has_deliveries) else { break };
         let parent = objects.commit(*parent)?;
@@ -92,12 +97,16 @@ pub(super) fn arrivals(inspection: &Inspection<'_>, delivery: &Delivery, stake: 
     Ok(arrivals)
 }
 
-fn read_arrival(inspection: &Inspection<'_>, slug: Slug, landed_trees: &HashSet<GitId>) -> Result<Option<Arrival>> {
+fn read_arrival(
+    inspection: &Inspection<'_>,
+    slug: Slug,
+    landed_trees: &HashSet<GitId>,
+) -> Result<Option<LandedDelivery>> {
     let spec = Spec::parse(&read_file(inspection, Side::Base, &paths::spec(&slug))?);
     let (Ok(spec), Ok(plan)) = (spec, Plan::parse(&read_file(inspection, Side::Base, &paths::plan(&slug))?)) else {
         return Ok(None);
     };
-    let mut arrival = Arrival { slug, spec, plan, run: None };
+    let mut arrival = LandedDelivery { slug, spec, plan, run: None };
     if arrival.plan.select.is_some() {
         find_runs(inspection, vec![&mut arrival], landed_trees, Reach::Tips)?;
     }
@@ -105,8 +114,12 @@ fn read_arrival(inspection: &Inspection<'_>, slug: Slug, landed_trees: &HashSet<
 }
 
 /// Where the ledger's tips have no run of a tree that landed, its whole history is read.
-fn recover_runs(inspection: &Inspection<'_>, arrivals: &mut [Arrival], landed_trees: &HashSet<GitId>) -> Result<()> {
-    let lacks_one = |arrival: &&mut Arrival| {
+fn recover_runs(
+    inspection: &Inspection<'_>,
+    arrivals: &mut [LandedDelivery],
+    landed_trees: &HashSet<GitId>,
+) -> Result<()> {
+    let lacks_one = |arrival: &&mut LandedDelivery| {
         arrival.plan.select.is_some()
             && arrival.run.as_ref().is_none_or(|run| !landed_trees.contains(&run.unverified().tree))
     };
@@ -115,7 +128,7 @@ fn recover_runs(inspection: &Inspection<'_>, arrivals: &mut [Arrival], landed_tr
 
 fn find_runs(
     inspection: &Inspection<'_>,
-    arrivals: Vec<&mut Arrival>,
+    arrivals: Vec<&mut LandedDelivery>,
     landed_trees: &HashSet<GitId>,
     reach: Reach,
 ) -> Result<()> {
@@ -140,7 +153,10 @@ fn find_runs(
 }
 
 /// The digest of the delivery's change, in the step that landed it.
-fn landed_change(inspection: &Inspection<'_>, Arrival { slug, plan, .. }: &Arrival) -> Result<Option<Digest>> {
+fn landed_change(
+    inspection: &Inspection<'_>,
+    LandedDelivery { slug, plan, .. }: &LandedDelivery,
+) -> Result<Option<Digest>> {
     let Some(step) = landing_of(&inspection.loader, &inspection.workspace.repo, slug, inspection.tips.base)? else {
         return Ok(None);
     };

@@ -10,7 +10,7 @@ use crate::{
         Page, Tone,
         strength::{counts, edits, lines, tone},
     },
-    record::{Grade, Graded, Landed, Strength},
+    record::{Grade, Graded, LandedGrade, Strength},
     say,
 };
 
@@ -25,7 +25,7 @@ pub struct Brief {
     pub record: Option<Digest>,
     /// Whether files have changed since.
     pub stale: bool,
-    pub baseline: Option<Landed>,
+    pub baseline: Option<LandedGrade>,
     pub change: &'static str,
 }
 

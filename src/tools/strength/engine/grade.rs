@@ -8,7 +8,7 @@ use super::{
     trial::{MutantIndex, Trial, has_failed},
 };
 use crate::{
-    criteria::{Outcome, TestCase},
+    criteria::{TestCase, TestOutcome},
     documents::StrengthRule,
     record::{Grade, Graded, Strength, Tally},
 };
@@ -66,7 +66,7 @@ impl Examined<'_> {
 
     /// Whether all its tests ran and passed. Some runners report the tests that were not chosen as skipped.
     pub fn has_passed(&self, trial: &Trial) -> bool {
-        let passed = trial.cases.iter().filter(|case| matches!(case.outcome, Outcome::Passed | Outcome::Flaky));
+        let passed = trial.cases.iter().filter(|case| matches!(case.outcome, TestOutcome::Passed | TestOutcome::Flaky));
         self.fate(trial) == MutantOutcome::Survived && self.are_all_among(passed)
     }
 

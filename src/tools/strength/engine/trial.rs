@@ -23,7 +23,7 @@ use super::{
     select::{Chosen, ends_with},
 };
 use crate::{
-    criteria::{Outcome, Report, TestCase},
+    criteria::{Report, TestCase, TestOutcome},
     runner::{End, Finished, Job, find_reports},
 };
 
@@ -96,7 +96,7 @@ impl CodeState {
 }
 
 pub(super) fn has_failed(case: &TestCase) -> bool {
-    matches!(case.outcome, Outcome::Failed | Outcome::Errored | Outcome::RerunsFailed)
+    matches!(case.outcome, TestOutcome::Failed | TestOutcome::Errored | TestOutcome::RerunsFailed)
 }
 
 impl Worker {
@@ -221,7 +221,7 @@ impl Trial {
     fn repeating(mut self, first: &Self) -> Self {
         let once = &first.failures() ^ &self.failures();
         for case in self.cases.iter_mut().filter(|case| once.contains(&case.to_string())) {
-            case.outcome = Outcome::Flaky;
+            case.outcome = TestOutcome::Flaky;
             self.wavered.insert(case.to_string());
         }
         self

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::{Citation, SourceTest, lexer::Syntax};
 use crate::{
     criteria::{
-        Outcome, TestCase,
+        TestCase, TestOutcome,
         name::{CaseName, is_separator, is_source_file, plain},
     },
     names::{Id, RepoPath},
@@ -36,7 +36,7 @@ pub fn cite(cases: &mut Vec<TestCase>, citations: &[Citation]) {
             let name = test.groups.iter().chain([&test.title]).cloned().collect::<Vec<_>>().join("::").into();
             let path = String::from_utf8_lossy(file.as_bytes());
             let (file, cites) = (Some((*path).into()), ids.into_iter().cloned().collect());
-            cases.push(TestCase { name, file, outcome: Outcome::NotRun, cites, ..TestCase::default() });
+            cases.push(TestCase { name, file, outcome: TestOutcome::NotRun, cites, ..TestCase::default() });
         }
     }
 }

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::criteria::{Outcome, Status, TestCase, TestIndex};
+use crate::criteria::{Status, TestCase, TestIndex, TestOutcome};
 
 fn scan_for(ids: &[&str], file: &str, text: &str) -> Vec<Citation> {
     let ids: Vec<Id> = ids.iter().map(|id| id.parse().unwrap()).collect();
@@ -130,7 +130,7 @@ fn only_a_whole_id_in_prose_is_a_citation() {
 fn status(file: &str, text: &str, id: &str, reported: &str) -> Status {
     let (class, name) = reported.split_once('|').unwrap();
     let mut cases =
-        vec![TestCase { class: class.into(), name: name.into(), outcome: Outcome::Passed, ..Default::default() }];
+        vec![TestCase { class: class.into(), name: name.into(), outcome: TestOutcome::Passed, ..Default::default() }];
     cite(&mut cases, &scan_for(&[id], file, text));
     TestIndex::new(&cases).standing(Some(&id.parse().unwrap()), &[], false).status
 }
@@ -168,7 +168,7 @@ proptest! {
             prop_assert_eq!(found[0].line, 1);
             let mut cases = Vec::new();
             cite(&mut cases, &found);
-            prop_assert!(cases.iter().all(|case| case.outcome == Outcome::NotRun));
+            prop_assert!(cases.iter().all(|case| case.outcome == TestOutcome::NotRun));
         }
     }
 }

@@ -15,14 +15,14 @@ use crate::{
 };
 
 /// A key, with the means to ask for its passphrase.
-pub struct Pen {
+pub struct RecordSigner {
     pub key: SigningKey,
     pub ask: fn(&str) -> io::Result<Zeroizing<String>>,
     /// Called just before the key signs, since a hardware key then waits for a touch.
     pub announce: fn(&Key),
 }
 
-impl Pen {
+impl RecordSigner {
     pub fn public(&self) -> &Key {
         self.key.public()
     }

@@ -21,14 +21,14 @@ use crate::{
 const HELPER_NAMES: [&str; 3] = ["test", "fixture", "mock"];
 const HELPER_TEXTS: [&str; 2] = ["assert", "expect("];
 
-pub(super) enum Stake {
+pub(super) enum AffectedFiles {
     /// A file changes that any test may rest on.
     Everything,
     /// Each with its text at the merge base.
     Files(BTreeMap<RepoPath, Vec<u8>>),
 }
 
-impl Stake {
+impl AffectedFiles {
     pub fn takes_in(&self, graded: &Graded) -> bool {
         let Self::Files(files) = self else { return true };
         graded.tried.keys().chain(&graded.source).any(|path| files.contains_key(path))
@@ -36,12 +36,12 @@ impl Stake {
     }
 }
 
-pub(super) fn stake_of(inspection: &Inspection<'_>, delivery: &Delivery) -> Result<Stake> {
+pub(super) fn affected_by(inspection: &Inspection<'_>, delivery: &Delivery) -> Result<AffectedFiles> {
     let (mut files, mut helpers) = (BTreeMap::new(), Vec::new());
     for Entry { path, old, .. } in delivery.change.entries() {
-        let text = read_file(inspection, Side::Fork, path)?;
+        let text = read_file(inspection, Side::MergeBase, path)?;
         if bears_on_all(path, old.map(|_| &*text)) {
-            return Ok(Stake::Everything);
+            return Ok(AffectedFiles::Everything);
         }
         // Go compiles a folder's tests together, so a new one can come between the others and the code.
         helpers.extend(((old.is_some() || is_go_test(path)) && may_help(path, &text)).then(|| path.clone()));
@@ -50,20 +50,20 @@ pub(super) fn stake_of(inspection: &Inspection<'_>, delivery: &Delivery) -> Resu
     // A spec counts even where it changes outside the scope, as on an exempt path.
     for Entry { path, old, .. } in inspection.candidate.branch.change.entries() {
         if old.is_some() && Place::of(path) == Place::Project && !may_hold_tests(path) && !files.contains_key(path) {
-            files.extend(is_spec(&read_file(inspection, Side::Fork, path)?).then(|| (path.clone(), Vec::new())));
+            files.extend(is_spec(&read_file(inspection, Side::MergeBase, path)?).then(|| (path.clone(), Vec::new())));
         }
     }
     let mut others = if helpers.is_empty() { Vec::new() } else { test_files(inspection)? };
     while let Some(helper) = helpers.pop() {
         for (path, text) in others.extract_if(.., |(path, text)| *path != helper && uses(path, text, &helper)) {
             if FileRole::of(&path) == FileRole::Runner {
-                return Ok(Stake::Everything);
+                return Ok(AffectedFiles::Everything);
             }
             helpers.push(path.clone());
             files.insert(path, text);
         }
     }
-    Ok(Stake::Files(files))
+    Ok(AffectedFiles::Files(files))
 }
 
 /// Nothing, for anything but a plain file of readable size.
@@ -77,12 +77,12 @@ pub(crate) fn read_file(inspection: &Inspection<'_>, side: Side, path: &RepoPath
 /// The code at the merge base that holds tests or serves them.
 fn test_files(inspection: &Inspection<'_>) -> Result<Vec<(RepoPath, Vec<u8>)>> {
     let (objects, mut found) = (inspection.trees.objects(), Vec::new());
-    for file in objects.diff(objects.empty_tree()?, inspection.trees.root(Side::Fork))? {
+    for file in objects.diff(objects.empty_tree()?, inspection.trees.root(Side::MergeBase))? {
         let role = FileRole::of(&file.path);
         // Rust's tests lie in the product's files too.
         let is_rust = role == FileRole::Product && file.path.as_bytes().ends_with(b".rs");
         if may_hold_tests(&file.path) && (is_rust || matches!(role, FileRole::Test | FileRole::Runner)) {
-            let text = read_file(inspection, Side::Fork, &file.path)?;
+            let text = read_file(inspection, Side::MergeBase, &file.path)?;
             found.extend((!is_rust || text.contains_str("#[cfg(test)]")).then_some((file.path, text)));
         }
     }
