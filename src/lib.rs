@@ -77,5 +77,6 @@ pub mod documents {
             roadmap::{Planned, Roadmap},
         },
         trace::proposal::{Mismatch, Proposal, Revision},
+        trace::{Import, convert},
     };
 }

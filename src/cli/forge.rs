@@ -57,12 +57,13 @@ impl SyncApprovalsArgs {
         let needs_key = self.key.key.is_some() || forge.is_some_and(|it| it.approvals == ForgeApprovals::Collected);
         let record_signer = needs_key.then(|| self.key.record_signer(&workspace)).transpose()?;
         let (records, verdict) = sync_approvals(&mut workspace.inspect(&common.target())?, record_signer.as_ref())?;
-        let stored = self.push.store(&workspace, &records, &format!("Collect the approvals of request {number}"))?;
+        let stored =
+            self.push.store(&workspace, &records, &format!("Collect the approvals of pull request {number}"))?;
         common.emit(
             &results::Collected { request: number, stored: &stored, deliveries: &verdict.deliveries },
             |_| {
                 let mut page = Page::default();
-                page.labelled(Tone::Good, "collected", format!("{} new from request {number}", records.len()));
+                page.labelled(Tone::Good, "collected", format!("{} new from pull request {number}", records.len()));
                 stored.describe(&mut page);
                 for chain in &verdict.deliveries {
                     verdict::steps(&mut page, chain);
@@ -112,7 +113,7 @@ impl CommentArgs {
         let done = provider::keep_comment(&site, number, markdown.trim_start_matches('\u{feff}'))
             .map_err(|cause| Error::cannot(format!("the comment could not be posted: {cause}")))?;
         common.emit(&results::Comment { request: number, comment: done }, |_| {
-            Page::default().labelled(Tone::Good, done, format!("the comment on request {number}")).clone()
+            Page::default().labelled(Tone::Good, done, format!("the comment on pull request {number}")).clone()
         })?;
         Ok(Exit::Passed)
     }

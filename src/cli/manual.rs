@@ -91,7 +91,8 @@ fn section(command: &Command, common: &[String]) -> String {
     let usage = command.clone().render_usage().to_string().replace("Usage: ", "");
     let shown = command.get_arguments().filter(|it| !it.is_hide_set() && !is_built_in(it));
     let (usual, own): (Vec<_>, Vec<_>) = shown.partition(|it| common.contains(&row(it)));
-    let mut text = format!("\n### {name}\n\n{about}.\n\n```text\n{usage}\n```\n");
+    let stop = if about.to_string().ends_with('?') { "" } else { "." };
+    let mut text = format!("\n### {name}\n\n{about}{stop}\n\n```text\n{usage}\n```\n");
     text += &table(&own.into_iter().map(row).collect::<Vec<_>>());
     if !usual.is_empty() {
         let names: Vec<_> = usual.iter().filter_map(|it| Some(format!("`--{}`", it.get_long()?))).collect();

@@ -1,6 +1,6 @@
 //! The MCP server, driven by the official Python client. It needs `python3` with the package `mcp`.
 
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
 #[allow(dead_code, unused_imports, reason = "it is shared with the main suite")]
 #[path = "../suite/support/mod.rs"]

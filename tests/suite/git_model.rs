@@ -14,17 +14,8 @@ use crate::support::*;
 /// Names that sort differently as files and as folders, and some that need quoting.
 const NAMES: [&str; 8] = ["a", "a.b", "a0", "a-", "b", "sp ace", "new\nline", "\u{e9}*"];
 
-struct Dice(Digest);
-
-impl Dice {
-    fn below(&mut self, limit: usize) -> usize {
-        self.0 = Digest::of(self.0.as_bytes());
-        usize::from(self.0.as_bytes()[0]) % limit
-    }
-
-    fn path(&mut self, names: &[&str]) -> String {
-        (0..=self.below(3)).map(|_| names[self.below(names.len())]).collect::<Vec<_>>().join("/")
-    }
+fn any_path(dice: &mut Dice, names: &[&str]) -> String {
+    (0..=dice.below(3)).map(|_| dice.pick(names)).collect::<Vec<_>>().join("/")
 }
 
 fn commit_header(branch: &str, date: usize) -> String {
@@ -33,12 +24,13 @@ fn commit_header(branch: &str, date: usize) -> String {
 
 #[test]
 fn the_branch_change_is_what_git_diff_tree_finds() {
-    let (project, mut dice, mut script) = (Project::new(), Dice(Digest::of("trees")), String::new());
+    let (project, mut dice, mut script) = (Project::new(), Dice::new("trees"), String::new());
     for number in 0..80 {
         script += &commit_header(&format!("c{number}"), number);
         script += &if number == 0 { String::new() } else { format!("from refs/heads/c{}\n", number - 1) };
         for _ in 0..=dice.below(8) {
-            let (path, content) = (dice.path(&NAMES).replace('\n', "\\n").replace('b', "\\377"), dice.below(3) + 1);
+            let (path, content) =
+                (any_path(&mut dice, &NAMES).replace('\n', "\\n").replace('b', "\\377"), dice.below(3) + 1);
             script += &match ["100644", "100644", "100755", "120000", "160000", ""][dice.below(6)] {
                 "" => format!("D \"{path}\"\n"),
                 "160000" => format!("M 160000 {} \"{path}\"\n", content.to_string().repeat(40)),
@@ -88,7 +80,7 @@ fn the_branch_change_is_what_git_diff_tree_finds() {
 
 #[test]
 fn merge_bases_are_gits_whatever_the_dates() {
-    let (project, mut dice, mut script) = (Project::new(), Dice(Digest::of("histories")), String::new());
+    let (project, mut dice, mut script) = (Project::new(), Dice::new("histories"), String::new());
     // The model gets the same graph with honest dates, since wrong ones can mislead git itself.
     for number in 0..60_usize {
         let mut parents: Vec<_> = (0..=dice.below(3)).filter_map(|_| number.checked_sub(1 + dice.below(7))).collect();
@@ -126,7 +118,7 @@ fn merge_bases_are_gits_whatever_the_dates() {
 
 #[test]
 fn ledger_merges_commute_and_give_the_union() {
-    let mut dice = Dice(Digest::of("ledgers"));
+    let mut dice = Dice::new("ledgers");
     let project = Project::accepted();
     let mut union = String::new();
     for name in ["x", "y", "z"] {
@@ -155,7 +147,7 @@ fn ledger_merges_commute_and_give_the_union() {
 /// One random edit of the work tree or the index.
 #[cfg(unix)]
 fn disturb(project: &Project, dice: &mut Dice) {
-    let path = dice.path(&["a", "b", "c.log", "sp ace"]);
+    let path = any_path(dice, &["a", "b", "c.log", "sp ace"]);
     let place = project.root.join(&path);
     let git = |arguments: &str| drop(project.program("git", arguments).arg(&path).output().unwrap());
     let clear = || {
@@ -185,7 +177,7 @@ fn disturb(project: &Project, dice: &mut Dice) {
 fn a_snapshot_is_what_git_add_all_would_commit() {
     for setting in ["core.autocrlf false", "core.autocrlf true", "core.autocrlf input", "core.fileMode false"] {
         for sparse in [None, Some("--no-sparse-index"), Some("--sparse-index")] {
-            let (project, mut dice) = (Project::new(), Dice(Digest::of(format!("{setting} {sparse:?}"))));
+            let (project, mut dice) = (Project::new(), Dice::new(format!("{setting} {sparse:?}")));
             // The library reads the real user's settings, so the repository's own must outrank them.
             for setting in ["core.excludesFile /dev/null", "core.autocrlf false", "core.safecrlf false", setting] {
                 project.git(&format!("config {setting}"));
@@ -216,7 +208,7 @@ fn a_snapshot_is_what_git_add_all_would_commit() {
 fn wide_trees_that_are_alike_read_and_compare_as_in_git() {
     for format in ["sha1", "sha256"] {
         let project = Project::with_git_options(&format!("--object-format={format}"));
-        let (mut dice, mut script) = (Dice(Digest::of(format)), String::new());
+        let (mut dice, mut script) = (Dice::new(format), String::new());
         for number in 0..100 {
             script += &commit_header("wide", number);
             for _ in 0..if number == 0 { 250 } else { dice.below(3) + 1 } {

@@ -107,7 +107,7 @@ pub fn lines(text: &str, first: usize) -> Result<Vec<Line<'_>>, Problem> {
 }
 
 /// Reads again a part of a document that has been read once. Most parts have no fence or comment, and need no parser.
-pub(super) fn reread(text: &str, first: usize) -> Vec<Line<'_>> {
+pub fn reread(text: &str, first: usize) -> Vec<Line<'_>> {
     let may_hide = text.contains('<') || text.contains("```") || text.contains("~~~");
     may_hide.then(|| Layout::of(text).ok()).flatten().unwrap_or_default().lines(text, first)
 }

@@ -11,7 +11,6 @@ mod dialects;
 pub mod front_matter;
 #[doc(hidden)]
 pub mod inline;
-mod lint;
 mod lint_rule;
 mod living_spec;
 mod manifests;
@@ -21,6 +20,7 @@ mod measurable;
 pub mod paths;
 mod plan;
 mod problem;
+mod remarks;
 mod review;
 #[doc(hidden)]
 pub mod source;
@@ -35,13 +35,13 @@ pub mod unfinished;
 pub use config::{Config, ConfigFile, TrustSetting};
 pub use contract::{Contract, ContractRule, Pattern};
 pub use decision::Decision;
-pub use dialects::{Assertion, Clause, Dialect, Import, Specification, StatedEvidence, reconcile};
-pub use lint::LintRemark;
+pub use dialects::{Assertion, Clause, Dialect, Specification, StatedEvidence, reconcile};
 pub use lint_rule::Rule;
 pub use living_spec::{Criterion, LivingSpec, Requirement};
 pub use paths::Place;
 pub use plan::{Plan, Proof, Task};
 pub use problem::{Mistake, Problem};
+pub use remarks::LintRemark;
 pub use review::{CriterionVerdict, Review, ReviewFinding, Severity};
 
 pub use source::MAX_DOCUMENT_BYTES;

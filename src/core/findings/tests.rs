@@ -33,7 +33,7 @@ fn what_people_wrote_stays_text_and_numbers_stay_exact() {
     let asks = Message::AdapterAsks { question: text.into() };
     assert_eq!(asks.to_string(), format!("the adapter needs a decision: {text}"));
     let closed = Rejection::RequestClosed { request: u64::MAX };
-    assert_eq!(closed.to_string(), "request 18446744073709551615 is closed");
+    assert_eq!(closed.to_string(), "pull request 18446744073709551615 is closed");
     assert!(Remedy::AddSelect.to_string().ends_with("`pytest --junitxml={report} {tests}`"));
     assert_eq!(Message::OutOfScope { paths: List::default() }.to_string(), "no delivery's scope covers ");
 }

@@ -22,9 +22,9 @@ pub struct Site {
 pub enum ProviderError {
     #[error(transparent)]
     Http(#[from] HttpError),
-    #[error("request {0} changed while it was read")]
+    #[error("pull request {0} changed while it was read")]
     Moved(u64),
-    #[error("the forge has not yet settled the approvals of request {0}")]
+    #[error("the forge has not yet settled the approvals of pull request {0}")]
     Unsettled(u64),
 }
 

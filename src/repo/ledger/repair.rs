@@ -129,3 +129,34 @@ fn within_limits(
         Err(refusal("enrolled keys signed them: take the flood's key out of the policy"))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{names::RepoPath, policy::Key};
+
+    fn record(name: &str, size: usize) -> InventoryRecord {
+        let (path, blob) = (RepoPath::new(name), "1".repeat(40).parse().unwrap());
+        InventoryRecord { id: Digest::of(name), signers: vec![], rests_on: vec![], attests: None, size, path, blob }
+    }
+
+    #[test]
+    fn smaller_junk_crowds_out_neither_a_revoked_keys_record_nor_what_that_rests_on() {
+        let key: Key =
+            "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIH+B13KhyDKwYH0Br6IamYxTUf26yn+PW8NB27V2YEWT".parse().unwrap();
+        let kept_under = |settings: &str| {
+            let policy = Policy::parse(format!("schema = 1\nrepository = \"example/shop\"\n{settings}").as_bytes());
+            let size = MAX_BYTES_PER_DELIVERY / 16;
+            let review = record("review", size + 1);
+            let signed =
+                InventoryRecord { signers: vec![key.clone()], rests_on: vec![review.id], ..record("signed", size + 1) };
+            let junk = (0..16).map(|number| record(&format!("junk{number}"), size));
+            let kept =
+                within_limits(&"pay".parse().unwrap(), junk.chain([review, signed]).collect(), Some(&policy.unwrap()));
+            let kept = kept.unwrap();
+            ["review", "signed"].map(|name| kept.iter().any(|it| it.id == Digest::of(name)))
+        };
+        assert_eq!(kept_under(&format!("revoked_keys = [\"{}\"]", key.fingerprint())), [true, true]);
+        assert_eq!(kept_under(""), [false, false]);
+    }
+}

@@ -5,9 +5,9 @@ use std::{collections::BTreeSet, path::Path};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Project, read_spec};
+use super::{Import, Project, convert, read_spec};
 use crate::{
-    documents::{Import, LivingSpec, MAX_DOCUMENT_BYTES, Problem, Spec, paths},
+    documents::{LivingSpec, MAX_DOCUMENT_BYTES, Problem, Spec, paths},
     gate::Side,
     names::{Capability, Id, RepoPath, Slug},
     tools::scaffold::edit,
@@ -63,7 +63,7 @@ pub fn import_spec(workspace: &Workspace, slug: &Slug, file: &Path, prefix: Opti
     let present = LivingSpec::parse(&living).map_err(|problem| files::invalid(&living_path, problem))?;
 
     let prefix = prefix.map_or_else(|| area(&capability), str::to_ascii_uppercase);
-    let import = source.import(&present, &visible_ids(workspace, &capability)?, &prefix);
+    let import = convert(&source, &present, &visible_ids(workspace, &capability)?, &prefix);
     let import = import.map_err(|problem| files::invalid(file, problem))?;
     let living = edit::with_appended(&living, &import.markdown).map_err(|it| files::invalid(&living_path, it))?;
     let listing = edit::with_requirements(&files::read(&spec_path, MAX_DOCUMENT_BYTES)?, &import.requirements);

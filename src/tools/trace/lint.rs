@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Project, SpecFile, scan, source::Scanner};
 use crate::{
-    documents::{Clause, Dialect, LintRemark, Mistake, Rule, paths},
+    documents::{Clause, Dialect, LintRemark, Mistake, Rule, Specification, paths},
     names::{Globs, RepoPath},
     workflow::{Error, Result},
 };
@@ -51,7 +51,7 @@ impl Project {
             }
             findings.extend(spec.criteria.iter().flat_map(|criterion| self.missing_evidence(criterion)));
             findings.sort_by_key(|finding| (finding.line, finding.rule));
-            let (grade, criteria) = (spec.grade(&findings), spec.criteria.len());
+            let (grade, criteria) = (grade(&spec, &findings), spec.criteria.len());
             specs.push(GradedSpec { path, dialect: spec.dialect, grade, criteria, findings });
         }
         let count = |definite| specs.iter().flat_map(|it| &it.findings).filter(|it| it.definite == definite).count();
@@ -71,5 +71,39 @@ impl Project {
     fn line_of(&self, path: &RepoPath, text: &str) -> usize {
         let content = self.content(path).unwrap_or_default();
         1 + String::from_utf8_lossy(&content).lines().position(|line| line.contains(text)).unwrap_or(0)
+    }
+}
+
+/// From A to F, by the share of requirements and criteria that are sound. A warning weighs a quarter of an error,
+/// and a spec with any error gets no A.
+fn grade(spec: &Specification, remarks: &[LintRemark]) -> char {
+    let faults = |definite| remarks.iter().filter(|it| it.definite == definite).count();
+    let quarters = 4 * faults(true) + faults(false);
+    let percent_lost = 25 * quarters / spec.criteria.len().max(spec.requirements.len()).max(1);
+    match percent_lost {
+        0..=5 if faults(true) == 0 => 'A',
+        0..=15 => 'B',
+        16..=30 => 'C',
+        31..=50 => 'D',
+        _ => 'F',
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_remark_has_its_own_line_and_lowers_the_grade() {
+        let graded = |faulty: usize| {
+            let item =
+                |n| format!("- Case {n} is shown\n\n  and is {}\n", if n < faulty { "intuitive" } else { "stored" });
+            let spec = Specification::parse((0..10).map(item).collect::<String>().as_bytes()).unwrap();
+            (grade(&spec, &spec.remarks()), spec.remarks().last().map(|remark| remark.line))
+        };
+        assert_eq!(
+            [0, 1, 3, 5, 6].map(graded),
+            [('A', None), ('B', Some(3)), ('C', Some(9)), ('D', Some(15)), ('F', Some(18))]
+        );
     }
 }

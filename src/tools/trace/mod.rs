@@ -7,6 +7,7 @@ pub mod source;
 pub(crate) mod statuses;
 
 mod bind;
+mod convert;
 mod drift;
 pub(crate) mod import;
 mod lint;
@@ -15,6 +16,7 @@ mod project;
 pub(crate) mod scan;
 
 pub use bind::Bindings;
+pub use convert::{Import, convert};
 pub use drift::Drift;
 pub use import::{FreeIds, Imported};
 pub use lint::Lint;

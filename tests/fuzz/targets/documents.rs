@@ -9,7 +9,7 @@ use std::{
 use countersign::{
     documents::{
         Config, Contract, ContractRule, Decision, LivingSpec, Pin, Plan, Problem, Proposal, Review, Roadmap, Spec,
-        Specification, atipspec, edit, undo,
+        Specification, atipspec, convert, edit, undo,
     },
     names::{Id, RepoPath},
 };
@@ -97,13 +97,13 @@ fn any_dialect(bytes: &[u8]) {
     let Some(spec) = read(bytes, Specification::parse) else { return };
     let mut ids = HashSet::new();
     assert!(spec.clauses().all(|clause| ids.insert(&clause.id)));
-    spec.grade(&spec.remarks());
+    spec.remarks();
     assert_eq!(spec.nested().iter().map(|it| it.criteria.len()).sum::<usize>(), spec.criteria.len());
 
     // An import that is not refused loses nothing, and a second one adds nothing.
-    let Ok(import) = spec.import(&LivingSpec::default(), &BTreeSet::new(), "X") else { return };
+    let Ok(import) = convert(&spec, &LivingSpec::default(), &BTreeSet::new(), "X") else { return };
     let Ok(living) = LivingSpec::parse(import.markdown.as_bytes()) else { return };
     assert!(living.requirements.iter().map(|it| &it.id).eq(&import.requirements));
     assert!(living.requirements.iter().map(|it| it.criteria.len()).sum::<usize>() >= spec.criteria.len());
-    assert_eq!(spec.import(&living, &BTreeSet::new(), "X").unwrap().markdown, "");
+    assert_eq!(convert(&spec, &living, &BTreeSet::new(), "X").unwrap().markdown, "");
 }

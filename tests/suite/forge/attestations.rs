@@ -65,7 +65,7 @@ fn prv_06_provenance_must_name_this_file_request_revision_and_a_hosted_runner() 
     let another_file = format!("{}  {SLUG}.evidence.json\n", "0".repeat(64));
     hosted.attach(&authority.bundle(&job, &another_file)).blocks("provenance-invalid").says("subject");
     for (other, cause) in [
-        (Job { source_ref: "refs/pull/8/merge".into(), ..job.clone() }, "another request, 8"),
+        (Job { source_ref: "refs/pull/8/merge".into(), ..job.clone() }, "another pull request, 8"),
         (Job { repository_id: 1, ..job.clone() }, "another repository"),
         (Job { commit: OTHER.into(), ..job.clone() }, "not at its pinned commit"),
         (Job { runner: "self-hosted", ..job.clone() }, "self-hosted"),
@@ -155,7 +155,11 @@ fn prv_07_the_workflow_is_out_of_the_candidates_reach_and_pinned_to_a_commit() {
 
 #[test]
 fn the_dossier_says_who_vouched_where_no_key_did() {
-    Hosted::attested().run(&format!("report {SLUG}")).passes().says("account 103 on request 7").says("attested by");
+    Hosted::attested()
+        .run(&format!("report {SLUG}"))
+        .passes()
+        .says("account 103 on pull request 7")
+        .says("attested by");
 }
 
 #[test]

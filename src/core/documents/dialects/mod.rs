@@ -5,15 +5,17 @@
 
 mod clause;
 mod declared;
-mod import;
 mod json;
 mod leading_id;
 mod lists;
 mod living;
+mod nested;
 mod onspec;
 mod openspec;
 mod outline;
 mod parse;
+#[cfg(test)]
+mod samples;
 mod specification;
 mod speckit;
 #[cfg(test)]
@@ -22,6 +24,5 @@ mod together;
 mod vocabulary;
 
 pub use clause::{Assertion, Clause, StatedEvidence};
-pub use import::Import;
 pub use specification::{Dialect, Specification};
 pub use together::reconcile;

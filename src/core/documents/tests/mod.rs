@@ -1,8 +1,8 @@
 mod contract;
-mod lint;
 mod living_spec;
 mod manifests;
 mod plan;
+mod remarks;
 mod review;
 mod spec;
 

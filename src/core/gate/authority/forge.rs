@@ -47,7 +47,7 @@ impl<'a> Case<'a> {
         if !is_collected && !is_listed && !is_for_testing && forge.approvals == ForgeApprovals::Collected {
             return Err(Rejection::NotCollected { request: source.request });
         }
-        let via = format!("account {} on request {}", source.account, source.request);
+        let via = format!("account {} on pull request {}", source.account, source.request);
         Ok(Admitted { claims, signature: Signature { identity: Some(identity.clone()), via: Some(via), ..signature } })
     }
 
@@ -62,7 +62,7 @@ impl<'a> Case<'a> {
                     .holder(remark.account, phase, remark.at)
                     .and_then(|holder| self.stands(request, remark, holder));
                 let reason = judged.err().unwrap_or(stale);
-                let file = format!("request {}, remark {}", request.number, remark.id);
+                let file = format!("pull request {}, remark {}", request.number, remark.id);
                 rejected.push(Rejected { record: remark.marker.subject, file, code: reason.code(), reason });
             }
         }

@@ -27,7 +27,7 @@ enum By {
 }
 
 impl World {
-    /// All but the acceptance, with request 7 open.
+    /// All but the acceptance, with pull request 7 open.
     fn hosted(by: By) -> Self {
         let mut world = Self::accepted();
         let accounts = [account(QA.name, "qa", QAS), account(LEAD.name, LEAD.roles, LEADS)].concat();
@@ -138,7 +138,7 @@ fn an_approval_on_the_forge_counts_as_its_accounts_holder() {
     for (by, key) in [(By::Collector, Some(COLLECTOR.key().fingerprint())), (By::Memory, None)] {
         let Step { counted, rejected, .. } = World::accepted_on_forge(by).step(&stage("acceptance"));
         assert_eq!((&counted[0].identity, &counted[0].key, rejected.len()), (&Some(QA.identity()), &key, 0));
-        assert_eq!(counted[0].via.as_deref(), Some("account 3 on request 7"));
+        assert_eq!(counted[0].via.as_deref(), Some("account 3 on pull request 7"));
     }
 }
 
@@ -301,7 +301,7 @@ fn an_attested_run_counts_only_from_the_pinned_workflow() {
     invalid(|it| it.provenance().workflow.push('x'), "another workflow");
     invalid(|it| it.provenance().commit = OTHER_COMMIT, "pinned commit");
     invalid(|it| it.provenance().repository_id = 43, "another repository");
-    invalid(|it| it.provenance().request = Some(8), "another request");
+    invalid(|it| it.provenance().request = Some(8), "another pull request");
     invalid(|it| it.provenance().is_hosted = false, "self-hosted");
     invalid(|it| it.records().live.attested[0].1 = Err(AttestationFault::BareSignature), "a bare signature");
     world.after(|it| it.records().live.attested[0].0 = Digest::of("other")).blocks(&[RecordUnsigned]);

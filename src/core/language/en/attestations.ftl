@@ -8,5 +8,5 @@ unverified = does not verify under any trusted root: { $causes }
 other-workflow = is from another workflow, { $workflow }
 other-commit = is from the workflow at { $commit }, not at its pinned commit
 other-repository = was made for another repository, { $repository }
-other-request = was made for another request, { $request }
+other-request = was made for another pull request, { $request }
 self-hosted = was made on a self-hosted runner

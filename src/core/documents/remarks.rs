@@ -1,4 +1,4 @@
-//! How well a spec can be verified, in English and Spanish.
+//! What makes a spec hard to verify, in English and Spanish. A verdict carries these remarks as warnings.
 //!
 //! A definite fault is an error. What is only likely to be one is a warning, and never blocks.
 
@@ -86,21 +86,6 @@ impl Specification {
         }
         remarks.sort_by_key(|remark| (remark.line, remark.rule));
         remarks
-    }
-
-    /// From A to F, by the share of requirements and criteria that are sound. A warning weighs a quarter of an error,
-    /// and a spec with any error gets no A.
-    pub fn grade(&self, remarks: &[LintRemark]) -> char {
-        let faults = |definite| remarks.iter().filter(|it| it.definite == definite).count();
-        let quarters = 4 * faults(true) + faults(false);
-        let percent_lost = 25 * quarters / self.criteria.len().max(self.requirements.len()).max(1);
-        match percent_lost {
-            0..=5 if faults(true) == 0 => 'A',
-            0..=15 => 'B',
-            16..=30 => 'C',
-            31..=50 => 'D',
-            _ => 'F',
-        }
     }
 }
 

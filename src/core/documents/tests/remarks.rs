@@ -23,16 +23,3 @@ fn each_kind_of_wording_is_found_in_english_and_spanish() {
         assert_eq!(rules(sound), [], "{sound}");
     }
 }
-
-#[test]
-fn a_remark_has_its_own_line_and_lowers_the_grade() {
-    let graded = |faulty: usize| {
-        let item = |n| format!("- Case {n} is shown\n\n  and is {}\n", if n < faulty { "intuitive" } else { "stored" });
-        let spec = Specification::parse((0..10).map(item).collect::<String>().as_bytes()).unwrap();
-        (spec.grade(&spec.remarks()), spec.remarks().last().map(|remark| remark.line))
-    };
-    assert_eq!(
-        [0, 1, 3, 5, 6].map(graded),
-        [('A', None), ('B', Some(3)), ('C', Some(9)), ('D', Some(15)), ('F', Some(18))]
-    );
-}
