@@ -112,3 +112,17 @@ fn every_command_agrees_with_merge_check() {
     }
     assert!(stages.len() >= 4, "{stages:?}");
 }
+
+#[test]
+fn a_missing_part_of_the_ledger_hides_no_deleted_withdrawal() {
+    let project = Project::accepted();
+    assert_eq!(json_of(&project, "team")["deliveries"][0]["state"], "verified");
+    let old_tree = project.git(&format!("rev-parse {LEDGER}~2^{{tree}}"));
+    project.withdraw("acceptance", "qa").passes();
+    project.change_ledger(&format!("M 040000 {} \"\"\n", project.git(&format!("rev-parse {LEDGER}~^{{tree}}"))));
+    project.merge_check().blocks("approval-withdrawn");
+    std::fs::remove_file(project.root.join(".git/objects").join(&old_tree[..2]).join(&old_tree[2..])).unwrap();
+    project.merge_check().cannot_judge("missing");
+    let team = json_of(&project, "team").to_string();
+    assert!(team.contains("missing") && !team.contains("\"verified\""), "{team}");
+}

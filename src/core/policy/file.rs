@@ -23,6 +23,7 @@ pub struct PolicyFile {
     pub epoch: Option<Spanned<i64>>,
     pub integration: Option<Spanned<String>>,
     pub branches: Globs,
+    #[serde(default, deserialize_with = "some_in_any_case")]
     pub merge_methods: Option<Spanned<Vec<MergeMethod>>>,
     pub exempt_paths: Globs,
     pub acceptance_binds: Binds,
@@ -66,7 +67,7 @@ pub struct LaneEntry {
 #[serde(deny_unknown_fields, expecting = "a [[signers]] table")]
 pub struct SignerEntry {
     pub identity: Spanned<Identity>,
-    #[serde(deserialize_with = "roles_in_any_case")]
+    #[serde(deserialize_with = "in_any_case")]
     pub roles: Spanned<Vec<Role>>,
     pub public_key: Option<Spanned<String>>,
     #[schemars(with = "Option<std::num::NonZeroU64>", extend("type" = ["integer", "string"]))]
@@ -84,10 +85,14 @@ pub struct RetiredEntry {
 }
 
 /// People write `QA` and `CI`.
-fn roles_in_any_case<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Spanned<Vec<Role>>, D::Error> {
+fn in_any_case<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Spanned<Vec<T>>, D::Error> {
     let names = Spanned::<Vec<String>>::deserialize(deserializer)?;
-    let roles = names.get_ref().iter().map(|name| Role::deserialize(name.to_ascii_lowercase().into_deserializer()));
-    Ok(Spanned::new(names.span(), roles.collect::<Result<_, D::Error>>()?))
+    let values = names.get_ref().iter().map(|name| T::deserialize(name.to_ascii_lowercase().into_deserializer()));
+    Ok(Spanned::new(names.span(), values.collect::<Result<_, D::Error>>()?))
+}
+
+fn some_in_any_case<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Spanned<Vec<MergeMethod>>>, D::Error> {
+    in_any_case(deserializer).map(Some)
 }
 
 /// A TOML date or date-time, or the same in quotes.

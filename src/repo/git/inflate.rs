@@ -64,12 +64,17 @@ pub(super) fn open(folders: &[PathBuf], id: ObjectId) -> io::Result<Option<Box<d
     Ok(Some(content))
 }
 
+/// The index of each pack in a folder of objects.
+pub(super) fn indexes(objects: &Path, format: gix::hash::Kind) -> impl Iterator<Item = index::File> {
+    let files = fs::read_dir(objects.join("pack")).into_iter().flatten().flatten().map(|entry| entry.path());
+    let paths = files.filter(|path| path.extension().is_some_and(|extension| extension == "idx"));
+    paths.filter_map(move |path| index::File::at(path, format).ok())
+}
+
 fn packed(objects: &Path, id: ObjectId) -> Option<ObjectLocation> {
-    let files = fs::read_dir(objects.join("pack")).ok()?.flatten().map(|entry| entry.path());
-    files.filter(|path| path.extension().is_some_and(|extension| extension == "idx")).find_map(|path| {
-        let index = index::File::at(&path, id.kind()).ok()?;
+    indexes(objects, id.kind()).find_map(|index| {
         let offset = index.pack_offset_at_index(index.lookup(id)?);
-        Some(path.with_extension("pack"))
+        Some(index.path().with_extension("pack"))
             .filter(|pack| pack.is_file())
             .map(|pack| ObjectLocation::Packed { pack, offset })
     })

@@ -15,12 +15,14 @@ use bstr::ByteSlice;
 use gix::objs::{CommitRef, Exists, Find, FindHeader, Header, Kind, TagRefIter};
 use tempfile::TempDir;
 
-use super::{Context, Error, Item, Result, Tree, from_gix, to_gix};
+use super::{Context, Error, Item, Result, Tree, from_gix, inflate, to_gix};
 use crate::names::{Digest, GitId, Timestamp};
 
 /// Below this many items to a thread, starting one costs more than it saves.
 const ITEMS_PER_THREAD: usize = 24;
 const MAX_THREADS: usize = 8;
+/// From this many objects on, it pays to look up where each is stored.
+const MANY_OBJECTS: usize = 1_000;
 /// A tree with this many entries is worth keeping, since the next commit or step usually needs it again.
 const LARGE_TREE: usize = 64;
 const RECENT_TREES: usize = 8;
@@ -267,6 +269,23 @@ impl Objects {
             ),
             None => format!("object {id} is missing. Fetch the branch that has it"),
         })
+    }
+
+    /// Puts many items in the order of their objects in the packs. A delta's base has then just been read, where in any
+    /// other order each read would go through its whole chain again.
+    pub fn sort_as_stored<T>(&self, items: &mut [T], id: impl Fn(&T) -> GitId) -> Result<()> {
+        if items.len() >= MANY_OBJECTS {
+            let folders = self.folders()?;
+            let indexes: Vec<_> = folders.iter().flat_map(|folder| inflate::indexes(folder, self.format)).collect();
+            items.sort_by_cached_key(|item| {
+                let id = to_gix(id(item));
+                indexes
+                    .iter()
+                    .zip(0..)
+                    .find_map(|(index, pack)| Some((pack, index.pack_offset_at_index(index.lookup(id)?))))
+            });
+        }
+        Ok(())
     }
 
     pub(super) fn is_worth_threads<T>(items: &[T]) -> bool {

@@ -181,8 +181,10 @@ impl Judge<'_> {
         if let Some(merge) = self.promoted_by.filter(|_| !self.has_landed_by_itself(objects, head.id)) {
             return merge;
         }
+        // Even its own line may have come by one fast-forward, so a promotion takes only what is still there.
+        let is_past = || matches!(self.purpose, Purpose::Audit) && self.has_landed_by_itself(objects, head.id);
         let has_landed = self.unlanded.as_ref().is_some_and(|commits| !commits.contains(&head.id))
-            && (claims.into_iter().all(|it| self.closed.contains(it)) || self.has_landed_by_itself(objects, head.id));
+            && (claims.into_iter().all(|it| self.closed.contains(it)) || is_past());
         let when = match self.purpose {
             _ if !has_landed => When::Unlanded(self.loader.now),
             Purpose::Audit => When::Audited(head.time),
@@ -248,6 +250,21 @@ impl Span {
     pub fn trees(&self, objects: &Objects) -> Trees {
         Trees::between(objects, &self.base, &self.head)
     }
+}
+
+/// Whether one of `spans` landed a delivery that none of `commits` holds. A longer step may not take that one in, or the
+/// rollback would pass for a draft that its branch thought better of.
+pub(super) fn any_rolled_back(objects: &Objects, spans: &[Span], commits: &[&Commit]) -> Result<bool> {
+    for span in spans.iter().filter(|span| span.has_claims() && (span.is_merge() || span.verdict.may_merge())) {
+        let trees = span.trees(objects);
+        for folder in span.claims().map(paths::delivery) {
+            let held = commits.iter().find_map(|commit| trees.find(commit.tree, &folder).transpose());
+            if held.transpose()?.is_none() {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }
 
 pub(super) fn tips(base: GitId, head: GitId) -> Tips {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{
-    auditor::{Auditor, Span},
+    auditor::{Auditor, Span, any_rolled_back},
     run::{self, MAX_RUN},
 };
 use crate::{
@@ -105,6 +105,10 @@ impl Auditor<'_> {
         let (Some(&start), Some(base), Some(last)) = (start, base_line.last(), commits.last()) else { return Ok(None) };
         let span = self.judge.span(self.objects(), base, &last.head)?;
         if commits[claim].claims().any(|slug| span.claims().all(|claimed| claimed != slug)) {
+            return Ok(None);
+        }
+        let holders: Vec<&Commit> = [&last.head].into_iter().chain(&base_line).collect();
+        if any_rolled_back(self.objects(), &commits[start..], &holders)? {
             return Ok(None);
         }
         let own: HashSet<GitId> =

@@ -48,7 +48,9 @@ impl Auditor<'_> {
         let own: HashSet<GitId> = own.exactly_ours(objects, &[base.id])?.iter().map(|commit| commit.id).collect();
         let destinations = [outer, &[(base, &whole)]].concat();
 
-        let spans = self.walk(line)?;
+        let mut spans = self.walk(line)?;
+        // What a merge of the base brings is for `under_rules_of`.
+        self.under_either_order(&mut spans, |merged| own.contains(merged))?;
         let made = objects.map(&spans, |objects, it| Edits::read(&it.candidate.branch.change, &it.trees(objects)))?;
         let touched: HashSet<RepoPath> = made.iter().flat_map(Edits::paths).cloned().collect();
         let (mut steps, mut links) = (Vec::new(), Vec::new());
@@ -125,11 +127,11 @@ impl Auditor<'_> {
     /// A branch and then a merge of other work look just like that work and then a fast-forward to the branch, once it
     /// had merged the base. Where both orders fit, the branch must meet the rules that the other work brought, unless
     /// someone who signed that work already had the branch at the tip.
-    pub(super) fn under_either_order(&self, spans: &mut [Span]) -> Result<()> {
+    pub(super) fn under_either_order(&self, spans: &mut [Span], is_own: impl Fn(&GitId) -> bool) -> Result<()> {
         let objects = self.objects();
         for at in 0..spans.len() {
             let (earlier, [merge, ..]) = spans.split_at_mut(at) else { break };
-            let Some(merged) = merge.merged() else { continue };
+            let Some(merged) = merge.merged().filter(&is_own) else { continue };
             let changed = |path: &RepoPath| merge.candidate.branch.change.get(path).is_some();
             let gained: Vec<RepoPath> = [paths::config(), paths::contract()].into_iter().filter(changed).collect();
             if gained.is_empty() {
@@ -141,7 +143,7 @@ impl Auditor<'_> {
                 continue;
             }
             let rules = self.judge.read(objects, &merge.head, &merge.head)?;
-            for span in earlier[since..].iter_mut().filter(|span| span.has_claims() && span.verdict.may_merge()) {
+            for span in earlier[since..].iter_mut().filter(|span| !span.is_merge() && span.verdict.may_merge()) {
                 let mut tips = self.judge.acceptances(merge).flat_map(|it| &it.unverified().tips);
                 if !tips.any(|tip| objects.is_ancestor(span.head.id, *tip).unwrap_or(false)) {
                     self.judge_again(span, &rules, &gained)?;

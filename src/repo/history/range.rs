@@ -23,7 +23,7 @@ impl Auditor<'_> {
     pub(super) fn history(&mut self, from: GitId, to: GitId) -> Result<History> {
         let line = line::between(self.objects(), from, to)?;
         let mut spans = self.walk(line)?;
-        self.under_either_order(&mut spans)?;
+        self.under_either_order(&mut spans, |_| true)?;
         let steps = spans.into_iter().map(|span| self.step(span, &[])).collect::<Result<_>>()?;
         Ok(History::new(self.judge.loader.policy, from, to, steps, Vec::new()))
     }

@@ -7,7 +7,7 @@ use std::{
     ops::Range,
 };
 
-use super::auditor::{Judge, Span};
+use super::auditor::{Judge, Span, any_rolled_back};
 use crate::{
     Result,
     documents::{Place, paths},
@@ -86,7 +86,8 @@ impl<'a> Stretch<'a> {
         for range in &possible {
             let joined = (*range != alone).then(|| self.judge_run(objects, range)).transpose()?;
             let verdict = &joined.as_ref().unwrap_or(&self.commits[claim]).verdict;
-            if !verdict.may_merge() {
+            let end = &self.commits[range.end - 1].head;
+            if !verdict.may_merge() || any_rolled_back(objects, &self.commits[range.clone()], &[end])? {
                 continue;
             }
             let counted: HashSet<Digest> = verdict.deliveries.iter().flat_map(|chain| chain.records()).collect();

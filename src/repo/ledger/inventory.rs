@@ -34,7 +34,8 @@ impl Inventory {
     /// It fails if any object is missing or damaged, since that one may hold a record.
     pub fn of(objects: &Objects, tips: &[GitId]) -> git::Result<Self> {
         let objects = &objects.abridging();
-        let (files, has_unreadable_tree) = files_ever_held(objects, tips)?;
+        let (mut files, has_unreadable_tree) = files_ever_held(objects, tips)?;
+        objects.sort_as_stored(&mut files, |blob| *blob)?;
         let read = |objects: &Objects, &blob: &GitId| {
             let bytes = read_file(objects, Item { kind: ItemKind::File, id: blob })?;
             Ok(bytes.and_then(|bytes| Sealed::read("", bytes)).ok().map(|record| {

@@ -27,6 +27,7 @@ pub fn open_all(objects: &Objects, files: Vec<File>) -> git::Result<Vec<(File, O
         groups[group].push(at);
         opened[at] = Err(Defect::Copy);
     }
+    objects.sort_as_stored(&mut groups, |copies| files[copies[0]].item.id)?;
     for (at, record) in objects.map(&groups, |objects, copies| open_one_of(objects, &files, copies))? {
         opened[at] = record;
     }

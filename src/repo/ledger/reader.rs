@@ -34,6 +34,8 @@ pub struct Reader {
     checkpoints: HashSet<Option<GitId>>,
     /// Whether history has turned up a file that the tips do not have, or could not be read.
     may_have_lost_files: bool,
+    /// Why history could not be read. What was then passed over counts as seen, so no later search can be trusted.
+    failure: Option<git::Error>,
 }
 
 /// A file in a delivery's folder, or junk on the way to it, not yet read.
@@ -74,7 +76,14 @@ impl Reader {
                 at.deliveries.push(delivery.clone());
             }
         }
-        Self { objects: objects.abridging(), tips, wanted, checkpoints: HashSet::new(), may_have_lost_files: false }
+        Self {
+            objects: objects.abridging(),
+            tips,
+            wanted,
+            checkpoints: HashSet::new(),
+            may_have_lost_files: false,
+            failure: None,
+        }
     }
 
     /// The files at the tips.
@@ -146,8 +155,12 @@ impl Reader {
     }
 
     fn visit_commits(&mut self, newest_first: &[Commit]) -> git::Result<Vec<File>> {
+        if let Some(cause) = &self.failure {
+            return Err(cause.clone());
+        }
         // Oldest first, the order in which a pack's deltas tend to build on each other.
         let found = self.visit(newest_first.iter().rev().map(|commit| commit.tree).collect());
+        self.failure = found.as_ref().err().cloned();
         self.may_have_lost_files |= !found.as_ref().is_ok_and(Vec::is_empty);
         found
     }

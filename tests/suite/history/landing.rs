@@ -52,7 +52,7 @@ fn lnd_01_a_merge_of_the_base_removes_what_a_commit_added() {
     assert!(project.after_rebase("deploy.sh").is_some());
     project.merge_check().blocks("rebase-differs").says("deploy.sh").says("Squash or rebase");
     project.run_local("merge-check --base main").blocks("rebase-differs");
-    project.set_policy("merge_methods = [\"merge\", \"squash\"]");
+    project.set_policy("merge_methods = [\"merge\", \"Squash\"]");
     project.merge_check().passes();
 }
 
@@ -276,6 +276,7 @@ fn lnd_09_a_receipt_does_not_outweigh_a_withdrawal() {
         project.publish();
         let stale = project.clone_as("stale", "");
         let afterwards = project.copy().after(|it| it.merge("work"));
+        afterwards.git("push --quiet origin main");
         afterwards.run(WITHDRAW).passes();
         afterwards.history().passes().says("after it had landed");
 
@@ -563,6 +564,9 @@ fn what_came_in_with_its_own_revert_has_not_landed() {
     let stepwise = |project: &Project| project.run("merge-check --stepwise --base main --head work");
     stepwise(&project).passes();
     stepwise(&project.copy().after(|it| it.set_policy("epoch = 2"))).blocks("step-unaccepted").says("not-landed");
+    let forwarded = project.copy().after(|it| it.set_policy("epoch = 2"));
+    forwarded.git("reset --quiet --hard noop");
+    stepwise(&forwarded).blocks("step-unaccepted").says("not-landed");
 
     project.run("withdraw work acceptance --key ../qa --reason Wrong").passes();
     project.switch("main");
@@ -607,6 +611,9 @@ fn lnd_11_a_fast_forward_to_a_branch_that_merged_the_stricter_base() {
     project.merge("main");
     project.git("branch --force main");
     project.history().blocks("step-unaccepted").says("error[review-not-isolated]");
+    let promote = "merge-check --stepwise --base start --head main";
+    first.run(promote).passes();
+    project.run(promote).blocks("step-unaccepted").says("error[review-not-isolated]");
 }
 
 #[test]
@@ -632,4 +639,47 @@ fn the_integration_branch_may_be_only_on_the_remote() {
     clone.git("switch --quiet --detach");
     clone.git("branch --quiet -D main");
     clone.run("history --from HEAD~").passes();
+}
+
+#[test]
+fn neither_a_tag_nor_a_local_branch_stands_in_for_the_remotes_integration_branch() {
+    let project = started();
+    project.prepare("work", "main", &[("src/work", "1")]);
+    project.run("deliver work --head work --key ../release").passes();
+    project.publish();
+    project.git("switch --quiet --detach work");
+    let stepwise = || project.run("merge-check --stepwise --base origin/main");
+    stepwise().passes();
+    project.set_policy("epoch = 2");
+    for stand_in in ["branch --force main", "branch --quiet -D main", "tag main"] {
+        project.git(stand_in);
+        stepwise().blocks("step-unaccepted").says("not-landed");
+    }
+}
+
+#[test]
+fn a_withdrawal_notes_the_remotes_tip_and_not_a_trial_fast_forward() {
+    let project = started();
+    project.prepare("work", "main", &[("src/work", "1")]);
+    project.publish();
+    project.git("merge --quiet --ff-only work");
+    project.history().passes();
+    project.run("withdraw work acceptance --key ../qa --reason Wrong").passes();
+    project.git("push --quiet origin main");
+    project.history().blocks("step-unaccepted").says("error[approval-withdrawn]");
+}
+
+#[test]
+fn an_accepted_push_does_not_carry_the_rollback_of_a_landed_delivery() {
+    for (land, parents) in [(Project::merge as fn(&Project, &str), "-p HEAD -p start"), (Project::squash, "-p HEAD~")] {
+        let project = started();
+        project.prepare("work", "main", &[("src/work", "1")]);
+        project.prepare("fix", "main", &[("src/shared", "fixed")]);
+        land(&project, "fix");
+        project.history().passes();
+        project.squash("work");
+        let rollback = project.git(&format!("commit-tree {parents} -m Push work^{{tree}}"));
+        project.git(&format!("reset --quiet --hard {rollback}"));
+        project.history().blocks("step-unaccepted").says("deliveries/fix");
+    }
 }
