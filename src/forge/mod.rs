@@ -1,4 +1,4 @@
-//! GitHub and GitLab. `provider` speaks their APIs, through the client in `http`.
+//! Forges. `api` names a repository at one and speaks to it, through the client in `http`. `provider` reads approvals.
 //!
 //! `surroundings` lets the loader ask the forge, and `collect` signs its approvals for the ledger.
 
@@ -9,6 +9,8 @@ mod client;
 mod client;
 mod surroundings;
 
+#[cfg(feature = "provider")]
+pub mod api;
 pub mod collect;
 #[cfg(feature = "http")]
 pub mod http;

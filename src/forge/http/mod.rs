@@ -2,6 +2,8 @@
 //! Every request has a deadline, every reply a size limit, and retries are counted.
 
 pub(crate) mod error;
+#[cfg(feature = "provider")]
+pub(crate) mod pages;
 mod reply;
 mod retry;
 #[cfg(test)]

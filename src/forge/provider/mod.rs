@@ -6,7 +6,6 @@ mod comment;
 mod github;
 mod gitlab;
 mod markers;
-mod pages;
 pub(crate) mod site;
 #[cfg(test)]
 mod tests;
@@ -18,7 +17,7 @@ pub use comment::{Commented, keep_comment};
 pub use site::{ProviderError, Site};
 
 use self::{github::GitHub, gitlab::GitLab, site::ForgeApi};
-use super::http::{HttpError, HttpLimits};
+use super::http::{HttpError, HttpLimits, pages};
 use crate::{
     names::{AccountId, GitId},
     policy::{Forge, ForgeKind, Policy},

@@ -1,6 +1,7 @@
 //! A repository on a forge, and what each forge must be able to say about it.
 
 use crate::{
+    forge::api::{ApiClient, ForgeRepository},
     forge::http::{HttpClient, HttpLimits, Proxy, Route, Token, error::HttpError},
     names::{AccountId, ApiUrl, GitId},
     policy::{Forge, ForgeKind, ForgePath},
@@ -50,14 +51,11 @@ impl Site {
     }
 
     pub(super) fn client(&self) -> Result<HttpClient, HttpError> {
-        let client = HttpClient::new(self.api.clone(), self.limits, &self.route)?;
-        Ok(match self.kind {
-            ForgeKind::GitHub => client
-                .with_bearer(&self.token)
-                .with_header("accept", "application/vnd.github+json")
-                .with_header("x-github-api-version", "2022-11-28"),
-            ForgeKind::GitLab => client.with_token_in("private-token", &self.token),
-        })
+        ApiClient::new(self.address(), &self.token, &self.route, self.limits).map(ApiClient::into_http)
+    }
+
+    fn address(&self) -> ForgeRepository {
+        ForgeRepository { vendor: self.kind.into(), api: self.api.clone(), project: self.repository.clone() }
     }
 
     /// GitHub's. An Enterprise Server has it beside `/api/v3`.
@@ -68,9 +66,6 @@ impl Site {
 
     /// The repository's path in the API.
     pub(super) fn home(&self) -> String {
-        match self.kind {
-            ForgeKind::GitHub => format!("/repos/{}", self.repository),
-            ForgeKind::GitLab => format!("/projects/{}", self.repository.to_string().replace('/', "%2F")),
-        }
+        self.address().home()
     }
 }
