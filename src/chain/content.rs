@@ -16,8 +16,13 @@ use crate::{
     workflow::{Inspection, Result},
 };
 
-pub(super) fn bound_content(inspection: &Inspection<'_>, delivery: &Delivery, change: &Change) -> Result<BoundContent> {
-    let room = &mut PageBudget::default();
+pub(super) fn bound_content(
+    inspection: &Inspection<'_>,
+    delivery: &Delivery,
+    change: &Change,
+    mut room: PageBudget,
+) -> Result<BoundContent> {
+    let room = &mut room;
     let mut spec_diffs = Vec::from_iter(document_diff(inspection, &delivery.spec.path, room)?);
     if let Some(parent) = &delivery.parent {
         spec_diffs.extend(document_diff(inspection, &parent.spec.path, room)?);

@@ -81,7 +81,8 @@ fn describe(inspection: &Inspection<'_>, delivery: &Delivery, proposal: &mut Pro
             .extend(loose.map(|problem| format!("{}: {}", paths::living_spec(&edit.capability), problem.localized())));
     }
     proposal.warnings.extend(super::scope::missed_by_scope(inspection)?);
-    proposal.content = bound_content(inspection, delivery, &delivery.change.filtered(|_| delivery.is_spec()))?;
+    proposal.content =
+        bound_content(inspection, delivery, &delivery.change.filtered(|_| delivery.is_spec()), PageBudget::default())?;
     proposal.spec = Some(delivery.spec.content.clone());
     proposal.plan = plan.map(|plan| plan.content);
     Ok(())

@@ -61,13 +61,22 @@ struct Text<'a> {
 
 /// With a `signer` who signed this phase before, it holds only what changed since.
 pub fn gather_reading(inspection: &Inspection<'_>, offer: &Offer, signer: Option<&Identity>) -> Result<SignerView> {
+    gather_reading_within(inspection, offer, signer, PageBudget::default())
+}
+
+pub fn gather_reading_within(
+    inspection: &Inspection<'_>,
+    offer: &Offer,
+    signer: Option<&Identity>,
+    room: PageBudget,
+) -> Result<SignerView> {
     let (delivery, phase) = (inspection.delivery(&offer.delivery)?, &offer.phase);
     let is_after_review = matches!(phase, Phase::Acceptance | Phase::Exception(_));
     let earlier = signer.and_then(|signer| last_signed(inspection, offer, signer));
-    let (content, since) = match earlier.map(|earlier| changes_since(inspection, offer, earlier)).transpose()?.flatten()
-    {
+    let changes = earlier.map(|earlier| changes_since(inspection, offer, earlier, room)).transpose()?;
+    let (content, since) = match changes.flatten() {
         Some((content, since)) => (content, Some(since)),
-        None => (phase_content(inspection, delivery, offer)?, None),
+        None => (phase_content(inspection, delivery, offer, room)?, None),
     };
     Ok(SignerView {
         delivery: offer.delivery.clone(),
@@ -84,12 +93,17 @@ pub fn gather_reading(inspection: &Inspection<'_>, offer: &Offer, signer: Option
     })
 }
 
-fn phase_content(inspection: &Inspection<'_>, delivery: &Delivery, offer: &Offer) -> Result<BoundContent> {
+fn phase_content(
+    inspection: &Inspection<'_>,
+    delivery: &Delivery,
+    offer: &Offer,
+    room: PageBudget,
+) -> Result<BoundContent> {
     let is_bound = |path: &RepoPath| match offer.phase {
         Phase::Acceptance | Phase::Exception(_) | Phase::Ratification => true,
         _ => offer.manifest.get::<String>(Part::File(path)).is_some(),
     };
-    let content = bound_content(inspection, delivery, &offer.chain.change.filtered(is_bound))?;
+    let content = bound_content(inspection, delivery, &offer.chain.change.filtered(is_bound), room)?;
     Ok(match offer.phase {
         Phase::Spec => BoundContent { plan_diffs: Vec::new(), ..content },
         Phase::Decision(_) => BoundContent { files: content.files, ..BoundContent::default() },
@@ -118,6 +132,7 @@ fn changes_since(
     inspection: &Inspection<'_>,
     offer: &Offer,
     earlier: &Approval,
+    room: PageBudget,
 ) -> Result<Option<(BoundContent, Since)>> {
     let (now, then) = (parts_of(inspection, offer, &offer.manifest), parts_of(inspection, offer, &earlier.manifest));
     let is_new_epoch = then.get(Part::Epoch).is_some_and(|epoch| now.get(Part::Epoch) != Some(epoch));
@@ -133,7 +148,7 @@ fn changes_since(
         signed_tree: earlier.head.and_then(|head| Some(inspection.trees.objects().commit(head).ok()?.tree)),
         living_specs: BTreeMap::new(),
         unchanged: Vec::new(),
-        room: PageBudget::default(),
+        room,
         now,
         then,
     };

@@ -9,6 +9,7 @@ use crate::{
     gate::{Chain, Delivery, Outcome, Stage, Verdict},
     names::{GitId, RepoPath, Slug},
     pages::{
+        diff::PageBudget,
         report::{Dossier, DossierProvenance, PolicyUsed, Subject, ToSign},
         status::{DeliveryProgress, LeadTime},
     },
@@ -16,10 +17,14 @@ use crate::{
 };
 
 pub fn gather_dossier(workspace: &Workspace, slug: &Slug, target: &Target) -> Result<Dossier> {
+    gather_dossier_within(workspace, slug, target, PageBudget::default())
+}
+
+pub fn gather_dossier_within(workspace: &Workspace, slug: &Slug, target: &Target, room: PageBudget) -> Result<Dossier> {
     let (mut inspection, landed) = inspect_delivery(workspace, slug, target)?;
     inspection.delivery(slug)?;
     let verdict = inspection.verdict()?;
-    let dossier = dossier_of(&inspection, slug, &verdict, landed.as_ref().map(|step| step.head))?;
+    let dossier = dossier_of(&inspection, slug, &verdict, landed.as_ref().map(|step| step.head), room)?;
     // The gate knows nothing of ratifications, and may pass the step on signatures that came later.
     let is_ratified = landed.is_some_and(|step| step.outcome == Outcome::Ratified);
     Ok(if is_ratified { Dossier { outcome: Outcome::Ratified, ..dossier } } else { dossier })
@@ -37,7 +42,13 @@ pub(crate) fn inspect_delivery<'a>(
 }
 
 /// `whole` is the verdict on the branch. `landed` is the commit that landed it, if it is closed.
-pub fn dossier_of(inspection: &Inspection<'_>, slug: &Slug, whole: &Verdict, landed: Option<GitId>) -> Result<Dossier> {
+pub fn dossier_of(
+    inspection: &Inspection<'_>,
+    slug: &Slug,
+    whole: &Verdict,
+    landed: Option<GitId>,
+    room: PageBudget,
+) -> Result<Dossier> {
     let delivery = inspection.delivery(slug)?;
     let chain = whole.chain(slug).ok_or_else(|| Error::Refused(whole.findings.clone()))?;
     let (own, progress) = (whole.only(chain), DeliveryProgress::of(whole, chain));
@@ -57,7 +68,7 @@ pub fn dossier_of(inspection: &Inspection<'_>, slug: &Slug, whole: &Verdict, lan
         steps: chain.steps.clone(),
         assessment: gather_assessment(inspection, delivery, chain)?,
         provenance: provenance(inspection, chain, &lead_time)?,
-        content: bound_content(inspection, delivery, &chain.change)?,
+        content: bound_content(inspection, delivery, &chain.change, room)?,
         other_paths: other_paths(inspection, delivery, chain),
         to_sign: if is_signable { phases_to_sign(inspection, chain)? } else { Vec::new() },
     })

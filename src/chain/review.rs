@@ -14,7 +14,7 @@ use crate::{
     findings::{Message, Remedy, nothing_built},
     gate::{Chain, Code, Finding, Stage},
     names::{Digest, Phase, Slug},
-    pages::report::BoundContent,
+    pages::{diff::PageBudget, report::BoundContent},
     record::{Draft, Record, Reviewed, Sealed},
     subject::{Change, Manifest, Part},
     workflow::{Error, Inspection, Result, files},
@@ -45,7 +45,8 @@ pub struct ReviewResult {
 
 pub fn review_packet(inspection: &Inspection<'_>, slug: &Slug) -> Result<Packet> {
     let packet = bare_packet(inspection, slug)?;
-    Ok(Packet { content: bound_content(inspection, inspection.delivery(slug)?, &packet.change)?, ..packet })
+    let content = bound_content(inspection, inspection.delivery(slug)?, &packet.change, PageBudget::default())?;
+    Ok(Packet { content, ..packet })
 }
 
 /// The packet less its content, which recording a review has no need of.

@@ -17,6 +17,7 @@ use super::{
 };
 use crate::{
     language::{listed, phrase},
+    names::Digest,
     say,
     subject::Version,
     text::escape::{decoded, is_spelled_out, visible},
@@ -24,9 +25,6 @@ use crate::{
 
 /// A larger file is not read.
 pub const MAX_FILE_BYTES: usize = 8 << 20;
-/// The most that is shown of one diff, and of all the diffs of one page.
-const MAX_SHOWN_BYTES: usize = 1 << 20;
-const MAX_PAGE_BYTES: usize = 16 << 20;
 /// What a line costs beyond its text, so that a flood of empty lines is bounded too.
 const BYTES_PER_LINE: usize = 32;
 const CONTEXT_LINES: usize = 3;
@@ -50,6 +48,9 @@ pub struct Diff {
     /// Prose is shown whole, and code only around what changed.
     #[serde(skip)]
     pub is_prose: bool,
+    /// Whether the page's budget kept some lines out.
+    #[serde(skip)]
+    pub is_cut: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -83,8 +84,15 @@ pub enum LineMark {
     NoNewline,
 }
 
-/// How much more one page may show.
-pub struct PageBudget(usize);
+/// How many bytes of diffs one page may show.
+#[derive(Debug, Clone, Copy)]
+pub struct PageBudget {
+    per_file: usize,
+    per_page: usize,
+    spent: usize,
+    /// The key of the one file that is wanted, if the others are not.
+    only: Option<Digest>,
+}
 
 /// Collects a diff's lines while there is room, and what must be said about them whether or not there is.
 struct Writer<'a> {
@@ -100,17 +108,43 @@ struct Writer<'a> {
 
 impl Default for PageBudget {
     fn default() -> Self {
-        Self(MAX_PAGE_BYTES)
+        Self::of(1 << 20, 16 << 20)
     }
 }
 
 impl PageBudget {
+    fn of(per_file: usize, per_page: usize) -> Self {
+        Self { per_file, per_page, spent: 0, only: None }
+    }
+
     pub fn none() -> Self {
-        Self(0)
+        Self::of(0, 0)
+    }
+
+    /// As much as a phone shows with ease.
+    pub fn desk() -> Self {
+        Self::of(128 << 10, 1 << 20)
+    }
+
+    /// For a page that shows the file with this [key](Diff::key), and compares no other.
+    pub fn only(key: Digest) -> Self {
+        Self { only: Some(key), ..Self::of(MAX_FILE_BYTES, MAX_FILE_BYTES) }
+    }
+
+    fn cut_short(&self, left_out: usize) -> String {
+        match (self.per_file >> 20, self.per_page >> 20) {
+            (0, _) => say!("diff.too-long-for-page", left_out),
+            (one, all) => say!("diff.cut-short", one, all, left_out),
+        }
     }
 }
 
 impl Diff {
+    /// Names it in an address, whatever characters its name has.
+    pub fn key(&self) -> Digest {
+        Digest::of(&self.name)
+    }
+
     pub(crate) fn noting(mut self, note: &str) -> Self {
         self.notes.insert(0, note.into());
         self
@@ -137,6 +171,10 @@ impl Diff {
 
     /// Fills in the lines.
     pub fn compare(&mut self, old: &[u8], new: &[u8], room: &mut PageBudget) {
+        if room.only.is_some_and(|key| key != self.key()) {
+            self.is_cut = true;
+            return;
+        }
         let input = InternedInput::new(old, new);
         let mut edits = imara::Diff::compute(Algorithm::Myers, &input);
         edits.postprocess_lines(&input);
@@ -147,7 +185,7 @@ impl Diff {
         // A carriage return is worth showing only where it tells lines apart.
         let is_crlf = |text: &[u8]| text.find_iter("\n").count() == text.find_iter("\r\n").count();
         let ending: &[u8] = if is_crlf(old) && is_crlf(new) { b"\r\n" } else { b"\n" };
-        let allowed = room.0.min(MAX_SHOWN_BYTES);
+        let allowed = (room.per_page - room.spent).min(room.per_file);
         let (invisible, undecodable) = Default::default();
         let mut writer = Writer {
             diff: self,
@@ -165,8 +203,8 @@ impl Diff {
             let is_near = |one: &ReplacedLines, next: &ReplacedLines| next.0.start - one.0.end <= 2 * CONTEXT_LINES;
             edits.chunk_by(is_near).for_each(|near| writer.hunk(near));
         }
-        room.0 -= allowed - writer.room;
-        writer.finish();
+        room.spent += allowed - writer.room;
+        writer.finish(room);
     }
 
     pub(crate) fn call_out(&mut self, concern: Concern, text: impl Into<String>) {
@@ -256,12 +294,11 @@ impl Writer<'_> {
         }
     }
 
-    fn finish(self) {
+    fn finish(self, room: &PageBudget) {
         let Self { diff, is_full, left_out, invisible, undecodable, .. } = self;
         if is_full {
-            let (one, all) = (MAX_SHOWN_BYTES >> 20, MAX_PAGE_BYTES >> 20);
-            let text = say!("diff.cut-short", one, all, left_out);
-            diff.call_out(Concern::NotShown, text);
+            diff.is_cut = true;
+            diff.call_out(Concern::NotShown, room.cut_short(left_out));
         }
         if !invisible.is_empty() {
             let text = say!("diff.invisible-lines", lines = listed(invisible));

@@ -15,7 +15,7 @@ use crate::{
     text::escape::{inert, is_spelled_out, spell_out},
 };
 
-const STYLE: &str = include_str!("html/page.css");
+pub(crate) const STYLE: &str = include_str!("html/page.css");
 /// With fewer sections than this, a list of them is only in the way.
 const SECTIONS_FOR_NAVIGATION: usize = 4;
 
@@ -23,11 +23,18 @@ const SECTIONS_FOR_NAVIGATION: usize = 4;
 #[template(path = "page.html", config = "src/pages/html/askama.toml", whitespace = "suppress")]
 struct HtmlDocument<'a> {
     language: Language,
-    navigation: &'a str,
     title: &'a str,
-    byline: &'a str,
     style: &'a str,
     style_digest: String,
+    body: String,
+}
+
+#[derive(Template)]
+#[template(path = "body.html", config = "src/pages/html/askama.toml", whitespace = "suppress")]
+struct HtmlBody<'a> {
+    title: &'a str,
+    byline: &'a str,
+    files_at: &'a str,
     sections: Vec<HtmlSection<'a>>,
 }
 
@@ -37,33 +44,39 @@ struct HtmlSection<'a> {
 }
 
 /// Text as HTML, with each invisible character spelled out and marked.
-struct Shown<'a>(&'a str);
+pub(crate) struct Shown<'a>(&'a str);
 
 impl Page {
     pub fn to_html(&self) -> Result<String, askama::Error> {
-        let (title, byline, blocks) = match self.blocks.as_slice() {
-            [Block::Title { text, byline }, rest @ ..] => (text.as_str(), byline.as_str(), rest),
-            all => ("Countersign", "", all),
+        // A browser takes the digest after it has made all line endings alike.
+        let style = STYLE.replace('\r', "");
+        let style_digest = STANDARD.encode(Digest::of(&style).as_bytes());
+        let (language, title) = (Choice::current().messages, self.name());
+        HtmlDocument { language, title, style: &style, style_digest, body: self.html_body()? }.render()
+    }
+
+    /// All that goes inside `<main>`. It has no style or script of its own.
+    pub(crate) fn html_body(&self) -> Result<String, askama::Error> {
+        let (byline, blocks) = match self.blocks.as_slice() {
+            [Block::Title { byline, .. }, rest @ ..] => (byline.as_str(), rest),
+            all => ("", all),
         };
         let sections = blocks.chunk_by(|_, next| !matches!(next, Block::Heading(_))).map(|blocks| match blocks {
             [Block::Heading(heading), blocks @ ..] => HtmlSection { heading: Some(heading), blocks },
             blocks => HtmlSection { heading: None, blocks },
         });
         let sections = sections.filter(|it| it.heading.is_some() || !matches!(it.blocks, [Block::Gap])).collect();
-        // A browser takes the digest after it has made all line endings alike.
-        let style = STYLE.replace('\r', "");
-        let style_digest = STANDARD.encode(Digest::of(&style).as_bytes());
-        let (language, navigation) = (Choice::current().messages, phrase("html.sections"));
-        HtmlDocument { language, navigation, title, byline, style: &style, style_digest, sections }.render()
+        let files_at = self.files_at.as_deref().unwrap_or_default();
+        HtmlBody { title: self.name(), byline, files_at, sections }.render()
     }
 }
 
-fn shown(text: &str) -> Shown<'_> {
+pub(crate) fn shown(text: &str) -> Shown<'_> {
     Shown(text)
 }
 
 /// For places that can hold no markup.
-fn bare(text: &str) -> String {
+pub(crate) fn bare(text: &str) -> String {
     inert(crate::text::escape::visible(text).into_owned())
 }
 

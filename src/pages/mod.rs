@@ -8,6 +8,7 @@ pub mod concern;
 pub(crate) mod diff;
 pub mod explain;
 pub mod history;
+pub(crate) mod html;
 pub mod inbox;
 pub mod pack;
 pub mod policy;
@@ -23,7 +24,6 @@ pub mod strength;
 pub mod verdict;
 
 mod duration;
-mod html;
 mod markdown;
 pub mod objections;
 mod page;

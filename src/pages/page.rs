@@ -1,11 +1,13 @@
 //! A page of output, before it has a format. All of its strings are plain text.
 
 use super::{Tone, diff::Diff};
-use crate::language::phrase;
+use crate::{language::phrase, names::Digest};
 
 #[derive(Debug, Clone, Default)]
 pub struct Page {
     pub blocks: Vec<Block>,
+    /// Set for a reader at the desk, who has no terminal. It starts the address of each file that is cut short.
+    pub(super) files_at: Option<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -87,6 +89,45 @@ impl Cell {
 }
 
 impl Page {
+    /// The title's text.
+    pub fn name(&self) -> &str {
+        match self.blocks.first() {
+            Some(Block::Title { text, .. }) => text,
+            _ => "Countersign",
+        }
+    }
+
+    /// For a reader with no terminal, so without its commands. A file that is cut short links to `files_at` and its
+    /// [key](Diff::key), unless that is empty.
+    pub fn on_desk(mut self, files_at: &str) -> Self {
+        self.blocks.retain(|block| !matches!(block, Block::Command(_)));
+        Self { files_at: Some(files_at.into()), ..self }
+    }
+
+    pub(super) fn is_on_desk(&self) -> bool {
+        self.files_at.is_some()
+    }
+
+    /// The title, and the file with this [key](Diff::key) if the page has it.
+    pub fn only_file(&self, key: Digest) -> Option<Self> {
+        let mut page = Self { blocks: Vec::new(), files_at: self.files_at.clone() };
+        page.blocks.extend(self.blocks.first().filter(|block| matches!(block, Block::Title { .. })).cloned());
+        let mut heading = None;
+        for block in &self.blocks {
+            match block {
+                Block::Heading(text) => heading = Some(text),
+                Block::Diffs { diffs, .. } => {
+                    for diff in diffs.iter().filter(|diff| diff.key() == key) {
+                        page.blocks.extend(heading.take().cloned().map(Block::Heading));
+                        page.diffs(std::slice::from_ref(diff), false);
+                    }
+                }
+                _ => {}
+            }
+        }
+        matches!(page.blocks.last(), Some(Block::Diffs { .. })).then_some(page)
+    }
+
     pub fn title(&mut self, text: impl Into<String>, byline: impl Into<String>) -> &mut Self {
         self.push(Block::Title { text: text.into(), byline: byline.into() }).gap()
     }
@@ -141,7 +182,7 @@ impl Page {
     }
 
     pub fn command(&mut self, command: impl Into<String>) -> &mut Self {
-        self.push(Block::Command(command.into()))
+        if self.is_on_desk() { self } else { self.push(Block::Command(command.into())) }
     }
 
     /// Ends a page with the command that knows what comes next.

@@ -49,7 +49,15 @@ pub struct Since {
 
 impl SignerView {
     pub fn page(&self) -> Page {
-        let mut page = Page::default();
+        self.fill(Page::default())
+    }
+
+    /// See [`Page::on_desk`].
+    pub fn desk_page(&self, files_at: &str) -> Page {
+        self.fill(Page::default().on_desk(files_at))
+    }
+
+    fn fill(&self, mut page: Page) -> Page {
         page.title(&self.spec.title, byline(&self.delivery, &self.spec, self.lane.as_ref()));
         objections::describe(&mut page, &self.phase, &self.objections);
         let meaning = match self.phase {
@@ -63,7 +71,10 @@ impl SignerView {
         page.banner(Tone::Plain, term(&self.phase), meaning);
         warn(&mut page, self.warning.as_deref());
         if let Some(Since { signed_at, dropped, .. }) = &self.since {
-            let text = say!("reading.shows-only-what-changed", signed_at);
+            let mut text = say!("reading.shows-only-what-changed", signed_at);
+            if !page.is_on_desk() {
+                text = format!("{text} {}", phrase("reading.add-full"));
+            }
             page.labelled(Tone::Warning, phrase("reading.signing-again"), text);
             if !dropped.is_empty() {
                 page.heading(phrase("reading.no-longer-part-of")).list(dropped);

@@ -123,7 +123,17 @@ impl BoundContent {
 }
 
 pub fn page(report: &Dossier) -> Page {
-    let mut page = Page::default();
+    let mut page = fill(Page::default(), report);
+    report.ending(&mut page);
+    page
+}
+
+/// See [`Page::on_desk`]. The desk has its own way to sign.
+pub fn desk_page(report: &Dossier, files_at: &str) -> Page {
+    fill(Page::default().on_desk(files_at), report)
+}
+
+fn fill(mut page: Page, report: &Dossier) -> Page {
     page.title(&report.spec.title, byline(&report.progress.delivery, &report.spec, report.progress.lane.as_ref()));
     report.verdict(&mut page);
     // The verdict has named those that block.
@@ -149,7 +159,6 @@ pub fn page(report: &Dossier) -> Page {
     report.provenance.section(&mut page);
     report.content.sections(&mut page);
     other_paths(&mut page, &report.other_paths);
-    report.ending(&mut page);
     page
 }
 
@@ -203,7 +212,10 @@ impl Dossier {
         let blocking =
             self.findings.iter().map(|it| (if it.code.is_absence() { Tone::Warning } else { Tone::Bad }, it));
         for (tone, finding) in blocking.chain(self.warnings.iter().map(|finding| (Tone::Warning, finding))) {
-            let text = format!("{}. {}", finding.message.localized().trim_end_matches('.'), finding.remedy.localized());
+            let (message, remedy) = (finding.message.localized(), finding.remedy.localized());
+            let needs_terminal = finding.command.is_some() || remedy.contains('`') || remedy.contains(" --");
+            let remedy = if page.is_on_desk() && needs_terminal { "" } else { &remedy };
+            let text = format!("{}. {remedy}", message.trim_end_matches('.')).trim_end().to_owned();
             page.labelled(tone, finding.code, text).list(finding.details.iter().map(Worded::localized));
         }
     }

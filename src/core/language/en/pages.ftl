@@ -6,7 +6,8 @@ reading =
     .of-decision = You confirm this decision, and the change to the contract that it makes.
     .of-exception = You let this finding wait, for a time, and accept the risk.
     .of-acceptance = You confirm that exactly this change, as tested and reviewed, may merge.
-    .shows-only-what-changed = This shows only what changed since you signed at { $signed_at }. Add --full to see it all.
+    .shows-only-what-changed = This shows only what changed since you signed at { $signed_at }.
+    .add-full = Add --full to see it all.
     .signing-again = signing again
     .no-longer-part-of = No longer part of it
     .the-finding-to-defer = The finding to defer
@@ -107,6 +108,7 @@ diff =
     .note = note
     .no-newline-at-end = No newline at end of file
     .cut-short = The diff is cut short, at the limit of { $one } MiB for a file or { $all } MiB for a page. Lines left out: { $left_out }.
+    .too-long-for-page = It is too long for this page, and is cut short. Lines left out: { $left_out }.
     .invisible-lines = Invisible or direction-changing characters are spelled out. Lines: { $lines }.
     .undecodable-lines = Bytes that are not UTF-8 are spelled out. Lines: { $lines }.
     .added = added
@@ -171,6 +173,7 @@ page =
 
 html =
     .sections = Sections
+    .whole-file = Read all of this file
 
 strength =
     .kept-means = A criterion is kept if its own tests kill { $threshold } of up to { $cap } mutants on the lines they run.

@@ -6,7 +6,8 @@ reading =
     .of-decision = Usted confirma esta decisión y el cambio que introduce en el contrato.
     .of-exception = Usted permite que este hallazgo espere, por un tiempo, y acepta el riesgo.
     .of-acceptance = Usted confirma que exactamente este cambio, tal como se probó y revisó, puede fusionarse.
-    .shows-only-what-changed = Solo se muestra lo que cambió desde que usted firmó ({ $signed_at }). Añada --full para verlo todo.
+    .shows-only-what-changed = Solo se muestra lo que cambió desde que usted firmó ({ $signed_at }).
+    .add-full = Añada --full para verlo todo.
     .signing-again = nueva firma
     .no-longer-part-of = Ya no forma parte
     .the-finding-to-defer = El hallazgo que se aplaza
@@ -107,6 +108,7 @@ diff =
     .note = nota
     .no-newline-at-end = Sin salto de línea al final del archivo
     .cut-short = Las diferencias se cortan en el límite de { $one } MiB por archivo o { $all } MiB por página. Líneas omitidas: { $left_out }.
+    .too-long-for-page = Es demasiado largo para esta página y se corta. Líneas omitidas: { $left_out }.
     .invisible-lines = Los caracteres invisibles o que cambian la dirección se muestran con su código. Líneas: { $lines }.
     .undecodable-lines = Los bytes que no son UTF-8 se muestran con su código. Líneas: { $lines }.
     .added = añadido
@@ -171,6 +173,7 @@ page =
 
 html =
     .sections = Secciones
+    .whole-file = Leer este archivo completo
 
 strength =
     .kept-means = Un criterio se sostiene si sus pruebas eliminan el { $threshold } de hasta { $cap } mutantes en las líneas que ejecutan.
