@@ -87,6 +87,7 @@ pub enum Code {
     KeyRevoked,
     KeyLapsed,
     KeyNotHardware,
+    PasskeyRefused,
     RoleMismatch,
     ApprovalStale,
     EvidenceFailed,

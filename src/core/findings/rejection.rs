@@ -73,7 +73,13 @@ impl Rejection {
                 Unauthorized::NotEnrolled { .. } => Code::SignerUnknown,
                 Unauthorized::Lapsed { .. } => Code::KeyLapsed,
                 Unauthorized::WrongRole { .. } => Code::RoleMismatch,
-                Unauthorized::NotHardware { .. } => Code::KeyNotHardware,
+                Unauthorized::NotHardware { .. } | Unauthorized::Synced { .. } => Code::KeyNotHardware,
+                Unauthorized::NoPasskeys { .. }
+                | Unauthorized::OtherHost { .. }
+                | Unauthorized::OtherOrigin { .. }
+                | Unauthorized::NotFromBrowser { .. }
+                | Unauthorized::PasskeyRole { .. }
+                | Unauthorized::PasskeyRatifies { .. } => Code::PasskeyRefused,
             },
             Self::MarkerFlawed { flaw, .. } => match flaw {
                 Flaw::Withdrawn | Flaw::NotApproving => Code::ApprovalWithdrawn,

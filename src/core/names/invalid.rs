@@ -57,6 +57,7 @@ messages! {
         Time,
         Address,
         HttpsAddress,
+        Origin,
         Pattern,
         ShortPattern { limit: usize },
         InnerPattern,

@@ -10,6 +10,7 @@ mod glob;
 mod id;
 mod identity;
 mod invalid;
+mod origin;
 mod path;
 mod phase;
 pub mod secrets;
@@ -25,11 +26,12 @@ pub use glob::Globs;
 pub use id::{Capability, Id, Slug};
 pub use identity::Identity;
 pub use invalid::{Because, Diagnostic, Expected, Invalid};
+pub use origin::Origin;
 pub use path::RepoPath;
 pub use phase::{Phase, PhaseKind, Role};
 pub use timestamp::Timestamp;
 
 use crate::language::{terms, verbatim};
 
-verbatim!(AccountId, ApprovalCode, Capability, Digest, GitId, Id, Identity, RepoPath, Slug, Timestamp);
+verbatim!(AccountId, ApprovalCode, Capability, Digest, GitId, Id, Identity, Origin, RepoPath, Slug, Timestamp);
 terms!(Phase, Role);

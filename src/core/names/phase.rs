@@ -33,14 +33,16 @@ pub enum Role {
     Qa,
     Release,
     Admin,
+    Reader,
     Ci,
     Collector,
+    Gate,
 }
 
 impl Role {
     /// Whether a machine holds this role. No identity is both a machine and a person.
     pub fn is_service(self) -> bool {
-        matches!(self, Self::Ci | Self::Collector)
+        matches!(self, Self::Ci | Self::Collector | Self::Gate)
     }
 }
 

@@ -3,8 +3,8 @@
 use std::{collections::BTreeSet, fmt};
 
 use super::{Fingerprint, Key, Policy, Signer};
-use crate::language::{Joined, messages};
-use crate::names::{AccountId, Digest, Identity, Role, Timestamp};
+use crate::language::{Joined, Quoted, messages};
+use crate::names::{AccountId, Digest, Identity, Origin, PhaseKind, Role, Timestamp};
 
 /// How someone proves who they are: by a key, or by an account on the forge.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,6 +21,13 @@ messages! {
         Lapsed { what: CredentialName, valid_until: Timestamp },
         WrongRole { what: CredentialName, holds: Joined<Role>, needs: Joined<Role> },
         NotHardware { what: CredentialName },
+        Synced { what: CredentialName },
+        NoPasskeys { what: CredentialName },
+        OtherHost { what: CredentialName, origin: Origin },
+        OtherOrigin { what: CredentialName, quoted: Quoted, origin: Origin },
+        NotFromBrowser { what: CredentialName },
+        PasskeyRole { what: CredentialName, allowed: Joined<Role>, needs: Joined<Role> },
+        PasskeyRatifies { what: CredentialName },
     }
 }
 
@@ -46,11 +53,8 @@ impl Policy {
         any_of: &[Role],
         at: Timestamp,
     ) -> Result<&Identity, Unauthorized> {
-        match self.find(credential) {
-            Some(listing) => self.check(listing, any_of, at).map(|()| &listing.0.identity),
-            None if self.revokes(credential) => Err(Unauthorized::Revoked { what: credential.name() }),
-            None => Err(Unauthorized::NotEnrolled { what: credential.name() }),
-        }
+        let listing = self.listing(credential)?;
+        self.check(listing, any_of, at).map(|()| &listing.0.identity)
     }
 
     /// Like [`Self::authorize`], for a signature that the key's revocation spares.
@@ -60,33 +64,56 @@ impl Policy {
         self.check_entry(listing, any_of, at).map(|()| &listing.0.identity)
     }
 
+    /// Like [`Self::authorize`], for a ratification. That answers for a gate that was bypassed, so no passkey signs one,
+    /// although the same role may grant an exception with it.
+    pub fn authorize_ratifier(&self, key: &Key, at: Timestamp) -> Result<&Identity, Unauthorized> {
+        let identity = self.authorize(Credential::Key(key), &[PhaseKind::Ratification.role()], at)?;
+        if key.is_passkey() { Err(Unauthorized::PasskeyRatifies { what: self.name_key(key) }) } else { Ok(identity) }
+    }
+
+    /// The entry of a credential that is neither revoked nor lapsed, whatever its roles.
+    pub(super) fn current_holder(&self, credential: Credential<'_>, at: Timestamp) -> Result<&Signer, Unauthorized> {
+        let listing = self.listing(credential)?;
+        self.check_unrevoked(listing)?;
+        check_unlapsed(listing, at).map(|()| listing.0)
+    }
+
+    pub(crate) fn name_key(&self, key: &Key) -> CredentialName {
+        let credential = Credential::Key(key);
+        self.enrolled(key).map_or_else(|| credential.name(), |signer| credential.held_by(signer))
+    }
+
+    fn listing(&self, credential: Credential<'_>) -> Result<ListedCredential<'_>, Unauthorized> {
+        self.find(credential).ok_or_else(|| match self.revokes(credential) {
+            true => Unauthorized::Revoked { what: credential.name() },
+            false => Unauthorized::NotEnrolled { what: credential.name() },
+        })
+    }
+
     fn check(&self, listing: ListedCredential<'_>, any_of: &[Role], at: Timestamp) -> Result<(), Unauthorized> {
-        let (signer, credential, _) = listing;
-        if self.revokes(credential) {
-            return Err(Unauthorized::Revoked { what: credential.held_by(signer) });
-        }
+        self.check_unrevoked(listing)?;
         self.check_entry(listing, any_of, at)
     }
 
-    fn check_entry(
-        &self,
-        (signer, credential, end): ListedCredential<'_>,
-        any_of: &[Role],
-        at: Timestamp,
-    ) -> Result<(), Unauthorized> {
+    fn check_unrevoked(&self, (signer, credential, _): ListedCredential<'_>) -> Result<(), Unauthorized> {
+        if self.revokes(credential) { Err(Unauthorized::Revoked { what: credential.held_by(signer) }) } else { Ok(()) }
+    }
+
+    fn check_entry(&self, listing: ListedCredential<'_>, any_of: &[Role], at: Timestamp) -> Result<(), Unauthorized> {
+        check_unlapsed(listing, at)?;
+        let (signer, credential, _) = listing;
         let what = || credential.held_by(signer);
-        if let Some(valid_until) = end.filter(|&end| end <= at) {
-            return Err(Unauthorized::Lapsed { what: what(), valid_until });
-        }
-        let Some(role) = signer.roles.iter().find(|role| any_of.contains(role)) else {
+        let used_in: Vec<Role> = signer.roles.iter().copied().filter(|role| any_of.contains(role)).collect();
+        let Some(role) = used_in.first() else {
             let (holds, needs) = (Joined::All(signer.roles.clone()), Joined::Any(any_of.to_vec()));
             return Err(Unauthorized::WrongRole { what: what(), holds, needs });
         };
-        let is_hardware = matches!(credential, Credential::Key(key) if key.is_hardware());
-        if self.require_hardware_keys && !role.is_service() && !is_hardware {
-            return Err(Unauthorized::NotHardware { what: what() });
+        match credential {
+            Credential::Key(key) if key.is_passkey() => self.check_passkey(key, &used_in, what),
+            Credential::Key(key) if key.is_hardware() => Ok(()),
+            _ if self.require_hardware_keys && !role.is_service() => Err(Unauthorized::NotHardware { what: what() }),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     /// Every credential that [`Policy::authorize`] admits in this role at that time, with its holder.
@@ -148,6 +175,13 @@ impl Policy {
             Credential::Key(key) => self.is_revoked(key),
             Credential::Account(account) => self.revoked_accounts.contains(&account),
         }
+    }
+}
+
+fn check_unlapsed((signer, credential, end): ListedCredential<'_>, at: Timestamp) -> Result<(), Unauthorized> {
+    match end.filter(|&end| end <= at) {
+        Some(valid_until) => Err(Unauthorized::Lapsed { what: credential.held_by(signer), valid_until }),
+        None => Ok(()),
     }
 }
 

@@ -10,7 +10,7 @@ use toml::{
     de::{DeTable, DeValue},
 };
 
-use super::{Binds, Fingerprint, GoodUntil, MergeMethod, error::Fault, forge::ForgeTable};
+use super::{Binds, Fingerprint, GoodUntil, MergeMethod, error::Fault, forge::ForgeTable, passkeys::PasskeysTable};
 use crate::{
     documents::{ContractRule, Kind, Percent, Spanned, StrengthGate},
     names::{AccountId, Digest, GitId, Globs, Identity, PhaseKind, Role, Timestamp},
@@ -52,6 +52,7 @@ pub struct PolicyFile {
     pub lanes: Vec<LaneEntry>,
     pub signers: Vec<SignerEntry>,
     pub(super) forge: Option<ForgeTable>,
+    pub(super) passkeys: Option<PasskeysTable>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -151,7 +152,9 @@ fn in_any_case<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) 
     Ok(Spanned::new(names.span(), values.collect::<Result<_, D::Error>>()?))
 }
 
-fn some_in_any_case<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Spanned<Vec<MergeMethod>>>, D::Error> {
+pub(super) fn some_in_any_case<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<Spanned<Vec<T>>>, D::Error> {
     in_any_case(deserializer).map(Some)
 }
 
@@ -211,14 +214,16 @@ fn home(key: &str) -> Option<&'static str> {
         adopted_at acceptance_binds distinct_approvers \
         require_proof require_isolated_review require_receipt require_hardware_keys allow_flaky revoked_keys \
         revoked_accounts strength_gate strength_threshold strength_cap contract_rules thresholds rules lanes";
-    const HOMES: [(&str, &str); 9] = [
+    const HOMES: [(&str, &str); 11] = [
         (TOP, "at the top of the file, above the first [table]"),
         ("spec plan decision exception acceptance ratification policy", "under [thresholds]"),
         ("phase threshold signers", "under [[rules]]"),
         ("kind max_lines verify report phases", "under [[lanes]]"),
         ("name", "under [[lanes]] or [[signers]]"),
         ("paths", "under [[rules]] or [[lanes]]"),
-        ("identity roles public_key account valid_until retired_keys", "under [[signers]]"),
+        ("roles", "under [[signers]] or [passkeys]"),
+        ("origin", "under [passkeys]"),
+        ("identity public_key account valid_until retired_keys", "under [[signers]]"),
         ("api api_authorities repository_id approvals", "under [forge]"),
         ("commit retired_commits allow_self_hosted trusted_roots", "under [forge.workflow]"),
     ];

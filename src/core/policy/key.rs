@@ -8,10 +8,14 @@ use schemars::JsonSchema;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use ssh_key::{
     HashAlg, PublicKey,
-    public::{EcdsaPublicKey, Ed25519PublicKey, KeyData, RsaPublicKey},
+    public::{EcdsaPublicKey, Ed25519PublicKey, KeyData, RsaPublicKey, SkEcdsaSha2NistP256},
 };
 
-use crate::names::{Because, Expected, Invalid};
+use crate::names::{Because, Expected, Invalid, Origin};
+
+/// The DER that comes before the point in the SubjectPublicKeyInfo of every uncompressed P-256 key (RFC 5480).
+const P256_SPKI: &[u8] =
+    b"\x30\x59\x30\x13\x06\x07\x2a\x86\x48\xce\x3d\x02\x01\x06\x08\x2a\x86\x48\xce\x3d\x03\x01\x07\x03\x42\x00";
 
 /// A public key of a supported type that is not known to be weak.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -28,11 +32,25 @@ pub enum KeyError {
     SeveralLines,
     #[error("the key does not decode; give the whole line of an OpenSSH .pub file, such as \"ssh-ed25519 AAAA...\"")]
     Undecodable,
+    #[error("this passkey is not an ES256 (P-256) key, the only kind that OpenSSH can check")]
+    NotEs256,
     #[error(transparent)]
     Unfit(#[from] Invalid),
 }
 
 impl Key {
+    /// The key of a passkey that was made at `origin`, from what the browser's `getPublicKey()` returns.
+    pub fn of_passkey(spki: &[u8], origin: &Origin) -> Result<Self, KeyError> {
+        let point = spki.strip_prefix(P256_SPKI).filter(|point| point.len() == 65);
+        let point = point.and_then(|point| p256::ecdsa::VerifyingKey::from_sec1_bytes(point).ok());
+        Self::at_origin(point.ok_or(KeyError::NotEs256)?, origin)
+    }
+
+    pub(crate) fn at_origin(point: p256::ecdsa::VerifyingKey, origin: &Origin) -> Result<Self, KeyError> {
+        let EcdsaPublicKey::NistP256(point) = point.into() else { return Err(KeyError::NotEs256) };
+        Ok(KeyData::from(SkEcdsaSha2NistP256::new(point, origin.host())).try_into()?)
+    }
+
     pub fn data(&self) -> &KeyData {
         &self.0
     }
@@ -44,6 +62,21 @@ impl Key {
     /// Whether it is a FIDO (`sk-`) key. Only a trustworthy enrolment shows that a real token holds it.
     pub fn is_hardware(&self) -> bool {
         matches!(self.0, KeyData::SkEd25519(_) | KeyData::SkEcdsaSha2NistP256(_))
+    }
+
+    /// Whether it is a FIDO key of some web site. `ssh-keygen` makes only those whose application starts with `ssh:`.
+    pub fn is_passkey(&self) -> bool {
+        let application = match &self.0 {
+            KeyData::SkEd25519(key) => key.application(),
+            KeyData::SkEcdsaSha2NistP256(key) => key.application(),
+            _ => return false,
+        };
+        !application.starts_with("ssh:")
+    }
+
+    /// Whether a page at `origin` can make SSH signatures with it.
+    pub fn is_passkey_of(&self, origin: &Origin) -> bool {
+        matches!(&self.0, KeyData::SkEcdsaSha2NistP256(key) if key.application() == origin.host())
     }
 
     /// The curve point or RSA modulus. One private key can be listed as several public keys, which all share this.

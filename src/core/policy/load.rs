@@ -96,6 +96,7 @@ fn load(file: PolicyFile, digest: Digest) -> Result<Policy, Fault> {
         named_lanes,
         signers,
         forge,
+        passkeys: file.passkeys.map(|table| table.load(&mut loader.gaps)).transpose()?.flatten(),
         other_versions: OtherVersions::default(),
     };
     loader.gaps.require_none().map(|()| policy)

@@ -12,6 +12,7 @@ mod key;
 mod lanes;
 mod load;
 mod load_lanes;
+mod passkeys;
 mod revocations;
 mod superseded;
 #[cfg(test)]
@@ -32,6 +33,7 @@ pub use forge::{Forge, ForgeApprovals, ForgeKind, ForgePath, Workflow};
 pub use gaps::is_placeholder;
 pub use key::{Fingerprint, Key, KeyError};
 pub use lanes::{Lane, NamedLane};
+pub use passkeys::{Ceremony, Passkeys};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use superseded::Superseded;
@@ -84,6 +86,8 @@ pub struct Policy {
     pub named_lanes: Vec<NamedLane>,
     pub signers: Vec<Signer>,
     pub forge: Option<Forge>,
+    /// Without it, no passkey counts.
+    pub passkeys: Option<Passkeys>,
     pub other_versions: OtherVersions,
 }
 

@@ -6,7 +6,7 @@ use serde_with::SerializeDisplay;
 
 use crate::{
     language::{Language, Quoted, Worded, messages},
-    names::{Diagnostic, Invalid},
+    names::{Diagnostic, Invalid, Origin},
 };
 
 /// A parser's message can quote the junk, which may be huge.
@@ -44,6 +44,13 @@ messages! {
         UnfitKey { invalid: Invalid },
         Algorithm { algorithm: String },
         NotTouched,
+        UserNotVerified,
+        Flags { hex: String },
+        NotAssertion,
+        ClientData,
+        OtherHost { origin: Origin },
+        OriginDiffers { quoted: Quoted },
+        Framed,
         ContentDiffers,
     }
 }

@@ -5,13 +5,12 @@ use base64::{
     engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig, general_purpose::STANDARD},
 };
 use serde::{Deserialize, Serialize};
-use ssh_key::{LineEnding, SshSig};
 
-use super::{Defect, Malformed, defect::start_of, signature};
+use super::{Defect, Malformed, defect::start_of, signature::AnySignature};
 use crate::{
     language::Quoted,
     names::{Diagnostic, Digest},
-    policy::{Fingerprint, Key},
+    policy::{Ceremony, Fingerprint, Key},
 };
 
 pub const MAX_RECORD_BYTES: usize = 64 << 20;
@@ -33,18 +32,27 @@ struct EnvelopeSignature {
     sig: String,
 }
 
+/// The valid signatures of an envelope: each one's key and, at the same index, how a browser made it.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Signatures {
+    pub keys: Vec<Key>,
+    pub ceremonies: Vec<Option<Ceremony>>,
+}
+
 impl EnvelopeSignature {
-    fn new(signature: &SshSig) -> Result<Self, Defect> {
-        let armored = signature
-            .to_pem(LineEnding::LF)
-            .map_err(|error| Defect::Signature { cause: Malformed::unparsed(error) })?;
-        let keyid = signature.public_key().fingerprint(ssh_key::HashAlg::Sha256).to_string();
+    fn read(&self) -> Result<AnySignature, Defect> {
+        AnySignature::parse(&decode(&self.sig)?).map_err(bad_signature)
+    }
+
+    fn new(signature: &AnySignature) -> Result<Self, Defect> {
+        let armored = signature.armor().map_err(bad_signature)?;
+        let keyid = signature.key().fingerprint(ssh_key::HashAlg::Sha256).to_string();
         Ok(Self { keyid: Some(keyid), sig: STANDARD.encode(armored) })
     }
 }
 
 /// An envelope on one line.
-pub(super) fn write(payload: &[u8], signature: Option<&SshSig>) -> Result<Vec<u8>, Defect> {
+pub(super) fn write(payload: &[u8], signature: Option<&AnySignature>) -> Result<Vec<u8>, Defect> {
     let signatures = signature.into_iter().map(EnvelopeSignature::new).collect::<Result<_, _>>()?;
     let envelope = Envelope { payload: STANDARD.encode(payload), payload_type: PAYLOAD_TYPE.into(), signatures };
     let mut bytes = serde_json::to_vec(&envelope).map_err(|error| not_an_envelope(Malformed::unparsed(error)))?;
@@ -52,9 +60,9 @@ pub(super) fn write(payload: &[u8], signature: Option<&SshSig>) -> Result<Vec<u8
     Ok(bytes)
 }
 
-/// Returns the payload and the keys that validly signed it. An envelope whose signatures all fail is damaged,
+/// Returns the payload and its valid signatures. An envelope whose signatures all fail is damaged,
 /// not unsigned.
-pub(super) fn open(bytes: &[u8]) -> Result<(Vec<u8>, Vec<Key>), Defect> {
+pub(super) fn open(bytes: &[u8]) -> Result<(Vec<u8>, Signatures), Defect> {
     if bytes.len() > MAX_RECORD_BYTES {
         return Err(Defect::TooLarge { limit: MAX_RECORD_BYTES });
     }
@@ -68,29 +76,30 @@ pub(super) fn open(bytes: &[u8]) -> Result<(Vec<u8>, Vec<Key>), Defect> {
     }
     let payload = decode(&envelope.payload)?;
     let message = pre_authentication_encoding(&payload);
-    let (mut keys, mut failure) = (Vec::new(), None);
-    for EnvelopeSignature { sig, .. } in &envelope.signatures {
-        let verify =
-            |armored: Vec<u8>| signature::verify(&armored, &message).map_err(|cause| Defect::Signature { cause });
-        match decode(sig).and_then(verify) {
-            Ok(key) => keys.push(key),
+    let (mut valid, mut failure) = (Signatures::default(), None);
+    for entry in &envelope.signatures {
+        match entry.read().and_then(|signature| signature.verify(&message).map_err(bad_signature)) {
+            Ok((key, ceremony)) => {
+                valid.keys.push(key);
+                valid.ceremonies.push(ceremony);
+            }
             Err(defect) => failure = Some(defect),
         }
     }
     match failure {
-        Some(defect) if keys.is_empty() => Err(defect),
-        _ => Ok((payload, keys)),
+        Some(defect) if valid.keys.is_empty() => Err(defect),
+        _ => Ok((payload, valid)),
     }
 }
 
 /// The payload, if its digest is `id`, and the valid signature by `key`, if a key is given.
-pub(super) fn extract(bytes: &[u8], id: Digest, key: Option<&Fingerprint>) -> Option<(Vec<u8>, Option<SshSig>)> {
+pub(super) fn extract(bytes: &[u8], id: Digest, key: Option<&Fingerprint>) -> Option<(Vec<u8>, Option<AnySignature>)> {
     let envelope: Envelope = serde_json::from_slice(bytes).ok()?;
     let payload = decode(&envelope.payload).ok().filter(|payload| Digest::of(payload) == id)?;
-    let by_key = |EnvelopeSignature { sig, .. }: &EnvelopeSignature| {
-        let armored = decode(sig).ok()?;
-        let signer = signature::verify(&armored, &pre_authentication_encoding(&payload)).ok()?;
-        SshSig::from_pem(armored).ok().filter(|_| Some(&signer.fingerprint()) == key)
+    let by_key = |entry: &EnvelopeSignature| {
+        let signature = entry.read().ok()?;
+        let (signer, _) = signature.verify(&pre_authentication_encoding(&payload)).ok()?;
+        (Some(&signer.fingerprint()) == key).then_some(signature)
     };
     let signature = if key.is_some() { Some(envelope.signatures.iter().find_map(by_key)?) } else { None };
     Some((payload, signature))
@@ -113,4 +122,8 @@ fn decode(text: &str) -> Result<Vec<u8>, Defect> {
 
 fn not_an_envelope(cause: Malformed) -> Defect {
     Defect::Envelope { cause }
+}
+
+pub(super) fn bad_signature(cause: Malformed) -> Defect {
+    Defect::Signature { cause }
 }

@@ -10,6 +10,7 @@ mod envelope;
 mod evidence;
 mod forge;
 mod objection;
+mod passkey;
 mod policy_approval;
 mod ratification;
 mod receipt;
@@ -28,6 +29,7 @@ pub use envelope::MAX_RECORD_BYTES;
 pub use evidence::{CommandRun, Environment, Evidence, ReportFile};
 pub use forge::{Attestation, Live, Marker, Provenance, PullRequest, PullRequestState, Remark, Source};
 pub use objection::Objection;
+pub use passkey::{Assertion, LOGIN_NAMESPACE, passkey_challenge};
 pub use policy_approval::{PolicyApproval, SignedPolicyApproval};
 pub use ratification::Ratification;
 pub use receipt::{Delivered, Receipt};
@@ -41,10 +43,10 @@ use std::{collections::BTreeSet, sync::Arc};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use self::statement::Statement;
+use self::{envelope::Signatures, statement::Statement};
 use crate::{
     names::{Digest, Slug},
-    policy::{Fingerprint, Key},
+    policy::{Fingerprint, Key, Policy, Unauthorized},
     subject::Part,
 };
 
@@ -55,7 +57,7 @@ crate::language::terms!(Grade);
 pub struct Record<T> {
     id: Digest,
     file: String,
-    keys: Vec<Key>,
+    signatures: Signatures,
     is_live: bool,
     claims: T,
 }
@@ -63,7 +65,7 @@ pub struct Record<T> {
 /// Claims together with the keys that signed them.
 #[derive(Debug, Clone, Copy)]
 pub struct Verified<'a, T> {
-    keys: &'a [Key],
+    signatures: &'a Signatures,
     claims: &'a T,
 }
 
@@ -127,21 +129,21 @@ impl<T> Record<T> {
 
     /// `None` for an unsigned record.
     pub fn verified(&self) -> Option<Verified<'_, T>> {
-        (!self.keys.is_empty()).then_some(Verified { keys: &self.keys, claims: &self.claims })
+        (!self.signatures.keys.is_empty()).then_some(Verified { signatures: &self.signatures, claims: &self.claims })
     }
 }
 
 impl Record<()> {
     fn with_claims_of<T: Claims>(self, statement: &Statement<&RawValue>) -> Result<Record<T>, Defect> {
-        let Self { id, file, keys, is_live, claims: () } = self;
-        Ok(Record { id, file, keys, is_live, claims: statement.parse_predicate()? })
+        let Self { id, file, signatures, is_live, claims: () } = self;
+        Ok(Record { id, file, signatures, is_live, claims: statement.parse_predicate()? })
     }
 }
 
 impl<T: Claims> Record<T> {
     /// Reads an envelope that must hold this kind of statement, and checks its signatures.
     pub fn open_as(bytes: &[u8]) -> Result<Self, Defect> {
-        let (payload, keys) = envelope::open(bytes)?;
+        let (payload, signatures) = envelope::open(bytes)?;
         let statement = Statement::read(&payload)?;
         if statement.predicate_type() != T::TYPE {
             return Err(statement.unknown_type());
@@ -149,7 +151,7 @@ impl<T: Claims> Record<T> {
         Ok(Self {
             id: Digest::of(&payload),
             file: String::new(),
-            keys,
+            signatures,
             is_live: false,
             claims: statement.parse_predicate()?,
         })
@@ -160,7 +162,7 @@ impl Record<Reviewed> {
     pub(crate) fn empty(delivery: &Slug, subject: Digest) -> Result<Self, Defect> {
         let claims = Reviewed::empty(delivery, subject);
         let id = Digest::of(statement::write(&claims)?);
-        Ok(Self { id, file: "the empty review".into(), keys: Vec::new(), is_live: false, claims })
+        Ok(Self { id, file: "the empty review".into(), signatures: Signatures::default(), is_live: false, claims })
     }
 }
 
@@ -168,13 +170,20 @@ impl Record<Approval> {
     /// The approval that a marker on the forge stands for. Sealed with no signature, it keeps its id.
     pub fn live(claims: Approval) -> Result<Self, Defect> {
         let id = Digest::of(statement::write(&claims)?);
-        Ok(Self { id, file: "the forge".into(), keys: Vec::new(), is_live: true, claims })
+        Ok(Self { id, file: "the forge".into(), signatures: Signatures::default(), is_live: true, claims })
     }
 }
 
 impl<'a, T> Verified<'a, T> {
     pub fn keys(&self) -> &'a [Key] {
-        self.keys
+        &self.signatures.keys
+    }
+
+    /// Checks that one of the signatures by `key` was made as `policy` demands. Whatever grants on a key's word asks this.
+    pub(crate) fn check_ceremony(&self, policy: &Policy, key: &Key) -> Result<(), Unauthorized> {
+        let own = self.keys().iter().zip(&self.signatures.ceremonies).filter(|(signer, _)| *signer == key);
+        let checked = own.map(|(_, ceremony)| policy.check_ceremony(key, ceremony.as_ref()));
+        checked.reduce(Result::or).unwrap_or_else(|| Err(Unauthorized::NotEnrolled { what: policy.name_key(key) }))
     }
 
     pub fn claims(&self) -> &'a T {
@@ -191,15 +200,15 @@ pub fn is_misnamed(file: &str, content: Digest) -> bool {
 impl AnyRecord {
     /// Reads an envelope and checks its signatures. `file` is where it was found.
     pub fn open(file: &str, bytes: &[u8]) -> Result<Self, Defect> {
-        let (payload, keys) = envelope::open(bytes)?;
-        let record = Self::from_payload(&payload, file, keys)?;
+        let (payload, signatures) = envelope::open(bytes)?;
+        let record = Self::from_payload(&payload, file, signatures)?;
         if is_misnamed(file, Digest::of(bytes)) { Err(Defect::Misnamed) } else { Ok(record) }
     }
 
-    /// `keys` must be those whose signatures on `payload` have been checked.
-    fn from_payload(payload: &[u8], file: &str, keys: Vec<Key>) -> Result<Self, Defect> {
+    /// `signatures` must have been checked against `payload`.
+    fn from_payload(payload: &[u8], file: &str, signatures: Signatures) -> Result<Self, Defect> {
         let statement = Statement::read(payload)?;
-        let bare = Record { id: Digest::of(payload), file: file.into(), keys, is_live: false, claims: () };
+        let bare = Record { id: Digest::of(payload), file: file.into(), signatures, is_live: false, claims: () };
         match statement.predicate_type() {
             Approval::TYPE => bare.with_claims_of(&statement).map(Self::Approval),
             Withdrawal::TYPE => bare.with_claims_of(&statement).map(Self::Withdrawal),

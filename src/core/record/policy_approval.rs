@@ -45,13 +45,13 @@ impl SignedPolicyApproval {
         if envelope.len() > Self::MAX_BYTES {
             return Err(Defect::TooLarge { limit: Self::MAX_BYTES });
         }
-        let (payload, keys) = envelope::open(&envelope)?;
+        let (payload, signatures) = envelope::open(&envelope)?;
         let statement = Statement::read(&payload)?;
         if statement.predicate_type() != PolicyApproval::TYPE {
             return Err(statement.unknown_type());
         }
         let claims = statement.parse_predicate()?;
-        let record = Record { id: Digest::of(&payload), file: String::new(), keys, is_live: false, claims };
+        let record = Record { id: Digest::of(&payload), file: String::new(), signatures, is_live: false, claims };
         Ok(Self { record, envelope })
     }
 

@@ -1,15 +1,20 @@
-//! SSHSIG verification. It is stricter than `ssh-keygen -Y verify` in three ways: weak keys are refused, Ed25519 is
-//! verified strictly, and a hardware key must have been touched.
+//! SSHSIG verification. It is stricter than `ssh-keygen -Y verify` in these ways: weak keys are refused, Ed25519 is
+//! verified strictly, a hardware key must have been touched, and a passkey must have verified its user.
 
 use ed25519_dalek::{Signature, VerifyingKey};
 use sha2::{Digest, Sha256};
 use ssh_key::{
-    Algorithm, PublicKey, SshSig,
+    Algorithm, LineEnding, PublicKey, SshSig,
+    encoding::{DecodePem, EncodePem},
     public::{Ed25519PublicKey, KeyData},
 };
 
-use super::{Malformed, defect::start_of};
-use crate::{language::Quoted, names::Diagnostic, policy::Key};
+use super::{Malformed, defect::start_of, passkey::PasskeySignature};
+use crate::{
+    language::Quoted,
+    names::Diagnostic,
+    policy::{Ceremony, Key},
+};
 
 /// The SSHSIG namespace, which keeps a signature made for anything else from passing as a record's.
 pub const NAMESPACE: &str = "countersign";
@@ -18,19 +23,64 @@ pub const NAMESPACE: &str = "countersign";
 type FidoTrailer = [u8; 5];
 const USER_PRESENT: u8 = 0x01;
 
-/// Returns the key that signed `message`.
-pub(super) fn verify(armored: &[u8], message: &[u8]) -> Result<Key, Malformed> {
-    let signature =
-        SshSig::from_pem(armored).map_err(|error| Malformed::NotSshSignature { diagnostic: Diagnostic::new(error) })?;
-    if signature.namespace() != NAMESPACE {
-        let quoted = Quoted(start_of(signature.namespace()));
-        return Err(Malformed::Namespace { quoted, wanted: Quoted(NAMESPACE.into()) });
+/// An SSHSIG of either form, not yet checked.
+pub(super) enum AnySignature {
+    Plain(SshSig),
+    Passkey(PasskeySignature),
+}
+
+impl AnySignature {
+    pub fn parse(armored: &[u8]) -> Result<Self, Malformed> {
+        SshSig::from_pem(armored)
+            .map(Self::Plain)
+            .or_else(|error| PasskeySignature::decode_pem(armored).map(Self::Passkey).map_err(|_| error))
+            .map_err(|error| Malformed::NotSshSignature { diagnostic: Diagnostic::new(error) })
     }
-    // OpenSSH verifies as if this field were empty, so it would refuse a signature that covers anything else.
-    if !signature.reserved().is_empty() {
-        return Err(Malformed::ReservedField);
+
+    pub fn armor(&self) -> Result<String, Malformed> {
+        match self {
+            Self::Plain(signature) => signature.encode_pem_string(LineEnding::LF),
+            Self::Passkey(signature) => signature.encode_pem_string(LineEnding::LF),
+        }
+        .map_err(Malformed::unparsed)
     }
-    let key = Key::try_from(signature.public_key().clone()).map_err(|invalid| Malformed::UnfitKey { invalid })?;
+
+    pub fn key(&self) -> &KeyData {
+        match self {
+            Self::Plain(signature) => signature.public_key(),
+            Self::Passkey(signature) => &signature.key,
+        }
+    }
+
+    /// Returns the key that signed `message` and, if it did so in a browser, how.
+    pub fn verify(&self, message: &[u8]) -> Result<(Key, Option<Ceremony>), Malformed> {
+        let (namespace, reserved) = match self {
+            Self::Plain(signature) => (signature.namespace(), signature.reserved()),
+            Self::Passkey(signature) => (signature.namespace.as_str(), signature.reserved.as_slice()),
+        };
+        if namespace != NAMESPACE {
+            return Err(Malformed::Namespace { quoted: Quoted(start_of(namespace)), wanted: Quoted(NAMESPACE.into()) });
+        }
+        // OpenSSH verifies as if this field were empty, so it would refuse a signature that covers anything else.
+        if !reserved.is_empty() {
+            return Err(Malformed::ReservedField);
+        }
+        let key = Key::try_from(self.key().clone()).map_err(|invalid| Malformed::UnfitKey { invalid })?;
+        let ceremony = match self {
+            Self::Plain(signature) => verify_by_algorithm(signature, &key, message).map(|()| None)?,
+            Self::Passkey(signature) => Some(signature.verify(&key, message)?),
+        };
+        Ok((key, ceremony))
+    }
+}
+
+impl From<&SshSig> for AnySignature {
+    fn from(signature: &SshSig) -> Self {
+        Self::Plain(signature.clone())
+    }
+}
+
+fn verify_by_algorithm(signature: &SshSig, key: &Key, message: &[u8]) -> Result<(), Malformed> {
     let signed = || SshSig::signed_data(NAMESPACE, signature.hash_alg(), message).map_err(Malformed::unparsed);
     let bytes = signature.signature_bytes();
     match (key.data(), signature.algorithm()) {
@@ -42,14 +92,14 @@ pub(super) fn verify(armored: &[u8], message: &[u8]) -> Result<Key, Malformed> {
         }
         (KeyData::SkEcdsaSha2NistP256(_), Algorithm::SkEcdsaSha2NistP256) => {
             touched(bytes)?;
-            verify_plainly(&signature, message)?;
+            verify_plainly(signature, message)?;
         }
         (KeyData::Ecdsa(_), Algorithm::Ecdsa { .. }) | (KeyData::Rsa(_), Algorithm::Rsa { hash: Some(_) }) => {
-            verify_plainly(&signature, message)?;
+            verify_plainly(signature, message)?;
         }
         (_, algorithm) => return Err(Malformed::Algorithm { algorithm: algorithm.to_string() }),
     }
-    Ok(key)
+    Ok(())
 }
 
 fn touched(signature: &[u8]) -> Result<(&[u8], &FidoTrailer), Malformed> {

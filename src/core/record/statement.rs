@@ -28,7 +28,7 @@ pub trait Claims: Serialize + DeserializeOwned {
 
     /// The file of a statement that the ledger does not hold. `signature` is over its [`Draft`](super::Draft).
     fn envelope(&self, signature: &SshSig) -> Result<Vec<u8>, Defect> {
-        envelope::write(&write(self)?, Some(signature))
+        envelope::write(&write(self)?, Some(&signature.into()))
     }
 }
 

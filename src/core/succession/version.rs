@@ -114,7 +114,10 @@ impl PolicyVersion {
     fn admit(&self, approval: &SignedPolicyApproval) -> Option<AdminSignature> {
         let verified = approval.record().verified().filter(|it| it.claims().previous == self.policy.digest)?;
         let said = verified.claims();
-        let key = verified.keys().iter().find(|key| self.admin(key, said.signed_at).ok() == Some(&said.identity))?;
+        let key = verified.keys().iter().find(|key| {
+            self.admin(key, said.signed_at).ok() == Some(&said.identity)
+                && verified.check_ceremony(&self.policy, key).is_ok()
+        })?;
         Some(AdminSignature {
             record: approval.record().id(),
             identity: said.identity.clone(),

@@ -6,6 +6,8 @@ mod image;
 mod lanes;
 mod limit;
 mod outcome;
+#[allow(dead_code, reason = "only some of the test programs use a passkey")]
+mod passkey;
 mod project;
 mod spec_first;
 mod steps;
@@ -17,6 +19,8 @@ pub use dice::{Dice, seeds};
 pub use lanes::*;
 pub use limit::*;
 pub use outcome::Outcome;
+#[allow(unused_imports, reason = "only some of the test programs use a passkey")]
+pub use passkey::Passkey;
 pub use project::Project;
 pub use spec_first::*;
 pub use steps::*;

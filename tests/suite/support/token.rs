@@ -23,17 +23,11 @@ impl Token {
 
     pub fn sign(self, payload: impl ToString, flags: u8) -> Envelope {
         let unsigned = Envelope::unsigned(payload);
-        let purpose = strings(&[b"countersign", b"", b"sha512"]);
-        let data = [b"SSHSIG", &purpose[..], &strings(&[&Sha512::digest(unsigned.message())])].concat();
+        let data = signed_data("countersign", &unsigned.message());
         let trailer = [flags, 0, 0, 0, 1];
         let signed = [&Sha256::digest(APPLICATION)[..], &trailer, &Sha256::digest(data)].concat();
         let signature = [&strings(&[self.algorithm().as_bytes(), &self.sign_bytes(&signed)])[..], &trailer].concat();
-        let whole =
-            [b"SSHSIG\0\0\0\x01", &strings(&[&self.key_bytes()])[..], &purpose, &strings(&[&signature])].concat();
-        let encoded = STANDARD.encode(whole);
-        let lines: Vec<_> = encoded.as_bytes().chunks(70).map(String::from_utf8_lossy).collect();
-        let armored = format!("-----BEGIN SSH SIGNATURE-----\n{}\n-----END SSH SIGNATURE-----\n", lines.join("\n"));
-        Envelope { signature: Some(armored), ..unsigned }
+        Envelope { signature: Some(armor(&self.key_bytes(), "countersign", &signature)), ..unsigned }
     }
 
     fn algorithm(self) -> &'static str {
@@ -69,11 +63,22 @@ fn ecdsa_key() -> p256::ecdsa::SigningKey {
     p256::ecdsa::SigningKey::from_slice(&SECRET).unwrap()
 }
 
-fn strings(parts: &[&[u8]]) -> Vec<u8> {
+pub(super) fn signed_data(namespace: &str, message: &str) -> Vec<u8> {
+    [b"SSHSIG", &strings(&[namespace.as_bytes(), b"", b"sha512", &Sha512::digest(message)])[..]].concat()
+}
+
+pub(super) fn armor(key: &[u8], namespace: &str, signature: &[u8]) -> String {
+    let fields = strings(&[key, namespace.as_bytes(), b"", b"sha512", signature]);
+    let encoded = STANDARD.encode([b"SSHSIG\0\0\0\x01", &fields[..]].concat());
+    let lines: Vec<_> = encoded.as_bytes().chunks(70).map(String::from_utf8_lossy).collect();
+    format!("-----BEGIN SSH SIGNATURE-----\n{}\n-----END SSH SIGNATURE-----\n", lines.join("\n"))
+}
+
+pub(super) fn strings(parts: &[&[u8]]) -> Vec<u8> {
     parts.iter().flat_map(|part| [&u32::try_from(part.len()).unwrap().to_be_bytes(), *part].concat()).collect()
 }
 
-fn mpint(number: &[u8]) -> Vec<u8> {
+pub(super) fn mpint(number: &[u8]) -> Vec<u8> {
     let digits = &number[number.iter().position(|byte| *byte != 0).unwrap()..];
     [if digits[0] < 0x80 { &[][..] } else { &[0] }, digits].concat()
 }

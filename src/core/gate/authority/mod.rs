@@ -15,7 +15,7 @@ use crate::{
     findings::{self, Rejection},
     language::Quoted,
     names::{Digest, Identity, Phase, Role, Slug, Timestamp},
-    policy::{Credential, Fingerprint, Key, Policy},
+    policy::{Credential, Fingerprint, Key, Policy, Unauthorized},
     record::{Approval, Record, Verified},
 };
 
@@ -80,6 +80,7 @@ impl<'a> Case<'a> {
                 let is_spared = |key: &&Key| {
                     policy.spares(key, record.id(), &self.records.spared)
                         && policy.authorize_spared(key, roles, at).is_ok_and(|it| Some(it) == origin.identity)
+                        && verified.check_ceremony(policy, key).is_ok()
                 };
                 let spared = verified.keys().iter().find(is_spared).map(Key::fingerprint);
                 Some(spared.map_or_else(|| key_of(policy, verified, origin.identity, roles, at), Ok)?)
@@ -185,11 +186,24 @@ pub(super) fn key_of<T>(
     roles: &[Role],
     at: Timestamp,
 ) -> Result<Fingerprint, Rejection> {
+    entitled_key_of(policy, record, named, |key| policy.authorize(Credential::Key(key), roles, at))
+}
+
+/// Like [`key_of`], where `entitled` says as whom a key may sign.
+fn entitled_key_of<'p, T>(
+    policy: &Policy,
+    record: Verified<'_, T>,
+    named: Option<&Identity>,
+    entitled: impl Fn(&Key) -> Result<&'p Identity, Unauthorized>,
+) -> Result<Fingerprint, Rejection> {
     let is_claimed = |key: &&Key| policy.enrolled(key).map(|signer| &signer.identity) == named;
     let key = record.keys().iter().find(is_claimed).or(record.keys().first()).ok_or(Rejection::NotSigned)?;
-    match authorize(policy, key, roles, at)? {
-        identity if Some(identity) == named => Ok(key.fingerprint()),
-        identity => Err(Rejection::KeyOfAnother { identity: identity.clone() }),
+    let identity = entitled(key)?;
+    record.check_ceremony(policy, key)?;
+    if Some(identity) == named {
+        Ok(key.fingerprint())
+    } else {
+        Err(Rejection::KeyOfAnother { identity: identity.clone() })
     }
 }
 

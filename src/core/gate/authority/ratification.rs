@@ -8,18 +8,16 @@ use std::collections::{BTreeSet, HashSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{authorize, key_of};
+use super::entitled_key_of;
 use crate::{
     findings::{self, Rejection},
     gate::{Candidate, Finding, Rejected, Signature, When, quorum::Quorum, withdrawals::withdrawers},
     language::Quoted,
-    names::{Digest, GitId, Identity, Phase, PhaseKind, Role, Slug, Timestamp},
+    names::{Digest, GitId, Identity, Phase, Slug, Timestamp},
     policy::{Key, Policy, Superseded},
     record::{Ratification, Record, Records, Withdrawal},
     subject::StepManifest,
 };
-
-const ROLE: Role = PhaseKind::Ratification.role();
 
 /// A step that has landed. No other can be ratified.
 #[derive(Debug, Clone)]
@@ -154,7 +152,7 @@ impl<'a> Ratifiable<'a> {
     /// What `key` would sign, if that would count.
     pub fn draft(&self, key: &Key, reason: &str, records: &Records) -> Result<Ratification, Box<Finding>> {
         let refuse = |rejection| findings::may_not_ratify(self.manifest.head, rejection);
-        let identity = authorize(self.policy, key, &[ROLE], self.now).map_err(refuse)?;
+        let identity = self.policy.authorize_ratifier(key, self.now).map_err(|cause| refuse(cause.into()))?;
         self.eligible(identity, reason).map_err(refuse)?;
         Ok(Ratification {
             delivery: self.slug(),
@@ -175,7 +173,8 @@ impl<'a> Ratifiable<'a> {
     ) -> Result<Ratifier, Rejection> {
         let Ratification { delivery, identity, signed_at: at, reason, step, after_withdrawals } = record.unverified();
         let verified = record.verified().ok_or(Rejection::NotSigned)?;
-        let key = key_of(version, verified, Some(identity), &[ROLE], by.max(*at))?;
+        let key =
+            entitled_key_of(version, verified, Some(identity), |key| version.authorize_ratifier(key, by.max(*at)))?;
         if step.repository != self.policy.repository {
             return Err(Rejection::OtherRepository { quoted: Quoted(step.repository.clone()) });
         }

@@ -11,6 +11,7 @@ git-id = a git object id (40 or 64 hexadecimal digits)
 phase = a phase: spec, plan, acceptance, decision:DEC-001 or exception:F1
 time = a time such as 2030-01-31 or 2030-01-31T17:00:00Z
 address = an address such as https://example.com/api, with no user or query
+origin = an origin such as https://sign.example.com: a host name, with no path, and plain HTTP only for localhost
 https-address = an HTTPS address; plain HTTP is for this machine only
 pattern = a path pattern
 short-pattern = a path pattern within the limit of { $limit } bytes

@@ -11,6 +11,7 @@ git-id = el id de un objeto de git (40 o 64 dígitos hexadecimales)
 phase = una fase: spec, plan, acceptance, decision:DEC-001 o exception:F1
 time = una fecha como 2030-01-31 o 2030-01-31T17:00:00Z
 address = una dirección como https://example.com/api, sin usuario ni consulta
+origin = un origen como https://sign.example.com: un nombre de host, sin ruta, y HTTP sin cifrar solo para localhost
 https-address = una dirección HTTPS; HTTP sin cifrar solo vale para esta máquina
 pattern = un patrón de rutas
 short-pattern = un patrón de rutas dentro del límite de { $limit } bytes

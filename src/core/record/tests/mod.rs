@@ -42,7 +42,8 @@ pub fn cosigned(envelope: &[u8], seed: u8) -> Vec<u8> {
 
 /// The payload and the keys that signed it.
 pub fn signed_content(envelope: &[u8]) -> (Vec<u8>, Vec<Key>) {
-    super::envelope::open(envelope).unwrap()
+    let (payload, signatures) = super::envelope::open(envelope).unwrap();
+    (payload, signatures.keys)
 }
 
 fn payload(envelope: &[u8]) -> String {

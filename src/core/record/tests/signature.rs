@@ -8,11 +8,15 @@ use ssh_key::{
 };
 
 use super::*;
-use crate::{policy::tests::token, record::signature::verify};
+use crate::{policy::tests::token, record::signature::AnySignature};
 
 const MESSAGE: &[u8] = b"message";
 const TOUCHED: u8 = 0x01;
 const PIN_ONLY: u8 = 0x04;
+
+fn verify(armored: &[u8], message: &[u8]) -> Result<Key, Malformed> {
+    AnySignature::parse(armored)?.verify(message).map(|(key, _)| key)
+}
 
 fn signed_data() -> Vec<u8> {
     SshSig::signed_data(NAMESPACE, HashAlg::Sha512, MESSAGE).unwrap()
