@@ -7,6 +7,7 @@
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
     fs,
+    sync::Arc,
 };
 
 use schemars::JsonSchema;
@@ -21,7 +22,7 @@ use crate::{
     Result,
     documents::{Place, paths},
     gate::Side,
-    git::{self, Difference, Objects, Repo, Trees, added_deliveries, deliveries_at},
+    git::{self, Difference, Item, Objects, Repo, Tree, Trees, added_deliveries, deliveries_at},
     ledger,
     names::{GitId, Slug},
     policy::Policy,
@@ -79,6 +80,8 @@ pub struct Targets<'a> {
     others: Vec<BaseBranch>,
     /// The usual base's, then those of `others`.
     lines: FirstParentLines<'a>,
+    /// Each base's folder of deliveries. It is wide, and the branches' own would crowd it out of the recent trees.
+    closed: HashMap<GitId, (Option<Item>, Arc<Tree>)>,
     /// By a base's folder of deliveries and a branch's.
     added: HashMap<[Option<GitId>; 2], BTreeSet<Slug>>,
 }
@@ -90,7 +93,7 @@ impl<'a> Targets<'a> {
         let others: Vec<_> = others.map(|(full_name, tip)| BaseBranch { full_name, tip }).collect();
         let lines = FirstParentLines::new(repo.objects(), [usual].into_iter().chain(others.iter().map(|it| it.tip)));
         let with_lanes = policy.filter(|policy| !policy.named_lanes.is_empty());
-        Ok(Self { repo, with_lanes, usual, others, lines, added: HashMap::new() })
+        Ok(Self { repo, with_lanes, usual, others, lines, closed: HashMap::new(), added: HashMap::new() })
     }
 
     /// Which of the policy's other `branches` a branch would land on, if it is one of those.
@@ -219,22 +222,35 @@ impl<'a> Targets<'a> {
     }
 
     /// The deliveries whose folders are in the work tree, and not on `base`.
-    fn in_work_tree_and_not(&self, base: GitId) -> git::Result<Vec<Slug>> {
-        let closed = self.repo.objects().folder(deliveries_at(self.repo.objects(), base)?)?;
+    fn in_work_tree_and_not(&mut self, base: GitId) -> git::Result<Vec<Slug>> {
+        let (_, closed) = self.closed_on(base)?;
         let folders = self.repo.root().and_then(|root| fs::read_dir(root.join(paths::DELIVERIES)).ok());
         let names = folders.into_iter().flatten().flatten().filter_map(|it| it.file_name().into_string().ok());
         Ok(names.filter(|name| closed.get(name.as_bytes()).is_none()).filter_map(|name| name.parse().ok()).collect())
     }
 
+    fn closed_on(&mut self, base: GitId) -> git::Result<(Option<Item>, Arc<Tree>)> {
+        if let Some(known) = self.closed.get(&base) {
+            return Ok(known.clone());
+        }
+        let folder = deliveries_at(self.repo.objects(), base)?;
+        let read = (folder, self.repo.objects().folder(folder)?);
+        self.closed.insert(base, read.clone());
+        Ok(read)
+    }
+
     /// The deliveries whose folders `head` has and `base` lacks.
     fn added(&mut self, base: GitId, head: GitId) -> git::Result<BTreeSet<Slug>> {
         let objects = self.repo.objects();
-        let [closed, all] = [deliveries_at(objects, base)?, deliveries_at(objects, head)?];
-        let key = [closed, all].map(|folder| folder.map(|it| it.id));
+        let ((on_base, closed), all) = (self.closed_on(base)?, deliveries_at(objects, head)?);
+        if all == on_base {
+            return Ok(BTreeSet::new());
+        }
+        let key = [on_base, all].map(|folder| folder.map(|it| it.id));
         if let Some(known) = self.added.get(&key) {
             return Ok(known.clone());
         }
-        let slugs: BTreeSet<Slug> = added_deliveries(&*objects.folder(closed)?, &*objects.folder(all)?);
+        let slugs: BTreeSet<Slug> = added_deliveries(&closed, &*objects.folder(all)?);
         self.added.insert(key, slugs.clone());
         Ok(slugs)
     }
