@@ -69,7 +69,7 @@ impl Common {
 
     /// The repository here, under the policy if one is named. It says so if that has no pin.
     pub fn workspace(&self) -> Result<Workspace> {
-        let workspace = self.open(policy_cache())?;
+        let workspace = self.open(state_folder())?;
         if workspace.refuse_unpinned().is_err() {
             output::note(phrase("common.unpinned"));
         }
@@ -83,7 +83,7 @@ impl Common {
 
     /// For a verdict that leaves no record, and so binds nobody unless CI gives it.
     pub fn pinned_workspace_with_cache(&self) -> Result<Workspace> {
-        self.open_pinned(policy_cache())
+        self.open_pinned(state_folder())
     }
 
     fn open_pinned(&self, cache: Option<PathBuf>) -> Result<Workspace> {
@@ -159,10 +159,6 @@ impl Common {
         let spelled = all.filter_map(|(name, value)| Some(option(name, &value?)));
         spelled.chain(self.request.queued.then(|| " --queued".into())).collect()
     }
-}
-
-fn policy_cache() -> Option<PathBuf> {
-    state_folder().map(|folder| folder.join("policies"))
 }
 
 /// The work tree's setting. Settings that cannot be read are the gate's to report.

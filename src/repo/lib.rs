@@ -3,6 +3,7 @@
 //! It never prints or prompts, and its own code reads no environment variable. Programs use it through the
 //! `countersign` crate.
 
+mod cache;
 mod error;
 pub mod git;
 pub mod history;

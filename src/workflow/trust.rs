@@ -26,7 +26,8 @@ pub struct Trust {
 pub struct PolicySource {
     pub file: Option<PathBuf>,
     pub pin: Option<Digest>,
-    /// A folder in which to keep where a pin led. Whoever can write there can put any policy in force.
+    /// A folder outside the clone, in which to keep where a pin led and what the ledger has lost. Whoever can write there
+    /// can put any policy in force, and hide a deleted record.
     pub cache: Option<PathBuf>,
 }
 
@@ -43,6 +44,12 @@ impl PolicySource {
         // A pipe can be read only once.
         let agrees = |file: &PathBuf| file.is_file() && Trust::read(file).is_ok_and(|text| Digest::of(text) == kept);
         Ok(Self { pin: self.file.as_ref().is_none_or(agrees).then_some(kept), ..self })
+    }
+
+    pub(super) fn cache_out_of_reach(&self, repo: &Repo) -> Option<&Path> {
+        let mut clone = repo.root().into_iter().chain([repo.git_dir()]);
+        let folder = self.cache.as_deref().filter(|folder| folder.is_absolute())?;
+        clone.all(|root| Trust::refuse_inside(folder, root).is_ok()).then_some(folder)
     }
 
     fn anchor(&self, repo: &Repo) -> Result<Option<Anchor>> {
@@ -68,20 +75,17 @@ impl Trust {
     /// The version in force, reached from the one that `source` names. `None` if it names none.
     pub fn follow(repo: &Repo, source: &PolicySource) -> Result<Option<Self>> {
         let Some(anchor) = source.anchor(repo)? else { return Ok(None) };
-        let is_out_of_reach = |folder: &&Path| {
-            let mut clone = repo.root().into_iter().chain([repo.git_dir()]);
-            folder.is_absolute() && clone.all(|root| Self::refuse_inside(folder, root).is_ok())
-        };
         let needs_branch = anchor.pinned.policy.has_admin() || !anchor.pinned.policy.lists_every_revocation();
         // A file with no pin may be a draft, which needs no branch yet.
         let newest = match needs_branch && (source.pin.is_some() || anchor.branch.exists()) {
-            true => anchor.newest(repo.objects(), source.cache.as_deref().filter(is_out_of_reach))?,
+            true => anchor.newest(repo.objects(), source.cache_out_of_reach(repo))?,
             false => anchor.pinned.clone(),
         };
         Ok(Some(Self { policy: newest.policy, is_pinned: source.pin.is_some(), text: newest.text, anchor }))
     }
 
-    /// The last version before any fork, even if its quorum has lapsed. It is for mending the chain, and judges nothing.
+    /// The last version before any fork, where [`Self::follow`] would fail. It is for showing and mending the chain, and
+    /// judges no change.
     pub(crate) fn for_repair(repo: &Repo, source: &PolicySource) -> Result<Option<Self>> {
         let Some(anchor) = source.anchor(repo)? else { return Ok(None) };
         let (chain, _) = anchor.chain_up_to_fork(repo.objects())?;

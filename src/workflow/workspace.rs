@@ -24,6 +24,8 @@ pub struct Workspace {
     pub forge: ForgeQuery,
     pub credentials: Credentials,
     pub now: Timestamp,
+    /// The folder of [`PolicySource::cache`], if it can be trusted.
+    pub cache: Option<PathBuf>,
 }
 
 impl Workspace {
@@ -45,6 +47,7 @@ impl Workspace {
             forge: ForgeQuery::default(),
             credentials: Credentials::default(),
             now,
+            cache: None,
         }
     }
 
@@ -54,7 +57,8 @@ impl Workspace {
     }
 
     pub fn with_policy_from(self, source: &PolicySource) -> Result<Self> {
-        Ok(Self { trust: Trust::follow(&self.repo, source)?, ..self })
+        let cache = source.cache_out_of_reach(&self.repo).map(Path::to_owned);
+        Ok(Self { trust: Trust::follow(&self.repo, source)?, cache, ..self })
     }
 
     /// Every version of the policy that has been in force. `None` without a policy.
@@ -107,7 +111,8 @@ impl Workspace {
     pub fn loader(&self) -> Result<Loader<'_>> {
         let outside = Surroundings::new(&self.credentials, self.repo.private_dir());
         let trust = self.trust.as_ref().map(|trust| (&trust.policy, &trust.anchor));
-        Loader::new(&self.repo, trust, self.now, &self.record_folders, self.forge, outside)
+        let loader = Loader::new(&self.repo, trust, self.now, &self.record_folders, self.forge, outside)?;
+        Ok(loader.with_cache(&self.repo, self.cache.as_deref()))
     }
 
     /// What an approval or a withdrawal notes of the branches on which a change counts as landed.

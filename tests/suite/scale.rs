@@ -22,6 +22,15 @@ fn accepted_in_an_old_ledger() -> Project {
     Project::drafted().after(age_ledger).after(|project| project.take_through(SLUG))
 }
 
+/// CI has no cache.
+fn merge_check_in_ci(project: &Project) -> Outcome {
+    project.command("merge-check --base main").env("CI", "true").output().unwrap().into()
+}
+
+fn cache_file(project: &Project) -> std::path::PathBuf {
+    fs::read_dir(project.outside(".local/state/countersign/ledgers")).unwrap().next().unwrap().unwrap().path()
+}
+
 fn notes(project: &Project) -> Vec<std::path::PathBuf> {
     let folder = fs::read_dir(project.root.join(".git/countersign/searched"));
     folder.into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
@@ -78,43 +87,81 @@ fn a_record_that_is_deleted_after_a_search_was_noted_is_still_found() {
     let project = accepted_in_an_old_ledger();
     assert!(notes(&project).is_empty());
     project.commit_file("src/reset.py", "edited");
-    project.merge_check().blocks("approval-stale");
+    merge_check_in_ci(&project).blocks("approval-stale");
     assert_eq!(notes(&project).len(), 1);
 
     project.git("reset --quiet --hard HEAD~");
     project.change_ledger(&format!("D {}\n", record_folder()));
     age_ledger(&project);
     // The first of these is a long search too, and must not note that nothing was lost.
-    project.merge_check().passes();
-    project.merge_check().passes();
+    merge_check_in_ci(&project).passes();
+    merge_check_in_ci(&project).passes();
+}
+
+#[test]
+fn approve_finds_an_objection_that_was_deleted_before_or_after_its_search_was_cached() {
+    let project = accepted_in_an_old_ledger();
+    let cached = fs::read_to_string(cache_file(&project)).unwrap();
+    project.copy().approve(SLUG, "acceptance", "qa").passes();
+    project.reject("acceptance", "qa").passes();
+    project.delete_objections();
+    project.approve(SLUG, "acceptance", "qa").blocks("objection-open");
+    assert_eq!(fs::read_to_string(cache_file(&project)).unwrap(), cached);
+
+    // The first of each pair extends the cache, and the second has only that to go by.
+    for _ in 0..2 {
+        let before = fs::read_to_string(cache_file(&project)).unwrap();
+        age_ledger(&project);
+        project.approve(SLUG, "acceptance", "qa").blocks("objection-open");
+        assert_ne!(fs::read_to_string(cache_file(&project)).unwrap(), before);
+        project.approve(SLUG, "acceptance", "qa").blocks("objection-open");
+    }
+
+    // It is damaged so as to say that nothing was lost.
+    let text = fs::read_to_string(cache_file(&project)).unwrap();
+    let damaged = text.lines().map(|line| line.split_inclusive(':').next().unwrap().to_owned() + "\n");
+    fs::write(cache_file(&project), damaged.collect::<String>()).unwrap();
+    project.approve(SLUG, "acceptance", "qa").blocks("objection-open");
+}
+
+#[test]
+fn the_cache_brings_back_nothing_from_a_ledger_that_was_rewritten() {
+    let project = accepted_in_an_old_ledger();
+    let before = project.git(&format!("rev-parse {LEDGER}"));
+    project.reject("acceptance", "qa").passes();
+    project.delete_objections();
+    age_ledger(&project);
+    project.approve(SLUG, "acceptance", "qa").blocks("objection-open");
+    project.git(&format!("branch --force {LEDGER} {before}"));
+    project.approve(SLUG, "acceptance", "qa").passes();
 }
 
 #[test]
 fn a_note_brings_in_no_records_from_outside_the_ledger() {
     let project = accepted_in_an_old_ledger();
     project.commit_file("src/reset.py", "edited");
-    project.merge_check().blocks("approval-stale");
+    merge_check_in_ci(&project).blocks("approval-stale");
     project.git("reset --quiet --hard HEAD~");
-    project.merge_check().passes();
+    merge_check_in_ci(&project).passes();
     project.forget("acceptance");
     assert_eq!(notes(&project).len(), 1);
-    project.merge_check().blocks("approval-missing");
+    merge_check_in_ci(&project).blocks("approval-missing");
 }
 
 #[test]
 fn a_false_note_cannot_hide_a_withdrawal() {
     let project = accepted_in_an_old_ledger();
     project.commit_file("src/reset.py", "edited");
-    project.merge_check().blocks("approval-stale");
+    merge_check_in_ci(&project).blocks("approval-stale");
     project.git("reset --quiet --hard HEAD~");
     let note_it_and_delete_the_rest = |project: &Project| {
         let tip = project.git(&format!("rev-parse {LEDGER}"));
         project.change_ledger(&format!("D {}\n", record_folder()));
         fs::write(&notes(project)[0], tip).unwrap();
     };
-    project.copy().after(note_it_and_delete_the_rest).merge_check().passes();
+    merge_check_in_ci(&project.copy().after(note_it_and_delete_the_rest)).passes();
 
     project.withdraw("acceptance", "qa").passes();
     project.change_ledger(&format!("D {}\n", project.record("withdrawal").0));
-    project.after(note_it_and_delete_the_rest).merge_check().blocks("approval-withdrawn");
+    merge_check_in_ci(&project.after(note_it_and_delete_the_rest)).blocks("approval-withdrawn");
 }

@@ -4,12 +4,15 @@
 //! name. So finding or adding one reads four small trees, however old the ledger is.
 //!
 //! `reader` finds a delivery's files and `opening` turns them into records. `sync` exchanges the ledger with a remote.
+//! `cache` keeps the `losses` of its history, so that no search of all of it need be made twice.
 //! A ledger that is past one of the `limits` is *flooded*, and `repair` replaces it.
 
+mod cache;
 mod difference;
 mod error;
 mod inventory;
 mod limits;
+mod losses;
 mod note;
 mod opening;
 mod reader;
@@ -17,6 +20,7 @@ mod remote;
 mod repair;
 mod sync;
 
+pub(crate) use cache::LedgerCache;
 pub(crate) use difference::lacking_in;
 pub use error::SyncError;
 pub use opening::open_all;
@@ -39,6 +43,10 @@ pub const POLICY_BRANCH: &str = "countersign-policy";
 const LOCAL_REF: &str = "refs/heads/countersign-ledger";
 /// How many names a record's path has.
 const RECORD_DEPTH: usize = 4;
+/// How many versions of a folder one thread compares in a row.
+const RUN: usize = 256;
+/// A search of fewer commits than this is not worth keeping.
+const LONG_SEARCH: usize = 200;
 
 /// The ledger's tips at the moment it was opened.
 #[derive(Debug, Clone)]
@@ -157,6 +165,12 @@ pub fn path_of(record: &Sealed) -> RepoPath {
 fn folder(delivery: &Slug) -> RepoPath {
     let [first, second, ..] = *Digest::of(delivery.as_str()).as_bytes();
     RepoPath::new(format!("{first:02x}/{second:02x}/{delivery}"))
+}
+
+/// Whether an entry of a folder `depth` below the root is one of the ledger's own folders.
+fn leads_to_records(depth: usize, name: &[u8], item: Item) -> bool {
+    let is_shard = name.len() == 2 && name.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+    item.is_folder() && (depth < 2 && is_shard || depth == 2)
 }
 
 /// The remotes whose ledgers are read, the default one first.

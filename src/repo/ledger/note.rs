@@ -7,7 +7,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::names::{Digest, GitId, Slug};
+use crate::{
+    cache,
+    names::{Digest, GitId, Slug},
+};
 
 pub(super) struct Note(PathBuf);
 
@@ -22,9 +25,7 @@ impl Note {
         text.lines().filter_map(|line| line.parse().ok()).collect()
     }
 
-    /// The write need not be atomic: a reader that finds half a note only searches further back.
     pub fn write(&self, tips: &[GitId]) {
-        let text: String = tips.iter().map(|tip| format!("{tip}\n")).collect();
-        drop(self.0.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&self.0, text)));
+        cache::keep(&self.0, &String::from_iter(tips.iter().map(|tip| format!("{tip}\n"))));
     }
 }

@@ -7,7 +7,9 @@ use std::{
 };
 
 use super::{
-    LedgerTips, RECORD_DEPTH, folder,
+    LONG_SEARCH, LedgerTips, RECORD_DEPTH, RUN,
+    cache::LedgerCache,
+    folder, leads_to_records,
     limits::{MAX_FILES_PER_FOLDER, flooded},
     note::Note,
 };
@@ -17,11 +19,6 @@ use crate::{
     record::{Defect, MAX_RECORD_BYTES},
 };
 
-/// How many versions of a folder one thread compares in a row.
-const RUN: usize = 256;
-/// A search of fewer commits than this is not worth a note.
-const LONG_SEARCH: usize = 200;
-
 /// More than any delivery's name or record's has, so cutting a name to this changes only how junk is reported.
 const KEPT_NAME_BYTES: usize = 128;
 
@@ -29,6 +26,7 @@ const KEPT_NAME_BYTES: usize = 128;
 pub struct Reader {
     objects: Objects,
     tips: Vec<GitId>,
+    cache: Option<LedgerCache>,
     wanted: WantedFolder,
     /// The commits back to which history has been read. `None` is the beginning.
     checkpoints: HashSet<Option<GitId>>,
@@ -79,11 +77,16 @@ impl Reader {
         Self {
             objects: objects.abridging(),
             tips,
+            cache: None,
             wanted,
             checkpoints: HashSet::new(),
             may_have_lost_files: false,
             failure: None,
         }
+    }
+
+    pub(crate) fn with_cache(self, cache: Option<LedgerCache>) -> Self {
+        Self { cache, ..self }
     }
 
     /// The files at the tips.
@@ -99,7 +102,10 @@ impl Reader {
         if self.has_read_since(checkpoint) {
             return Ok(Vec::new());
         }
-        let commits = self.objects.divergence(&self.tips, checkpoint.as_slice())?.ours;
+        let commits = match self.cache.as_ref().filter(|_| checkpoint.is_none()) {
+            Some(cache) => cache.covering(&self.objects, &self.tips)?,
+            None => self.objects.divergence(&self.tips, checkpoint.as_slice())?.ours,
+        };
         let found = self.visit_commits(&commits)?;
         // What came after a descendant of the checkpoint came after the checkpoint too, and needs no walk of its own.
         self.checkpoints.insert(checkpoint);
@@ -128,11 +134,11 @@ impl Reader {
 
     /// The files that were ever deleted or overwritten, for a verdict that lacks a record. Call [`Self::present`] first.
     ///
-    /// A long search that finds none leaves a note in `notes`, and the next starts from there. A false note could
-    /// only keep a verdict blocked: no search for a withdrawal reads one.
+    /// With no cache, a long search that finds none leaves a note in `notes`, and the next starts from there. A false note
+    /// could only keep a verdict blocked: no search for a withdrawal reads one.
     pub fn lost(&mut self, notes: &Path) -> git::Result<Vec<File>> {
-        if self.has_read_since(None) {
-            return Ok(Vec::new());
+        if self.cache.is_some() || self.has_read_since(None) {
+            return self.since(None);
         }
         let note = Note::about(&self.wanted.deliveries, notes);
         let is_in_ledger =
@@ -236,12 +242,6 @@ impl WantedFolder {
             _ => Ok(false),
         }
     }
-}
-
-/// Whether an entry of a folder `depth` below the root is one of the ledger's own folders.
-fn leads_to_records(depth: usize, name: &[u8], item: Item) -> bool {
-    let is_shard = name.len() == 2 && name.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
-    item.is_folder() && (depth < 2 && is_shard || depth == 2)
 }
 
 pub(super) fn read_file(objects: &Objects, item: Item) -> git::Result<Result<Vec<u8>, Defect>> {

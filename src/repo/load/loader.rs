@@ -1,6 +1,9 @@
 //! What is the same for all that one command loads.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use super::integration_tips;
 use crate::{
@@ -67,6 +70,7 @@ pub struct Loader<'a> {
     pub(super) record_folders: &'a [PathBuf],
     /// Where the clone notes how far the ledger has been searched.
     pub(super) notes: PathBuf,
+    pub(super) cache: Option<ledger::LedgerCache>,
     pub(super) query: ForgeQuery,
     pub(super) outside: Arc<dyn Outside + 'a>,
 }
@@ -92,9 +96,15 @@ impl<'a> Loader<'a> {
             integration_tips,
             record_folders,
             notes,
+            cache: None,
             query,
             outside: Arc::new(outside),
         })
+    }
+
+    /// Keeps each long search of the ledger in `state`, a folder that no branch, job or other user can write to.
+    pub fn with_cache(self, repo: &Repo, state: Option<&Path>) -> Self {
+        Self { cache: state.and_then(|state| ledger::LedgerCache::of(repo, state)), ..self }
     }
 
     /// The same loader, under another version of the policy if one is given.

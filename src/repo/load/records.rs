@@ -62,7 +62,7 @@ impl Loader<'_> {
 
     /// A set of records that have been read already, as far as [`Reach::Deleted`].
     pub(super) fn resume(&self, objects: &Objects, ledger: Ledger) -> RecordSet {
-        let reader = Reader::new(objects, &self.ledger_tips, ledger.keys());
+        let reader = Reader::new(objects, &self.ledger_tips, ledger.keys()).with_cache(self.cache.clone());
         RecordSet {
             ledger,
             files: Vec::new(),

@@ -5,23 +5,24 @@
 
 use std::{
     fs,
-    io::Write,
     path::{Path, PathBuf},
 };
 
-use crate::names::{Digest, GitId};
+use crate::{
+    cache,
+    names::{Digest, GitId},
+};
 
-pub(super) struct ChainCache<'a> {
-    folder: &'a Path,
+pub(super) struct ChainCache {
     file: PathBuf,
     /// The digest of all that the answer depends on.
     key: Digest,
 }
 
-impl<'a> ChainCache<'a> {
-    pub fn of(folder: &'a Path, pin: Digest, tips: &[GitId]) -> Self {
+impl ChainCache {
+    pub fn of(state: &Path, pin: Digest, tips: &[GitId]) -> Self {
         let key = Digest::of(format!("{} {pin} {tips:?}", env!("CARGO_PKG_VERSION")));
-        Self { folder, file: folder.join(pin.to_string()), key }
+        Self { file: state.join("policies").join(pin.to_string()), key }
     }
 
     /// The digest of the version in force.
@@ -29,14 +30,7 @@ impl<'a> ChainCache<'a> {
         fs::read_to_string(&self.file).ok()?.strip_prefix(&self.key.to_string())?.trim().parse().ok()
     }
 
-    /// An entry that cannot be written costs only time.
     pub fn put(&self, newest: Digest) {
-        let write = || {
-            fs::create_dir_all(self.folder)?;
-            let mut staged = tempfile::NamedTempFile::new_in(self.folder)?;
-            writeln!(staged, "{} {newest}", self.key)?;
-            staged.persist(&self.file).map_err(|failure| failure.error)
-        };
-        drop(write());
+        cache::keep(&self.file, &format!("{} {newest}\n", self.key));
     }
 }
