@@ -58,6 +58,13 @@ impl Gate<'_> {
         holds_it.find(|found| *found != Ok(false)).unwrap_or(Ok(false))
     }
 
+    /// Whether a key that the policy does not list has signed a withdrawal from `slug`. Another version may list it.
+    pub fn has_unknown_withdrawer(&self, slug: &Slug) -> bool {
+        let withdrawals = self.ledger.get(slug).into_iter().flat_map(|records| &records.withdrawals);
+        let mut keys = withdrawals.filter_map(Record::verified).flat_map(|verified| verified.keys());
+        self.policy.is_some_and(|policy| keys.any(|key| policy.enrolled(key).is_none() && !policy.is_revoked(key)))
+    }
+
     /// Whether a withdrawal is this identity's.
     pub fn is_by(&self, record: &Record<Withdrawal>, identity: &Identity) -> bool {
         withdrawers(self.policy, record).contains(&identity)

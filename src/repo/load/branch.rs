@@ -70,14 +70,13 @@ impl<'a> LoadedBranch<'a> {
         Ok(has_found)
     }
 
-    /// An objection outlives its signer's place in the policy. Only one that today's version does not admit pays for
-    /// reading the earlier versions.
+    /// An objection or a withdrawal outlives its signer's place in the policy. Only one that today's version does not
+    /// admit pays for reading the earlier versions.
     fn load_former_signers(&mut self) -> Result<()> {
         let has_unread_past = |policy: &Policy| policy.previous.is_some() && policy.other_versions.digests.is_empty();
         let gate = self.gate();
-        if self.loader.policy.is_some_and(has_unread_past)
-            && self.candidate.recorded().any(|slug| gate.unentitled_objections(slug).next().is_some())
-        {
+        let needs_past = |slug| gate.unentitled_objections(slug).next().is_some() || gate.has_unknown_withdrawer(slug);
+        if self.loader.policy.is_some_and(has_unread_past) && self.candidate.recorded().any(needs_past) {
             self.loader = Arc::new(self.loader.with_all_versions(self.trees.objects())?);
         }
         Ok(())
