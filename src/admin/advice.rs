@@ -7,9 +7,9 @@ use strum::IntoEnumIterator;
 use super::diff::list;
 use crate::{
     documents::ContractRule,
-    language::{phrase, term},
+    language::{Worded, phrase, term},
     names::{Globs, Identity, PhaseKind, RepoPath, Role, Timestamp},
-    policy::{ForgeApprovals, NamedLane, Policy},
+    policy::{Credential, ForgeApprovals, NamedLane, Passkeys, Policy, Unauthorized},
     say,
 };
 
@@ -21,9 +21,10 @@ type Holders<'a> = BTreeMap<Role, BTreeSet<&'a Identity>>;
 /// One sentence for each thing that the administrator should know, the most pressing first.
 pub fn advice(policy: &Policy, now: Timestamp) -> Vec<String> {
     let holders: Holders<'_> = Role::iter().map(|role| (role, policy.holders(role, now))).collect();
-    let mut notes = out_of_reach(policy, &holders);
+    let mut notes = out_of_reach(policy, &holders, now);
     notes.extend(separation(policy, &holders, notes.is_empty()));
     notes.extend(keys(policy, now));
+    notes.extend(passkeys(policy, now));
     notes.extend(accounts(policy, &holders, now));
     notes.extend(namesakes(&holders));
     notes.extend(lanes(policy));
@@ -54,7 +55,7 @@ fn lanes(policy: &Policy) -> Vec<String> {
     notes
 }
 
-fn out_of_reach(policy: &Policy, holders: &Holders<'_>) -> Vec<String> {
+fn out_of_reach(policy: &Policy, holders: &Holders<'_>, now: Timestamp) -> Vec<String> {
     let mut notes = Vec::new();
     let has_workflow = policy.forge.as_ref().is_some_and(|forge| forge.workflow.is_some());
     for role in [Role::Product, Role::Engineering, Role::Qa, Role::Ci] {
@@ -63,7 +64,11 @@ fn out_of_reach(policy: &Policy, holders: &Holders<'_>) -> Vec<String> {
         }
     }
     for (phase, &threshold) in &policy.thresholds {
-        let able = holders[&phase.role()].len();
+        let ratifiers = || policy.keys().filter_map(|(_, key, _)| policy.authorize_ratifier(key, now).ok());
+        let able = match phase {
+            PhaseKind::Ratification => ratifiers().collect::<BTreeSet<_>>().len(),
+            _ => holders[&phase.role()].len(),
+        };
         if able < threshold {
             notes.push(say!("advice.threshold-out-of-reach", phase = term(phase), threshold, able));
         }
@@ -114,6 +119,28 @@ fn keys(policy: &Policy, now: Timestamp) -> Vec<String> {
         }
     }
     notes.extend(revoked.iter().map(|key| say!("advice.revoked-not-enrolled", key)));
+    notes
+}
+
+fn passkeys(policy: &Policy, now: Timestamp) -> Vec<String> {
+    let mut notes = Vec::new();
+    for (signer, key, _) in policy.keys().filter(|(_, key, _)| key.is_passkey()) {
+        let judge = |role: &Role| policy.authorize(Credential::Key(key), &[*role], now).err();
+        let is_unlisted = |role: &&Role| matches!(judge(role), Some(Unauthorized::PasskeyRole { .. }));
+        let unlisted = list(signer.roles.iter().filter(is_unlisted).map(term));
+        match signer.roles.first().and_then(judge) {
+            Some(cause @ (Unauthorized::NoPasskeys { .. } | Unauthorized::OtherHost { .. })) => {
+                notes.push(say!("advice.passkey-unusable", cause = cause.localized()));
+            }
+            _ if unlisted.is_empty() => {}
+            _ => notes.push(say!("advice.passkey-roles", identity = signer.identity, roles = unlisted)),
+        }
+    }
+    let Some(passkeys) = &policy.passkeys else { return notes };
+    let beyond = list(passkeys.roles.iter().filter(|role| !Passkeys::DEFAULT_ROLES.contains(role)).map(term));
+    notes.extend((!beyond.is_empty()).then(|| say!("advice.passkeys-trusted", roles = beyond)));
+    let is_local = passkeys.origin.host().rsplit('.').next() == Some("localhost");
+    notes.extend(is_local.then(|| say!("advice.passkeys-local", origin = passkeys.origin)));
     notes
 }
 

@@ -6,7 +6,7 @@ use toml_edit::{Array, DocumentMut, InlineTable, Item, TableLike, Value};
 
 use super::diff::list;
 use crate::{
-    names::{AccountId, Digest, GitId, Identity, Role, Timestamp},
+    names::{AccountId, Digest, GitId, Identity, Origin, Role, Timestamp},
     policy::{Fingerprint, GoodUntil, Key, Policy, PolicyError, Proposed, is_placeholder},
 };
 
@@ -21,6 +21,12 @@ pub fn init(repository: &str) -> String {
 pub fn enroll(text: &str, identity: &Identity, roles: &[Role], key: &Key) -> Result<String, PolicyError> {
     edit(text, |document| {
         refuse_revoked(document, key)?;
+        refuse_foreign_passkey(document, key)?;
+        if key.is_passkey() && roles.iter().any(|role| role.is_service()) {
+            return Err(PolicyError::new(
+                "this key is a passkey, which only a person can use; give a service an SSH key",
+            ));
+        }
         let has_it = |entry: &dyn TableLike| key_of(entry).as_ref() == Some(key);
         list_credential(document, identity, roles, ("public_key", key.to_string().into()), has_it);
         Ok(())
@@ -102,6 +108,7 @@ pub fn rotate(
 ) -> Result<String, PolicyError> {
     edit(text, |document| {
         refuse_revoked(document, new)?;
+        refuse_foreign_passkey(document, new)?;
         let (entry, current) = entry_to_rotate(document, identity, old)?;
         if current == *new {
             return Ok(());
@@ -234,6 +241,17 @@ fn refuse_revoked(document: &DocumentMut, key: &Key) -> Result<(), PolicyError> 
         return Err(PolicyError::new(format!("the key {fingerprint} is revoked; make a new key")));
     }
     Ok(())
+}
+
+/// Without the table, version 0.1.0 would load the policy and ignore the passkey's withdrawals.
+fn refuse_foreign_passkey(document: &DocumentMut, key: &Key) -> Result<(), PolicyError> {
+    let origin = document.get("passkeys").and_then(|table| table.get("origin")?.as_str()?.parse::<Origin>().ok());
+    match origin {
+        _ if !key.is_passkey() => Ok(()),
+        Some(origin) if key.is_passkey_of(&origin) => Ok(()),
+        Some(origin) => Err(PolicyError::new(format!("this passkey was not made at {origin}; make a new one there"))),
+        None => Err(PolicyError::new("this key is a passkey; first add a [passkeys] table, with its origin")),
+    }
 }
 
 fn entry_to_rotate<'a>(

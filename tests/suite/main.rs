@@ -48,6 +48,7 @@ mod objections;
 mod outputs;
 mod oversized;
 mod parts;
+mod passkeys;
 mod release;
 mod released;
 mod scale;

@@ -2,6 +2,7 @@
 
 mod lanes;
 mod objections;
+mod passkeys;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -66,9 +67,11 @@ pub fn diff(old: &Policy, new: &Policy, now: Timestamp) -> Vec<PolicyDifference>
     found.lanes_of_kinds(&old.lanes, &new.lanes);
     found.named_lanes(&old.named_lanes, &new.named_lanes, is_successor);
     found.forge(old, new);
+    found.passkeys(old, new, is_successor);
     found.rules(&old.rules, &new.rules);
     found.signers(&rights_by_key(old, now), &rights_by_key(new, now), is_successor);
     found.dropped_objections(old, new);
+    found.dropped_withdrawals(old, new);
     found.0.sort_by_key(|difference| difference.effect);
     found.0
 }

@@ -1,4 +1,4 @@
-//! Whose objections a new policy stops counting.
+//! Whose objections and withdrawals a new policy stops counting.
 
 use std::collections::BTreeSet;
 
@@ -30,6 +30,21 @@ impl Differences {
                 false => (Effect::Looser, say!("difference.objections-dropped", identity, roles, key)),
             };
             self.add(effect, "signers", change, None);
+        }
+    }
+
+    /// A key that leaves without being revoked takes its withdrawals with it, which revives what its holder approved with
+    /// a key that stays.
+    pub(super) fn dropped_withdrawals(&mut self, old: &Policy, new: &Policy) {
+        let is_forgotten = |key| new.previous.is_none() && new.enrolled(key).is_none() && !new.is_revoked(key);
+        for (signer, key, _) in old.keys().filter(|(_, key, _)| is_forgotten(key)) {
+            let identity = &signer.identity;
+            if !old.has_admin()
+                && old.keys().any(|(it, key, _)| it.identity == *identity && new.enrolled(key).is_some())
+            {
+                let change = say!("difference.withdrawals-dropped", identity, key = key.fingerprint());
+                self.add(Effect::Looser, "signers", change, None);
+            }
         }
     }
 }

@@ -2,3 +2,4 @@ mod advice;
 mod diff;
 mod edit;
 mod forge;
+mod passkeys;

@@ -10,6 +10,7 @@ mod late;
 mod limits;
 #[cfg(unix)]
 mod pack;
+mod passkeys;
 mod promotion;
 mod random;
 mod ratification;

@@ -6,7 +6,6 @@ mod image;
 mod lanes;
 mod limit;
 mod outcome;
-#[allow(dead_code, reason = "only some of the test programs use a passkey")]
 mod passkey;
 mod project;
 mod spec_first;
@@ -19,12 +18,11 @@ pub use dice::{Dice, seeds};
 pub use lanes::*;
 pub use limit::*;
 pub use outcome::Outcome;
-#[allow(unused_imports, reason = "only some of the test programs use a passkey")]
 pub use passkey::Passkey;
 pub use project::Project;
 pub use spec_first::*;
 pub use steps::*;
-pub use token::Token;
+pub use token::{Token, pem};
 
 pub const SLUG: &str = "password-reset";
 pub const SPEC_PATH: &str = ".countersign/deliveries/password-reset/spec.md";

@@ -69,7 +69,11 @@ pub(super) fn signed_data(namespace: &str, message: &str) -> Vec<u8> {
 
 pub(super) fn armor(key: &[u8], namespace: &str, signature: &[u8]) -> String {
     let fields = strings(&[key, namespace.as_bytes(), b"", b"sha512", signature]);
-    let encoded = STANDARD.encode([b"SSHSIG\0\0\0\x01", &fields[..]].concat());
+    pem(&[b"SSHSIG\0\0\0\x01", &fields[..]].concat())
+}
+
+pub fn pem(signature: &[u8]) -> String {
+    let encoded = STANDARD.encode(signature);
     let lines: Vec<_> = encoded.as_bytes().chunks(70).map(String::from_utf8_lossy).collect();
     format!("-----BEGIN SSH SIGNATURE-----\n{}\n-----END SSH SIGNATURE-----\n", lines.join("\n"))
 }

@@ -110,6 +110,10 @@ difference =
     .up-to = up to { $limit } lines
     .evidence-and-acceptance = evidence and acceptance
     .evidence = evidence
+    .passkeys-at = passkeys at { $origin }
+    .passkeys-for = passkeys for { $role }
+    .passkeys-synced = passkeys that can be synced
+    .withdrawals-dropped = { $identity }'s withdrawals with { $key } stop counting, so approvals made with their other keys can come back. A valid_until would keep them
     .objections-need-successor = { $identity }'s objections as { $roles } with { $key } stop counting, unless this is proposed as a successor
     .objections-dropped = { $identity }'s objections as { $roles } with { $key } stop counting, since the key is no longer listed for that. A valid_until would keep them
 

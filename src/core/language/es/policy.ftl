@@ -110,6 +110,10 @@ difference =
     .up-to = hasta { $limit } líneas
     .evidence-and-acceptance = evidencia y aceptación
     .evidence = evidencia
+    .passkeys-at = las llaves de acceso en { $origin }
+    .passkeys-for = las llaves de acceso para { $role }
+    .passkeys-synced = las llaves de acceso que pueden sincronizarse
+    .withdrawals-dropped = las retiradas de { $identity } con { $key } dejan de contar, así que pueden volver aprobaciones hechas con sus otras claves. Un valid_until las conservaría
     .objections-need-successor = las objeciones de { $identity } como { $roles } con { $key } dejan de contar, salvo que esta versión se proponga como sucesora
     .objections-dropped = las objeciones de { $identity } como { $roles } con { $key } dejan de contar, pues la clave ya no figura para eso. Un valid_until las conservaría
 
