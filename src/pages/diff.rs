@@ -4,7 +4,7 @@
 //! A file counts as binary if it holds a NUL byte and more than a tenth of it is not UTF-8. Whatever a limit keeps from
 //! view is listed again beside the `approve` command and its question.
 
-use std::{fmt, ops::Range};
+use std::{fmt, ops::Range, sync::Arc};
 
 use bstr::ByteSlice;
 use gix_imara_diff::{self as imara, Algorithm, InternedInput, Token};
@@ -27,6 +27,9 @@ use crate::{
 pub const MAX_FILE_BYTES: usize = 8 << 20;
 /// What a line costs beyond its text, so that a flood of empty lines is bounded too.
 const BYTES_PER_LINE: usize = 32;
+/// The most that is kept for syntax colours, of one side of a file and of one page.
+const MAX_COLOURED_BYTES: usize = 512 << 10;
+const MAX_COLOURED_BYTES_PER_PAGE: usize = 8 << 20;
 const CONTEXT_LINES: usize = 3;
 
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
@@ -51,6 +54,9 @@ pub struct Diff {
     /// Whether the page's budget kept some lines out.
     #[serde(skip)]
     pub is_cut: bool,
+    /// The old text and the new, whole, for syntax colours.
+    #[serde(skip)]
+    pub sides: Option<Arc<[String; 2]>>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -90,6 +96,7 @@ pub struct PageBudget {
     per_file: usize,
     per_page: usize,
     spent: usize,
+    kept_for_colours: usize,
     /// The key of the one file that is wanted, if the others are not.
     only: Option<Digest>,
 }
@@ -114,7 +121,7 @@ impl Default for PageBudget {
 
 impl PageBudget {
     fn of(per_file: usize, per_page: usize) -> Self {
-        Self { per_file, per_page, spent: 0, only: None }
+        Self { per_file, per_page, spent: 0, kept_for_colours: 0, only: None }
     }
 
     pub fn none() -> Self {
@@ -129,6 +136,19 @@ impl PageBudget {
     /// For a page that shows the file with this [key](Diff::key), and compares no other.
     pub fn only(key: Digest) -> Self {
         Self { only: Some(key), ..Self::of(MAX_FILE_BYTES, MAX_FILE_BYTES) }
+    }
+
+    fn keep_for_colours(&mut self, old: &[u8], new: &[u8]) -> Option<Arc<[String; 2]>> {
+        let kept = self.kept_for_colours + old.len() + new.len();
+        if !cfg!(feature = "desk")
+            || old.len().max(new.len()) > MAX_COLOURED_BYTES
+            || kept > MAX_COLOURED_BYTES_PER_PAGE
+        {
+            return None;
+        }
+        let sides = [old.to_str().ok()?.into(), new.to_str().ok()?.into()];
+        self.kept_for_colours = kept;
+        Some(Arc::new(sides))
     }
 
     fn cut_short(&self, left_out: usize) -> String {
@@ -205,10 +225,19 @@ impl Diff {
         }
         room.spent += allowed - writer.room;
         writer.finish(room);
+        if !self.is_prose && !self.lines.is_empty() {
+            self.sides = room.keep_for_colours(old, new);
+        }
     }
 
     pub(crate) fn call_out(&mut self, concern: Concern, text: impl Into<String>) {
         self.callouts.push(Callout { concern, text: text.into() });
+    }
+
+    /// The name of a requirement ends with the path of its file.
+    pub(super) fn is_markdown(&self) -> bool {
+        let extension = self.name.rsplit('.').next().unwrap_or_default();
+        self.is_prose && ["md", "markdown"].iter().any(|it| extension.eq_ignore_ascii_case(it))
     }
 
     /// Whether some of the change is not in the lines.

@@ -1,18 +1,28 @@
 //! A page as one HTML file. It has no script, and its content security policy lets it load nothing.
 
-use std::fmt;
+mod facts;
+mod file;
+#[cfg_attr(not(feature = "desk"), path = "html/no_highlight.rs")]
+mod highlight;
+mod lines;
+mod node;
+mod redline;
+#[cfg(test)]
+mod tests;
+mod text;
+mod typeset;
 
-use askama::{
-    Template,
-    filters::{Escaper, Html, HtmlSafe},
-};
+use std::cell::RefCell;
+
+use askama::Template;
 use base64::{Engine, engine::general_purpose::STANDARD};
 
-use super::{Block, Page, Tone};
+use self::file::FileRenderer;
+pub(crate) use self::text::{bare, shown};
+use super::{Block, Page, Tone, diff::Diff};
 use crate::{
     language::{Choice, Language, phrase},
     names::Digest,
-    text::escape::{inert, is_spelled_out, spell_out},
 };
 
 pub(crate) const STYLE: &str = include_str!("html/page.css");
@@ -34,7 +44,8 @@ struct HtmlDocument<'a> {
 struct HtmlBody<'a> {
     title: &'a str,
     byline: &'a str,
-    files_at: &'a str,
+    navigation: &'a str,
+    files: RefCell<FileRenderer<'a>>,
     sections: Vec<HtmlSection<'a>>,
 }
 
@@ -43,8 +54,17 @@ struct HtmlSection<'a> {
     blocks: &'a [Block],
 }
 
-/// Text as HTML, with each invisible character spelled out and marked.
-pub(crate) struct Shown<'a>(&'a str);
+impl HtmlBody<'_> {
+    fn diffs(
+        &self,
+        section: &usize,
+        block: &usize,
+        diffs: &[Diff],
+        is_indexed: &bool,
+    ) -> Result<String, askama::Error> {
+        self.files.borrow_mut().render(&format!("d{section}-{block}"), diffs, *is_indexed)
+    }
+}
 
 impl Page {
     pub fn to_html(&self) -> Result<String, askama::Error> {
@@ -66,38 +86,7 @@ impl Page {
             blocks => HtmlSection { heading: None, blocks },
         });
         let sections = sections.filter(|it| it.heading.is_some() || !matches!(it.blocks, [Block::Gap])).collect();
-        let files_at = self.files_at.as_deref().unwrap_or_default();
-        HtmlBody { title: self.name(), byline, files_at, sections }.render()
-    }
-}
-
-pub(crate) fn shown(text: &str) -> Shown<'_> {
-    Shown(text)
-}
-
-/// For places that can hold no markup.
-pub(crate) fn bare(text: &str) -> String {
-    inert(crate::text::escape::visible(text).into_owned())
-}
-
-impl HtmlSafe for Shown<'_> {}
-
-impl fmt::Display for Shown<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // The page may be printed to a CI log, where `##[` would start a command.
-        for piece in self.0.split_inclusive(|c| c == '#' || is_spelled_out(c)) {
-            let mut rest = piece.chars();
-            match rest.next_back() {
-                Some('#') => Html.write_escaped_str(&mut *f, rest.as_str()).and_then(|()| f.write_str("&#35;"))?,
-                Some(last) if is_spelled_out(last) => {
-                    Html.write_escaped_str(&mut *f, rest.as_str())?;
-                    f.write_str("<mark>")?;
-                    Html.write_escaped_str(&mut *f, &spell_out(last))?;
-                    f.write_str("</mark>")?;
-                }
-                _ => Html.write_escaped_str(&mut *f, piece)?,
-            }
-        }
-        Ok(())
+        let files = RefCell::new(FileRenderer::new(self.files_at.as_deref().unwrap_or_default()));
+        HtmlBody { title: self.name(), byline, navigation: phrase("html.sections"), files, sections }.render()
     }
 }

@@ -1,5 +1,5 @@
 //! Opens the HTML dossier in headless Chromium, which must be on the path: `cargo test --test browser`.
-//! With `SCREENSHOTS=DIR` it leaves pictures there.
+//! It takes axe-core from `target/node`, where `.ci/run` puts it. With `SCREENSHOTS=DIR` it leaves pictures there.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test's set-up should fail loudly")]
 
@@ -14,6 +14,8 @@ use support::*;
 
 /// Loads the report in a frame, and writes down what the browser made of it.
 const PROBE: &str = include_str!("probe.html");
+/// The same, with axe-core's check of accessibility.
+const AXE: &str = include_str!("axe.html");
 
 fn chromium(project: &Project, options: &str, page: &str) -> String {
     let sealed = "--headless --no-sandbox --disable-gpu --disable-background-networking --allow-file-access-from-files \
@@ -23,10 +25,10 @@ fn chromium(project: &Project, options: &str, page: &str) -> String {
     Outcome::from(output.expect("this test needs `chromium`")).passes().stdout
 }
 
-fn probe(project: &Project, width: usize, scheme: &str) -> Value {
-    fs::write(project.outside("probe.html"), PROBE.replace("WIDTH", &width.to_string()).replace("SCHEME", scheme))
+fn probe(project: &Project, probe: &str, width: usize, scheme: &str) -> Value {
+    fs::write(project.outside("probe.html"), probe.replace("WIDTH", &width.to_string()).replace("SCHEME", scheme))
         .unwrap();
-    let dom = chromium(project, "--dump-dom", "probe.html");
+    let dom = chromium(project, "--virtual-time-budget=60000 --dump-dom", "probe.html");
     serde_json::from_str(dom.split_once("<output>").unwrap().1.split_once("</output>").unwrap().0).unwrap()
 }
 
@@ -50,8 +52,44 @@ fn a_hostile_change_of_500_files_stays_text_and_fits_every_screen() {
             "title": "Password reset", "background": background, "overflows": false, "requests": 0, "activeElements": 0,
             "files": 500, "steps": 5, "marks": ["U+202E"], "brokenLinks": 0, "unfocusable": 0, "injectionRan": false,
         });
-        assert_eq!(probe(&project, width, scheme), expected);
+        assert_eq!(probe(&project, PROBE, width, scheme), expected);
     }
+}
+
+#[test]
+fn a_typeset_spec_and_a_coloured_diff_are_accessible_at_any_width_in_either_scheme_and_language() {
+    let code = "class Link(Base):\n    def age(self):  # in minutes\n        return limit(30, \"m\")\n";
+    let changed = "class Url(Root):\n    def life(self):  # in minutes\n        return limit(31, \"min\")  # why\n";
+    let project = Project::drafted_on(&[("src/link.py", code), (LIVING_PATH, &LIVING.replace("410", "404"))]);
+    project.write("src/link.py", changed);
+    let (wide, deep) = (format!("{}\n{}", "|column".repeat(12), "|-".repeat(12)), "> ".repeat(14));
+    let more = format!(
+        "\n<!-- a comment -->\n\n###### Deep\n\n1. [A link](https://example.com) ![A picture](a.png) <b>x</b>\n\n\
+         {wide}\n\n{deep}{}\n\n```sh\nls\n```\n",
+        "long".repeat(40)
+    );
+    project.write(SPEC_PATH, format!("{SPEC}{more}"));
+    project.commit("Say more");
+    write_report(&project);
+    let axe = concat!(env!("CARGO_MANIFEST_DIR"), "/target/node/node_modules/axe-core/axe.min.js");
+    fs::copy(axe, project.outside("axe.js")).expect("this test needs axe-core");
+    let audit = |html: &str, width, scheme| {
+        // The page's own policy lets no script run.
+        let html =
+            html.replace("Content-Security-Policy", "").replace("</head>", "<script src=axe.js></script></head>");
+        fs::write(project.outside("audited.html"), html).unwrap();
+        probe(&project, AXE, width, scheme)
+    };
+    for (width, scheme, language) in [(1280, "light", "en"), (360, "dark", "es")] {
+        let html = project.run(&format!("report password-reset --format html --language {language}")).passes().stdout;
+        for part in ["<del>", "class=\"criterion", "class=\"unseen", "class=\"wide", "class=\"constant edited"] {
+            assert!(html.contains(part), "{part}");
+        }
+        assert_eq!(audit(&html, width, scheme), json!({"faults": [], "checkedContrast": true, "cutOff": 0}));
+    }
+    let faint =
+        fs::read_to_string(project.outside("report.html")).unwrap().replace("--keyword: #7a1fa2", "--keyword: #ccc");
+    assert!(audit(&faint, 1280, "light")["faults"][0].as_str().unwrap().starts_with("color-contrast"));
 }
 
 #[test]

@@ -26,19 +26,8 @@ pub struct Split<'a> {
 impl<'a> Split<'a> {
     pub fn of(text: &'a str) -> Result<Self, Problem> {
         source::check_lines(text)?;
-        let mut end = 0;
-        let ranges = (1..).zip(text.split_inclusive('\n')).map(|(number, line)| {
-            end += line.len();
-            (number, line.trim_end(), end - line.len(), end)
-        });
-        let mut filled = ranges.filter(|(_, line, ..)| !line.is_empty());
-        let Some((opening, "---", ..)) = filled.next() else {
-            return Ok(Self { yaml: None, body: markdown::lines(text, 1)? });
-        };
-        let (closing, _, start, end) = filled
-            .find(|(_, line, ..)| matches!(*line, "---" | "..."))
-            .ok_or_else(|| Problem::at(opening, Mistake::FrontMatterUnclosed))?;
-        Ok(Self { yaml: text.get(..start), body: markdown::lines(text.get(end..).unwrap_or_default(), closing + 1)? })
+        let (yaml, body, first) = cut(text)?;
+        Ok(Self { yaml, body: markdown::lines(body, first)? })
     }
 
     pub fn has_fields(&self) -> bool {
@@ -61,6 +50,21 @@ impl<'a> Split<'a> {
         let options = serde_saphyr::options! { with_snippet: false, leading_zero_numbers_as_strings: true };
         serde_saphyr::from_str_with_options(yaml, options).map_err(|error| explain(&error))
     }
+}
+
+/// The front matter from its opening `---`, if there is any; the body; and the number of the body's first line.
+pub fn cut(text: &str) -> Result<(Option<&str>, &str, usize), Problem> {
+    let mut end = 0;
+    let ranges = (1..).zip(text.split_inclusive('\n')).map(|(number, line)| {
+        end += line.len();
+        (number, line.trim_end(), end - line.len(), end)
+    });
+    let mut filled = ranges.filter(|(_, line, ..)| !line.is_empty());
+    let Some((opening, "---", ..)) = filled.next() else { return Ok((None, text, 1)) };
+    let (closing, _, start, end) = filled
+        .find(|(_, line, ..)| matches!(*line, "---" | "..."))
+        .ok_or_else(|| Problem::at(opening, Mistake::FrontMatterUnclosed))?;
+    Ok((text.get(..start), text.get(end..).unwrap_or_default(), closing + 1))
 }
 
 /// As in `ticket: #12`.
