@@ -89,7 +89,7 @@ impl PolicyLog {
             superseded: Vec::new(),
         };
         if trust.anchor.branch.exists() {
-            log.add_proposals(workspace, &chain)?;
+            log.add_proposals(workspace, chain)?;
         }
         Ok(log)
     }

@@ -23,7 +23,7 @@ pub struct PolicyOffer<'a> {
     pub approval: PolicyApproval,
     /// What is wrong with it that does not stop it from loading.
     pub advice: Vec<String>,
-    /// When the signer's key lapses. From then on, the signature no longer proves the version.
+    /// When the signer's key ends. The signature stays good, but the key could backdate others until it is revoked.
     pub valid_until: Option<Timestamp>,
     /// Whether it takes the role from an admin's key, which could still sign a rival until the pin moves.
     pub removes_admin: bool,

@@ -152,7 +152,7 @@ fn changes(inspection: &Inspection<'_>, then: &ReviewedVersion, now: &Delivery) 
     Ok(content)
 }
 
-/// FileTexts by the name that a page gives each.
+/// Documents' contents, by the name that a page gives each.
 type FileTexts = BTreeMap<String, Vec<u8>>;
 
 /// What a delivery's spec consists of in `tree`, and what its plan does.

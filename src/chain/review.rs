@@ -90,7 +90,7 @@ pub fn record_review(inspection: &mut Inspection<'_>, slug: &Slug, review: Revie
     let replaces = superseded.map(Record::id).collect::<BTreeSet<_>>().into_iter().collect();
     let has_forge = inspection.workspace.policy().is_some_and(|policy| policy.forge.is_some());
     let gate = inspection.gate();
-    let has_exempt = !gate.policy.map_or(&gate.candidate.config.exempt_paths, |policy| &policy.exempt_paths).is_empty();
+    let has_exempt = !gate.candidate.exempt_paths(gate.policy).is_empty();
     let change = (gate.binds_edits() && (has_forge || has_exempt)).then_some(packet.change);
     let reviewed = Reviewed { delivery: slug.clone(), recorded_at: inspection.workspace.now, replaces, review, change };
     let record = (!is_repeat).then(|| Draft::new(&reviewed)?.seal(None)).transpose()?;

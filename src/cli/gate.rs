@@ -69,15 +69,13 @@ impl MergeCheckArgs {
             let judged = history::with_progress(|bar| common.pinned_workspace()?.merge_check_stepwise(base, head, bar));
             return history::emit(common, None, &actions::publish(judged)?);
         }
-        let checked = common.pinned_workspace_with_cache().and_then(|it| Ok((it.merge_check(base, head)?, it)));
-        // This is only advice, so a failure to work it out takes nothing from the verdict.
-        let is_promotion = checked.as_ref().is_ok_and(|(verdict, workspace)| {
-            !verdict.may_merge() && workspace.is_promotion(base, head).unwrap_or(false)
-        });
-        let verdict = actions::publish(checked.map(|(verdict, _)| verdict))?;
+        let mut workspace = None;
+        let checked = common.pinned_workspace_with_cache().and_then(|it| workspace.insert(it).merge_check(base, head));
+        let verdict = actions::publish(checked)?;
         common.emit(&verdict, |verdict| {
             let mut page = verdict::page(verdict);
-            if is_promotion {
+            // This is only advice, so a failure to work it out takes nothing from the verdict.
+            if !verdict.may_merge() && workspace.is_some_and(|it| it.is_promotion(base, head).unwrap_or(false)) {
                 let command =
                     format!("countersign merge-check --stepwise --base {} --head {}", quoted(base), quoted(head));
                 page.gap().line(phrase("status.promote-step-by-step")).command(command);

@@ -155,8 +155,7 @@ impl Inspection<'_> {
 
     /// The one named, or else every delivery that the branch claims.
     pub fn deliveries(&self, slug: Option<&Slug>) -> Result<Vec<&Delivery>> {
-        let claimed = self.candidate.deliveries.iter().map(|delivery| &delivery.slug).chain(&self.candidate.unreadable);
-        let wanted: Vec<&Slug> = slug.map_or_else(|| claimed.collect(), |slug| vec![slug]);
+        let wanted: Vec<&Slug> = slug.map_or_else(|| self.candidate.claims().collect(), |slug| vec![slug]);
         wanted.into_iter().map(|slug| self.delivery(slug)).collect()
     }
 

@@ -75,6 +75,11 @@ impl<'a> Case<'a> {
         }
     }
 
+    /// The delivery that the branch lands: the part, where this is its parent's case.
+    pub fn landing(&self) -> &'a Delivery {
+        self.for_part.unwrap_or(self.delivery)
+    }
+
     /// The records that claim to approve `phase`.
     pub fn approvals(&self, phase: &Phase) -> impl Iterator<Item = &'a Record<Approval>> {
         self.approvals.get(phase).into_iter().flatten().copied()

@@ -64,8 +64,12 @@ impl Gate<'_> {
 
 impl Candidate {
     /// Under a policy, exemptions come from the policy alone.
+    pub fn exempt_paths<'a>(&'a self, policy: Option<&'a Policy>) -> &'a Globs {
+        policy.map_or(&self.config.exempt_paths, |policy| &policy.exempt_paths)
+    }
+
     pub fn is_exempt(&self, policy: Option<&Policy>, path: &RepoPath) -> bool {
-        is_exempt(policy.map_or(&self.config.exempt_paths, |policy| &policy.exempt_paths), path)
+        is_exempt(self.exempt_paths(policy), path)
     }
 }
 

@@ -117,7 +117,7 @@ pub struct Unreadable(pub String);
 pub trait Files {
     fn read(&self, side: Side, path: &RepoPath, max_bytes: usize) -> Result<Node, Unreadable>;
 
-    /// The same, in a commit that a [`Lineage`] names.
+    /// The same, in any commit.
     fn read_at(&self, commit: GitId, path: &RepoPath, max_bytes: usize) -> Result<Node, Unreadable>;
 
     fn version(&self, side: Side, path: &RepoPath) -> Result<Option<Version>, Unreadable>;
@@ -128,7 +128,7 @@ pub trait Files {
     /// The commit of the base's first-parent line that brought each of these deliveries. Empty if the clone is too shallow.
     fn arrivals(&self, slugs: &[&Slug]) -> BTreeMap<Slug, GitId>;
 
-    /// A view of one such commit, which is then all three sides.
+    /// A view of one commit, which is then all three sides.
     fn at(&self, commit: GitId) -> Result<Box<dyn Files>, Unreadable>;
 
     /// The paths directly inside a folder.
@@ -141,9 +141,6 @@ pub trait Files {
     /// A commit for each content that `path` was changed from or to, by the commits that the base has and those of
     /// `checkpoints` that are here have not.
     fn versions_since(&self, checkpoints: &[GitId], path: &RepoPath) -> Result<Vec<GitId>, Unreadable>;
-
-    /// A view of another branch, with its `tip` on every side.
-    fn with_base(&self, tip: GitId) -> Result<Box<dyn Files>, Unreadable>;
 
     /// The newest commit on the base's line that claims to be no later than `time`, or else its first.
     fn base_as_of(&self, time: Timestamp) -> Result<Option<GitId>, Unreadable>;

@@ -64,7 +64,7 @@ impl InLane {
     /// Whether this change was landed and undone on some integration branch since an acceptance was given.
     pub(super) fn was_undone_anywhere(&self, acceptance: &Approval, files: &dyn Files) -> Result<bool, Unreadable> {
         for tip in &self.integration_tips {
-            if self.was_undone_on(&*files.with_base(*tip)?, acceptance)? {
+            if self.was_undone_on(&*files.at(*tip)?, acceptance)? {
                 return Ok(true);
             }
         }
@@ -100,7 +100,7 @@ impl InLane {
         // A marker on the forge notes no commit. Dates are only claims, but here they can only disqualify.
         let dated = acceptance.source.as_ref().map(|_| files.base_as_of(acceptance.signed_at)).transpose()?.flatten();
         Ok(self.may_have_landed_since(&seen, files)?
-            || (dated.is_some() && self.may_have_landed_since(dated.as_slice(), files)?))
+            || (dated.is_some() && dated.as_slice() != seen && self.may_have_landed_since(dated.as_slice(), files)?))
     }
 }
 

@@ -5,11 +5,16 @@
 
 use std::collections::HashSet;
 
-use super::{Candidate, Chain, Code, Files, Finding, Gate, Ledger, Side, Signature, Stage, Unreadable, Verdict, When};
+use super::{
+    Candidate, Chain, Code, Files, Finding, Gate, Ledger, Node, Outcome, Side, Signature, Stage, Unreadable, Verdict,
+    When,
+};
 use crate::{
     documents::paths,
-    findings,
+    findings::{self, Message, Remedy},
+    language::List,
     names::{GitId, Phase, RepoPath, Slug},
+    policy::Policy,
     record::Approval,
 };
 
@@ -23,8 +28,8 @@ pub struct JudgedStep<'a> {
 }
 
 impl<'a> JudgedStep<'a> {
-    pub fn lane_slug(self) -> Option<&'a Slug> {
-        self.candidate.in_lane().map(|(delivery, _)| &delivery.slug)
+    fn lane_slug(self) -> Option<&'a Slug> {
+        self.candidate.lane_slug()
     }
 
     pub fn is_lane_landing(self) -> bool {
@@ -38,8 +43,7 @@ impl<'a> JudgedStep<'a> {
 
     /// Whether a run that counts was on its own tree.
     pub fn is_tested_as_it_is(self) -> bool {
-        let tree = self.candidate.branch.tree;
-        self.verdict.deliveries.iter().any(|chain| chain.runs(self.ledger).any(|run| run.unverified().tree == tree))
+        self.verdict.deliveries.iter().any(|chain| chain.was_run_on(self.candidate.branch.tree, self.ledger))
     }
 
     /// The objections that block it, if it is a lane's change. They are filed under the slug of the whole, which none of
@@ -47,6 +51,24 @@ impl<'a> JudgedStep<'a> {
     pub fn open_objections(self) -> Vec<Finding> {
         let steps = self.verdict.deliveries.iter().filter(|chain| chain.lane.is_some()).flat_map(|chain| &chain.steps);
         steps.filter(|step| !step.objections.is_empty()).flat_map(|step| step.lacking.clone()).collect()
+    }
+
+    /// Whether an objection blocks it that none of its `parts` has weighed, as one with the same slug would have.
+    pub fn is_objected_sum_of(self, mut parts: impl Iterator<Item = Self>) -> bool {
+        parts.all(|part| part.lane_slug() != self.lane_slug()) && !self.open_objections().is_empty()
+    }
+
+    /// Whether it landed a delivery that none of the commits `holders` has. A longer step may not take it in then, or the
+    /// rollback would pass for a draft that its branch thought better of.
+    pub fn is_rolled_back(self, holders: &[GitId], files: &dyn Files) -> Result<bool, Unreadable> {
+        let has_landed = self.is_merge || self.verdict.may_merge();
+        for folder in self.candidate.added_folders().filter(|_| has_landed).map(paths::delivery) {
+            let mut held = holders.iter().map(|commit| files.read_at(*commit, &folder, 0));
+            if held.find(|node| *node != Ok(Node::Absent)).transpose()?.is_none() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Whether it takes in `part`, a lane's change that was a landing of its own, and so could hide its rollback. An
@@ -76,10 +98,9 @@ impl<'a> JudgedStep<'a> {
         start: GitId,
         held: &HashSet<RepoPath>,
     ) -> Result<Option<&'a Slug>, Unreadable> {
-        let mut slugs = self.candidate.deliveries.iter().map(|it| &it.slug).chain(&self.candidate.unreadable);
         match self.lane_slug() {
             Some(slug) => Ok(self.is_lane_spent(files, start)?.then_some(slug)),
-            None => Ok(slugs.find(|slug| held.contains(&paths::delivery(slug)))),
+            None => Ok(self.candidate.claims().find(|slug| held.contains(&paths::delivery(slug)))),
         }
     }
 
@@ -164,7 +185,49 @@ impl Gate<'_> {
     }
 }
 
+/// What blocks a range or a promotion, given each step's last commit and outcome. A step that fails comes before the
+/// `others`, since it would explain a broken chain.
+pub fn faults_of_steps(steps: &[(GitId, Outcome)], others: Vec<Finding>) -> Vec<Finding> {
+    let failed: Vec<String> = steps.iter().filter(|(_, it)| it.is_failure()).map(|(head, _)| head.short()).collect();
+    let unaccepted = failed.first().map(|first| {
+        let message = Message::StepsUnaccepted { count: failed.len(), all: steps.len(), steps: List::of(&failed) };
+        Finding::new(Code::StepUnaccepted, first, message, Remedy::SeeSteps)
+    });
+    unaccepted.into_iter().chain(others).collect()
+}
+
+impl Outcome {
+    /// Whether a step of history fails with it.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Blocked | Self::Late)
+    }
+
+    /// That of a range or a promotion, given its [`faults_of_steps`].
+    pub fn of_steps(steps: &[(GitId, Self)], faults: &[Finding], policy: Option<&Policy>) -> Self {
+        match (faults, policy) {
+            ([], _) if steps.iter().any(|(_, outcome)| *outcome == Self::Ratified) => Self::Ratified,
+            ([], Some(_)) => Self::Verified,
+            ([], None) => Self::Accepted,
+            _ => Self::Blocked,
+        }
+    }
+}
+
 impl Candidate {
+    /// The deliveries that it claims, whether or not they can be read.
+    pub fn claims(&self) -> impl Iterator<Item = &Slug> {
+        self.deliveries.iter().map(|delivery| &delivery.slug).chain(&self.unreadable)
+    }
+
+    /// Those whose folders it adds. A lane's has none.
+    pub fn added_folders(&self) -> impl Iterator<Item = &Slug> {
+        self.claims().filter(|_| self.in_lane().is_none())
+    }
+
+    pub fn lane_slug(&self) -> Option<&Slug> {
+        self.in_lane().map(|(delivery, _)| &delivery.slug)
+    }
+
     /// Makes these block it, whatever is signed.
     pub fn add_findings(&mut self, findings: Vec<Finding>) {
         self.findings.extend(findings);

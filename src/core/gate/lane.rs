@@ -1,6 +1,6 @@
 //! Changes with no documents. A named lane stands for their spec and their plan, and the change itself for their name.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::json;
 
@@ -181,11 +181,20 @@ impl Case<'_> {
     /// The acceptances that a landing has used up. The same change has the same slug, so it can be accepted anew.
     pub fn spent_acceptances(&self) -> Result<HashSet<Digest>, Unreadable> {
         let (Some(lane), mut spent) = (&self.delivery.lane, HashSet::new()) else { return Ok(HashSet::new()) };
+        // Signers who saw the same commits need only one search between them.
+        let mut by_sight = BTreeMap::new();
         for acceptance in self.admitted(&Phase::Acceptance) {
             let (claims, files) = (acceptance.claims(), self.gate.files);
-            // What happens on another branch after a step has landed takes nothing from that step.
-            let is_spent = lane.has_spent(claims, files)?
-                || (!self.gate.when.has_landed() && lane.was_undone_anywhere(claims, files)?);
+            let sight = (claims.merge_base, claims.tips.clone(), claims.source.as_ref().map(|_| claims.signed_at));
+            let is_spent = match by_sight.get(&sight) {
+                Some(known) => *known,
+                // What happens on another branch after a step has landed takes nothing from that step.
+                None => {
+                    lane.has_spent(claims, files)?
+                        || (!self.gate.when.has_landed() && lane.was_undone_anywhere(claims, files)?)
+                }
+            };
+            by_sight.insert(sight, is_spent);
             spent.extend(is_spent.then(|| acceptance.id()));
         }
         Ok(spent)

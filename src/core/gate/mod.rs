@@ -12,8 +12,10 @@
 //!    `progress` says that all is delivered.
 //!    `carried` says when an acceptance outlives a change of its base, and `revert` what a revert's lane admits.
 //! 3. [`Gate::judge`] then accounts for every entry of the branch change (`judge`). Anything left over blocks.
+//!    `search` says when a pass needs more of the ledger than has been read.
 //! 4. For a branch that is taken step by step, `promotion` shows that the steps' `edits` add up to the whole, and
-//!    `forward_merge` says what its merges may bring. `judged_step` says which readings of some commits may stand.
+//!    `forward_merge` says what its merges may bring. `judged_step` says which readings of some commits may stand,
+//!    `arrival` as of when each step is judged, and `commits` what the shape of history shows to have landed.
 //! 5. In a step that has landed, `timing` rejects an approval that came after the merge. One that fails can be answered
 //!    for afterwards (`authority/ratification`).
 //!
@@ -22,10 +24,12 @@
 //! Every rule is here. The messages and remedies are in `findings`, which decides nothing.
 
 mod acceptance;
+mod arrival;
 mod authority;
 mod candidate;
 mod carried;
 mod case;
+mod commits;
 mod context;
 mod contract;
 mod delivery;
@@ -53,6 +57,7 @@ mod receipt;
 pub mod release;
 mod revert;
 mod review;
+mod search;
 mod sources;
 mod spec_rules;
 mod strength;
@@ -63,9 +68,11 @@ mod timing;
 mod verdict;
 mod withdrawals;
 
+pub use arrival::{Arrival, Purpose, Standpoint, StepEnd};
 pub use authority::{Ratifiable, RatificationCount, Ratifier, authorize, could_count, landed_runs};
 pub use candidate::Candidate;
 pub use carried::Coverage;
+pub use commits::{CommitGraph, CommitLinks, has_held, landing_commit};
 pub use context::{Gate, Ledger, When, binds_edits};
 pub use contract::audit;
 pub use delivery::Delivery;
@@ -74,7 +81,7 @@ pub use edits::Edits;
 pub use facts::{Authored, Branch, Files, Lineage, Merged, Node, Side, TipPosition, Undoing, Unreadable};
 pub use forward_merge::CleanMerge;
 pub use in_lane::InLane;
-pub use judged_step::JudgedStep;
+pub use judged_step::{JudgedStep, faults_of_steps};
 pub use lane::may_fit_a_lane;
 pub use living::{RequirementEdit, SpecEdit};
 pub use markers::{MarkerReader, may_be_withdrawn};

@@ -7,16 +7,21 @@ use super::{
 };
 use crate::{
     findings::{self, Rejection},
-    names::{GitId, PhaseKind},
+    names::GitId,
     record::{Evidence, Record},
 };
 
 impl Chain {
     /// The runs that count.
-    pub(super) fn runs<'a>(&'a self, ledger: &'a Ledger) -> impl Iterator<Item = &'a Record<Evidence>> {
+    pub fn runs<'a>(&'a self, ledger: &'a Ledger) -> impl Iterator<Item = &'a Record<Evidence>> {
         let counted = self.step(&Stage::Evidence).map_or(&[][..], |step| &step.counted);
         let records = ledger.get(&self.slug).into_iter().flat_map(|records| &records.evidence);
         records.filter(|record| counted.iter().any(|signature| signature.record == record.id()))
+    }
+
+    /// Whether one of them was on this very tree.
+    pub fn was_run_on(&self, tree: GitId, ledger: &Ledger) -> bool {
+        self.runs(ledger).any(|run| run.unverified().tree == tree)
     }
 }
 
@@ -24,10 +29,9 @@ impl Case<'_> {
     /// Whether a run on another tree serves. Where a lane needs no acceptance, the run alone vouches for the change, so
     /// its tree must hold nothing that the base never had, such as weaker tests.
     pub fn was_tested_on_earlier_base(&self, run: &Evidence, agreed: Agreed) -> bool {
-        let is_unsigned = self.delivery.lane.is_some() && !self.needs(PhaseKind::Acceptance);
         self.is_step()
             && run.change == agreed.change
-            && (!is_unsigned || self.gate.files.is_change_on_base(run.tree) == Ok(true))
+            && (!self.lets_evidence_suffice() || self.gate.files.is_change_on_base(run.tree) == Ok(true))
     }
 }
 

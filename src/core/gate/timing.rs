@@ -41,7 +41,7 @@ impl Case<'_> {
         }
     }
 
-    fn lets_evidence_suffice(&self) -> bool {
+    pub fn lets_evidence_suffice(&self) -> bool {
         self.delivery.lane.is_some() && !self.needs(PhaseKind::Acceptance)
     }
 
@@ -100,7 +100,7 @@ impl Case<'_> {
 
     /// The first of `tips` is the main integration branch's.
     fn positions_of(&self, tips: &[GitId]) -> Result<Vec<TipPosition>, Unreadable> {
-        let paths: Vec<_> = self.change.paths().chain([&self.for_part.unwrap_or(self.delivery).spec.path]).collect();
+        let paths: Vec<_> = self.change.paths().chain([&self.landing().spec.path]).collect();
         tips.iter().enumerate().map(|(index, tip)| self.gate.files.position_of(*tip, index == 0, &paths)).collect()
     }
 
@@ -116,7 +116,7 @@ impl Case<'_> {
         let made_head = |request: &PullRequest| {
             request.head != head && matches!(&request.state, PullRequestState::Merged(made) if made.contains(&head))
         };
-        let records = self.gate.ledger.get(&self.for_part.unwrap_or(self.delivery).slug);
+        let records = self.gate.ledger.get(&self.landing().slug);
         let is_by_forge =
             self.gate.when.has_landed() && records.is_some_and(|it| it.live.requests.iter().any(made_head));
         let by_forge = is_by_forge.then(|| self.gate.files.head_date()).transpose()?;

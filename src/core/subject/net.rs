@@ -86,9 +86,9 @@ impl NetEdit {
     /// Whether this edit could lie between some of `versions`: each line's count varies among them by at least its gain.
     /// That holds if it was made or undone there, whatever else was edited before, since, or in the same commit.
     pub fn may_lie_among<E>(&self, versions: impl Iterator<Item = Result<Vec<u8>, E>>) -> Result<bool, E> {
-        let mut extremes = vec![(isize::MAX, 0); self.gains.len()];
+        let (counts_in, mut extremes) = (self.counter(), vec![(isize::MAX, 0); self.gains.len()]);
         for version in versions {
-            widen(&mut extremes, self.counts_in(&version?));
+            widen(&mut extremes, counts_in(&version?));
             if extremes.iter().zip(self.gains.values()).all(|((least, most), gain)| most - least >= gain.abs()) {
                 return Ok(true);
             }
@@ -98,22 +98,24 @@ impl NetEdit {
 
     /// Whether `last` could still hold this edit: against some of `versions`, it has each line's gain.
     pub fn may_remain_in<E>(&self, last: &[u8], versions: impl Iterator<Item = Result<Vec<u8>, E>>) -> Result<bool, E> {
-        let mut extremes = vec![(isize::MAX, 0); self.gains.len()];
+        let (counts_in, mut extremes) = (self.counter(), vec![(isize::MAX, 0); self.gains.len()]);
         for version in versions {
-            widen(&mut extremes, self.counts_in(&version?));
+            widen(&mut extremes, counts_in(&version?));
         }
-        let mut lines = extremes.into_iter().zip(self.counts_in(last)).zip(self.gains.values());
+        let mut lines = extremes.into_iter().zip(counts_in(last)).zip(self.gains.values());
         Ok(lines
             .all(|(((least, most), count), &gain)| if gain > 0 { count - least } else { most - count } >= gain.abs()))
     }
 
-    /// How often each of its lines occurs in `text`.
-    fn counts_in(&self, text: &[u8]) -> Vec<isize> {
+    /// Counts how often each of its lines occurs in a text.
+    fn counter(&self) -> impl Fn(&[u8]) -> Vec<isize> {
         let places: HashMap<&[u8], usize> = self.gains.keys().map(Vec::as_slice).zip(0..).collect();
-        let mut counts = vec![0; places.len()];
-        let found = text.split_inclusive(|byte| *byte == b'\n').filter_map(|line| places.get(line));
-        found.for_each(|place| counts[*place] += 1);
-        counts
+        move |text| {
+            let mut counts = vec![0; places.len()];
+            let found = text.split_inclusive(|byte| *byte == b'\n').filter_map(|line| places.get(line));
+            found.for_each(|place| counts[*place] += 1);
+            counts
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use std::{
 use super::{
     ChainFault, PolicyStore, PolicyVersion,
     beginning::{Holds, any_holds, first_quorum, has_begun},
-    version::{follow, refuse_fork},
+    version::follow,
 };
 use crate::{
     names::{Digest, GitId},
@@ -32,13 +32,7 @@ pub struct StepPolicy {
 }
 
 impl PolicyChain {
-    /// The versions that `pinned` names, itself, and its signed successors.
-    pub fn through(pinned: PolicyVersion, store: &dyn PolicyStore) -> Result<Self, ChainFault> {
-        let (chain, rivals) = Self::up_to_fork(pinned, store)?;
-        refuse_fork(&rivals).map(|()| chain)
-    }
-
-    /// Like [`Self::through`], but it stops at a fork, and returns the rivals too.
+    /// The versions that `pinned` names, itself, and its signed successors. It stops at a fork, and returns the rivals too.
     pub fn up_to_fork(
         pinned: PolicyVersion,
         store: &dyn PolicyStore,

@@ -180,7 +180,8 @@ pub(super) fn follow(
     }
 }
 
-pub(super) fn refuse_fork(rivals: &[PolicyVersion]) -> Result<(), ChainFault> {
+/// There is no verdict while two versions follow one.
+pub fn refuse_fork(rivals: &[PolicyVersion]) -> Result<(), ChainFault> {
     let [one, other, ..] = rivals else { return Ok(()) };
     let version = one.policy.previous.map(|previous| previous.to_string()).unwrap_or_default();
     Err(ChainFault::Fork { version, one: one.policy.digest.to_string(), other: other.policy.digest.to_string() })

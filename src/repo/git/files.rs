@@ -74,10 +74,6 @@ impl Files for Trees {
         Ok(self.find_versions_since(checkpoints, path)?)
     }
 
-    fn with_base(&self, tip: GitId) -> Result<Box<dyn Files>, Unreadable> {
-        Ok(Box::new(Self::of_commit(self.objects(), tip)?))
-    }
-
     fn base_as_of(&self, time: Timestamp) -> Result<Option<GitId>, Unreadable> {
         Ok(self.find_base_as_of(time)?)
     }

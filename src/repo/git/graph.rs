@@ -6,7 +6,10 @@ use std::{
 };
 
 use super::{Commit, Objects, Result};
-use crate::names::{GitId, Timestamp};
+use crate::{
+    gate::{CommitGraph, CommitLinks, Unreadable},
+    names::{GitId, Timestamp},
+};
 
 const OURS: u8 = 1;
 const THEIRS: u8 = 2;
@@ -85,6 +88,30 @@ impl Objects {
 
     pub fn is_ancestor(&self, ancestor: GitId, of: GitId) -> Result<bool> {
         Ok(self.divergence(&[of], &[ancestor])?.shared.contains(&ancestor))
+    }
+}
+
+impl CommitGraph for Objects {
+    fn links(&self, commit: GitId) -> std::result::Result<CommitLinks, Unreadable> {
+        let Commit { tree, parents, .. } = self.commit(commit)?;
+        Ok(CommitLinks { tree, parents })
+    }
+
+    fn descends_from(&self, commit: GitId, ancestor: GitId) -> std::result::Result<bool, Unreadable> {
+        Ok(self.is_ancestor(ancestor, commit)?)
+    }
+
+    fn merge_bases(&self, one: GitId, other: GitId) -> std::result::Result<Vec<GitId>, Unreadable> {
+        Ok(self.divergence(&[one], &[other])?.merge_bases(self)?)
+    }
+
+    fn arrival_of(&self, ancestor: GitId, base: GitId) -> std::result::Result<GitId, Unreadable> {
+        let since = self.divergence(&[base], &[ancestor])?;
+        let since: HashSet<GitId> = since.exactly_ours(self, &[ancestor])?.iter().map(|commit| commit.id).collect();
+        let line = self.first_parents(base).map_while(|commit| commit.ok().map(|it| it.id));
+        let line: Vec<GitId> = line.take_while(|commit| since.contains(commit)).collect();
+        let descendants = line.partition_point(|commit| self.is_ancestor(ancestor, *commit).unwrap_or(false));
+        Ok(line[..descendants].last().copied().unwrap_or(base))
     }
 }
 

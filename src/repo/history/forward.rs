@@ -9,11 +9,11 @@ use super::{
 };
 use crate::{
     Error, Result,
-    gate::{Carried, CleanMerge, Edits, Files, Finding, Link, Stage, binds_edits},
+    gate::{Carried, CleanMerge, Edits, Files, Finding, Link, Stage, binds_edits, has_held},
     git::{Commit, Objects, Trees},
     load::sole_merge_base,
     names::{GitId, Phase, RepoPath},
-    subject::{Change, carry, lines::MAX_TEXT_BYTES},
+    subject::Change,
 };
 
 /// A merge of the base into the branch being promoted.
@@ -68,9 +68,12 @@ impl Auditor<'_> {
             return Ok(Default::default());
         }
         let (branch, before) = sole_merge_base(self.objects(), tips(merge.base.id, branch), &[])?;
-        let mut held = BTreeSet::new();
+        let (objects, mut held) = (self.objects(), BTreeSet::new());
+        let has_landed = |commit| self.judge.has_landed_by_itself(objects, commit);
         for path in branch.changed_on_base.iter().filter(|path| keep(path)) {
-            held.extend(self.has_held(merge.base.id, branch.merge_base, path, &*before)?.then_some(path));
+            held.extend(
+                has_held(objects, &*before, [merge.base.id, branch.merge_base], path, has_landed)?.then_some(path),
+            );
         }
         let keep = |path: &RepoPath| held.contains(path);
         let after = merge.trees(self.objects());
@@ -82,42 +85,6 @@ impl Auditor<'_> {
         let edits = [edits(&branch.change, &*before)?, edits(&merge.candidate.branch.change, &after)?];
         Ok((clean, Some(Link::Carried(edits.into()))))
     }
-
-    /// Whether `base` has held a file as its ancestor `cut` has it, or that ancestor's edits to it. If not, the file is a
-    /// draft that some branch altered or dropped before it was merged, and nothing carries from it.
-    fn has_held(&self, mut base: GitId, mut cut: GitId, path: &RepoPath, files: &dyn Files) -> Result<bool> {
-        let objects = self.objects();
-        let text_at = |commit| files.read_at(commit, path, MAX_TEXT_BYTES).map(|node| node.into_content());
-        let Some(wanted) = text_at(cut)? else { return Ok(false) };
-        while cut != base && !self.judge.has_landed_by_itself(objects, cut) {
-            let arrival = arrival_of(objects, cut, base)?;
-            let Some(&before) = arrival.parents.first() else { return Ok(false) };
-            let landed = text_at(arrival.id)?;
-            if before == cut || landed.as_ref() == Some(&wanted) {
-                break;
-            }
-            let [fork] = objects.divergence(&[cut], &[before])?.merge_bases(objects)?[..] else { return Ok(false) };
-            let (Some(old), Some(onto), Some(landed)) = (text_at(fork)?, text_at(before)?, landed) else {
-                return Ok(false);
-            };
-            if old != wanted {
-                return Ok(carry(&old, &wanted, &onto) == Some(landed));
-            }
-            // The branch left the file alone, so it has it from where it was cut.
-            (base, cut) = (before, fork);
-        }
-        Ok(true)
-    }
-}
-
-/// The oldest commit of `base`'s line that descends from `ancestor`.
-fn arrival_of(objects: &Objects, ancestor: GitId, base: GitId) -> Result<Commit> {
-    let since = objects.divergence(&[base], &[ancestor])?;
-    let since: HashSet<GitId> = since.exactly_ours(objects, &[ancestor])?.iter().map(|commit| commit.id).collect();
-    let line = objects.first_parents(base).map_while(|commit| commit.ok().map(|it| it.id));
-    let line: Vec<GitId> = line.take_while(|commit| since.contains(commit)).collect();
-    let descendants = line.partition_point(|commit| objects.is_ancestor(ancestor, *commit).unwrap_or(false));
-    Ok(objects.commit(line[..descendants].last().copied().unwrap_or(base))?)
 }
 
 /// Notes on each acceptance in `steps` which of its files were `carried` to `base`, and over which of its commits.

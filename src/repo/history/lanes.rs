@@ -25,10 +25,6 @@ const MAX_LANE_RUN: usize = 32;
 const BATCH: usize = 2_048;
 
 impl Span {
-    pub fn lane_slug(&self) -> Option<&Slug> {
-        self.candidate.in_lane().map(|(delivery, _)| &delivery.slug)
-    }
-
     /// Whether it is an ordinary commit that passes with no delivery, since it changes only exempt paths.
     fn is_exempt(&self) -> bool {
         !self.is_merge() && self.verdict.deliveries.is_empty() && self.verdict.may_merge()
@@ -53,6 +49,20 @@ impl Judge<'_> {
             signed.is_some_and(|branch| branch.ours.iter().all(|commit| commit.summary != part.head.summary))
         };
         parts.iter().any(|part| self.judged(whole).absorbs(self.judged(part), |acceptance| lacks(acceptance, part)))
+    }
+
+    /// Whether one of `spans` [is rolled back](JudgedStep::is_rolled_back) in all of `holders`.
+    pub(super) fn any_rolled_back(&self, objects: &Objects, spans: &[Span], holders: &[GitId]) -> Result<bool> {
+        for span in spans.iter().filter(|span| span.has_claims()) {
+            if self.judged(span).is_rolled_back(holders, &span.trees(objects))? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn is_objected_sum(&self, whole: &Span, parts: &[Span]) -> bool {
+        self.judged(whole).is_objected_sum_of(parts.iter().map(|part| self.judged(part)))
     }
 
     pub(super) fn is_objected_to(&self, span: &Span) -> bool {
@@ -122,9 +132,7 @@ impl Auditor<'_> {
         for batch in runs.chunks(BATCH) {
             let ends: Vec<_> = batch.iter().map(|run| [&spans[run.start].base, &spans[run.end - 1].head]).collect();
             for (run, whole) in batch.iter().zip(self.each_of(&ends)?) {
-                // If one of its commits has that slug too, the objection has been weighed there.
-                let is_sum = spans[run.clone()].iter().all(|part| part.lane_slug() != whole.lane_slug());
-                if run.start >= free && is_sum && self.judge.is_objected_to(&whole) {
+                if run.start >= free && self.judge.is_objected_sum(&whole, &spans[run.clone()]) {
                     free = run.end;
                     joined.push((run.clone(), whole));
                 }
@@ -145,14 +153,16 @@ impl Auditor<'_> {
         for (at, [last_own, merge]) in commits.array_windows().enumerate().map(|(before, pair)| (before + 1, pair)) {
             // A run that stands alone vouches for the exempt commits after the change too.
             let own = commits[..at].iter().rev().take(MAX_LANE_RUN).find(|it| !it.is_exempt());
-            let own = own.filter(|it| it.lane_slug().is_some() && !it.is_merge()).unwrap_or(last_own);
+            let own = own.filter(|it| it.candidate.lane_slug().is_some() && !it.is_merge()).unwrap_or(last_own);
             let Some(base) = merge.merged().filter(|_| !own.has_claims() && !own.is_merge()) else { continue };
             let later = commits[at + 1..].iter().take(MAX_LANE_RUN).take_while(|it| !it.has_claims() && !it.is_merge());
             let (base, mut is_blocked) = (objects.commit(base)?, !own.verdict.may_merge());
             for (last, span) in (at..).zip([merge].into_iter().chain(later)) {
                 is_blocked |= !span.verdict.may_merge();
                 let Some(policy) = self.judge.policy_of(span) else { continue };
-                if (is_blocked || own.lane_slug().is_some()) && fits_by_paths(objects, policy, &base, &span.head)? {
+                if (is_blocked || own.candidate.lane_slug().is_some())
+                    && fits_by_paths(objects, policy, &base, &span.head)?
+                {
                     possible.push((at, last, base.clone(), is_blocked));
                 }
             }
@@ -161,9 +171,8 @@ impl Auditor<'_> {
         let (judged, mut found) = (self.each_of(&ends)?, Vec::new());
         for ((at, last, base, is_blocked), whole) in possible.iter().zip(&judged).rev() {
             let step = self.judge.judged(whole);
-            let is_sum = commits[at - 1..=*last].iter().all(|part| part.lane_slug() != step.lane_slug());
             let is_landing = *is_blocked && step.is_lane_landing() && step.is_tested_as_it_is();
-            if is_landing || (is_sum && self.judge.is_objected_to(whole)) {
+            if is_landing || self.judge.is_objected_sum(whole, &commits[at - 1..=*last]) {
                 found.push((*at, *last, base.id));
             }
         }

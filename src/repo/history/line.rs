@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{
-    auditor::{Auditor, Span, any_rolled_back},
+    auditor::{Auditor, Span},
     run::{self, MAX_RUN},
 };
 use crate::{
@@ -125,8 +125,8 @@ impl Auditor<'_> {
         if commits[claim].claims().any(|slug| span.claims().all(|claimed| claimed != slug)) {
             return Ok(None);
         }
-        let holders: Vec<&Commit> = [&last.head].into_iter().chain(&base_line).collect();
-        if any_rolled_back(self.objects(), &commits[start..], &holders)? {
+        let holders: Vec<GitId> = [&last.head].into_iter().chain(&base_line).map(|commit| commit.id).collect();
+        if self.judge.any_rolled_back(self.objects(), &commits[start..], &holders)? {
             return Ok(None);
         }
         let own: HashSet<GitId> =

@@ -104,7 +104,7 @@ impl Auditor<'_> {
     }
 
     fn judge_again(&self, span: &mut Span) -> Result<()> {
-        (span.verdict, _) = self.judge.verdict(self.objects(), &span.base, &span.head, &span.candidate)?;
+        (span.verdict, ..) = self.judge.verdict(self.objects(), &span.base, &span.head, &span.candidate)?;
         Ok(())
     }
 }

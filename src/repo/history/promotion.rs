@@ -156,9 +156,9 @@ impl Auditor<'_> {
         let outer =
             if outer.is_empty() || self.judge.has_landed_by_itself(objects, span.head.id) { &[] } else { outer };
         let arrival = self.judge.arrival(objects, &span.head, span.claims());
-        let enclosing = self.judge.promoted_by.replace(arrival);
+        let enclosing = self.judge.standpoint.promoted_by.replace(arrival);
         let promotion = self.promotion(&span.base, merged, outer, span.when, &clean);
-        self.judge.promoted_by = enclosing;
+        self.judge.standpoint.promoted_by = enclosing;
         let Promotion { steps, mut findings, edits, contents } = promotion?;
         findings.extend(clean.altered(&edits, &Edits::read(&span.candidate.branch.change, &span.trees(objects))?));
         if findings.is_empty() {

@@ -49,7 +49,7 @@ impl Auditor<'_> {
         let loader = &self.judge.loader;
         let mut records = loader.records(self.objects(), &unread, Reach::Tips)?;
         // Every merge that fails is tried as a promotion, and one search of the ledger's history for each is too many.
-        if self.judge.promoted_by.is_none() || !records.files.is_empty() {
+        if self.judge.standpoint.promoted_by.is_none() || !records.files.is_empty() {
             loader.extend(&mut records, Reach::Whole)?;
         }
         self.files.extend(records.files);

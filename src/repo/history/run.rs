@@ -12,7 +12,7 @@ use std::{
     ops::Range,
 };
 
-use super::auditor::{Judge, Span, any_rolled_back};
+use super::auditor::{Judge, Span};
 use crate::{
     Result,
     documents::{Place, paths},
@@ -94,7 +94,7 @@ impl<'a> Stretch<'a> {
             let end = &self.commits[range.end - 1].head;
             let parts = &self.commits[range.clone()];
             if !verdict.may_merge()
-                || any_rolled_back(objects, parts, &[end])?
+                || self.judge.any_rolled_back(objects, parts, &[end.id])?
                 || joined.as_ref().is_some_and(|whole| self.judge.absorbs_a_lane(objects, parts, whole))
             {
                 continue;

@@ -7,7 +7,7 @@ use std::{
 
 use super::integration_tips;
 use crate::{
-    Result,
+    Error, Result,
     documents::Config,
     documents::Kind,
     gate::{Code, Delivery, Finding, Gate, Verdict},
@@ -130,7 +130,9 @@ impl<'a> Loader<'a> {
     pub(crate) fn judge(&self, gate: Gate<'_>) -> Result<Verdict> {
         let mut verdict = gate.judge()?;
         for chain in &mut verdict.deliveries {
-            self.require_shared_ledger(chain)?;
+            if let Some(remote) = self.ledger_tips.unseen_remote.as_ref().filter(|_| gate.needs_shared_ledger(chain)) {
+                return Err(never_fetched(&chain.slug, remote));
+            }
             let Some(delivery) = gate.candidate.delivery(&chain.slug) else { continue };
             let advice = self.outside.advice(delivery, &gate.candidate.config);
             let at = chain.warnings.iter().take_while(|warning| warning.code == Code::RecordDamaged).count();
@@ -155,4 +157,11 @@ impl<'a> Loader<'a> {
         let accepts = |role: &Role| has_named_lane || *role == Role::Qa || (*role == Role::Product && has_spec_lane);
         signers.filter(|signer| signer.roles.iter().any(accepts)).map(|signer| &signer.identity).collect()
     }
+}
+
+fn never_fetched(slug: &Slug, remote: &str) -> Error {
+    Error::cannot(format!(
+        "{slug} needs no approval, but this clone has never fetched the ledger of {remote}, which may hold an objection. \
+         Run `countersign sync --fetch-only`"
+    ))
 }

@@ -15,7 +15,7 @@ use crate::{
     names::{Digest, GitId},
     policy::{Fingerprint, Policy},
     record::Sealed,
-    succession::{ChainFault, PolicyChain, PolicyVersion, in_force},
+    succession::{ChainFault, PolicyChain, PolicyVersion, in_force, refuse_fork},
 };
 
 /// A search of fewer objects than this is not worth caching.
@@ -26,7 +26,7 @@ const LONG_SEARCH: usize = 24;
 pub struct Anchor {
     pub pinned: PolicyVersion,
     pub branch: PolicyBranch,
-    chain: OnceLock<std::result::Result<PolicyChain, ChainFault>>,
+    chain: OnceLock<std::result::Result<(PolicyChain, Vec<PolicyVersion>), ChainFault>>,
     newest_with_others: OnceLock<Policy>,
     lent: PolicyArena,
 }
@@ -90,13 +90,14 @@ impl Anchor {
 
     /// Every version that has been in force. It is read when it is first asked for, since a verdict needs only the newest.
     pub fn chain(&self, objects: &Objects) -> Result<&PolicyChain> {
-        let read = || PolicyChain::through(self.pinned.clone(), &self.contents_of_chain(objects)?);
-        Ok(self.chain.get_or_init(read).as_ref().map_err(Clone::clone)?)
+        let (chain, rivals) = self.chain_up_to_fork(objects)?;
+        Ok(refuse_fork(rivals).map(|()| chain)?)
     }
 
     /// The chain as far as it is single, and the rivals that follow it.
-    pub fn chain_up_to_fork(&self, objects: &Objects) -> Result<(PolicyChain, Vec<PolicyVersion>)> {
-        Ok(PolicyChain::up_to_fork(self.pinned.clone(), &self.contents_of_chain(objects)?)?)
+    pub fn chain_up_to_fork(&self, objects: &Objects) -> Result<&(PolicyChain, Vec<PolicyVersion>)> {
+        let read = || PolicyChain::up_to_fork(self.pinned.clone(), &self.contents_of_chain(objects)?);
+        Ok(self.chain.get_or_init(read).as_ref().map_err(Clone::clone)?)
     }
 
     fn contents_of_chain(&self, objects: &Objects) -> std::result::Result<BranchContents, ChainFault> {

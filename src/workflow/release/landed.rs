@@ -2,7 +2,7 @@
 
 use crate::{
     findings::{Message, Remedy},
-    gate::{Code, Finding},
+    gate::{Code, Finding, landing_commit},
     git::{Objects, Repo},
     load::{integration_name, integration_tips},
     names::GitId,
@@ -29,28 +29,6 @@ pub fn audit_for_release(
         return Err(Finding::new(Code::NotLanded, commit, message, Remedy::ReleaseWhatLanded).into());
     };
     audit(adopted_at, landing).map_err(|error| off_the_line(objects, adopted_at, landing).unwrap_or(error))
-}
-
-/// The commit itself if an integration branch stood at it, or else a merge of it with the very same tree. To be
-/// anywhere in a branch's history is not enough: drafts are there too, and so is a parent that a merge took nothing from.
-fn landing_commit(objects: &Objects, commit: GitId, tips: &[GitId]) -> Result<Option<GitId>> {
-    let (tree, mut merges) = (objects.commit(commit)?.tree, Vec::new());
-    for &tip in tips {
-        if !objects.is_ancestor(commit, tip)? {
-            continue;
-        }
-        for own in objects.first_parents(tip) {
-            let own = own?;
-            if own.id == commit {
-                return Ok(Some(commit));
-            }
-            if own.tree == tree && own.parents.iter().skip(1).any(|parent| *parent == commit) {
-                merges.push(own.id);
-                break;
-            }
-        }
-    }
-    Ok(merges.first().copied())
 }
 
 /// `None` if the line holds `adopted_at`, or cannot be read to its end.

@@ -7,6 +7,7 @@ mod contract;
 mod documents;
 mod evidence;
 mod forge;
+mod history;
 mod living;
 mod objections;
 mod promotion;

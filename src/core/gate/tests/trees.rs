@@ -145,10 +145,6 @@ impl Files for Trees {
         Ok(Vec::new())
     }
 
-    fn with_base(&self, tip: GitId) -> Result<Box<dyn Files>, Unreadable> {
-        Err(Unreadable(format!("{tip} is not here")))
-    }
-
     fn base_as_of(&self, _: crate::names::Timestamp) -> Result<Option<GitId>, Unreadable> {
         Ok(None)
     }

@@ -8,10 +8,10 @@ use std::{
     },
 };
 
-use super::span::{Span, claims, tips};
+use super::span::{Span, SpanVerdict, tips};
 use crate::{
     Result, findings,
-    gate::{Candidate, Gate, Ledger, MarkerReader, Verdict, When},
+    gate::{Arrival, Candidate, Gate, Ledger, MarkerReader, Standpoint, StepEnd, When},
     git::{Commit, Objects, Trees},
     load::{Loader, sole_merge_base},
     names::{GitId, Slug, Timestamp},
@@ -25,12 +25,6 @@ pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
 /// Fills in [`Candidate::undoings`], which takes an audit of its own.
 pub(in crate::history) type CompareReverts = fn(&Loader<'_>, &mut Candidate, &Trees) -> Result<()>;
 
-#[derive(Debug, Clone, Copy)]
-pub(in crate::history) enum Purpose {
-    Audit,
-    Promotion,
-}
-
 /// The part of an auditor that threads share.
 pub(in crate::history) struct Judge<'a> {
     /// Under the newest version of the policy.
@@ -38,7 +32,7 @@ pub(in crate::history) struct Judge<'a> {
     /// `None` unless the policy has several versions.
     pub(super) versions: Option<LandedPolicies<'a>>,
     pub ledger: Ledger,
-    pub(super) purpose: Purpose,
+    pub standpoint: Standpoint,
     /// The commits that no integration branch has. `None` is all of them.
     pub(super) unlanded: Option<HashSet<GitId>>,
     pub(super) integration_tips: Vec<GitId>,
@@ -46,21 +40,10 @@ pub(in crate::history) struct Judge<'a> {
     pub(super) integration_lines: OnceLock<HashSet<GitId>>,
     /// The deliveries met so far whose folder is at one of those tips.
     pub(super) closed: HashSet<Slug>,
-    /// The merge whose branch is being taken step by step.
-    pub promoted_by: Option<Arrival>,
     pub(super) compare_reverts: CompareReverts,
     pub(super) progress: Progress<'a>,
     pub(super) done: AtomicU64,
     pub(super) total: u64,
-}
-
-/// The commit that brought a step in, and as of when the step is judged.
-#[derive(Debug, Clone, Copy)]
-pub(in crate::history) struct Arrival {
-    pub(super) commit: GitId,
-    pub(super) when: When,
-    /// The date of the earliest merge commit that landed it.
-    pub(super) merged_at: Option<Timestamp>,
 }
 
 impl<'a> Judge<'a> {
@@ -68,8 +51,7 @@ impl<'a> Judge<'a> {
     pub fn span(&self, objects: &Objects, base: &Commit, head: &Commit) -> Result<Span> {
         let candidate = self.read(objects, base, head)?;
         let verdict = self.verdict(objects, base, head, &candidate)?;
-        let policy = self.version_judging(objects, head, &candidate)?;
-        Ok(Span::new(base, head, candidate, (verdict, policy)))
+        Ok(Span::new(base, head, candidate, verdict))
     }
 
     /// The gate, under the newest version of the policy.
@@ -98,32 +80,18 @@ impl<'a> Judge<'a> {
 
     /// The version that was in force when the promotion in hand landed. `None` stands for the newest.
     pub fn version_of_promotion(&self, objects: &Objects) -> Result<Option<Arc<Policy>>> {
-        let is_past = |merge: &Arrival| matches!(self.purpose, Purpose::Audit) || merge.when.has_landed();
-        let landed = self.versions.as_ref().zip(self.promoted_by.filter(is_past));
-        landed.map(|(versions, merge)| versions.at(objects, merge.commit)).transpose()
+        self.version_governing(objects, || self.standpoint.promotion_governed_at())
     }
 
     /// The version that was in force when `head` landed. `None` stands for the newest.
     pub(super) fn version_at(&self, objects: &Objects, head: GitId) -> Result<Option<Arc<Policy>>> {
-        let Some(versions) = &self.versions else { return Ok(None) };
-        // The versions' own tips say what had landed, so an audit needs no branch for this.
-        let is_audited = matches!(self.purpose, Purpose::Audit) && self.promoted_by.is_none();
-        if is_audited || self.has_landed_by_itself(objects, head) {
-            return versions.at(objects, head).map(Some);
-        }
-        self.version_of_promotion(objects)
+        self.version_governing(objects, || {
+            self.standpoint.governed_at(head, || self.has_landed_by_itself(objects, head))
+        })
     }
 
-    /// A promotion takes a delivery that was rolled back as one that has not landed, and so under the newest version.
-    pub(super) fn version_judging(
-        &self,
-        objects: &Objects,
-        head: &Commit,
-        candidate: &Candidate,
-    ) -> Result<Option<Arc<Policy>>> {
-        let is_open = || !self.arrival(objects, head, claims(candidate)).when.has_landed();
-        let is_newest = self.versions.is_none() || matches!(self.purpose, Purpose::Promotion) && is_open();
-        if is_newest { Ok(None) } else { self.version_at(objects, head.id) }
+    fn version_governing(&self, objects: &Objects, commit: impl Fn() -> Option<GitId>) -> Result<Option<Arc<Policy>>> {
+        self.versions.as_ref().and_then(|versions| Some(versions.at(objects, commit()?))).transpose()
     }
 
     /// Whether a commit is known to be on an integration branch's own line, and not only behind one of its merges.
@@ -152,32 +120,19 @@ impl<'a> Judge<'a> {
         })
     }
 
-    /// To be in an integration branch's history is not yet to have landed: a branch that undid it may have brought it.
     pub fn arrival<'s>(&self, objects: &Objects, head: &Commit, claims: impl IntoIterator<Item = &'s Slug>) -> Arrival {
-        if let Some(merge) = self.promoted_by.filter(|_| !self.has_landed_by_itself(objects, head.id)) {
-            return merge;
-        }
-        // Even its own line may have come by one fast-forward, so a promotion takes only what is still there.
-        let is_past = || matches!(self.purpose, Purpose::Audit) && self.has_landed_by_itself(objects, head.id);
-        let has_landed = self.unlanded.as_ref().is_some_and(|commits| !commits.contains(&head.id))
-            && (claims.into_iter().all(|it| self.closed.contains(it)) || is_past());
-        let when = match self.purpose {
-            _ if !has_landed => When::Unlanded(self.loader.now),
-            Purpose::Audit => When::Audited(head.time),
-            Purpose::Promotion => When::Promoted(self.loader.now),
+        let end = StepEnd {
+            commit: head.id,
+            time: head.time,
+            is_merge: head.parents.len() > 1,
+            is_in_history: self.unlanded.as_ref().is_some_and(|commits| !commits.contains(&head.id)),
+            is_closed: claims.into_iter().all(|slug| self.closed.contains(slug)),
         };
-        let own = (has_landed && head.parents.len() > 1).then_some(head.time);
-        Arrival { commit: head.id, when, merged_at: own.into_iter().chain(self.promotion_merged_at()).min() }
+        self.standpoint.arrival(&end, || self.has_landed_by_itself(objects, head.id))
     }
 
-    fn promotion_merged_at(&self) -> Option<Timestamp> {
-        self.promoted_by.and_then(|merge| merge.merged_at)
-    }
-
-    /// A merge commit whose first parent is not the step's base was made on the branch, and landed nothing.
     pub fn merged_at(&self, arrival: Arrival, base: &Commit, head: &Commit) -> Option<Timestamp> {
-        let is_on_branch = arrival.commit == head.id && head.parents.first() != Some(&base.id);
-        if is_on_branch { self.promotion_merged_at() } else { arrival.merged_at }
+        self.standpoint.merged_at(arrival, head.id, head.parents.first() == Some(&base.id))
     }
 
     pub fn verdict(
@@ -186,19 +141,19 @@ impl<'a> Judge<'a> {
         base: &Commit,
         head: &Commit,
         candidate: &Candidate,
-    ) -> Result<(Verdict, When)> {
-        let arrival @ Arrival { commit, when, .. } = self.arrival(objects, head, claims(candidate));
+    ) -> Result<SpanVerdict> {
+        let arrival @ Arrival { commit, when, .. } = self.arrival(objects, head, candidate.claims());
         let files = if candidate.branch.merge_base == base.id {
             Trees::between(objects, base, head)
         } else {
             *sole_merge_base(objects, tips(base.id, head.id), &[])?.1
         };
         let files = &files.landed_by(commit, self.merged_at(arrival, base, head));
-        let version = self.version_judging(objects, head, candidate)?;
+        let version = if self.standpoint.is_under_newest(arrival) { None } else { self.version_at(objects, head.id)? };
         let loader = self.loader.under(version.as_deref());
         let gate = Gate { policy: loader.policy, ..self.gate(candidate, files, when) };
         let Some(policy) = loader.policy.filter(|policy| policy.forge.is_some()) else {
-            return Ok((loader.judge(gate)?, when));
+            return Ok((loader.judge(gate)?, when, version.clone()));
         };
         // What the forge's word amounts to depends on the span, so each has its own copy of the records.
         let own = candidate.recorded().filter_map(|slug| Some((slug.clone(), self.ledger.get(slug)?.clone())));
@@ -206,7 +161,7 @@ impl<'a> Judge<'a> {
         let landings = loader.ask_about_parents(objects, base.id, candidate, &mut ledger)?;
         loader.add_landed_approvals(objects, policy, &landings, &mut ledger)?;
         MarkerReader { policy, candidate, files, when, is_queued: false }.add_approvals(&mut ledger)?;
-        Ok((loader.judge(Gate { ledger: &ledger, ..gate })?, when))
+        Ok((loader.judge(Gate { ledger: &ledger, ..gate })?, when, version.clone()))
     }
 
     pub fn read(&self, objects: &Objects, base: &Commit, head: &Commit) -> Result<Candidate> {

@@ -7,16 +7,16 @@ mod span;
 
 use std::collections::BTreeMap;
 
+pub(super) use crate::gate::Purpose;
 use judge::CompareReverts;
+pub(super) use judge::Judge;
 pub use judge::Progress;
-pub(super) use judge::{Judge, Purpose};
-use span::claims;
-pub(super) use span::{Span, any_rolled_back, tips};
+pub(super) use span::{Span, tips};
 
 use crate::{
-    Error, Result,
+    Result,
     documents::paths,
-    gate::{Ledger, Side},
+    gate::{Ledger, Side, Standpoint},
     git::{Commit, Objects, Trees},
     ledger,
     load::{Loader, Reach},
@@ -52,18 +52,17 @@ impl<'a> Auditor<'a> {
         let chain = loader.anchor.filter(|_| has_versions).map(|anchor| anchor.chain(objects)).transpose()?;
         let tips = [&integration_tips[..], &[head]].concat();
         let versions = chain.map(|chain| LandedPolicies::new(objects, chain, &tips)).transpose()?;
-        let (ledger, done, total, files, main_lines, integration_lines, closed, promoted_by) = Default::default();
+        let (ledger, done, total, files, main_lines, integration_lines, closed) = Default::default();
         let judge = Judge {
+            standpoint: Standpoint { purpose, now: loader.now, promoted_by: None },
             loader,
             versions,
             ledger,
-            purpose,
             unlanded,
             integration_tips,
             main_lines,
             integration_lines,
             closed,
-            promoted_by,
             compare_reverts,
             progress,
             done,
@@ -92,17 +91,16 @@ impl<'a> Auditor<'a> {
         let read: Vec<_> = pairs.iter().copied().zip(candidates).collect();
         // A lane leaves no folder. Its change has landed once it is on an integration branch's own line.
         for ([_, head], candidate) in &read {
-            let lane = candidate.in_lane().filter(|_| self.judge.has_landed_by_itself(self.objects, head.id));
-            self.judge.closed.extend(lane.map(|(delivery, _)| delivery.slug.clone()));
+            let lane = candidate.lane_slug().filter(|_| self.judge.has_landed_by_itself(self.objects, head.id));
+            self.judge.closed.extend(lane.cloned());
         }
-        let claimed = read.iter().flat_map(|([_, head], it)| claims(it).map(move |slug| (slug, *head)));
+        let claimed = read.iter().flat_map(|([_, head], it)| it.claims().map(move |slug| (slug, *head)));
         self.load(claimed.collect(), pairs.iter().map(|[_, head]| head.id))?;
         self.load_parents(read.iter().flat_map(|(_, candidate)| candidate.parents()).map(|parent| &parent.slug))?;
         let judge = &self.judge;
         let verdicts = self.objects().map(&read, |objects, ([base, head], candidate)| {
             judge.advance();
-            let policy = judge.version_judging(objects, head, candidate)?;
-            Ok::<_, Error>((judge.verdict(objects, base, head, candidate)?, policy))
+            judge.verdict(objects, base, head, candidate)
         })?;
         let span =
             |(([base, head], candidate), verdict): (([&Commit; 2], _), _)| Span::new(base, head, candidate, verdict);

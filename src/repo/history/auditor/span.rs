@@ -3,8 +3,6 @@
 use std::sync::Arc;
 
 use crate::{
-    Result,
-    documents::paths,
     gate::{Candidate, Verdict, When},
     git::{Commit, Objects, Tips, Trees},
     names::{GitId, RepoPath, Slug},
@@ -12,7 +10,7 @@ use crate::{
 };
 
 /// A verdict, as of when it was given, and under which version of the policy.
-type SpanVerdict = ((Verdict, When), Option<Arc<Policy>>);
+pub(in crate::history) type SpanVerdict = (Verdict, When, Option<Arc<Policy>>);
 
 /// All that differs between a commit and one of its ancestors, judged as one branch.
 #[derive(Debug, Clone)]
@@ -35,7 +33,7 @@ impl Span {
         base: &Commit,
         head: &Commit,
         candidate: Candidate,
-        ((verdict, when), policy): SpanVerdict,
+        (verdict, when, policy): SpanVerdict,
     ) -> Self {
         Self {
             base: base.clone(),
@@ -49,9 +47,8 @@ impl Span {
         }
     }
 
-    /// The deliveries whose folders it adds. A lane's has none.
     pub fn claims(&self) -> impl Iterator<Item = &Slug> {
-        claims(&self.candidate).filter(|_| self.candidate.in_lane().is_none())
+        self.candidate.added_folders()
     }
 
     pub fn has_claims(&self) -> bool {
@@ -75,25 +72,6 @@ impl Span {
     }
 }
 
-/// Whether one of `spans` landed a delivery that none of `commits` holds. A longer step may not take that one in, or the
-/// rollback would pass for a draft that its branch thought better of.
-pub(in crate::history) fn any_rolled_back(objects: &Objects, spans: &[Span], commits: &[&Commit]) -> Result<bool> {
-    for span in spans.iter().filter(|span| span.has_claims() && (span.is_merge() || span.verdict.may_merge())) {
-        let trees = span.trees(objects);
-        for folder in span.claims().map(paths::delivery) {
-            let held = commits.iter().find_map(|commit| trees.find(commit.tree, &folder).transpose());
-            if held.transpose()?.is_none() {
-                return Ok(true);
-            }
-        }
-    }
-    Ok(false)
-}
-
 pub(in crate::history) fn tips(base: GitId, head: GitId) -> Tips {
     Tips { base, head, snapshot: None }
-}
-
-pub(super) fn claims(candidate: &Candidate) -> impl Iterator<Item = &Slug> {
-    candidate.deliveries.iter().map(|delivery| &delivery.slug).chain(&candidate.unreadable)
 }

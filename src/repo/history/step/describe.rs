@@ -52,19 +52,17 @@ impl Auditor<'_> {
         let records = self.judge.ledger.get(&chain.slug);
         let counts = |id| chain.records().any(|counted| counted == id);
         let review = records.into_iter().flat_map(|records| &records.reviews).find(|record| counts(record.id()));
-        let tests = records.into_iter().flat_map(|records| &records.evidence).filter(|record| counts(record.id()));
-        let urls: BTreeSet<&String> = tests.filter_map(|record| record.unverified().run_url.as_ref()).collect();
+        let urls: BTreeSet<&String> =
+            chain.runs(&self.judge.ledger).filter_map(|record| record.unverified().run_url.as_ref()).collect();
         let is_spared =
             |step: &Step| matches!(step.stage, Stage::Approval(Phase::Spec | Phase::Plan)) && step.needed == 0;
         let objections = chain.steps.iter().flat_map(|step| {
             step.objections.iter().map(|it| CountedObjection { stage: step.stage.clone(), objection: it.clone() })
         });
         let runs = chain.step(&Stage::Evidence).filter(|step| step.met).map_or(&[][..], |step| &step.counted);
-        let evidence = self.judge.ledger.get(&chain.slug).into_iter().flat_map(|records| &records.evidence);
-        let mut on_this_tree = evidence.filter(|record| record.unverified().tree == span.head.tree);
         let tested = match runs {
             [] => Tested::No,
-            _ if on_this_tree.any(|record| runs.iter().any(|run| run.record == record.id())) => Tested::AsLanded,
+            _ if chain.was_run_on(span.head.tree, &self.judge.ledger) => Tested::AsLanded,
             _ => Tested::OnEarlierBase,
         };
         Some(Landing {
@@ -119,7 +117,7 @@ fn meaning(stage: &Stage) -> Meaning {
 }
 
 fn shape(span: &Span) -> Shape {
-    match (span.has_claims() || span.lane_slug().is_some(), span.verdict.may_merge()) {
+    match (span.has_claims() || span.candidate.lane_slug().is_some(), span.verdict.may_merge()) {
         (false, true) if span.candidate.branch.change.entries().is_empty() => Shape::Empty,
         (false, true) => Shape::Exempt,
         _ if span.is_merge() => Shape::Merge,

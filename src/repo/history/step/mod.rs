@@ -9,9 +9,10 @@ use serde::Serialize;
 
 use super::auditor::Judge;
 use crate::{
-    findings::{Meaning, Message, Remedy},
-    gate::{BeforeMerge, Carried, Code, Finding, Outcome, Ratifier, Signature, Stage, StandingObjection, When},
-    language::List,
+    findings::Meaning,
+    gate::{
+        BeforeMerge, Carried, Finding, Outcome, Ratifier, Signature, Stage, StandingObjection, When, faults_of_steps,
+    },
     names::{Digest, GitId, Identity, RepoPath, Slug, Timestamp},
     policy::Policy,
     subject::Change,
@@ -165,13 +166,9 @@ impl History {
         steps: Vec<AuditStep>,
         others: Vec<Finding>,
     ) -> Self {
-        let findings = reasons(&steps, others);
+        let (outcome, findings) = sum_up(&steps, others, policy);
         Self {
-            outcome: if steps.is_empty() && findings.is_empty() {
-                Outcome::Empty
-            } else {
-                outcome(&findings, &steps, policy)
-            },
+            outcome: if steps.is_empty() && findings.is_empty() { Outcome::Empty } else { outcome },
             from,
             to,
             policy_version: policy.map(|policy| policy.version.clone()),
@@ -200,7 +197,7 @@ impl History {
 impl AuditStep {
     /// Whether it passes, as it does once it is ratified.
     pub fn is_accepted(&self) -> bool {
-        !matches!(self.outcome, Outcome::Blocked | Outcome::Late)
+        !self.outcome.is_failure()
     }
 
     pub(super) fn lands_a_delivery(&self) -> bool {
@@ -209,27 +206,13 @@ impl AuditStep {
 
     /// The same merge commit, judged by what it merges and not as one change.
     pub(super) fn recast(self, shape: Shape, steps: Vec<Self>, others: Vec<Finding>, judge: &Judge<'_>) -> Self {
-        let findings = reasons(&steps, others);
-        let outcome = outcome(&findings, &steps, judge.loader.policy);
+        let (outcome, findings) = sum_up(&steps, others, judge.loader.policy);
         Self { outcome, shape, deliveries: Vec::new(), findings, warnings: Vec::new(), steps, ..self }
     }
 }
 
-/// A step that is not accepted comes first: it would explain a broken chain.
-fn reasons(steps: &[AuditStep], others: Vec<Finding>) -> Vec<Finding> {
-    let blocked: Vec<String> = steps.iter().filter(|step| !step.is_accepted()).map(|step| step.head.short()).collect();
-    let unaccepted = blocked.first().map(|first| {
-        let message = Message::StepsUnaccepted { count: blocked.len(), all: steps.len(), steps: List::of(&blocked) };
-        Finding::new(Code::StepUnaccepted, first, message, Remedy::SeeSteps)
-    });
-    unaccepted.into_iter().chain(others).collect()
-}
-
-fn outcome(findings: &[Finding], steps: &[AuditStep], policy: Option<&Policy>) -> Outcome {
-    match (findings, policy) {
-        ([], _) if steps.iter().any(|step| step.outcome == Outcome::Ratified) => Outcome::Ratified,
-        ([], Some(_)) => Outcome::Verified,
-        ([], None) => Outcome::Accepted,
-        _ => Outcome::Blocked,
-    }
+fn sum_up(steps: &[AuditStep], others: Vec<Finding>, policy: Option<&Policy>) -> (Outcome, Vec<Finding>) {
+    let steps: Vec<_> = steps.iter().map(|step| (step.head, step.outcome)).collect();
+    let findings = faults_of_steps(&steps, others);
+    (Outcome::of_steps(&steps, &findings, policy), findings)
 }
