@@ -49,7 +49,7 @@ impl PolicyChain {
                 version.policy.accumulate_revocations(&previous.policy);
             }
         }
-        let rivals = follow(&mut versions, store, Policy::parse)?;
+        let rivals = follow(&mut versions, store, PolicyVersion::find)?;
         for at in 1..versions.len() {
             versions[at].first_quorum = first_quorum(&versions[at - 1], &versions[at], versions.get(at + 1), store)?;
         }

@@ -20,4 +20,4 @@ pub use chain::{PolicyChain, StepPolicy};
 pub use fault::ChainFault;
 pub use in_force::in_force;
 pub use proposal::{CloneHistory, Unsparable};
-pub use version::{AdminSignature, PolicyStore, PolicyVersion, refuse_fork};
+pub use version::{AdminSignature, PolicyOutline, PolicyStore, PolicyVersion, refuse_fork};

@@ -18,6 +18,11 @@ use crate::{
 pub trait PolicyStore {
     fn text(&self, version: Digest) -> Result<Option<Vec<u8>>, Unreadable>;
 
+    /// A version's outline, if it has been read ahead.
+    fn outline(&self, _version: Digest) -> Option<&PolicyOutline> {
+        None
+    }
+
     /// The approvals that name this version as the previous one.
     fn approvals_after(&self, version: Digest) -> &[SignedPolicyApproval];
 
@@ -25,8 +30,19 @@ pub trait PolicyStore {
     fn came_before(&self, earlier: Digest, later: Digest) -> Result<bool, Unreadable>;
 }
 
-/// [`Policy::parse`], or [`Policy::parse_outline`].
-pub(super) type Parser = fn(&[u8]) -> Result<Policy, PolicyError>;
+/// Enough of a version to tell what follows it. It is opaque, since it must never judge a change.
+pub struct PolicyOutline(Policy);
+
+impl PolicyOutline {
+    pub fn read(text: &[u8]) -> Option<Self> {
+        Policy::parse_outline(text).ok().map(Self)
+    }
+}
+
+type Parser = fn(&[u8]) -> Result<Policy, PolicyError>;
+
+/// [`PolicyVersion::find`], or [`PolicyVersion::find_outline`].
+pub(super) type Finder = fn(Digest, &dyn PolicyStore) -> Result<PolicyVersion, ChainFault>;
 
 #[derive(Debug, Clone)]
 pub struct PolicyVersion {
@@ -77,7 +93,15 @@ impl PolicyVersion {
         Self::read(version, store, Policy::parse)
     }
 
-    pub(super) fn read(version: Digest, store: &dyn PolicyStore, parse: Parser) -> Result<Self, ChainFault> {
+    /// It may lack its text.
+    pub(super) fn find_outline(version: Digest, store: &dyn PolicyStore) -> Result<Self, ChainFault> {
+        match store.outline(version).filter(|outline| outline.0.digest == version) {
+            Some(outline) => Ok(Self::unsigned(outline.0.clone(), Vec::new())),
+            None => Self::read(version, store, Policy::parse_outline),
+        }
+    }
+
+    fn read(version: Digest, store: &dyn PolicyStore, parse: Parser) -> Result<Self, ChainFault> {
         let text = store.text(version)?.filter(|text| Digest::of(text) == version);
         let text = text.ok_or_else(|| ChainFault::VersionMissing { version: version.to_string() })?;
         let policy = parse(&text)
@@ -137,17 +161,17 @@ impl PolicyVersion {
 
     /// The versions that name this one, and that a quorum of its admins have signed. More than one is a fork.
     pub fn successors(&self, store: &dyn PolicyStore) -> Result<Vec<Self>, ChainFault> {
-        self.read_successors(store, Policy::parse)
+        self.read_successors(store, Self::find)
     }
 
-    fn read_successors(&self, store: &dyn PolicyStore, parse: Parser) -> Result<Vec<Self>, ChainFault> {
+    fn read_successors(&self, store: &dyn PolicyStore, find: Finder) -> Result<Vec<Self>, ChainFault> {
         let mut successors = Vec::new();
         for (digest, signatures) in self.signatures_by_version(store) {
             if self.shortfall(&signatures) > 0 {
                 continue;
             }
             // One that is signed and cannot be read may be in force, so it is not passed over.
-            let mut successor = Self::read(digest, store, parse)?;
+            let mut successor = find(digest, store)?;
             successor.signatures = in_time_for(&successor.policy, signatures);
             if successor.policy.previous == Some(self.policy.digest) && self.shortfall(&successor.signatures) == 0 {
                 successor.policy.accumulate_revocations(&self.policy);
@@ -169,10 +193,10 @@ fn in_time_for(version: &Policy, mut signatures: Vec<AdminSignature>) -> Vec<Adm
 pub(super) fn follow(
     versions: &mut Vec<PolicyVersion>,
     store: &dyn PolicyStore,
-    parse: Parser,
+    find: Finder,
 ) -> Result<Vec<PolicyVersion>, ChainFault> {
     loop {
-        let mut successors = versions.last().map_or(Ok(Vec::new()), |last| last.read_successors(store, parse))?;
+        let mut successors = versions.last().map_or(Ok(Vec::new()), |last| last.read_successors(store, find))?;
         if successors.len() != 1 {
             return Ok(successors);
         }

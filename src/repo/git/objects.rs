@@ -330,6 +330,17 @@ impl Objects {
         items.len() >= 2 * ITEMS_PER_THREAD
     }
 
+    /// Does two things side by side.
+    pub(crate) fn both<A, B: Send>(&self, here: impl FnOnce(&Self) -> A, aside: impl Fn(&Self) -> B + Sync) -> (A, B) {
+        let other = self.through(self.handle());
+        thread::scope(|scope| {
+            let helper = thread::Builder::new().spawn_scoped(scope, || aside(&other));
+            let first = here(self);
+            let joined = helper.map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            (first, joined.unwrap_or_else(|_| aside(self)))
+        })
+    }
+
     /// Applies `work` to each item, on several threads if there are enough. The results keep the items' order.
     pub fn map<T: Sync, R: Send, E: Send>(
         &self,

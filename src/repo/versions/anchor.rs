@@ -64,12 +64,15 @@ impl Anchor {
         {
             return Ok(newest);
         }
-        let contents = self.contents_after(objects, pinned)?;
-        let version = match in_force(self.pinned.clone(), &contents) {
-            // An earlier version is needed for its revocations, or because a signature replays it.
-            Err(ChainFault::VersionMissing { .. }) => in_force(self.pinned.clone(), &self.contents(objects)?)?,
-            found => found?,
-        };
+        let contents = BranchContents::read_with_present_versions(objects, tips, checkpoint_of(pinned))?;
+        let mut version = in_force(self.pinned.clone(), &contents);
+        // It was deleted since. Or else it is an earlier one, needed for its revocations or because a signature replays it.
+        for checkpoint in checkpoint_of(pinned).map(Some).into_iter().chain([None]) {
+            if let Err(ChainFault::VersionMissing { .. }) = version {
+                version = in_force(self.pinned.clone(), &BranchContents::read(objects, tips, checkpoint)?);
+            }
+        }
+        let version = version?;
         // An entry names only the version, so that must list all the revocations itself.
         let stands_alone = || Policy::parse(&version.text).is_ok_and(|own| own.revokes_the_same_as(&version.policy));
         if let Some(cache) = cache.filter(|_| contents.objects_read() >= LONG_SEARCH && stands_alone()) {
@@ -80,8 +83,7 @@ impl Anchor {
 
     /// All that could name `version`, and perhaps more.
     pub fn contents_after(&self, objects: &Objects, version: &Policy) -> Result<BranchContents> {
-        let checkpoint = version.proposed.as_ref().and_then(|it| it.checkpoint);
-        Ok(BranchContents::read(objects, self.branch.tips()?, checkpoint)?)
+        Ok(BranchContents::read(objects, self.branch.tips()?, checkpoint_of(version))?)
     }
 
     pub fn contents(&self, objects: &Objects) -> Result<BranchContents> {
@@ -143,6 +145,10 @@ impl Anchor {
         let Some(other) = other else { return Ok(None) };
         Ok(self.chain(objects)?.version(other.digest).is_none().then_some(other.digest))
     }
+}
+
+fn checkpoint_of(version: &Policy) -> Option<GitId> {
+    version.proposed.as_ref()?.checkpoint
 }
 
 /// Each signature on these deliveries' records that the ledger had ever held by `tips`. A tip that this clone lacks, as

@@ -15,15 +15,18 @@ use crate::{
     names::{Digest, GitId},
     policy::Policy,
     record::SignedPolicyApproval,
-    succession::{ChainFault, PolicyStore},
+    succession::{ChainFault, PolicyOutline, PolicyStore},
 };
 
 /// How many versions of a folder one thread compares in a row.
 const RUN: usize = 8;
+/// The versions that are outlined ahead come to no more than this, since any writer can add some.
+const MAX_OUTLINED_BYTES: usize = 8 << 20;
 
 pub struct BranchContents {
     objects: Objects,
     texts: HashMap<Digest, Item>,
+    outlines: HashMap<Digest, PolicyOutline>,
     /// By the version that each names as the previous one.
     approvals: HashMap<Digest, Vec<SignedPolicyApproval>>,
     /// The record in each file of signatures.
@@ -43,36 +46,76 @@ struct FolderHistory {
 impl BranchContents {
     /// Reads the history of `tips`, less all that a commit had at or before `checkpoint`.
     pub(super) fn read(objects: &Objects, tips: &[GitId], checkpoint: Option<GitId>) -> Result<Self, ChainFault> {
-        Self::gather(objects.abridging(), tips, checkpoint).map_err(|cause| Unreadable::from(cause).into())
+        let read = |objects: &Objects| {
+            let checkpoint = checkpoint.and_then(|commit| objects.commit(commit).ok());
+            let (mut contents, roots, top) = Self::approvals_since(objects, tips, checkpoint.as_ref())?;
+            let texts = objects.map(&text_files(objects, &roots, &top)?, |objects, &item| {
+                small_file(objects, item, Policy::MAX_BYTES).map(|text| text.map(|text| (Digest::of(text), item)))
+            })?;
+            contents.texts = texts.into_iter().flatten().collect();
+            git::Result::Ok(contents)
+        };
+        Ok(read(&objects.abridging()).map_err(Unreadable::from)?)
     }
 
-    fn gather(objects: Objects, tips: &[GitId], checkpoint: Option<GitId>) -> git::Result<Self> {
+    /// Like [`Self::read`], with every signature, but only the versions that a tip still has. A version is known by its
+    /// digest, so one that is found there needs no search. They are outlined while the signatures are sought.
+    pub(super) fn read_with_present_versions(
+        objects: &Objects,
+        tips: &[GitId],
+        checkpoint: Option<GitId>,
+    ) -> Result<Self, ChainFault> {
+        let objects = objects.abridging();
         let checkpoint = checkpoint.and_then(|commit| objects.commit(commit).ok());
-        let commits = objects.divergence(tips, checkpoint.as_ref().map(|commit| commit.id).as_slice())?.ours;
+        let (approvals, versions) = objects.both(
+            |objects| Self::approvals_since(objects, tips, checkpoint.as_ref()),
+            |objects| Self::versions_at(objects, tips, checkpoint.as_ref()),
+        );
+        let (contents, ..) = approvals.map_err(Unreadable::from)?;
+        // A version that cannot be read is then missing, and the full search says why.
+        let (texts, outlines) = versions.unwrap_or_default();
+        Ok(Self { texts, outlines, ..contents })
+    }
+
+    fn versions_at(objects: &Objects, tips: &[GitId], checkpoint: Option<&Commit>) -> git::Result<OutlinedTexts> {
+        let versions = tips.iter().map(|tip| Ok(objects.commit(*tip)?.tree)).collect::<git::Result<_>>()?;
+        let roots = FolderHistory { before: checkpoint.map(root_of), versions };
+        let (mut texts, mut outlines) = OutlinedTexts::default();
+        let mut bytes = 0;
+        for item in text_files(objects, &roots, &roots.entries(objects, &is_ours)?)? {
+            let Some(text) = small_file(objects, item, Policy::MAX_BYTES)? else { continue };
+            let digest = Digest::of(&text);
+            bytes += text.len();
+            texts.insert(digest, item);
+            let outline = (bytes <= MAX_OUTLINED_BYTES).then(|| PolicyOutline::read(&text)).flatten();
+            outlines.extend(outline.map(|outline| (digest, outline)));
+        }
+        Ok((texts, outlines))
+    }
+
+    /// It comes with the root folder's history, and what that has held.
+    fn approvals_since(
+        objects: &Objects,
+        tips: &[GitId],
+        checkpoint: Option<&Commit>,
+    ) -> git::Result<(Self, FolderHistory, Entries)> {
+        let commits = objects.divergence(tips, checkpoint.map(|commit| commit.id).as_slice())?.ours;
         let roots = FolderHistory {
-            before: checkpoint.as_ref().map(root_of),
+            before: checkpoint.map(root_of),
             // Oldest first, the order in which a pack's deltas tend to build on each other.
             versions: commits.iter().rev().map(|commit| commit.tree).collect(),
         };
-        let is_ours = |name: &[u8]| [PUBLISHED, VERSIONS, APPROVALS].iter().any(|known| known.as_bytes() == name);
-        let mut top = roots.entries(&objects, &is_ours)?;
-        let mut text_files = top.remove(PUBLISHED.as_bytes()).unwrap_or_default();
-        text_files.extend(roots.below(&objects, VERSIONS.as_bytes(), &top)?.files(&objects, b".toml")?);
-        let approval_files = roots.below(&objects, APPROVALS.as_bytes(), &top)?.files(&objects, b".json")?;
-
-        let texts = objects.map(&text_files, |objects, &item| {
-            small_file(objects, item, Policy::MAX_BYTES).map(|text| text.map(|text| (Digest::of(text), item)))
-        })?;
+        let top = roots.entries(objects, &is_ours)?;
+        let approval_files = roots.below(objects, APPROVALS.as_bytes(), &top)?.files(objects, b".json")?;
         let opened = objects.map(&approval_files, |objects, &item| {
             let envelope = small_file(objects, item, SignedPolicyApproval::MAX_BYTES);
             envelope.map(|bytes| SignedPolicyApproval::open(bytes?).ok().filter(|it| it.record().verified().is_some()))
         })?;
         let records = approval_files.iter().zip(&opened);
         let records = records.filter_map(|(item, approval)| Some((*item, approval.as_ref()?.record().id()))).collect();
-        let texts = texts.into_iter().flatten().collect();
-        let mut contents = Self { texts, records, commits, ..Self::none(&objects) };
+        let mut contents = Self { records, commits, ..Self::none(objects) };
         opened.into_iter().flatten().for_each(|approval| contents.assume(approval));
-        Ok(contents)
+        Ok((contents, roots, top))
     }
 
     /// What a clone without the branch has.
@@ -80,6 +123,7 @@ impl BranchContents {
         Self {
             objects: objects.clone(),
             texts: HashMap::new(),
+            outlines: HashMap::new(),
             approvals: HashMap::new(),
             records: HashMap::new(),
             commits: Vec::new(),
@@ -129,6 +173,10 @@ impl PolicyStore for BranchContents {
         Ok(self.texts.get(&version).map(|item| self.objects.blob(item.id)).transpose()?)
     }
 
+    fn outline(&self, version: Digest) -> Option<&PolicyOutline> {
+        self.outlines.get(&version)
+    }
+
     fn approvals_after(&self, version: Digest) -> &[SignedPolicyApproval] {
         self.approvals.get(&version).map_or(&[], Vec::as_slice)
     }
@@ -149,9 +197,21 @@ impl PolicyStore for BranchContents {
     }
 }
 
+fn is_ours(name: &[u8]) -> bool {
+    [PUBLISHED, VERSIONS, APPROVALS].iter().any(|known| known.as_bytes() == name)
+}
+
+/// The files that lie where versions do, given the `top` entries of the `roots`.
+fn text_files(objects: &Objects, roots: &FolderHistory, top: &Entries) -> git::Result<Vec<Item>> {
+    let published = top.get(PUBLISHED.as_bytes()).cloned().unwrap_or_default();
+    Ok([published, roots.below(objects, VERSIONS.as_bytes(), top)?.files(objects, b".toml")?].concat())
+}
+
 fn root_of(commit: &Commit) -> Item {
     Item { kind: git::ItemKind::Folder, id: commit.tree }
 }
+
+type OutlinedTexts = (HashMap<Digest, Item>, HashMap<Digest, PolicyOutline>);
 
 /// What each name has stood for.
 type Entries = HashMap<Vec<u8>, Vec<Item>>;
