@@ -37,6 +37,7 @@ count() { wc -l | tr -d ' '; }
 
 # Reads a policy by TOML's grammar, so that no comment or string can pass for a setting. Prints these lines, or fails:
 #     previous DIGEST    threshold NUMBER    revoked FINGERPRINT    spared FINGERPRINT    signer|admin WHO TYPE KEY
+#     passkeys ROLE
 read_policy() {
     tr -d '\r' <"$1" | awk -v q="'" '
         function take(pattern) {
@@ -82,6 +83,7 @@ read_policy() {
             if (path == ".thresholds.policy") say("threshold " word[1])
             if (path == ".revoked_keys") say("revoked " word[1])
             if (path == ".good_until.key") say("spared " word[1])
+            if (path == ".passkeys.roles") say("passkeys " tolower(word[1]))
             if (path == ".signers.identity") identity[entry] = tolower(word[1])
             if (path == ".signers.roles" && tolower(content) == "admin") is_admin[entry] = 1
             if (path ~ /^\.signers(\.retired_keys)?\.public_key$/) holder[word[1] " " word[2]] = entry
@@ -147,9 +149,28 @@ is_signed() {
         ssh-keygen -Y verify -f "$1" -n countersign -I "$who" -s "$work/signature" >/dev/null 2>&1
 }
 
+# Whether the key of type $1 and text $2 is a passkey: an sk- key whose last field, at a fixed place, is not ssh:...
+is_passkey() {
+    case $1 in
+    sk-ecdsa-*) place=124 ;;
+    sk-*) place=71 ;;
+    *) return 1 ;;
+    esac
+    ! printf '%s\n' "$2" | base64 -d | tail -c "+$place" | grep -q '^ssh:'
+}
+
+# The admins of the version that was read last, as WHO TYPE KEY. A passkey counts only if that version says so.
+admins() {
+    facts admin "$work/policy" | while read -r holder kind key; do
+        if grep -qx 'passkeys admin' "$work/policy" || ! is_passkey "$kind" "$key"; then
+            printf '%s %s %s\n' "$holder" "$kind" "$key"
+        fi
+    done
+}
+
 # Whether enough admins of the version that was read last signed the version $1.
 has_quorum() {
-    facts admin "$work/policy" | allow "$work/revoked" >"$work/admins"
+    admins | allow "$work/revoked" >"$work/admins"
     : >"$work/signed"
     while IFS= read -r line || [ -n "$line" ]; do
         unpack "$line"

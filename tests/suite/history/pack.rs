@@ -25,16 +25,16 @@ fn exported() -> Project {
 }
 
 impl Project {
-    fn packed(&self, name: &str) -> String {
+    pub(super) fn packed(&self, name: &str) -> String {
         fs::read_to_string(self.outside("pack").join(name)).unwrap()
     }
 
-    fn check_pack(&self) -> Outcome {
+    pub(super) fn check_pack(&self) -> Outcome {
         self.program("sh", &format!("../pack/verify.sh {}", self.pin())).output().unwrap().into()
     }
 
     /// As someone would who had changed the pack.
-    fn check_resummed_pack(&self) -> Outcome {
+    pub(super) fn check_resummed_pack(&self) -> Outcome {
         let sums = self.packed("pack.sha256");
         let names = sums.lines().map(|line| line.split_once("  ").unwrap().1);
         let sums: String = names.map(|name| format!("{}  {name}\n", Digest::of(self.packed(name)))).collect();
@@ -42,7 +42,7 @@ impl Project {
         self.check_pack()
     }
 
-    fn packed_line(&self, kind: &str) -> (String, Envelope) {
+    pub(super) fn packed_line(&self, kind: &str) -> (String, Envelope) {
         let bundle = self.packed("records.intoto.jsonl");
         let line = bundle.lines().find(|line| Envelope::parse(line).kind() == kind).unwrap();
         (format!("{line}\n"), Envelope::parse(line))

@@ -31,20 +31,57 @@ fn the_packs_own_script_checks_a_passkeys_record() {
     let (path, by_ssh) = project.record("acceptance");
     project.file_instead(&path, &Passkey { high_s: true, ..passkey.clone() }.sign(by_ssh.payload));
     project.run("export --from start --out ../pack").passes();
-    let check =
-        || Outcome::from(project.program("sh", &format!("../pack/verify.sh {}", project.pin())).output().unwrap());
-    check().passes().says("ok qa@example.com urn:countersign:approval:v1");
+    project.check_pack().passes().says("ok qa@example.com urn:countersign:approval:v1");
 
-    let read = |name: &str| std::fs::read_to_string(project.outside("pack").join(name)).unwrap();
-    assert!(read("allowed_signers").contains(&passkey.public_key()));
-    let bundle = read("records.intoto.jsonl");
-    let line = bundle.lines().find(|line| Envelope::parse(line).kind() == "acceptance").unwrap();
-    let forged = Envelope { signature: passkey.sign("something else").signature, ..Envelope::parse(line) };
-    let forged = bundle.replace(line, forged.text().trim());
-    let [old, new] = [&bundle, &forged].map(|text| countersign::names::Digest::of(text).to_string());
-    project.write("../pack/records.intoto.jsonl", forged);
-    project.edit("../pack/pack.sha256", &old, &new);
-    check().exits(1).says("BAD qa@example.com");
+    assert!(project.packed("allowed_signers").contains(&passkey.public_key()));
+    let (line, record) = project.packed_line("acceptance");
+    let forged = Envelope { signature: passkey.sign("something else").signature, ..record };
+    project.edit("../pack/records.intoto.jsonl", &line, &forged.text());
+    project.check_resummed_pack().exits(1).says("BAD qa@example.com");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_script_follows_an_admins_passkey_only_if_the_policy_lists_admin() {
+    for (roles, exit) in [("[\"Admin\"]", 0), ("[\"qa\"]", 1)] {
+        let (project, passkey) = (Project::drafted(), Passkey::new(1, ORIGIN));
+        project.set_policy(&format!("passkeys = {{ origin = \"{ORIGIN}\", roles = {roles} }}"));
+        for key in [passkey.public_key(), Token::Ecdsa.public_key(), Token::Ed25519.public_key()] {
+            project.enroll_key("ada", "admin", &key);
+        }
+        project.govern(1);
+        project.take_through(SLUG);
+        project.switch("main");
+        project.merge("feature");
+        let name = format!("policies/{}.intoto.jsonl", project.amend_policy("exempt_paths = []", EXEMPT));
+        project.run("export --from main~ --out ../pack").passes();
+        let statement = Envelope::parse(&project.packed(&name)).payload;
+        for token in [Token::Ecdsa, Token::Ed25519] {
+            project.write(&format!("../pack/{name}"), token.sign(&statement, Token::TOUCHED).text());
+            project.check_resummed_pack().passes();
+        }
+        project.write(&format!("../pack/{name}"), passkey.sign(&statement).text());
+        project.check_resummed_pack().exits(exit);
+    }
+}
+
+#[test]
+fn moving_the_origin_leaves_what_has_landed_as_it_was() {
+    let (project, passkey) = with_passkey("qa", "qa");
+    project.enroll("ada", "admin");
+    project.run("policy publish").passes();
+    project.land("work", "main", &[("src/work", "1")]);
+    let (path, by_ssh) = project.record("acceptance");
+    project.file_instead(&path, &passkey.sign(by_ssh.payload));
+    project.amend_policy(ORIGIN, "https://desk.example.com");
+    project.history().passes();
+
+    project.prepare("more", "main", &[("src/more", "1")]);
+    project.run("merge-check --head more").passes();
+    let is_open = |it: &Envelope| it.kind() == "acceptance" && it.statement()["predicate"]["delivery"] == "more";
+    let (path, by_ssh) = project.records().into_iter().find(|(_, record)| is_open(record)).unwrap();
+    project.file_instead(&path, &passkey.sign(by_ssh.payload));
+    project.run("merge-check --head more").blocks("passkey-refused");
 }
 
 impl Project {
