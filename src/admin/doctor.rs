@@ -9,7 +9,7 @@ use crate::{
     git::Repo,
     language::{Worded, listed, phrase, term},
     ledger::{self, BRANCH},
-    names::GitId,
+    names::{GitId, Role},
     policy::{Credential, Key},
     say,
     versions::PolicyBranch,
@@ -189,7 +189,11 @@ fn check_key(workspace: &Workspace, key: Result<Option<Key>>, is_named: bool, jo
             HealthCheck::error("key-exposed", message, phrase("doctor.revoke"))
         }
         Ok(identity) => {
-            HealthCheck::ok("key", say!("doctor.signs-as", identity, roles = listed(roles.iter().map(term))))
+            let counts = |role: &&Role| policy.authorize(Credential::Key(&key), &[**role], workspace.now).is_ok();
+            HealthCheck::ok(
+                "key",
+                say!("doctor.signs-as", identity, roles = listed(roles.iter().filter(counts).map(term))),
+            )
         }
         Err(cause) => {
             let code = if roles.is_empty() { "key-not-enrolled" } else { "key-unusable" };

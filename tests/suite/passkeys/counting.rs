@@ -183,3 +183,9 @@ fn a_table_that_is_unsound_is_refused_with_its_line() {
     }
     with("origin = 'https://a.example'").cannot_judge("it belongs under [passkeys]");
 }
+
+#[test]
+fn doctor_names_only_the_roles_for_which_it_counts() {
+    let checked = enrolled("qa", "engineering,qa").run("doctor --key ../passkey.pub").passes();
+    checked.says("signs as qa@example.com, for qa\n").says("cannot sign as engineering");
+}
