@@ -77,11 +77,11 @@ fn moving_the_origin_leaves_what_has_landed_as_it_was() {
     project.history().passes();
 
     project.prepare("more", "main", &[("src/more", "1")]);
-    project.run("merge-check --head more").passes();
+    project.run("merge-check --base main --head more").passes();
     let is_open = |it: &Envelope| it.kind() == "acceptance" && it.statement()["predicate"]["delivery"] == "more";
     let (path, by_ssh) = project.records().into_iter().find(|(_, record)| is_open(record)).unwrap();
     project.file_instead(&path, &passkey.sign(by_ssh.payload));
-    project.run("merge-check --head more").blocks("passkey-refused");
+    project.run("merge-check --base main --head more").blocks("passkey-refused");
 }
 
 impl Project {
