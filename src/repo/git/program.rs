@@ -2,8 +2,12 @@
 
 use std::{
     ffi::OsString,
+    fs::File,
+    io::{self, Read, Seek},
     path::Path,
     process::{Command, Output},
+    thread,
+    time::{Duration, Instant},
 };
 
 use super::{Context, GitError, Repo, Result, environment};
@@ -66,6 +70,14 @@ pub fn git_shell() -> Command {
     gix::path::env::shell_command()
 }
 
+/// `git` for a command that needs no repository. It gets `variables`, less Countersign's secrets.
+pub(crate) fn git_anywhere(variables: &[(OsString, OsString)]) -> Command {
+    let mut git = without_hooks(environment::git(Some(variables)));
+    // Otherwise it would obey the settings of whatever repository the process was started in.
+    git.arg("--git-dir=");
+    git
+}
+
 fn without_hooks(mut git: Command) -> Command {
     git.args(NO_HOOKS.iter().flat_map(|setting| ["-c", setting]));
     git
@@ -73,6 +85,29 @@ fn without_hooks(mut git: Command) -> Command {
 
 pub(crate) fn run(git: &mut Command) -> Result<Output> {
     git.output().context(|| "cannot run git".into())
+}
+
+/// Like [`run`], but it kills a git that outlasts `patience`.
+pub(crate) fn run_within(git: &mut Command, patience: Option<Duration>) -> Result<Output> {
+    let Some(patience) = patience else { return run(git) };
+    let mut attempt = || {
+        // A pipe would stay open for as long as a transport that git started.
+        let (stdout, stderr, started) = (tempfile::tempfile()?, tempfile::tempfile()?, Instant::now());
+        let mut child = git.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
+        let read = |mut file: File| {
+            let mut bytes = Vec::new();
+            file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| bytes)
+        };
+        while started.elapsed() < patience {
+            if let Some(status) = child.try_wait()? {
+                return Ok(Output { status, stdout: read(stdout)?, stderr: read(stderr)? });
+            }
+            thread::sleep((started.elapsed() / 16).min(Duration::from_millis(100)));
+        }
+        child.kill().and_then(|()| child.wait())?;
+        Err(io::Error::other(format!("it was stopped after {} seconds", patience.as_secs())))
+    };
+    attempt().context(|| "cannot run git".into())
 }
 
 /// What git printed, or else its complaint.

@@ -7,6 +7,9 @@ pub enum SyncError {
     UnknownRemote(String),
     #[error("`git {action}` failed, and the records are safe in the local ledger: {said}")]
     Remote { action: &'static str, said: String },
+    /// The same for a mirror, which keeps no records of its own.
+    #[error("`git {action}` failed: {said}")]
+    Mirror { action: &'static str, said: String },
     #[error("the ledger on {0} was replaced, and this clone's is flooded. Run `countersign ledger repair`")]
     WouldRestoreFlood(String),
     #[error("{0}\nHave the forge allow a force-push to the ledger, run this again, and then protect it again")]

@@ -3,8 +3,9 @@
 //! A record lives at `ab/cd/<delivery>/<digest of its bytes>.json`, where `abcd` starts the digest of the delivery's
 //! name. So finding or adding one reads four small trees, however old the ledger is.
 //!
-//! `reader` finds a delivery's files and `opening` turns them into records. `sync` exchanges the ledger with a remote.
-//! `cache` keeps the `losses` of its history, so that no search of all of it need be made twice.
+//! `reader` finds a delivery's files and `opening` turns them into records. `sync` exchanges the ledger with a remote,
+//! and `mirror` does so for a server. `cache` keeps the `losses` of its history, so that no search of all of it need be
+//! made twice.
 //! A ledger that is past one of the `limits` is *flooded*, and `repair` replaces it.
 
 mod cache;
@@ -13,6 +14,7 @@ mod error;
 mod inventory;
 mod limits;
 mod losses;
+mod mirror;
 mod note;
 mod opening;
 mod reader;
@@ -23,6 +25,7 @@ mod sync;
 pub(crate) use cache::LedgerCache;
 pub(crate) use difference::lacking_in;
 pub use error::SyncError;
+pub use mirror::{Mirror, RemoteBranches};
 pub use opening::open_all;
 pub use reader::{File, Reader};
 pub(crate) use remote::Remote;
@@ -104,10 +107,7 @@ impl LedgerTips {
 /// Adds records in one commit: all of them or, if it is interrupted, none. Those already there are left as they are.
 pub fn append(repo: &Repo, records: &[Sealed], message: &str, now: Timestamp) -> git::Result<()> {
     let _lock = repo.lock()?;
-    let mut items = Vec::new();
-    for record in records {
-        items.push((path_of(record), Item { kind: ItemKind::File, id: repo.write_blob(&record.bytes)? }));
-    }
+    let items = record_items(repo, records)?;
     let tips = LedgerTips::of(repo)?;
     if let (None, Some((remote, tip))) = (tips.local, tips.shared.first()) {
         // The local ledger starts from the remote's, so `sync` must notice if the remote drops that commit.
@@ -119,6 +119,12 @@ pub fn append(repo: &Repo, records: &[Sealed], message: &str, now: Timestamp) ->
     }
     let tip = commit_files(repo, parent, &items, message, now)?;
     if Some(tip) == parent { Ok(()) } else { repo.move_ref(LOCAL_REF, tips.local, tip) }
+}
+
+fn record_items(repo: &Repo, records: &[Sealed]) -> git::Result<Vec<(RepoPath, Item)>> {
+    let item =
+        |record: &Sealed| Ok((path_of(record), Item { kind: ItemKind::File, id: repo.write_blob(&record.bytes)? }));
+    records.iter().map(item).collect()
 }
 
 /// A commit that adds `files` to `parent`, or `parent` itself if it has them all.

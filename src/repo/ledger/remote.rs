@@ -1,6 +1,6 @@
 //! Reaching a remote's ledger and policy. `git` does it, since it knows the user's credentials and transports.
 
-use std::{ffi::OsString, fs};
+use std::{ffi::OsString, fs, time::Duration};
 
 use super::{
     BRANCH, LOCAL_REF, POLICY_BRANCH, SyncError, absence_note, is_branch_fetched, last_seen_ref, tracking_ref,
@@ -34,14 +34,20 @@ pub(crate) struct Remote<'a> {
     repo: &'a Repo,
     pub name: &'a str,
     environment: &'a [(OsString, OsString)],
+    /// How long one `git` may run for a mirror. A person at a terminal decides that for themselves.
+    patience: Option<Duration>,
 }
 
 impl<'a> Remote<'a> {
     pub fn named(name: &'a str, repo: &'a Repo, environment: &'a [(OsString, OsString)]) -> Result<Self, SyncError> {
         match repo.remotes().iter().any(|known| known == name) {
-            true => Ok(Self { repo, name, environment }),
+            true => Ok(Self { repo, name, environment, patience: None }),
             false => Err(SyncError::UnknownRemote(without_credentials(name))),
         }
+    }
+
+    pub(super) fn within(self, patience: Duration) -> Self {
+        Self { patience: Some(patience), ..self }
     }
 
     /// Fetches the ledger and the policy's branch. Returns the ledger's tip, or `None` if the remote has none.
@@ -82,8 +88,10 @@ impl<'a> Remote<'a> {
 
     pub fn fetch_other_branches(&self) -> Result<(), SyncError> {
         let all = format!("+refs/heads/*:refs/remotes/{}/*", self.name);
-        let [not_ledger, not_policy] = BRANCHES.map(|branch| format!("^refs/heads/{branch}"));
-        self.git("fetch", &[&FETCH[..], &["--", self.name, &all, &not_ledger, &not_policy]].concat()).map(drop)
+        // A branch named HEAD would be written through the symbolic ref, and so replace the default branch.
+        let others = [BRANCH, POLICY_BRANCH, "HEAD"].map(|branch| format!("^refs/heads/{branch}"));
+        let others = others.each_ref().map(String::as_str);
+        self.git("fetch", &[&FETCH[..], &["--", self.name, &all], &others].concat()).map(drop)
     }
 
     /// Makes a plain `git fetch` bring both branches too, which in a single-branch clone it would not.
@@ -133,17 +141,20 @@ impl<'a> Remote<'a> {
     }
 
     /// Returns what git printed.
-    fn git(&self, action: &'static str, arguments: &[&str]) -> Result<String, SyncError> {
+    pub(super) fn git(&self, action: &'static str, arguments: &[&str]) -> Result<String, SyncError> {
         let mut git = self.repo.git_without_hooks(self.environment)?;
         // A mirror remote would turn the push into a forced one of every ref.
         git.args(["-c", &format!("remote.{}.mirror=false", self.name)]).args(arguments);
-        let printed = program::printed(program::run(&mut git)?);
-        printed.map_err(|said| SyncError::Remote { action, said: without_credentials(&said.to_string()) })
+        let printed = program::printed(program::run_within(&mut git, self.patience)?);
+        printed.map_err(|said| without_credentials(&said.to_string())).map_err(|said| match self.patience {
+            None => SyncError::Remote { action, said },
+            Some(_) => SyncError::Mirror { action, said },
+        })
     }
 }
 
 /// Git hides a password in a URL, but not a token that stands as the user's name, and a remote helper may hide neither.
-fn without_credentials(text: &str) -> String {
+pub(super) fn without_credentials(text: &str) -> String {
     let mut parts = text.split("://");
     let start = parts.next().unwrap_or_default().to_owned();
     parts.fold(start, |shown, part| {

@@ -50,12 +50,15 @@ impl Synced {
         environment: &[(OsString, OsString)],
         now: Timestamp,
     ) -> crate::Result<Self> {
-        let remote = Remote::named(remote, repo, environment)?;
+        Self::with(repo, &Remote::named(remote, repo, environment)?, fetch_only, now)
+    }
+
+    pub(super) fn with(repo: &Repo, remote: &Remote<'_>, fetch_only: bool, now: Timestamp) -> crate::Result<Self> {
         let _lock = repo.lock()?;
         let policy_before = PolicySynced::tracked(repo, remote.name)?;
-        let synced = Self::exchange(repo, &remote, fetch_only, now);
+        let synced = Self::exchange(repo, remote, fetch_only, now);
         // Even after a failure, the fetch may have overwritten what a rewound remote has lost.
-        let policy = PolicySynced::run(repo, &remote, policy_before, fetch_only || synced.is_err(), now);
+        let policy = PolicySynced::run(repo, remote, policy_before, fetch_only || synced.is_err(), now);
         let synced = synced?;
         remote.keep_fetching()?;
         Ok(Self { policy: policy?, ..synced })

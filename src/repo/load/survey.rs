@@ -1,6 +1,6 @@
 //! Every open branch at once, with the ledger's history walked once for all.
 
-use std::sync::Arc;
+use std::{borrow::Borrow, sync::Arc};
 
 use super::{LoadedBranch, Loader, OpenBranch, Reach, Targets};
 use crate::{
@@ -24,8 +24,20 @@ impl<'a> Loader<'a> {
         view: impl Fn(&OpenBranch, LoadedBranch<'a>) -> Result<T> + Sync,
     ) -> Result<Vec<(OpenBranch, Result<T>)>> {
         let branches = Targets::new(repo, self.policy, base)?.open_branches(prefixes)?;
+        let found = self.survey_of(repo, &branches, base, view)?;
+        Ok(branches.into_iter().zip(found).collect())
+    }
+
+    /// Like [`Self::survey`], of branches that were found before. The results are in their order.
+    pub fn survey_of<B: Borrow<OpenBranch> + Sync, T: Send>(
+        self: &Arc<Self>,
+        repo: &Repo,
+        branches: &[B],
+        base: GitId,
+        view: impl Fn(&OpenBranch, LoadedBranch<'a>) -> Result<T> + Sync,
+    ) -> Result<Vec<Result<T>>> {
         let asks_forge = self.policy.is_some_and(|policy| policy.forge.is_some()) && self.outside.has_forge_token();
-        let slugs = branches.iter().flat_map(|branch| &branch.slugs).filter(|_| !asks_forge);
+        let slugs = branches.iter().flat_map(|branch| &branch.borrow().slugs).filter(|_| !asks_forge);
         // If one delivery's records cannot be read, each branch reads its own, and only that one fails.
         let shared = self.records(repo.objects(), slugs, Reach::Deleted).map(|set| set.ledger).unwrap_or_default();
         let load = |objects: &Objects, open: &OpenBranch| {
@@ -40,9 +52,8 @@ impl<'a> Loader<'a> {
             let (loader, when) = (Arc::clone(self), When::Now(self.now));
             LoadedBranch { loader, tips, candidate, trees, records, when, asks_forge }.completed()
         };
-        let look =
-            |objects: &Objects, open: &OpenBranch| Ok::<_, Error>(load(objects, open).and_then(|it| view(open, it)));
-        let found = repo.objects().map(&branches, look)?;
-        Ok(branches.into_iter().zip(found).collect())
+        repo.objects().map(branches, |objects, open| {
+            Ok::<_, Error>(load(objects, open.borrow()).and_then(|it| view(open.borrow(), it)))
+        })
     }
 }

@@ -1,0 +1,200 @@
+//! A server's bare copy of one remote. It holds nothing that the remote lacks, so it can be deleted at any time.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use super::{
+    BRANCH, LOCAL_REF, POLICY_BRANCH, RECORD_DEPTH, SyncError, Synced, commit_files,
+    difference::added,
+    record_items,
+    remote::{Remote, without_credentials},
+    tracking_ref_of,
+};
+use crate::{
+    Error, Result,
+    git::{self, Repo, program},
+    names::{Digest, GitId, Slug, Timestamp},
+    record::Sealed,
+};
+
+const REMOTE: &str = "origin";
+/// A `git` that is still running after this long is stuck on the network.
+const PATIENCE: Duration = Duration::from_secs(60);
+/// The first fetch brings the whole history.
+const PATIENCE_TO_CLONE: Duration = Duration::from_secs(60 * 60);
+/// Each lost race means that another writer's push landed.
+const MAX_ATTEMPTS: usize = 20;
+const MAX_FAILURES_IN_PLACE: usize = 3;
+
+pub struct Mirror {
+    folder: PathBuf,
+    url: String,
+    environment: Vec<(OsString, OsString)>,
+}
+
+/// The tip of each of the remote's branches, by its short name.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct RemoteBranches(BTreeMap<String, GitId>);
+
+impl Mirror {
+    /// It will be kept below `data`. `git` gets `environment`, from which it must find its credential.
+    pub fn new(data: &Path, url: &str, mut environment: Vec<(OsString, OsString)>) -> Result<Self> {
+        if url.starts_with("http") && without_credentials(url) != url {
+            return Err(Error::cannot(format!(
+                "{}: a credential in the address would show in the list of processes. Give it to git with a \
+                 credential helper",
+                without_credentials(url)
+            )));
+        }
+        // Git runs in the mirror, so a relative path would lead elsewhere.
+        let url = fs::canonicalize(url).map_or_else(|_| url.into(), |path| path.display().to_string());
+        let folder = std::path::absolute(data.join(format!("{}.git", Digest::of(&url).short())));
+        environment.push(("GIT_TERMINAL_PROMPT".into(), "0".into()));
+        Ok(Self { folder: folder.map_err(Error::cannot)?, url, environment })
+    }
+
+    /// It fails until the first [`Self::refresh`] has made the mirror.
+    pub fn repo(&self) -> git::Result<Repo> {
+        let named = ("GIT_DIR".into(), self.folder.clone().into());
+        Repo::open(&self.folder, self.environment.iter().cloned().chain([named]).collect())
+    }
+
+    /// Fetches whatever differs from `known`, which is `None` the first time. Returns `None` if nothing does.
+    pub fn refresh(&self, known: Option<&RemoteBranches>, now: Timestamp) -> Result<Option<RemoteBranches>> {
+        let listed = self.list(&["--heads"])?;
+        let branches = listed.lines().filter_map(|line| line.split_once("\trefs/heads/"));
+        let branches = branches.filter(|(_, name)| *name != "HEAD");
+        let theirs = RemoteBranches(branches.filter_map(|(id, name)| Some((name.into(), id.parse().ok()?))).collect());
+        if known == Some(&theirs) {
+            return Ok(None);
+        }
+        let repo = if known.is_none() { self.create(&theirs)? } else { self.repo()? };
+        let remote = self.remote(&repo)?.within(if known.is_none() { PATIENCE_TO_CLONE } else { PATIENCE });
+        // The policy comes first, so that no failure to fetch a branch can hold back a revocation.
+        if known.is_none_or(|it| (it.ledger(), it.policy()) != (theirs.ledger(), theirs.policy())) {
+            Synced::with(&repo, &remote, true, now)?;
+        }
+        if known.is_none_or(|known| !known.has_same_work(&theirs)) {
+            let _lock = repo.lock()?;
+            remote.fetch_other_branches()?;
+        }
+        let prefix = tracking_ref_of(REMOTE, "");
+        let fetched = repo.refs_below(&prefix)?.into_iter();
+        Ok(Some(RemoteBranches(
+            fetched.filter_map(|(name, id)| Some((name.strip_prefix(&prefix)?.into(), id))).collect(),
+        )))
+    }
+
+    /// Adds records to the remote's ledger, and returns its new tip. They reach the mirror's own ledger only once the
+    /// remote has them, so that a record which was reported as failed is neither shown nor pushed later.
+    pub fn publish(&self, records: &[Sealed], message: &str, now: Timestamp) -> Result<GitId> {
+        let repo = self.repo()?;
+        let (remote, mut attempts, mut failures_in_place) = (self.remote(&repo)?, 0, 0);
+        let theirs = || repo.ref_target(&tracking_ref_of(REMOTE, BRANCH));
+        loop {
+            let lock = repo.lock()?;
+            let (ours, before) = (repo.ref_target(LOCAL_REF)?, theirs()?);
+            let tip = commit_files(&repo, ours, &record_items(&repo, records)?, message, now)?;
+            let Err(failure) = (if Some(tip) == before { Ok(()) } else { remote.push(tip) }) else {
+                repo.set_ref(LOCAL_REF, tip)?;
+                return Ok(tip);
+            };
+            drop(lock);
+            // A push can fail after the remote has taken it, and this fetch then shows that it did.
+            Synced::with(&repo, &remote, true, now)?;
+            attempts += 1;
+            failures_in_place = if theirs()? == before { failures_in_place + 1 } else { 0 };
+            if attempts == MAX_ATTEMPTS || failures_in_place == MAX_FAILURES_IN_PLACE {
+                return Err(failure.into());
+            }
+        }
+    }
+
+    /// Packs what fetching has piled up, and follows a change of the remote's default branch.
+    pub fn maintain(&self) -> Result<()> {
+        let repo = self.repo()?;
+        self.follow_default_branch(&repo)?;
+        Ok(self.remote(&repo)?.git("gc", &["-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"]).map(drop)?)
+    }
+
+    fn remote<'a>(&'a self, repo: &'a Repo) -> Result<Remote<'a>> {
+        Ok(Remote::named(REMOTE, repo, &self.environment)?.within(PATIENCE))
+    }
+
+    /// It can be run again on whatever a killed process left.
+    fn create(&self, branches: &RemoteBranches) -> Result<Repo> {
+        let Some(tip) = branches.0.values().next() else {
+            return Err(Error::cannot(format!("{} has no branch yet", without_credentials(&self.url))));
+        };
+        let format = if tip.to_string().len() == 64 { "--object-format=sha256" } else { "--object-format=sha1" };
+        let cannot = |cause| Error::cannot(format!("{}: {cause}", self.folder.display()));
+        fs::create_dir_all(&self.folder).map_err(cannot)?;
+        // The lock of `Repo::lock`, which cannot be had that way before there is a repository.
+        let lock = fs::File::options().create(true).append(true).open(self.folder.join("countersign-writer"));
+        let lock = lock.and_then(|lock| lock.lock().map(|()| lock)).map_err(cannot)?;
+        let files = walkdir::WalkDir::new(&self.folder).into_iter().flatten().map(walkdir::DirEntry::into_path);
+        files
+            .filter(|path| path.extension().is_some_and(|it| it == "lock"))
+            .try_for_each(fs::remove_file)
+            .map_err(cannot)?;
+        let (folder, refspec) = (self.folder.display().to_string(), format!("+refs/heads/*:refs/remotes/{REMOTE}/*"));
+        self.git("init", &["-c", "init.defaultRefFormat=files", "init", "--bare", "--template=", format, &folder])?;
+        for (key, value) in [("url", &self.url), ("fetch", &refspec)] {
+            self.git("config", &["--git-dir", &folder, "config", "--", &format!("remote.{REMOTE}.{key}"), value])?;
+        }
+        drop(lock);
+        let repo = self.repo()?;
+        self.follow_default_branch(&repo).map(|()| repo)
+    }
+
+    fn follow_default_branch(&self, repo: &Repo) -> Result<()> {
+        let listed = self.list(&["--symref"])?;
+        let default = listed.lines().find_map(|line| line.strip_prefix("ref: refs/heads/")?.strip_suffix("\tHEAD"));
+        let Some(default) = default else { return Ok(()) };
+        let [head, default] = ["HEAD", default].map(|name| tracking_ref_of(REMOTE, name));
+        let _lock = repo.lock()?;
+        Ok(self.remote(repo)?.git("symbolic-ref", &["symbolic-ref", &head, &default]).map(drop)?)
+    }
+
+    fn list(&self, options: &[&str]) -> Result<String> {
+        self.git("ls-remote", &[&["ls-remote"], options, &["--", &self.url]].concat())
+    }
+
+    fn git(&self, action: &'static str, arguments: &[&str]) -> Result<String> {
+        let done = program::run_within(program::git_anywhere(&self.environment).args(arguments), Some(PATIENCE));
+        let said = |said: git::GitError| SyncError::Mirror { action, said: without_credentials(&said.to_string()) };
+        Ok(done.and_then(program::printed).map_err(said)?)
+    }
+}
+
+impl RemoteBranches {
+    pub fn ledger(&self) -> Option<GitId> {
+        self.0.get(BRANCH).copied()
+    }
+
+    pub fn policy(&self) -> Option<GitId> {
+        self.0.get(POLICY_BRANCH).copied()
+    }
+
+    pub fn with_ledger(mut self, tip: GitId) -> Self {
+        self.0.insert(BRANCH.into(), tip);
+        self
+    }
+
+    /// The deliveries that have gained a record since `earlier`.
+    pub fn recorded_since(&self, repo: &Repo, earlier: &Self) -> git::Result<BTreeSet<Slug>> {
+        let files = added(&repo.objects().abridging(), earlier.ledger(), self.ledger(), RECORD_DEPTH)?;
+        Ok(files.iter().filter_map(|(path, _)| path.to_string().split('/').nth(2)?.parse().ok()).collect())
+    }
+
+    /// Whether they differ in nothing but the ledger and the policy.
+    pub fn has_same_work(&self, other: &Self) -> bool {
+        let is_work = |(name, _): &(&String, &GitId)| ![BRANCH, POLICY_BRANCH].contains(&name.as_str());
+        self.0.iter().filter(is_work).eq(other.0.iter().filter(is_work))
+    }
+}
