@@ -11,9 +11,10 @@ use crate::{
     language::List,
     load::Reach,
     names::{Digest, Identity, Phase, Slug},
+    policy::Key,
     record::{Approval, Marker, Sealed, Terms},
     subject::Manifest,
-    workflow::{Error, Inspection, RecordSigner, Result, record_signer::confirm_identity, refuse_if_any},
+    workflow::{Error, Inspection, Result, record_signer::confirm_identity, refuse_if_any},
 };
 
 /// What an approval of one phase would be about.
@@ -95,15 +96,10 @@ pub fn ready_offer(inspection: &Inspection<'_>, slug: &Slug, phase: &Phase) -> R
 }
 
 /// Checks an offer against the signer's key and intent, and drafts the approval.
-pub fn draft_approval(
-    inspection: &Inspection<'_>,
-    offer: &Offer,
-    record_signer: &RecordSigner,
-    intent: Intent,
-) -> Result<Approval> {
+pub fn draft_approval(inspection: &Inspection<'_>, offer: &Offer, key: &Key, intent: Intent) -> Result<Approval> {
     inspection.workspace.require_policy()?;
     let delivery = inspection.delivery(&offer.delivery)?;
-    let identity = inspection.gate().signer(delivery, &offer.chain, &offer.phase, record_signer.public())?;
+    let identity = inspection.gate().signer(delivery, &offer.chain, &offer.phase, key)?;
     confirm_identity(&identity, intent.identity.as_ref())?;
     let changed = |message| {
         let finding = Finding::new(Code::SubjectChanged, &offer.phase, message, Remedy::ReadAgain);
@@ -152,18 +148,13 @@ pub(super) fn withdrawals_by(inspection: &Inspection<'_>, offer: &Offer, signer:
     own.map(|withdrawal| withdrawal.id()).collect()
 }
 
-/// Signs, and has the gate confirm that the record counts before anyone stores it. Returns its step as it then is.
-pub fn sign_approval(
-    inspection: &mut Inspection<'_>,
-    approval: &Approval,
-    record_signer: &RecordSigner,
-) -> Result<(Sealed, Step)> {
-    let record = record_signer.sign(approval)?;
-    inspection.records.assume(&record);
+/// Has the gate confirm that the signed `approval` counts, before anyone stores it. Returns its step as it then is.
+pub fn confirm_counts(inspection: &mut Inspection<'_>, approval: &Approval, record: &Sealed) -> Result<Step> {
+    inspection.records.assume(record);
     let chain = inspection.gate().offer(inspection.delivery(&approval.delivery)?)?;
     let step = chain.step(&Stage::Approval(approval.phase.clone()));
     match step.filter(|step| step.counted.iter().any(|signature| signature.record == record.id)) {
-        Some(step) => Ok((record, step.clone())),
+        Some(step) => Ok(step.clone()),
         None => Err(Error::Refused(step.map_or_else(|| chain.findings(), |step| step.findings().to_vec()))),
     }
 }

@@ -48,11 +48,35 @@ pub struct Export {
     pub history: History,
 }
 
-/// The files of a pack, by their paths in it.
-type Pack = BTreeMap<String, Vec<u8>>;
+/// Files, by their paths in a pack.
+type PackFiles = BTreeMap<String, Vec<u8>>;
+
+pub struct Pack {
+    files: PackFiles,
+    sums: String,
+    records: usize,
+    history: History,
+}
+
+impl Pack {
+    /// Every file with its path, the list of the others first.
+    pub fn files(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        let listed = self.files.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice()));
+        [(SUMS, self.sums.as_bytes())].into_iter().chain(listed)
+    }
+}
 
 /// Writes the pack whether or not every step is accepted.
 pub fn export(workspace: &Workspace, from: &str, to: &str, folder: &Path, progress: Progress<'_>) -> Result<Export> {
+    let pack = gather_pack(workspace, from, to, progress)?;
+    write(folder, &pack)?;
+    let [bundle, allowed_signers, report, script, sums] =
+        [BUNDLE, SIGNERS, REPORT, SCRIPT, SUMS].map(|name| folder.join(name));
+    let (sums_sha256, Pack { records, history, .. }) = (Digest::of(&pack.sums), pack);
+    Ok(Export { bundle, allowed_signers, report, script, sums, sums_sha256, records, history })
+}
+
+pub fn gather_pack(workspace: &Workspace, from: &str, to: &str, progress: Progress<'_>) -> Result<Pack> {
     workspace.refuse_unpinned()?;
     let chain =
         workspace.policy_chain()?.ok_or_else(|| Error::cannot("an export needs the policy that names the signers"))?;
@@ -62,8 +86,8 @@ pub fn export(workspace: &Workspace, from: &str, to: &str, folder: &Path, progre
         signed_records(&workspace.loader()?, &workspace.repo, &policy, from, to, progress)?;
 
     let page = report(&history, &policy.repository, &policy_rows(chain), workspace.now);
-    let mut pack = policy_files(chain);
-    pack.extend(
+    let mut files = policy_files(chain);
+    files.extend(
         [
             (BUNDLE, envelopes.concat()),
             (SIGNERS, signers_file(chain).into()),
@@ -75,16 +99,14 @@ pub fn export(workspace: &Workspace, from: &str, to: &str, folder: &Path, progre
         ]
         .map(|(name, bytes)| (name.to_owned(), bytes)),
     );
-    let sums_sha256 = write(folder, &pack)?;
-    let [bundle, allowed_signers, report, script, sums] =
-        [BUNDLE, SIGNERS, REPORT, SCRIPT, SUMS].map(|name| folder.join(name));
-    Ok(Export { bundle, allowed_signers, report, script, sums, sums_sha256, records: envelopes.len(), history })
+    let sums = files.iter().map(|(name, bytes)| format!("{}  {name}\n", Digest::of(bytes))).collect();
+    Ok(Pack { files, sums, records: envelopes.len(), history })
 }
 
-/// Replaces only files that are as an earlier export left them. Returns the digest of the list of files.
-fn write(folder: &Path, pack: &Pack) -> Result<Digest> {
+/// Replaces only files that are as an earlier export left them.
+fn write(folder: &Path, pack: &Pack) -> Result<()> {
     let earlier = EarlierExport::in_folder(folder)?;
-    for name in pack.keys().map(String::as_str).chain([SUMS]) {
+    for name in pack.files.keys().map(String::as_str).chain([SUMS]) {
         let path = folder.join(name);
         if path.symlink_metadata().is_ok() && !earlier.wrote(name, &path)? {
             let cause = "no export wrote this file, or it was changed since. Name another folder with --out";
@@ -92,11 +114,8 @@ fn write(folder: &Path, pack: &Pack) -> Result<Digest> {
         }
     }
     // In this order, an export that is interrupted fails the script and can be run again.
-    pack.keys().rev().try_for_each(|name| files::remove(&folder.join(name)))?;
-    let sums: String = pack.iter().map(|(name, bytes)| format!("{}  {name}\n", Digest::of(bytes))).collect();
-    files::write(&folder.join(SUMS), sums.as_bytes())?;
-    pack.iter().try_for_each(|(name, bytes)| files::write(&folder.join(name), bytes))?;
-    Ok(Digest::of(sums))
+    pack.files.keys().rev().try_for_each(|name| files::remove(&folder.join(name)))?;
+    pack.files().try_for_each(|(name, bytes)| files::write(&folder.join(name), bytes))
 }
 
 /// What a folder shows of an export that was written there.
@@ -136,8 +155,8 @@ impl EarlierExport {
 }
 
 /// The whole chain, since each version is vouched for through its neighbours.
-fn policy_files(chain: &PolicyChain) -> Pack {
-    let (versions, mut pack) = (chain.versions(), Pack::new());
+fn policy_files(chain: &PolicyChain) -> PackFiles {
+    let (versions, mut pack) = (chain.versions(), PackFiles::new());
     let digests: String = versions.iter().map(|version| format!("{}\n", version.policy.digest)).collect();
     pack.insert("policies/versions.txt".into(), digests.into());
     pack.extend(versions.iter().map(|it| (format!("policies/{}.toml", it.policy.digest), it.text.clone())));

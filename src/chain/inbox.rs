@@ -1,17 +1,17 @@
 //! Finding what waits for one signer on all of the remote's branches.
 
-use std::{
-    collections::{BTreeSet, HashSet},
-    sync::Arc,
-};
+use std::{collections::HashSet, sync::Arc};
 
+use strum::IntoEnumIterator;
+
+use super::turns::{OpenDelivery, Turn, open_deliveries};
 use crate::{
     admin::log::PolicyLog,
     findings::overrule_option,
-    gate::{Chain, Code, Gate, Stage, Step, Verdict},
+    gate::Stage,
     language::Worded,
     load::{LoadedBranch, OpenBranch},
-    names::{Identity, Phase, Role, Timestamp},
+    names::{Identity, Role},
     pages::{
         inbox::{Inbox, SupersededPolicy, Unread, Waiting, WaitingPolicy},
         report::approve_command,
@@ -32,10 +32,10 @@ pub enum Addressee<'a> {
 /// What is the same for every branch.
 struct InboxSearch<'a> {
     identity: &'a Identity,
-    key: Option<&'a Key>,
+    /// The roles in which the key that was given cannot sign.
+    barred_roles: Vec<Role>,
     /// The base to name in a command, for a branch that aims at no other.
     usual_base: Option<&'a str>,
-    now: Timestamp,
 }
 
 /// With no remote, it looks at the local branches. `options` go at the end of each command.
@@ -60,7 +60,8 @@ pub fn gather_inbox(
     let usual = Target { base: base.map(String::from).or_else(|| workspace.shared_base()), head: None };
     let (base, prefix) = (workspace.base(&usual)?, workspace.shared_prefix());
     let identity = &signer.identity;
-    let search = InboxSearch { identity, key, usual_base: usual.base.as_deref(), now: workspace.now };
+    let barred_roles = Role::iter().filter(|role| key.is_some_and(|key| workspace.authorize(key, &[*role]).is_err()));
+    let search = InboxSearch { identity, barred_roles: barred_roles.collect(), usual_base: usual.base.as_deref() };
     let found = Arc::new(workspace.loader()?)
         .survey(&workspace.repo, &[&prefix], base, |open, loaded| search.branch(open, loaded))?;
 
@@ -82,8 +83,8 @@ pub fn gather_inbox(
         own.any(|objection| objection.awaits_owner(Some(item.subject)))
     };
     let (objected, waiting) = waiting.into_iter().partition(is_unanswered);
-    let is_admin = policy.holders(Role::Admin, workspace.now).contains(identity)
-        && key.is_none_or(|key| workspace.authorize(key, &[Role::Admin]).is_ok());
+    let is_admin =
+        policy.holders(Role::Admin, workspace.now).contains(identity) && !search.barred_roles.contains(&Role::Admin);
     let is_concerned = is_admin || !PolicyBranch::own_proposals(&workspace.repo).is_empty();
     let log = is_concerned.then(|| PolicyLog::of(workspace)).transpose()?;
     let superseded = log.iter().flat_map(|log| log.superseded_news(workspace, is_admin)).map(|lost| SupersededPolicy {
@@ -115,51 +116,33 @@ pub fn gather_inbox(
 
 impl InboxSearch<'_> {
     fn branch(&self, open: &OpenBranch, mut loaded: LoadedBranch<'_>) -> Result<Vec<Waiting>> {
-        let (verdict, committed_at) = (loaded.verdict()?, loaded.trees.objects().commit(open.head)?.time);
-        let gate @ Gate { candidate, ledger, .. } = loaded.gate();
-
+        let verdict = loaded.verdict()?;
         let base = open.base.as_ref().map(|base| base.full_name.as_str()).or(self.usual_base);
         let options = option("head", &open.name) + &base.map(|base| option("base", base)).unwrap_or_default();
         let mut waiting = Vec::new();
-        for (delivery, chain) in candidate.deliveries.iter().zip(&verdict.deliveries) {
-            let met = chain.steps.iter().take_while(|step| step.met).flat_map(|step| &step.counted);
-            let since = met.map(|signature| signature.at).max().unwrap_or(committed_at).min(self.now);
-            for (phase, step) in due(&verdict, chain).filter(|(_, step)| step.waiting_for.contains(self.identity)) {
-                let may_sign = self.key.is_none_or(|key| gate.signer(delivery, chain, phase, key).is_ok());
-                let Some(manifest) = step.manifest.as_ref().filter(|_| may_sign) else { continue };
-                let stale: BTreeSet<_> =
-                    step.rejected.iter().filter(|it| it.code == Code::ApprovalStale).map(|it| it.record).collect();
-                let mut approvals = ledger.get(&chain.slug).into_iter().flat_map(|records| &records.approvals);
-                let overrule = overrule_option(step.objections.iter().map(|objection| objection.record));
+        for OpenDelivery { progress, owner, since, turns } in open_deliveries(&loaded, &verdict)? {
+            for Turn { stage, subject, people, signed_before, objections } in turns {
+                let Stage::Approval(phase) = stage else { continue };
+                if !people.contains(self.identity) || self.barred_roles.contains(&phase.kind().role()) {
+                    continue;
+                }
+                let overrule = overrule_option(objections.iter().map(|objection| objection.record));
                 waiting.push(Waiting {
                     branch: open.name.clone(),
                     base: open.base.as_ref().map(|base| base.name().into()),
-                    delivery: chain.slug.clone(),
-                    title: chain.title.clone(),
-                    owner: delivery.owner().cloned(),
-                    lane: chain.lane.clone(),
-                    phase: phase.clone(),
-                    subject: manifest.subject(),
+                    delivery: progress.delivery.clone(),
+                    title: progress.title.clone(),
+                    owner: owner.clone(),
+                    lane: progress.lane.clone(),
+                    command: approve_command(&progress.delivery, &phase) + &overrule + &options,
+                    signed_before: signed_before.contains(self.identity),
+                    phase,
+                    subject,
                     since,
-                    signed_before: approvals
-                        .any(|it| stale.contains(&it.id()) && it.unverified().identity == *self.identity),
-                    objections: step.objections.clone(),
-                    command: approve_command(&chain.slug, phase) + &overrule + &options,
+                    objections,
                 });
             }
         }
         Ok(waiting)
     }
-}
-
-/// The phases whose turn it is: the first unmet step, and any more decisions or exceptions right after it.
-fn due<'a>(verdict: &Verdict, chain: &'a Chain) -> impl Iterator<Item = (&'a Phase, &'a Step)> {
-    let as_phase = |step: &'a Step| match &step.stage {
-        Stage::Approval(phase) if step.faults.is_empty() => Some((phase, step)),
-        _ => None,
-    };
-    let kind = chain.next().and_then(as_phase).map(|(phase, _)| phase.kind());
-    let is_branch_sound = verdict.only(chain).of_branch.is_empty();
-    let unmet = chain.steps.iter().filter(|step| !step.met).map_while(as_phase);
-    unmet.take_while(move |(phase, _)| Some(phase.kind()) == kind && (is_branch_sound || **phase != Phase::Acceptance))
 }

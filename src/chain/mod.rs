@@ -32,6 +32,7 @@ pub(crate) mod run_outcome;
 pub mod runs;
 pub mod status;
 pub mod tasks;
+pub mod turns;
 pub mod verify;
 pub mod verify_options;
 pub mod withdraw;

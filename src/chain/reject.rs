@@ -1,6 +1,6 @@
 //! Saying no to a phase.
 
-use super::withdraw::nonce;
+use super::withdraw::{nonce, records_of_known};
 use crate::{
     findings::{Message, Remedy},
     gate::{Code, Finding, Stage},
@@ -10,14 +10,18 @@ use crate::{
     workflow::{Error, Inspection, Result, Workspace},
 };
 
-/// `seen` is the phase's subject, if it is known.
+/// Nothing on a branch may stand in the way of a no, so it does without an `inspection` if none can be had.
 pub fn draft_objection(
     workspace: &Workspace,
     (slug, phase): (&Slug, &Phase),
     identity: Identity,
     reason: &str,
-    seen: Option<Digest>,
+    inspection: Option<&Inspection<'_>>,
 ) -> Result<Objection> {
+    let seen = match inspection.filter(|it| it.candidate.delivery(slug).is_some()) {
+        Some(inspection) => subject_objected_to(inspection, slug, phase)?,
+        None => records_of_known(workspace, slug).map(|_| None)?,
+    };
     if reason.trim().is_empty() {
         return Err(Error::cannot("an objection needs a --reason"));
     }
@@ -37,7 +41,7 @@ pub fn draft_objection(
 
 /// The subject that an objection would be made to. A phase that the delivery lacks is refused, since an objection to it
 /// would look like a block and be none.
-pub fn subject_objected_to(inspection: &Inspection<'_>, slug: &Slug, phase: &Phase) -> Result<Option<Digest>> {
+fn subject_objected_to(inspection: &Inspection<'_>, slug: &Slug, phase: &Phase) -> Result<Option<Digest>> {
     let delivery = inspection.delivery(slug)?;
     let chain = inspection.gate().offer(delivery)?;
     let message = Message::PhaseAbsent { slug: slug.clone(), phase: phase.clone() };

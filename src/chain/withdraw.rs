@@ -9,13 +9,13 @@ use crate::{
     git::{Tips, Trees},
     load::Reach,
     names::{Digest, Identity, Phase, Slug},
-    record::{Records, Sealed, Withdrawal},
-    workflow::{Error, RecordSigner, Result, Target, Workspace, record_signer::confirm_identity},
+    policy::Key,
+    record::{Records, Withdrawal},
+    workflow::{Error, Result, Target, Workspace, record_signer::confirm_identity},
 };
 
-pub struct Withdrawn {
-    pub record: Sealed,
-    pub identity: Identity,
+pub struct DraftWithdrawal {
+    pub withdrawal: Withdrawal,
     /// How many of the signer's approvals this clone knows of. Those that arrive later are cancelled too.
     pub approvals: usize,
     /// Whether the signer has an objection to the phase that nobody has overruled. A withdrawal does not end it.
@@ -23,18 +23,18 @@ pub struct Withdrawn {
 }
 
 /// A retired or revoked key can still withdraw.
-pub fn withdraw_approvals(
+pub fn draft_withdrawal(
     workspace: &Workspace,
     slug: &Slug,
     phase: &Phase,
     reason: &str,
-    record_signer: &RecordSigner,
+    key: &Key,
     expected: Option<&Identity>,
-) -> Result<Withdrawn> {
+) -> Result<DraftWithdrawal> {
     let policy = workspace.require_policy()?;
-    let identity = match policy.enrolled(record_signer.public()) {
+    let identity = match policy.enrolled(key) {
         Some(signer) => signer.identity.clone(),
-        None => workspace.authorize(record_signer.public(), &[phase.kind().role()])?,
+        None => workspace.authorize(key, &[phase.kind().role()])?,
     };
     confirm_identity(&identity, expected)?;
     if reason.trim().is_empty() {
@@ -55,7 +55,7 @@ pub fn withdraw_approvals(
         let finding = Finding::new(Code::IdDangling, phase, message, Remedy::WithdrawFromParent).of(slug);
         return Err(finding.with_command(format!("withdraw {parent} {phase} --reason TEXT")).into());
     }
-    let record = record_signer.sign(&Withdrawal {
+    let withdrawal = Withdrawal {
         repository: policy.repository.clone(),
         delivery: slug.clone(),
         phase: phase.clone(),
@@ -64,11 +64,11 @@ pub fn withdraw_approvals(
         reason: reason.into(),
         tips: workspace.integration_tips()?,
         nonce: nonce()?,
-    })?;
+    };
     let overruled: HashSet<&Digest> = records.approvals.iter().flat_map(|it| &it.unverified().overrules).collect();
     let mut open = records.objections.iter().filter(|it| !overruled.contains(&it.id())).map(|it| it.unverified());
     let has_open_objection = open.any(|it| it.phase == *phase && it.identity == identity);
-    Ok(Withdrawn { record, identity, approvals, has_open_objection })
+    Ok(DraftWithdrawal { withdrawal, approvals, has_open_objection })
 }
 
 fn records_of(workspace: &Workspace, slug: &Slug) -> Result<Records> {
@@ -77,7 +77,7 @@ fn records_of(workspace: &Workspace, slug: &Slug) -> Result<Records> {
 }
 
 /// Refuses a delivery that this clone does not know: a mistyped name would look like success, and stop nothing.
-pub fn records_of_known(workspace: &Workspace, slug: &Slug) -> Result<Records> {
+pub(super) fn records_of_known(workspace: &Workspace, slug: &Slug) -> Result<Records> {
     let records = records_of(workspace, slug)?;
     let is_on_a_branch = || match workspace.locate(&Target::default(), slug) {
         Ok(found) => found.head.is_some(),
@@ -102,7 +102,7 @@ fn inherited_from(workspace: &Workspace, slug: &Slug, phase: &Phase) -> Option<S
     Some(candidate.delivery(slug)?.inherits(phase)?.slug.clone())
 }
 
-pub(super) fn nonce() -> Result<Digest> {
+pub(crate) fn nonce() -> Result<Digest> {
     let mut bytes = [0; 32];
     getrandom::fill(&mut bytes).map_err(Error::cannot)?;
     Ok(Digest::of(bytes))

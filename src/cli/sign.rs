@@ -17,12 +17,12 @@ use super::{
 use crate::{
     chain::{
         accept::local_identity,
-        approve::{Intent, Offer, Overruling, arrived_since, draft_approval, offer_for, ready_offer, sign_approval},
+        approve::{Intent, Offer, Overruling, arrived_since, confirm_counts, draft_approval, offer_for, ready_offer},
         ratify::ratified_slug,
         reading::gather_reading,
-        reject::{draft_objection, subject_objected_to},
+        reject::draft_objection,
         review::empty_review_for,
-        withdraw::{records_of_known, withdraw_approvals},
+        withdraw::{DraftWithdrawal, draft_withdrawal},
     },
     language::{listed, phrase, term},
     names::{Digest, Identity, Phase, Slug, Timestamp},
@@ -171,7 +171,7 @@ impl ApproveArgs {
         };
         let (subject, identity) = (self.subject, self.signer.identity.clone());
         let intent = Intent { subject, identity, owner: self.owner, terms, overruling };
-        let approval = draft_approval(&inspection, &offer, &record_signer, intent)?;
+        let approval = draft_approval(&inspection, &offer, record_signer.public(), intent)?;
 
         if has_terminal {
             let reading = gather_reading(&inspection, &offer, (!self.full).then_some(&approval.identity))?;
@@ -199,7 +199,8 @@ impl ApproveArgs {
             output::note(warning);
         }
 
-        let (record, step) = sign_approval(&mut inspection, &approval, &record_signer)?;
+        let record = record_signer.sign(&approval)?;
+        let step = confirm_counts(&mut inspection, &approval, &record)?;
         let review = empty_review_for(&inspection, &offer.chain, &offer.manifest)?;
         let stored = self.signer.keep_with(&workspace, &record, review, &format!("Approve {slug} {phase}"))?;
         // An objection may have been pushed while the signer read, and the push has just brought it.
@@ -249,17 +250,11 @@ impl RejectArgs {
             }
         };
         confirm_identity(&identity, self.signer.identity.as_ref())?;
-        // Nothing on a branch may stand in the way of a no, and it holds for every branch. So one that cannot be
-        // read or chosen is done without.
         let inspection = common.target_of(&workspace, slug).and_then(|target| workspace.inspect(&target)).ok();
         if is_local && let Some(inspection) = &inspection {
             refuse_if_any(inspection.gate().missing_policy().into_iter().collect())?;
         }
-        let seen = match inspection.filter(|it| it.candidate.delivery(slug).is_some()) {
-            Some(inspection) => subject_objected_to(&inspection, slug, phase)?,
-            None => records_of_known(&workspace, slug).map(|_| None)?,
-        };
-        let objection = draft_objection(&workspace, (slug, phase), identity, &self.reason, seen)?;
+        let objection = draft_objection(&workspace, (slug, phase), identity, &self.reason, inspection.as_ref())?;
         let record = match &record_signer {
             Some(signer) => signer.sign(&objection)?,
             None => Draft::new(&objection)?.seal(None)?,
@@ -286,15 +281,22 @@ impl WithdrawArgs {
             _ => self.what.of_delivery()?,
         };
         let record_signer = self.signer.key.record_signer(&workspace)?;
-        let withdrawn =
-            withdraw_approvals(&workspace, slug, phase, &self.reason, &record_signer, self.signer.identity.as_ref())?;
-        let stored = self.signer.keep(&workspace, &withdrawn.record, &format!("Withdraw {slug} {phase}"))?;
+        let DraftWithdrawal { withdrawal, approvals, has_open_objection } = draft_withdrawal(
+            &workspace,
+            slug,
+            phase,
+            &self.reason,
+            record_signer.public(),
+            self.signer.identity.as_ref(),
+        )?;
+        let (record, identity) = (record_signer.sign(&withdrawal)?, &withdrawal.identity);
+        let stored = self.signer.keep(&workspace, &record, &format!("Withdraw {slug} {phase}"))?;
         let said = results::WithdrawOutput {
             delivery: slug,
             phase,
-            identity: &withdrawn.identity,
-            record: withdrawn.record.id,
-            approvals: withdrawn.approvals,
+            identity,
+            record: record.id,
+            approvals,
             stored: stored.as_ref(),
         };
         common.emit(&said, |_| {
@@ -302,13 +304,13 @@ impl WithdrawArgs {
             page.labelled(
                 Tone::Good,
                 phrase("sign.withdrawn"),
-                say!("sign.what-was-withdrawn", phase = term(&phase), slug, identity = withdrawn.identity),
+                say!("sign.what-was-withdrawn", phase = term(&phase), slug, identity),
             );
-            if withdrawn.approvals == 0 {
+            if approvals == 0 {
                 page.labelled(Tone::Warning, phrase("diff.note"), phrase("sign.clone-knows-of-none"));
             }
             self.signer.describe(&mut page, stored.as_ref());
-            if withdrawn.has_open_objection {
+            if has_open_objection {
                 page.labelled(Tone::Warning, phrase("diff.note"), phrase("objection.is-not-withdrawn"));
                 page.command(approve_command(slug, phase) + " --overrule");
             }

@@ -11,7 +11,7 @@ use std::{
 
 use countersign::{
     chain::{
-        approve::{Intent, draft_approval, offer_for, ready_offer, sign_approval},
+        approve::{Intent, confirm_counts, draft_approval, offer_for, ready_offer},
         deliver::deliver,
         review::{record_review, review_packet},
     },
@@ -78,10 +78,12 @@ fn approve(
     record_signer: &RecordSigner,
 ) -> Result<Sealed> {
     let approval =
-        draft_approval(inspection, &ready_offer(inspection, slug, phase)?, record_signer, Intent::default())?;
+        draft_approval(inspection, &ready_offer(inspection, slug, phase)?, record_signer.public(), Intent::default())?;
     // The whole range has landed already. A signer of the day would have noted the step's base.
     let approval = Approval { tips: vec![inspection.tips.base], ..approval };
-    Ok(sign_approval(inspection, &approval, record_signer)?.0)
+    let record = record_signer.sign(&approval)?;
+    confirm_counts(inspection, &approval, &record)?;
+    Ok(record)
 }
 
 fn passing_run(inspection: &Inspection<'_>, slug: &Slug) -> Result<Evidence> {
