@@ -42,6 +42,8 @@ pub mod platform;
 #[doc(hidden)]
 pub mod runner;
 
+#[cfg(feature = "desk")]
+mod desk;
 mod forge;
 mod pages;
 mod tools;

@@ -111,7 +111,7 @@ pub fn empty_review_for(inspection: &Inspection<'_>, chain: &Chain, signed: &Man
     Ok((is_named && reviews_of(inspection, &chain.slug).all(|it| it.id() != record.id)).then_some(record))
 }
 
-fn reviews_of<'a>(inspection: &'a Inspection<'_>, slug: &Slug) -> impl Iterator<Item = &'a Record<Reviewed>> {
+pub fn reviews_of<'a>(inspection: &'a Inspection<'_>, slug: &Slug) -> impl Iterator<Item = &'a Record<Reviewed>> {
     inspection.records.ledger.get(slug).into_iter().flat_map(|records| &records.reviews)
 }
 

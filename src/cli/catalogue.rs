@@ -119,6 +119,7 @@ pub fn audiences() -> [Audience; 7] {
                 ("policy log", translated | trust),
                 ("policy show", trust),
                 ("doctor", verdict),
+                ("serve", trust),
             ],
             &[
                 ("enterprise-init", english | trust),

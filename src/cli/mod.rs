@@ -178,6 +178,9 @@ enum Command {
     EnterpriseInit(adopt::EnterpriseInitArgs),
     /// Check a clone or a CI job for what commonly goes wrong
     Doctor(adopt::DoctorArgs),
+    /// Run the desk, where people read and sign in a browser, with a passkey
+    #[cfg(feature = "desk")]
+    Serve(crate::desk::command::ServeArgs),
     /// See the whole chain in a scratch repository, with throwaway keys
     Demo(demo::DemoArgs),
     /// Print a shell's completion script
@@ -234,6 +237,8 @@ impl Command {
             Self::Policy(command) => command.run(common),
             Self::EnterpriseInit(command) => command.run(common),
             Self::Doctor(command) => command.run(common),
+            #[cfg(feature = "desk")]
+            Self::Serve(command) => command.run(common),
             Self::Demo(command) => command.run(),
             Self::Completions(command) => command.run(Cli::command()),
             Self::Manual(command) => command.run(Cli::command()),

@@ -23,11 +23,11 @@ pub mod status;
 pub mod strength;
 pub mod verdict;
 
-mod duration;
+pub(crate) mod duration;
 mod markdown;
 pub mod objections;
 mod page;
-mod step;
+pub(crate) mod step;
 mod terminal;
 mod tone;
 

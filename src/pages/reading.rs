@@ -60,15 +60,7 @@ impl SignerView {
     fn fill(&self, mut page: Page) -> Page {
         page.title(&self.spec.title, byline(&self.delivery, &self.spec, self.lane.as_ref()));
         objections::describe(&mut page, &self.phase, &self.objections);
-        let meaning = match self.phase {
-            Phase::Spec => phrase("reading.of-spec"),
-            Phase::Plan => phrase("reading.of-plan"),
-            Phase::Decision(_) => phrase("reading.of-decision"),
-            Phase::Exception(_) => phrase("reading.of-exception"),
-            Phase::Acceptance => phrase("reading.of-acceptance"),
-            Phase::Ratification => phrase("ratify.meaning"),
-        };
-        page.banner(Tone::Plain, term(&self.phase), meaning);
+        page.banner(Tone::Plain, term(&self.phase), meaning(&self.phase));
         warn(&mut page, self.warning.as_deref());
         if let Some(Since { signed_at, dropped, .. }) = &self.since {
             let mut text = say!("reading.shows-only-what-changed", signed_at);
@@ -127,5 +119,17 @@ impl SignerView {
 pub fn warn(page: &mut Page, warning: Option<&str>) {
     if let Some(warning) = warning {
         page.labelled(Tone::Warning, phrase("verdict.warning"), warning);
+    }
+}
+
+/// What a signature on the phase means, in one sentence.
+pub fn meaning(phase: &Phase) -> &'static str {
+    match phase {
+        Phase::Spec => phrase("reading.of-spec"),
+        Phase::Plan => phrase("reading.of-plan"),
+        Phase::Decision(_) => phrase("reading.of-decision"),
+        Phase::Exception(_) => phrase("reading.of-exception"),
+        Phase::Acceptance => phrase("reading.of-acceptance"),
+        Phase::Ratification => phrase("ratify.meaning"),
     }
 }

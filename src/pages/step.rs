@@ -14,7 +14,7 @@ pub(super) fn heading(step: &AuditStep) -> String {
     format!("{} {}: {}", shape(step), step.head.short(), step.summary)
 }
 
-pub(super) fn shape(step: &AuditStep) -> String {
+pub(crate) fn shape(step: &AuditStep) -> String {
     match step.shape {
         Shape::DirectPush => phrase("history.direct-push").into(),
         Shape::Run => say!("history.run-of", commits = step.commits),
@@ -22,7 +22,7 @@ pub(super) fn shape(step: &AuditStep) -> String {
     }
 }
 
-pub(super) fn outcome(step: &AuditStep) -> Cell {
+pub(crate) fn outcome(step: &AuditStep) -> Cell {
     match step.outcome {
         Outcome::Late => Cell::new(Tone::Bad, term(&step.outcome)),
         Outcome::Ratified => Cell::new(Tone::Warning, term(&step.outcome)),

@@ -193,7 +193,7 @@ fn doctor() {
     pin_every_form("doctor", &project, "doctor --key ../qa.pub", 1);
 }
 
-#[cfg(all(feature = "mcp", feature = "model", feature = "provider", feature = "strength"))]
+#[cfg(all(feature = "desk", feature = "mcp", feature = "model", feature = "provider", feature = "strength"))]
 mod generated {
     use super::*;
 

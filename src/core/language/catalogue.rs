@@ -24,6 +24,7 @@ macro_rules! catalogue {
 pub(crate) use catalogue;
 
 pub(super) static AUDIT: Catalogue = catalogue!("audit");
+pub(super) static DESK: Catalogue = catalogue!("desk");
 pub static EXPLANATIONS: Catalogue = catalogue!("explanations");
 pub(super) static PAGES: Catalogue = catalogue!("pages");
 pub(super) static POLICY: Catalogue = catalogue!("policy");
@@ -39,6 +40,7 @@ pub fn of_page(key: &str) -> &'static Catalogue {
             "history" | "pack" | "ratify" | "release" | "ledger" | "doctor" | "advice" | "lint" | "team" | "agreement",
         ) => &AUDIT,
         Some("policy" | "difference" | "voids") => &POLICY,
+        Some("desk") => &DESK,
         _ => &PAGES,
     }
 }

@@ -1,0 +1,133 @@
+//! Where every open delivery of one repository stands. After a push, only the branches that it bears on are judged.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use crate::{
+    chain::turns::{OpenDelivery, open_deliveries},
+    ledger::RemoteBranches,
+    load::{LoadedBranch, OpenBranch, Targets},
+    names::{Digest, GitId, Slug},
+    workflow::{Error, Result, Target, Workspace},
+};
+
+/// A verdict can change with the time alone, as when a key or an exception lapses.
+pub const MAX_AGE: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+pub struct Board {
+    /// Those with the fewest deliveries come first.
+    pub branches: Vec<BoardBranch>,
+    /// Which of the repository's states it shows.
+    pub generation: u64,
+    /// Why it is empty, if the branches could not be listed.
+    pub fault: Option<String>,
+    basis: Option<Basis>,
+}
+
+/// What a board was made from.
+struct Basis {
+    remote: RemoteBranches,
+    policy: Digest,
+    landing_tips: Vec<GitId>,
+    /// When its oldest verdict was reached.
+    since: Instant,
+}
+
+#[derive(Clone)]
+pub struct BoardBranch {
+    pub open: Arc<OpenBranch>,
+    pub judged: Arc<std::result::Result<Judged, String>>,
+}
+
+pub struct Judged {
+    pub deliveries: Vec<OpenDelivery>,
+    /// The deliveries whose records the verdict rests on.
+    recorded: BTreeSet<Slug>,
+}
+
+impl Board {
+    /// The board for `remote`, which the workspace's mirror holds.
+    pub fn next(&self, workspace: &Workspace, remote: &RemoteBranches, generation: u64) -> Self {
+        match self.survey(workspace, remote) {
+            Ok((branches, basis)) => Self { branches, generation, fault: None, basis: Some(basis) },
+            Err(cause) => Self::failed(&cause, generation),
+        }
+    }
+
+    pub fn failed(cause: &Error, generation: u64) -> Self {
+        Self { generation, fault: Some(cause.to_string()), ..Self::default() }
+    }
+
+    /// Each delivery with its branch. A copy of a branch, or a batch that merges it, gives a delivery again.
+    pub fn deliveries(&self) -> impl Iterator<Item = (&BoardBranch, &OpenDelivery)> {
+        self.branches.iter().flat_map(|branch| {
+            branch.judged.iter().flat_map(|judged| &judged.deliveries).map(move |delivery| (branch, delivery))
+        })
+    }
+
+    fn survey(&self, workspace: &Workspace, remote: &RemoteBranches) -> Result<(Vec<BoardBranch>, Basis)> {
+        let (repo, policy, landing_tips) =
+            (&workspace.repo, workspace.require_policy()?, workspace.integration_tips()?);
+        let base = workspace.base(&usual_target(workspace))?;
+        let earlier = self.basis.as_ref().filter(|it| it.policy == policy.digest);
+        let open: Vec<Arc<OpenBranch>> = match earlier {
+            Some(earlier) if earlier.remote.has_same_work(remote) => {
+                self.branches.iter().map(|it| it.open.clone()).collect()
+            }
+            _ => {
+                let found = Targets::new(repo, Some(policy), base)?.open_branches(&[&workspace.shared_prefix()])?;
+                found.into_iter().map(Arc::new).collect()
+            }
+        };
+        let earlier = earlier.filter(|it| it.landing_tips == landing_tips && it.since.elapsed() < MAX_AGE);
+        let mut known = HashMap::new();
+        if let Some(earlier) = earlier {
+            let recorded = remote.recorded_since(repo, &earlier.remote)?;
+            let stands = |it: &&BoardBranch| it.judged.iter().any(|judged| judged.recorded.is_disjoint(&recorded));
+            known.extend(self.branches.iter().filter(stands).map(|it| (tips(&it.open), it.judged.clone())));
+        }
+        let since = earlier.map_or_else(Instant::now, |it| it.since);
+        let unknown: Vec<&OpenBranch> =
+            open.iter().map(Arc::as_ref).filter(|it| !known.contains_key(&tips(it))).collect();
+        let found = Arc::new(workspace.loader()?).survey_of(repo, &unknown, base, |_, loaded| judge(loaded))?;
+        let found = found.into_iter().map(|judged| Arc::new(judged.map_err(|cause| cause.to_string())));
+        known.extend(unknown.into_iter().map(tips).zip(found));
+        let branches =
+            open.into_iter().filter_map(|open| Some(BoardBranch { judged: known.get(&tips(&open))?.clone(), open }));
+        Ok((branches.collect(), Basis { remote: remote.clone(), policy: policy.digest, landing_tips, since }))
+    }
+}
+
+impl BoardBranch {
+    /// As the remote names it.
+    pub fn name(&self) -> &str {
+        self.open.name.split_once('/').map_or(&self.open.name, |(_, name)| name)
+    }
+
+    pub fn target(&self, workspace: &Workspace) -> Target {
+        let base = self.open.base.as_ref().map(|base| base.full_name.clone());
+        Target { base: base.or_else(|| workspace.shared_base()), head: Some(self.open.full_name.clone()) }
+    }
+}
+
+/// The integration branch, against itself.
+pub fn usual_target(workspace: &Workspace) -> Target {
+    let base = workspace.shared_base().unwrap_or_else(|| workspace.base_name(&Target::default()));
+    Target { head: Some(base.clone()), base: Some(base) }
+}
+
+fn tips(open: &OpenBranch) -> (GitId, Option<GitId>) {
+    (open.head, open.base.as_ref().map(|base| base.tip))
+}
+
+fn judge(mut loaded: LoadedBranch<'_>) -> Result<Judged> {
+    let verdict = loaded.verdict()?;
+    Ok(Judged {
+        deliveries: open_deliveries(&loaded, &verdict)?,
+        recorded: loaded.candidate.recorded().cloned().collect(),
+    })
+}

@@ -1,0 +1,100 @@
+//! The arguments of `serve`, and its log.
+
+use std::{
+    net::{SocketAddr, TcpListener},
+    num::NonZeroU16,
+    path::PathBuf,
+    time::Duration,
+};
+
+use clap::Args;
+
+use super::{
+    config::{DeskConfig, RepositoryConfig},
+    repository::{Repository, Services},
+    server,
+    site::Site,
+};
+use crate::{
+    cli::{
+        Common, Exit,
+        environment::{child_environment, now},
+        output,
+        testing::interruption,
+    },
+    forge::Credentials,
+    ledger::Mirror,
+    pages::Page,
+    workflow::{Error, PolicySource, Result},
+};
+
+const POLL_SECONDS: u16 = 15;
+
+#[derive(Args)]
+pub struct ServeArgs {
+    /// The repository to serve, as git would name it
+    #[arg(long, value_name = "URL", required_unless_present = "config")]
+    remote: Option<String>,
+    /// Serve the repositories that this file lists
+    #[arg(long, value_name = "FILE", conflicts_with = "remote")]
+    config: Option<PathBuf>,
+    /// Where to take connections, such as 127.0.0.1:8080
+    #[arg(long, value_name = "ADDRESS", required_unless_present = "config", value_parser = parse_address)]
+    listen: Option<SocketAddr>,
+    /// Keep the mirrors here, so that a restart need not fetch them again [default: a temporary folder]
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// How often to ask the remote for news while nobody visits [default: 15]
+    #[arg(long, value_name = "SECONDS")]
+    poll: Option<NonZeroU16>,
+}
+
+impl ServeArgs {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let config = match &self.config {
+            Some(path) => DeskConfig::read(path)?,
+            None => DeskConfig { repositories: vec![self.only_repository(common)?], ..DeskConfig::default() },
+        };
+        let address = self.listen.or(config.listen);
+        let address = address.ok_or_else(|| Error::cannot("pass --listen, or set `listen` in the configuration"))?;
+        let listener = TcpListener::bind(address);
+        let listener = listener.map_err(|cause| Error::cannot(format!("cannot listen on {address}: {cause}")))?;
+        let config =
+            DeskConfig { data: self.data.or(config.data), poll_seconds: self.poll.or(config.poll_seconds), ..config };
+        serve(config, listener, common.request.access()?.1)
+    }
+
+    fn only_repository(&self, common: &Common) -> Result<RepositoryConfig> {
+        let PolicySource { file, pin, .. } = common.policy_source()?;
+        let unpinned = || Error::cannot("the desk needs a pin: pass --policy-sha256 or set COUNTERSIGN_POLICY_SHA256");
+        Ok(RepositoryConfig {
+            name: "default".parse().map_err(Error::cannot)?,
+            remote: self.remote.clone().unwrap_or_default(),
+            policy_sha256: pin.ok_or_else(unpinned)?,
+            policy: file,
+        })
+    }
+}
+
+/// Returns once it is asked to stop, and has answered the requests that it had taken.
+fn serve(config: DeskConfig, listener: TcpListener, credentials: Credentials) -> Result<Exit> {
+    let (stop, scratch) = (interruption()?, tempfile::tempdir().map_err(Error::cannot)?);
+    let data = config.data.as_deref().unwrap_or(scratch.path());
+    let poll = Duration::from_secs(config.poll_seconds.map_or(POLL_SECONDS, NonZeroU16::get).into());
+    let services = Services { clock: now, log, poll, credentials };
+    let repository = |RepositoryConfig { name, remote, policy_sha256, policy }| {
+        let mirror = Mirror::new(&data.join(name.as_str()), &remote, child_environment().collect())?;
+        let source = PolicySource { file: policy, pin: Some(policy_sha256), cache: None };
+        Ok(Repository::new(name, mirror, source, services.clone()))
+    };
+    let repositories = config.repositories.into_iter().map(repository).collect::<Result<_>>()?;
+    server::run(Site { repositories, services }, listener, &stop).map(|()| Exit::Passed)
+}
+
+fn log(event: &str) {
+    output::tell(Page::default().line(format!("{} {event}", now())));
+}
+
+fn parse_address(text: &str) -> std::io::Result<SocketAddr> {
+    std::net::ToSocketAddrs::to_socket_addrs(text)?.min().ok_or_else(|| std::io::Error::other("it names no address"))
+}
