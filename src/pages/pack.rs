@@ -11,6 +11,7 @@ use crate::{
 
 /// A version of the policy, as the report lists it.
 pub struct PolicyRow {
+    /// The file's own `version`, which several may share. The report numbers them as `policy log` does.
     pub version: String,
     pub digest: Digest,
     /// Each admin who signed it, with their printed name and the time that they claim.
@@ -48,7 +49,7 @@ pub fn report(history: &History, repository: &str, policies: &[PolicyRow], now: 
     page.heading(phrase("pack.steps"))
         .matrix(["commit", phrase("pack.commit-date"), phrase("pack.change"), phrase("history.outcome")], rows);
 
-    let rows = policies.iter().map(|row| {
+    let rows = (1..).zip(policies).map(|(number, row): (usize, _)| {
         let judged = steps.iter().filter(|(step, _)| step.policy_sha256 == Some(row.digest)).count();
         let signers: Vec<String> = row
             .signed
@@ -59,7 +60,8 @@ pub fn report(history: &History, repository: &str, policies: &[PolicyRow], now: 
             Some((first, others)) => Cell::plain(first).with(others),
             None => Cell::plain(phrase("pack.rests-on-pin")),
         };
-        [Cell::plain(&row.version).with([row.digest]), signed, Cell::plain(judged)]
+        let label = (!row.version.is_empty()).then(|| format!("version = {:?}", row.version));
+        [Cell::plain(say!("policy.version", number)).with(label).with([row.digest]), signed, Cell::plain(judged)]
     });
     page.heading(phrase("pack.policies"))
         .matrix([phrase("pack.version"), phrase("history.signed-by"), phrase("pack.steps-judged")], rows);
@@ -76,7 +78,7 @@ pub fn report(history: &History, repository: &str, policies: &[PolicyRow], now: 
 
     // Each step has a title and no section of its own, since a list of thousands would bury the navigation.
     page.heading(phrase("pack.each-step"));
-    steps.iter().for_each(|(step, _)| details(&mut page, step));
+    steps.iter().for_each(|(step, _)| details(&mut page, step, policies));
     page
 }
 
@@ -96,11 +98,12 @@ fn marks(step: &AuditStep) -> Vec<String> {
     lanes.chain(marks.into_iter().filter(|(is_set, _)| *is_set).map(|(_, mark)| mark.into())).collect()
 }
 
-fn details(page: &mut Page, step: &AuditStep) {
+fn details(page: &mut Page, step: &AuditStep, policies: &[PolicyRow]) {
     let Cell { tone, text, .. } = step::outcome(step);
     page.title(step::heading(step), say!("ratify.between", base = step.base.short(), head = step.head));
     page.labelled(tone, text, say!("history.author", author = step.author));
-    let policy = step.policy_sha256.map(|digest| digest.short());
+    let policy = (1_usize..).zip(policies).find(|(_, row)| Some(row.digest) == step.policy_sha256);
+    let policy = policy.map(|(number, row)| format!("{}, {}", say!("policy.version", number), row.digest.short()));
     for landing in &step.deliveries {
         let signed = |stage: Stage| landing.signers.iter().filter(move |it| it.stage == stage).map(|it| &it.signature);
         let receipts =
