@@ -50,7 +50,8 @@ impl<'a> LoadedBranch<'a> {
             verdict.deliveries.iter().flat_map(|chain| &chain.steps).any(|step| step.lacking.is_some());
         let verdict = if lacks_a_record && self.recover_deleted()? { self.loader.judge(self.gate())? } else { verdict };
         // A survey has searched once for all its branches, and lets nothing merge.
-        let must_search = !self.records.is_surveyed && verdict.deliveries.iter().any(|it| self.may_miss_objection(it));
+        let must_search =
+            !self.records.is_surveyed && verdict.deliveries.iter().any(|it| self.gate().needs_whole_ledger(it));
         if must_search && self.read_whole_ledger()? { self.loader.judge(self.gate()) } else { Ok(verdict) }
     }
 

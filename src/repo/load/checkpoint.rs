@@ -14,10 +14,6 @@ impl LoadedBranch<'_> {
         self.read_further(Reach::Whole)
     }
 
-    pub(super) fn may_miss_objection(&self, chain: &crate::gate::Chain) -> bool {
-        self.gate().needs_whole_ledger(chain)
-    }
-
     /// The checkpoint for a new approval. There is none before [`Self::read_whole_ledger`].
     pub fn checkpoint(&self, slug: &Slug) -> Option<GitId> {
         let newest = self.loader.ledger_tips.to_cite().filter(|_| self.records.reach == Reach::Whole)?;
