@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import hashlib
+import os
 import shutil
 import subprocess
 import sys
@@ -84,13 +85,20 @@ def main() -> None:
     for name in ("countersign", "work"):
         parser.add_argument(name, type=absolute)
     args = parser.parse_args()
+    cache = args.work / "state"
+    os.environ["XDG_STATE_HOME"] = str(cache)
+    os.environ.pop("CI", None)
     new = Chain(args.countersign, args.work / "new").build(SIZES["small"])
     aged = Chain(args.countersign, args.work / "aged").build(SIZES["small"], on_base=add_past)
     sizes = packed_kb(new.repo, SIGNED), packed_kb(aged.repo, SIGNED, "^past-ledger")
     print(f"A delivery packs to {sizes[0]:.1f} KB in a new ledger, and to {sizes[1]:.1f} KB in the aged one")
     missed = max(sizes) > TARGET_KB
-    first = replace(blocked(aged), undo=lambda: shutil.rmtree(aged.repo / ".git/countersign/searched"))
-    print(f"A delivery's first blocked merge-check in an aged clone takes {first.median_ms():.0f} ms")
+    in_ci = replace(blocked(aged), argv=["env", "CI=true", *blocked(aged).argv],
+                    undo=lambda: shutil.rmtree(aged.repo / ".git/countersign/searched"))
+    first = replace(blocked(aged), undo=lambda: shutil.rmtree(cache))
+    shutil.rmtree(cache, ignore_errors=True)
+    in_ci_ms, first_ms = medians_ms(in_ci, first)
+    print(f"In a fresh aged clone, a blocked merge-check takes {in_ci_ms:.0f} ms in CI, and {first_ms:.0f} ms where it fills the cache")
     commands = [{**chain.gate_commands(), "merge-check, blocked": blocked(chain), "merge-check, behind": behind(chain)}
                 for chain in (new, aged)]
     for name in commands[0]:
