@@ -165,7 +165,9 @@ fn a_pack_holds_each_version_of_the_policy_and_the_script_follows_them_from_the_
     project.run("export --from main~ --out ../pack").passes();
     project.check_pack().passes().says("ok bob@example.com urn:countersign:policy-approval:v1");
     assert_eq!(project.packed("policies/versions.txt"), format!("{}\n{successor}\n", project.pin()));
-    assert!(project.packed("report.html").contains("ada@example.com"));
+    let report = project.packed("report.html");
+    assert!(report.contains("ada@example.com") && report.contains("Version 2"));
+    assert!(report.contains(&format!("Version 1, {}", &project.pin()[..12])));
 
     let name = format!("policies/{successor}.intoto.jsonl");
     let signatures = project.packed(&name);
