@@ -12,6 +12,7 @@ mod key;
 mod lanes;
 mod load;
 mod load_lanes;
+mod passkey_authority;
 mod passkeys;
 mod revocations;
 mod superseded;

@@ -1,19 +1,13 @@
-//! `[passkeys]`: where a passkey must be used, and for what it then counts.
-//!
-//! These rules hold for what a passkey grants. A withdrawal or an objection only blocks, and is not held to them, so
-//! that no later change of this table can drop one.
+//! The `[passkeys]` table, and the facts of a signature that are judged against it.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use strum::IntoEnumIterator;
 
-use super::{
-    Credential, CredentialName, Key, Policy, Signer, Unauthorized, error::Fault, file::some_in_any_case, gaps::Gaps,
-    values::distinct,
-};
+use super::{error::Fault, gaps::Gaps, values::distinct};
 use crate::{
     documents::Spanned,
-    language::{Joined, Quoted},
-    names::{Origin, Role, Timestamp},
+    names::{Origin, Role},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -35,8 +29,8 @@ pub struct Ceremony {
 #[serde(deny_unknown_fields, expecting = "a [passkeys] table")]
 pub(super) struct PasskeysTable {
     origin: Spanned<String>,
-    #[serde(default, deserialize_with = "some_in_any_case")]
-    roles: Option<Spanned<Vec<Role>>>,
+    #[schemars(with = "Option<Vec<Role>>")]
+    roles: Option<Spanned<Vec<String>>>,
 }
 
 impl PasskeysTable {
@@ -48,73 +42,23 @@ impl PasskeysTable {
     }
 }
 
-fn roles_of_people(roles: Spanned<Vec<Role>>) -> Result<Vec<Role>, Fault> {
-    if roles.get_ref().is_empty() {
-        return Err(Fault::at(&roles, "roles is empty, so no passkey would count; delete [passkeys] instead"));
+fn roles_of_people(names: Spanned<Vec<String>>) -> Result<Vec<Role>, Fault> {
+    if names.get_ref().is_empty() {
+        return Err(Fault::at(&names, "roles is empty, so no passkey would count; delete [passkeys] instead"));
     }
-    match roles.get_ref().iter().find(|role| role.is_service()) {
-        Some(role) => Err(Fault::at(&roles, format!("{role} is a service's role, and only a person has a passkey"))),
-        None => Ok(distinct(roles.get_ref())),
-    }
+    let role = |name: &String| match name.parse::<Role>() {
+        Ok(role) if role.is_service() => Err(format!("{role} is a service's role, and only a person has a passkey")),
+        Ok(role) => Ok(role),
+        Err(_) => {
+            let known: Vec<_> = Role::iter().filter(|role| !role.is_service()).map(|role| role.to_string()).collect();
+            Err(format!("unknown role `{name}`, expected one of {}", known.join(", ")))
+        }
+    };
+    let roles: Result<Vec<Role>, String> = names.get_ref().iter().map(role).collect();
+    roles.map(|roles| distinct(&roles)).map_err(|cause| Fault::at(&names, cause))
 }
 
 impl Passkeys {
     /// Whoever serves the page can show one thing and have another signed, so plans and policies are left out.
     pub const DEFAULT_ROLES: [Role; 4] = [Role::Product, Role::Qa, Role::Risk, Role::Reader];
-}
-
-impl Policy {
-    /// Who may log in with this passkey at that time. Every person may look, as long as passkeys count for `reader`.
-    pub fn log_in(&self, key: &Key, may_be_synced: bool, at: Timestamp) -> Result<&Signer, Unauthorized> {
-        let signer = self.current_holder(Credential::Key(key), at)?;
-        let mut held = signer.roles.clone();
-        held.extend(held.iter().all(|role| !role.is_service()).then_some(Role::Reader));
-        self.check_passkey(key, &held, || self.name_key(key))?;
-        self.check_unsynced(key, may_be_synced).map(|()| signer)
-    }
-
-    /// Checks how a signature by `key` was made, which [`Self::authorize`] cannot see. `None` is a plain signature.
-    pub(crate) fn check_ceremony(&self, key: &Key, ceremony: Option<&Ceremony>) -> Result<(), Unauthorized> {
-        let what = || self.name_key(key);
-        let Some(Ceremony { origin, may_be_synced }) = ceremony else {
-            // The plain form says nothing of an origin, and so would skip every check.
-            return if key.is_passkey() { Err(Unauthorized::NotFromBrowser { what: what() }) } else { Ok(()) };
-        };
-        let wanted = &self.passkeys_for(key, what)?.origin;
-        if origin != wanted.as_str() {
-            let quoted = Quoted(format!("{origin:.300}"));
-            return Err(Unauthorized::OtherOrigin { what: what(), quoted, origin: wanted.clone() });
-        }
-        self.check_unsynced(key, *may_be_synced)
-    }
-
-    /// Checks that `key` is a passkey that counts for one of the roles that it is used in.
-    pub(super) fn check_passkey(
-        &self,
-        key: &Key,
-        used_in: &[Role],
-        what: impl Fn() -> CredentialName,
-    ) -> Result<(), Unauthorized> {
-        let roles = &self.passkeys_for(key, &what)?.roles;
-        if used_in.iter().any(|role| roles.contains(role)) {
-            return Ok(());
-        }
-        let (allowed, needs) = (Joined::All(roles.clone()), Joined::Any(used_in.to_vec()));
-        Err(Unauthorized::PasskeyRole { what: what(), allowed, needs })
-    }
-
-    fn passkeys_for(&self, key: &Key, what: impl Fn() -> CredentialName) -> Result<&Passkeys, Unauthorized> {
-        let passkeys = self.passkeys.as_ref().ok_or_else(|| Unauthorized::NoPasskeys { what: what() })?;
-        if !key.is_passkey_of(&passkeys.origin) {
-            return Err(Unauthorized::OtherHost { what: what(), origin: passkeys.origin.clone() });
-        }
-        Ok(passkeys)
-    }
-
-    fn check_unsynced(&self, key: &Key, may_be_synced: bool) -> Result<(), Unauthorized> {
-        if self.require_hardware_keys && may_be_synced {
-            return Err(Unauthorized::Synced { what: self.name_key(key) });
-        }
-        Ok(())
-    }
 }

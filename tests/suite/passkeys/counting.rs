@@ -177,6 +177,7 @@ fn a_table_that_is_unsound_is_refused_with_its_line() {
         ("roles = ['qa']", "missing field `origin`"),
         ("origin = 'https://a.example'\nroles = []", "line 7: roles is empty"),
         ("origin = 'https://a.example'\nroles = ['qa', 'gate']", "gate is a service's role"),
+        ("origin = 'https://a.example'\nroles = ['q']", "line 7: unknown role `q`, expected one of product"),
         ("origin = 'https://a.example'\nrole = ['qa']", "unknown field `role`"),
     ] {
         with(&format!("[passkeys]\n{table}")).cannot_judge(cause);
