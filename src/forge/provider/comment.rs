@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{ProviderError, Site, pages};
+use super::{ProviderError, Site, graphql, pages};
 use crate::{
     forge::http::{HttpClient, HttpError, Method, Repeat},
     names::AccountId,
@@ -41,11 +41,6 @@ struct PostedComment {
 #[derive(Deserialize)]
 struct CommentAuthor {
     id: AccountId,
-}
-
-#[derive(Deserialize)]
-struct Viewed {
-    data: Viewer,
 }
 
 #[derive(Deserialize)]
@@ -93,8 +88,8 @@ fn own_account(site: &Site, client: &HttpClient) -> Result<AccountId, HttpError>
     match site.kind {
         // `GET /user` refuses a workflow's token, and any app's.
         ForgeKind::GitHub => {
-            let query = json!({ "query": "query { viewer { databaseId } }" });
-            Ok(client.send(&Method::POST, &site.graphql(), &query, Repeat::Harmless)?.json::<Viewed>()?.data.viewer.id)
+            let query = ("query { viewer { databaseId } }", json!({}));
+            graphql::query(client, &site.graphql(), query, |it: Viewer| Ok(it.viewer.id))
         }
         ForgeKind::GitLab => Ok(client.get("/user")?.json::<CommentAuthor>()?.id),
     }

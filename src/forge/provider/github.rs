@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use serde::{Deserialize, de::IgnoredAny};
+use serde::Deserialize;
 use serde_json::json;
 
-use super::{Site, markers, pages, site::ForgeApi};
+use super::{Site, graphql, markers, pages, site::ForgeApi};
 use crate::{
-    forge::http::{HttpClient, HttpError, Method, Repeat},
+    forge::http::{HttpClient, HttpError},
     names::{AccountId, GitId, Timestamp},
     record::{Flaw, PullRequest, PullRequestState, Remark},
     text::same_lines,
@@ -74,18 +74,6 @@ struct GitHubReview {
 }
 
 #[derive(Deserialize)]
-struct GraphqlReply<T> {
-    data: Option<T>,
-    #[serde(default)]
-    errors: Vec<GraphqlError>,
-}
-
-#[derive(Deserialize)]
-struct GraphqlError {
-    message: String,
-}
-
-#[derive(Deserialize)]
 struct ReviewNodes {
     nodes: Vec<ReviewNode>,
 }
@@ -109,17 +97,10 @@ impl GitHub {
     fn unedited(&self, ids: &[&str]) -> Result<HashMap<String, String>, HttpError> {
         let mut bodies = HashMap::new();
         for ids in ids.chunks(MOST_NODES) {
-            let query = json!({ "query": EDITS, "variables": { "ids": ids } });
-            let reply = self.client.send(&Method::POST, &self.graphql, &query, Repeat::Harmless)?;
-            if let Some(complaint) = reply.json::<GraphqlReply<IgnoredAny>>()?.errors.first() {
-                return Err(reply.error(&complaint.message));
-            }
-            let nodes = reply
-                .json::<GraphqlReply<ReviewNodes>>()?
-                .data
-                .map(|data| data.nodes)
-                .filter(|it| it.len() == ids.len());
-            let nodes = nodes.ok_or_else(|| reply.error("it does not answer for every review"))?;
+            let nodes =
+                graphql::query(&self.client, &self.graphql, (EDITS, json!({ "ids": ids })), |it: ReviewNodes| {
+                    Some(it.nodes).filter(|nodes| nodes.len() == ids.len()).ok_or("it does not answer for every review")
+                })?;
             bodies.extend(nodes.into_iter().filter(|node| node.last_edited_at.is_none()).map(|it| (it.id, it.body)));
         }
         Ok(bodies)

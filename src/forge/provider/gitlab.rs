@@ -1,22 +1,28 @@
 //! GitLab's REST API. An approval there has no text, so the marker goes in a note, and both are needed.
+//! Only its GraphQL API tells an edit of a note from a reaction to it.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::json;
 
-use super::{Site, markers, pages, site::ForgeApi};
+use super::{Site, graphql, markers, pages, site::ForgeApi};
 use crate::{
     forge::http::{HttpClient, HttpError},
     names::{AccountId, GitId, Timestamp},
     record::{Flaw, PullRequest, PullRequestState, Remark},
+    text::same_lines,
 };
 
 /// What GitLab notes when someone takes an approval back. Approving again does not revive their earlier markers.
 const OBJECTIONS: [&str; 2] = ["unapproved this merge request", "requested changes"];
+/// `lastEditedAt` would not do: for a note that was never edited, it is `updated_at` again.
+const EDITOR: &str = "query($id: NoteID!) { note(id: $id) { body lastEditedBy { id } } }";
 
 pub struct GitLab {
     client: HttpClient,
     home: String,
+    graphql: String,
 }
 
 #[derive(Deserialize)]
@@ -66,14 +72,36 @@ struct GitLabNote {
     author: Account,
     system: bool,
     imported: Option<bool>,
-    /// Compared as written, to the millisecond.
     created_at: String,
+    /// An edit moves it, but so does anyone's emoji, or resolving the thread. Compared as written, to the millisecond.
     updated_at: String,
+}
+
+#[derive(Deserialize)]
+struct FoundNote {
+    note: Option<NoteNode>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct NoteNode {
+    body: String,
+    /// It must be there, if only as null.
+    #[serde(deserialize_with = "Option::deserialize")]
+    last_edited_by: Option<IgnoredAny>,
 }
 
 impl GitLab {
     pub fn new(site: &Site) -> Result<Self, HttpError> {
-        Ok(Self { client: site.client()?, home: site.home() })
+        Ok(Self { client: site.client()?, home: site.home(), graphql: site.graphql() })
+    }
+
+    fn has_editor(&self, note: u64, body: &str) -> Result<bool, HttpError> {
+        let query = (EDITOR, json!({ "id": format!("gid://gitlab/Note/{note}") }));
+        graphql::query(&self.client, &self.graphql, query, |found: FoundNote| {
+            let node = found.note.ok_or("it does not answer for the note")?;
+            Ok(node.last_edited_by.is_some() || !same_lines(&node.body, body))
+        })
     }
 }
 
@@ -96,21 +124,29 @@ impl ForgeApi for GitLab {
         ))
     }
 
-    fn remarks(&self, number: u64, _: &dyn Fn(AccountId) -> bool) -> Result<Vec<Remark>, HttpError> {
+    fn remarks(&self, number: u64, is_enrolled: &dyn Fn(AccountId) -> bool) -> Result<Vec<Remark>, HttpError> {
         let request = format!("{}/merge_requests/{number}", self.home);
         // Notes are put in order by id, since a project's owner can choose a note's date.
-        let (mut marked, mut last_objection) = (BTreeMap::new(), HashMap::new());
+        let (mut marked, mut touched, mut last_objection) = (BTreeMap::new(), Vec::new(), HashMap::new());
         pages::each(&self.client, &format!("{request}/notes?sort=asc&order_by=created_at"), |note: GitLabNote| {
             if !note.system {
-                let is_edited = note.updated_at != note.created_at || note.imported == Some(true);
                 let at = note.created_at.parse().unwrap_or(Timestamp::from_unix(0));
-                let flaw = is_edited.then_some(Flaw::Edited);
-                marked.insert(note.id, markers::remarks(note.id, note.author.id, at, &note.body, flaw));
+                let flaw = (note.imported == Some(true)).then_some(Flaw::Edited);
+                let remarks = markers::remarks(note.id, note.author.id, at, &note.body, flaw);
+                if !remarks.is_empty() && note.updated_at != note.created_at {
+                    touched.push((note.id, is_enrolled(note.author.id).then_some(note.body)));
+                }
+                marked.insert(note.id, remarks);
             } else if OBJECTIONS.contains(&note.body.trim()) {
                 let last = last_objection.entry(note.author.id).or_insert(note.id);
                 *last = note.id.max(*last);
             }
         })?;
+        for (id, to_check) in touched {
+            if to_check.map_or(Ok(true), |body| self.has_editor(id, &body))? {
+                marked.get_mut(&id).into_iter().flatten().for_each(|it| markers::add_flaw(it, Flaw::Edited));
+            }
+        }
         let approvals: Approvals = self.client.get(&format!("{request}/approvals"))?.json()?;
         let approvers: HashSet<AccountId> = approvals.approved_by.iter().map(|approver| approver.user.id).collect();
 

@@ -5,12 +5,13 @@ mod attestation;
 mod comment;
 mod github;
 mod gitlab;
+mod graphql;
 mod markers;
 pub(crate) mod site;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::BTreeSet, thread};
+use std::{collections::BTreeSet, thread, time::Duration};
 
 pub use attestation::AttestationVerifier;
 pub use comment::{Commented, keep_comment};
@@ -56,14 +57,20 @@ impl ForgeReader {
         }
     }
 
+    /// GitLab checks a request in the background after a push to either branch. It gets as long as a reply does.
     fn settled(&self, number: u64) -> Result<PullRequest, ProviderError> {
-        for attempt in 0..self.limits.attempts {
-            thread::sleep(self.limits.backoff * attempt);
+        let (mut pause, mut left) = (Duration::ZERO, self.limits.timeout);
+        loop {
             if let (request, true) = self.adapter.request(number)? {
                 return Ok(request);
             }
+            pause = left.min(pause + self.limits.backoff);
+            if pause.is_zero() {
+                return Err(ProviderError::Unsettled(number));
+            }
+            thread::sleep(pause);
+            left -= pause;
         }
-        Err(ProviderError::Unsettled(number))
     }
 
     fn remarks(&self, number: u64, policy: &Policy) -> Result<Vec<Remark>, HttpError> {

@@ -58,10 +58,10 @@ impl Site {
         ForgeRepository { vendor: self.kind.into(), api: self.api.clone(), project: self.repository.clone() }
     }
 
-    /// GitHub's. An Enterprise Server has it beside `/api/v3`.
+    /// An Enterprise Server has it beside `/api/v3`, and GitLab beside `/api/v4`.
     pub(super) fn graphql(&self) -> String {
         let api = self.api.to_string();
-        format!("{}/graphql", api.strip_suffix("/v3").unwrap_or(&api))
+        format!("{}/graphql", api.strip_suffix("/v3").or(api.strip_suffix("/v4")).unwrap_or(&api))
     }
 
     /// The repository's path in the API.

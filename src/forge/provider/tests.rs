@@ -1,6 +1,16 @@
-use super::markers::{remarks, supersede};
+use std::time::Duration;
+
+use super::{
+    ForgeReader, ProviderError, Site,
+    markers::{remarks, supersede},
+};
 use crate::{
+    forge::http::{
+        HttpLimits, Route,
+        server::{Response, Server},
+    },
     names::{Digest, Timestamp},
+    policy::ForgeKind,
     record::{Flaw, Remark},
 };
 
@@ -67,4 +77,33 @@ fn only_a_later_approval_of_something_else_replaces_one() {
     assert_eq!(flaws(&marker("a"), None), [None, None]);
     assert_eq!(flaws(&marker("b").replace("spec", "plan"), None), [None, None]);
     assert_eq!(flaws(&marker("b"), Some(Flaw::NotApproving)), [None, Some(Flaw::NotApproving)]);
+}
+
+#[test]
+fn gitlab_gets_as_long_to_settle_a_request_as_to_reply() {
+    let settled_after = |status: &'static str, mut pending: u32| {
+        let server = Server::start(move |_| {
+            let status = if pending == 0 { "mergeable" } else { status };
+            pending = pending.saturating_sub(1);
+            let request = serde_json::json!({
+                "state": "opened", "sha": "1".repeat(40), "author": { "id": 1 }, "target_project_id": 1,
+                "detailed_merge_status": status,
+            });
+            Response::new(200, request)
+        });
+        // Time for four pauses, each longer than the last.
+        let backoff = Duration::from_millis(200);
+        let site = Site {
+            kind: ForgeKind::GitLab,
+            api: server.url().parse().unwrap(),
+            repository: "example/shop".parse().unwrap(),
+            route: Route::default(),
+            token: "secret-token".parse().unwrap(),
+            limits: HttpLimits { timeout: backoff * 10, backoff, ..HttpLimits::default() },
+        };
+        ForgeReader::new(&site).unwrap().settled(7)
+    };
+    assert!(settled_after("checking", 4).is_ok());
+    assert!(matches!(settled_after("checking", 5), Err(ProviderError::Unsettled(7))));
+    assert!(matches!(settled_after("approvals_syncing", 5), Err(ProviderError::Unsettled(7))));
 }

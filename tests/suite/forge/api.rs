@@ -76,8 +76,22 @@ fn prv_05_a_review_whose_edits_cannot_be_told_is_no_verdict() {
 }
 
 #[test]
-fn prv_05_approvals_that_gitlab_is_still_resetting_are_no_verdict() {
-    Hosted::accepted(BOTH[1]).merge_check_with(|state| state.is_syncing = true).cannot_judge("not yet settled");
+fn prv_05_an_emoji_on_gitlab_is_no_edit_unless_that_cannot_be_told() {
+    let hosted = Hosted::accepted(BOTH[1]);
+    hosted.merge_check_with(|state| state.has_reactions = true).passes().says("verified");
+    let told = |reply| {
+        hosted.forge.state().has_reactions = true;
+        answering(&hosted, "graphql", Response::new(200, reply))
+    };
+    told(r#"{"data": {"note": {"body": "Other text", "lastEditedBy": null}}}"#).blocks("marker-edited");
+    told(r#"{"data": {"note": {"body": ""}}}"#).cannot_judge("lastEditedBy");
+    told(r#"{"data": {"note": null}}"#).cannot_judge("does not answer for the note");
+    told(r#"{"errors": [{"message": "Timeout"}]}"#).cannot_judge("Timeout");
+}
+
+#[test]
+fn a_request_that_gitlab_is_still_checking_is_waited_for() {
+    Hosted::accepted(BOTH[1]).merge_check_with(|state| state.checking = 3).passes().says("verified");
 }
 
 #[test]

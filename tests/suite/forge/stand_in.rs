@@ -40,7 +40,10 @@ pub struct State {
     pub target_id: u64,
     pub is_closed: bool,
     pub merged_as: Option<String>,
-    pub is_syncing: bool,
+    /// How many more times GitLab says that it is still checking the request.
+    pub checking: u32,
+    /// Someone has put an emoji on every note.
+    pub has_reactions: bool,
     pub posts: Vec<Post>,
     pub bots: Vec<u64>,
     pub inactive: Vec<u64>,
@@ -170,6 +173,12 @@ impl State {
     }
 
     fn graphql(&self, query: &Value) -> Response {
+        if let Some(id) = query["variables"]["id"].as_str().and_then(|id| id.strip_prefix("gid://gitlab/Note/")) {
+            let mut posted = self.posts.iter().filter(|post| post.state != "PENDING");
+            let post = posted.nth((id.parse::<usize>().unwrap() - 1000) / 2).unwrap();
+            let editor = post.is_edited.then(|| json!({"id": "gid://gitlab/User/1"}));
+            return Response::new(200, json!({"data": {"note": {"body": post.body, "lastEditedBy": editor}}}));
+        }
         let Some(ids) = query["variables"]["ids"].as_array() else {
             return Response::new(200, json!({"data": {"viewer": {"databaseId": COMMENTER}}}));
         };
@@ -186,7 +195,11 @@ impl State {
             Response::new(200, items).header("X-Next-Page", next.map(|page| page.to_string()).unwrap_or_default())
         };
         Some(match steps.strip_prefix(&["projects", "example%2Fshop"]).unwrap_or(steps) {
-            ["merge_requests", "7"] => Response::new(200, self.merge_request()),
+            ["merge_requests", "7"] => {
+                let request = self.merge_request();
+                self.checking = self.checking.saturating_sub(1);
+                Response::new(200, request)
+            }
             ["merge_requests", "7", "approvals"] => Response::new(200, self.approvals()),
             ["merge_requests", "7", "notes"] if request.method == "GET" => list(self.notes()),
             ["merge_requests", "7", "notes"] if request.method == "POST" => self.write_comment(None, request),
@@ -212,7 +225,7 @@ impl State {
         json!({
             "iid": NUMBER, "state": state, "sha": self.head, "author": {"id": self.author, "username": "qa"},
             "target_project_id": self.target_id, "merge_commit_sha": null, "squash_commit_sha": self.merged_as,
-            "detailed_merge_status": if self.is_syncing { "approvals_syncing" } else { "mergeable" },
+            "detailed_merge_status": if self.checking > 0 { "checking" } else { "mergeable" },
         })
     }
 
@@ -234,7 +247,7 @@ impl State {
             json!({
                 "id": id, "body": body, "author": {"id": by, "username": "qa"}, "system": system, "imported": false,
                 "created_at": "2026-03-01T10:00:00.100Z", "resolvable": false,
-                "updated_at": if is_edited { "2026-03-01T10:00:00.900Z" } else { "2026-03-01T10:00:00.100Z" },
+                "updated_at": if is_edited || self.has_reactions { "2026-03-01T10:00:00.900Z" } else { "2026-03-01T10:00:00.100Z" },
             })
         };
         let mut notes: Vec<Value> =
