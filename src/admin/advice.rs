@@ -26,6 +26,9 @@ pub fn advice(policy: &Policy, now: Timestamp) -> Vec<String> {
     notes.extend(keys(policy, now));
     notes.extend(passkeys(policy, now));
     notes.extend(accounts(policy, &holders, now));
+    if policy.forge.as_ref().is_some_and(|it| it.workflow.is_some() && it.api.to_string().ends_with("/api/v3")) {
+        notes.push(phrase("advice.no-attestations").into());
+    }
     notes.extend(namesakes(&holders));
     notes.extend(lanes(policy));
     if matches_everything(&policy.exempt_paths) {

@@ -12,12 +12,12 @@ use crate::{forge::*, github::*, gitlab::Pipeline, support::*};
 
 #[allow(dead_code, reason = "the main suite uses the rest")]
 #[path = "../../src/forge/http/server.rs"]
-mod server;
+pub mod server;
 #[path = "../suite/forge/sigstore.rs"]
 mod sigstore;
 #[allow(dead_code, reason = "the main suite uses the rest")]
 #[path = "../suite/forge/stand_in.rs"]
-mod stand_in;
+pub mod stand_in;
 
 const QUEUE_REF: &str = "github.event.merge_group.head_ref";
 const COMMIT: &str = "1111111111111111111111111111111111111111";
@@ -35,7 +35,9 @@ fn adopt(forge: &Forge, api: &StandIn) {
         let role = signer.replace("architect", "engineering");
         forge.run(&format!("policy enroll {signer}@example.com --role {role} --account {account}")).passes();
     }
-    assert_eq!(forge.run("policy check --format json").passes().json()["advice"], json!([]));
+    // The stand-in has an Enterprise Server's address.
+    let advice = forge.run("policy check --format json").passes().json()["advice"].clone();
+    assert!(advice[0].to_string().contains("Enterprise Server") && advice[1].is_null(), "{advice}");
     publish_policy(forge);
 }
 

@@ -329,6 +329,7 @@ fn trust_in_forge(policy: &Policy) -> Texts {
         trusted
             .extend(workflow.retired_commits.iter().map(|it| say!("difference.retired-workflow", name, commit = it)));
         trusted.extend(workflow.allow_self_hosted.then(|| phrase("difference.self-hosted").into()));
+        trusted.insert(say!("difference.issuer", issuer = workflow.issuer));
         let roots = workflow.trusted_roots.as_ref().map(digest);
         trusted.insert(
             roots.map_or(phrase("difference.built-in-roots").into(), |it| say!("difference.roots", digest = it)),

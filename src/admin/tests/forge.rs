@@ -43,6 +43,7 @@ fn every_new_trust_in_a_forge_shows_as_looser() {
         (COMMIT, COMMIT.replace('1', "2"), "at 2222"),
         (&pinned, format!("{pinned}\nretired_commits = [{pinned}]"), "landed work"),
         (&pinned, format!("{pinned}\nallow_self_hosted = true"), "self-hosted"),
+        (&pinned, format!("{pinned}\nissuer = 'https://token.actions.githubusercontent.com/acme'"), ".com/acme"),
         (&pinned, format!("{pinned}\ntrusted_roots = 'x'"), "Sigstore roots"),
     ] {
         let found = diff(&policy(&old), &policy(&old.replace(from, &to)), time("2030-01-01"));
@@ -61,6 +62,7 @@ fn advice_knows_what_accounts_and_a_workflow_need() {
     let live = "approvals = 'live'";
     assert_eq!([on("", live, ""), on("", "", &signer("bot", "collector", key(1)))], ["", ""]);
     assert!(on("", "", "").contains("enrolled as collector"));
+    assert!(on("", "api = 'https://git.example.com/api/v3'", "").contains("Enterprise Server"));
     assert!(on("require_hardware_keys = true", live, "").contains("no account can approve"));
     assert!(on("", live, "valid_until = 2030-01-09").contains("the account 3 of ana lapses"));
 }

@@ -225,7 +225,7 @@ fn home(key: &str) -> Option<&'static str> {
         ("origin", "under [passkeys]"),
         ("identity public_key account valid_until retired_keys", "under [[signers]]"),
         ("api api_authorities repository_id approvals", "under [forge]"),
-        ("commit retired_commits allow_self_hosted trusted_roots", "under [forge.workflow]"),
+        ("commit retired_commits allow_self_hosted issuer trusted_roots", "under [forge.workflow]"),
     ];
     HOMES.into_iter().find(|(keys, _)| keys.split(' ').any(|known| known == key)).map(|(_, home)| home)
 }

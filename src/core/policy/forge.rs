@@ -95,6 +95,8 @@ struct WorkflowTable {
     retired_commits: Vec<GitId>,
     #[serde(default)]
     allow_self_hosted: bool,
+    #[schemars(with = "Option<String>")]
+    issuer: Option<Spanned<Value>>,
     trusted_roots: Option<String>,
 }
 
@@ -146,7 +148,18 @@ impl WorkflowTable {
             return Err(Fault::at(&self.path, "a workflow's path starts with .github/workflows/"));
         }
         let commit = gaps.value::<GitId>("commit", &self.commit)?;
-        let (server, issuer) = web_and_issuer(api);
+        let (server, usual_issuer) = web_and_issuer(api);
+        let issuer = match &self.issuer {
+            None => usual_issuer,
+            Some(named) => match gaps.value::<String>("issuer", named)? {
+                None => return Ok(None),
+                Some(issuer) if is_issuer_below(&issuer, &usual_issuer) => issuer,
+                Some(_) => {
+                    let cause = format!("issuer must be {usual_issuer}, with or without /ENTERPRISE after it");
+                    return Err(Fault::at(named, cause));
+                }
+            },
+        };
         Ok(repository.zip(path).zip(commit).map(|((repository, path), commit)| Workflow {
             repository,
             path,
@@ -167,6 +180,13 @@ fn web_and_issuer(api: &ApiUrl) -> (String, String) {
         Some(host) => (format!("https://{host}"), format!("https://token.actions.{host}")),
         None => (api.origin().into(), format!("{}/_services/token", api.origin())),
     }
+}
+
+/// An enterprise may have GitHub add its slug to the issuer. Any other issuer could claim to be any workflow.
+fn is_issuer_below(issuer: &str, usual: &str) -> bool {
+    let is_slug =
+        |slug: &str| !slug.is_empty() && slug.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    issuer.strip_prefix(usual).is_some_and(|rest| rest.is_empty() || rest.strip_prefix('/').is_some_and(is_slug))
 }
 
 impl FromStr for ForgePath {

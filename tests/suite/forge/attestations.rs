@@ -132,12 +132,26 @@ fn a_bundle_is_limited_in_size() {
 }
 
 #[test]
+fn prv_06_an_enterprises_own_issuer_counts_only_where_the_policy_names_it() {
+    let hosted = Hosted::keyless();
+    let (checksums, issuer) = (hosted.checksums(), format!("{}/acme", hosted.job().issuer));
+    let from = |issuer: &str| {
+        hosted.attach(&Authority::new(20).bundle(&Job { issuer: issuer.into(), ..hosted.job() }, &checksums))
+    };
+    from(&issuer).blocks("provenance-invalid").says("set issuer");
+    hosted.edit("../policy.toml", "trusted_roots", &format!("issuer = '{issuer}'\ntrusted_roots"));
+    from(&hosted.job().issuer).blocks("provenance-invalid");
+    from(&format!("{issuer}-rival")).blocks("provenance-invalid");
+    from(&issuer).passes().says("attested");
+}
+
+#[test]
 fn prv_06_the_built_in_roots_trust_no_other_authority() {
     let hosted = Hosted::attested();
     let policy = fs::read_to_string(hosted.policy_path()).unwrap();
     let (without_roots, _) = policy.split_once("trusted_roots").unwrap();
     hosted.write("../policy.toml", without_roots);
-    hosted.merge_check().blocks("provenance-invalid").says("any trusted root");
+    hosted.merge_check().blocks("provenance-invalid").says("any trusted root").says("gh attestation trusted-root");
     hosted.write("../policy.toml", format!("{without_roots}trusted_roots = '{{'"));
     hosted.merge_check().cannot_judge("Sigstore roots");
 }

@@ -152,6 +152,7 @@ advice =
     .passkeys-trusted = passkeys count for { $roles }, and whoever controls their site can show one thing and have another signed
     .passkeys-local = { $origin } is only for a trial: any program on a signer's machine can ask for its passkeys
     .accounts-not-hardware = no account can approve, since require_hardware_keys is set
+    .no-attestations = GitHub Enterprise Server makes no attestations, so [forge.workflow] cannot vouch for a run there; enrol a ci key
     .no-collector = no account can approve until a key is enrolled as collector, or approvals is "live"
     .account-lapses = the account { $account } of { $identity } lapses at { $end }, and its open approvals with it
     .one-person-twice = { $first } and { $identity } may be one person; give one person's keys one identity

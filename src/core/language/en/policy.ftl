@@ -93,6 +93,7 @@ difference =
     .workflow = evidence attested by { $name } at { $commit }
     .retired-workflow = landed work attested by { $name } at { $commit }
     .self-hosted = evidence from self-hosted runners
+    .issuer = the workflow's identity as { $issuer } states it
     .built-in-roots = the built-in Sigstore roots
     .roots = the Sigstore roots { $digest }
     .path-of-kind = { $path } as a path of the { $kind } lane

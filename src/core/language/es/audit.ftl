@@ -152,6 +152,7 @@ advice =
     .passkeys-trusted = las llaves de acceso cuentan para { $roles }, y quien controle su sitio puede mostrar una cosa y hacer firmar otra
     .passkeys-local = { $origin } solo sirve para probar: cualquier programa de la máquina de un firmante puede pedir sus llaves de acceso
     .accounts-not-hardware = ninguna cuenta puede aprobar, porque require_hardware_keys está activado
+    .no-attestations = GitHub Enterprise Server no emite atestaciones, así que allí [forge.workflow] no puede avalar una ejecución; inscriba una clave de ci
     .no-collector = ninguna cuenta puede aprobar hasta que se inscriba una clave de recolector, o approvals sea "live"
     .account-lapses = la cuenta { $account } de { $identity } caduca el { $end }, y con ella sus aprobaciones abiertas
     .one-person-twice = { $first } y { $identity } pueden ser la misma persona; dé una sola identidad a las claves de cada persona

@@ -93,6 +93,7 @@ difference =
     .workflow = la evidencia atestada por { $name } en { $commit }
     .retired-workflow = el trabajo integrado atestado por { $name } en { $commit }
     .self-hosted = la evidencia de ejecutores propios
+    .issuer = la identidad del flujo según { $issuer }
     .built-in-roots = las raíces de Sigstore incorporadas
     .roots = las raíces de Sigstore { $digest }
     .path-of-kind = { $path } como ruta de la vía de { $kind }

@@ -62,6 +62,9 @@ fn an_unsafe_forge_or_workflow_is_refused() {
         ("example/trust", "Example/Shop", 7, "another repository"),
         (".github/workflows/", "workflows/", 8, "starts with"),
         (COMMIT, "v1", 9, "git object id"),
+        ("commit", "issuer = 'https://gitlab.com'\ncommit", 9, "issuer must be"),
+        ("commit", "issuer = 'https://token.actions.githubusercontent.com.example.org'\ncommit", 9, "issuer must be"),
+        ("commit", "issuer = 'https://token.actions.githubusercontent.com/a/b'\ncommit", 9, "/ENTERPRISE"),
     ] {
         assert!(!assert_refused(&both.replace(from, to), line, cause).unfinished);
     }
