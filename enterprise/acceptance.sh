@@ -42,7 +42,7 @@ export HOME="$scratch/home" XDG_CONFIG_HOME="$scratch/home" CI=true
 export GIT_SSH_COMMAND="${GIT_SSH_COMMAND:-ssh -F /dev/null}"
 format=sha1
 ((${#head} == 40)) || format=sha256
-git init --quiet --bare --template= --object-format="$format"
+git init --quiet --template= --object-format="$format"
 git remote add -- origin "$remote"
 git fetch --quiet --no-tags origin "+$parent:$base" "$head" || fail "cannot fetch the commits"
 git update-ref --no-deref HEAD "$head" || fail "HEAD is not a commit"

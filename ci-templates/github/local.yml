@@ -5,6 +5,7 @@ name: countersign
 
 on:
   # This event never takes the workflow from the branch that it judges. Nothing from that branch is run here.
+  # A public repository must allow it with an Actions policy, or this never runs.
   pull_request_target:
     branches: ["main"]
     types: [opened, synchronize, reopened, edited]
@@ -34,7 +35,10 @@ jobs:
         shell: bash
         env:
           FORGE_TOKEN: ${{ github.token }}
-          EVENT_TARGET: ${{ github.event.merge_group.base_ref || format('refs/heads/{0}', github.event.pull_request.base.ref) }}
+          # A stacked request lands on its stack's base with all that is below it, so that is what is judged.
+          EVENT_TARGET: >-
+            ${{ github.event.merge_group.base_ref ||
+            format('refs/heads/{0}', github.event.pull_request.stack.base.ref || github.event.pull_request.base.ref) }}
           EVENT_HEAD: ${{ github.event.merge_group.head_sha || github.event.pull_request.head.sha }}
           QUEUE_PARENT: ${{ github.event.merge_group.base_sha }}
         run: |
@@ -52,11 +56,12 @@ jobs:
           sha256sum --check --quiet <<< "$BINARY_SHA256  $countersign" || fail "The verifier is not the pinned one."
           chmod +x "$countersign"
 
-          git init --quiet --bare --template= "$RUNNER_TEMP/repository"
+          git init --quiet --template= --object-format="sha$((${#EVENT_HEAD} == 40 ? 1 : 256))" "$RUNNER_TEMP/repository"
           cd "$RUNNER_TEMP/repository"
           git remote add origin "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
           # shellcheck disable=SC2016 # Only the variable's name is stored, so no token is left on disk.
-          git config "credential.$GITHUB_SERVER_URL.helper" '!f() { echo username=x-access-token; echo "password=$FORGE_TOKEN"; }; f'
+          helper='!f() { [ "$FORGE_TOKEN" ] && printf "username=x-access-token\npassword=%s\n" "$FORGE_TOKEN" || echo quit=1; }; f'
+          git config "credential.$GITHUB_SERVER_URL.helper" "$helper"
           base="refs/remotes/origin/$TARGET_BRANCH"
           git fetch --quiet --no-tags origin "+${QUEUE_PARENT:-$EVENT_TARGET}:$base" "$EVENT_HEAD"
           git update-ref --no-deref HEAD "$EVENT_HEAD"

@@ -4,6 +4,7 @@ name: countersign
 
 on:
   # Unlike pull_request, this event never takes the workflow from the branch that it judges.
+  # A public repository must allow it with an Actions policy, or this never runs.
   pull_request_target:
     branches: ["main"]
     types: [opened, synchronize, reopened, edited]

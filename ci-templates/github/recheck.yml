@@ -2,12 +2,14 @@
 # revoked key or a lapsed exception turns the check red with nobody's help.
 # Copy it to .github/workflows/ on the guarded repository's default branch. It runs nothing from any branch, and can make
 # no check pass, which is why it needs no pin for the policy.
+# Leave it out if `countersign serve` keeps the live check, which does the same within seconds.
 name: countersign-recheck
 
 on:
   # A push to the ledger starts no workflow, and a review would start the branch's own copy of this one.
   schedule:
-    - cron: "*/15 * * * *"
+    - cron: "7 * * * *"
+    - cron: "22,37,52 * * * *"
   workflow_dispatch:
 
 permissions: {}
@@ -19,6 +21,8 @@ env:
 
 jobs:
   recheck:
+    # A private repository pays a minute for each run, so it gets one an hour. A skipped job is free.
+    if: github.event.schedule != '22,37,52 * * * *' || github.event.repository.visibility == 'public'
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     permissions:
@@ -55,7 +59,7 @@ jobs:
           # A job's id is its check run's. A called workflow's jobs have the caller's name in front of their own.
           gates='.check_runs[] | select(.app.slug == "github-actions" and .conclusion == "success")
             | select(.name | test("(^| / )countersign-gate$")) | .id'
-          requests=$(list "pulls?state=open&base=$TARGET_BRANCH" '.[] | "\(.number):\(.head.sha)"')
+          requests=$(list "pulls?state=open" '.[] | select((.stack.base.ref // .base.ref) == env.TARGET_BRANCH) | "\(.number):\(.head.sha)"')
           passed=()
           for request in $requests; do
             jobs=$(list "commits/${request#*:}/check-runs?filter=latest" "$gates")
@@ -68,11 +72,13 @@ jobs:
           sha256sum --check --quiet <<< "$BINARY_SHA256  $countersign" || fail "The verifier is not the pinned one."
           chmod +x "$countersign"
 
-          git init --quiet --bare --template= "$RUNNER_TEMP/repository"
+          IFS=: read -r _ head _ <<< "${passed[0]}"
+          git init --quiet --template= --object-format="sha$((${#head} == 40 ? 1 : 256))" "$RUNNER_TEMP/repository"
           cd "$RUNNER_TEMP/repository"
           git remote add origin "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
           # shellcheck disable=SC2016 # Only the variable's name is stored, so no token is left on disk.
-          git config "credential.$GITHUB_SERVER_URL.helper" '!f() { echo username=x-access-token; echo "password=$FORGE_TOKEN"; }; f'
+          helper='!f() { [ "$FORGE_TOKEN" ] && printf "username=x-access-token\npassword=%s\n" "$FORGE_TOKEN" || echo quit=1; }; f'
+          git config "credential.$GITHUB_SERVER_URL.helper" "$helper"
           base="refs/remotes/origin/$TARGET_BRANCH"
           # A pattern, since local mode has no such branch.
           git fetch --quiet --no-tags origin "+refs/heads/$TARGET_BRANCH:$base" '+refs/heads/countersign-policy*:refs/judged/policy*'

@@ -47,20 +47,29 @@ jobs:
           own_home=("HOME=$home" "XDG_CONFIG_HOME=$home" CI=true)
           export "${own_home[@]}"
           [[ $GITHUB_JOB == build ]] || printf '%s\n' "${own_home[@]}" >> "$GITHUB_ENV"
-          git init --quiet --template= "$RUNNER_TEMP/repository"
+          git init --quiet --template= --object-format="sha$((${#COMMIT} == 40 ? 1 : 256))" "$RUNNER_TEMP/repository"
           cd "$RUNNER_TEMP/repository"
           git remote add origin "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
           # shellcheck disable=SC2016 # Only the variable's name is stored, so no token is left on disk.
-          git config "credential.$GITHUB_SERVER_URL.helper" '!f() { echo username=x-access-token; echo "password=$FORGE_TOKEN"; }; f'
+          helper='!f() { [ "$FORGE_TOKEN" ] && printf "username=x-access-token\npassword=%s\n" "$FORGE_TOKEN" || echo quit=1; }; f'
+          git config "credential.$GITHUB_SERVER_URL.helper" "$helper"
           git fetch --quiet --no-tags origin
           git remote set-head origin "$TARGET_BRANCH"
+
+      # In the workspace, where actions look for lock files, and with the token, which LFS needs.
+      - name: Check out the commit
+        env:
+          FORGE_TOKEN: ${{ github.token }}
+        run: |
+          find "${GITHUB_WORKSPACE:?}" -mindepth 1 -delete
+          mv "$RUNNER_TEMP/repository/.git" .
+          git switch --quiet --detach "$COMMIT"
+          # If the project has submodules, add: git submodule update --init --recursive
 
       # Install the project's toolchain here, with actions that are pinned by commit.
 
       - name: Build
         run: |
-          cd "$RUNNER_TEMP/repository"
-          git switch --quiet --detach "$COMMIT"
           mkdir "$RUNNER_TEMP/dist"
           # Put the project's own build here. For a container image, add a line NAME@sha256:HEX to digests.txt.
           git archive --output "$RUNNER_TEMP/dist/source.tar" HEAD

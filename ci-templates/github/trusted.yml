@@ -4,6 +4,7 @@ name: countersign
 
 on:
   # Unlike pull_request, this event never takes the workflow from the branch that it judges.
+  # A public repository must allow it with an Actions policy, or this never runs.
   pull_request_target:
     branches: ["main"]
     types: [opened, synchronize, reopened, edited]
@@ -49,7 +50,10 @@ jobs:
         name: Fetch the pinned verifier, the commits, the policy and the ledger
         env:
           FORGE_TOKEN: ${{ github.token }}
-          EVENT_TARGET: ${{ github.event.merge_group.base_ref || format('refs/heads/{0}', github.event.pull_request.base.ref) }}
+          # A stacked request lands on its stack's base with all that is below it, so that is what is judged.
+          EVENT_TARGET: >-
+            ${{ github.event.merge_group.base_ref ||
+            format('refs/heads/{0}', github.event.pull_request.stack.base.ref || github.event.pull_request.base.ref) }}
           EVENT_HEAD: ${{ github.event.merge_group.head_sha || github.event.pull_request.head.sha }}
           EVENT_NUMBER: ${{ github.event.pull_request.number }}
           QUEUE_PARENT: ${{ github.event.merge_group.base_sha }}
@@ -70,11 +74,12 @@ jobs:
           chmod +x "$trusted/countersign"
           export PATH="$trusted:$PATH" COUNTERSIGN_POLICY="$trusted/policy.toml"
 
-          git init --quiet --template= "$RUNNER_TEMP/repository"
+          git init --quiet --template= --object-format="sha$((${#EVENT_HEAD} == 40 ? 1 : 256))" "$RUNNER_TEMP/repository"
           cd "$RUNNER_TEMP/repository"
           git remote add origin "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
           # shellcheck disable=SC2016 # Only the variable's name is stored, so no token is left on disk.
-          git config "credential.$GITHUB_SERVER_URL.helper" '!f() { echo username=x-access-token; echo "password=$FORGE_TOKEN"; }; f'
+          helper='!f() { [ "$FORGE_TOKEN" ] && printf "username=x-access-token\npassword=%s\n" "$FORGE_TOKEN" || echo quit=1; }; f'
+          git config "credential.$GITHUB_SERVER_URL.helper" "$helper"
           # Full names, so that no tag can stand in for a branch.
           base="refs/remotes/origin/$TARGET_BRANCH"
           wanted=("+${QUEUE_PARENT:-$EVENT_TARGET}:$base" "$EVENT_HEAD") heads=(HEAD) number=$EVENT_NUMBER
@@ -98,6 +103,16 @@ jobs:
           [[ $GITHUB_JOB == produce ]] || printf '%s\n' "${own_home[@]}" >> "$GITHUB_ENV"
           printf '%s\n' "COUNTERSIGN_POLICY=$COUNTERSIGN_POLICY" "JUDGED_BASE=$base" "NUMBER=$number" "QUEUED=${heads[1]:+yes}" >> "$GITHUB_ENV"
 
+      # In the workspace, where actions look for lock files, and with the token, which LFS needs.
+      - name: Check out the branch
+        env:
+          FORGE_TOKEN: ${{ github.token }}
+        run: |
+          find "${GITHUB_WORKSPACE:?}" -mindepth 1 -delete
+          mv "$RUNNER_TEMP/repository/.git" .
+          git reset --quiet --hard
+          # If the project has submodules, add: git submodule update --init --recursive
+
       # Install the project's toolchain here, with actions that are pinned by commit.
 
       - name: Run the plan's commands
@@ -105,8 +120,6 @@ jobs:
           COUNTERSIGN_FORGE_TOKEN: ${{ github.token }}
           PART: ${{ matrix.part }}/${{ strategy.job-total }}
         run: |
-          cd "$RUNNER_TEMP/repository"
-          git reset --quiet --hard
           countersign verify --base "$JUDGED_BASE" ${NUMBER:+"--number=$NUMBER"} ${QUEUED:+--queued} \
             --part "$PART" --out "$RUNNER_TEMP/run-${PART%/*}.json"
 
@@ -174,6 +187,7 @@ jobs:
             --run-url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID/attempts/$GITHUB_RUN_ATTEMPT"
 
   # The check to require. It reads the ledger afresh, so run it again after a signature or a withdrawal.
+  # If `countersign serve` keeps the live check, require that one, and delete this job.
   gate:
     name: countersign-gate
     needs: [produce, collect]

@@ -33,11 +33,14 @@
       chmod +x "$trusted/countersign"
       export PATH="$trusted:$PATH" COUNTERSIGN_POLICY="$trusted/policy.toml"
 
-      cd "$(mktemp -d)"
-      git init --quiet --template=
-      git remote add origin "$CI_SERVER_URL/$project.git"
-      # shellcheck disable=SC2016 # Only the variables' names are stored, so no token is left on disk.
-      git config "credential.$CI_SERVER_URL.helper" '!f() { echo username=gitlab-ci-token; echo "password=${LEDGER_TOKEN:-$CI_JOB_TOKEN}"; }; f'
+      # Enters an empty repository that can hold the given commit.
+      enter_repository() {
+        cd "$(mktemp -d)"
+        git init --quiet --template= --object-format="sha$((${#1} == 40 ? 1 : 256))"
+        git remote add origin "$CI_SERVER_URL/$project.git"
+        # shellcheck disable=SC2016 # Only the variables' names are stored, so no token is left on disk.
+        git config "credential.$CI_SERVER_URL.helper" '!f() { echo username=gitlab-ci-token; echo "password=${LEDGER_TOKEN:-$CI_JOB_TOKEN}"; }; f'
+      }
 
       # Fetches the policy, the ledger and a pipeline's commit, and sets $judged to the options that judge it. It takes the
       # request's number, that commit, and the request's own head if the commit is a trial merge or a train's.
@@ -46,6 +49,7 @@
         local commit=$2 own_head=$3 parent="refs/heads/$target_branch" base="refs/remotes/origin/$target_branch" tip
         # shellcheck disable=SC2034 # A release judges no request.
         judged=(--base "$base" --number "$1" ${own_head:+--queued})
+        enter_repository "$commit"
         if [[ $own_head ]]; then
           git fetch --quiet --no-tags --depth=2 origin "$commit"
           # Only in GitLab's own merge commit is the first parent the car ahead. A train that rebases is judged whole.

@@ -32,13 +32,13 @@ countersign-gate:
       sha256sum --check --quiet <<< "$binary_sha256  $countersign" || fail "The verifier is not the pinned one."
       chmod +x "$countersign"
 
+      # The request's own head and not a trial merge, since that is the tree that was tested locally.
+      head=${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-$CI_COMMIT_SHA} base="refs/remotes/origin/$target_branch"
       cd "$(mktemp -d)"
-      git init --quiet --bare --template=
+      git init --quiet --template= --object-format="sha$((${#head} == 40 ? 1 : 256))"
       git remote add origin "$CI_SERVER_URL/$CI_MERGE_REQUEST_PROJECT_PATH.git"
       # shellcheck disable=SC2016 # Only the variable's name is stored, so no token is left on disk.
       git config "credential.$CI_SERVER_URL.helper" '!f() { echo username=gitlab-ci-token; echo "password=$CI_JOB_TOKEN"; }; f'
-      # The request's own head and not a trial merge, since that is the tree that was tested locally.
-      head=${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-$CI_COMMIT_SHA} base="refs/remotes/origin/$target_branch"
       git fetch --quiet --no-tags origin "+refs/heads/$target_branch:$base" "$head"
       git update-ref --no-deref HEAD "$head"
       "$countersign" sync --fetch-only

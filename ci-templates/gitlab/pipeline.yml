@@ -17,6 +17,8 @@ project:
   stage: produce
   trigger:
     include:
+      - project: "REPLACE_WITH_TRUST_PROJECT"
+        file: ci-templates/gitlab/child.yml
       - local: .gitlab-ci.yml
     strategy: depend
   rules:
@@ -63,10 +65,12 @@ countersign-request:
       attested='.stage != "evidence"'
       collected="$attested"' and all(.rejected[]; .reason | contains("sync-approvals") | not)'
       if ! unmet_steps "$collected"; then
-        printf '%s' "${COLLECTOR_TRIGGER_TOKEN:?}" |
-          curl --fail --silent --show-error --max-time 60 --form 'token=<-' --form-string ref=main \
-            --form-string "inputs[pipeline]=$CI_PIPELINE_ID" \
-            "$CI_API_V4_URL/projects/${trust_project//\//%2F}/trigger/pipeline" | jq --raw-output .web_url
+        reply=$(printf '%s' "${COLLECTOR_TRIGGER_TOKEN:?}" |
+          curl --silent --show-error --max-time 60 --form 'token=<-' --form-string ref=main \
+            --form-string "inputs[pipeline]=$CI_PIPELINE_ID" "$CI_API_V4_URL/projects/${trust_project//\//%2F}/trigger/pipeline")
+        [[ $reply != *"permissions to set pipeline variables"* ]] ||
+          fail "This GitLab is too old: it refuses every trigger while pipeline variables are forbidden. Upgrade it, and keep them forbidden."
+        jq --exit-status --raw-output '.web_url // empty' <<< "$reply" || fail "GitLab did not start the collector: ${reply:0:500}"
       fi
       until countersign sync --fetch-only > /dev/null && unmet_steps "$collected"; do
         # The collector signs no approval that would not count, so there may be nothing to wait for.
@@ -76,6 +80,7 @@ countersign-request:
       done
 
 # It reads the ledger afresh, so retry it after a signature or a withdrawal.
+# If `countersign serve` keeps the live check, delete this job.
 countersign-gate:
   extends: .countersign
   stage: gate

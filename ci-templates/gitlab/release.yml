@@ -45,6 +45,7 @@ countersign-release:
       ! grep -qvE '@sha256:[0-9a-f]{64}$' "$trusted/digests.txt" || fail "The build listed something that is not NAME@sha256:HEX."
       mapfile -t artifacts < "$trusted/digests.txt"
 
+      enter_repository "$commit"
       git fetch --quiet --no-tags origin
       git remote set-head origin "$target_branch"
       unset COUNTERSIGN_POLICY

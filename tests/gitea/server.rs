@@ -71,7 +71,8 @@ impl Gitea {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let (url, path) = (format!("http://127.0.0.1:{port}"), folder.path());
         let server = format!(
-            "HTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\nROOT_URL = {url}/\nOFFLINE_MODE = true\nDISABLE_SSH = true"
+            "HTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\nROOT_URL = {url}/\nOFFLINE_MODE = true\nDISABLE_SSH = true\n\
+             LFS_START_SERVER = true"
         );
         fs::write(path.join("app.ini"), format!("WORK_PATH = {}\n[server]\n{server}\n{SETTINGS}", path.display()))
             .unwrap();

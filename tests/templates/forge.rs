@@ -16,6 +16,15 @@ pub const PROGRAM: &str = env!("CARGO_BIN_EXE_countersign");
 /// A valid branch name that, if a shell ever read it, would leave a file in the home folder.
 pub const HOSTILE: &str = "x\";touch$IFS$HOME/pwned;'$(touch$IFS$HOME/pwned)'`touch$IFS$HOME/pwned`";
 
+/// What git 3 does by default. Every worker here has it, and the real runners have today's.
+pub const GIT_3: [(&str, &str); 5] = [
+    ("GIT_DEFAULT_HASH", "sha256"),
+    ("GIT_DEFAULT_REF_FORMAT", "reftable"),
+    ("GIT_CONFIG_COUNT", "1"),
+    ("GIT_CONFIG_KEY_0", "safe.bareRepository"),
+    ("GIT_CONFIG_VALUE_0", "explicit"),
+];
+
 pub type Variables = BTreeMap<String, String>;
 
 pub fn variables<const N: usize>(pairs: [(&str, &str); N]) -> Variables {
@@ -54,7 +63,11 @@ impl Deref for Forge {
 
 impl Forge {
     pub fn new() -> Self {
-        let ((listener, server_url), project) = (server::listen(), Project::new());
+        Self::around(Project::new())
+    }
+
+    pub fn around(project: Project) -> Self {
+        let (listener, server_url) = server::listen();
         let forge = Self { project: project.clone(), server_url, is_first: true };
         server::serve(listener, move |request| server::git(&project, &request));
         forge.write(".countersign/config.toml", "exempt_paths = [\"docs/**\"]\n");
@@ -69,6 +82,10 @@ impl Forge {
         forge.commit("Publish the policy");
         forge.git("switch --quiet main");
         forge.draft();
+        let format = forge.git("rev-parse --show-object-format");
+        forge.git(&format!(
+            "init --quiet --bare --template= --initial-branch=main --object-format={format} ../origin.git"
+        ));
         forge.publish();
         forge.fill_in_templates();
         forge
@@ -79,6 +96,13 @@ impl Forge {
         let digest = Digest::of(fs::read(PROGRAM).unwrap());
         let options = format!("--binary-url 'file://{PROGRAM}' --binary-sha256 {digest} --image ci");
         self.run(&format!("enterprise-init --out ../kit --trust-project example/trust {options}")).passes();
+    }
+
+    /// Has both `specs.yml` run the project's tests.
+    pub fn name_test_command(&self) {
+        for kind in ["github", "gitlab"] {
+            self.edit(&format!("../kit/ci-templates/{kind}/specs.yml"), "REPLACE_WITH_TEST_COMMAND", "sh tests/run.sh");
+        }
     }
 
     /// The last document of a template, as `enterprise-init` wrote it.
@@ -187,7 +211,7 @@ impl Worker {
     /// Runs a script as both forges do: in bash, which stops at the first failure.
     pub fn bash(&self, script: &str, variables: &Variables) -> Outcome {
         let mut bash = self.clone.program("bash", "--noprofile --norc -eo pipefail -c");
-        let outcome = bash.arg(script).env("TMPDIR", &self.temp).envs(variables).output().unwrap().into();
+        let outcome = bash.arg(script).env("TMPDIR", &self.temp).envs(GIT_3).envs(variables).output().unwrap().into();
         assert!(!self.clone.outside("pwned").exists(), "a shell read event text");
         outcome
     }
@@ -195,6 +219,6 @@ impl Worker {
     /// Whether the job left this text in a file of its own, the verifier aside.
     pub fn left_on_disk(&self, text: &str) -> bool {
         let mut grep = self.clone.program("grep", "-rqF --exclude=countersign");
-        grep.arg(text).arg(&self.temp).status().unwrap().success()
+        grep.args([text, &self.temp, "."]).status().unwrap().success()
     }
 }

@@ -13,17 +13,17 @@ use crate::{
 /// One run of a workflow. Its jobs can be run again, as on GitHub.
 pub struct Run<'a> {
     forge: &'a Forge,
-    workflow: Value,
+    pub workflow: Value,
     pub context: Variables,
     /// Makes the bundle that `actions/attest` would, from a list of checksums.
     pub attest: Box<dyn Fn(&str) -> String>,
     /// An artifact's id is its place here, from 1.
-    artifacts: Vec<Artifact>,
-    summary: String,
+    pub artifacts: Vec<Artifact>,
+    pub summary: String,
 }
 
 #[derive(Clone)]
-struct Artifact {
+pub struct Artifact {
     name: String,
     files: BTreeMap<String, Vec<u8>>,
 }
@@ -70,7 +70,11 @@ impl<'a> Run<'a> {
     fn steps(&mut self, name: &str, job: &Value) -> Outcome {
         let worker = self.forge.worker();
         self.context.insert("runner.temp".into(), worker.temp.clone());
-        let token = if job["permissions"]["contents"] == "write" { WRITE_TOKEN } else { READ_TOKEN };
+        let token = if ["contents", "pull-requests"].iter().any(|it| job["permissions"][it] == "write") {
+            WRITE_TOKEN
+        } else {
+            READ_TOKEN
+        };
         self.context.insert("github.token".into(), token.into());
         let mut shared = self.expand_all(&self.workflow["env"]);
         shared.extend(variables([
@@ -82,6 +86,7 @@ impl<'a> Run<'a> {
             ("GITHUB_JOB", name),
             ("GITHUB_RUN_ID", "7"),
             ("GITHUB_RUN_ATTEMPT", "1"),
+            ("GITHUB_WORKSPACE", &worker.clone.root.display().to_string()),
             ("RUNNER_TEMP", &worker.temp),
             ("PATH", &std::env::var("PATH").unwrap()),
         ]));
@@ -165,14 +170,14 @@ impl<'a> Run<'a> {
 
     /// As much of GitHub's expression language as the templates use. False is the empty string.
     fn evaluate(&self, expression: &str) -> String {
-        if let Some((left, right)) = expression.split_once(" || ") {
+        if let Some((form, value)) = expression.strip_prefix("format('").and_then(|it| it.split_once("', ")) {
+            form.replace("{0}", &self.evaluate(value.trim_end_matches(')')))
+        } else if let Some((left, right)) = expression.split_once(" || ") {
             Some(self.evaluate(left)).filter(|it| !it.is_empty()).unwrap_or_else(|| self.evaluate(right))
         } else if let Some((left, right)) = expression.split_once(" && ") {
             if self.evaluate(left).is_empty() { String::new() } else { self.evaluate(right) }
         } else if let Some((left, literal)) = expression.split_once(" == ") {
             if self.evaluate(left) == literal.trim_matches('\'') { "true".into() } else { String::new() }
-        } else if let Some((form, value)) = expression.strip_prefix("format('").and_then(|it| it.split_once("', ")) {
-            form.replace("{0}", &self.evaluate(value.trim_end_matches(')')))
         } else {
             self.context.get(expression).cloned().unwrap_or_default()
         }
@@ -225,6 +230,30 @@ fn an_unsigned_branch_reaches_a_green_gate_then_a_queue_then_a_withdrawal() {
     queued.all_jobs().passes().says("verified");
     forge.withdraw();
     queued.job("gate").blocks("approval-withdrawn");
+}
+
+#[test]
+fn a_stacked_request_is_judged_with_all_that_lands_with_it() {
+    let forge = Forge::new();
+    forge.take_through(SLUG);
+    forge.git("switch --quiet --create upper");
+    forge.write("tools/tidy.sh", "true\n");
+    forge.draft_chore("tidy", r#"["tools/**"]"#);
+    forge.approve("tidy", "spec", "product").passes();
+    forge.approve("tidy", "plan", "architect").passes();
+    forge.accept_chore("tidy");
+    forge.run("sync").passes();
+    let stacked_on = |trunk: &str| {
+        let mut event = pull_request("feature", &forge.offer());
+        event.insert("github.event.pull_request.stack.base.ref".into(), trunk.into());
+        Run::new(&forge, "trusted", event)
+    };
+    let mut run = stacked_on("main");
+    run.all_jobs().passes().says("verified").says("tidy").says(SLUG);
+    stacked_on("release").job("produce").cannot_judge("into main only");
+    forge.git("switch --quiet feature");
+    forge.withdraw();
+    run.job("gate").blocks("approval-withdrawn");
 }
 
 #[test]
@@ -302,9 +331,15 @@ pub fn recheck(forge: &Forge, head: &str, gate: (u64, &'static str)) -> (Outcome
     server::serve(listener, move |request| {
         let check = |(id, name): (u64, &str), conclusion: &str| json!({ "id": id, "name": name, "conclusion": conclusion, "app": { "slug": "github-actions" } });
         let others = [check((8, gate.1), "failure"), check((9, "not-countersign-gate"), "success")];
+        let main = json!({ "ref": "main" });
         let body = match request.path.split(['/', '?', '&']).skip(4).collect::<Vec<_>>()[..] {
-            ["pulls", .., "page=1"] => json!([{ "number": 6, "head": { "sha": "aa", "ref": HOSTILE } }]),
-            ["pulls", .., "page=2"] => json!([{ "number": 7, "head": { "sha": head } }]),
+            ["pulls", .., "page=1"] => json!([
+                { "number": 5, "head": { "sha": head }, "base": { "ref": "release" }, "stack": null },
+                { "number": 6, "head": { "sha": "aa", "ref": HOSTILE }, "base": main },
+            ]),
+            ["pulls", .., "page=2"] => {
+                json!([{ "number": 7, "head": { "sha": head }, "base": { "ref": "lower" }, "stack": { "base": main } }])
+            }
             ["commits", sha, .., "page=2"] if sha == head => json!({ "check_runs": [check(gate, "success")] }),
             ["commits", ..] => json!({ "check_runs": others }),
             ["actions", "jobs", id, "rerun"] => {

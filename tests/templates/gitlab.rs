@@ -126,7 +126,7 @@ impl Pipeline {
 }
 
 /// All that a job's shell runs.
-fn script(forge: &Forge, file: &str, name: &str) -> String {
+pub fn script(forge: &Forge, file: &str, name: &str) -> String {
     let (job, common) = (&forge.template(&format!("gitlab/{file}.yml"))[name], forge.template("gitlab/common.yml"));
     let inherited = &common[job["extends"].as_str().unwrap_or_default()];
     let blocks = [&inherited["before_script"], &job["before_script"], &job["script"]]
@@ -164,6 +164,45 @@ fn an_unsigned_branch_reaches_a_green_gate_then_a_train_then_a_withdrawal() {
 
     forge.withdraw();
     train.gate().blocks("approval-withdrawn");
+}
+
+#[test]
+fn a_repository_of_sha256_objects_passes_too() {
+    let forge = Forge::around(Project::with_git_options("--object-format=sha256"));
+    forge.agree_and_sync();
+    let pipeline = Pipeline::new(&forge, "detached", &forge.offer()).with("GIT_DEFAULT_HASH", "sha1");
+    pipeline.produce("1", "1").passes();
+    pipeline.request().passes();
+    forge.accept_and_sync();
+    pipeline.gate().passes().says("verified");
+}
+
+#[test]
+fn a_refused_trigger_says_why_at_once() {
+    let forge = Forge::new();
+    forge.agree_and_sync();
+    let pipeline = Pipeline::new(&forge, "detached", &forge.offer());
+    for (message, said) in [
+        (json!({ "base": ["Insufficient permissions to set pipeline variables"] }), "keep them forbidden"),
+        (json!("404 Not Found"), "did not start the collector: {\"message\":\"404 Not Found"),
+    ] {
+        let (listener, api_url) = server::listen();
+        server::serve(listener, move |_| format!("400 Bad Request\r\n\r\n{}", json!({ "message": message })).into());
+        pipeline.with("CI_API_V4_URL", &api_url).request().cannot_judge(said);
+    }
+}
+
+/// GitLab drops a job's default of "branches and tags only" if the pipeline has `workflow:rules`. The last include wins.
+#[test]
+fn the_projects_own_jobs_run_under_workflow_rules_that_it_can_replace() {
+    let forge = Forge::new();
+    let includes = &forge.template("gitlab/pipeline.yml")["project"]["trigger"]["include"];
+    assert_eq!(
+        (&includes[0]["project"], &includes[1]),
+        (&json!("example/trust"), &json!({ "local": ".gitlab-ci.yml" }))
+    );
+    let first = forge.template(includes[0]["file"].as_str().unwrap().strip_prefix("ci-templates/").unwrap());
+    assert_eq!(first, json!({ "workflow": { "rules": [{ "when": "always" }] } }));
 }
 
 #[test]
@@ -215,7 +254,7 @@ fn local_mode_reads_unsigned_records_from_the_ledger() {
 fn every_script_passes_shellcheck() {
     let forge = Forge::new();
     let mut checked = 0;
-    for file in ["collector", "deploy", "local", "pipeline", "release"] {
+    for file in ["collector", "deploy", "local", "pipeline", "release", "specs"] {
         let template = forge.template(&format!("gitlab/{file}.yml"));
         let has_script = |job: &Value| job.get("script").or(job.get("before_script")).is_some();
         for (name, _) in template.as_object().unwrap().iter().filter(|(_, job)| has_script(job)) {
@@ -227,7 +266,7 @@ fn every_script_passes_shellcheck() {
             checked += 1;
         }
     }
-    assert_eq!(checked, 7);
+    assert_eq!(checked, 9);
 }
 
 /// Runs `release.yml` on the guarded project's job 9. The worker is left with the job's artifacts.

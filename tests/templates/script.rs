@@ -12,7 +12,7 @@ fn the_script_judges_with_only_what_is_pinned() {
     let judge = |commits: &str| {
         let mut script =
             forge.program(forge.outside("kit/enterprise/acceptance.sh"), &format!("../origin.git {commits}"));
-        Outcome::from(script.env("GIT_DIR", forge.root.join(".git")).output().unwrap())
+        Outcome::from(script.envs(GIT_3).env("GIT_DIR", forge.root.join(".git")).output().unwrap())
     };
     let head = forge.offer();
     judge(&head).blocks("approval-missing");
