@@ -78,7 +78,8 @@ fn confirm_run(
     let (slug, tree) = (&delivery.slug, inspection.candidate.branch.tree);
     let refuse = |code, message| Err(Finding { code, ..invalid_run(slug, message) }.into());
     let chain = verdict.chain(slug).ok_or_else(|| Error::Refused(verdict.findings.clone()))?;
-    let plan_subject = plan_subject(inspection, chain)?;
+    // The run names its plan, and so counts for nothing until that very plan is approved.
+    let plan_subject = plan_subject(inspection, chain, false)?;
     if parts.iter().any(|run| run.evidence.plan_subject != plan_subject) {
         return refuse(Code::EvidenceStale, Message::RunOfOtherPlan);
     }

@@ -55,9 +55,9 @@ fn tests_to_keep(
     TestIndex::new(tests).excerpt(&criteria, &named, &delivery.change.paths().collect::<Vec<_>>(), SPARE_TESTS)
 }
 
-/// The plan subject that a run must be for. Under a policy it refuses until the spec and the plan are approved;
-/// without one, only while the plan cannot be run.
-pub(crate) fn plan_subject(inspection: &Inspection<'_>, chain: &Chain) -> Result<Digest> {
+/// The plan subject that a run must be for. It refuses while the plan cannot be run. Under a policy it also refuses a spec
+/// or a plan that has faults, and with `needs_approval` one that is not signed.
+pub(crate) fn plan_subject(inspection: &Inspection<'_>, chain: &Chain, needs_approval: bool) -> Result<Digest> {
     if chain.is_spec {
         return Err(nothing_built(&chain.slug).into());
     }
@@ -66,8 +66,11 @@ pub(crate) fn plan_subject(inspection: &Inspection<'_>, chain: &Chain) -> Result
     let stops_a_run = |finding: &&Finding| {
         inspection.workspace.policy().is_some() || subject.is_none() || finding.code == Code::CommandsMissing
     };
-    let obstacles: Vec<Finding> =
-        steps.iter().flatten().flat_map(|it| it.findings()).filter(stops_a_run).cloned().collect();
+    let findings = steps
+        .iter()
+        .flatten()
+        .flat_map(|it| if needs_approval || subject.is_none() { it.findings() } else { &it.faults });
+    let obstacles: Vec<Finding> = findings.filter(stops_a_run).cloned().collect();
     subject.filter(|_| obstacles.is_empty()).ok_or(Error::Refused(obstacles))
 }
 

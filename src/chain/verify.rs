@@ -58,7 +58,7 @@ pub fn verify_deliveries(
     if let Some(out) = options.out.filter(|out| out.is_file()) {
         runs::read(out).and_then(|_| files::remove(out)).ok();
     }
-    let assignments = inspection.attempt(|inspection| assignments_of(inspection, options.slug))?;
+    let assignments = inspection.attempt(|inspection| assignments_of(inspection, options))?;
     let work_tree = inspection.workspace.repo.work_tree()?;
     let (mut runs, mut tested) = (Vec::new(), Vec::new());
     for assignment in &assignments {
@@ -73,16 +73,16 @@ pub fn verify_deliveries(
     Ok(tested)
 }
 
-fn assignments_of(inspection: &Inspection<'_>, slug: Option<&Slug>) -> Result<Vec<Assignment>> {
+fn assignments_of(inspection: &Inspection<'_>, options: &VerifyOptions<'_>) -> Result<Vec<Assignment>> {
     let verdict = inspection.gate().judge()?;
     refuse_if_any(verdict.of_branch.iter().filter(|it| it.code == Code::PolicyRequired).cloned().collect())?;
     let assign = |delivery: &Delivery| {
         let chain = verdict.chain(&delivery.slug).ok_or_else(|| Error::Refused(verdict.findings.clone()))?;
-        let plan_subject = plan_subject(inspection, chain)?;
+        let plan_subject = plan_subject(inspection, chain, options.needs_approval)?;
         let plan = delivery.plan.clone()?.content;
         Ok(Assignment { slug: delivery.slug.clone(), plan, plan_subject, change: chain.change.digest() })
     };
-    inspection.deliveries_to_test(slug)?.into_iter().map(assign).collect()
+    inspection.deliveries_to_test(options.slug)?.into_iter().map(assign).collect()
 }
 
 fn run_plan(

@@ -8,6 +8,8 @@ use crate::names::Slug;
 pub struct VerifyOptions<'a> {
     /// By default, every delivery that the branch claims.
     pub slug: Option<&'a Slug>,
+    /// Under a policy, run only an approved plan. Set it wherever the commands could reach a key.
+    pub needs_approval: bool,
     /// The share of each plan's commands to run.
     pub part: RunPart,
     /// Where to write the result, beside the copy in the git directory.

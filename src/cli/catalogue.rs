@@ -95,6 +95,7 @@ pub fn audiences() -> [Audience; 7] {
                 ("verify-release", translated | trust),
             ],
             &[
+                ("hook", trust | Uses::LANGUAGE | Uses::NUMBER | Uses::QUEUED),
                 ("export", range),
                 ("sync-approvals", verdict | Uses::NEEDS_NUMBER),
                 ("comment", verdict | Uses::NEEDS_NUMBER | Uses::COMMIT_ONLY),

@@ -9,9 +9,9 @@ use super::{
 };
 use crate::{
     chain::{audit::audit_tree, deliver::deliver, status::check_with_lead_time},
-    gate::Outcome,
+    gate::{DELIVERERS, Outcome},
     language::phrase,
-    names::{Role, Slug},
+    names::Slug,
     pages::{Page, Tone, verdict},
     say,
     text::escape::quoted,
@@ -105,9 +105,7 @@ impl DeliverArgs {
         let workspace = common.pinned_workspace()?;
         // A developer's own signing key is seldom a release key, and is then no reason to refuse an unsigned receipt.
         let needs_key = workspace.policy().is_some_and(|policy| policy.require_receipt);
-        let may_sign = |record_signer: &RecordSigner| {
-            workspace.authorize(record_signer.public(), &[Role::Release, Role::Ci]).is_ok()
-        };
+        let may_sign = |record_signer: &RecordSigner| workspace.authorize(record_signer.public(), &DELIVERERS).is_ok();
         let record_signer = match &self.key.key {
             Some(_) => Some(self.key.record_signer(&workspace)?),
             None => {

@@ -17,6 +17,7 @@ mod forge;
 mod gate;
 mod help;
 mod history;
+mod hook;
 mod inbox;
 mod keys;
 mod ledger;
@@ -135,6 +136,8 @@ enum Command {
     Attest(testing::AttestArgs),
     /// Say whether a branch may merge
     MergeCheck(gate::MergeCheckArgs),
+    /// Judge a push on the server, as git's pre-receive hook
+    Hook(hook::HookArgs),
     /// Run the gate on one delivery, and record a receipt
     Deliver(gate::DeliverArgs),
 
@@ -230,6 +233,7 @@ impl Command {
             Self::Verify(command) => command.run(common),
             Self::Attest(command) => command.run(common),
             Self::MergeCheck(command) => command.run(common),
+            Self::Hook(command) => command.run(common),
             Self::Init(command) => command.run(common),
             Self::New(command) => command.run(common),
             Self::Decision(command) => command.run(common),

@@ -23,12 +23,14 @@ use crate::{
         verify_options::VerifyOptions,
     },
     criteria::Totals,
+    findings::Message,
     language::phrase,
     names::{Identity, Slug},
     pages::{Page, Tone, status::explain_base, strength, verdict},
     runner, say,
+    signer::KeySource,
     text::listed,
-    workflow::{Error, Result, files},
+    workflow::{Error, Result, Workspace, files},
 };
 
 #[derive(Args)]
@@ -83,7 +85,9 @@ impl VerifyArgs {
         workspace.forge.trusts_collector = true;
         let environment = runner::scrub(std::env::vars_os(), &self.keep_env);
         let part = self.part.unwrap_or_default();
+        let key = key_in_reach(&workspace);
         let options = VerifyOptions {
+            needs_approval: key.is_some(),
             part,
             shards: &self.shards,
             slug: self.slug.as_ref(),
@@ -94,7 +98,8 @@ impl VerifyArgs {
         };
         let mut inspection = workspace.inspect_as_signed(&common.target())?;
         inspection.guessed_base.iter().for_each(|base| output::note(explain_base(base)));
-        let runs = verify_deliveries(&mut inspection, &options, &mut std::io::stderr())?;
+        let runs = verify_deliveries(&mut inspection, &options, &mut std::io::stderr());
+        let runs = runs.map_err(|error| blame_key(error, key))?;
         let findings: Vec<_> = runs.iter().flat_map(|run| run.findings.clone()).collect();
         let withheld: Vec<_> = environment.removed.iter().filter(|name| !name.starts_with("COUNTERSIGN_")).collect();
         if !findings.is_empty() && !withheld.is_empty() {
@@ -122,6 +127,26 @@ impl VerifyArgs {
         })?;
         Ok(Exit::passed_if(findings.is_empty()))
     }
+}
+
+/// The variable or setting that may lead to a signing key. To keep a variable from a command is not enough: it can read
+/// its parent's.
+fn key_in_reach(workspace: &Workspace) -> Option<String> {
+    const SETTING: &str = "user.signingkey";
+    let is_ssh_key = |setting: String| KeySource::from_git_config(&setting, Some(Path::new(""))).is_ok();
+    let has_setting = || workspace.repo.user_setting(SETTING).is_ok_and(|setting| setting.is_some_and(is_ssh_key));
+    workspace.policy()?;
+    runner::key_variable(std::env::vars_os()).or_else(|| has_setting().then(|| SETTING.into()))
+}
+
+/// Says why a missing signature stops this run, when it would not stop CI's.
+fn blame_key(mut error: Error, key: Option<String>) -> Error {
+    if let (Error::Refused(findings), Some(setting)) = (&mut error, key)
+        && let Some(finding) = findings.iter_mut().find(|it| it.code.is_absence())
+    {
+        finding.details.push(Message::KeyInReach { setting }.into());
+    }
+    error
 }
 
 fn describe(page: &mut Page, run: &verify::TestedDelivery) {

@@ -127,7 +127,11 @@ fn csv_rows<'a>(
             acceptance,
             of(&|it| signers(it, |stage| !OWN_COLUMN.iter().any(|kind| is(stage, *kind)))),
             landing.map_or(step.committed_at, |it| it.time).to_string(),
-            if landing.is_some_and(|it| !it.time_is_claim) { "signed receipt" } else { "claimed by the commit" }.into(),
+            match landing.filter(|it| !it.time_is_claim) {
+                Some(it) if it.time_is_gates => "the gate's receipt".into(),
+                Some(_) => "signed receipt".into(),
+                None => "claimed by the commit".into(),
+            },
             of(&|it| it.tested.to_string()),
             step.summary.clone(),
             step.author.clone(),
@@ -214,6 +218,12 @@ fn summary(history: &History) -> Page {
     }
     verdict::findings(&mut page, Tone::Bad, &history.findings);
     page
+}
+
+/// Only why it is blocked.
+pub(super) fn failures(page: &mut Page, history: &History) {
+    verdict::findings(page, Tone::Bad, &history.findings);
+    history.all_steps().iter().filter(|(step, _)| !step.is_accepted()).for_each(|(step, _)| details(page, step));
 }
 
 fn details(page: &mut Page, step: &AuditStep) {

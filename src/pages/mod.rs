@@ -13,6 +13,7 @@ pub mod inbox;
 pub mod pack;
 pub mod policy;
 pub mod proposal;
+pub mod push;
 pub(crate) mod ratification;
 pub(crate) mod reading;
 pub mod records;

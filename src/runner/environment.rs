@@ -102,6 +102,17 @@ pub fn scrub(environment: impl IntoIterator<Item = (OsString, OsString)>, keep: 
     Scrubbed { kept, removed }
 }
 
+/// The name of a variable that holds a private key, names the file of one, or leads to an SSH agent.
+pub fn key_variable(environment: impl IntoIterator<Item = (OsString, OsString)>) -> Option<String> {
+    let mut variables = environment.into_iter().map(|(name, value)| (name.to_string_lossy().into_owned(), value));
+    let found = variables.find(|(name, value)| {
+        (name.eq_ignore_ascii_case("SSH_AUTH_SOCK") && !value.is_empty())
+            || PRIVATE_KEY_MARKS.iter().any(|mark| value.as_encoded_bytes().contains_str(mark))
+            || is_private_key(Path::new(value))
+    });
+    found.map(|(name, _)| name)
+}
+
 /// Whether the file starts as a private key does.
 pub fn is_private_key(path: &Path) -> bool {
     let mut start = Vec::new();

@@ -8,7 +8,7 @@ mod tail;
 #[cfg(test)]
 mod tests;
 
-pub use environment::{Scrubbed, holds_credential, is_private_key, scrub};
+pub use environment::{Scrubbed, holds_credential, is_private_key, key_variable, scrub};
 pub use job::{End, Finished, Job};
 pub use reports::{RunnerError, find_reports};
 pub use tail::Tail;

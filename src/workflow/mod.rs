@@ -7,12 +7,14 @@ pub mod release;
 pub(crate) mod inspection;
 mod locate;
 mod parent;
+mod push;
 pub(crate) mod record_signer;
 mod trust;
 mod workspace;
 
 pub use countersign_repo::{Error, Result, refuse_if_any};
 pub use inspection::{Inspection, Landed, Target};
+pub use push::Ruling;
 pub use record_signer::RecordSigner;
 pub use trust::{PolicySource, Trust};
 pub use workspace::Workspace;

@@ -21,6 +21,7 @@ PEERS = {"atipspec": ["atipspec==0.3.1"], "kept": ["kept-cli", "pytest"]}
 BENCHMARKS: dict[str, list[list[str]]] = {
     "compare": [["{work}", "{atipspec}/bin/atipspec", size] for size in ("small", "medium", "large")],
     "age": [["{work}"]],
+    "hook": [["{work}"]],
     "shapes": [["{work}"]],
     "carrying": [["{work}"]],
     "versions": [["{work}"]],

@@ -8,5 +8,6 @@
 mod support;
 
 mod adopt;
+mod hook;
 #[allow(dead_code, reason = "which parts are used depends on the features")]
 mod server;

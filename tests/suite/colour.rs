@@ -32,7 +32,7 @@ fn help_results_and_errors_have_colour_only_at_a_terminal_that_wants_it() {
         ("approve --wrong", "unexpected"),
         ("status", SLUG),
         ("merge-check --base main", "approval-missing"),
-        ("verify", "approval-missing"),
+        ("deliver password-reset", "approval-missing"),
         ("check a --base nowhere", "nowhere"),
     ];
     for (arguments, word) in coloured {

@@ -205,14 +205,7 @@ fn evi_09_a_criterions_test_is_absent_skipped_or_failed_in_one_variant() {
 }
 
 #[test]
-fn evi_10_the_run_comes_before_the_approvals_or_is_for_another_plan() {
-    let project = Project::drafted();
-    for (phase, signer) in [("spec", "product"), ("plan", "architect")] {
-        project.run("verify").blocks("approval-missing").says(&format!("the {phase} is not approved"));
-        assert!(!project.root.join("build").exists());
-        project.approve(SLUG, phase, signer).passes();
-    }
-    project.run("verify").passes();
+fn evi_10_the_run_is_for_another_plan() {
     let other = json!("0".repeat(64));
     attest_edited(|run| run["evidence"]["planSubject"] = other.clone()).blocks("evidence-stale");
     with_evidence(|run| run["planSubject"] = other).blocks("evidence-stale").says("another version");

@@ -185,7 +185,6 @@ fn pol_13_a_delivery_strays_outside_its_lane() {
     let project = bumped();
     project.commit_file("src/door.py", "open()\n");
     project.merge_check().blocks("approval-missing").says("the chore lane does not cover src/door.py");
-    project.run("verify").blocks("approval-missing");
 }
 
 #[test]

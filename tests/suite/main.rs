@@ -10,6 +10,7 @@ mod support;
 
 mod adopt;
 mod agreement;
+mod before_approval;
 mod chain;
 #[cfg(unix)]
 mod colour;
@@ -25,6 +26,7 @@ mod gate_merges;
 mod gate_policy;
 mod gate_portability;
 mod gate_reviews;
+mod gate_role;
 mod gate_signatures;
 mod gate_subjects;
 mod git_model;
@@ -32,6 +34,8 @@ mod git_setups;
 #[cfg(unix)]
 mod guides;
 mod history;
+#[cfg(unix)]
+mod hook;
 #[cfg(feature = "strength")]
 mod imports;
 mod keys;

@@ -45,6 +45,11 @@ pub enum Code {
     NotLanded,
     PromotionUnchained,
     NotRatifiable,
+    // Pushes
+    BranchRewound,
+    BranchUnfounded,
+    ObjectOversized,
+    PushedTogether,
     // Documents
     DocumentMissing,
     DocumentInvalid,

@@ -44,6 +44,19 @@ messages! {
         RequirementUnlisted { path: RepoPath, id: Id },
         SpecTextUnclaimed { path: RepoPath },
 
+        // Pushes
+        BranchDeleted { branch: String },
+        BranchRewound { branch: String, commit: String },
+        BranchMoved { branch: String },
+        BranchUnfounded { branch: String },
+        CutInsideStep { branch: String, commit: String },
+        CutFromFailedStep { branch: String, commit: String },
+        LineRedrawn { branch: String, commit: String },
+        ObjectOversized { branch: String, object: GitId, mebibytes: usize },
+        PolicyRival { version: String },
+        PushedTogether { branch: String },
+        PassesAsOneChange,
+
         // History and reverts
         Late { phase: Phase, reason: Rejection },
         RatificationOff,
@@ -173,6 +186,7 @@ messages! {
         ReportsUnreachable { said: String },
         NoRunToAttest,
         RunUnclaimed { slug: Slug },
+        KeyInReach { setting: String },
         RunOfOtherPlan,
         RunOnOtherTree { ran: GitId, wanted: GitId },
         RunNotPassed,
@@ -295,5 +309,6 @@ messages! {
         ReviewOfOtherContent,
         AcceptanceVoid,
         ReceiptOfOtherChange,
+        ReceiptGivesOnlyTime,
     }
 }

@@ -67,7 +67,7 @@ impl Rejection {
             | Self::TestsFailed
             | Self::NoTestResults => Code::EvidenceFailed,
             Self::ReviewReplaced | Self::ReviewOfOtherContent => Code::ReviewStale,
-            Self::AcceptanceVoid | Self::ReceiptOfOtherChange => Code::ReceiptMissing,
+            Self::AcceptanceVoid | Self::ReceiptOfOtherChange | Self::ReceiptGivesOnlyTime => Code::ReceiptMissing,
             Self::Unauthorized { cause } => match cause {
                 Unauthorized::Revoked { .. } => Code::KeyRevoked,
                 Unauthorized::NotEnrolled { .. } => Code::SignerUnknown,

@@ -30,6 +30,16 @@ messages! {
         SetCapability { capability: Capability },
         MendOnBase,
 
+        // Pushes
+        LeaveBranch,
+        BuildOnTip,
+        CutFromLanded,
+        CutAtEnd { commit: String },
+        CutFromAccepted,
+        DropOversized,
+        DropRival,
+        PushRecordsFirst,
+
         // History and reverts
         SeeSteps,
         RatifyOrRevert,

@@ -25,6 +25,9 @@ pub struct Candidate {
     pub unreadable: Vec<Slug>,
     /// How each revert compares with what landed. Whoever can read history fills it in, or no revert has a lane.
     pub undoings: BTreeMap<Slug, Undoing>,
+    /// A server is about to take its very commits. So no way of merging is left to predict, and the base may have moved
+    /// since the branch was tested.
+    pub lands_as_is: bool,
     pub(super) base_contract: Reading<Contract>,
     /// The branch's contract, if it changes it.
     pub(super) new_contract: Option<Reading<Contract>>,
@@ -67,6 +70,7 @@ impl Candidate {
             deliveries: Vec::new(),
             unreadable: Vec::new(),
             undoings: BTreeMap::new(),
+            lands_as_is: false,
             findings,
             branch,
         };

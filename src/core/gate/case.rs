@@ -111,6 +111,7 @@ impl<'a> Case<'a> {
             steps: Vec::new(),
             criteria: criteria.collect(),
             as_of: None,
+            is_only_dated: false,
             before_merge: BTreeMap::new(),
             lane: delivery.lane.as_ref().map(|lane| lane.terms.name.clone()),
             is_spec: delivery.is_spec(),

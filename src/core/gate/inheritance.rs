@@ -140,7 +140,7 @@ impl Gate<'_> {
     /// Under a policy, a spec or a part needs a lane for specs, unless a signed receipt shows that it had one. With none,
     /// nothing says where sources lie, so a spec may change only those that are documents by their type.
     pub(super) fn check_spec_lane(&self, delivery: &Delivery, chain: &Chain) -> Option<Finding> {
-        if chain.as_of.is_some() || !delivery.agreement().is_spec() {
+        if (chain.as_of.is_some() && !chain.is_only_dated) || !delivery.agreement().is_spec() {
             return None;
         }
         if self.policy.is_none() {

@@ -47,7 +47,8 @@ impl Gate<'_> {
 
     /// A rebase-merge lands the branch's commits, and only its net change is judged. So the two must agree.
     pub(super) fn check_rebase(&self) -> Result<Option<Finding>, Unreadable> {
-        if self.policy.is_some_and(|policy| !policy.merge_methods.contains(&MergeMethod::Rebase)) {
+        let is_forbidden = self.policy.is_some_and(|policy| !policy.merge_methods.contains(&MergeMethod::Rebase));
+        if is_forbidden || self.candidate.lands_as_is {
             return Ok(None);
         }
         let strays = self.files.strays_in_rebase()?;

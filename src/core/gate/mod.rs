@@ -19,7 +19,8 @@
 //! 5. In a step that has landed, `timing` rejects an approval that came after the merge. One that fails can be answered
 //!    for afterwards (`authority/ratification`).
 //!
-//! `release` stands apart: it checks a signed release before a deployment, with no repository.
+//! `release` stands apart: it checks a signed release before a deployment, with no repository. So does `push`, which has
+//! what a server refuses whatever the verdict.
 //!
 //! Every rule is here. The messages and remedies are in `findings`, which decides nothing.
 
@@ -52,6 +53,7 @@ mod plan_rules;
 mod pointer;
 mod progress;
 mod promotion;
+mod push;
 mod quorum;
 mod receipt;
 pub mod release;
@@ -88,6 +90,8 @@ pub use markers::{MarkerReader, may_be_withdrawn};
 pub use pointer::references;
 pub use progress::{AgreedItem, Agreement, undelivered};
 pub use promotion::{InnerStep, Link, Promoted};
+pub use push::{Cut, HEADS, LineEdit, NotAnUpdate, RefUpdate, hides_a_step, integration_on_server, states_after};
+pub use receipt::DELIVERERS;
 pub use revert::AsLanded;
 pub use strength::{strength_faults, strength_rule};
 pub use verdict::{

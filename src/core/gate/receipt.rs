@@ -3,6 +3,8 @@
 //! With no signed receipt, an audit uses the latest of three times: the commit's date, the record's own time, and the
 //! time by which every step of the delivery had its first signature, CI's included. So a false date can fail a step,
 //! but cannot outweigh a later record.
+//!
+//! A receipt that a `gate` key signed takes the place of the commit's date, and does nothing else.
 
 use std::{cmp::Reverse, collections::HashSet, rc::Rc};
 
@@ -19,6 +21,9 @@ use crate::{
     record::{Receipt, Record},
 };
 
+/// The roles whose receipt vouches for a verdict, and not only for its time.
+pub const DELIVERERS: [Role; 2] = [Role::Release, Role::Ci];
+
 impl<'a> Case<'a> {
     pub fn add_receipt_step(&self, agreed: Agreed, chain: &mut Chain) {
         let needed = self.policy.is_some_and(|policy| policy.require_receipt);
@@ -34,7 +39,11 @@ impl<'a> Case<'a> {
             None => receipt.delivered.phases.contains(&PhaseKind::Plan),
         };
         for record in &self.records.receipts {
-            match self.admit_receipt(record, agreed.change) {
+            let admitted = self.admit_receipt(record, agreed.change, &DELIVERERS).or_else(|rejection| {
+                let dated = self.admit_receipt(record, agreed.change, &[Role::Gate]).map_err(|_| rejection)?;
+                if needed { Err(Rejection::ReceiptGivesOnlyTime) } else { Ok(dated) }
+            });
+            match admitted {
                 Ok(receipt) if chain.is_spec && is_of_other_plan(receipt.claims()) => {
                     step.rejected.push(Rejected::new(record, Rejection::ReceiptOfOtherChange))
                 }
@@ -52,11 +61,16 @@ impl<'a> Case<'a> {
         chain.steps.push(step);
     }
 
-    fn admit_receipt(&self, record: &'a Record<Receipt>, change: Digest) -> Result<Admitted<'a, Receipt>, Rejection> {
+    fn admit_receipt(
+        &self,
+        record: &'a Record<Receipt>,
+        change: Digest,
+        roles: &[Role],
+    ) -> Result<Admitted<'a, Receipt>, Rejection> {
         let (at, said) = (record.unverified().time_verified, &record.unverified().delivered);
         let origin =
             Origin { repository: &said.repository, delivery: &said.delivery, identity: said.identity.as_ref(), at };
-        let receipt = self.admit(record, origin, &[Role::Release, Role::Ci])?;
+        let receipt = self.admit(record, origin, roles)?;
         (said.change == change).then_some(receipt).ok_or(Rejection::ReceiptOfOtherChange)
     }
 
@@ -70,7 +84,10 @@ impl<'a> Case<'a> {
 
     pub fn chain_as_it_landed(&self) -> Result<Chain, Unreadable> {
         let (case, later_objections) = self.as_of_landing()?;
-        let mut chain = case.chain_as_of_receipt()?.map_or_else(|| case.chain_without_receipt(), Ok)?;
+        let mut chain = match case.chain_as_of_receipt()? {
+            Some(chain) => chain,
+            None => case.chain_dated_by_gate()?.map_or_else(|| case.chain_without_receipt(), Ok)?,
+        };
         let later = self.later_withdrawals(&chain.steps);
         chain.warnings.extend(later.into_iter().chain(later_objections));
         Ok(chain)
@@ -106,28 +123,54 @@ impl<'a> Case<'a> {
     /// `None` unless a signed receipt holds up.
     fn chain_as_of_receipt(&self) -> Result<Option<Chain>, Unreadable> {
         let Some(today) = self.policy else { return Ok(None) };
-        let mut receipts: Vec<_> = self.records.receipts.iter().filter(|it| it.verified().is_some()).collect();
-        receipts.sort_by_key(|record| (Reverse(record.unverified().time_verified), record.id()));
         let mut tried = HashSet::new();
-        for record in receipts {
+        for record in self.signed_receipts() {
             let receipt = record.unverified();
             let earlier = receipt.predates(today).then(|| policy_of_the_day(today, receipt));
             let policy = Some(earlier.as_ref().unwrap_or(today));
             let then = Case { policy, now: receipt.time_verified, receipt: Some(receipt), ..self.clone() };
-            let Ok(admitted) = then.admit_receipt(record, self.change.digest()) else { continue };
+            let Ok(admitted) = then.admit_receipt(record, self.change.digest(), &DELIVERERS) else { continue };
             if !tried.insert(record.id()) {
                 continue;
             }
             let chain = then.chain()?;
             // The receipt stands in for the quorums of its day, so each approval that it lists must still count.
-            let others =
-                self.records.evidence.iter().map(Record::id).chain(self.records.reviews.iter().map(Record::id));
-            let good: HashSet<Digest> = chain.records().chain(others).collect();
-            if chain.next().is_none() && receipt.records().all(|listed| good.contains(&listed)) {
+            if self.bears_out(&chain, receipt) {
                 return Ok(Some(Chain { as_of: Some(admitted.signature().clone()), ..chain }));
             }
         }
         Ok(None)
+    }
+
+    /// `None` unless the delivery passes unaided at the time of a `gate` key's receipt, on approvals that it lists.
+    fn chain_dated_by_gate(&self) -> Result<Option<Chain>, Unreadable> {
+        let mut tried = HashSet::new();
+        for record in self.signed_receipts() {
+            let receipt = record.unverified();
+            let then = Case { now: receipt.time_verified, ..self.clone() };
+            let admitted = then.admit_receipt(record, self.change.digest(), &[Role::Gate]);
+            let Some(admitted) = admitted.ok().filter(|_| tried.insert(record.id())) else { continue };
+            let chain = then.chain_without_receipt()?;
+            let mut approvals = chain.steps.iter().filter(|step| step.is_approved()).flat_map(|step| &step.counted);
+            if approvals.all(|it| receipt.lists(it.record)) && self.bears_out(&chain, receipt) {
+                return Ok(Some(Chain { as_of: Some(admitted.signature().clone()), is_only_dated: true, ..chain }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Newest first.
+    fn signed_receipts(&self) -> Vec<&'a Record<Receipt>> {
+        let mut receipts: Vec<_> = self.records.receipts.iter().filter(|it| it.verified().is_some()).collect();
+        receipts.sort_by_key(|record| (Reverse(record.unverified().time_verified), record.id()));
+        receipts
+    }
+
+    /// Whether `chain` passes, and each approval that the receipt lists still counts.
+    fn bears_out(&self, chain: &Chain, receipt: &Receipt) -> bool {
+        let others = self.records.evidence.iter().map(Record::id).chain(self.records.reviews.iter().map(Record::id));
+        let good: HashSet<Digest> = chain.records().chain(others).collect();
+        chain.next().is_none() && receipt.records().all(|listed| good.contains(&listed))
     }
 }
 

@@ -27,11 +27,14 @@ impl Chain {
 
 impl Case<'_> {
     /// Whether a run on another tree serves. Where a lane needs no acceptance, the run alone vouches for the change, so
-    /// its tree must hold nothing that the base never had, such as weaker tests.
+    /// its tree must hold nothing that the base never had, such as weaker tests. A server asks the same of every run,
+    /// since only on such a tree could the gate have passed the branch.
     pub fn was_tested_on_earlier_base(&self, run: &Evidence, agreed: Agreed) -> bool {
-        self.is_step()
+        let is_arriving = self.gate.candidate.lands_as_is && !self.gate.when.has_landed();
+        (self.is_step() || is_arriving)
             && run.change == agreed.change
-            && (!self.lets_evidence_suffice() || self.gate.files.is_change_on_base(run.tree) == Ok(true))
+            && (!(self.lets_evidence_suffice() || is_arriving)
+                || self.gate.files.is_change_on_base(run.tree) == Ok(true))
     }
 }
 

@@ -56,6 +56,9 @@ pub struct Chain {
     pub criteria: Vec<CriterionResult>,
     /// The signed receipt that a landed delivery was judged as of.
     pub as_of: Option<Signature>,
+    /// A `gate` key signed that receipt, so it gave only the time.
+    #[serde(skip)]
+    pub is_only_dated: bool,
     /// The named lane that it took, if it has no documents.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lane: Option<Slug>,

@@ -166,6 +166,9 @@ impl PolicyLoader {
         if roles.get_ref().is_empty() {
             return Err(Fault::at(roles, format!("{identity} has no role")));
         }
+        if roles.get_ref().contains(&Role::Gate) && roles.get_ref().iter().any(|role| *role != Role::Gate) {
+            return Err(Fault::at(roles, format!("the gate key of {identity} may hold no other role")));
+        }
         for &role in roles.get_ref() {
             let first = *self.first_role.entry(identity.clone()).or_insert(role);
             if first.is_service() != role.is_service() {

@@ -93,6 +93,11 @@ impl Receipt {
         policy.may_have_replaced(digest)
     }
 
+    /// Whether the two differ only in their time.
+    pub fn says_the_same_as(&self, other: &Self) -> bool {
+        *self == Self { time_verified: self.time_verified, ..other.clone() }
+    }
+
     pub fn lists(&self, record: Digest) -> bool {
         self.records().any(|listed| listed == record)
     }

@@ -3,7 +3,7 @@
 //! The environment can say where a repository is, but neither it nor the user's configuration changes what is read there.
 //! Replace refs, grafts and commit-graph files are ignored, and every object is checked against its id as it is read.
 //!
-//! - `repo` and `open` find a repository, and `refs` turns names into commits.
+//! - `repo` and `open` find a repository, and `refs` turns names into commits. `served` limits those on a server.
 //! - `objects`, `tree`, `large` and `stream` read objects. `graph` walks history, and `diff` compares trees.
 //! - `branch` gathers the facts about a branch, and `files` answers the gate's further questions from `trees`. `merge`
 //!   and `rebase` predict what git would land.
@@ -37,6 +37,7 @@ mod ref_value;
 mod refs;
 mod reftable;
 mod repo;
+mod served;
 mod staged;
 mod status;
 mod stream;
@@ -60,6 +61,7 @@ pub use objects::{Commit, Objects};
 pub use program::git_shell;
 pub use refs::branch_ref;
 pub use repo::Repo;
+pub use served::AssumedTips;
 pub use tree::{Item, ItemKind, Tree};
 pub use trees::Trees;
 pub use worktree::{Snapshot, WorkTree};

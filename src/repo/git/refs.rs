@@ -69,6 +69,9 @@ impl Repo {
     }
 
     fn read_ref(&self, full_name: &str) -> Result<Option<RefValue>> {
+        if let Some(value) = self.served_ref(full_name) {
+            return Ok(value);
+        }
         if let Some(reftable) = self.reftable() {
             return reftable.read(full_name);
         }
@@ -83,12 +86,17 @@ impl Repo {
 
     /// What the ref of exactly this name points at. `None` if it, or the ref that it stands for, does not exist.
     pub fn ref_target(&self, full_name: &str) -> Result<Option<GitId>> {
+        Ok(self.follow(full_name)?.1)
+    }
+
+    /// The last ref on the way from `full_name`, and what it points at.
+    pub(super) fn follow(&self, full_name: &str) -> Result<(String, Option<GitId>)> {
         let mut name = full_name.to_owned();
         for _ in 0..MAX_SYMBOLIC_DEPTH {
             match self.read_ref(&name)? {
                 Some(RefValue::Symbolic(next)) => name = next,
-                Some(RefValue::Direct(id)) => return Ok(Some(id)),
-                None => return Ok(None),
+                Some(RefValue::Direct(id)) => return Ok((name, Some(id))),
+                None => return Ok((name, None)),
             }
         }
         Err(GitError(format!("cannot read {full_name}: it leads through too many symbolic refs")))
@@ -132,7 +140,7 @@ impl Repo {
     }
 
     pub fn remotes(&self) -> Vec<String> {
-        self.inner.remote_names().iter().map(ToString::to_string).collect()
+        self.inner.remote_names().iter().filter(|_| !self.is_server()).map(ToString::to_string).collect()
     }
 
     /// `origin`, or else the only remote.

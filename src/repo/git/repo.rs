@@ -1,12 +1,14 @@
 //! An open repository: where it is, and what kind of clone.
 
 use std::{
+    collections::BTreeMap,
     ffi::OsString,
     path::{Path, PathBuf},
     sync::OnceLock,
 };
 
 use super::{GitEnvironment, Objects, Result};
+use crate::names::GitId;
 
 /// Overrides of the repository's own settings. The last lifts a limit on the size of objects, which gix sets when another
 /// user owns the checkout, as in many CI containers.
@@ -21,6 +23,8 @@ pub struct Repo {
     pub(super) named_objects: Option<NamedObjects>,
     pub(super) named_index: Option<PathBuf>,
     pub(super) has_ref_files: bool,
+    /// Set by [`Self::as_server`].
+    pub(super) served: Option<BTreeMap<String, GitId>>,
     /// The answer of [`Self::check_owner`], which for another user's repository is found only when it is needed.
     pub(super) owner: OnceLock<Result<()>>,
 }

@@ -9,7 +9,7 @@ use gix::objs::{
 };
 
 use super::{Context, Difference, Item, ItemKind, Result, Tree, Trees, from_gix, to_gix};
-use crate::{gate::Side, names::GitId};
+use crate::{documents::Place, gate::Side, names::GitId};
 
 /// How many of the base's commits are tried, nearest first.
 const MAX_BASES: usize = 5_000;
@@ -20,8 +20,14 @@ type Replacement<'a> = (&'a [u8], Option<Item>);
 impl Trees {
     pub(super) fn find_change_on_base(&self, tree: GitId) -> Result<bool> {
         let objects = self.objects();
-        let differences = objects.diff(self.root(Side::MergeBase), self.root(Side::Head))?;
-        let replacements: Vec<_> = differences.iter().map(|it| (it.path.as_bytes(), it.new)).collect();
+        // Git merges a living spec by lines, so it may have had another text. The run's plan binds the requirements.
+        let is_living = |it: &Difference| matches!(Place::of(&it.path), Place::LivingSpec(_)) && objects.exists(tree);
+        let all = objects.diff(self.root(Side::MergeBase), self.root(Side::Head))?;
+        let (living, differences): (Vec<_>, Vec<_>) = all.into_iter().partition(is_living);
+        let mut replacements: Vec<_> = differences.iter().map(|it| (it.path.as_bytes(), it.new)).collect();
+        for Difference { path, .. } in &living {
+            replacements.push((path.as_bytes(), self.file(tree, path)?));
+        }
         let (mut queue, mut seen) = (VecDeque::from([self.base_commit]), HashSet::new());
         while let Some(id) = queue.pop_front().filter(|_| seen.len() < MAX_BASES) {
             // A shallow clone ends early.

@@ -10,6 +10,7 @@
 //! 4. `promotion` takes a branch, or a merge commit that is not one accepted change, step by step.
 //!    `forward` reads its merges with the base, and `order` judges a step again on what may have landed before it.
 //! 5. `ratified` lets a step that fails pass, if it was answered for afterwards.
+//! 6. `pushed` judges what a push would land.
 
 mod auditor;
 mod export;
@@ -20,6 +21,7 @@ mod lanes;
 mod line;
 mod order;
 mod promotion;
+mod pushed;
 mod range;
 mod ratified;
 mod reverts;
@@ -29,6 +31,7 @@ mod step;
 pub use auditor::Progress;
 pub use export::{ExportedRecords, IndexEntry, signed_records};
 pub use holding::{FailedStep, failed_step, step_holding};
+pub use pushed::{Pushed, pushed};
 pub use range::{audit, landing_of, stepwise};
 pub use ratified::commits_between;
 pub(crate) use reverts::compare_reverts;

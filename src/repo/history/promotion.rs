@@ -60,7 +60,8 @@ impl Auditor<'_> {
         let objects = self.objects();
         let (mut branch, trees) = sole_merge_base(objects, tips(base.id, head), &[])?;
         branch.changed_on_base.retain(|path| !merge.paths.contains(path));
-        let (edits, whole) = (Edits::read(&branch.change, &*trees)?, Candidate::outline(branch, &*trees)?);
+        let (edits, mut whole) = (Edits::read(&branch.change, &*trees)?, Candidate::outline(branch, &*trees)?);
+        whole.lands_as_is = self.judge.lands_as_is;
         let line = line::ahead_of(objects, base.id, head)?;
         let start = objects.commit(line.first().map_or(head, |start| start.id))?;
         let held = self.landed_on(base.id, start.id)?;

@@ -5,6 +5,7 @@
 
 use crate::{
     Result,
+    gate::integration_on_server,
     git::Repo,
     names::{GitId, RepoPath},
     policy::Policy,
@@ -45,6 +46,7 @@ pub(super) fn other_integration_branches(repo: &Repo, policy: Option<&Policy>) -
 /// The integration branch's full name: the best that exists, or else the best.
 fn integration_ref(repo: &Repo, policy: Option<&Policy>) -> Option<String> {
     let full_names = match policy.and_then(|policy| policy.integration.as_deref()) {
+        _ if repo.is_server() => integration_on_server(policy, repo.current_branch().as_deref()),
         Some(name) => full_names(repo, name),
         None => full_names(repo, repo.default_base().trim_start_matches("refs/heads/")),
     };

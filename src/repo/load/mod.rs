@@ -5,10 +5,13 @@
 //! - `branch` puts those beside one branch, and `survey` does so for every open branch at once.
 //! - `landed_spec` loads a spec that has landed, and `parents` finds the forge's approvals of one.
 //! - `integration` finds the branches on which a change counts as landed, and `targets` the one that each branch aims at.
+//!   `guarded` says which they are on a server, and `arriving` measures what a push brings to the ledger.
 
+mod arriving;
 mod branch;
 mod candidate;
 mod checkpoint;
+mod guarded;
 mod integration;
 mod landed_spec;
 mod lanes;
@@ -20,8 +23,10 @@ mod records;
 mod survey;
 mod targets;
 
+pub use arriving::refuse_oversized;
 pub use branch::LoadedBranch;
 pub(crate) use candidate::sole_merge_base;
+pub use guarded::Guarded;
 pub use integration::{integration_name, integration_tips};
 pub use loader::{ForgeQuery, Loader, Outside};
 pub use records::{Reach, RecordSet};

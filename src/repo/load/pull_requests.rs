@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap, HashSet, hash_map::Entry};
 use super::Loader;
 use crate::{
     Result,
-    gate::{Ledger, When},
+    gate::{DELIVERERS, Ledger, When},
     names::{Digest, GitId, Role, Slug},
     policy::{ForgeApprovals, Policy},
     record::{Attestation, Record, Records},
@@ -67,8 +67,7 @@ impl Loader<'_> {
 /// The pull requests that a delivery's approvals need read, and whether a receipt shows that there are no others. Only
 /// what is signed is heeded, so that junk cannot send the gate after one.
 pub(super) fn cited(policy: &Policy, records: &Records, when: When) -> (BTreeSet<u64>, bool) {
-    let receipts =
-        records.receipts.iter().filter(|it| when.has_landed() && is_by(policy, it, &[Role::Release, Role::Ci]));
+    let receipts = records.receipts.iter().filter(|it| when.has_landed() && is_by(policy, it, &DELIVERERS));
     let listed: BTreeSet<_> = receipts.flat_map(|receipt| receipt.unverified().records()).collect();
     let rests_on_receipt = matches!(when, When::Audited(_)) && !listed.is_empty();
     let needs_reading = |record: &&Record<_>| match record.verified() {

@@ -21,4 +21,4 @@ pub use anchor::Anchor;
 pub use branch::{BRANCH, PolicyBranch};
 pub use contents::BranchContents;
 pub use landed::LandedPolicies;
-pub use sync::PolicySynced;
+pub use sync::{PolicySynced, rivalled};

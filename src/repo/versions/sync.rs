@@ -12,7 +12,7 @@ use crate::{
     Error, Result,
     git::{Objects, Repo},
     ledger::Remote,
-    names::{GitId, RepoPath, Timestamp},
+    names::{Digest, GitId, RepoPath, Timestamp},
     succession::{PolicyStore, PolicyVersion},
 };
 
@@ -102,22 +102,26 @@ fn has_versions<'a>(objects: &Objects, tips: impl Iterator<Item = &'a GitId>) ->
     Ok(false)
 }
 
-/// Refuses if `ours` gives any version one more signed successor than `theirs` does, and that is not its only one.
-fn refuse_rival(objects: &Objects, ours: GitId, theirs: GitId, remote: &str, was_rewound: bool) -> Result<()> {
+/// A version to which `ours` gives one more signed successor than `theirs` does, and that is not its only one.
+pub fn rivalled(objects: &Objects, ours: GitId, theirs: Option<GitId>) -> Result<Option<Digest>> {
     let (ours, theirs) =
-        (BranchContents::read(objects, &[ours], None)?, BranchContents::read(objects, &[theirs], None)?);
+        (BranchContents::read(objects, &[ours], None)?, BranchContents::read(objects, theirs.as_slice(), None)?);
     let is_added_to = |&it: &_| ours.approvals_after(it).len() > theirs.approvals_after(it).len();
-    for version in ours.followed().filter(is_added_to).flat_map(|digest| PolicyVersion::find(digest, &ours)) {
+    let mut versions = ours.followed().filter(is_added_to).flat_map(|digest| PolicyVersion::find(digest, &ours));
+    let has_rival = |version: &PolicyVersion| {
         let count = |contents: &BranchContents| version.successors(contents).map_or(0, |found| found.len());
-        if count(&ours) > count(&theirs).max(1) {
-            let rewind = format!(". The branch there was rewound, and to accept that, run {}", how_to_forget(remote));
-            return Err(Error::cannot(format!(
-                "{BRANCH} was not pushed: this clone has a rival to the version that follows {} on {remote}. \
-                 Drop it with `git update-ref -d {LOCAL_REF}`, and propose it again{}",
-                version.policy.digest.short(),
-                if was_rewound { &rewind } else { "" }
-            )));
-        }
-    }
-    Ok(())
+        count(&ours) > count(&theirs).max(1)
+    };
+    Ok(versions.find(has_rival).map(|version| version.policy.digest))
+}
+
+fn refuse_rival(objects: &Objects, ours: GitId, theirs: GitId, remote: &str, was_rewound: bool) -> Result<()> {
+    let Some(version) = rivalled(objects, ours, Some(theirs))? else { return Ok(()) };
+    let rewind = format!(". The branch there was rewound, and to accept that, run {}", how_to_forget(remote));
+    Err(Error::cannot(format!(
+        "{BRANCH} was not pushed: this clone has a rival to the version that follows {} on {remote}. \
+         Drop it with `git update-ref -d {LOCAL_REF}`, and propose it again{}",
+        version.short(),
+        if was_rewound { &rewind } else { "" }
+    )))
 }

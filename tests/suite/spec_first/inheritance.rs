@@ -85,7 +85,7 @@ fn a_spec_that_went_past_the_gate_hands_down_nothing() {
     project.approve(SLUG, "spec", "product").passes();
     project.land_anyway("feature");
     project.draft_part(&part("1"), "T1");
-    project.run("verify").blocks("approval-missing").says(&format!("approve {SLUG} plan"));
+    project.merge_check().blocks("approval-missing").says(&format!("approve {SLUG} plan"));
     project.approve(SLUG, "plan", "architect").passes();
     project.accept_part(&part("1"));
     project.merge_check().passes();

@@ -304,6 +304,21 @@ promotion-unchained =
     .meaning = A change in the promoted branch does not lead from the base's content through accepted steps, so merging could roll the base back.
     .remedy = Restore the base's content, or make the change a delivery on top of the base.
 
+## Pushes
+
+branch-rewound =
+    .meaning = A push would delete or rewind an integration branch, the ledger or the policy's branch, or that branch has moved meanwhile.
+    .remedy = Fetch, put your commits on the branch's tip, and push again without force.
+branch-unfounded =
+    .meaning = A new integration branch does not start where an accepted step ended on another, nor at the policy's `adopted_at`.
+    .remedy = Cut it from an integration branch's tip, or from the last commit of one of its steps.
+object-oversized =
+    .meaning = A push would put an object that is larger than any record on the ledger or the policy's branch.
+    .remedy = Make the commits again without it.
+pushed-together =
+    .meaning = A change passes only on records or a version of the policy that come in the same push, and that might not arrive.
+    .remedy = Run `countersign sync`, and then push the change.
+
 ## Releases
 
 release-invalid =

@@ -22,6 +22,20 @@ prerequisite-missing = it builds on { $slug }, which has not landed in this bran
 requirement-unlisted = { $path }: the branch adds, edits or removes { $id }, and no delivery lists it
 spec-text-unclaimed = { $path } changes outside any requirement, and no delivery is of that capability
 
+## Pushes
+
+branch-deleted = { $branch } may not be deleted
+branch-rewound = { $branch } may only move forward, and would lose { $commit }
+branch-moved = { $branch } is not where this push takes it to be
+branch-unfounded = the new branch { $branch } starts from no commit that has landed, so there is nothing to judge it against
+cut-inside-step = the new branch { $branch } starts from { $commit }, a draft inside a step that landed whole
+cut-from-failed-step = the new branch { $branch } starts from { $commit }, whose step fails the audit
+line-redrawn = the first-parent line of { $branch } would run through { $commit }, which has only been on a merged branch
+object-oversized = the object { $object } on { $branch } is over the limit of { $mebibytes } MiB
+policy-rival = the version { $version } of the policy would have two signed successors
+pushed-together = { $branch } passes only on records or a policy that come in the same push, and git may update one branch and not the other
+passes-as-one-change = as one change it passes, but its commits undo one another. Squash them, or land them with a merge commit
+
 ## History and reverts
 
 steps-unaccepted = { $count } of { $all } steps not accepted: { $steps }
@@ -151,6 +165,7 @@ report-older = the report { $path } is older than this run, so this run did not 
 reports-unreachable = { $said }
 no-run-to-attest = there is no run to attest
 run-unclaimed = it holds a run of { $slug }, which this branch does not claim
+key-in-reach = a plan runs before its approval only where no key is in reach, and { $setting } may lead to one
 run-of-other-plan = the run was made for another spec, plan or policy
 run-on-other-tree = the run was on tree { $ran }, not { $wanted }
 run-not-passed = the run did not pass, or its totals are not its reports'

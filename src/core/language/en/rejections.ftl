@@ -59,6 +59,7 @@ review-replaced = another review stands in its place
 review-of-other-content = it is of other content
 acceptance-void = its acceptance is void
 receipt-of-other-change = it is of another change
+receipt-gives-only-time = a `gate` key signed it, so it gives only a time
 late-by-tip = { $identity } signed at { $at }, when their integration branch, at { $tip }, already held this step
 late-by-time = { $identity } signed at { $at }, over an hour after the merge at { $merged_at }
 late-run-by-tip = CI attested the tests when its integration branch, at { $tip }, already held this step

@@ -23,6 +23,17 @@ list-requirement = List it under `requirements:` in the delivery's spec.md, or u
 set-capability = Set `capability: { $capability }` in a delivery's spec.md, or undo the edit.
 mend-on-base = Have it mended on the base itself: no branch may choose the settings that it is judged under.
 
+## Pushes
+
+leave-branch = Leave it out of the push.
+build-on-tip = Fetch it, put your commits on its tip, and push again without force.
+cut-from-landed = Cut it from an integration branch. If it is the first, set the policy's `adopted_at` to the commit that it starts from.
+cut-at-end = Cut it from { $commit }, where that step ends.
+cut-from-accepted = Cut it from another step, or have that one ratified.
+drop-oversized = Make your commits again without it. To delete it in a later commit is not enough.
+drop-rival = Delete your own copy of the policy's branch, sync, and propose the change again.
+push-records-first = Push those first, and then this branch.
+
 ## History and reverts
 
 see-steps = See each step's own findings.

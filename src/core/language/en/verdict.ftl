@@ -56,6 +56,10 @@ report =
     .provenance = Provenance
 
 verdict =
+    .push-refused = { $branch } may not take this push
+    .push-unjudged = this push could not be judged, so it is refused
+    .push-verified = verified for { $branch }: { $slugs }
+    .push-needs-nothing = nothing new on { $branch } needs a signature
     .nothing-here-needs-signature = nothing here needs a signature
     .nothing-here-needs-accepting = judged on local records, and nothing that is committed here needs one
     .verified = everyone that the policy asks for signed exactly this change

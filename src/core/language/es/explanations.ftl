@@ -304,6 +304,21 @@ promotion-unchained =
     .meaning = Un cambio de la rama promovida no parte del contenido de la base a través de pasos aceptados, así que fusionar podría hacer retroceder la base.
     .remedy = Restaure el contenido de la base, o convierta el cambio en una entrega sobre la base.
 
+## Los envíos
+
+branch-rewound =
+    .meaning = Un envío borraría o haría retroceder una rama de integración, el libro de registros o la rama de la política, o esa rama se movió entretanto.
+    .remedy = Descargue la rama, ponga sus commits sobre su punta, y envíe de nuevo sin forzar.
+branch-unfounded =
+    .meaning = Una rama de integración nueva no parte de donde terminó un paso aceptado en otra, ni del `adopted_at` de la política.
+    .remedy = Créela desde la punta de una rama de integración, o desde el último commit de uno de sus pasos.
+object-oversized =
+    .meaning = Un envío pondría un objeto mayor que cualquier registro en el libro de registros o en la rama de la política.
+    .remedy = Rehaga los commits sin él.
+pushed-together =
+    .meaning = Un cambio solo pasa con registros o con una versión de la política que llegan en el mismo envío, y que podrían no llegar.
+    .remedy = Ejecute `countersign sync`, y después envíe el cambio.
+
 ## Publicaciones
 
 release-invalid =

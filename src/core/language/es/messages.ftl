@@ -22,6 +22,20 @@ prerequisite-missing = se apoya en { $slug }, que no se ha integrado en el histo
 requirement-unlisted = { $path }: la rama añade, edita o elimina { $id }, y ninguna entrega lo enumera
 spec-text-unclaimed = { $path } cambia fuera de sus requisitos, y ninguna entrega es de esa capacidad
 
+## Los envíos
+
+branch-deleted = { $branch } no se puede borrar
+branch-rewound = { $branch } solo puede avanzar, y perdería { $commit }
+branch-moved = { $branch } no está donde este envío supone
+branch-unfounded = la rama nueva { $branch } no parte de ningún commit integrado, así que no hay contra qué juzgarla
+cut-inside-step = la rama nueva { $branch } parte de { $commit }, un borrador dentro de un paso que se integró entero
+cut-from-failed-step = la rama nueva { $branch } parte de { $commit }, cuyo paso no supera la auditoría
+line-redrawn = la línea de primeros padres de { $branch } pasaría por { $commit }, que solo estuvo en una rama fusionada
+object-oversized = el objeto { $object } de { $branch } supera el límite de { $mebibytes } MiB
+policy-rival = la versión { $version } de la política tendría dos sucesoras firmadas
+pushed-together = { $branch } solo pasa con registros o con una política que llegan en el mismo envío, y git puede actualizar una rama y no la otra
+passes-as-one-change = como un solo cambio pasa, pero sus commits se deshacen entre sí. Únalos en uno, o intégrelos con un commit de fusión
+
 ## El historial y las reversiones
 
 steps-unaccepted =
@@ -171,6 +185,7 @@ report-older = el informe { $path } es anterior a esta ejecución, así que no l
 reports-unreachable = no se pudieron buscar o borrar los informes (`--language en` da el detalle)
 no-run-to-attest = no hay ninguna ejecución que atestar
 run-unclaimed = contiene una ejecución de { $slug }, que no es una entrega de esta rama
+key-in-reach = un plan solo se ejecuta antes de su aprobación donde no hay ninguna clave al alcance, y { $setting } puede llevar a una
 run-of-other-plan = la ejecución se hizo para otra especificación, otro plan u otra política
 run-on-other-tree = la ejecución fue sobre el árbol { $ran }, no sobre { $wanted }
 run-not-passed = la ejecución no pasó, o sus totales no son los de sus informes

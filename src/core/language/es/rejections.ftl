@@ -67,6 +67,7 @@ review-replaced = otra revisión ocupa su lugar
 review-of-other-content = es de otro contenido
 acceptance-void = su aceptación es nula
 receipt-of-other-change = es de otro cambio
+receipt-gives-only-time = lo firmó una clave `gate`, así que solo da una hora
 late-by-tip = { $identity } firmó el { $at }, cuando su rama de integración, en { $tip }, ya contenía este paso
 late-by-time = { $identity } firmó el { $at }, más de una hora después de la fusión del { $merged_at }
 late-run-by-tip = la CI atestiguó las pruebas cuando su rama de integración, en { $tip }, ya contenía este paso

@@ -23,6 +23,17 @@ list-requirement = Inclúyalo en `requirements:` en el spec.md de la entrega, o 
 set-capability = Indique `capability: { $capability }` en el spec.md de una entrega, o deshaga la edición.
 mend-on-base = Haga que se corrija en la propia base: ninguna rama puede elegir los ajustes con los que se la evalúa.
 
+## Los envíos
+
+leave-branch = Déjela fuera del envío.
+build-on-tip = Descárguela, ponga sus commits sobre su punta, y envíe de nuevo sin forzar.
+cut-from-landed = Créela desde una rama de integración. Si es la primera, fije `adopted_at` en la política al commit del que parte.
+cut-at-end = Créela desde { $commit }, donde termina ese paso.
+cut-from-accepted = Créela desde otro paso, o haga ratificar ese.
+drop-oversized = Rehaga sus commits sin él. No basta con borrarlo en un commit posterior.
+drop-rival = Borre su copia de la rama de la política, sincronice, y proponga el cambio de nuevo.
+push-records-first = Envíe primero aquellos, y después esta rama.
+
 ## El historial y las reversiones
 
 see-steps = Vea los hallazgos de cada paso.

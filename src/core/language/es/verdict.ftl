@@ -56,6 +56,10 @@ report =
     .provenance = Procedencia
 
 verdict =
+    .push-refused = { $branch } no admite este envío
+    .push-unjudged = este envío no se pudo juzgar, así que se rechaza
+    .push-verified = verificado para { $branch }: { $slugs }
+    .push-needs-nothing = nada nuevo en { $branch } necesita firma
     .nothing-here-needs-signature = aquí nada necesita una firma
     .nothing-here-needs-accepting = se juzga con registros locales, y nada de lo que hay en estos commits necesita uno
     .verified = todas las personas que pide la política firmaron exactamente este cambio

@@ -40,6 +40,8 @@ pub(in crate::history) struct Judge<'a> {
     pub(super) integration_lines: OnceLock<HashSet<GitId>>,
     /// The deliveries met so far whose folder is at one of those tips.
     pub(super) closed: HashSet<Slug>,
+    /// See [`Candidate::lands_as_is`].
+    pub lands_as_is: bool,
     pub(super) compare_reverts: CompareReverts,
     pub(super) progress: Progress<'a>,
     pub(super) done: AtomicU64,
@@ -168,6 +170,7 @@ impl<'a> Judge<'a> {
         let version = self.version_at(objects, head.id)?;
         let loader = self.loader.under(version.as_deref());
         let (mut candidate, trees) = loader.candidate(objects, tips(base.id, head.id))?;
+        candidate.lands_as_is = self.lands_as_is;
         (self.compare_reverts)(&loader, &mut candidate, &trees)?;
         // What landed on the main branch under two policies is not one step, or the later would judge it all.
         if let Some(versions) = &self.versions

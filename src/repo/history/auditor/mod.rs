@@ -63,6 +63,7 @@ impl<'a> Auditor<'a> {
             main_lines,
             integration_lines,
             closed,
+            lands_as_is: false,
             compare_reverts,
             progress,
             done,

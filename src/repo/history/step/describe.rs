@@ -82,6 +82,7 @@ impl Auditor<'_> {
             objections: objections.collect(),
             time: chain.as_of.as_ref().map_or(span.head.time, |receipt| receipt.at),
             time_is_claim: chain.as_of.is_none(),
+            time_is_gates: chain.is_only_dated,
             tested,
             change: chain.change.clone(),
             carried: chain.steps.iter().flat_map(|step| step.carried.clone()).collect(),

@@ -114,6 +114,9 @@ pub struct Landing {
     pub time: Timestamp,
     /// No signed receipt vouches for `time`.
     pub time_is_claim: bool,
+    /// That receipt is a `gate` key's, and vouches for nothing else.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub time_is_gates: bool,
     pub tested: Tested,
     /// The acceptances that were signed before the base changed the same files.
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -57,7 +57,7 @@ impl OpenWork {
         let guidance = guidance_for(inspection, Activity::Build, Some(slug), DEFAULT_BUDGET)?;
         let verdict = check_delivery(inspection, slug)?;
         let chain = inspection.gate().offer(inspection.delivery(slug)?)?;
-        let agreement = plan_subject(inspection, &chain)?;
+        let agreement = plan_subject(inspection, &chain, true)?;
         let findings_of = |is_wanted: fn(&Stage) -> bool| {
             chain.steps.iter().filter(move |step| is_wanted(&step.stage)).flat_map(|step| step.findings()).cloned()
         };
@@ -135,6 +135,7 @@ impl Drive<'_> {
     fn verify(&mut self) -> Result<()> {
         self.begin(DriveStep::Verify);
         let options = VerifyOptions {
+            needs_approval: true,
             slug: Some(self.options.slug),
             part: RunPart::WHOLE,
             shards: &[],

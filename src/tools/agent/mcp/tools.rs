@@ -140,6 +140,7 @@ impl<'a> Tools<'a> {
         let mut workspace = self.workspace()?;
         workspace.forge.trusts_collector = true;
         let options = VerifyOptions {
+            needs_approval: true,
             slug,
             part: RunPart::WHOLE,
             shards: &[],

@@ -40,7 +40,7 @@ impl Builders {
         if is_free {
             self.tangle.project.accept_part(&slug);
         } else {
-            self.tangle.project.run("verify").exits(1);
+            self.tangle.project.merge_check().exits(1);
         }
         self.open.push(OpenPart { slug, task, accepted_on: is_free.then_some(self.wording) });
     }
