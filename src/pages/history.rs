@@ -24,7 +24,11 @@ pub fn page(history: &History) -> Page {
             let commit = within.map_or_else(|| step.head.short(), |_| format!("> {}", step.head.short()));
             let outcome = step::outcome(step).text;
             let (time, is_claim) = landing.map_or((step.committed_at, true), |it| (it.time, it.time_is_claim));
-            let time = if is_claim { say!("history.claimed", time) } else { time.to_string() };
+            let time = match landing {
+                _ if is_claim => say!("history.claimed", time),
+                Some(it) if it.time_is_gates => say!("history.by-gate", time),
+                _ => time.to_string(),
+            };
             let delivery = landing.map_or_else(|| format!("({})", step.summary), |it| it.slug.to_string());
             let ticket = landing.and_then(|it| it.ticket.clone()).unwrap_or_default();
             let how_tested = landing.map(|it| tested(it.tested).to_owned()).unwrap_or_default();

@@ -45,6 +45,7 @@ fn a_passing_commit_gets_one_receipt_and_the_audit_takes_its_time() {
     assert_eq!(record(&blocked, "gate").unwrap(), 0);
 
     merge(&project);
+    project.run(AUDIT).passes().says("Z (gate)");
     project.run(&format!("{AUDIT} --format csv")).passes().says("the gate's receipt").says("by: receipt");
     let landing = &project.run(&format!("{AUDIT} --format json")).passes().json()["steps"][0]["deliveries"][0];
     assert_eq!((landing["time_is_claim"].as_bool(), landing["time_is_gates"].as_bool()), (Some(false), Some(true)));
@@ -95,4 +96,13 @@ fn its_key_signs_nothing_else() {
     release("ci").passes();
     project.change_signer("gate", "roles = [\"gate\", \"ci\"]");
     project.merge_check().cannot_judge("may hold no other role");
+}
+
+#[test]
+fn a_diff_of_the_policy_says_what_the_role_can_do() {
+    let project = Project::new();
+    std::fs::copy(project.policy_path(), project.outside("before.toml")).unwrap();
+    project.enroll("gate", "gate");
+    project.run("policy diff ../before.toml ../policy.toml").passes().says("give a time, and nothing else");
+    project.run("policy diff ../policy.toml ../before.toml").passes().says("can no longer date");
 }

@@ -270,6 +270,12 @@ impl Differences {
         if gained.remove(&Role::Admin) {
             self.add(Effect::Looser, "signers", say!("difference.becomes-admin", identity, key), None);
         }
+        if gained.remove(&Role::Gate) {
+            self.add(Effect::Looser, "signers", say!("difference.can-date", identity, key), None);
+        }
+        if lost.remove(&Role::Gate) {
+            self.add(Effect::Stricter, "signers", say!("difference.cannot-date", identity, key), None);
+        }
         if lost.remove(&Role::Admin) {
             self.add(Effect::Stricter, "signers", say!("difference.ceases-as-admin", identity, key), None);
         }

@@ -277,15 +277,17 @@ fn tests_run_on_the_collectors_word_with_no_token_but_no_verdict_does() {
 }
 
 #[test]
-fn tests_run_on_the_forges_word_before_the_collector_but_nothing_is_attested() {
+fn tests_run_beside_a_key_on_the_forges_word_before_the_collector() {
     let hosted = Hosted::drafted(COLLECTED);
+    hosted.project.git("config user.signingkey ../qa");
     for (account, phase) in [(PAT, "spec"), (EVE, "plan")] {
         let marker = hosted.marker(phase);
         hosted.forge.state().post(account, "APPROVED", &marker);
     }
     hosted.run("verify").blocks("approval-missing");
     hosted.run("verify --number 7").passes();
-    hosted.run("attest --number 7 --key ../ci --run-url https://ci.example.com/runs/1").blocks("record-unsigned");
+    hosted.run("attest --number 7 --key ../ci --run-url https://ci.example.com/runs/1").passes();
+    hosted.run("merge-check --base main --number 7").blocks("record-unsigned");
     hosted.forge.state().posts[1].state = "DISMISSED";
     hosted.run("verify --number 7").blocks("approval-withdrawn");
 }

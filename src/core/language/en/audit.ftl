@@ -2,6 +2,7 @@
 
 history =
     .not-accepted = NOT ACCEPTED
+    .by-gate = { $time } (gate)
     .claimed = { $time } (claimed)
     .outcome = outcome
     .step = step

@@ -2,6 +2,7 @@
 
 history =
     .not-accepted = NO ACEPTADO
+    .by-gate = { $time } (control)
     .claimed = { $time } (declarada)
     .outcome = resultado
     .step = paso
