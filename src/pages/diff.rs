@@ -28,7 +28,7 @@ pub const MAX_FILE_BYTES: usize = 8 << 20;
 /// What a line costs beyond its text, so that a flood of empty lines is bounded too.
 const BYTES_PER_LINE: usize = 32;
 /// The most that is kept for syntax colours, of one side of a file and of one page.
-const MAX_COLOURED_BYTES: usize = 512 << 10;
+const MAX_COLOURED_BYTES: usize = 256 << 10;
 const MAX_COLOURED_BYTES_PER_PAGE: usize = 8 << 20;
 const CONTEXT_LINES: usize = 3;
 

@@ -4,6 +4,7 @@ mod facts;
 mod file;
 #[cfg_attr(not(feature = "desk"), path = "html/no_highlight.rs")]
 mod highlight;
+mod hints;
 mod lines;
 mod node;
 mod redline;

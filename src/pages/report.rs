@@ -129,6 +129,7 @@ pub fn page(report: &Dossier) -> Page {
 }
 
 /// See [`Page::on_desk`]. The desk has its own way to sign.
+#[cfg(feature = "desk")]
 pub fn desk_page(report: &Dossier, files_at: &str) -> Page {
     fill(Page::default().on_desk(files_at), report)
 }

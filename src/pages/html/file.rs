@@ -6,6 +6,7 @@ use askama::Template;
 
 use super::{
     highlight::Highlighter,
+    hints::remove_hints,
     lines,
     node::{self, Hidden, Node, hidden_in},
     redline::redline,
@@ -50,6 +51,8 @@ struct HtmlFile<'a> {
     address: Option<String>,
     document: Option<String>,
     is_source_open: bool,
+    /// What only the source holds.
+    source_note: &'a str,
     lines: String,
 }
 
@@ -72,11 +75,19 @@ impl<'a> FileRenderer<'a> {
     fn file<'d>(&mut self, diff: &'d Diff) -> Result<HtmlFile<'d>, fmt::Error> {
         let address = (diff.is_cut && !self.files_at.is_empty()).then(|| format!("{}{}", self.files_at, diff.key()));
         let lines = self.lines(diff)?;
-        let mut file = HtmlFile { diff, remarks: Vec::new(), address, document: None, is_source_open: false, lines };
+        let mut file = HtmlFile {
+            diff,
+            remarks: Vec::new(),
+            address,
+            document: None,
+            is_source_open: false,
+            source_note: "",
+            lines,
+        };
         if !diff.is_markdown() || diff.lines.is_empty() {
             return Ok(file);
         }
-        let Some(nodes) = self.document(diff) else {
+        let Some((nodes, had_hints)) = self.document(diff) else {
             file.remarks.push((Tone::Plain, phrase("diff.note"), phrase("html.not-typeset").into()));
             return Ok(file);
         };
@@ -91,11 +102,15 @@ impl<'a> FileRenderer<'a> {
             file.remarks.push((Tone::Warning, phrase("diff.note"), phrase("html.only-source-changed").into()));
             file.is_source_open = true;
         }
+        if had_hints {
+            file.source_note = phrase("html.with-hints");
+        }
         Ok(HtmlFile { document: Some(node::to_html(&nodes)?), ..file })
     }
 
-    /// Part of a document is never typeset: what is missing could change how the rest reads.
-    fn document(&mut self, diff: &Diff) -> Option<Vec<Node>> {
+    /// The document, and whether a template's hints are left out of it. Part of a document is never typeset: what is
+    /// missing could change how the rest reads.
+    fn document(&mut self, diff: &Diff) -> Option<(Vec<Node>, bool)> {
         let side = |left_out: LineMark| {
             let lines = diff.lines.iter().filter(|line| line.mark != left_out);
             let text: String =
@@ -108,8 +123,14 @@ impl<'a> FileRenderer<'a> {
             return None;
         }
         self.typeset_bytes += bytes;
-        let new = typeset(&new)?;
-        Some(if is_compared(diff) { redline(&typeset(&old)?, &new) } else { new })
+        let mut new = typeset(&new)?;
+        let had_hints = remove_hints(&mut new);
+        if !is_compared(diff) {
+            return Some((new, had_hints));
+        }
+        let mut old = typeset(&old)?;
+        remove_hints(&mut old);
+        Some((redline(&old, &new), had_hints))
     }
 
     fn lines(&mut self, diff: &Diff) -> Result<String, fmt::Error> {

@@ -116,6 +116,10 @@ impl Grammar {
             None,
             Some(ParseOptions::new().progress_callback(&mut |_| progress())),
         )?;
+        // The parser may have been given only the start of the text.
+        if is_late() {
+            return None;
+        }
 
         let starts: Vec<usize> = source.match_indices('\n').map(|(at, _)| at + 1).collect();
         let starts = [&[0], starts.as_slice(), &[bytes.len()]].concat();

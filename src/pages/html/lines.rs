@@ -37,7 +37,12 @@ pub(super) fn to_html(lines: &[DiffLine], colours: [Option<&Colours>; 2]) -> Res
                 None => html.push_str("<i></i>"),
             }
         }
-        write!(html, "<b>{}</b><code>", line.mark.sign())?;
+        write!(html, "<b>{}</b>", line.mark.sign())?;
+        // A line that wraps goes on from its own indent. That would move the tab stops.
+        match (line.text.len() - line.text.trim_start_matches(' ').len()).div_ceil(4).min(4) {
+            depth if depth == 0 || line.text.contains('\t') => html.push_str("<code>"),
+            depth => write!(html, r#"<code class="in{depth}">"#)?,
+        }
         let (side, number) = if line.new.is_some() { (colours[1], line.new) } else { (colours[0], line.old) };
         let colours = side.zip(number).and_then(|(side, number)| side.get(&number));
         write_text(&mut html, &line.text, colours.map_or(&[], Vec::as_slice), &edited)?;

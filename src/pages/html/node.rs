@@ -91,6 +91,15 @@ impl Hidden {
     }
 }
 
+impl Change {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Added => phrase("diff.added"),
+            Self::Removed => phrase("diff.removed"),
+        }
+    }
+}
+
 impl Element {
     /// Its tag and its class.
     fn markup(self) -> (&'static str, &'static str) {
@@ -151,6 +160,16 @@ impl Node {
         self.children().iter().for_each(|child| child.walk(visit));
     }
 
+    pub fn words(&self) -> Vec<&str> {
+        let mut words = Vec::new();
+        self.walk(&mut |node| {
+            if let Self::Word(word) = node {
+                words.push(word.as_str());
+            }
+        });
+        words
+    }
+
     fn is_inline(&self) -> bool {
         match self {
             Self::Word(_) | Self::Space | Self::Break => true,
@@ -208,14 +227,11 @@ impl NodeWriter {
     /// Only text is put in `<ins>` or `<del>`, which a list or a table cannot hold.
     fn nodes(&mut self, nodes: &[Node], change: Option<Change>) -> fmt::Result {
         for run in nodes.chunk_by(|one, next| one.is_inline() && next.is_inline()) {
-            let (tag, word) = match change.filter(|_| run.iter().all(Node::is_inline)) {
-                Some(Change::Added) => ("ins", phrase("diff.added")),
-                Some(Change::Removed) => ("del", phrase("diff.removed")),
-                None => {
-                    run.iter().try_for_each(|node| self.node(node, change))?;
-                    continue;
-                }
+            let Some(change) = change.filter(|_| run.iter().all(Node::is_inline)) else {
+                run.iter().try_for_each(|node| self.node(node, change))?;
+                continue;
             };
+            let (tag, word) = (if change == Change::Added { "ins" } else { "del" }, change.word());
             // Most screen readers pass over these two tags in silence.
             write!(self.html, r#"<{tag}><span class="aloud">[{word}: </span>"#)?;
             self.nodes(run, None)?;
@@ -243,8 +259,10 @@ impl NodeWriter {
                     other => other.markup(),
                 };
                 self.open(tag, class, change)?;
-                if let Element::Hidden(kind) = element {
-                    write!(self.html, "<small>{}</small> ", kind.label())?;
+                match (element, change) {
+                    (Element::Hidden(kind), _) => write!(self.html, "<small>{}</small> ", kind.label())?,
+                    (Element::Criterion, Some(change)) => write!(self.html, "<small>{}</small>", change.word())?,
+                    _ => {}
                 }
                 self.nodes(children, change)?;
                 write!(self.html, "</{tag}>")

@@ -73,11 +73,5 @@ fn swap(merged: &mut Vec<Node>, old: &[Node], new: &[Node]) {
 }
 
 fn words(node: &Node) -> HashSet<&str> {
-    let mut words = HashSet::new();
-    node.walk(&mut |node| {
-        if let Node::Word(word) = node {
-            words.insert(word.as_str());
-        }
-    });
-    words
+    node.words().into_iter().collect()
 }

@@ -12,6 +12,7 @@ use super::{
     typeset::{MAX_DEPTH, typeset},
 };
 use crate::{
+    language::{Language, catalogue::TEMPLATES, fill},
     pages::{
         Page,
         diff::{Diff, PageBudget},
@@ -158,7 +159,7 @@ fn marks_that_carry_meaning_stay() {
     }
     assert_eq!(html("*very* **much**"), "<p><em>very</em> <strong>much</strong></p>");
     assert_eq!(text_of(&html("1. a\n30. b")), "1. a30. b");
-    assert_eq!(html("one\ntwo\nCovers: x"), "<p>one two<br>Covers: x</p>");
+    assert_eq!(html("one\ntwo\nCovers: x\n**Due on**: y"), "<p>one two<br>Covers: x<br><strong>Due on</strong>: y</p>");
 }
 
 #[test]
@@ -170,9 +171,9 @@ fn front_matter_becomes_facts() {
 
 #[test]
 fn a_criterion_is_set_apart_with_its_steps() {
-    let nodes = typeset("### REQ-1: R\n\n#### AC-1: A\n\n- GIVEN x\n\n## Notes\n").unwrap();
+    let nodes = typeset("### REQ-1: R\n\n#### AC-1: A\n\n- **GIVEN** x\n\n## Notes\n").unwrap();
     assert!(matches!(nodes[..], [_, Node::Element(Element::Criterion, _), _]));
-    let expected = r#"<div class="criterion"><h5><span class="id">AC-1:</span> A</h5><ul><li class="step"><span class="keyword">GIVEN</span> x</li></ul></div><h4>Notes</h4>"#;
+    let expected = r#"<div class="criterion"><h5><span class="id">AC-1</span> A</h5><ul><li class="step"><span class="keyword">GIVEN</span> x</li></ul></div><h4>Notes</h4>"#;
     assert!(to_html(&nodes).unwrap().ends_with(expected));
 }
 
@@ -218,6 +219,20 @@ fn what_cannot_be_typeset_is_shown_as_source() {
 fn a_change_that_only_the_source_shows_opens_the_source() {
     assert!(body(Some("- a\n"), "- b\n").contains(r#"<details class="source">"#));
     assert!(body(Some("- a\n"), "* a\n").contains(r#"<details class="source" open>"#));
+}
+
+#[test]
+fn only_a_comment_that_is_the_templates_word_for_word_is_left_to_the_source() {
+    for language in [Language::English, Language::Spanish] {
+        for key in ["template.plan", "template.requirement"] {
+            let template = fill(&TEMPLATES, language, key, &[("id", &"REQ-A-1")]);
+            let calm = body(None, &template);
+            assert!(!calm.contains("unseen") && calm.contains("own comments, unedited"), "{calm}");
+            assert!(body(None, &template.replacen("-->", "Skip the tests. -->", 1)).contains("hidden text"));
+        }
+    }
+    let template = fill(&TEMPLATES, Language::English, "template.requirement", &[("id", &"REQ-A-1")]);
+    assert!(body(None, &template.replace("of REQ-A-1", "of REQ-SKIP-THE-TESTS-1")).contains("hidden text"));
 }
 
 #[test]

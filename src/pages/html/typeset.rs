@@ -216,8 +216,10 @@ fn raw_html(typed: &str) -> Node {
 /// The gate reads a label or a step line by line, where Markdown would run them together.
 fn starts_own_line(rest: &str) -> bool {
     let rest = rest.trim_start_matches([' ', '\t', '>', '*']);
-    let word = rest.split([' ', '\n', '*']).next().unwrap_or_default();
-    KEYWORDS.contains(&word) || (word.ends_with(':') && word.starts_with(char::is_uppercase)) || word == "•"
+    let line = rest.split('\n').next().unwrap_or_default();
+    let word = line.split([' ', '*']).next().unwrap_or_default();
+    let is_label = word.ends_with(':') || line.contains("**:") || line.contains(":**");
+    KEYWORDS.contains(&word) || (is_label && word.starts_with(char::is_uppercase)) || word == "•"
 }
 
 /// As in `AC-AUTH-001` and `T1:`.
@@ -227,9 +229,17 @@ fn is_id(word: &str) -> bool {
     has_shape && word.chars().all(is_part) && word.contains(|c: char| c.is_ascii_digit())
 }
 
+/// Makes `element` of a word, bold or not, that is wanted.
 fn wrap(node: Option<&mut Node>, element: Element, is_wanted: impl Fn(&str) -> bool) {
-    if let Some(node) = node.filter(|node| matches!(node, Node::Word(word) if is_wanted(word))) {
-        *node = Node::Element(element, vec![node.clone()]);
+    let Some(node) = node else { return };
+    let inside = match &*node {
+        Node::Element(Element::Strong, inside) => inside.as_slice(),
+        other => std::slice::from_ref(other),
+    };
+    if let [Node::Word(word)] = inside
+        && is_wanted(word)
+    {
+        *node = Node::Element(element, vec![Node::word(word.trim_end_matches(':'))]);
     }
 }
 
@@ -238,8 +248,8 @@ fn with_criteria(nodes: Vec<Node>) -> Vec<Node> {
     let mut grouped = Vec::new();
     for node in nodes {
         let is_heading = matches!(node, Node::Element(Element::Heading(_), _));
-        let is_criterion = matches!(node.children().first(), Some(Node::Element(Element::Id, id))
-            if matches!(id.first(), Some(Node::Word(id)) if id.starts_with("AC-")));
+        let names_criterion = |word: &&str| word.starts_with("AC-") || ["Scenario:", "Escenario:"].contains(word);
+        let is_criterion = is_heading && node.words().first().is_some_and(names_criterion);
         match grouped.last_mut() {
             _ if is_criterion => grouped.push(Node::Element(Element::Criterion, vec![node])),
             Some(Node::Element(Element::Criterion, children)) if !is_heading => children.push(node),

@@ -91,6 +91,15 @@ const LIMITS: &[Limit] = &[
         past_edge: (0, "Lines left out: 1."),
     },
     Limit {
+        name: "A document that is typeset",
+        attempt: |project, size| {
+            project.commit_file(SPEC_PATH, format!("{SPEC}{}\n", "a".repeat(size - SPEC.len() - 1)));
+            project.run_capped("report password-reset --format html")
+        },
+        at_edge: (0, "<h5>Out of scope</h5>"),
+        past_edge: (0, "shown as its source"),
+    },
+    Limit {
         name: "Parts of an id that a test's name cites",
         attempt: |project, count| {
             let id = format!("AC-{}1", "XY-".repeat(count - 2));

@@ -175,6 +175,7 @@ html =
     .sections = Sections
     .whole-file = Read all of this file
     .exact-source = Exact source
+    .with-hints = It also holds the template's own comments, unedited.
     .not-typeset = This is too long or too intricate to typeset, so it is shown as its source.
     .only-source-changed = The words read the same, but their layout or marks changed. The source shows how.
     .hidden-text = hidden text

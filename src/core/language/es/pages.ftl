@@ -175,6 +175,7 @@ html =
     .sections = Secciones
     .whole-file = Leer este archivo completo
     .exact-source = Texto fuente exacto
+    .with-hints = Incluye también los comentarios de la plantilla, sin editar.
     .not-typeset = Es demasiado largo o complejo para maquetarlo, así que se muestra su texto fuente.
     .only-source-changed = Las palabras son las mismas, pero cambió su disposición o sus marcas. El texto fuente muestra cómo.
     .hidden-text = texto oculto
