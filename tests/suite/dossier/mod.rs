@@ -11,8 +11,11 @@ use crate::support::*;
 
 const FORMATS: [&str; 4] = ["text", "markdown", "json", "html"];
 
+/// Without the tags that colour a line of code, which would break up its words.
 fn report(project: &Project, format: &str) -> String {
-    project.run(&format!("report {SLUG} --format {format}")).passes().stdout
+    let text = project.run(&format!("report {SLUG} --format {format}")).passes().stdout;
+    let colour = regex::Regex::new(r#"<span class="[a-z ]+">([^<]*)</span>"#).unwrap();
+    if format == "html" { colour.replace_all(&text, "$1").into() } else { text }
 }
 
 /// The example delivery, with only its acceptance left to sign.

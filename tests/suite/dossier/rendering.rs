@@ -71,7 +71,7 @@ fn ren_03_candidate_text_is_never_markup() {
     project.edit(SPEC_PATH, "without calling support.", "<img src=x> [a](b) www.example.com\n\n```\nfenced\n```");
     project.commit("Mark up");
     let html = report(&project, "html");
-    assert!(html.contains("alert") && !html.contains("<script") && !html.contains("<img"));
+    assert!(html.contains("alert(1)") && !html.contains("<script") && !html.contains("<img"));
     let markdown = report(&project, "markdown");
     // A forge makes a link of a bare `www.`, which this parser does not.
     assert!(markdown.contains("www\\.example.com"));
