@@ -54,24 +54,34 @@ pub enum Health {
     Error,
 }
 
+impl Diagnosis {
+    fn of(checks: Vec<HealthCheck>) -> Self {
+        Self { healthy: checks.iter().all(|check| check.state != Health::Error), checks }
+    }
+
+    pub fn and(self, more: Vec<HealthCheck>) -> Self {
+        Self::of([self.checks, more].concat())
+    }
+}
+
 impl HealthCheck {
-    fn ok(code: &'static str, message: impl ToString) -> Self {
+    pub(super) fn ok(code: &'static str, message: impl ToString) -> Self {
         Self { code, state: Health::Ok, message: message.to_string(), remedy: None, command: None }
     }
 
-    fn error(code: &'static str, message: impl ToString, remedy: &'static str) -> Self {
+    pub(super) fn error(code: &'static str, message: impl ToString, remedy: &'static str) -> Self {
         Self { state: Health::Error, remedy: Some(remedy), ..Self::ok(code, message) }
     }
 
-    fn warning(code: &'static str, message: impl ToString, remedy: &'static str) -> Self {
+    pub(super) fn warning(code: &'static str, message: impl ToString, remedy: &'static str) -> Self {
         Self { state: Health::Warning, ..Self::error(code, message, remedy) }
     }
 
-    fn only_warning_if(self, is_harmless: bool) -> Self {
+    pub(super) fn only_warning_if(self, is_harmless: bool) -> Self {
         if is_harmless { Self { state: Health::Warning, ..self } } else { self }
     }
 
-    fn run(self, command: &'static str) -> Self {
+    pub(super) fn run(self, command: &'static str) -> Self {
         Self { command: Some(command), ..self }
     }
 
@@ -102,7 +112,7 @@ pub fn diagnose(mut workspace: Workspace, options: DoctorOptions) -> Result<Diag
     let claims_nothing = is_readable && check_branch(&workspace, &options.target, &mut checks)?;
     let needs_no_ledger = claims_nothing && ledger.state == Health::Error;
     checks.extend([history, ledger.only_warning_if(needs_no_ledger)]);
-    Ok(Diagnosis { healthy: checks.iter().all(|check| check.state != Health::Error), checks })
+    Ok(Diagnosis::of(checks))
 }
 
 fn unusable(cause: &Error) -> HealthCheck {

@@ -17,6 +17,12 @@ pub fn init(repository: &str) -> String {
     include_str!("template.toml").replace("{repository}", &Value::from(repository).to_string())
 }
 
+/// Gives a value to a setting that a new policy has only as a comment.
+pub fn with_setting(text: &str, name: &str, value: &str) -> String {
+    let (example, setting) = (format!("# {name} = "), format!("{name} = {}\n", Value::from(value)));
+    text.split_inclusive('\n').map(|line| if line.starts_with(&example) { setting.as_str() } else { line }).collect()
+}
+
 /// Lists the key for the identity, in place of its placeholder if it has one. A key it already has gains the roles.
 pub fn enroll(text: &str, identity: &Identity, roles: &[Role], key: &Key) -> Result<String, PolicyError> {
     edit(text, |document| {

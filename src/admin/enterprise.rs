@@ -65,13 +65,21 @@ pub struct KitFile {
     pub placeholders: BTreeSet<String>,
 }
 
+/// Each file's path and text.
+pub(super) fn filled(workspace: &Workspace, options: EnterpriseOptions) -> Result<Vec<(&'static str, String)>> {
+    let fillings = placeholder_values(workspace, options)?;
+    let fill = |text: String, (blank, value): &(String, String)| text.replace(blank, value);
+    let text = |name: &str, template: &str| match name.ends_with(".md") {
+        true => template.into(),
+        false => fillings.iter().fold(template.into(), fill),
+    };
+    Ok(FILES.iter().map(|&(name, template)| (name, text(name, template))).collect())
+}
+
 /// Overwrites nothing, so it can be run again after an interruption.
 pub fn enterprise_init(workspace: &Workspace, folder: &Path, options: EnterpriseOptions) -> Result<Vec<KitFile>> {
-    let fillings = placeholder_values(workspace, options)?;
-    let write = |&(name, template): &(&str, &str)| {
+    let write = |(name, text): (&str, String)| {
         let (path, is_guide) = (folder.join(name), name.ends_with(".md"));
-        let fill = |text: String, (blank, value): &(String, String)| text.replace(blank, value);
-        let text = if is_guide { template.into() } else { fillings.iter().fold(template.into(), fill) };
         let written = files::create(&path, text.as_bytes())?;
         if written && name.ends_with(".sh") {
             crate::platform::make_executable(&path).map_err(files::at(&path))?;
@@ -79,7 +87,7 @@ pub fn enterprise_init(workspace: &Workspace, folder: &Path, options: Enterprise
         let placeholders = if written && !is_guide { placeholders(&text) } else { BTreeSet::new() };
         Ok(KitFile { path, written, placeholders })
     };
-    FILES.iter().map(write).collect()
+    filled(workspace, options)?.into_iter().map(write).collect()
 }
 
 fn placeholder_values(workspace: &Workspace, options: EnterpriseOptions) -> Result<Vec<(String, String)>> {
@@ -108,7 +116,7 @@ fn placeholder_values(workspace: &Workspace, options: EnterpriseOptions) -> Resu
     Ok(fillings)
 }
 
-fn default_target(workspace: &Workspace, remote: Option<&str>) -> String {
+pub(super) fn default_target(workspace: &Workspace, remote: Option<&str>) -> String {
     let named = workspace.policy().and_then(|policy| policy.integration.clone());
     let base = named.unwrap_or_else(|| workspace.repo.default_base());
     let base = workspace.repo.symbolic_target(&base).unwrap_or(base);
@@ -142,7 +150,7 @@ fn forge_path(url: &str) -> Option<String> {
     inert(path.strip_suffix(".git").unwrap_or(path).into(), "._/-").ok()
 }
 
-fn placeholders(text: &str) -> BTreeSet<String> {
+pub(super) fn placeholders(text: &str) -> BTreeSet<String> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     words.filter(|word| word.starts_with(PLACEHOLDER)).map(String::from).collect()
 }

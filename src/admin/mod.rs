@@ -1,5 +1,7 @@
 //! For whoever sets Countersign up: writing and comparing policies, CI templates, and `doctor`. No verdict rests on it.
 
+#[cfg(feature = "provider")]
+pub mod adoption;
 pub mod doctor;
 pub mod enterprise;
 pub mod log;
@@ -14,4 +16,4 @@ mod tests;
 
 pub use advice::advice;
 pub use diff::{Effect, PolicyDifference, diff};
-pub use edit::{describe_signer, enroll, enroll_account, init, revoke, revoke_accounts, rotate, spare};
+pub use edit::{describe_signer, enroll, enroll_account, init, revoke, revoke_accounts, rotate, spare, with_setting};

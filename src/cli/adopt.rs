@@ -4,25 +4,36 @@ use std::{env, path::PathBuf};
 
 use clap::Args;
 
-use super::{Common, Exit, common::open_here, results};
+#[cfg(feature = "provider")]
+use super::adoption::{WiringOptions, forge_checks};
+use super::{Common, Exit, common::open_here, health, results};
+#[cfg(feature = "provider")]
+use crate::admin::adoption::Server;
 use crate::{
     admin::{
-        doctor::{self, Diagnosis, Health, HealthCheck, diagnose},
+        doctor::{self, diagnose},
         enterprise::{self, enterprise_init},
     },
-    language::term,
     names::{Digest, secrets},
-    pages::{Page, Tone},
+    pages::Page,
     signer::{KeySource, SigningKey},
     text::listed,
     workflow::Result,
 };
 
 #[derive(Args)]
+#[cfg_attr(feature = "provider", command(mut_group("WiringOptions", |group| group.requires("forge"))))]
 pub struct DoctorArgs {
     /// A key to look up in the policy; its .pub file is enough [default: git's user.signingkey]
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
+    /// Read the forge's settings too, with COUNTERSIGN_ADMIN_TOKEN. It takes `adopt`'s options, and recalls them
+    #[cfg(feature = "provider")]
+    #[arg(long, value_name = "KIND", num_args = 0..=1, default_missing_value = "auto")]
+    forge: Option<Server>,
+    #[cfg(feature = "provider")]
+    #[command(flatten)]
+    wiring: WiringOptions,
 }
 
 #[derive(Args)]
@@ -72,28 +83,14 @@ impl DoctorArgs {
             has_forge_token: env::var_os(secrets::FORGE_TOKEN).is_some_and(|token| !token.is_empty()),
         };
         let diagnosis = diagnose(workspace, options)?;
-        common.emit(&diagnosis, diagnosis_page)?;
+        #[cfg(feature = "provider")]
+        let diagnosis = match self.forge {
+            Some(server) => diagnosis.and(forge_checks(common, self.wiring.wiring(Some(server))?)?),
+            None => diagnosis,
+        };
+        common.emit(&diagnosis, |diagnosis| health::page(&diagnosis.checks))?;
         Ok(Exit::passed_if(diagnosis.healthy))
     }
-}
-
-fn diagnosis_page(diagnosis: &Diagnosis) -> Page {
-    let mut page = Page::default();
-    let (well, unwell): (Vec<_>, Vec<_>) = diagnosis.checks.iter().partition(|check| check.state == Health::Ok);
-    for check in well {
-        page.labelled(Tone::Good, term(&check.state), &check.message);
-    }
-    for HealthCheck { code, state, message, remedy, command } in unwell {
-        let tone = if *state == Health::Error { Tone::Bad } else { Tone::Warning };
-        page.gap().labelled(tone, format!("{}[{code}]", term(state)), message);
-        if let Some(remedy) = remedy {
-            page.line(format!("  {remedy}"));
-        }
-        if let Some(command) = command {
-            page.command(*command);
-        }
-    }
-    page
 }
 
 impl EnterpriseInitArgs {

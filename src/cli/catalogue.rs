@@ -105,6 +105,7 @@ pub fn audiences() -> [Audience; 7] {
             "If you set it up",
             &[
                 ("demo", Uses::empty()),
+                ("adopt", translated | trust),
                 ("init", translated),
                 ("policy init", translated | Uses::POLICY),
                 ("policy enroll", translated | trust),

@@ -10,6 +10,7 @@ use clap::Args;
 use super::{Common, Exit, common::open_here, output};
 use crate::{
     gate::RefUpdate,
+    ledger::HookProbe,
     pages::push,
     workflow::{Error, Result, Ruling},
 };
@@ -42,7 +43,12 @@ fn judge(common: &Common) -> Result<Vec<Ruling>> {
     }
     let mut workspace = open_here()?;
     (workspace.forge, workspace.credentials) = common.request.access()?;
-    workspace.judge_push(&common.policy_source()?.or_kept_pin(&workspace.repo)?, &updates)
+    let source = common.policy_source()?.or_kept_pin(&workspace.repo)?;
+    // This is `doctor --forge`, asking. Only a refusal shows it that the server obeys the hook.
+    if let Some(pin) = source.pin.filter(|_| updates.iter().any(|update| update.name == HookProbe::REF)) {
+        return Err(Error::cannot(format!("{}{pin}", HookProbe::ANSWER)));
+    }
+    workspace.judge_push(&source, &updates)
 }
 
 fn read_updates() -> Result<Vec<RefUpdate>> {

@@ -7,6 +7,8 @@ pub(crate) mod pull_request;
 mod accept;
 mod actions;
 mod adopt;
+#[cfg(feature = "provider")]
+mod adoption;
 mod catalogue;
 pub(crate) mod common;
 mod demo;
@@ -15,6 +17,7 @@ mod exit;
 #[cfg(feature = "provider")]
 mod forge;
 mod gate;
+mod health;
 mod help;
 mod history;
 mod hook;
@@ -175,6 +178,9 @@ enum Command {
     #[cfg(feature = "provider")]
     Comment(forge::CommentArgs),
 
+    /// Guard this repository: publish a policy, and set the forge to require the gate
+    #[cfg(feature = "provider")]
+    Adopt(adoption::AdoptArgs),
     /// Write, edit, check, pin and compare trust policies
     Policy(policy::AdministerArgs),
     /// Write the CI templates and the adoption guide, filled in for this repository
@@ -238,6 +244,8 @@ impl Command {
             Self::New(command) => command.run(common),
             Self::Decision(command) => command.run(common),
             Self::Audit(command) => command.run(common),
+            #[cfg(feature = "provider")]
+            Self::Adopt(command) => command.run(common),
             Self::Policy(command) => command.run(common),
             Self::EnterpriseInit(command) => command.run(common),
             Self::Doctor(command) => command.run(common),

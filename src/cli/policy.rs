@@ -25,9 +25,6 @@ use crate::{
     workflow::{Error, Result, Trust, Workspace, files},
 };
 
-/// As the template of a new policy has it.
-const ADOPTION_EXAMPLE: &str = "# adopted_at = \"0123456789abcdef0123456789abcdef01234567\"";
-
 #[derive(Args)]
 pub struct AdministerArgs {
     #[command(subcommand)]
@@ -284,7 +281,7 @@ fn init(common: &Common, path: &Path, repository: &str, adopted_at: Option<&str>
     let mut text = admin::init(repository);
     if let Some(revision) = adopted_at {
         let commit = super::common::open_here()?.repo.resolve(revision)?;
-        text = text.replace(ADOPTION_EXAMPLE, &format!("adopted_at = \"{commit}\""));
+        text = admin::with_setting(&text, "adopted_at", &commit.to_string());
     }
     let pin =
         Policy::parse(text.as_bytes()).map_err(|error| Error::cannot(format!("--repository: {}", error.cause)))?.digest;

@@ -38,6 +38,8 @@ impl Printed for results::Failure<'_> {}
 outputs! {
     "accept" => results::Accepted<'_>,
     "adapter" => tools::agent::drive::command::AdapterDescription<'_>,
+    #[cfg(feature = "provider")]
+    "adopt" => super::adoption::Adopted<'_>,
     "approval-subject" => chain::approve::Offer,
     "approval-subject" => chain::ratify::RatificationOffer<'_>,
     "approve" => results::Signed<'_>,

@@ -3,10 +3,14 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
+mod forges;
 mod outputs;
 #[allow(dead_code, reason = "the main suite uses the rest")]
 #[path = "../../src/forge/http/server.rs"]
 mod server;
+#[allow(dead_code, reason = "the main suite uses the rest")]
+#[path = "../suite/adoption/stand_in.rs"]
+mod settings;
 #[allow(dead_code, reason = "the main suite uses the rest")]
 #[path = "../suite/forge/stand_in.rs"]
 mod stand_in;

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use crate::{
     Case,
     server::{Response, Server},
+    settings::{BINARY, Forge, SIGNERS},
     stand_in::{Kind, READ_TOKEN, REPOSITORY_ID, StandIn, WRITE_TOKEN},
     support::*,
 };
@@ -176,6 +177,10 @@ fn consulting(printed: &mut Printed) {
 }
 
 fn on_a_forge(printed: &mut Printed) {
+    let adopted = Forge::github();
+    printed.keep(adopted.adoption(&format!("{SIGNERS} --gate ci {BINARY} --yes")), 0);
+    printed.keep(adopted.command("doctor --forge"), 1);
+
     let (project, forge) = (Project::drafted(), StandIn::start(Kind::GitHub));
     project.enroll("collector", "collector");
     project.set_policy(&format!("[forge]\nkind = 'github'\napi = '{}'\nrepository_id = {REPOSITORY_ID}", forge.api()));

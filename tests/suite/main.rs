@@ -9,6 +9,8 @@
 mod support;
 
 mod adopt;
+#[cfg(feature = "provider")]
+mod adoption;
 mod agreement;
 mod before_approval;
 mod chain;

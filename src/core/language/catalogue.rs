@@ -23,6 +23,7 @@ macro_rules! catalogue {
 }
 pub(crate) use catalogue;
 
+pub(super) static ADOPT: Catalogue = catalogue!("adopt");
 pub(super) static AUDIT: Catalogue = catalogue!("audit");
 pub(super) static DESK: Catalogue = catalogue!("desk");
 pub static EXPLANATIONS: Catalogue = catalogue!("explanations");
@@ -35,6 +36,7 @@ pub(super) static VERDICT: Catalogue = catalogue!("verdict");
 /// The file that holds this text of a page.
 pub fn of_page(key: &str) -> &'static Catalogue {
     match key.split('.').next() {
+        Some("adopt") => &ADOPT,
         Some("verdict" | "report") => &VERDICT,
         Some(
             "history" | "pack" | "ratify" | "release" | "ledger" | "doctor" | "advice" | "lint" | "team" | "agreement",

@@ -1,12 +1,10 @@
 //! A repository at a forge, and the client that speaks to its JSON API.
 
-#![allow(dead_code, unused_imports, reason = "adoption and the live check are about to use the rest")]
-
 mod client;
 mod repository;
 
 pub use client::ApiClient;
-pub use repository::{ForgeRepository, Vendor, segment};
+pub use repository::{AddressError, ForgeRepository, Vendor, segment};
 
 /// The name of the check that a forge is told to require, and that the desk reports.
 pub const CHECK_NAME: &str = "countersign";

@@ -74,6 +74,12 @@ impl ForgeRepository {
         self.vendor == Vendor::GitHub && self.api.to_string().ends_with(self.vendor.api_path())
     }
 
+    /// Whether its vendor runs it, so that nobody else can install anything there.
+    pub fn is_public_service(&self) -> bool {
+        let host = self.api.origin().trim_start_matches("https://");
+        public_service(host.strip_prefix("api.").unwrap_or(host)).is_some()
+    }
+
     /// The repository's path in the API, to which the rest of a path is added.
     pub fn home(&self) -> String {
         match self.vendor {

@@ -40,18 +40,21 @@ impl Response {
 pub struct Server {
     address: SocketAddr,
     requests: Arc<Mutex<Vec<Request>>>,
+    replies: Arc<Mutex<Vec<(u16, String)>>>,
 }
 
 impl Server {
     pub fn start(mut answer: impl FnMut(&Request) -> Response + Send + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self { address: listener.local_addr().unwrap(), requests: Arc::default() };
-        let requests = Arc::clone(&server.requests);
+        let server =
+            Self { address: listener.local_addr().unwrap(), requests: Arc::default(), replies: Arc::default() };
+        let (requests, replies) = (Arc::clone(&server.requests), Arc::clone(&server.replies));
         thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
                 let Some(request) = read(&stream) else { continue };
                 requests.lock().unwrap().push(request.clone());
                 let Response { status, headers, body } = answer(&request);
+                replies.lock().unwrap().push((status, body.clone()));
                 let head = format!("HTTP/1.1 {status} -\r\nconnection: close\r\ncontent-length: {}", body.len());
                 // A client that refuses the reply hangs up before its end.
                 stream.write_all(format!("{head}\r\n{headers}\r\n{body}").as_bytes()).ok();
@@ -62,6 +65,12 @@ impl Server {
 
     pub fn url(&self) -> String {
         format!("http://{}", self.address)
+    }
+
+    /// Each request, with the status and the body of its answer.
+    #[allow(dead_code, reason = "only the check against the vendors' schemas reads them")]
+    pub fn exchanges(&self) -> Vec<(Request, (u16, String))> {
+        self.requests().into_iter().zip(self.replies.lock().unwrap().clone()).collect()
     }
 
     /// All that it has been sent.

@@ -130,6 +130,11 @@ impl<'a> Remote<'a> {
         self.git("push", &[&push, options, &["--", self.name, &refspec]].concat()).map(drop)
     }
 
+    pub fn delete(&self, full_name: &str) -> Result<(), SyncError> {
+        let refspec = format!(":{full_name}");
+        self.git("push", &["push", "--no-follow-tags", "--recurse-submodules=no", "--", self.name, &refspec]).map(drop)
+    }
+
     /// Notes that the remote's ledger is at `tip`.
     pub fn remember(&self, tip: GitId) -> git::Result<()> {
         [last_seen_ref(self.name), tracking_ref(self.name)].iter().try_for_each(|name| self.repo.set_ref(name, tip))

@@ -1,0 +1,63 @@
+//! What is sent to the stand-ins for GitHub and GitLab, and what they answer, against the vendors' OpenAPI documents.
+
+use std::{env, fs, path::Path};
+
+use serde_json::{Value, json};
+
+use crate::{server::Server, settings::*, support::*};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+fn objections(document: &Path, exchanges: &[Value]) -> Vec<String> {
+    let project = Project::new();
+    project.write("../exchanges.json", json!(exchanges).to_string());
+    let mut python = project.program("python3", "-B");
+    python.arg(format!("{ROOT}/tests/schemas/forges.py")).arg(document);
+    python.stdin(fs::File::open(project.outside("exchanges.json")).unwrap());
+    let found = Outcome::from(python.output().unwrap()).passes().json();
+    let paired = exchanges.iter().zip(found.as_array().unwrap());
+    paired
+        .filter_map(|(exchange, found)| Some(format!("{} {}: {}", exchange[0], exchange[1], found.as_str()?)))
+        .collect()
+}
+
+/// All are valid, and none of the writes is once it has a field that is made up.
+#[track_caller]
+fn assert_described(document: &Path, servers: &[&Server], writes: usize) {
+    let parsed = |text: &str| serde_json::from_str::<Value>(text).unwrap_or_default();
+    let exchanges = servers.iter().flat_map(|server| server.exchanges()).map(|(request, (status, reply))| {
+        json!([request.method, request.target, parsed(&request.body), status, parsed(&reply)])
+    });
+    let mut exchanges: Vec<Value> = exchanges.collect();
+    assert_eq!(objections(document, &exchanges), [""; 0]);
+    exchanges.retain(|exchange| exchange[0] != "GET");
+    exchanges.iter_mut().for_each(|exchange| exchange[2]["made_up"] = true.into());
+    assert_eq!((exchanges.len(), objections(document, &exchanges).len()), (writes, writes));
+}
+
+fn adopted(forge: Forge, options: &str) -> Forge {
+    forge.project.set_policy("branches = ['release/*']\nmerge_methods = ['squash']");
+    let desk = "--gate desk --desk http://localhost:8080 --app-id 7";
+    forge
+        .adopt(&format!("--policy ../policy.toml {desk} --trust-project example/trust {BINARY} {options} --yes"))
+        .passes();
+    forge
+}
+
+#[test]
+fn adoption_speaks_githubs_published_api() {
+    let public = Forge::github();
+    [SHOP, TRUST].iter().for_each(|home| public.edit(home, "/visibility", json!("public")));
+    let [public, private] = [public, Forge::github()].map(|forge| adopted(forge, ""));
+    let documents = Path::new(ROOT).join("target/node/node_modules/@octokit/openapi/generated");
+    assert_described(&documents.join("ghec.json"), &[&public.server, &private.server], 21);
+    assert_described(&documents.join("ghes-3.19.json"), &[&private.server], 10);
+}
+
+/// No registry has GitLab's document, so it is kept outside this repository.
+#[test]
+#[ignore = "set GITLAB_OPENAPI to the document, as JSON"]
+fn adoption_speaks_gitlabs_published_api() {
+    let forge = adopted(Forge::gitlab(), "--image alpine");
+    assert_described(Path::new(&env::var_os("GITLAB_OPENAPI").unwrap()), &[&forge.server], 16);
+}
