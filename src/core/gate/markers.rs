@@ -8,7 +8,7 @@ use crate::{
     documents::{Place, paths},
     names::{Digest, Identity, Phase, Role, Slug, Timestamp},
     policy::{Credential, Policy},
-    record::{Approval, PullRequest, PullRequestState, Record, Records, Remark, Source},
+    record::{Approval, Flaw, PullRequest, PullRequestState, Record, Records, Remark, Source},
     subject::Manifest,
 };
 
@@ -176,4 +176,22 @@ fn pending(policy: &Policy, records: &Records, now: Timestamp) -> Vec<Pending> {
 
 fn records_of<'a>(delivery: &Delivery, ledger: &'a mut Ledger) -> &'a mut Records {
     ledger.entry(delivery.slug.clone()).or_default()
+}
+
+impl Remark {
+    /// The gravest is kept, since an audit forgives those that can arise after the event.
+    pub fn add_flaw(&mut self, flaw: Flaw) {
+        self.flaw = Some(self.flaw.map_or(flaw, |known| known.min(flaw)));
+    }
+
+    /// An account's latest approval of a phase replaces its earlier ones, unless they say the same.
+    pub fn supersede(remarks: &mut [Self]) {
+        let mut latest = HashMap::new();
+        for remark in remarks.iter_mut().rev().filter(|remark| remark.flaw != Some(Flaw::NotApproving)) {
+            let about = (remark.account, remark.marker.delivery.clone(), remark.marker.phase.clone());
+            if *latest.entry(about).or_insert_with(|| remark.marker.clone()) != remark.marker {
+                remark.add_flaw(Flaw::Withdrawn);
+            }
+        }
+    }
 }

@@ -150,10 +150,10 @@ impl ForgeApi for GitHub {
             let is_edited = to_check.is_none_or(|(id, body)| unedited.get(&id).is_none_or(|it| !same_lines(it, &body)));
             for mut remark in remarks {
                 if is_edited {
-                    markers::add_flaw(&mut remark, Flaw::Edited);
+                    remark.add_flaw(Flaw::Edited);
                 }
                 if last_objection.get(&remark.account).is_some_and(|&objection| objection > when) {
-                    markers::add_flaw(&mut remark, Flaw::Withdrawn);
+                    remark.add_flaw(Flaw::Withdrawn);
                 }
                 found.push(remark);
             }

@@ -144,7 +144,7 @@ impl ForgeApi for GitLab {
         })?;
         for (id, to_check) in touched {
             if to_check.map_or(Ok(true), |body| self.has_editor(id, &body))? {
-                marked.get_mut(&id).into_iter().flatten().for_each(|it| markers::add_flaw(it, Flaw::Edited));
+                marked.get_mut(&id).into_iter().flatten().for_each(|it| it.add_flaw(Flaw::Edited));
             }
         }
         let approvals: Approvals = self.client.get(&format!("{request}/approvals"))?.json()?;
@@ -153,9 +153,9 @@ impl ForgeApi for GitLab {
         let mut remarks: Vec<Remark> = marked.into_values().flatten().collect();
         for remark in &mut remarks {
             if last_objection.get(&remark.account).is_some_and(|&objection| objection > remark.id) {
-                markers::add_flaw(remark, Flaw::Withdrawn);
+                remark.add_flaw(Flaw::Withdrawn);
             } else if !approvers.contains(&remark.account) {
-                markers::add_flaw(remark, Flaw::NotApproving);
+                remark.add_flaw(Flaw::NotApproving);
             }
         }
         Ok(remarks)

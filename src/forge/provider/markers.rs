@@ -1,7 +1,5 @@
 //! Finding markers in what people write.
 
-use std::collections::HashMap;
-
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::comment::TAG;
@@ -42,20 +40,4 @@ fn own_words(body: &str) -> String {
         }
     }
     words
-}
-
-/// Notes a flaw. The gravest is kept, since an audit forgives those that can arise after the event.
-pub fn add_flaw(remark: &mut Remark, flaw: Flaw) {
-    remark.flaw = Some(remark.flaw.map_or(flaw, |known| known.min(flaw)));
-}
-
-/// An account's latest approval of a phase replaces its earlier ones, unless they say the same.
-pub fn supersede(remarks: &mut [Remark]) {
-    let mut latest = HashMap::new();
-    for remark in remarks.iter_mut().rev().filter(|remark| remark.flaw != Some(Flaw::NotApproving)) {
-        let about = (remark.account, remark.marker.delivery.clone(), remark.marker.phase.clone());
-        if *latest.entry(about).or_insert_with(|| remark.marker.clone()) != remark.marker {
-            add_flaw(remark, Flaw::Withdrawn);
-        }
-    }
 }

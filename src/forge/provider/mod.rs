@@ -77,13 +77,10 @@ impl ForgeReader {
         let enrolled: BTreeSet<AccountId> = policy.accounts().map(|(_, account)| account).collect();
         let all = self.adapter.remarks(number, &|account| enrolled.contains(&account))?;
         let (mut remarks, strangers): (Vec<_>, Vec<_>) = all.into_iter().partition(|it| enrolled.contains(&it.account));
-        markers::supersede(&mut remarks);
+        Remark::supersede(&mut remarks);
         for account in remarks.iter().map(|remark| remark.account).collect::<BTreeSet<_>>() {
             if let Some(flaw) = self.adapter.flaw_of_account(account)? {
-                remarks
-                    .iter_mut()
-                    .filter(|remark| remark.account == account)
-                    .for_each(|it| markers::add_flaw(it, flaw));
+                remarks.iter_mut().filter(|remark| remark.account == account).for_each(|it| it.add_flaw(flaw));
             }
         }
         remarks.extend(strangers.into_iter().take(MOST_BY_STRANGERS));

@@ -1,9 +1,6 @@
 use std::time::Duration;
 
-use super::{
-    ForgeReader, ProviderError, Site,
-    markers::{remarks, supersede},
-};
+use super::{ForgeReader, ProviderError, Site, markers::remarks};
 use crate::{
     forge::http::{
         HttpLimits, Route,
@@ -70,7 +67,7 @@ fn a_marker_that_is_quoted_hidden_or_qualified_is_not_its_writers_word() {
 fn only_a_later_approval_of_something_else_replaces_one() {
     let flaws = |later: &str, flaw| {
         let mut all = [found(&marker("a"), None), found(later, flaw)].concat();
-        supersede(&mut all);
+        crate::record::Remark::supersede(&mut all);
         all.into_iter().map(|remark| remark.flaw).collect::<Vec<_>>()
     };
     assert_eq!(flaws(&marker("b"), None), [Some(Flaw::Withdrawn), None]);
