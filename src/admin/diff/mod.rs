@@ -16,7 +16,7 @@ use strum::IntoEnumIterator;
 use crate::{
     language::{phrase, term},
     names::{AccountId, Digest, Identity, PhaseKind, Role, Timestamp},
-    policy::{Binds, Credential, Fingerprint, ForgeApprovals, PathRule, Policy},
+    policy::{Binds, Credential, Fingerprint, ForgeApprovals, GoodUntil, PathRule, Policy},
     say,
 };
 
@@ -176,12 +176,24 @@ impl Differences {
         let spares_more = new.good_until.difference(&old.good_until).next().is_some();
         let voids = if spares_more { phrase("voids.unspared") } else { phrase("voids.all-signed") };
         self.members("revoked_keys", &revoked(old), &revoked(new), true, Some(voids));
-        let spared = |policy: &Policy| {
-            texts(&policy.good_until, |it| {
-                say!("difference.spared", key = it.key, commit = it.commit, ledger = list(&it.ledger))
-            })
-        };
-        self.members("good_until", &spared(old), &spared(new), false, None);
+        let spared =
+            |it: &GoodUntil| say!("difference.spared", key = it.key, commit = it.commit, ledger = list(&it.ledger));
+        for added in new.good_until.difference(&old.good_until) {
+            // Only what all of a key's entries spare is spared, so one beside the earlier ones can only narrow that.
+            let mut earlier = old.good_until.iter().filter(|it| it.key == added.key).peekable();
+            let narrows = earlier.peek().is_some() && earlier.all(|it| new.good_until.contains(it));
+            let (what, voids) = (spared(added), narrows.then(|| phrase("voids.unspared")));
+            self.add(Effect::stricter_if(narrows), "good_until", say!("difference.adds", what), voids);
+        }
+        for removed in old.good_until.difference(&new.good_until) {
+            let widens = new.good_until.iter().any(|it| it.key == removed.key && old.good_until.contains(it));
+            self.add(
+                Effect::stricter_if(!widens),
+                "good_until",
+                say!("difference.removes", what = spared(removed)),
+                None,
+            );
+        }
         let names = |policy: &Policy| -> Texts {
             policy
                 .signers

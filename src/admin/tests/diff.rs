@@ -227,3 +227,19 @@ fn it_says_what_an_admin_can_do_and_that_a_successor_leaves_landed_work_alone() 
         ["stricter  thresholds: later versions of the policy need 2 of the admins to sign, not 1"]
     );
 }
+
+#[test]
+fn a_first_good_until_spares_records_and_a_second_of_the_same_key_narrows_that() {
+    let revoked = |commits: &[u8]| {
+        let key = key(1).fingerprint();
+        let entry = |n: &u8| format!("{{ key = '{key}', commit = '{0:040}', ledger = ['{0:040}'] }},", n);
+        format!("revoked_keys = ['{key}']\ngood_until = [{}]\n", String::from_iter(commits.iter().map(entry)))
+    };
+    let effects = |old, new| -> Vec<String> {
+        lines(&revoked(old), &revoked(new)).iter().map(|line| line.split(' ').next().unwrap().into()).collect()
+    };
+    assert_eq!(effects(&[], &[1]), ["looser"]);
+    assert_eq!(effects(&[1], &[1, 2]), ["stricter"]);
+    assert_eq!(effects(&[1, 2], &[1]), ["looser"]);
+    assert_eq!(effects(&[1], &[2]), ["looser", "stricter"]);
+}
