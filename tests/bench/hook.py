@@ -41,7 +41,7 @@ def pushes(chain: Chain) -> dict[str, Command]:
         "a squash on a moved base": push(moved, squashed, moved),
         "a direct push, refused": push(MAIN_BRANCH, moved, MAIN_BRANCH, exit_code=1),
         "a new branch at the tip": push(None, MAIN_BRANCH, "release/new"),
-        "a new branch 10 commits back": push(None, f"{MAIN_BRANCH}~10", "release/new"),
+        "a new branch, further back": push(None, f"{MAIN_BRANCH}~10", "release/new", exit_code=1),
     }
 
 
