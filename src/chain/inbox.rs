@@ -120,8 +120,8 @@ impl InboxSearch<'_> {
         let base = open.base.as_ref().map(|base| base.full_name.as_str()).or(self.usual_base);
         let options = option("head", &open.name) + &base.map(|base| option("base", base)).unwrap_or_default();
         let mut waiting = Vec::new();
-        for OpenDelivery { progress, owner, since, turns } in open_deliveries(&loaded, &verdict)? {
-            for Turn { stage, subject, people, signed_before, objections } in turns {
+        for OpenDelivery { progress, owner, since, turns, .. } in open_deliveries(&loaded, &verdict)? {
+            for Turn { stage, subject, people, signed_before, objections, .. } in turns {
                 let Stage::Approval(phase) = stage else { continue };
                 if !people.contains(self.identity) || self.barred_roles.contains(&phase.kind().role()) {
                     continue;

@@ -19,6 +19,17 @@ pub struct OpenDelivery {
     /// When the step before was met, or else the branch's last commit. That time is its writer's claim.
     pub since: Timestamp,
     pub turns: Vec<Turn>,
+    pub refusals: Vec<Refusal>,
+}
+
+/// An objection that nobody has overruled, or a review that fails a criterion.
+#[derive(Debug, Clone)]
+pub struct Refusal {
+    pub stage: Stage,
+    pub record: Digest,
+    /// Nobody vouches for a review.
+    pub by: Option<Identity>,
+    pub reason: String,
 }
 
 /// An approval or a review that can be given now.
@@ -26,6 +37,8 @@ pub struct OpenDelivery {
 pub struct Turn {
     pub stage: Stage,
     pub subject: Digest,
+    /// Stands for the answers that it has had and that no longer count. A change that nobody has answered keeps it.
+    pub round: Digest,
     /// Who could give it. For a review, that is whoever could then accept.
     pub people: Vec<Identity>,
     /// Who signed an earlier version.
@@ -56,6 +69,7 @@ pub fn open_deliveries(loaded: &LoadedBranch<'_>, verdict: &Verdict) -> Result<V
             owner: delivery.owner().cloned(),
             since: met.map(|signature| signature.at).max().unwrap_or(committed_at).min(loaded.loader.now),
             turns: due(verdict, chain).filter_map(|step| turn_of(chain, step, ledger.get(&chain.slug))).collect(),
+            refusals: chain.steps.iter().flat_map(refusals_of).collect(),
         }
     });
     let unreadable = candidate.unreadable.iter().map(|slug| OpenDelivery {
@@ -63,6 +77,7 @@ pub fn open_deliveries(loaded: &LoadedBranch<'_>, verdict: &Verdict) -> Result<V
         owner: None,
         since: committed_at.min(loaded.loader.now),
         turns: Vec::new(),
+        refusals: Vec::new(),
     });
     Ok(readable.chain(unreadable).collect())
 }
@@ -88,11 +103,25 @@ fn turn_of(chain: &Chain, step: &Step, records: Option<&Records>) -> Option<Turn
     let stale: BTreeSet<_> =
         signed.rejected.iter().filter(|it| it.code == Code::ApprovalStale).map(|it| it.record).collect();
     let approvals = records.into_iter().flat_map(|records| &records.approvals).filter(|it| stale.contains(&it.id()));
+    let is_spent = |code| {
+        matches!(code, Code::ApprovalStale | Code::ApprovalWithdrawn | Code::ExceptionExpired | Code::ReviewStale)
+    };
+    let spent = step.rejected.iter().filter(|it| is_spent(it.code)).map(|it| it.record);
+    let answers: BTreeSet<Digest> = spent.chain(signed.objections.iter().map(|it| it.record)).collect();
     Some(Turn {
+        round: Digest::of(Vec::from_iter(answers.iter().flat_map(|id| *id.as_bytes()))),
         stage: step.stage.clone(),
         subject: step.manifest.as_ref()?.subject(),
         people: signed.waiting_for.clone(),
         signed_before: approvals.map(|it| it.unverified().identity.clone()).collect(),
         objections: signed.objections.clone(),
     })
+}
+
+fn refusals_of(step: &Step) -> impl Iterator<Item = Refusal> {
+    let refusal = |record, by, reason| Refusal { stage: step.stage.clone(), record, by, reason };
+    let failed = step.faults.iter().find(|fault| fault.code == Code::VerdictFailed).zip(step.counted.first());
+    let failed = failed.map(|(fault, review)| refusal(review.record, None, fault.message.to_string()));
+    let objections = step.objections.iter().filter(|it| it.overruled_by.is_empty());
+    objections.map(move |it| refusal(it.record, Some(it.identity.clone()), it.reason.clone())).chain(failed)
 }

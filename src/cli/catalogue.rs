@@ -121,7 +121,7 @@ pub fn audiences() -> [Audience; 7] {
                 ("policy log", translated | trust),
                 ("policy show", trust),
                 ("doctor", verdict),
-                ("serve", trust),
+                ("serve", trust | Uses::LANGUAGE),
             ],
             &[
                 ("enterprise-init", english | trust),

@@ -11,18 +11,23 @@ use clap::Args;
 
 use super::{
     config::{DeskConfig, RepositoryConfig},
+    notify::{
+        announcer::Announcer,
+        channel::{Channel, ChannelConfig, Medium},
+    },
     repository::{Repository, Services},
-    server,
+    server::{self, Worker},
     site::Site,
 };
 use crate::{
     cli::{
         Common, Exit,
-        environment::{child_environment, now},
+        environment::{child_environment, now, variable},
         output,
         testing::interruption,
     },
-    forge::Credentials,
+    forge::{Credentials, http::Route},
+    language::Choice,
     ledger::Mirror,
     pages::Page,
     workflow::{Error, PolicySource, Result},
@@ -47,6 +52,12 @@ pub struct ServeArgs {
     /// How often to ask the remote for news while nobody visits [default: 15]
     #[arg(long, value_name = "SECONDS")]
     poll: Option<NonZeroU16>,
+    /// Tell people when it is their turn. The address is read from COUNTERSIGN_SLACK_URL, or its like for each other way
+    #[arg(long, value_name = "WAY", conflicts_with = "config", value_delimiter = ',', ignore_case = true)]
+    notify: Vec<Medium>,
+    /// The sender of mail, for --notify smtp
+    #[arg(long, value_name = "ADDRESS", requires = "notify")]
+    mail_from: Option<String>,
 }
 
 impl ServeArgs {
@@ -67,11 +78,14 @@ impl ServeArgs {
     fn only_repository(&self, common: &Common) -> Result<RepositoryConfig> {
         let PolicySource { file, pin, .. } = common.policy_source()?;
         let unpinned = || Error::cannot("the desk needs a pin: pass --policy-sha256 or set COUNTERSIGN_POLICY_SHA256");
+        let language = Choice::current().messages;
+        let channel = |&by| ChannelConfig { by, variable: None, from: self.mail_from.clone(), language };
         Ok(RepositoryConfig {
             name: "default".parse().map_err(Error::cannot)?,
             remote: self.remote.clone().unwrap_or_default(),
             policy_sha256: pin.ok_or_else(unpinned)?,
             policy: file,
+            notify: self.notify.iter().map(channel).collect(),
         })
     }
 }
@@ -82,13 +96,19 @@ fn serve(config: DeskConfig, listener: TcpListener, credentials: Credentials) ->
     let data = config.data.as_deref().unwrap_or(scratch.path());
     let poll = Duration::from_secs(config.poll_seconds.map_or(POLL_SECONDS, NonZeroU16::get).into());
     let services = Services { clock: now, log, poll, credentials };
-    let repository = |RepositoryConfig { name, remote, policy_sha256, policy }| {
+    let route = Route { proxy: services.credentials.proxy.clone(), authorities: None };
+    let secret = |name: &str| Ok(variable(name)?.map(|value| value.to_string_lossy().into_owned()));
+    let (mut repositories, mut workers) = (Vec::new(), Vec::<Worker>::new());
+    for RepositoryConfig { name, remote, policy_sha256, policy, notify } in config.repositories {
+        for channel in notify {
+            let announcer = Announcer::new(Channel::new(channel, &route, secret)?);
+            workers.push((repositories.len(), Box::new(|repository| announcer.run(repository))));
+        }
         let mirror = Mirror::new(&data.join(name.as_str()), &remote, child_environment().collect())?;
         let source = PolicySource { file: policy, pin: Some(policy_sha256), cache: None };
-        Ok(Repository::new(name, mirror, source, services.clone()))
-    };
-    let repositories = config.repositories.into_iter().map(repository).collect::<Result<_>>()?;
-    server::run(Site { repositories, services }, listener, &stop).map(|()| Exit::Passed)
+        repositories.push(Repository::new(name, mirror, source, services.clone()));
+    }
+    server::run(Site { repositories, services }, workers, listener, &stop).map(|()| Exit::Passed)
 }
 
 fn log(event: &str) {

@@ -9,6 +9,7 @@ use std::{
 
 use serde::Deserialize;
 
+use super::notify::channel::ChannelConfig;
 use crate::{
     names::{Digest, Slug},
     workflow::{Result, files},
@@ -34,6 +35,8 @@ pub struct RepositoryConfig {
     pub policy_sha256: Digest,
     /// Needed only if the policy is not on its branch.
     pub policy: Option<PathBuf>,
+    #[serde(default)]
+    pub notify: Vec<ChannelConfig>,
 }
 
 impl DeskConfig {

@@ -6,6 +6,7 @@
 //! - `server` takes connections, `guard` turns away what is foreign, large or too frequent, and `routes` lists every
 //!   address. A request becomes a `visit`, and `session` finds the `person` who makes it.
 //! - `views` are the pages, and `signing` and `review` are what their forms do. They use `chain`, as the commands do.
+//! - `notify` tells people when it is their turn.
 //! - `script` is what the one script in `assets` is told.
 
 mod board;
@@ -14,6 +15,7 @@ mod config;
 mod guard;
 mod layout;
 mod login;
+mod notify;
 mod person;
 mod place;
 mod repository;

@@ -39,7 +39,7 @@ pub struct Services {
 pub struct Repository {
     pub name: Slug,
     pub services: Services,
-    mirror: Mirror,
+    pub mirror: Mirror,
     source: PolicySource,
     state: Mutex<State>,
     changed: Condvar,
@@ -154,6 +154,18 @@ impl Repository {
         let generation = state.generation();
         self.changed.wait_while_for(&mut state, |it| it.board.generation < generation && !it.is_stopping, patience);
         state.board.clone()
+    }
+
+    /// Waits for a board other than `seen`. `None` once it is stopping.
+    pub fn next_board(&self, seen: &Arc<Board>) -> Option<Arc<Board>> {
+        let mut state = self.state.lock();
+        self.changed.wait_while(&mut state, |it| Arc::ptr_eq(&it.board, seen) && !it.is_stopping);
+        (!state.is_stopping).then(|| state.board.clone())
+    }
+
+    /// It is cut short by a stop.
+    pub fn sleep_until(&self, end: Instant) {
+        self.changed.wait_while_until(&mut self.state.lock(), |it| !it.is_stopping, end);
     }
 
     /// Returns once the remote has the records. Those that wait together go in one push.

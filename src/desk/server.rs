@@ -34,8 +34,11 @@ const MAX_WORKERS: usize = 64;
 const PATIENCE_TO_STOP: Duration = Duration::from_secs(75);
 const TICK: Duration = Duration::from_millis(50);
 
+/// What runs on a thread of its own until the repository at this index is stopped.
+pub type Worker = (usize, Box<dyn FnOnce(&Repository) + Send>);
+
 /// It fails if no repository can be read at the start. One of several is tried again at each poll.
-pub fn run(site: Site, listener: TcpListener, stop: &AtomicBool) -> Result<()> {
+pub fn run(site: Site, workers: Vec<Worker>, listener: TcpListener, stop: &AtomicBool) -> Result<()> {
     thread::scope(|scope| site.repositories.iter().for_each(|repository| drop(scope.spawn(|| repository.fetch()))));
     if site.repositories.iter().all(|repository| repository.current().is_none()) {
         return Err(Error::cannot("no repository can be served"));
@@ -51,6 +54,10 @@ pub fn run(site: Site, listener: TcpListener, stop: &AtomicBool) -> Result<()> {
             for work in [Repository::exchange, Repository::survey] {
                 scope.spawn(move || work(repository));
             }
+        }
+        for (repository, work) in workers.into_iter().filter_map(|(at, work)| Some((site.repositories.get(at)?, work)))
+        {
+            scope.spawn(move || work(repository));
         }
         site.repositories.iter().for_each(|repository| drop(repository.await_board(Duration::MAX)));
         log(&site, format!("listening on {address}"));

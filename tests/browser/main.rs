@@ -1,4 +1,5 @@
-//! Opens the HTML dossier in headless Chromium, which must be on the path: `cargo test --test browser`.
+//! Opens the HTML dossier and the desk in headless Chromium, which with `chromedriver` must be on the path:
+//! `cargo test --test browser`.
 //! It takes axe-core from `target/node`, where `.ci/run` puts it. With `SCREENSHOTS=DIR` it leaves pictures there.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test's set-up should fail loudly")]
@@ -6,6 +7,13 @@
 #[allow(dead_code, unused_imports, reason = "it is shared with the suite, which uses all of it")]
 #[path = "../suite/support/mod.rs"]
 mod support;
+
+#[allow(dead_code, reason = "it is shared with the desk's own tests, which use all of it")]
+#[path = "../desk/harness.rs"]
+mod harness;
+
+mod desk;
+mod webdriver;
 
 use std::fs;
 

@@ -10,6 +10,7 @@ mod harness;
 
 mod guards;
 mod logins;
+mod notices;
 mod outages;
 mod reading;
 mod signing;

@@ -109,7 +109,7 @@ fn what_has_landed_is_listed_and_its_pack_checks_with_ssh_keygen() {
 #[test]
 fn older_steps_are_on_later_pages_and_no_run_is_cut_in_two() {
     let team = Team::new();
-    (0..3).for_each(|number| team.project.commit_file("src/reset.py", format!("value = {number}\n")));
+    (0..3).for_each(|number| team.project.commit_file("src/reset.py", format!("value = {number}\nother = 2\n")));
     team.project.take_through(SLUG);
     team.project.git("switch --quiet main");
     team.project.git("merge --quiet --ff-only feature");

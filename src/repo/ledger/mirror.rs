@@ -12,13 +12,14 @@ use super::{
     BRANCH, LOCAL_REF, POLICY_BRANCH, RECORD_DEPTH, SyncError, Synced, commit_files,
     difference::added,
     record_items,
-    remote::{Remote, without_credentials},
+    remote::{FETCH, Remote, without_credentials},
     tracking_ref_of,
 };
 use crate::{
     Error, Result,
-    git::{self, Repo, program},
-    names::{Digest, GitId, Slug, Timestamp},
+    gate::Side,
+    git::{self, Item, ItemKind, Repo, Trees, program},
+    names::{Digest, GitId, RepoPath, Slug, Timestamp},
     record::Sealed,
 };
 
@@ -30,6 +31,7 @@ const PATIENCE_TO_CLONE: Duration = Duration::from_secs(60 * 60);
 /// Each lost race means that another writer's push landed.
 const MAX_ATTEMPTS: usize = 20;
 const MAX_FAILURES_IN_PLACE: usize = 3;
+const MAX_SHARED_TEXT_BYTES: usize = 16 << 20;
 
 pub struct Mirror {
     folder: PathBuf,
@@ -113,6 +115,38 @@ impl Mirror {
                 return Err(failure.into());
             }
         }
+    }
+
+    /// Changes a text that the remote keeps in the ref `name`, with no history. If another writer was first, `edit` is
+    /// given their text.
+    pub fn edit_shared_text(&self, name: &str, now: Timestamp, mut edit: impl FnMut(&str) -> String) -> Result<()> {
+        let (repo, path) = (self.repo()?, RepoPath::new("text"));
+        let (remote, objects, mut failure) = (self.remote(&repo)?, repo.objects(), None);
+        for _ in 0..MAX_ATTEMPTS {
+            // A pattern may match nothing without failing.
+            remote.git("fetch", &[&FETCH[..], &["--", REMOTE, &format!("+{name}*:{name}*")]].concat())?;
+            let before = repo.ref_target(name)?;
+            if let Some((_, failure)) = failure.take_if(|(seen, _)| *seen == before) {
+                return Err(failure);
+            }
+            let trees = before.map(|commit| Trees::of_commit(objects, commit)).transpose()?;
+            let file = trees.map(|trees| trees.find(trees.root(Side::Head), &path)).transpose()?.flatten();
+            let old = file.map(|file| objects.small_blob(file.id, MAX_SHARED_TEXT_BYTES)).transpose()?.flatten();
+            let new = edit(&String::from_utf8_lossy(old.as_deref().unwrap_or_default()));
+            if old.unwrap_or_default() == new.as_bytes() {
+                return Ok(());
+            }
+            // Two copies that wrote the very same commit would both be told that they had won.
+            let message = format!("Note {:x}", getrandom::u64().map_err(Error::cannot)?);
+            let file = Item { kind: ItemKind::File, id: repo.write_blob(new.as_bytes())? };
+            let commit = commit_files(&repo, None, &[(path.clone(), file)], &message, now)?;
+            let lease = format!("--force-with-lease={name}:{}", before.map(|id| id.to_string()).unwrap_or_default());
+            match remote.git("push", &["push", "--no-follow-tags", &lease, "--", REMOTE, &format!("{commit}:{name}")]) {
+                Ok(_) => return Ok(()),
+                Err(refused) => failure = Some((before, refused.into())),
+            }
+        }
+        Err(Error::cannot(format!("{name} keeps changing")))
     }
 
     /// Packs what fetching has piled up, and follows a change of the remote's default branch.

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// A fetch that touches only the refs that it names.
-const FETCH: [&str; 9] = [
+pub(super) const FETCH: [&str; 9] = [
     "fetch",
     "--no-tags",
     "--prune",
