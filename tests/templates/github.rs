@@ -211,11 +211,9 @@ fn an_unsigned_branch_reaches_a_green_gate_then_a_queue_then_a_withdrawal() {
     let forge = Forge::new();
     let mut run = Run::new(&forge, "trusted", pull_request("main", &forge.offer()));
     run.all_jobs().blocks("approval-missing").says("::error title=approval-missing::");
-    assert_eq!(run.context["needs.collect.result"], "skipped");
+    assert_eq!(run.context["needs.collect.result"], "success");
 
     forge.agree_and_sync();
-    run.job("produce").passes();
-    run.job("collect").passes().says("attested");
     run.job("gate").blocks("review-missing");
     forge.accept_and_sync();
     run.job("gate").passes().says("verified");

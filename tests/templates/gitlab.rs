@@ -142,13 +142,11 @@ pub fn script(forge: &Forge, file: &str, name: &str) -> String {
 fn an_unsigned_branch_reaches_a_green_gate_then_a_train_then_a_withdrawal() {
     let forge = Forge::new();
     let pipeline = Pipeline::new(&forge, "detached", &forge.offer());
-    pipeline.produce("1", "1").blocks("approval-missing");
+    pipeline.produce("1", "1").passes();
+    pipeline.request().passes().says("example/trust/-/pipelines/1");
     pipeline.gate().blocks("approval-missing");
 
     forge.agree_and_sync();
-    pipeline.produce("1", "1").passes();
-    pipeline.gate().blocks("evidence-missing");
-    pipeline.request().passes().says("example/trust/-/pipelines/1");
     pipeline.gate().blocks("review-missing");
     forge.accept_and_sync();
     pipeline.gate().passes().says("verified");

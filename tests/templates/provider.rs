@@ -120,8 +120,6 @@ fn an_unapproved_request_reaches_a_green_gate_then_a_queue_then_a_dismissal() {
     run.all_jobs().blocks("approval-missing").says("approval-subject");
 
     agree(&forge, &api);
-    run.job("produce").passes();
-    run.job("collect").passes().says("attested");
     run.job("gate").blocks("review-missing");
     accept(&forge, &api);
     run.job("gate").passes().says("verified");
@@ -160,7 +158,8 @@ fn reviews_on_github_are_collected_up_to_a_queue_then_a_dismissal() {
     let mut run = start(pull_request("main", &forge.offer()));
     run.all_jobs().blocks("approval-missing");
     agree(&forge, &api);
-    run.all_jobs().blocks("review-missing");
+    run.job("collect").passes().says("2 new");
+    run.job("gate").blocks("review-missing");
     accept(&forge, &api);
     run.job("gate").blocks("record-unsigned");
     run.job("collect").passes().says("1 new");
@@ -180,9 +179,10 @@ fn notes_on_gitlab_are_collected_up_to_a_train_then_a_dismissal() {
     let start =
         |kind, head: &str| Pipeline::new(&forge, kind, head).with("COUNTERSIGN_FORGE_TOKEN", stand_in::READ_TOKEN);
     let pipeline = start("detached", &forge.offer());
-    pipeline.produce("1", "1").blocks("approval-missing");
-    agree(&forge, &api);
     pipeline.produce("1", "1").passes();
+    pipeline.request().passes();
+    pipeline.gate().blocks("approval-missing");
+    agree(&forge, &api);
     pipeline.request().passes();
     accept(&forge, &api);
     pipeline.gate().blocks("record-unsigned");

@@ -198,8 +198,8 @@ fn under_act_a_signed_branch_with_lfs_files_passes_and_a_tampered_one_is_blocked
     hosted.push("src/logo.bin", "the real content\n");
     let toolchain = "grep -q 'real content' src/logo.bin";
     let run = || hosted.act("trusted", hosted.request_event("pull_request_target"), &hosted.writer, toolchain);
+    run().exits(1).says("attested").says("error[approval-missing]");
     hosted.agree_and_sync();
-    run().exits(1).says("attested").says("error[review-missing]");
     hosted.accept_and_sync();
     run().passes().says("verified");
     hosted.push("src/reset.py", "def reset():\n    return 200\n");
@@ -215,8 +215,8 @@ fn under_gitlab_ci_local_a_signed_branch_passes_and_a_tampered_one_is_blocked() 
         let options = format!("--variable COLLECTOR_TRIGGER_TOKEN=trigger-token {options}");
         gitlab_ci_local(&guarded, "pipeline", &options, &hosted.request_variables(&api_url))
     };
+    run("").exits(1).says("the collector's pipeline").says("error[approval-missing]");
     hosted.agree_and_sync();
-    run("").exits(1).says("the collector's pipeline").says("error[review-missing]");
     hosted.accept_and_sync();
     run("countersign-gate").passes().says("verified");
     hosted.push("src/reset.py", "def reset():\n    return 200\n");
