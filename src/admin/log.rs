@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{PolicyDifference, clone::CloneFacts, diff};
+use super::{PolicyDifference, clone::CloneFacts, diff, requests};
 use crate::{
     findings::Message,
     names::{Digest, GitId, Timestamp},
@@ -22,7 +22,8 @@ pub struct PolicyLog {
     pub versions: Vec<LoggedVersion>,
     /// The signed successors of the last, if there are several. There is no verdict until the pin moves to one.
     pub rivals: Vec<LoggedVersion>,
-    /// The successors of the last which still lack signatures, oldest first.
+    /// The successors of the last which still lack signatures, and the requests about passkeys that outlast an earlier
+    /// version. Oldest first.
     pub proposals: Vec<LoggedVersion>,
     /// The proposals that can no longer come into force, because another version took their place.
     pub superseded: Vec<LoggedVersion>,
@@ -97,6 +98,7 @@ impl PolicyLog {
     fn add_proposals(&mut self, workspace: &Workspace, chain: &PolicyChain) -> Result<()> {
         let contents = workspace.require_trust()?.anchor.contents(workspace.repo.objects())?;
         let clone = CloneFacts::of(workspace)?;
+        let requests = requests::find(chain, &contents, workspace.now);
         let signed: BTreeSet<Digest> = self.versions.iter().chain(&self.rivals).map(|it| it.sha256).collect();
         let others = contents.digests().filter(|digest| !signed.contains(digest));
         for PolicyVersion { policy, .. } in others.flat_map(|digest| PolicyVersion::find(digest, &contents)) {
@@ -106,6 +108,13 @@ impl PolicyLog {
             if previous.policy.digest == chain.newest().digest && self.rivals.is_empty() {
                 let unfit = chain.predecessor_of(&policy, workspace.now, &clone).err().map(|finding| finding.message);
                 self.proposals.push(LoggedVersion { unfit, ..logged });
+            } else if self.rivals.is_empty() && requests.iter().any(|it| it.waits && it.digest == policy.digest) {
+                // It will be made again on the version in force, and signed afresh.
+                self.proposals.push(LoggedVersion {
+                    signatures: Vec::new(),
+                    missing: chain.newest().admin_threshold,
+                    ..logged
+                });
             } else {
                 self.superseded.push(logged);
             }

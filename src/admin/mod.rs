@@ -4,7 +4,9 @@
 pub mod adoption;
 pub mod doctor;
 pub mod enterprise;
+pub mod invitation;
 pub mod log;
+pub mod requests;
 pub mod versions;
 
 mod advice;

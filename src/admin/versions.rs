@@ -2,11 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use super::{clone::CloneFacts, edit, log::LoggedVersion};
+use super::{
+    clone::CloneFacts,
+    edit,
+    log::LoggedVersion,
+    requests::{self, Enrolment, PasskeyChange, Request, passkeys_added},
+};
 use crate::{
     findings::Remedy,
     gate::Finding,
-    names::{Digest, Identity, Role, Timestamp},
+    names::{Digest, GitId, Identity, Role, Timestamp},
     policy::{Fingerprint, GoodUntil, Key, Policy, PolicyError, Proposed},
     record::{Draft, PolicyApproval, SignedPolicyApproval},
     succession::{ChainFault, PolicyChain, PolicyStore, PolicyVersion},
@@ -27,6 +32,8 @@ pub struct PolicyOffer<'a> {
     pub valid_until: Option<Timestamp>,
     /// Whether it takes the role from an admin's key, which could still sign a rival until the pin moves.
     pub removes_admin: bool,
+    /// The passkeys that it enrols. Only their holders can say that they are theirs.
+    pub passkeys: Vec<Enrolment>,
     policy: Policy,
     previous: &'a PolicyVersion,
     contents: BranchContents,
@@ -54,11 +61,13 @@ impl<'a> Administration<'a> {
         Ok(successors.filter(|it| self.chain.predecessor_of(&it.policy, self.workspace.now, clone).is_ok()).collect())
     }
 
-    /// The open proposals other than `version`. Only one of them all may come into force.
+    /// The open proposals other than `version`, less the requests, which outlast it. Only one may come into force.
     pub fn competing_with(&self, version: Digest) -> Result<Vec<Digest>> {
         let open = self.open_proposals(&CloneFacts::of(self.workspace)?)?;
         let mut others: Vec<Digest> = open.iter().map(|it| it.policy.digest).collect();
         others.retain(|other| *other != version && self.chain.version(version).is_none());
+        let requests = self.requests()?;
+        others.retain(|other| requests.iter().all(|request| request.digest != *other));
         others.sort();
         Ok(others)
     }
@@ -67,15 +76,9 @@ impl<'a> Administration<'a> {
     /// already proposed, that is returned.
     pub fn propose(&self, text: &str) -> Result<Policy> {
         let Workspace { repo, now, .. } = self.workspace;
-        let (current, clone) = (self.chain.versions().last().unwrap_or(&self.trust.anchor.pinned), self.clone_facts()?);
+        let (current, clone) = (self.current(), self.clone_facts()?);
         let text = edit::with_revocations_of(text, self.chain.newest()).map_err(Error::cannot)?;
-        let (previous, draft) = (current.policy.digest, Policy::parse(text.as_bytes()).map_err(Error::cannot)?);
-        let stamp = |at, checkpoint| {
-            let (tips, ledger, quorum) = (clone.tips.clone(), clone.ledger.clone(), Some(current.first_quorum.clone()));
-            let revocations = Some(draft.revocations_digest(previous));
-            edit::stamp(&text, previous, &Proposed { at, tips, ledger, checkpoint, quorum, revocations })
-                .map_err(Error::cannot)
-        };
+        let stamp = |at, checkpoint| self.stamp(&text, &clone, at, checkpoint);
         for open in self.open_proposals(&clone)? {
             let same = open.policy.proposed.as_ref().map(|it| stamp(it.at, it.checkpoint)).transpose()?;
             if same.is_some_and(|same| same.as_bytes() == open.text) {
@@ -86,6 +89,76 @@ impl<'a> Administration<'a> {
             stamp(*now, Some(checkpoint)).map(String::into_bytes)
         })?;
         Policy::parse(&text).map_err(Error::cannot)
+    }
+
+    fn current(&self) -> &'a PolicyVersion {
+        self.chain.versions().last().unwrap_or(&self.trust.anchor.pinned)
+    }
+
+    fn stamp(&self, text: &str, clone: &CloneFacts, at: Timestamp, checkpoint: Option<GitId>) -> Result<String> {
+        let (current, draft) = (self.current(), Policy::parse(text.as_bytes()).map_err(Error::cannot)?);
+        let (tips, ledger, quorum) = (clone.tips.clone(), clone.ledger.clone(), Some(current.first_quorum.clone()));
+        let revocations = Some(draft.revocations_digest(current.policy.digest));
+        edit::stamp(text, current.policy.digest, &Proposed { at, tips, ledger, checkpoint, quorum, revocations })
+            .map_err(Error::cannot)
+    }
+
+    /// The proposals that only enrol or revoke passkeys, whether or not they still wait.
+    pub fn requests(&self) -> Result<Vec<Request>> {
+        if !self.trust.anchor.branch.exists() {
+            return Ok(Vec::new());
+        }
+        Ok(requests::find(self.chain, &self.trust.anchor.contents(self.workspace.repo.objects())?, self.workspace.now))
+    }
+
+    pub fn waiting_requests(&self) -> Result<Vec<Request>> {
+        Ok(self.requests()?.into_iter().filter(|request| request.waits).collect())
+    }
+
+    /// The policy as it would be.
+    pub fn with_change(&self, change: &PasskeyChange) -> std::result::Result<Policy, PolicyError> {
+        Policy::parse(change.applied_to(self.current())?.as_bytes())
+    }
+
+    /// The version in force, and a successor that makes the change, to be added to the branch right after `tip`.
+    pub fn request_after(&self, change: &PasskeyChange, tip: GitId) -> Result<(&'a PolicyVersion, PolicyVersion)> {
+        let text = change.applied_to(self.current()).map_err(Error::cannot)?;
+        let text = self.stamp(&text, &self.clone_facts()?, self.workspace.now, Some(tip))?;
+        Ok((self.current(), PolicyVersion::parse(text.into_bytes()).map_err(Error::cannot)?))
+    }
+
+    /// The digests of the versions that these are, or start.
+    pub fn named(&self, subjects: &[String]) -> Result<Vec<Digest>> {
+        let contents = self.trust.anchor.contents(self.workspace.repo.objects())?;
+        subjects.iter().map(|subject| complete(subject, &contents)).collect()
+    }
+
+    /// The one version for the admin with `key` to sign, so as to approve all of `subjects`. If they are several
+    /// requests, or one that another version has overtaken, a version that makes just their changes is found or proposed.
+    pub fn gather(&self, subjects: &[String], key: &Key) -> Result<Digest> {
+        let (named, requests) = (self.named(subjects)?, self.requests()?);
+        let request = |digest: &Digest| {
+            let change = &requests.iter().find(|it| it.digest == *digest)?.change;
+            requests.iter().find(|it| it.waits && it.change == *change)
+        };
+        if let [only] = &named[..]
+            && (request(only).is_none() || requests.iter().any(|it| it.digest == *only && it.is_open))
+        {
+            return Ok(*only);
+        }
+        let mut change = PasskeyChange::default();
+        for digest in &named {
+            let alone = || format!("{} is not a waiting request about passkeys, so approve it alone", digest.short());
+            change.include(&request(digest).ok_or_else(|| Error::cannot(alone()))?.change);
+        }
+        self.workspace.authorize(key, &[Role::Admin])?;
+        let open = self.open_proposals(&self.clone_facts()?)?;
+        let made = open.iter().filter(|open| change.makes(self.current(), open));
+        // Every admin must come to the same one.
+        match made.map(|open| (open.policy.proposed.as_ref().map(|it| it.at), open.policy.digest)).min() {
+            Some((_, digest)) => Ok(digest),
+            None => Ok(self.propose(&change.applied_to(self.current()).map_err(Error::cannot)?)?.digest),
+        }
     }
 
     /// `subject` is a version's digest, or the start of one.
@@ -112,6 +185,7 @@ impl<'a> Administration<'a> {
             advice: super::advice(&policy, now),
             valid_until: previous.policy.keys().find(|(_, listed, _)| *listed == key).and_then(|(.., end)| end),
             removes_admin,
+            passkeys: passkeys_added(&previous.policy, &policy).collect(),
             policy,
             previous,
             contents,
@@ -179,6 +253,15 @@ pub fn good_until(workspace: &Workspace, keys: &[Fingerprint], revision: &str) -
     let clone = CloneFacts::of(workspace)?;
     GoodUntil::of_keys(keys, workspace.repo.resolve(revision)?, &clone.ledger, &clone)
         .map_err(|cause| Error::cannot(format!("--good-until {revision}: {cause}")))
+}
+
+/// What it spares if they were good until now. Before there is a ledger, they have signed nothing to spare.
+pub fn good_until_now(workspace: &Workspace, keys: &[Fingerprint]) -> Result<Vec<GoodUntil>> {
+    let clone = CloneFacts::of(workspace)?;
+    match clone.tips.first().filter(|_| !keys.is_empty() && !clone.ledger.is_empty()) {
+        Some(&tip) => GoodUntil::of_keys(keys, tip, &clone.ledger, &clone).map_err(Error::cannot),
+        None => Ok(Vec::new()),
+    }
 }
 
 fn complete(subject: &str, contents: &BranchContents) -> Result<Digest> {

@@ -109,6 +109,7 @@ pub fn audiences() -> [Audience; 7] {
                 ("init", translated),
                 ("policy init", translated | Uses::POLICY),
                 ("policy enroll", translated | trust),
+                ("policy invite", translated | trust),
                 ("policy rotate", translated | trust),
                 ("policy revoke", translated | trust),
                 ("policy check", translated | trust),

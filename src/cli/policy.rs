@@ -64,6 +64,8 @@ enum PolicyAction {
         #[command(flatten)]
         options: EditOptions,
     },
+    /// Print a link with which someone makes a passkey at the desk
+    Invite(policy_versions::InviteArgs),
     /// Give a signer a new key, and retire the old one
     Rotate {
         /// Whose key it is
@@ -121,8 +123,9 @@ enum PolicyAction {
     },
     /// Read what a proposed version changes, and sign it as an admin
     Approve {
-        /// Its SHA-256. At a terminal, the first 8 digits are enough
-        subject: String,
+        /// Its SHA-256, or those of several requests about passkeys. At a terminal, the first 8 digits are enough
+        #[arg(required = true)]
+        subject: Vec<String>,
         #[command(flatten)]
         key: KeyOption,
         #[command(flatten)]
@@ -203,6 +206,7 @@ impl AdministerArgs {
             PolicyAction::Approve { subject, key, share } => {
                 return policy_versions::approve(common, &subject, &key, &share);
             }
+            PolicyAction::Invite(arguments) => policy_versions::invite(common, arguments),
             PolicyAction::Log => policy_versions::log(common),
             PolicyAction::Show { subject } => policy_versions::show(common, subject.as_deref()),
         }?;

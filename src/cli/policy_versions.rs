@@ -19,7 +19,9 @@ use super::{
 use crate::{
     admin::{
         self,
+        invitation::{self, Invitee},
         log::PolicyLog,
+        requests::MAX_DAYS,
         versions::{Administration, text_of},
     },
     chain::exchange::{fetch_branches, sync_ledger},
@@ -27,7 +29,7 @@ use crate::{
     ledger::Synced,
     names::{Digest, Identity, Role},
     pages::{self, Page, Tone, policy::describe_differences},
-    policy::Policy,
+    policy::{Fingerprint, Policy},
     say,
     versions::PolicyBranch,
     workflow::{Error, PolicySource, Result, Trust, Workspace, files},
@@ -38,6 +40,26 @@ pub struct ShareOption {
     /// Fetch first, and send the policy's branch to the remote afterwards
     #[arg(long)]
     pub push: bool,
+}
+
+#[derive(clap::Args)]
+pub struct InviteArgs {
+    /// Who it is: their email address
+    identity: Identity,
+    /// product, qa, risk or reader, unless the policy's [passkeys] lists others
+    #[arg(long, alias = "roles", required = true, value_delimiter = ',')]
+    role: Vec<Role>,
+    /// The name to print beside their signatures
+    #[arg(long, value_name = "TEXT")]
+    name: Option<String>,
+    /// A passkey that they have lost, to revoke as the new one is enrolled
+    #[arg(long, value_name = "FINGERPRINT")]
+    replace: Option<Fingerprint>,
+    /// How long the link works, up to 14
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..=i64::from(MAX_DAYS)))]
+    days: u8,
+    #[command(flatten)]
+    key: KeyOption,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -185,27 +207,51 @@ pub fn propose(common: &Common, workspace: &Workspace, text: &str, share: &Share
     })
 }
 
-pub fn approve(common: &Common, subject: &str, key: &KeyOption, share: &ShareOption) -> Result<Exit> {
+/// Only the link goes to standard output.
+pub fn invite(common: &Common, arguments: InviteArgs) -> Result<()> {
+    let (workspace, InviteArgs { identity, role, name, replace, days, key }) = (common.workspace()?, arguments);
+    let (invitee, signer) = (Invitee { identity, roles: role, name, replace }, key.record_signer(&workspace)?);
+    let invited = invitation::invite(&workspace, invitee, days, &signer)?;
+    common.emit(&invited, |_| {
+        output::note(say!("policy.send-the-link", identity = invited.identity, at = invited.expires));
+        Page::default().line(&invited.link).clone()
+    })
+}
+
+pub fn approve(common: &Common, subjects: &[String], key: &KeyOption, share: &ShareOption) -> Result<Exit> {
     let workspace = share.workspace(|| workspace_for_repair(common))?;
     let (administration, signer) = (Administration::of(&workspace)?, key.record_signer(&workspace)?);
-    let offer = administration.offer(subject, signer.public())?;
+    let (named, is_asked) = (administration.named(subjects)?, io::stdin().is_terminal() && io::stderr().is_terminal());
+    let subject = administration.gather(subjects, signer.public())?;
+    // A workspace knows the branch as it was when it was opened.
+    let reopened = (named != [subject]).then(|| workspace_for_repair(common)).transpose()?;
+    let administration = reopened.as_ref().map_or(Ok(administration), Administration::of)?;
+    let offer = administration.offer(&subject.to_string(), signer.public())?;
     let (digest, identity) = (offer.version.sha256, offer.approval.identity.clone());
     let mut reading = Page::default();
     describe_differences(reading.heading(say!("policy.version", number = digest)), &offer.version.differences);
     offer.advice.iter().for_each(|advice| note(&mut reading, advice));
+    if reopened.is_some() {
+        note(&mut reading, say!("policy.made-again", requests = listed(named.iter().map(Digest::short))));
+    }
+    for new in &offer.passkeys {
+        note(
+            &mut reading,
+            say!("policy.confirm-fingerprint", identity = new.identity, fingerprint = new.key.fingerprint()),
+        );
+    }
     note_competing(&mut reading, &administration.competing_with(digest)?);
     if let Some(at) = offer.valid_until {
         note(&mut reading, say!("policy.key-ends", at));
     }
     let must_move_pin = offer.removes_admin && offer.version.missing > 0;
-    let is_asked = io::stdin().is_terminal() && io::stderr().is_terminal();
     if is_asked {
         output::tell(&reading);
         if !confirm(&say!("policy.confirm", identity))? {
             output::note(phrase("sign.nothing-was-signed"));
             return Ok(Exit::Blocked);
         }
-    } else if subject.trim().parse() != Ok(digest) {
+    } else if subjects.iter().any(|subject| subject.trim().parse::<Digest>().is_err()) {
         return Err(Error::cannot(
             "there is no terminal to show you what changes. Read it with `countersign policy log`, then give the full digest",
         ));

@@ -83,6 +83,7 @@ outputs! {
     "policy-diff" | "policy-enroll" | "policy-propose" | "policy-revoke" | "policy-rotate" => results::PolicyEdit<'_>,
     "policy-init" | "policy-pin" | "policy-publish" => results::PolicyPin,
     "policy-approve" => super::policy_versions::PolicySigned<'_>,
+    "policy-invite" => admin::invitation::Invited,
     "policy-log" => admin::log::PolicyLog,
     "policy-trust" => super::policy_versions::PolicyTrusted,
     "proposal" => pages::proposal::ProposalView,

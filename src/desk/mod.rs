@@ -7,12 +7,14 @@
 //!   address. A request becomes a `visit`, and `session` finds the `person` who makes it.
 //! - `views` are the pages, and `signing` and `review` are what their forms do. They use `chain`, as the commands do.
 //! - `notify` tells people when it is their turn.
+//! - `join` proposes to enrol a passkey, or to revoke one.
 //! - `script` is what the one script in `assets` is told.
 
 mod board;
 pub mod command;
 mod config;
 mod guard;
+mod join;
 mod layout;
 mod login;
 mod notify;

@@ -40,6 +40,8 @@ pub struct Repository {
     pub name: Slug,
     pub services: Services,
     pub mirror: Mirror,
+    /// Held while a change of the policy is proposed, so that this desk never races itself.
+    pub proposing: Mutex<()>,
     source: PolicySource,
     state: Mutex<State>,
     changed: Condvar,
@@ -82,7 +84,15 @@ struct Publication {
 
 impl Repository {
     pub fn new(name: Slug, mirror: Mirror, source: PolicySource, services: Services) -> Self {
-        Self { name, services, mirror, source, state: Mutex::default(), changed: Condvar::new() }
+        Self {
+            name,
+            services,
+            mirror,
+            source,
+            proposing: Mutex::default(),
+            state: Mutex::default(),
+            changed: Condvar::new(),
+        }
     }
 
     /// `None` until the remote has been read once.

@@ -12,7 +12,7 @@ use axum::{
 };
 
 use super::{
-    guard, layout, login,
+    guard, join, layout, login,
     person::Person,
     review,
     script::Next,
@@ -38,6 +38,11 @@ pub fn router(site: Arc<Site>) -> Router {
         .route("/assets/{name}", get(layout::asset))
         .route("/login", form(Public(login::log_in)))
         .route("/logout", form(Public(login::log_out)))
+        .route("/invitation", page(Public(join::invited::arrive)).merge(form(Public(join::invited::open))))
+        .route("/join", page(Public(join::invited::show)).merge(form(Public(join::invited::accept))))
+        .route("/me", page(Private(join::own::show)))
+        .route("/me/add", form(Private(join::own::add)))
+        .route("/me/lost", form(Private(join::own::report_lost)))
         .route("/", page(Private(views::inbox::inbox)))
         .route("/r/{repository}", page(Private(views::inbox::open)))
         .route("/r/{repository}/landed", page(Private(views::landed::list)))

@@ -20,9 +20,27 @@ pub enum Next {
         credential: Option<Binary>,
         ticket: String,
     },
+    /// Make a passkey for this user, on an authenticator that does not hold `exclude`.
+    Create {
+        user: Binary,
+        name: String,
+        display_name: String,
+        exclude: Option<Binary>,
+        attachment: Option<Attachment>,
+        ticket: String,
+    },
     /// Go to this address of the desk, or load the page again.
     Go(Option<String>),
     Problems(Vec<String>),
+}
+
+/// Whether a passkey is to be on the browser's own device, or on a phone or a security key.
+#[derive(Serialize, strum::EnumString)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Attachment {
+    Platform,
+    CrossPlatform,
 }
 
 /// What `navigator.credentials.get` gave.

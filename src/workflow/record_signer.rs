@@ -35,8 +35,12 @@ impl RecordSigner {
     }
 
     pub(crate) fn signature(&self, draft: &Draft) -> Result<SshSig> {
+        self.signature_in(NAMESPACE, &draft.message())
+    }
+
+    pub(crate) fn signature_in(&self, namespace: &str, message: &[u8]) -> Result<SshSig> {
         (self.announce)(self.public());
-        Ok(self.key.sign(NAMESPACE, &draft.message(), &mut { self.ask })?)
+        Ok(self.key.sign(namespace, message, &mut { self.ask })?)
     }
 }
 

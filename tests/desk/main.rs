@@ -9,6 +9,7 @@ mod support;
 mod harness;
 
 mod guards;
+mod joining;
 mod logins;
 mod notices;
 mod outages;

@@ -109,6 +109,8 @@ fn administering(printed: &mut Printed) {
     printed.run(&project, &["policy rotate qa@example.com --key ../next.pub", "policy revoke other@example.com"]);
     printed.run(&project, &["policy check", "policy diff ../old.toml ../policy.toml", "enterprise-init --out ../kit"]);
     let governed = Project::new().after(|it| it.govern(1));
+    let with_desk = Project::new().after(|it| it.set_policy("[passkeys]\norigin = 'https://sign.example.com'"));
+    printed.run(&with_desk.after(|it| it.govern(1)), &["policy invite pat@example.com --role qa --key ../ada"]);
     let subject = governed.propose_edit("test-1", "test-2");
     printed.run(&governed, &["policy publish", "policy propose ../next.toml", "inbox --key ../ada", "policy log"]);
     printed.run(&governed, &[&format!("policy approve {subject} --key ../ada"), &format!("policy trust {subject}")]);

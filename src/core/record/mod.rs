@@ -33,7 +33,7 @@ pub use passkey::{Assertion, LOGIN_NAMESPACE, passkey_challenge};
 pub use policy_approval::{PolicyApproval, SignedPolicyApproval};
 pub use ratification::Ratification;
 pub use receipt::{Delivered, Receipt};
-pub use signature::NAMESPACE;
+pub use signature::{NAMESPACE, signer_in};
 pub use statement::{Claims, Resource};
 pub use strength::{Edit, Grade, Graded, LandedGrade, Strength, Tally};
 pub use terms::Terms;

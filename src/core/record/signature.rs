@@ -54,12 +54,16 @@ impl AnySignature {
 
     /// Returns the key that signed `message` and, if it did so in a browser, how.
     pub fn verify(&self, message: &[u8]) -> Result<(Key, Option<Ceremony>), Malformed> {
+        self.verify_in(NAMESPACE, message)
+    }
+
+    fn verify_in(&self, wanted: &str, message: &[u8]) -> Result<(Key, Option<Ceremony>), Malformed> {
         let (namespace, reserved) = match self {
             Self::Plain(signature) => (signature.namespace(), signature.reserved()),
             Self::Passkey(signature) => (signature.namespace.as_str(), signature.reserved.as_slice()),
         };
-        if namespace != NAMESPACE {
-            return Err(Malformed::Namespace { quoted: Quoted(start_of(namespace)), wanted: Quoted(NAMESPACE.into()) });
+        if namespace != wanted {
+            return Err(Malformed::Namespace { quoted: Quoted(start_of(namespace)), wanted: Quoted(wanted.into()) });
         }
         // OpenSSH verifies as if this field were empty, so it would refuse a signature that covers anything else.
         if !reserved.is_empty() {
@@ -80,8 +84,14 @@ impl From<&SshSig> for AnySignature {
     }
 }
 
+/// The key that signed something other than a record, checked as strictly as a record's.
+pub fn signer_in(namespace: &str, signature: &SshSig, message: &[u8]) -> Result<Key, Malformed> {
+    AnySignature::from(signature).verify_in(namespace, message).map(|(key, _)| key)
+}
+
 fn verify_by_algorithm(signature: &SshSig, key: &Key, message: &[u8]) -> Result<(), Malformed> {
-    let signed = || SshSig::signed_data(NAMESPACE, signature.hash_alg(), message).map_err(Malformed::unparsed);
+    let signed =
+        || SshSig::signed_data(signature.namespace(), signature.hash_alg(), message).map_err(Malformed::unparsed);
     let bytes = signature.signature_bytes();
     match (key.data(), signature.algorithm()) {
         (KeyData::Ed25519(point), Algorithm::Ed25519) => verify_strictly(point, &signed()?, bytes)?,
@@ -115,6 +125,6 @@ fn verify_strictly(point: &Ed25519PublicKey, message: &[u8], signature: &[u8]) -
 
 fn verify_plainly(signature: &SshSig, message: &[u8]) -> Result<(), Malformed> {
     PublicKey::from(signature.public_key().clone())
-        .verify(NAMESPACE, message, signature)
+        .verify(signature.namespace(), message, signature)
         .map_err(|_| Malformed::ContentDiffers)
 }

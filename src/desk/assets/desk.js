@@ -17,6 +17,26 @@ async function sign({ challenge, credential }) {
   });
 }
 
+// OpenSSH has an encoding for ES256 alone. The challenge is unused: a trial signature proves the key.
+async function create({ user, name, displayName, exclude, attachment }) {
+  const publicKey = {
+    rp: { name: "Countersign" },
+    user: { id: decode(user), name, displayName },
+    challenge: crypto.getRandomValues(new Uint8Array(32)),
+    pubKeyCredParams: [{ type: "public-key", alg: -7 }],
+    excludeCredentials: exclude ? [{ type: "public-key", id: decode(exclude) }] : [],
+    authenticatorSelection: {
+      authenticatorAttachment: attachment ?? undefined,
+      residentKey: "required",
+      requireResidentKey: true,
+      userVerification: "required",
+    },
+    timeout: 300000,
+  };
+  const { rawId, response } = await navigator.credentials.create({ publicKey });
+  return JSON.stringify({ credential: encode(rawId), publicKey: encode(response.getPublicKey()) });
+}
+
 async function send(form, fields) {
   try {
     const reply = await fetch(form.getAttribute("action"), { method: "POST", body: fields });
@@ -30,16 +50,20 @@ async function send(form, fields) {
 // Returns the problems, if there are any.
 async function run(form) {
   const fields = new URLSearchParams(new FormData(form));
+  if (form.dataset.fragment) fields.set(form.dataset.fragment, location.hash.slice(1));
   for (;;) {
     const next = await send(form, fields);
     if (next.problems) return next.problems;
+    // A page that sends itself is left out of the history, or the back button would lead forward again.
+    if (next.go && "atOnce" in form.dataset) return location.replace(next.go);
     if ("go" in next) return next.go ? location.assign(next.go) : location.reload();
     if (!window.PublicKeyCredential) return [words.unsupported];
     try {
-      fields.set("answer", await sign(next.get));
-      fields.set("ticket", next.get.ticket);
-    } catch {
-      return [words.cancelled];
+      fields.set("answer", await (next.create ? create(next.create) : sign(next.get)));
+      fields.set("ticket", (next.create ?? next.get).ticket);
+    } catch (error) {
+      if (!next.create) return [words.cancelled];
+      return [error.name === "InvalidStateError" ? words.duplicate : words.notMade];
     }
   }
 }
@@ -63,3 +87,5 @@ document.addEventListener("submit", async (event) => {
   form.ariaBusy = "false";
   if (problems) report(form, problems);
 });
+
+document.querySelector("form[data-at-once]")?.requestSubmit();

@@ -21,6 +21,7 @@ use crate::{
     git::{self, Item, ItemKind, Repo, Trees, program},
     names::{Digest, GitId, RepoPath, Slug, Timestamp},
     record::Sealed,
+    versions::PolicyBranch,
 };
 
 const REMOTE: &str = "origin";
@@ -147,6 +148,15 @@ impl Mirror {
             }
         }
         Err(Error::cannot(format!("{name} keeps changing")))
+    }
+
+    /// Adds a version of the policy to the remote's branch, unless that has moved on from `tip`. The mirror has it only
+    /// once the remote does.
+    pub fn propose(&self, tip: GitId, previous: &[u8], text: &[u8], now: Timestamp) -> Result<()> {
+        let repo = self.repo()?;
+        let _lock = repo.lock()?;
+        let commit = PolicyBranch::proposal_after(&repo, tip, [previous, text], now)?;
+        Ok(self.remote(&repo)?.push_branch(POLICY_BRANCH, commit, &[])?)
     }
 
     /// Packs what fetching has piled up, and follows a change of the remote's default branch.

@@ -17,6 +17,7 @@ pub(super) const LOCAL_REF: &str = "refs/heads/countersign-policy";
 pub(super) const PUBLISHED: &str = "policy.toml";
 pub(super) const VERSIONS: &str = "versions";
 pub(super) const APPROVALS: &str = "approvals";
+const PROPOSE: &str = "Propose a version of the policy";
 /// How many names the path of a version or a signature has.
 const FILE_DEPTH: usize = 3;
 /// In the clone's own folder, this file says that Countersign made the local branch.
@@ -121,12 +122,17 @@ impl PolicyBranch {
         stamp: impl FnOnce(GitId) -> Result<Vec<u8>>,
     ) -> Result<Vec<u8>> {
         let mut text = Vec::new();
-        append(repo, "Propose a version of the policy", now, |parent| {
+        append(repo, PROPOSE, now, |parent| {
             text = stamp(parent.ok_or(ChainFault::BranchMissing)?)?;
             Ok(vec![version_file(previous.to_vec()), version_file(text.clone())])
         })?;
         Self::keep_own_proposals(repo, &[Self::own_proposals(repo), vec![Digest::of(&text)]].concat());
         Ok(text)
+    }
+
+    /// A commit that adds a proposal, and the version before it, to `tip`. No branch has it yet.
+    pub(crate) fn proposal_after(repo: &Repo, tip: GitId, texts: [&[u8]; 2], now: Timestamp) -> Result<GitId> {
+        commit(repo, Some(tip), texts.map(|text| version_file(text.to_vec())).into(), PROPOSE, now)
     }
 
     pub fn add_approval(repo: &Repo, envelope: &[u8], now: Timestamp) -> Result<()> {
@@ -163,12 +169,22 @@ fn append(
     let tracked = repo.ref_target(&tracking_ref(&remote))?;
     let lost = Vec::from_iter(lost_tips(repo, &remote, tracked)?);
     let parent = combine(repo, local, tracked, &lost, now)?;
+    move_local(repo, local, commit(repo, parent, files(parent)?, message, now)?)?;
+    Ok(tracked.filter(|_| lost.is_empty()).map_or(Ok(()), |tip| note_seen(repo, &remote, tip))?)
+}
+
+fn commit(
+    repo: &Repo,
+    parent: Option<GitId>,
+    files: Vec<(RepoPath, Vec<u8>)>,
+    message: &str,
+    now: Timestamp,
+) -> Result<GitId> {
     let mut items = Vec::new();
-    for (path, bytes) in files(parent)? {
+    for (path, bytes) in files {
         items.push((path, Item { kind: ItemKind::File, id: repo.write_blob(&bytes)? }));
     }
-    move_local(repo, local, ledger::commit_files(repo, parent, &items, message, now)?)?;
-    Ok(tracked.filter(|_| lost.is_empty()).map_or(Ok(()), |tip| note_seen(repo, &remote, tip))?)
+    Ok(ledger::commit_files(repo, parent, &items, message, now)?)
 }
 
 /// A commit that has all of the remote's history, what that has `lost`, and this clone's files.

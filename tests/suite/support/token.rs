@@ -23,11 +23,15 @@ impl Token {
 
     pub fn sign(self, payload: impl ToString, flags: u8) -> Envelope {
         let unsigned = Envelope::unsigned(payload);
-        let data = signed_data("countersign", &unsigned.message());
+        Envelope { signature: Some(self.signature_in("countersign", &unsigned.message(), flags)), ..unsigned }
+    }
+
+    pub fn signature_in(self, namespace: &str, message: &str, flags: u8) -> String {
+        let data = signed_data(namespace, message);
         let trailer = [flags, 0, 0, 0, 1];
         let signed = [&Sha256::digest(APPLICATION)[..], &trailer, &Sha256::digest(data)].concat();
         let signature = [&strings(&[self.algorithm().as_bytes(), &self.sign_bytes(&signed)])[..], &trailer].concat();
-        Envelope { signature: Some(armor(&self.key_bytes(), "countersign", &signature)), ..unsigned }
+        armor(&self.key_bytes(), namespace, &signature)
     }
 
     fn algorithm(self) -> &'static str {
