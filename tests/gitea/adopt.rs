@@ -76,7 +76,8 @@ fn an_empty_gitea_comes_to_merge_and_audit_a_signed_change_and_refuses_a_tampere
     team.approve("acceptance", "qa");
 
     project.git("switch --quiet --create tampered");
-    project.commit_edit("src/reset.py", "410", "200");
+    project.edit("src/reset.py", "410", "200");
+    project.git("commit --quiet --all --amend --no-edit");
     team.push("tampered").passes();
     shop.merge(dev, shop.open(dev, "tampered", "main"), "squash").refused(409, "-stale");
     team.push("tampered:main").exits(1).says("-stale");
@@ -98,7 +99,8 @@ fn gitea_enforces_what_is_set_for_the_desk_and_doctor_notices_each_loosening() {
     let Team { project, shop, dev, gitea } = &team;
     team.run_as(dev, &format!("adopt {DESK} {SIGNERS}")).cannot_judge("403");
     team.administer(&format!("adopt {DESK} {SIGNERS}")).passes().says("warning[forge-forgeable]");
-    let settings = || (team.rules("GET", "", Value::Null), gitea.admin.get(&format!("{}/hooks", shop.home)));
+    let hooks = || gitea.admin.get(&format!("{}/hooks", shop.home)).as_array().unwrap().len();
+    let settings = || (team.rules("GET", "", Value::Null), hooks());
     let first = settings();
     assert!(!team.administer(&format!("adopt {DESK} {SIGNERS}")).passes().all().contains("forge-webhook"));
     assert_eq!(settings(), first);

@@ -4,9 +4,15 @@ use std::{env, fs, path::Path};
 
 use serde_json::{Value, json};
 
-use crate::{server::Server, settings::*, support::*};
+use crate::{
+    server::Server,
+    settings::*,
+    stand_in::{Kind, READ_TOKEN, REPOSITORY_ID, StandIn, WRITE_TOKEN},
+    support::*,
+};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+const GITHUB: &str = "target/node/node_modules/@octokit/openapi/generated";
 
 fn objections(document: &Path, exchanges: &[Value]) -> Vec<String> {
     let project = Project::new();
@@ -25,9 +31,18 @@ fn objections(document: &Path, exchanges: &[Value]) -> Vec<String> {
 #[track_caller]
 fn assert_described(document: &Path, servers: &[&Server], writes: usize) {
     let parsed = |text: &str| serde_json::from_str::<Value>(text).unwrap_or_default();
-    let exchanges = servers.iter().flat_map(|server| server.exchanges()).map(|(request, (status, reply))| {
-        json!([request.method, request.target, parsed(&request.body), status, parsed(&reply)])
-    });
+    // OpenAPI does not describe GraphQL.
+    let all = servers.iter().flat_map(|server| server.exchanges());
+    let exchanges =
+        all.filter(|(request, _)| !request.target.ends_with("/graphql")).map(|(request, (status, reply))| {
+            json!([
+                request.method,
+                request.target.trim_start_matches("/api/v3"),
+                parsed(&request.body),
+                status,
+                parsed(&reply)
+            ])
+        });
     let mut exchanges: Vec<Value> = exchanges.collect();
     assert_eq!(objections(document, &exchanges), [""; 0]);
     exchanges.retain(|exchange| exchange[0] != "GET");
@@ -49,9 +64,28 @@ fn adoption_speaks_githubs_published_api() {
     let public = Forge::github();
     [SHOP, TRUST].iter().for_each(|home| public.edit(home, "/visibility", json!("public")));
     let [public, private] = [public, Forge::github()].map(|forge| adopted(forge, ""));
-    let documents = Path::new(ROOT).join("target/node/node_modules/@octokit/openapi/generated");
+    let documents = Path::new(ROOT).join(GITHUB);
     assert_described(&documents.join("ghec.json"), &[&public.server, &private.server], 21);
     assert_described(&documents.join("ghes-3.19.json"), &[&private.server], 10);
+}
+
+#[test]
+fn approvals_and_comments_speak_githubs_published_api() {
+    let (project, forge) = (Project::drafted(), StandIn::start(Kind::GitHub));
+    let table = format!("[forge]\nkind = 'github'\napi = '{}'\nrepository_id = {REPOSITORY_ID}", forge.api());
+    project.set_policy(&format!("{table}\napprovals = 'live'"));
+    project.run("policy enroll pat@example.com --role product --account 101").passes();
+    let run = |arguments: &str| {
+        let mut command = project.command(&format!("{arguments} --number 7"));
+        command.env("COUNTERSIGN_FORGE_TOKEN", READ_TOKEN).env("COUNTERSIGN_COMMENT_TOKEN", WRITE_TOKEN);
+        Outcome::from(command.output().unwrap()).passes()
+    };
+    forge.state().head = project.git("rev-parse HEAD");
+    let offer = run(&format!("approval-subject {SLUG} spec --format json")).json();
+    run("comment").says("created");
+    forge.state().post(101, "APPROVED", offer["marker"].as_str().unwrap());
+    run("comment").says("updated");
+    assert_described(&Path::new(ROOT).join(GITHUB).join("ghec.json"), &[&forge.server], 2);
 }
 
 /// No registry has GitLab's document, so it is kept outside this repository.

@@ -114,7 +114,8 @@ pub(super) fn survey(
         let caller = required.next().map(|workflow| workflow.path.as_str());
         return survey_event(survey, client, repository, caller.unwrap_or(OWN_PATH)).map(|()| (caller.is_some(), None));
     }
-    if !guard.uses_templates() {
+    let own_file = format!("{}/contents/{OWN_PATH}", client.home());
+    if !guard.uses_templates() && client.find::<IgnoredAny>(&own_file)?.is_none() {
         return Ok((false, None));
     }
     let Some(trust_project) = &guard.trust_project else {

@@ -169,4 +169,8 @@ fn beside_the_desk_the_workflow_tests_and_attests_and_gives_no_verdict() {
     jobs.sort();
     assert_eq!(jobs, ["collect", "produce"]);
     assert_eq!((forge.get(ENVIRONMENT), forge.faults()), (reviewed, ["key-exposed key".into(), "".into()]));
+
+    // Another clone is not told of the workflow, and finds it.
+    std::fs::remove_file(forge.project.root.join(".git/countersign/adoption.json")).unwrap();
+    forge.adopt(DESK).passes().says("error[forge-key-exposed]");
 }
