@@ -40,10 +40,10 @@ use crate::{
     workflow::{Error, Result, Workspace, files},
 };
 
-/// What `adopt` is given is kept for the clone, so `doctor` needs these only in another.
+// What `adopt` is given is kept for the clone, so `doctor` needs these only in another.
 #[derive(Args)]
 pub struct WiringOptions {
-    /// What gives the verdict
+    /// What gives the verdict: a CI job, the live check of `serve`, or a pre-receive hook
     #[arg(long, value_enum, value_name = "KIND", ignore_case = true)]
     gate: Option<Gate>,
     /// The address of the forge's API [default: on the remote's host]

@@ -53,7 +53,9 @@ fn signing(printed: &mut Printed) {
     let project = Project::drafted();
     project.publish();
     printed.keep(project.command("merge-check --base main"), 1);
-    printed.keep(project.command("verify"), 1);
+    let mut beside_a_key = project.command("verify");
+    beside_a_key.env("COUNTERSIGN_CI_KEY", "../ci");
+    printed.keep(beside_a_key, 1);
     printed.keep(project.command("check nothing --base nowhere"), 2);
     let approve = format!("approve {SLUG} spec --key ../product --subject {}", project.subject_of("spec"));
     printed.run(&project, &["inbox --identity product@example.com", "approval-subject password-reset spec", &approve]);

@@ -30,11 +30,8 @@ const KEPT: &str = "adoption.json";
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Gate {
-    /// A job of the CI templates
     Ci,
-    /// The live check of `countersign serve`
     Desk,
-    /// `countersign hook`, on the server
     Hook,
 }
 
