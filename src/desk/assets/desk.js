@@ -54,6 +54,8 @@ async function run(form) {
   for (;;) {
     const next = await send(form, fields);
     if (next.problems) return next.problems;
+    // To go to the same address, if it has a fragment, would load nothing.
+    if (next.go && new URL(next.go, location).href === location.href) return location.reload();
     // A page that sends itself is left out of the history, or the back button would lead forward again.
     if (next.go && "atOnce" in form.dataset) return location.replace(next.go);
     if ("go" in next) return next.go ? location.assign(next.go) : location.reload();
@@ -88,4 +90,7 @@ document.addEventListener("submit", async (event) => {
   if (problems) report(form, problems);
 });
 
-document.querySelector("form[data-at-once]")?.requestSubmit();
+// A link that is pasted over another changes only the fragment.
+const sendAtOnce = () => document.querySelector(":target") ?? document.querySelector("form[data-at-once]")?.requestSubmit();
+addEventListener("hashchange", sendAtOnce);
+sendAtOnce();
