@@ -3,7 +3,7 @@
 use std::{
     net::{SocketAddr, TcpListener},
     num::NonZeroU16,
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::Duration,
 };
 
@@ -68,8 +68,7 @@ impl ServeArgs {
         };
         let address = self.listen.or(config.listen);
         let address = address.ok_or_else(|| Error::cannot("pass --listen, or set `listen` in the configuration"))?;
-        let listener = TcpListener::bind(address);
-        let listener = listener.map_err(|cause| Error::cannot(format!("cannot listen on {address}: {cause}")))?;
+        let listener = listen(address)?;
         let config =
             DeskConfig { data: self.data.or(config.data), poll_seconds: self.poll.or(config.poll_seconds), ..config };
         serve(config, listener, common.request.access()?.1)
@@ -88,6 +87,15 @@ impl ServeArgs {
             notify: self.notify.iter().map(channel).collect(),
         })
     }
+}
+
+pub fn listen(address: SocketAddr) -> Result<TcpListener> {
+    TcpListener::bind(address).map_err(|cause| Error::cannot(format!("cannot listen on {address}: {cause}")))
+}
+
+/// For the demo, which must know its port before it can write its policy.
+pub fn serve_on(config: &Path, listener: TcpListener) -> Result<Exit> {
+    serve(DeskConfig::read(config)?, listener, Credentials::default())
 }
 
 /// Returns once it is asked to stop, and has answered the requests that it had taken.
@@ -115,6 +123,6 @@ fn log(event: &str) {
     output::tell(Page::default().line(format!("{} {event}", now())));
 }
 
-fn parse_address(text: &str) -> std::io::Result<SocketAddr> {
+pub fn parse_address(text: &str) -> std::io::Result<SocketAddr> {
     std::net::ToSocketAddrs::to_socket_addrs(text)?.min().ok_or_else(|| std::io::Error::other("it names no address"))
 }

@@ -13,6 +13,7 @@ mod support;
 mod harness;
 
 mod desk;
+mod joining;
 mod webdriver;
 
 use std::fs;

@@ -59,9 +59,9 @@ impl Chromium {
     }
 
     /// Puts an empty authenticator in place of the last.
-    pub fn change_device(&mut self) {
+    fn change_device(&mut self) {
         if !self.authenticator.is_empty() {
-            self.delete(&self.authenticator);
+            self.lose_device();
         }
         let device = json!({
             "protocol": "ctap2", "transport": "internal", "hasResidentKey": true, "hasUserVerification": true, "isUserVerified": true,
@@ -69,6 +69,24 @@ impl Chromium {
         });
         self.authenticator =
             format!("/webauthn/authenticator/{}", self.call("/webauthn/authenticator", device).as_str().unwrap());
+    }
+
+    pub fn plug_in_security_key(&self) {
+        let key = json!({ "protocol": "ctap2", "transport": "usb", "hasResidentKey": true, "hasUserVerification": true, "isUserVerified": true });
+        self.call("/webauthn/authenticator", key);
+    }
+
+    pub fn lose_device(&self) {
+        self.delete(&self.authenticator);
+    }
+
+    /// Which authenticator the person reaches for at each prompt of this page. Otherwise both would answer at once.
+    pub fn will_pick(&self, transports: &[&str]) -> &Self {
+        self.run(&format!(
+            "const get = navigator.credentials.get.bind(navigator.credentials), picks = {transports:?};
+            navigator.credentials.get = (it) => {{ it.publicKey.allowCredentials[0].transports = [picks.shift()]; return get(it) }}"
+        ));
+        self
     }
 
     /// Becomes the person who has this passkey and no other, and is not logged in.
@@ -177,6 +195,7 @@ impl Chromium {
             );
             assert_eq!(found, json!({ "violations": [], "wasChecked": true, "overflows": false }), "{name} at {width}");
         }
+        self.emulate(360, PHONE_HEIGHT, "light");
         self
     }
 

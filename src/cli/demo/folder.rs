@@ -17,7 +17,7 @@ use crate::{
 };
 
 pub struct DemoFolder {
-    home: PathBuf,
+    pub home: PathBuf,
     repo: PathBuf,
     pin: Option<String>,
 }
@@ -64,15 +64,18 @@ impl DemoFolder {
         Ok(String::from_utf8_lossy(&self.countersign(arguments, Exit::Passed)?.stdout).trim().into())
     }
 
+    pub fn json(&self, arguments: &str) -> Result<serde_json::Value> {
+        self.quietly(&format!("{arguments} --format json"))?.parse().map_err(Error::cannot)
+    }
+
     pub fn subject(&self, arguments: &str) -> Result<String> {
-        let said: serde_json::Value =
-            self.quietly(&format!("{arguments} --format json"))?.parse().map_err(Error::cannot)?;
+        let said = self.json(arguments)?;
         said["subject"].as_str().map(String::from).ok_or_else(|| Error::cannot(format!("{arguments} gave no subject")))
     }
 
     pub fn pin_policy(&mut self) -> Result<()> {
         self.pin = Some(self.quietly("policy pin")?);
-        self.show("policy check", Exit::Passed)
+        Ok(())
     }
 
     pub fn make_key(&self, name: &str) -> Result<()> {
@@ -97,7 +100,11 @@ impl DemoFolder {
     }
 
     pub fn head(&self) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.run(OsStr::new("git"), "rev-parse HEAD", Exit::Passed)?.stdout).trim().into())
+        self.ask_git("rev-parse HEAD")
+    }
+
+    pub fn ask_git(&self, arguments: &str) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.run(OsStr::new("git"), arguments, Exit::Passed)?.stdout).trim().into())
     }
 
     pub fn git(&self, arguments: &str) -> Result<()> {

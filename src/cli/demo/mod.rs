@@ -1,28 +1,34 @@
 //! The whole chain in a scratch repository. It plays every person, by running `git` and this same program.
 
+#[cfg(feature = "desk")]
+mod desk;
 mod folder;
+mod shop;
 
 use std::path::PathBuf;
 
 use clap::Args;
 
-use self::folder::DemoFolder;
+use self::{
+    folder::DemoFolder,
+    shop::{SLUG, shipping_free_from},
+};
 use super::Exit;
 use crate::workflow::{Error, Result};
-
-const SLUG: &str = "free-shipping";
-const SIGNERS: [(&str, &str); 4] = [
-    ("product", "product@example.com"),
-    ("engineering", "architect@example.com"),
-    ("qa", "qa@example.com"),
-    ("ci", "ci"),
-];
 
 #[derive(Args)]
 pub struct DemoArgs {
     /// Keep the result in this new or empty folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Run a desk on this machine, where you sign for a scratch team in your browser
+    #[cfg(feature = "desk")]
+    #[arg(long)]
+    serve: bool,
+    /// Where that desk takes connections [default: a free port]
+    #[cfg(feature = "desk")]
+    #[arg(long, value_name = "ADDRESS", requires = "serve", value_parser = crate::desk::command::parse_address)]
+    listen: Option<std::net::SocketAddr>,
 }
 
 impl DemoArgs {
@@ -36,7 +42,14 @@ impl DemoArgs {
             }
         };
         let mut demo = DemoFolder::new(folder)?;
-        set_up(&mut demo)?;
+        #[cfg(feature = "desk")]
+        if self.serve {
+            return desk::serve(demo, self.listen);
+        }
+        demo.say("An administrator enrols four throwaway keys in a policy outside the repository, and pins it.")?;
+        shop::open(&demo)?;
+        demo.pin_policy()?;
+        demo.show("policy check", Exit::Passed)?;
         take_through_the_chain(&demo)?;
         tamper(&demo)?;
         rebase(&demo)?;
@@ -49,31 +62,9 @@ impl DemoArgs {
     }
 }
 
-fn set_up(demo: &mut DemoFolder) -> Result<()> {
-    demo.say("An administrator enrols four throwaway keys in a policy outside the repository, and pins it.")?;
-    demo.git("init --quiet --initial-branch=main")?;
-    demo.quietly("policy init --repository example/shop")?;
-    for (role, identity) in SIGNERS {
-        demo.make_key(role)?;
-        demo.quietly(&format!("policy enroll {identity} --role {role} --key ../keys/{role}.pub"))?;
-    }
-    demo.quietly("init --name Shop")?;
-    demo.write(".gitignore", "/build/\n")?;
-    demo.write("src/shipping.sh", "shipping() { echo 5; }\n")?;
-    demo.commit("Open the shop")?;
-    demo.prepend("../policy.toml", &format!("adopted_at = \"{}\"\nexempt_paths = [\"README.md\"]\n", demo.head()?))?;
-    demo.pin_policy()
-}
-
 fn take_through_the_chain(demo: &DemoFolder) -> Result<()> {
     demo.say("A developer commits a requirement, a spec, a plan, code and tests. Nothing is signed, so it blocks.")?;
-    demo.git(&format!("switch --quiet --create {SLUG}"))?;
-    demo.write(".countersign/specs/checkout.md", include_str!("checkout.md"))?;
-    demo.write(&format!(".countersign/deliveries/{SLUG}/spec.md"), include_str!("spec.md"))?;
-    demo.write(&format!(".countersign/deliveries/{SLUG}/plan.md"), include_str!("plan.md"))?;
-    demo.write("src/shipping.sh", &shipping_free_from(50))?;
-    demo.write("tests/run.sh", include_str!("run.sh"))?;
-    demo.commit("Ship large orders free")?;
+    shop::draft_free_shipping(demo)?;
     demo.show("merge-check --base main", Exit::Blocked)?;
 
     demo.say("Product signs the spec, and engineering the plan.")?;
@@ -134,8 +125,4 @@ fn approve(demo: &DemoFolder, phase: &str, role: &str) -> Result<()> {
 fn run_ci(demo: &DemoFolder) -> Result<()> {
     demo.show("verify", Exit::Passed)?;
     demo.show("attest --key ../keys/ci --run-url https://ci.example.com/runs/1", Exit::Passed)
-}
-
-fn shipping_free_from(total: u32) -> String {
-    format!("shipping() {{\n    if [ \"$1\" -ge {total} ]; then echo 0; else echo 5; fi\n}}\n")
 }
