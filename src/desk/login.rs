@@ -1,5 +1,7 @@
 //! Logging in and out.
 
+use std::time::Instant;
+
 use axum::response::IntoResponse;
 
 use super::{
@@ -31,7 +33,14 @@ pub fn log_in(visit: &Visit) -> Outcome {
     session
         .keys(&visit.origin)
         .map_err(|cause| Failure::Mistake(say!("desk.passkey-refused", cause = cause.localized())))?;
-    let person = Person::with(visit, &session).map_err(|_| Failure::Mistake(phrase("desk.not-enrolled").into()))?;
+    // An admin may have confirmed the passkey a moment ago.
+    let once_refreshed = |_| {
+        let arrived = Instant::now();
+        visit.site.at(&visit.origin).for_each(|repository| repository.refresh(arrived));
+        Person::with(visit, &session)
+    };
+    let person = Person::with(visit, &session).or_else(once_refreshed);
+    let person = person.map_err(|_| Failure::Mistake(phrase("desk.not-enrolled").into()))?;
     (visit.site.services.log)(&format!("{} logged in", person.identity));
     let response = visit.with_cookie(Next::Go(None).into_response(), PENDING, "", time::Duration::ZERO);
     Ok(visit.with_cookie(response, session::COOKIE, &pack(&session), session::LIFE))

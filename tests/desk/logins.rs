@@ -137,3 +137,15 @@ fn each_repository_shows_only_to_those_that_its_policy_enrols() {
     pat.complete(&form);
     pat.await_text("/", "One thing waits").says("/r/shop/d/password-reset/spec");
 }
+
+#[test]
+fn a_passkey_logs_in_as_soon_as_it_is_enrolled() {
+    let desk = Team::new().serve_with("--poll 3600");
+    let mut newcomer = desk.browser("newcomer");
+    desk.project.write("../new.pub", newcomer.passkey.public_key());
+    let subject = desk.project.propose("enroll new@example.com --role reader --key ../new.pub");
+    desk.project.approve_policy(&subject, "ada").passes();
+    newcomer.log_in().has_status(422);
+    desk.project.run("sync").passes();
+    newcomer.log_in().has_status(200);
+}
