@@ -355,7 +355,8 @@ fn a_second_device_needs_a_fresh_signature_and_gets_no_more_than_the_first() {
     assert!(confirm(&desk.project, &tablet.passkey).contains("ends at 2999-01-01"));
     log_in(&mut tablet);
     tablet.sign("spec");
-    pat.get("/me").has_status(200).lacks("waits for approval");
+    let page = pat.get("/me").has_status(200).lacks("waits for approval");
+    assert_eq!(page.text.matches("Added on 20").count(), 1);
 }
 
 #[test]

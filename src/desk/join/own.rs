@@ -21,10 +21,11 @@ use crate::{
         visit::{Failure, Outcome, Visit},
     },
     language::{listed, phrase, term},
+    names::Timestamp,
     pages::html::shown,
     policy::{Fingerprint, Key, Policy, Signer},
     say,
-    workflow::Workspace,
+    workflow::{Error, Workspace},
 };
 
 #[derive(Template)]
@@ -40,6 +41,8 @@ struct OwnPage<'a> {
 #[derive(Default)]
 struct Listing {
     is_in_use: bool,
+    /// The policy has no name for a device, so this is what tells two apart.
+    added: Option<Timestamp>,
     /// What it is in each repository.
     standings: Vec<String>,
     can_be_reported: bool,
@@ -50,9 +53,13 @@ pub fn show(visit: &Visit, person: &Person<'_>) -> Outcome {
     for member in person.memberships.iter().filter(|member| member.is_readable()) {
         let (workspace, policy, repository) = (member.workspace()?, &member.current.trust.policy, member.title());
         let requests = Administration::of(&workspace)?.requests()?;
+        let chain = member.current.trust.anchor.chain(workspace.repo.objects()).map_err(Error::from)?;
         for (signer, key, end) in policy.keys().filter(|(signer, key, _)| is_theirs(member, signer, key)) {
             let listing = page.passkeys.entry(key.fingerprint()).or_default();
             listing.is_in_use |= *key == member.key;
+            let first = chain.versions().iter().find(|it| it.policy.keys().any(|(_, listed, _)| listed == key));
+            listing.added =
+                listing.added.into_iter().chain(first.and_then(|it| Some(it.policy.proposed.as_ref()?.at))).min();
             listing.standings.push(if policy.is_revoked(key) {
                 say!("desk.passkey-revoked", repository)
             } else if is_reported(&requests, &key.fingerprint()) {

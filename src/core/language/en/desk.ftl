@@ -52,6 +52,7 @@ desk =
     .no-policy-branch = The repository has no branch countersign-policy. An administrator must run `countersign policy publish --push`.
     .your-passkeys = Your passkeys
     .passkeys = Passkeys
+    .passkey-added = Added on
     .passkey-in-use = You logged in with this one
     .passkey-counts = { $repository }: { $roles }
     .passkey-revoked = { $repository }: revoked.

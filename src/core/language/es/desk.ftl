@@ -52,6 +52,7 @@ desk =
     .no-policy-branch = El repositorio no tiene la rama countersign-policy. Quien administra debe ejecutar `countersign policy publish --push`.
     .your-passkeys = Sus llaves de acceso
     .passkeys = Llaves de acceso
+    .passkey-added = Añadida el
     .passkey-in-use = Inició sesión con esta
     .passkey-counts = { $repository }: { $roles }
     .passkey-revoked = { $repository }: revocada.
