@@ -11,6 +11,7 @@ use clap::Args;
 
 use super::{
     config::{DeskConfig, RepositoryConfig},
+    live::CheckOptions,
     notify::{
         announcer::Announcer,
         channel::{Channel, ChannelConfig, Medium},
@@ -58,6 +59,8 @@ pub struct ServeArgs {
     /// The sender of mail, for --notify smtp
     #[arg(long, value_name = "ADDRESS", requires = "notify")]
     mail_from: Option<String>,
+    #[command(flatten)]
+    check: CheckOptions,
 }
 
 impl ServeArgs {
@@ -84,6 +87,7 @@ impl ServeArgs {
             remote: self.remote.clone().unwrap_or_default(),
             policy_sha256: pin.ok_or_else(unpinned)?,
             policy: file,
+            check: self.check.settings(variable)?,
             notify: self.notify.iter().map(channel).collect(),
         })
     }
@@ -106,8 +110,9 @@ fn serve(config: DeskConfig, listener: TcpListener, credentials: Credentials) ->
     let services = Services { clock: now, log, poll, credentials };
     let route = Route { proxy: services.credentials.proxy.clone(), authorities: None };
     let secret = |name: &str| Ok(variable(name)?.map(|value| value.to_string_lossy().into_owned()));
-    let (mut repositories, mut workers) = (Vec::new(), Vec::<Worker>::new());
-    for RepositoryConfig { name, remote, policy_sha256, policy, notify } in config.repositories {
+    let (mut repositories, mut checks, mut workers) = (Vec::new(), Vec::new(), Vec::<Worker>::new());
+    for RepositoryConfig { name, remote, policy_sha256, policy, check, notify } in config.repositories {
+        checks.extend(check.map(|it| it.open((&name, &remote), &services, variable, child_environment())).transpose()?);
         for channel in notify {
             let announcer = Announcer::new(Channel::new(channel, &route, secret)?);
             workers.push((repositories.len(), Box::new(|repository| announcer.run(repository))));
@@ -116,7 +121,7 @@ fn serve(config: DeskConfig, listener: TcpListener, credentials: Credentials) ->
         let source = PolicySource { file: policy, pin: Some(policy_sha256), cache: None };
         repositories.push(Repository::new(name, mirror, source, services.clone()));
     }
-    server::run(Site { repositories, services }, workers, listener, &stop).map(|()| Exit::Passed)
+    server::run(Site { repositories, checks, services }, workers, listener, &stop).map(|()| Exit::Passed)
 }
 
 fn log(event: &str) {

@@ -9,6 +9,7 @@ use std::{
 
 use serde::Deserialize;
 
+use super::live::CheckSettings;
 use super::notify::channel::ChannelConfig;
 use crate::{
     names::{Digest, Slug},
@@ -35,6 +36,7 @@ pub struct RepositoryConfig {
     pub policy_sha256: Digest,
     /// Needed only if the policy is not on its branch.
     pub policy: Option<PathBuf>,
+    pub check: Option<CheckSettings>,
     #[serde(default)]
     pub notify: Vec<ChannelConfig>,
 }
@@ -53,6 +55,8 @@ impl DeskConfig {
         }
         let (folder, policies) = (path.with_file_name(""), config.repositories.iter_mut().map(|it| &mut it.policy));
         policies.chain([&mut config.data]).flatten().for_each(|named| *named = folder.join(&named));
+        let checks = config.repositories.iter_mut().flat_map(|it| &mut it.check);
+        checks.flat_map(CheckSettings::paths).flatten().for_each(|named| *named = folder.join(&named));
         Ok(config)
     }
 }

@@ -35,6 +35,7 @@ const HEADERS: [(&str, &str); 8] = [
 const MAX_REMEMBERED: usize = 10_000;
 
 pub static REQUESTS: Rate<IpAddr> = Rate(LazyLock::new(|| per_minute(12_000, 1_000)));
+pub static HOOKS: Rate<IpAddr> = Rate(LazyLock::new(|| per_minute(600, 300)));
 /// Forms that can be sent before logging in.
 pub static PUBLIC_FORMS: Rate<IpAddr> = Rate(LazyLock::new(|| per_minute(120, 120)));
 pub static FORMS: Rate<Identity> = Rate(LazyLock::new(|| per_minute(120, 60)));

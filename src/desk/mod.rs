@@ -8,6 +8,7 @@
 //! - `views` are the pages, and `signing` and `review` are what their forms do. They use `chain`, as the commands do.
 //! - `notify` tells people when it is their turn.
 //! - `join` proposes to enrol a passkey, or to revoke one.
+//! - `live` keeps the gate's verdict on each of a forge's open requests.
 //! - `script` is what the one script in `assets` is told.
 
 mod board;
@@ -16,6 +17,7 @@ mod config;
 mod guard;
 mod join;
 mod layout;
+mod live;
 mod login;
 mod notify;
 mod person;

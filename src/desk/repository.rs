@@ -147,6 +147,25 @@ impl Repository {
         self.await_board(PATIENCE);
     }
 
+    /// What a refresh that began after `since` found. `None` if it failed, or took longer than `patience`.
+    pub fn await_current(&self, since: Instant, patience: Duration) -> Option<Arc<Current>> {
+        self.request_refresh(since);
+        let mut state = self.state.lock();
+        self.changed.wait_while_for(&mut state, |it| it.tried_at < Some(since) && !it.is_stopping, patience);
+        state.current.clone().filter(|_| state.heard_at >= Some(since) && state.heard_at == state.tried_at)
+    }
+
+    /// Waits until `deadline`, or until there is news. Returns false once it is stopped.
+    pub fn rest(&self, deadline: Instant, has_news: impl Fn(Option<&Arc<Current>>) -> bool) -> bool {
+        let mut state = self.state.lock();
+        self.changed.wait_while_until(&mut state, |it| !has_news(it.current.as_ref()) && !it.is_stopping, deadline);
+        !state.is_stopping
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.state.lock().is_stopping
+    }
+
     pub fn expect_visit(&self) {
         self.request_refresh(ago(FRESH));
     }

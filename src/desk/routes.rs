@@ -8,11 +8,11 @@ use axum::{
     http::StatusCode,
     middleware::map_response,
     response::{IntoResponse, Response},
-    routing::{MethodFilter, MethodRouter, get, on},
+    routing::{MethodFilter, MethodRouter, get, on, post},
 };
 
 use super::{
-    guard, join, layout, login,
+    guard, join, layout, live, login,
     person::Person,
     review,
     script::Next,
@@ -35,6 +35,7 @@ pub fn router(site: Arc<Site>) -> Router {
     let (page, form) = (|handler| route(MethodFilter::GET, handler), |handler| route(MethodFilter::POST, handler));
     Router::new()
         .route("/health", get(health))
+        .route("/hooks/{name}", post(live::receive))
         .route("/assets/{name}", get(layout::asset))
         .route("/login", form(Public(login::log_in)))
         .route("/logout", form(Public(login::log_out)))
@@ -61,7 +62,8 @@ pub fn router(site: Arc<Site>) -> Router {
 /// It names nothing, and the log says what is wrong.
 async fn health(State(site): State<Arc<Site>>) -> (StatusCode, &'static str) {
     match site.repositories.iter().all(|it| it.fault().is_none() && it.board().fault.is_none()) {
-        true => (StatusCode::OK, "ok\n"),
+        true if site.checked().all(|(repository, check)| check.is_reporting(repository)) => (StatusCode::OK, "ok\n"),
+        true => (StatusCode::SERVICE_UNAVAILABLE, "a live check cannot report: see the log\n"),
         false => (StatusCode::SERVICE_UNAVAILABLE, "a repository cannot be read: see the log\n"),
     }
 }

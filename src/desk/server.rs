@@ -41,6 +41,7 @@ pub type Worker = (usize, Box<dyn FnOnce(&Repository) + Send>);
 pub fn run(site: Site, workers: Vec<Worker>, listener: TcpListener, stop: &AtomicBool) -> Result<()> {
     thread::scope(|scope| site.repositories.iter().for_each(|repository| drop(scope.spawn(|| repository.fetch()))));
     if site.repositories.iter().all(|repository| repository.current().is_none()) {
+        site.checked().for_each(|(repository, check)| check.give_up(repository));
         return Err(Error::cannot("no repository can be served"));
     }
     let (site, log) = (Arc::new(site), |site: &Site, event: String| (site.services.log)(&event));
@@ -58,6 +59,9 @@ pub fn run(site: Site, workers: Vec<Worker>, listener: TcpListener, stop: &Atomi
         for (repository, work) in workers.into_iter().filter_map(|(at, work)| Some((site.repositories.get(at)?, work)))
         {
             scope.spawn(move || work(repository));
+        }
+        for (repository, check) in site.checked() {
+            scope.spawn(move || check.run(repository));
         }
         site.repositories.iter().for_each(|repository| drop(repository.await_board(Duration::MAX)));
         log(&site, format!("listening on {address}"));

@@ -6,10 +6,15 @@
 #[path = "../suite/support/mod.rs"]
 mod support;
 
+mod forge;
 mod harness;
+#[allow(dead_code, reason = "the main suite uses the rest")]
+#[path = "../../src/forge/http/server.rs"]
+mod server;
 
 mod guards;
 mod joining;
+mod live;
 mod logins;
 mod notices;
 mod outages;

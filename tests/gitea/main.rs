@@ -8,6 +8,12 @@
 mod support;
 
 mod adopt;
+#[cfg(feature = "desk")]
+#[allow(dead_code, reason = "the desk's tests use the rest")]
+#[path = "../desk/harness.rs"]
+mod harness;
 mod hook;
+#[cfg(feature = "desk")]
+mod live;
 #[allow(dead_code, reason = "which parts are used depends on the features")]
 mod server;

@@ -97,3 +97,19 @@ fn adoption_speaks_gitlabs_published_api() {
     let forge = adopted(Forge::gitlab(), "--image alpine");
     assert_described(&document, &[&forge.server], 16);
 }
+
+#[cfg(feature = "desk")]
+#[test]
+fn the_live_check_speaks_githubs_published_api() {
+    let forge = crate::checked::StandIn::exercised(crate::checked::Kind::GitHub);
+    let documents = Path::new(ROOT).join("target/node/node_modules/@octokit/openapi/generated");
+    assert_described(&documents.join("ghec.json"), &[&forge.server], 3);
+}
+
+#[cfg(feature = "desk")]
+#[test]
+#[ignore = "set GITLAB_OPENAPI to the document, as JSON"]
+fn the_live_check_speaks_gitlabs_published_api() {
+    let forge = crate::checked::StandIn::exercised(crate::checked::Kind::GitLab);
+    assert_described(Path::new(&env::var_os("GITLAB_OPENAPI").unwrap()), &[&forge.server], 2);
+}

@@ -3,7 +3,15 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
+#[cfg(feature = "desk")]
+#[allow(dead_code, reason = "the desk's tests use the rest")]
+#[path = "../desk/forge.rs"]
+mod checked;
 mod forges;
+#[cfg(feature = "desk")]
+#[allow(dead_code, reason = "the desk's tests use the rest")]
+#[path = "../desk/harness.rs"]
+mod harness;
 mod outputs;
 #[allow(dead_code, reason = "the main suite uses the rest")]
 #[path = "../../src/forge/http/server.rs"]

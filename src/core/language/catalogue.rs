@@ -25,6 +25,7 @@ pub(crate) use catalogue;
 
 pub(super) static ADOPT: Catalogue = catalogue!("adopt");
 pub(super) static AUDIT: Catalogue = catalogue!("audit");
+pub(super) static CHECK: Catalogue = catalogue!("check");
 pub(super) static DESK: Catalogue = catalogue!("desk");
 pub static EXPLANATIONS: Catalogue = catalogue!("explanations");
 pub(super) static PAGES: Catalogue = catalogue!("pages");
@@ -42,6 +43,7 @@ pub fn of_page(key: &str) -> &'static Catalogue {
             "history" | "pack" | "ratify" | "release" | "ledger" | "doctor" | "advice" | "lint" | "team" | "agreement",
         ) => &AUDIT,
         Some("policy" | "difference" | "voids") => &POLICY,
+        Some("check") => &CHECK,
         Some("desk") => &DESK,
         _ => &PAGES,
     }

@@ -117,7 +117,7 @@ fn a_message_that_uses_an_argument_that_it_is_not_given_is_caught() {
 
 #[test]
 fn both_languages_have_the_same_texts_with_the_same_arguments() {
-    for catalogue in [&ADOPT, &AUDIT, &DESK, &EXPLANATIONS, &PAGES, &POLICY, &TEMPLATES, &TERMS, &VERDICT] {
+    for catalogue in [&ADOPT, &AUDIT, &CHECK, &DESK, &EXPLANATIONS, &PAGES, &POLICY, &TEMPLATES, &TERMS, &VERDICT] {
         let (english, spanish) = (uses(catalogue, Language::English), uses(catalogue, Language::Spanish));
         assert_same_keys(english.keys(), spanish.keys());
         assert_no_english(catalogue);
@@ -145,7 +145,7 @@ fn the_code_uses_exactly_the_texts_of_pages_and_templates_and_gives_each_its_arg
     let call = Regex::new(r#"(?:phrase|say!)\(\s*(?:in Language::of_templates\(\),\s*)?"([^"]+)""#).unwrap();
     let mut known = uses(&PAGES, Language::English);
     known.extend(
-        [&ADOPT, &AUDIT, &DESK, &POLICY, &TEMPLATES, &VERDICT]
+        [&ADOPT, &AUDIT, &CHECK, &DESK, &POLICY, &TEMPLATES, &VERDICT]
             .into_iter()
             .flat_map(|catalogue| uses(catalogue, Language::English)),
     );
@@ -163,7 +163,7 @@ fn the_code_uses_exactly_the_texts_of_pages_and_templates_and_gives_each_its_arg
 #[test]
 fn every_text_of_a_page_is_found_and_one_without_arguments_can_be_a_phrase() {
     for language in Language::iter() {
-        for (key, arguments) in [&ADOPT, &AUDIT, &DESK, &PAGES, &POLICY, &VERDICT]
+        for (key, arguments) in [&ADOPT, &AUDIT, &CHECK, &DESK, &PAGES, &POLICY, &VERDICT]
             .into_iter()
             .flat_map(|catalogue| uses(catalogue, language))
         {

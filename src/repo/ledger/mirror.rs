@@ -25,6 +25,8 @@ use crate::{
 };
 
 const REMOTE: &str = "origin";
+/// Holds a ref for each commit that is on no branch, named by its id.
+const APART: &str = "refs/countersign/apart/";
 /// A `git` that is still running after this long is stuck on the network.
 const PATIENCE: Duration = Duration::from_secs(60);
 /// The first fetch brings the whole history.
@@ -159,6 +161,43 @@ impl Mirror {
         Ok(self.remote(&repo)?.push_branch(POLICY_BRANCH, commit, &[])?)
     }
 
+    /// Keeps these commits and no others apart from the branches, so that nothing takes a fork's work for the team's.
+    /// Each comes with the name to ask the remote for. Returns how it went for each one that was missing.
+    pub fn keep_apart(
+        &self,
+        wanted: &BTreeMap<GitId, String>,
+    ) -> Result<Vec<(GitId, std::result::Result<(), String>)>> {
+        let repo = self.repo()?;
+        let remote = self.remote(&repo)?;
+        for (name, commit) in repo.refs_below(APART)? {
+            if !wanted.contains_key(&commit) || name != format!("{APART}{commit}") {
+                let _lock = repo.lock()?;
+                remote.git("update-ref", &["update-ref", "-d", &name])?;
+            }
+        }
+        let fetch = |commits: &[(&GitId, &String)]| {
+            let refspecs = Vec::from_iter(commits.iter().map(|(commit, name)| format!("+{name}:{APART}{commit}")));
+            let refspecs = Vec::from_iter(refspecs.iter().map(String::as_str));
+            remote.git("fetch", &[&FETCH[..], &["--", REMOTE], &refspecs].concat()).map_err(|cause| cause.to_string())
+        };
+        let missing = Vec::from_iter(wanted.iter().filter(|(commit, _)| !Self::keeps_apart(&repo, **commit)));
+        let mut outcomes = Vec::new();
+        for batch in missing.chunks(100) {
+            // One name that the remote lacks fails a whole fetch.
+            let is_fetched = batch.len() > 1 && fetch(batch).is_ok();
+            for &(commit, name) in batch {
+                let fetched = if is_fetched { Ok(()) } else { fetch(&[(commit, name)]).map(drop) };
+                let is_there = || Self::keeps_apart(&repo, *commit).then_some(());
+                outcomes.push((*commit, fetched.and_then(|()| is_there().ok_or(format!("{name} is another commit")))));
+            }
+        }
+        Ok(outcomes)
+    }
+
+    pub fn keeps_apart(repo: &Repo, commit: GitId) -> bool {
+        repo.ref_target(&format!("{APART}{commit}")).is_ok_and(|target| target == Some(commit))
+    }
+
     /// Packs what fetching has piled up, and follows a change of the remote's default branch.
     pub fn maintain(&self) -> Result<()> {
         let repo = self.repo()?;
@@ -217,6 +256,14 @@ impl Mirror {
 }
 
 impl RemoteBranches {
+    pub fn tip(&self, branch: &str) -> Option<GitId> {
+        self.0.get(branch).copied()
+    }
+
+    pub fn tips(&self) -> impl Iterator<Item = (&str, GitId)> {
+        self.0.iter().map(|(name, tip)| (name.as_str(), *tip))
+    }
+
     pub fn ledger(&self) -> Option<GitId> {
         self.0.get(BRANCH).copied()
     }
