@@ -129,22 +129,26 @@ impl VerifyArgs {
     }
 }
 
-/// The variable or setting that may lead to a signing key. To keep a variable from a command is not enough: it can read
-/// its parent's.
-fn key_in_reach(workspace: &Workspace) -> Option<String> {
+/// Why the commands might reach a signing key. To keep a variable from a command is not enough: it can read its parent's.
+/// A person's machine has keys that nothing names, in the files that they give to `--key`.
+fn key_in_reach(workspace: &Workspace) -> Option<Message> {
     const SETTING: &str = "user.signingkey";
     let is_ssh_key = |setting: String| KeySource::from_git_config(&setting, Some(Path::new(""))).is_ok();
     let has_setting = || workspace.repo.user_setting(SETTING).is_ok_and(|setting| setting.is_some_and(is_ssh_key));
     workspace.policy()?;
-    runner::key_variable(std::env::vars_os()).or_else(|| has_setting().then(|| SETTING.into()))
+    if std::env::var_os("CI").is_none_or(|value| ["", "0", "false"].iter().any(|no| value.eq_ignore_ascii_case(no))) {
+        return Some(Message::OutsideCi);
+    }
+    let setting = runner::key_variable(std::env::vars_os()).or_else(|| has_setting().then(|| SETTING.into()))?;
+    Some(Message::KeyInReach { setting })
 }
 
 /// Says why a missing signature stops this run, when it would not stop CI's.
-fn blame_key(mut error: Error, key: Option<String>) -> Error {
-    if let (Error::Refused(findings), Some(setting)) = (&mut error, key)
+fn blame_key(mut error: Error, key: Option<Message>) -> Error {
+    if let (Error::Refused(findings), Some(reason)) = (&mut error, key)
         && let Some(finding) = findings.iter_mut().find(|it| it.code.is_absence())
     {
-        finding.details.push(Message::KeyInReach { setting }.into());
+        finding.details.push(reason.into());
     }
     error
 }

@@ -4,6 +4,22 @@ use std::fs;
 
 use crate::support::*;
 
+fn in_ci(project: &Project, arguments: &str) -> Outcome {
+    project.command(arguments).env("CI", "true").output().unwrap().into()
+}
+
+#[test]
+fn an_unapproved_plan_is_not_run_on_a_persons_machine() {
+    let project = Project::drafted();
+    project.commit_edit(PLAN_PATH, "`sh tests/run.sh`", "`cp ../qa ../stolen && sh tests/run.sh`");
+    project.run("verify").blocks("approval-missing").says("only where the variable CI is set");
+    Outcome::from(project.command("verify").env("CI", "false").output().unwrap()).blocks("approval-missing");
+    assert!(!project.outside("stolen").exists());
+    project.agree(SLUG);
+    project.run("verify").passes();
+    assert!(project.outside("stolen").exists());
+}
+
 #[test]
 fn a_run_counts_once_its_plan_is_approved_and_ci_does_not_run_again() {
     let project = Project::drafted();
@@ -38,24 +54,25 @@ fn an_unapproved_plan_is_not_run_where_a_key_is_in_reach() {
     for (name, value) in
         [("COUNTERSIGN_CI_KEY", &text), ("ANYTHING", &path), ("SSH_AUTH_SOCK", &(path.clone() + ".none"))]
     {
-        let verify = |it: &Project| Outcome::from(it.command("verify").env(name, value).output().unwrap());
+        let verify =
+            |it: &Project| Outcome::from(it.command("verify").envs([("CI", "true"), (name, value)]).output().unwrap());
         verify(&project).blocks("approval-missing").says(&format!("{name} may lead to one"));
         verify(&approved).passes();
     }
     project.git("config user.signingkey ../qa");
-    project.run("verify").blocks("approval-missing").says("user.signingkey may lead to one");
+    in_ci(&project, "verify").blocks("approval-missing").says("user.signingkey may lead to one");
     assert!(!project.root.join("build").exists());
     project.git("config --unset user.signingkey");
-    project.run("verify").passes();
+    in_ci(&project, "verify").passes();
 }
 
 #[test]
 fn attest_runs_nothing_and_a_plan_with_a_fault_is_still_refused() {
     let project = Project::drafted();
-    project.run("verify --out ../run.json").passes();
+    in_ci(&project, "verify --out ../run.json").passes();
     fs::remove_dir_all(project.root.join("build")).unwrap();
     project.run(&format!("{ATTEST} --evidence ../run.json")).passes();
     project.commit_edit(PLAN_PATH, "Tests: AC-AUTH-7KQ2M-001", "Tests: AC-AUTH-404");
-    project.run("verify").exits(1).says("AC-AUTH-404");
+    in_ci(&project, "verify").exits(1).says("AC-AUTH-404");
     assert!(!project.root.join("build").exists());
 }

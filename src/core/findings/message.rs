@@ -51,11 +51,14 @@ messages! {
         BranchUnfounded { branch: String },
         CutInsideStep { branch: String, commit: String },
         CutFromFailedStep { branch: String, commit: String },
+        LineLosesAdoption { branch: String, commit: String },
         LineRedrawn { branch: String, commit: String },
         ObjectOversized { branch: String, object: GitId, mebibytes: usize },
         PolicyRival { version: String },
         PushedTogether { branch: String },
         PassesAsOneChange,
+        AuditWouldFail,
+        UpdateBeforePush,
 
         // History and reverts
         Late { phase: Phase, reason: Rejection },
@@ -187,6 +190,7 @@ messages! {
         NoRunToAttest,
         RunUnclaimed { slug: Slug },
         KeyInReach { setting: String },
+        OutsideCi,
         RunOfOtherPlan,
         RunOnOtherTree { ran: GitId, wanted: GitId },
         RunNotPassed,

@@ -122,7 +122,7 @@ impl Project {
     }
 
     pub fn run_ci(&self) {
-        self.run("verify").passes();
+        Outcome::from(self.command("verify").env("CI", "true").output().unwrap()).passes();
         self.run("attest --key ../ci --run-url https://ci.example.com/runs/1").passes();
     }
 

@@ -30,10 +30,13 @@ branch-moved = { $branch } is not where this push takes it to be
 branch-unfounded = the new branch { $branch } starts from no commit that has landed, so there is nothing to judge it against
 cut-inside-step = the new branch { $branch } starts from { $commit }, a draft inside a step that landed whole
 cut-from-failed-step = the new branch { $branch } starts from { $commit }, whose step fails the audit
+line-loses-adoption = the first-parent line of { $branch } would no longer hold { $commit }, the policy's adopted_at
 line-redrawn = the first-parent line of { $branch } would run through { $commit }, which has only been on a merged branch
 object-oversized = the object { $object } on { $branch } is over the limit of { $mebibytes } MiB
 policy-rival = the version { $version } of the policy would have two signed successors
 pushed-together = { $branch } passes only on records or a policy that come in the same push, and git may update one branch and not the other
+audit-would-fail = it passes now, but the audit would fail once it had landed. Land it with a squash or a new merge commit, dated today
+update-before-push = a server takes only a tree that CI tested. If the base has moved, update the branch and let CI run again
 passes-as-one-change = as one change it passes, but its commits undo one another. Squash them, or land them with a merge commit
 
 ## History and reverts
@@ -165,6 +168,7 @@ report-older = the report { $path } is older than this run, so this run did not 
 reports-unreachable = { $said }
 no-run-to-attest = there is no run to attest
 run-unclaimed = it holds a run of { $slug }, which this branch does not claim
+outside-ci = a plan runs before its approval only where the variable CI is set, since its commands can read your keys
 key-in-reach = a plan runs before its approval only where no key is in reach, and { $setting } may lead to one
 run-of-other-plan = the run was made for another spec, plan or policy
 run-on-other-tree = the run was on tree { $ran }, not { $wanted }

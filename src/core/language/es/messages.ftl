@@ -30,10 +30,13 @@ branch-moved = { $branch } no está donde este envío supone
 branch-unfounded = la rama nueva { $branch } no parte de ningún commit integrado, así que no hay contra qué juzgarla
 cut-inside-step = la rama nueva { $branch } parte de { $commit }, un borrador dentro de un paso que se integró entero
 cut-from-failed-step = la rama nueva { $branch } parte de { $commit }, cuyo paso no supera la auditoría
+line-loses-adoption = la línea de primeros padres de { $branch } dejaría de contener { $commit }, el adopted_at de la política
 line-redrawn = la línea de primeros padres de { $branch } pasaría por { $commit }, que solo estuvo en una rama fusionada
 object-oversized = el objeto { $object } de { $branch } supera el límite de { $mebibytes } MiB
 policy-rival = la versión { $version } de la política tendría dos sucesoras firmadas
 pushed-together = { $branch } solo pasa con registros o con una política que llegan en el mismo envío, y git puede actualizar una rama y no la otra
+audit-would-fail = ahora pasa, pero la auditoría fallaría una vez integrado. Intégrelo con un squash o con un commit de fusión nuevo, con fecha de hoy
+update-before-push = un servidor solo admite un árbol que CI haya probado. Si la base se movió, actualice la rama y deje que CI se ejecute de nuevo
 passes-as-one-change = como un solo cambio pasa, pero sus commits se deshacen entre sí. Únalos en uno, o intégrelos con un commit de fusión
 
 ## El historial y las reversiones
@@ -185,6 +188,7 @@ report-older = el informe { $path } es anterior a esta ejecución, así que no l
 reports-unreachable = no se pudieron buscar o borrar los informes (`--language en` da el detalle)
 no-run-to-attest = no hay ninguna ejecución que atestar
 run-unclaimed = contiene una ejecución de { $slug }, que no es una entrega de esta rama
+outside-ci = un plan solo se ejecuta antes de su aprobación donde está definida la variable CI, porque sus comandos pueden leer sus claves
 key-in-reach = un plan solo se ejecuta antes de su aprobación donde no hay ninguna clave al alcance, y { $setting } puede llevar a una
 run-of-other-plan = la ejecución se hizo para otra especificación, otro plan u otra política
 run-on-other-tree = la ejecución fue sobre el árbol { $ran }, no sobre { $wanted }
