@@ -30,16 +30,15 @@ def pushes(chain: Chain) -> dict[str, Command]:
     def on(parents: list[str], tree: str) -> str:
         return git(chain.repo, "commit-tree", "-m", "Land", *(f"-p{tip(it)}" for it in parents), tree).strip()
 
-    # Another guarded branch stands for a base that has moved since the tests ran.
-    moved = branch("release/moved", MAIN_BRANCH, {"news.txt": "news"})
-    squashed = on([moved], branch("squashed", FEATURE_BRANCH, {"news.txt": "news"}) + "^{tree}")
+    direct = branch("direct", MAIN_BRANCH, {"news.txt": "news"})
+    merge = on([MAIN_BRANCH, FEATURE_BRANCH], FEATURE_BRANCH + "^{tree}")
     return {
         "merge-check": chain.merge_check(),
         "another branch": push(None, FEATURE_BRANCH, "topic"),
         "a record": push(LEDGER, branch("recorded", LEDGER, {"ab/cd/other/record.json": "{}"}), LEDGER),
-        "a merge commit": push(MAIN_BRANCH, on([MAIN_BRANCH, FEATURE_BRANCH], FEATURE_BRANCH + "^{tree}"), MAIN_BRANCH),
-        "a squash on a moved base": push(moved, squashed, moved),
-        "a direct push, refused": push(MAIN_BRANCH, moved, MAIN_BRANCH, exit_code=1),
+        "a merge commit": push(MAIN_BRANCH, merge, MAIN_BRANCH),
+        "several commits": push(MAIN_BRANCH, on([FEATURE_BRANCH], FEATURE_BRANCH + "^{tree}"), MAIN_BRANCH),
+        "a direct push, refused": push(MAIN_BRANCH, direct, MAIN_BRANCH, exit_code=1),
         "a new branch at the tip": push(None, MAIN_BRANCH, "release/new"),
         "a new branch, further back": push(None, f"{MAIN_BRANCH}~10", "release/new", exit_code=1),
     }

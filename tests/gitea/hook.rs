@@ -39,6 +39,11 @@ fn every_merge_style_lands_a_signed_change_and_refuses_a_tampered_one() {
         gitea.admin.call("PATCH", &shop.home, settings).ok();
         if style != "fast-forward-only" {
             project.on_main(|it| it.commit_file("docs/news.md", "News\n"));
+            project.git("push --quiet origin main feature:refs/heads/stale");
+            shop.merge(&dev, shop.open(&dev, "stale", "main"), style).refused(409, "evidence-stale");
+            project.git("rebase --quiet main");
+            project.run_ci();
+            project.git(&format!("push --quiet origin +feature {LEDGER}"));
         }
         project.git("switch --quiet --create tampered");
         project.commit_edit("src/reset.py", "404", "200");

@@ -56,6 +56,20 @@ impl Project {
         }
     }
 
+    /// Brings the current branch up to date with `base`, and has CI test that.
+    fn update_from(&self, base: &str) {
+        self.git(&format!("rebase --quiet {base}"));
+        let verify = self.command(&format!("verify --base {base}")).env("CI", "true").output().unwrap();
+        Outcome::from(verify).passes();
+        self.run(&format!("{ATTEST} --base {base}")).passes();
+        self.push_refs(LEDGER).passes();
+    }
+
+    fn git_dated(&self, date: &str, arguments: &str) {
+        let date = format!("{date}T00:00:00Z");
+        Outcome::from(self.program("git", arguments).env("GIT_COMMITTER_DATE", date).output().unwrap()).passes();
+    }
+
     /// An accepted chore on a branch of its own, cut from `main`.
     fn side_chore(&self, slug: &str) {
         self.git(&format!("switch --quiet --create {slug} main"));
@@ -95,6 +109,9 @@ fn every_merge_style_lands_what_was_signed_and_nothing_else() {
         if has_moved && style != "fast-forward" {
             project.on_main(|it| it.commit_file("docs/news.md", "News\n"));
             project.push_refs("main").passes().says("nothing new on main needs a signature");
+            let stale = project.copy().after(|it| it.land_feature_by(style));
+            stale.push_refs("main").blocks("evidence-stale").says("update the branch");
+            project.update_from("main");
         }
         let tampered = project.copy();
         project.land_feature_by(style);
@@ -126,7 +143,7 @@ fn a_direct_push_and_an_edit_in_the_merge_are_refused() {
 }
 
 #[test]
-fn a_run_counts_on_a_moved_base_only_if_its_tree_held_nothing_else() {
+fn a_run_counts_only_on_the_tree_that_lands() {
     let project = Project::drafted();
     project.set_policy("exempt_paths = [\"docs/**\"]");
     project.commit_file("docs/weaker-tests", "skip\n");
@@ -139,19 +156,114 @@ fn a_run_counts_on_a_moved_base_only_if_its_tree_held_nothing_else() {
 }
 
 #[test]
-fn a_living_spec_may_be_merged_by_lines() {
-    let filler: String = (0..8).map(|line| format!("Line {line}.\n\n")).collect();
-    let before = format!("# auth\n\n{}\n{filler}", SIGN_IN.replace(": A user", " [manual]: A user"));
-    let project = Project::drafted_on(&[(LIVING_PATH, &before)]);
-    project.commit_file(LIVING_PATH, before + &LIVING[LIVING.find("### ").unwrap()..]);
-    project.git("reset --quiet --soft main");
-    project.commit("Reset passwords");
-    project.take_through(SLUG);
-    project.on_main(|it| it.commit_edit(LIVING_PATH, "admit a user", "admit a known user"));
-    project.merge_check().passes();
+fn a_second_delivery_does_not_carry_in_one_that_was_tested_on_an_old_base() {
+    let project = guarded("");
+    project.on_main(|it| it.commit_file("docs/stricter-tests", "Run all\n"));
+    project.push_refs("main").passes();
+    project.git("switch --quiet --create tidy");
+    project.write("tidy/file", "Tidy\n");
+    project.draft_chore("tidy", "[\"tidy/**\"]");
+    project.git("branch --force main feature");
+    project.agree("tidy");
+    project.accept_chore("tidy");
+    project.git("branch --force main origin/main");
+    project.push_refs(LEDGER).passes();
+    let (merged, updated) = (project.copy(), project.copy());
+    merged.git("switch --quiet main");
+    merged.git("merge --quiet --no-edit tidy");
+    merged.push_refs("main").exits(1).says("[evidence-stale]").says("update the branch");
+    project.git("merge --quiet --no-edit main");
+    project.push_refs("tidy:main").exits(1).says("[evidence-stale]");
+
+    updated.git("switch --quiet feature");
+    updated.update_from("main");
+    updated.git("switch --quiet tidy");
+    updated.update_from("feature");
+    updated.push_refs("tidy:main").passes().says("password-reset").says("tidy");
+}
+
+#[test]
+fn a_commit_whose_date_would_fail_the_audit_is_refused() {
+    let project = guarded("");
+    project.change_signer("qa", "roles = [\"qa\"]\nvalid_until = 2090-01-01");
+    project.install_hook(&format!("--policy '{}' --policy-sha256 {}", project.policy_path().display(), project.pin()));
+    project.git("switch --quiet main");
+    for (date, code) in [("2020-01-01", "late"), ("2095-01-01", "key-lapsed")] {
+        let project = project.copy();
+        project.git_dated(date, "merge --quiet --no-ff --no-edit feature");
+        project.push_refs("main").blocks("step-unaccepted").says(&format!("[{code}]")).says("the audit would fail");
+        project.git("commit --quiet --amend --no-edit");
+        project.push_refs("main").passes();
+        project.run(AUDIT).passes();
+    }
+    // A squash may have been made long before it lands.
+    project.git("merge --quiet --squash feature");
+    project.git_dated("2020-01-01", "commit --quiet --message Squash");
+    project.push_refs("main").passes();
+    project.run(AUDIT).passes();
+}
+
+#[test]
+fn commits_that_pass_as_one_change_and_fail_as_steps_are_refused() {
+    let project = guarded("");
+    let documents = project.git("diff --name-only main feature -- .countersign").replace('\n', " ");
+    project.git("switch --quiet --create documents main");
+    project.git(&format!("checkout feature -- {documents}"));
+    project.commit("The documents");
+    project.git("switch --quiet --create code main");
+    project.git("checkout feature -- . :!.countersign");
+    project.commit("The code");
+    project.git("merge --quiet --no-edit documents");
+    project.push_refs("code:main").blocks("step-unaccepted").says("the audit would fail");
+    project.git("switch --quiet main");
+    project.git("merge --quiet --no-ff --no-edit code");
+    project.push_refs("main").passes();
+    project.run(AUDIT).passes();
+}
+
+#[test]
+fn an_empty_merge_neither_strands_a_draft_on_the_line_nor_takes_the_adoption_off_it() {
+    let redraw = |project: &Project, joint: &str| {
+        let merge = project.git(&format!("commit-tree -m Merge -p {joint} -p main main^{{tree}}"));
+        project.push_refs(&format!("{merge}:refs/heads/main"))
+    };
+    let project = guarded("");
+    project.land_feature_by("fast-forward");
+    project.push_refs("main").passes();
+    redraw(&project, "main~").blocks("step-unaccepted");
+
+    let project = Project::new();
+    (0..2).for_each(|version| project.commit_file("docs/old.md", version.to_string()));
+    project.set_policy(&format!("exempt_paths = [\"docs/**\"]\nadopted_at = \"{}\"", project.git("rev-parse main")));
+    project.commit_file("docs/news.md", "News\n");
     project.put_behind_hook();
-    project.land_feature_by("squash");
-    project.push_refs("main").passes().says("verified");
+    redraw(&project, "main~2").blocks("branch-rewound").says("adopted_at");
+    redraw(&project, "main~").passes();
+}
+
+#[test]
+fn a_branch_whose_name_is_not_text_takes_no_draft_and_stops_no_other() {
+    let project = guarded("branches = [\"release/*\"]");
+    let push = |refs: &str| project.program("sh", &format!("-c 'git push origin {refs}'")).output().unwrap().status;
+    let name = r#"refs/heads/release/$(printf "\377")"#;
+    assert!(!push(&format!("feature~:{name}")).success());
+    push(&format!("main:{name}"));
+    project.land_feature_by("merge");
+    project.push_refs("main").passes();
+}
+
+#[test]
+fn an_octopus_merge_lands_only_what_was_signed() {
+    let project = guarded("");
+    project.git("switch --quiet --create hot main");
+    project.commit_file("src/hot.py", "fix\n");
+    project.git("switch --quiet main");
+    let idle = project.copy();
+    project.git("merge --quiet --no-ff --no-edit feature hot");
+    project.push_refs("main").exits(1).says("src/hot.py");
+    let merge = idle.git("commit-tree -m Merge -p main -p feature -p hot feature^{tree}");
+    idle.push_refs(&format!("{merge}:refs/heads/main")).passes();
+    idle.run("history --from start --to origin/main").passes();
 }
 
 #[test]
@@ -200,7 +312,12 @@ fn each_of_several_steps_in_one_push_is_judged() {
     project.push_refs(LEDGER).passes();
     project.land_feature_by("merge");
     let with_a_stray = project.copy();
-    project.git("merge --quiet --no-edit tidy");
+    let stale = project.copy().after(|it| _ = it.git("merge --quiet --no-edit tidy"));
+    stale.push_refs("main").blocks("step-unaccepted").says("[evidence-stale]: tidy");
+    project.git("switch --quiet tidy");
+    project.update_from("main");
+    project.git("switch --quiet main");
+    project.git("merge --quiet --no-ff --no-edit tidy");
     project.push_refs("main").passes().says("password-reset").says("tidy");
     project.run(AUDIT).passes();
 
@@ -217,6 +334,9 @@ fn a_branch_of_landed_steps_is_promoted() {
     project.push_refs(&format!("{LEDGER} main:refs/heads/develop")).passes();
     project.git("switch --quiet --create develop main");
     for branch in ["feature", "tidy"] {
+        project.git(&format!("switch --quiet {branch}"));
+        project.update_from("develop");
+        project.git("switch --quiet develop");
         project.git(&format!("merge --quiet --no-ff --no-edit {branch}"));
         project.push_refs("develop").passes().says("verified for develop");
     }
@@ -226,6 +346,20 @@ fn a_branch_of_landed_steps_is_promoted() {
         project.git(&format!("merge --quiet --no-edit {style} develop"));
         project.push_refs("main").passes().says("verified for main");
         project.run(AUDIT).passes();
+    }
+}
+
+#[test]
+fn a_fix_on_one_integration_branch_is_merged_into_another_and_back() {
+    let project = guarded("branches = [\"develop\"]");
+    project.side_chore("tidy");
+    project.push_refs(&format!("{LEDGER} main:refs/heads/develop")).passes();
+    project.git("switch --quiet --create develop main");
+    for (onto, branch) in [("develop", "feature"), ("main", "tidy"), ("develop", "main"), ("main", "develop")] {
+        project.git(&format!("switch --quiet {onto}"));
+        project.git(&format!("merge --quiet --no-ff --no-edit {branch}"));
+        project.push_refs(onto).passes();
+        project.run(&format!("history --from start --to {onto}")).passes();
     }
 }
 

@@ -36,6 +36,11 @@ pub fn line_redrawn(branch: &str, joint: GitId) -> Finding {
     Finding::new(Code::BranchRewound, branch, message, Remedy::BuildOnTip)
 }
 
+pub fn line_loses_adoption(branch: &str, adoption: GitId) -> Finding {
+    let message = Message::LineLosesAdoption { branch: branch.into(), commit: adoption.short() };
+    Finding::new(Code::BranchRewound, branch, message, Remedy::BuildOnTip)
+}
+
 pub fn oversized(branch: &str, object: GitId, mebibytes: usize) -> Finding {
     let message = Message::ObjectOversized { branch: branch.into(), object, mebibytes };
     Finding::new(Code::ObjectOversized, branch, message, Remedy::DropOversized)

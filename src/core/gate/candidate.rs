@@ -25,8 +25,8 @@ pub struct Candidate {
     pub unreadable: Vec<Slug>,
     /// How each revert compares with what landed. Whoever can read history fills it in, or no revert has a lane.
     pub undoings: BTreeMap<Slug, Undoing>,
-    /// A server is about to take its very commits. So no way of merging is left to predict, and the base may have moved
-    /// since the branch was tested.
+    /// A server is about to take its very commits. So no way of merging is left to predict, and the tree that lands is
+    /// known.
     pub lands_as_is: bool,
     pub(super) base_contract: Reading<Contract>,
     /// The branch's contract, if it changes it.

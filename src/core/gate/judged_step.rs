@@ -178,7 +178,7 @@ impl Gate<'_> {
             let all = verdict.of_branch.iter().chain(steps.flat_map(|step| step.findings()));
             findings = all.filter(|finding| finding.code != Code::ChangedOnBase).cloned().collect();
         }
-        if findings.is_empty() && matches!(self.when, When::Now(_)) && !self.candidate.lands_as_is {
+        if findings.is_empty() && matches!(self.when, When::Now(_)) {
             findings.extend(verdict.deliveries.iter().filter_map(|chain| self.untested(chain)));
         }
         findings

@@ -5,10 +5,10 @@
 
 use std::{collections::HashSet, hash::Hash, str::FromStr};
 
-use super::Finding;
+use super::{Finding, Verdict};
 use crate::{
     findings,
-    names::{GitId, RepoPath},
+    names::{GitId, RepoPath, Timestamp},
     policy::Policy,
     record::MAX_RECORD_BYTES,
 };
@@ -87,8 +87,10 @@ impl RefUpdate {
 
     /// A fast-forward to a branch that had merged the base gives the base a new first-parent line, which leaves the old
     /// history at `joint`. That must be on an integration branch's line, or old drafts would pass for steps that landed.
-    pub fn redrawn(&self, joint: GitId, is_on_a_line: bool) -> Option<Finding> {
-        (!is_on_a_line).then(|| findings::line_redrawn(self.branch(), joint))
+    /// Nor may the line lose the policy's `adopted_at`, from which every release is audited.
+    pub fn redrawn(&self, joint: GitId, is_on_a_line: bool, lost_adoption: Option<GitId>) -> Option<Finding> {
+        let lost = lost_adoption.map(|commit| findings::line_loses_adoption(self.branch(), commit));
+        (!is_on_a_line).then(|| findings::line_redrawn(self.branch(), joint)).or(lost)
     }
 
     /// Nothing on the ledger or the policy's branch can be removed, so they take no object that is larger than a record.
@@ -120,6 +122,15 @@ pub fn integration_on_server(policy: Option<&Policy>, head: Option<&str>) -> Vec
         None => [Some(named), named.split_once('/').map(|(_, name)| name), None],
     };
     names.into_iter().flatten().map(|name| format!("{HEADS}{name}")).collect()
+}
+
+impl Verdict {
+    /// Whether an audit will repeat this verdict on one commit, although it goes by the commit's `date` and not by `now`.
+    /// A key may have lapsed by a later date, and a merge commit that is older than a signature makes it late.
+    pub fn holds_as_of(&self, date: Timestamp, is_merge: bool, now: Timestamp) -> bool {
+        let mut counted = self.deliveries.iter().flat_map(|chain| &chain.steps).flat_map(|step| &step.counted);
+        date <= now && !(is_merge && counted.any(|signature| signature.at > date))
+    }
 }
 
 /// What one commit of a first-parent line does to one path.

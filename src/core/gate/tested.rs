@@ -2,7 +2,7 @@
 //! the base may move between the gate's verdict and the merge.
 
 use super::{
-    Chain, Finding, Gate, Ledger, Rejected, Stage,
+    Chain, Finding, Gate, Ledger, Rejected, Stage, Verdict,
     case::{Agreed, Case},
 };
 use crate::{
@@ -27,14 +27,14 @@ impl Chain {
 
 impl Case<'_> {
     /// Whether a run on another tree serves. Where a lane needs no acceptance, the run alone vouches for the change, so
-    /// its tree must hold nothing that the base never had, such as weaker tests. A server asks the same of every run,
-    /// since only on such a tree could the gate have passed the branch.
+    /// its tree must hold nothing that the base never had, such as weaker tests. None serves for a step that a
+    /// server is about to land.
     pub fn was_tested_on_earlier_base(&self, run: &Evidence, agreed: Agreed) -> bool {
         let is_arriving = self.gate.candidate.lands_as_is && !self.gate.when.has_landed();
-        (self.is_step() || is_arriving)
+        self.is_step()
+            && !is_arriving
             && run.change == agreed.change
-            && (!(self.lets_evidence_suffice() || is_arriving)
-                || self.gate.files.is_change_on_base(run.tree) == Ok(true))
+            && (!self.lets_evidence_suffice() || self.gate.files.is_change_on_base(run.tree) == Ok(true))
     }
 }
 
@@ -49,8 +49,19 @@ impl Gate<'_> {
 
     /// What the gate would say of a delivery that lacks a run on the candidate's own tree.
     pub(super) fn untested(&self, chain: &Chain) -> Option<Finding> {
-        let (tree, no_records) = (self.candidate.branch.tree, Default::default());
-        if chain.is_spec || self.is_proven_on(chain, &[tree]) {
+        self.untested_on(chain, &[self.candidate.branch.tree], self.candidate.branch.tree)
+    }
+
+    /// What blocks a step that a server is about to land. No forge has made its branch be up to date, so its author could
+    /// have chosen an old base with weaker tests. `current` are those of its own tree and `result` that build on the base.
+    pub fn faults_of_arriving(&self, verdict: &Verdict, current: &[GitId], result: GitId) -> Vec<Finding> {
+        verdict.deliveries.iter().filter_map(|chain| self.untested_on(chain, current, result)).collect()
+    }
+
+    /// The finding asks for a run on `tree`.
+    fn untested_on(&self, chain: &Chain, trees: &[GitId], tree: GitId) -> Option<Finding> {
+        let no_records = Default::default();
+        if chain.is_spec || self.is_proven_on(chain, trees) {
             return None;
         }
         let elsewhere = chain.runs(self.ledger).filter(|run| run.unverified().tree != tree);

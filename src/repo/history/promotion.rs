@@ -131,6 +131,9 @@ impl Auditor<'_> {
             let may_be_lane = policy.is_some_and(|policy| may_fit_a_lane(policy, whole.branch.change.paths()));
             findings =
                 self.faults_as_one_branch([base, &objects.commit(head)?], &trees, when, &contents, may_be_lane)?;
+            if findings.is_empty() && self.judge.lands_as_is && !when.has_landed() {
+                findings = self.untested_on(base, &objects.commit(result)?, &contents)?;
+            }
         }
         Ok(Promotion { steps, findings, edits, contents })
     }
@@ -195,6 +198,20 @@ impl Auditor<'_> {
         if findings.is_empty() && is_single {
             let gate = Gate { when, ..self.judge.gate_of(&whole, trees) };
             findings = gate.faults_of_single_step(&whole.verdict, contents.has_carried);
+        }
+        Ok(findings)
+    }
+
+    /// What blocks the steps that have landed nowhere, unless each was tested on top of `base`.
+    fn untested_on(&self, base: &Commit, result: &Commit, contents: &InnerSteps) -> Result<Vec<Finding>> {
+        let (objects, mut findings) = (self.objects(), Vec::new());
+        for Inner { span, .. } in contents.inner.iter().filter(|it| !it.has_landed) {
+            let mut current = Vec::new();
+            for commit in [&span.head, result] {
+                current.extend(objects.is_ancestor(base.id, commit.id)?.then_some(commit.tree));
+            }
+            let trees = span.trees(objects);
+            findings.extend(self.judge.gate_of(span, &trees).faults_of_arriving(&span.verdict, &current, result.tree));
         }
         Ok(findings)
     }

@@ -76,6 +76,12 @@ impl<'a> Auditor<'a> {
         self.objects
     }
 
+    /// Takes the records that a verdict has just read, of deliveries that have landed, so as not to search for them again.
+    pub fn adopt(&mut self, ledger: Ledger) {
+        self.judge.closed.extend(ledger.keys().cloned());
+        self.judge.ledger.extend(ledger);
+    }
+
     /// Judges each commit of a line, but the first, against the one before it.
     pub fn each_alone(&mut self, line: &[Commit]) -> Result<Vec<Span>> {
         self.each_of(&line.array_windows().map(<[Commit; 2]>::each_ref).collect::<Vec<_>>())
