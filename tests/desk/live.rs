@@ -307,6 +307,22 @@ fn a_key_that_lapses_turns_it_red_with_no_other_news() {
 }
 
 #[test]
+fn an_exception_that_lapses_turns_it_red_with_no_other_news() {
+    let project = Project::drafted().after(|it| it.agree(SLUG)).after(Project::run_ci);
+    project.review(SLUG, &REVIEW.replace("[minor]", "[major]")).passes();
+    let forge = StandIn::of(Kind::GitHub, project, "");
+    forge.open("feature", "main");
+    let desk = forge.serve(NO_POLLING);
+    forge.shows("feature", "failure", "finding-open");
+    let end = Timestamp::from_unix(unix_now() + 20);
+    forge.project.approve(SLUG, &format!("exception:F1 --expires {end} --reason Later"), "risk").passes();
+    forge.project.approve(SLUG, "acceptance --push", "qa").passes();
+    forge.notify(&desk, "default", WEBHOOK_SECRET, PUSH).has_status(204);
+    forge.shows("feature", "success", "verified");
+    forge.shows("feature", "failure", "exception-expired");
+}
+
+#[test]
 fn what_it_cannot_judge_is_not_green() {
     for kind in BOTH {
         let (forge, desk) = green(kind, "", "--poll 1");

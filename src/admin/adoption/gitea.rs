@@ -18,7 +18,7 @@ use crate::{
     say,
 };
 
-const EVENTS: [&str; 2] = ["push", "pull_request"];
+const EVENTS: [&str; 3] = ["push", "pull_request", "status"];
 
 #[derive(Deserialize)]
 struct Repository {

@@ -22,7 +22,8 @@ use crate::{
 
 /// The name of the templates' last job.
 const GATE_JOB: &str = "countersign-gate";
-const EVENTS: [&str; 4] = ["push", "pull_request", "pull_request_review", "merge_group"];
+/// Only an App's webhook can have `merge_group`. A queue's branches come as pushes.
+const EVENTS: [&str; 4] = ["push", "pull_request", "pull_request_review", "check_run"];
 /// Each of these would refuse a signer's push.
 const CLOSING: [&str; 7] = [
     "creation",
