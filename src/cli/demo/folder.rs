@@ -122,6 +122,8 @@ impl DemoFolder {
         crate::platform::seal_environment(&mut command).env("HOME", &self.home);
         command.env("GIT_CONFIG_NOSYSTEM", "1").env("COUNTERSIGN_POLICY", self.home.join("policy.toml"));
         command.envs(self.pin.iter().map(|pin| ("COUNTERSIGN_POLICY_SHA256", pin)));
+        // The demo plays CI too, which tests a plan before its approval.
+        command.envs((arguments == "verify").then_some(("CI", "true")));
         let name = format!("`{} {arguments}`", program.display());
         let done = command.output().map_err(|error| Error::cannot(format!("cannot run {name}: {error}")))?;
         if done.status.code() != Some(expected as i32) {
