@@ -18,6 +18,7 @@ mod guard;
 mod join;
 mod layout;
 mod live;
+mod locate;
 mod login;
 mod notify;
 mod person;

@@ -1,20 +1,7 @@
-//! The addresses of a delivery, and the branch that one leads to.
+//! The addresses of a delivery.
 
-use std::time::Duration;
-
-use super::{
-    board::{Board, BoardBranch, usual_target},
-    person::Membership,
-    visit::{Outcome, Visit},
-};
-use crate::{
-    gate::Stage,
-    names::Slug,
-    workflow::{Target, Workspace},
-};
-
-/// How long to wait for a branch that has just been fetched to be judged.
-const BOARD_PATIENCE: Duration = Duration::from_secs(5);
+use super::board::BoardBranch;
+use crate::{gate::Stage, names::Slug, workflow::Target};
 
 /// A delivery on one branch, or as it landed.
 #[derive(Clone)]
@@ -33,27 +20,6 @@ pub enum Located {
 impl Place {
     pub fn on(repository: &Slug, slug: &Slug, branch: &BoardBranch) -> Self {
         Self { repository: repository.clone(), slug: slug.clone(), branch: Some(branch.name().into()) }
-    }
-
-    /// If the branch that is named no longer has the delivery, it is sought on the others, and then as landed.
-    pub fn locate(visit: &Visit, member: &Membership<'_>, workspace: &Workspace) -> Outcome<Located> {
-        let (repository, slug): (_, Slug) = (&member.repository.name, visit.required("slug")?);
-        let is_named = |branch: &BoardBranch| branch.name() == visit.text("branch");
-        let holders = |board: &Board| -> Vec<BoardBranch> {
-            board.branches.iter().filter(|branch| branch.open.slugs.contains(&slug)).cloned().collect()
-        };
-        let mut found = holders(&member.repository.board());
-        if !found.iter().any(is_named) {
-            found = holders(&member.repository.await_board(BOARD_PATIENCE));
-        }
-        let is_only = |one: &&BoardBranch| found.iter().all(|other| other.open.head == one.open.head);
-        Ok(match found.iter().find(|branch| is_named(branch)).or(found.first().filter(is_only)) {
-            Some(branch) => Located::One(Self::on(repository, &slug, branch), branch.target(workspace)),
-            None if found.is_empty() => {
-                Located::One(Self { repository: repository.clone(), slug, branch: None }, usual_target(workspace))
-            }
-            None => Located::Several(found.iter().map(|branch| Self::on(repository, &slug, branch)).collect()),
-        })
     }
 
     /// The address of its dossier.
