@@ -6,7 +6,7 @@ use clap::Args;
 
 #[cfg(feature = "provider")]
 use super::adoption::{WiringOptions, forge_checks};
-use super::{Common, Exit, common::open_here, health, results};
+use super::{Common, Exit, common::open_here, health, keys::signing_key, results};
 #[cfg(feature = "provider")]
 use crate::admin::adoption::Server;
 use crate::{
@@ -16,7 +16,6 @@ use crate::{
     },
     names::{Digest, secrets},
     pages::Page,
-    signer::{KeySource, SigningKey},
     text::listed,
     workflow::Result,
 };
@@ -64,19 +63,11 @@ pub struct EnterpriseInitArgs {
 impl DoctorArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = open_here()?;
-        let public_key = || {
-            let source = match (&self.key, workspace.repo.user_setting("user.signingkey")?) {
-                (Some(path), _) => KeySource::File(path.clone()),
-                (None, Some(setting)) => KeySource::from_git_config(&setting, env::home_dir().as_deref())?,
-                (None, None) => return Ok(None),
-            };
-            Ok(Some(SigningKey::open(&source)?.public().clone()))
-        };
         let is_set_to = |name, value: &str| env::var_os(name).is_some_and(|found| found == value);
         let options = doctor::DoctorOptions {
             target: common.target(),
             policy: common.policy_source(),
-            key: public_key(),
+            key: signing_key(&workspace, self.key.as_deref()).map(|key| key.map(|key| key.public().clone())),
             key_is_named: self.key.is_some(),
             job_is_editable: is_set_to("GITHUB_EVENT_NAME", "pull_request")
                 || is_set_to("CI_PIPELINE_SOURCE", "merge_request_event"),

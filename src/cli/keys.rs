@@ -2,7 +2,7 @@
 
 use std::{
     io::{self, IsTerminal},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use clap::Args;
@@ -19,7 +19,7 @@ use crate::{
     pages::Page,
     policy::Key,
     record::Sealed,
-    signer::{KeySource, SigningKey},
+    signer::{GitSettings, SigningKey},
     workflow::{Error, RecordSigner, Result, Workspace},
 };
 
@@ -56,17 +56,15 @@ struct AddedRecord {
 impl KeyOption {
     pub fn record_signer(&self, workspace: &Workspace) -> Result<RecordSigner> {
         workspace.require_policy()?;
-        let source = match &self.key {
-            Some(path) => KeySource::File(path.clone()),
-            None => {
-                let setting = workspace.repo.user_setting("user.signingkey")?;
-                let setting = setting.ok_or_else(|| Error::cannot("pass --key, or set git's user.signingkey"))?;
-                KeySource::from_git_config(&setting, std::env::home_dir().as_deref())?
-            }
-        };
-        let key = SigningKey::open(&source)?.with_environment(child_environment());
+        let key = signing_key(workspace, self.key.as_deref())?;
+        let key = key.ok_or_else(|| Error::cannot("pass --key, or set git's user.signingkey"))?;
         Ok(RecordSigner { key, ask: ask_passphrase, announce })
     }
+}
+
+/// The one that was named, or else the one that `git commit -S` would use.
+pub(super) fn signing_key(workspace: &Workspace, named: Option<&Path>) -> Result<Option<SigningKey>> {
+    Ok(GitSettings::of(&workspace.repo)?.open(named, std::env::home_dir().as_deref(), child_environment())?)
 }
 
 fn announce(key: &Key) {

@@ -28,7 +28,7 @@ use crate::{
     names::{Identity, Slug},
     pages::{Page, Tone, status::explain_base, strength, verdict},
     runner, say,
-    signer::KeySource,
+    signer::GitSettings,
     text::listed,
     workflow::{Error, Result, Workspace, files},
 };
@@ -132,14 +132,12 @@ impl VerifyArgs {
 /// Why the commands might reach a signing key. To keep a variable from a command is not enough: it can read its parent's.
 /// A person's machine has keys that nothing names, in the files that they give to `--key`.
 fn key_in_reach(workspace: &Workspace) -> Option<Message> {
-    const SETTING: &str = "user.signingkey";
-    let is_ssh_key = |setting: String| KeySource::from_git_config(&setting, Some(Path::new(""))).is_ok();
-    let has_setting = || workspace.repo.user_setting(SETTING).is_ok_and(|setting| setting.is_some_and(is_ssh_key));
+    let setting = || GitSettings::of(&workspace.repo).ok()?.that_names_a_key();
     workspace.policy()?;
     if std::env::var_os("CI").is_none_or(|value| ["", "0", "false"].iter().any(|no| value.eq_ignore_ascii_case(no))) {
         return Some(Message::OutsideCi);
     }
-    let setting = runner::key_variable(std::env::vars_os()).or_else(|| has_setting().then(|| SETTING.into()))?;
+    let setting = runner::key_variable(std::env::vars_os()).or_else(|| setting().map(String::from))?;
     Some(Message::KeyInReach { setting })
 }
 

@@ -145,7 +145,9 @@ fn fill(mut page: Page, report: &Dossier) -> Page {
     report.assessment.earlier_acceptances(&mut page);
     callout::warn_of_no_tests(&mut page, Some(&report.assessment));
     callout::section(&mut page, report.content.all());
-    if !report.spec.intent.is_empty() {
+    // The desk leads with what people read, and has the spec typeset.
+    let is_on_desk = page.is_on_desk();
+    if !report.spec.intent.is_empty() && !is_on_desk {
         page.heading(phrase("report.intent"));
         for paragraph in report.spec.intent.lines().collect::<Vec<_>>().split(|line| line.trim().is_empty()) {
             page.line(paragraph.join(" "));
@@ -156,10 +158,16 @@ fn fill(mut page: Page, report: &Dossier) -> Page {
     }
     report.assessment.run_section(&mut page);
     report.assessment.review_section(&mut page);
-    report.signatures(&mut page);
-    report.provenance.section(&mut page);
-    report.content.sections(&mut page);
-    other_paths(&mut page, &report.other_paths);
+    let of_record = |page: &mut Page| {
+        report.signatures(page);
+        report.provenance.section(page);
+    };
+    let of_content = |page: &mut Page| {
+        report.content.sections(page);
+        other_paths(page, &report.other_paths);
+    };
+    let parts: [&dyn Fn(&mut Page); 2] = if is_on_desk { [&of_content, &of_record] } else { [&of_record, &of_content] };
+    parts.iter().for_each(|part| part(&mut page));
     page
 }
 

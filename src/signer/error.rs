@@ -33,10 +33,12 @@ pub enum SignerError {
     NoPassphrase { path: PathBuf, cause: io::Error },
     #[error("only the public half of {0} is at hand and there is no ssh-agent; give the private key's file")]
     NoAgent(Fingerprint),
-    #[error("cannot run ssh-keygen, which signs with an agent or a hardware key: {0}")]
-    NoKeygen(io::Error),
-    #[error("ssh-keygen could not sign with {fingerprint}: {said:?}")]
-    Keygen { fingerprint: Fingerprint, said: String },
+    #[error("git's gpg.ssh.defaultKeyCommand: {0}")]
+    KeyCommand(String),
+    #[error("cannot run {}, which signs with an agent or a hardware key: {cause}", program.display())]
+    NoKeygen { program: PathBuf, cause: io::Error },
+    #[error("{} could not sign with {fingerprint}: {said:?}", program.display())]
+    Keygen { program: PathBuf, fingerprint: Fingerprint, said: String },
     #[error("cannot use a temporary folder for ssh-keygen: {0}")]
     Scratch(io::Error),
     #[error("cannot sign: {0}")]

@@ -4,23 +4,27 @@ use std::{
     collections::BTreeMap,
     ffi::OsString,
     fs,
-    path::Path,
-    process::{Command, Stdio},
+    io::{self, IsTerminal},
+    path::{Path, PathBuf},
+    process::{Command, Output, Stdio},
 };
 
 use ssh_key::SshSig;
 
-use super::SignerError;
+use super::{KeySource, SignerError};
 use crate::policy::Key;
 
 const AGENT: &str = "SSH_AUTH_SOCK";
 
 /// What ssh-keygen needs to find its helpers and to ask for a PIN. It sees no other variable, so no token.
 const PASSED_ON: &str = "PATH HOME TERM LANG DISPLAY WAYLAND_DISPLAY XAUTHORITY XDG_RUNTIME_DIR SSH_AUTH_SOCK \
-    SSH_ASKPASS SSH_ASKPASS_REQUIRE SSH_SK_HELPER SSH_SK_PROVIDER SYSTEMROOT PROGRAMDATA USERPROFILE";
+    SSH_ASKPASS SSH_ASKPASS_REQUIRE SSH_SK_HELPER SSH_SK_PROVIDER SYSTEMROOT PROGRAMDATA USERPROFILE \
+    USER APPDATA LOCALAPPDATA XDG_CONFIG_HOME DBUS_SESSION_BUS_ADDRESS WSL_INTEROP";
 
 #[derive(Default)]
 pub struct Keygen {
+    /// Git's `gpg.ssh.program`, which takes the same arguments.
+    pub program: Option<PathBuf>,
     environment: BTreeMap<OsString, OsString>,
 }
 
@@ -35,37 +39,62 @@ impl Keygen {
         cfg!(windows) || self.environment.get(&OsString::from(AGENT)).is_some_and(|socket| !socket.is_empty())
     }
 
-    /// Signs with the hardware key that `handle` refers to, or else with the agent.
+    /// Runs git's `gpg.ssh.defaultKeyCommand`, whose first line of output is the key.
+    pub fn default_key(&self, command: &str) -> Result<KeySource, SignerError> {
+        let words = shlex::split(command).unwrap_or_default();
+        let (program, arguments) =
+            words.split_first().ok_or_else(|| SignerError::KeyCommand("it is no command".into()))?;
+        let output = self
+            .run(Command::new(program).args(arguments))
+            .map_err(|cause| SignerError::KeyCommand(cause.to_string()))?;
+        let printed = String::from_utf8_lossy(&output.stdout);
+        match printed.lines().next().filter(|_| output.status.success()).and_then(KeySource::literal) {
+            Some(key) => key.map_err(|cause| SignerError::KeyCommand(cause.to_string())),
+            None => Err(SignerError::KeyCommand(format!("it gave no key, and said {:?}", complaint(&output)))),
+        }
+    }
+
+    /// Signs with the key that `handle` refers to, or else with the agent, which knows it as the line `known_as`.
     pub fn sign(
         &self,
         key: &Key,
+        known_as: &str,
         handle: Option<&Path>,
         namespace: &str,
         message: &[u8],
     ) -> Result<SshSig, SignerError> {
-        if handle.is_none() && !self.has_agent() {
+        if handle.is_none() && self.program.is_none() && !self.has_agent() {
             return Err(SignerError::NoAgent(key.fingerprint()));
         }
         let scratch = tempfile::tempdir().map_err(SignerError::Scratch)?;
         let [public_file, message_file, signature_file] =
             ["key.pub", "message", "message.sig"].map(|name| scratch.path().join(name));
-        fs::write(&public_file, format!("{key}\n")).map_err(SignerError::Scratch)?;
+        fs::write(&public_file, format!("{known_as}\n")).map_err(SignerError::Scratch)?;
         fs::write(&message_file, message).map_err(SignerError::Scratch)?;
 
-        let mut command = Command::new("ssh-keygen");
-        command.args(["-Y", "sign", "-q", "-n", namespace, "-f"]);
+        let program = self.program.clone().unwrap_or_else(|| "ssh-keygen".into());
+        let mut command = Command::new(&program);
+        command.args(["-Y", "sign", "-n", namespace, "-f"]);
         match handle {
             Some(handle) => command.arg(handle),
             None => command.arg(&public_file).arg("-U"),
         };
-        // It asks for a PIN on the terminal. With no terminal it turns to its input, which must not keep it waiting.
-        command.arg(&message_file).stdin(Stdio::null()).env_clear().envs(&self.environment);
-        let output = command.output().map_err(SignerError::NoKeygen)?;
+        let output = self.run(command.arg(&message_file));
+        let output = output.map_err(|cause| SignerError::NoKeygen { program: program.clone(), cause })?;
         if !output.status.success() {
-            let said = String::from_utf8_lossy(&output.stderr).split_whitespace().collect::<Vec<_>>().join(" ");
-            return Err(SignerError::Keygen { fingerprint: key.fingerprint(), said });
+            return Err(SignerError::Keygen { program, fingerprint: key.fingerprint(), said: complaint(&output) });
         }
         let signature = fs::read(signature_file).ok().and_then(|armor| SshSig::from_pem(armor).ok());
         signature.ok_or_else(|| SignerError::WrongSignature(key.fingerprint()))
     }
+
+    /// OpenSSH asks at the terminal only if that is its input. Any other input must not keep it waiting.
+    fn run(&self, command: &mut Command) -> io::Result<Output> {
+        let input = if io::stdin().is_terminal() { Stdio::inherit() } else { Stdio::null() };
+        command.stdin(input).env_clear().envs(&self.environment).output()
+    }
+}
+
+fn complaint(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).split_whitespace().collect::<Vec<_>>().join(" ")
 }

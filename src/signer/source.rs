@@ -7,7 +7,7 @@ use std::{
 };
 
 use bstr::ByteSlice;
-use ssh_key::PrivateKey;
+use ssh_key::{Certificate, PrivateKey};
 use zeroize::Zeroizing;
 
 use super::SignerError;
@@ -23,6 +23,8 @@ pub enum KeySource {
     File(PathBuf),
     /// A public key that an agent holds.
     Literal(Key),
+    /// The same, given as a certificate. Only its key matters: the policy says whose that is.
+    Certified(Key, Box<Certificate>),
 }
 
 impl KeySource {
@@ -30,8 +32,8 @@ impl KeySource {
     pub fn from_git_config(value: &str, home: Option<&Path>) -> Result<Self, SignerError> {
         let value = value.trim();
         let refuse = |cause: &str| SignerError::GitConfig(cause.to_owned());
-        if let Some(line) = value.strip_prefix("key::").or_else(|| value.starts_with("ssh-").then_some(value)) {
-            return line.parse().map(Self::Literal).map_err(|error: KeyError| refuse(&error.to_string()));
+        if let Some(literal) = Self::literal(value) {
+            return literal.map_err(|error| refuse(&error.to_string()));
         }
         if let Some(rest) = value.strip_prefix("~/") {
             let home = home.ok_or_else(|| refuse("it starts with ~, but the home folder is unknown"))?;
@@ -46,6 +48,15 @@ impl KeySource {
         }
         Ok(Self::File(value.into()))
     }
+
+    /// `None` unless `text` is meant as a public key or a certificate.
+    pub(super) fn literal(text: &str) -> Option<Result<Self, KeyError>> {
+        let line = text.strip_prefix("key::").or_else(|| text.contains(" AAAA").then_some(text))?;
+        Some(match certified(line) {
+            Some((key, certificate)) => Ok(Self::Certified(key, certificate)),
+            None => line.parse().map(Self::Literal),
+        })
+    }
 }
 
 /// Reads a `.pub` file, and refuses a private key.
@@ -54,7 +65,7 @@ pub fn read_public_key(path: &Path) -> Result<Key, SignerError> {
 }
 
 pub(super) enum KeyFile {
-    Public(Key),
+    Public(Key, Option<Box<Certificate>>),
     Private(Key, Box<PrivateKey>),
 }
 
@@ -78,8 +89,16 @@ impl KeyFile {
         if text.contains_str("PRIVATE KEY-----") {
             return Err(SignerError::Pem { path });
         }
-        public_key(&path, text).map(Self::Public)
+        match text.to_str().ok().and_then(certified) {
+            Some((key, certificate)) => Ok(Self::Public(key, Some(certificate))),
+            None => public_key(&path, text).map(|key| Self::Public(key, None)),
+        }
     }
+}
+
+fn certified(line: &str) -> Option<(Key, Box<Certificate>)> {
+    let certificate = Certificate::from_openssh(line.trim()).ok()?;
+    Some((certificate.public_key().clone().try_into().ok()?, Box::new(certificate)))
 }
 
 /// A key pasted into a CI setting often gains an indent or trailing spaces.

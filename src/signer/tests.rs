@@ -195,7 +195,7 @@ fn a_hardware_key_goes_to_ssh_keygen_without_secrets_and_its_answer_is_checked()
     assert!(matches!(sign_unasked(&key), Err(SignerError::WrongSignature(by)) if by == token(1).fingerprint()));
     let call = fs::read_to_string(file("call")).unwrap();
     assert!(
-        call.starts_with(&format!("-Y sign -q -n countersign -f {home}/id_sk ")) && call.ends_with(" token=\n"),
+        call.starts_with(&format!("-Y sign -n countersign -f {home}/id_sk ")) && call.ends_with(" token=\n"),
         "{call}"
     );
 }

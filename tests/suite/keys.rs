@@ -16,6 +16,22 @@ const RECEIPT: &str = "deliver password-reset --key ../release";
 /// An `ssh-agent` of the test's own, at `../agent`.
 struct Agent(Child);
 
+#[cfg(unix)]
+impl Agent {
+    fn start(project: &Project) -> Self {
+        let mut start = project.program("ssh-agent", "-D -a");
+        let mut agent =
+            Self(start.arg(project.outside("agent")).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+        // It prints its address once it listens.
+        BufReader::new(agent.0.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+        agent
+    }
+
+    fn run(project: &Project, mut command: std::process::Command) -> Outcome {
+        command.env("SSH_AUTH_SOCK", project.outside("agent")).output().unwrap().into()
+    }
+}
+
 impl Drop for Agent {
     fn drop(&mut self) {
         self.0.kill().and_then(|()| self.0.wait()).unwrap();
@@ -95,13 +111,8 @@ fn a_passphrase_is_asked_for_at_a_terminal_and_not_shown() {
 #[cfg(unix)]
 fn an_agent_signs_for_a_public_key() {
     let project = without_spec();
-    let socket = project.outside("agent");
-    let mut start = project.program("ssh-agent", "-D -a");
-    let mut agent = Agent(start.arg(&socket).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
-    // It prints its address once it listens.
-    BufReader::new(agent.0.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
-    let with_agent =
-        |mut command: std::process::Command| Outcome::from(command.env("SSH_AUTH_SOCK", &socket).output().unwrap());
+    let _agent = Agent::start(&project);
+    let with_agent = |command| Agent::run(&project, command);
     with_agent(project.program("ssh-add", "../product")).passes();
     fs::remove_file(project.outside("product")).unwrap();
 
@@ -112,6 +123,78 @@ fn an_agent_signs_for_a_public_key() {
     project.forget("spec");
     project.git(&format!("config user.signingkey 'key::{}'", project.public_key("product")));
     with_agent(project.command(&approve_spec(&project, ""))).passes();
+    project.merge_check().passes();
+}
+
+#[test]
+#[cfg(unix)]
+fn a_bare_key_a_certificate_and_a_command_name_the_key_as_they_do_for_git() {
+    let project = without_spec();
+    let _agent = Agent::start(&project);
+    project.feed("ssh-keygen", "-q -t ecdsa -N '' -C '' -f ../key", "").passes();
+    project.feed("ssh-keygen", "-q -s ../qa -I key ../key.pub", "").passes();
+    project.enroll_key("key", "product", &project.public_key("key"));
+    let signs_with = |setting: &str, value: &str| {
+        project.git(&format!("config --global {setting} '{value}'"));
+        Agent::run(&project, project.command(&approve_spec(&project, ""))).passes().says("key@example.com");
+        project.merge_check().passes();
+        project.verify_by_hand(&project.forget("spec"), "key").passes();
+        project.git(&format!("config --global --unset {setting}"));
+    };
+    signs_with("user.signingkey", "~/key-cert.pub");
+    project.git("config gpg.ssh.defaultKeyCommand 'ssh-add -L'");
+    Agent::run(&project, project.command(&approve_spec(&project, "")))
+        .cannot_judge("defaultKeyCommand: it gave no key");
+    project.git("config --unset gpg.ssh.defaultKeyCommand");
+    Agent::run(&project, project.program("ssh-add", "../key")).passes();
+    fs::remove_file(project.outside("key")).unwrap();
+    signs_with("user.signingkey", &project.public_key("key"));
+    signs_with("gpg.ssh.defaultKeyCommand", "ssh-add -L");
+    // The agent is left with the certificate alone.
+    Agent::run(&project, project.program("ssh-add", "-k -d ../key.pub")).passes();
+    signs_with("user.signingkey", "~/key-cert.pub");
+    signs_with("user.signingkey", &format!("key::{}", project.public_key("key-cert")));
+}
+
+/// The script stands in for a password manager, which has the key and no agent.
+#[test]
+#[cfg(unix)]
+fn gits_signing_program_signs_with_no_secret_and_its_answer_is_checked() {
+    let project = without_spec();
+    let script = "#!/bin/sh\necho \"$* $CI_TOKEN\" >~/call\nfor last; do :; done\nssh-keygen -Y sign -n \"$4\" -f ~/vault \"$last\"\n";
+    project.feed("sh", "-c 'cat >../signer && chmod +x ../signer && cp ../qa ../vault'", script).passes();
+    project.git(&format!("config --global user.signingkey '{}'", project.public_key("product")));
+    let approve =
+        || Outcome::from(project.command(&approve_spec(&project, "")).env("CI_TOKEN", "secret").output().unwrap());
+    approve().cannot_judge("no ssh-agent");
+    project.git("config --global gpg.ssh.program ~/signer");
+    approve().cannot_judge("not a valid one");
+    project.approve(SLUG, "plan", "architect").passes();
+    fs::rename(project.outside("product"), project.outside("vault")).unwrap();
+    approve().passes();
+    project.merge_check().passes();
+    let call = fs::read_to_string(project.outside("call")).unwrap();
+    assert!(
+        call.starts_with("-Y sign -n countersign -f ") && call.contains(" -U ") && !call.contains("secret"),
+        "{call}"
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn ssh_keygen_asks_at_the_terminal_although_there_is_a_display() {
+    let project = without_spec();
+    project.feed("ssh-keygen", "-q -p -a 1 -N 'open sesame' -f ../product", "").passes();
+    project.git("config gpg.ssh.program ssh-keygen");
+    project.git("config user.signingkey ~/product");
+    let mut command = project.command("approve password-reset spec");
+    command.stdin(Stdio::inherit()).env("PAGER", "cat").env("DISPLAY", ":99").env("SSH_ASKPASS", "/absent");
+    let mut terminal = rexpect::session::spawn_command(command, Some(120_000)).unwrap();
+    terminal.exp_string("[y/N]").unwrap();
+    terminal.send_line("y").unwrap();
+    terminal.exp_string("Enter passphrase").unwrap();
+    terminal.send_line("open sesame").unwrap();
+    assert!(terminal.exp_eof().unwrap().contains("signed"));
     project.merge_check().passes();
 }
 

@@ -66,7 +66,7 @@ pub struct Proven {
 
 /// Why a form goes no further this time.
 pub enum Pause {
-    Ask(Next),
+    Ask(Box<Next>),
     Fail(Failure),
 }
 
@@ -94,7 +94,7 @@ impl<'a> Ceremony<'a> {
     /// Some providers make passkeys whose signatures OpenSSH cannot check, so it is tried before anyone relies on it.
     pub fn new_passkey(&mut self, identity: &Identity, name: &str, beside: Option<&Binary>) -> Step<Proven> {
         let Some(Created { credential, public_key }) = self.ticket.created.clone() else {
-            return Err(Pause::Ask(Next::Create {
+            return Err(Pause::Ask(Box::new(Next::Create {
                 // A provider silently replaces the passkey that it has for the same id.
                 user: Binary(nonce()?.as_bytes().into()),
                 name: identity.to_string(),
@@ -102,7 +102,7 @@ impl<'a> Ceremony<'a> {
                 exclude: beside.cloned(),
                 attachment: self.visit.optional::<Attachment>("attachment")?,
                 ticket: pack(&self.ticket),
-            }));
+            })));
         };
         let key = Key::of_passkey(&public_key.0, &self.visit.origin).map_err(|cause| unfit(&cause.to_string()))?;
         let statement = format!("try {} for {identity}", key.fingerprint());
@@ -121,7 +121,11 @@ impl<'a> Ceremony<'a> {
         let message = format!("countersign passkeys v1\n{}\n{statement}\n", self.ticket.began);
         let Some(answer) = self.ticket.signatures.get(self.checked) else {
             let challenge = Binary(passkey_challenge(NAMESPACE, message.as_bytes()));
-            return Err(Pause::Ask(Next::Get { challenge, credential: Some(credential), ticket: pack(&self.ticket) }));
+            return Err(Pause::Ask(Box::new(Next::Get {
+                challenge,
+                credential: Some(credential),
+                ticket: pack(&self.ticket),
+            })));
         };
         let assertion = answer.assertion();
         self.checked += 1;

@@ -162,7 +162,7 @@ impl<'a> Genuine<'a> {
         if self.signed.admin_in(&trust.policy, workspace.now).is_none() {
             return Err(Failure::Mistake(phrase("desk.invitation-unknown").into()));
         }
-        if invitation.is_used(trust.anchor.chain(workspace.repo.objects()).map_err(Error::from)?) {
+        if invitation.is_used(trust.anchor.chain(workspace.repo.objects())?) {
             return Err(Failure::Mistake(phrase("desk.invitation-used").into()));
         }
         if invitation.tries(requests).any(|(request, tried)| request.waits && Some(tried) == key) {
