@@ -53,7 +53,7 @@ pub fn show(visit: &Visit, person: &Person<'_>) -> Outcome {
     for member in person.memberships.iter().filter(|member| member.is_readable()) {
         let (workspace, policy, repository) = (member.workspace()?, &member.current.trust.policy, member.title());
         let requests = Administration::of(&workspace)?.requests()?;
-        let chain = member.current.trust.anchor.chain(workspace.repo.objects()).map_err(Error::from)?;
+        let chain = member.current.trust.anchor.chain(workspace.repo.objects())?;
         for (signer, key, end) in policy.keys().filter(|(signer, key, _)| is_theirs(member, signer, key)) {
             let listing = page.passkeys.entry(key.fingerprint()).or_default();
             listing.is_in_use |= *key == member.key;
