@@ -25,7 +25,7 @@ use crate::{
     pages::html::shown,
     policy::{Fingerprint, Key, Policy, Signer},
     say,
-    workflow::{Error, Workspace},
+    workflow::Workspace,
 };
 
 #[derive(Template)]

@@ -60,6 +60,6 @@ fn approvals(body: &str) {
         let quoted: String = text.lines().map(|line| format!("> {line}\n")).collect();
         assert_eq!(read(&quoted), [], "a quotation approves nothing");
     }
-    markers::supersede(&mut remarks);
+    record::Remark::supersede(&mut remarks);
     assert!(remarks.last().is_none_or(|last| last.flaw != Some(Flaw::Withdrawn)));
 }
