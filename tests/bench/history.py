@@ -97,7 +97,7 @@ def build(home: Path, signer: Path, steps: int, landing: str) -> None:
     ids = [line.split()[1] for line in (home / "marks").read_text().splitlines()]
     run(repository, "git", "tag", "start", ids[0])
     (home / "policy.toml").write_text(f'adopted_at = "{ids[0]}"\n{policy}')
-    listed = "".join(f"change-{number} {ids[base - 1]} {ids[head - 1]}\n" for number, base, head in branches)
+    listed = "".join(f"change-{number} {ids[base - 1]} {ids[head - 1]} 6\n" for number, base, head in branches)
     run(repository, "git", "fast-import", "--quiet", given=run(repository, signer, given=listed.encode()))
 
 

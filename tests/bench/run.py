@@ -17,6 +17,8 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 # Each peer has an environment of its own, so that neither slows the other's start.
 PEERS = {"atipspec": ["atipspec==0.3.1"], "kept": ["kept-cli", "pytest"]}
+# The benchmarks that need packages themselves, and run in an environment that has them.
+NEEDS = {"desk": ["cryptography"]}
 # A benchmark's arguments after the program's path, once for each time that it runs.
 BENCHMARKS: dict[str, list[list[str]]] = {
     "compare": [["{work}", "{atipspec}/bin/atipspec", size] for size in ("small", "medium", "large")],
@@ -28,6 +30,7 @@ BENCHMARKS: dict[str, list[list[str]]] = {
     "commands": [["{work}"]],
     "history": [["{release}/examples/sign_deliveries"]],
     "inbox": [[]],
+    "desk": [["{release}/examples/sign_deliveries", "{work}"]],
     "worktree": [["{work}"]],
     "tracing": [[]],
     "strength": [["{kept}"]],
@@ -48,8 +51,8 @@ def main() -> None:
         parser.error(f"there is no benchmark named {', '.join(unknown)}")
     subprocess.run(["cargo", "build", "--locked", "--release", "--target-dir", "target", "--bins", "--example",
                     "sign_deliveries"], cwd=ROOT, check=True)
-    places = {"work": args.work, "release": ROOT / "target/release", **{peer: args.work / f"venv-{peer}" for peer in PEERS}}
-    for peer, packages in PEERS.items():
+    places = {"work": args.work, "release": ROOT / "target/release", **{peer: args.work / f"venv-{peer}" for peer in PEERS | NEEDS}}
+    for peer, packages in (PEERS | NEEDS).items():
         install(places[peer], packages)
 
     failed = []
@@ -57,7 +60,8 @@ def main() -> None:
         for arguments in BENCHMARKS[name]:
             print(f"\n== {name}", *(word for word in arguments if "{" not in word), flush=True)
             argv = [HERE / f"{name}.py", places["release"] / "countersign", *(word.format(**places) for word in arguments)]
-            if subprocess.run([sys.executable, *argv], check=False).returncode:
+            python = places[name] / "bin/python" if name in NEEDS else sys.executable
+            if subprocess.run([python, *argv], check=False).returncode:
                 failed.append(name)
     sys.exit(f"\nFailed, or missed a target: {', '.join(failed)}" if failed else 0)
 

@@ -1,7 +1,8 @@
-//! Takes many deliveries through the whole chain in one process, to make a fixture for `history.py`.
+//! Takes many deliveries through the whole chain in one process, to make a fixture for `history.py` or `desk.py`.
 //!
 //! Run in a repository, with `policy.toml` and the keys in the folder above. Each line of standard input names a
-//! delivery, its base and its head. Standard output is a `git fast-import` stream with one ledger commit for each record.
+//! delivery, its base, its head, and how many of its six records to keep. Standard output is a `git fast-import` stream
+//! with one ledger commit for each record.
 
 use std::{
     error::Error,
@@ -37,9 +38,9 @@ fn main() -> Result<()> {
     let (mut stream, mut time) = (BufWriter::new(io::stdout().lock()), START);
     for line in io::stdin().lines() {
         let line = line?;
-        let [slug, base, head] = line.split(' ').collect::<Vec<_>>()[..] else { return Err(line.into()) };
+        let [slug, base, head, kept] = line.split(' ').collect::<Vec<_>>()[..] else { return Err(line.into()) };
         let mut inspection = workspace.inspect(&Target { base: Some(base.into()), head: Some(head.into()) })?;
-        for record in take_through(&mut inspection, &slug.parse()?, &signers)? {
+        for record in take_through(&mut inspection, &slug.parse()?, &signers)?.into_iter().take(kept.parse()?) {
             time += 1;
             writeln!(stream, "commit refs/heads/{}", ledger::BRANCH)?;
             writeln!(stream, "committer Bench <bench@example.com> {time} +0000\ndata 6\nRecord")?;
