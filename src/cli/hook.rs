@@ -3,6 +3,7 @@
 use std::{
     env,
     io::{self, Read},
+    path::PathBuf,
 };
 
 use clap::Args;
@@ -12,19 +13,23 @@ use crate::{
     gate::RefUpdate,
     ledger::HookProbe,
     pages::push,
-    workflow::{Error, Result, Ruling},
+    workflow::{Error, PolicySource, Result, Ruling},
 };
 
 /// Room for half a million refs.
 const MAX_INPUT_BYTES: u64 = 64 << 20;
 
 #[derive(Args)]
-pub struct HookArgs {}
+pub struct HookArgs {
+    /// Keep searches of the ledger in this folder, outside the repository. No pusher may be able to write to it
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+}
 
 impl HookArgs {
     /// All goes to standard output, which is what every server passes on to the pusher.
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let (page, exit) = match judge(common) {
+        let (page, exit) = match judge(common, self.cache) {
             Ok(rulings) => (push::page(&rulings), Exit::passed_if(rulings.iter().all(Ruling::is_allowed))),
             Err(error) => (push::unjudged(&error.to_string()), Exit::CannotJudge),
         };
@@ -36,14 +41,14 @@ impl HookArgs {
     }
 }
 
-fn judge(common: &Common) -> Result<Vec<Ruling>> {
+fn judge(common: &Common, cache: Option<PathBuf>) -> Result<Vec<Ruling>> {
     let updates = read_updates()?;
     if env::var_os("GIT_NAMESPACE").is_some_and(|name| !name.is_empty()) {
         return Err(Error::cannot("GIT_NAMESPACE is set, and the hook cannot judge a namespace's branches"));
     }
     let mut workspace = open_here()?;
     (workspace.forge, workspace.credentials) = common.request.access()?;
-    let source = common.policy_source()?.or_kept_pin(&workspace.repo)?;
+    let source = PolicySource { cache, ..common.policy_source()? }.or_kept_pin(&workspace.repo)?;
     // This is `doctor --forge`, asking. Only a refusal shows it that the server obeys the hook.
     if let Some(pin) = source.pin.filter(|_| updates.iter().any(|update| update.name == HookProbe::REF)) {
         return Err(Error::cannot(format!("{}{pin}", HookProbe::ANSWER)));

@@ -39,6 +39,10 @@ impl Workspace {
     /// Rules on each guarded branch that a push would move. The push may go ahead only if all are allowed. The policy is
     /// read from `source`, and only if a branch other than the ledger moves.
     pub fn judge_push(&self, source: &PolicySource, updates: &[RefUpdate]) -> Result<Vec<Ruling>> {
+        if let Some(folder) = source.cache.as_ref().filter(|_| source.cache_out_of_reach(&self.repo).is_none()) {
+            let folder = folder.display();
+            return Err(Error::cannot(format!("the cache {folder} must be an absolute path outside the repository")));
+        }
         let real_name = |branch| self.repo.real_name(&format!("{HEADS}{branch}"));
         let (ledger, policy) = (real_name(ledger::BRANCH)?, real_name(versions::BRANCH)?);
         let (mut rulings, mut grounds, mut others) = (Vec::new(), AssumedTips::new(), Vec::new());

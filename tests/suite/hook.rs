@@ -465,6 +465,37 @@ fn a_new_integration_branch_starts_where_a_step_ended() {
 }
 
 #[test]
+fn a_cache_of_the_ledger_hides_no_deleted_withdrawal() {
+    let project = guarded("branches = [\"release/*\"]");
+    project.withdraw("acceptance", "qa").passes();
+    let before = project.git(&format!("rev-parse {LEDGER}~"));
+    project.land_feature_by("merge");
+    project.commit_file("docs/news.md", "News\n");
+    project.git("tag landed main~");
+    let options = format!("--policy '{}' --policy-sha256 {}", project.policy_path().display(), project.pin());
+    let stream = |tip: &str| {
+        let commit = "commit refs/heads/long\ncommitter A <a@example.com> 1800000000 +0000\ndata 0\n";
+        format!("{commit}from {tip}\nM 040000 {} \"\"\n", project.git(&format!("rev-parse {before}^{{tree}}")))
+            + &commit.repeat(300)
+    };
+    let withdrawn = project.git(&format!("rev-parse {LEDGER}"));
+    for (tip, code) in [(&before, 0), (&withdrawn, 1)] {
+        project.feed("git", "fast-import --quiet --force", stream(tip)).passes();
+        project.push_refs("+long:refs/tags/long +main:refs/tags/next").passes();
+        project.at("origin.git").git(&format!("update-ref refs/heads/{LEDGER} refs/tags/long"));
+        project.at("origin.git").git("update-ref refs/heads/main refs/tags/next");
+        project.install_hook(&format!("{options} --cache '{}'", project.outside("cache").display()));
+        for name in ["cold", "warm"] {
+            project.push_refs(&format!("landed:refs/heads/release/{name}")).exits(code);
+            project.at("origin.git").git(&format!("update-ref -d refs/heads/release/{name}"));
+            assert!(project.outside("cache/ledgers").exists());
+        }
+    }
+    project.install_hook(&format!("{options} --cache cache"));
+    project.push_refs("landed:refs/heads/release/1").exits(1).says("absolute path outside");
+}
+
+#[test]
 fn the_first_integration_branch_is_judged_from_its_adoption() {
     let project = guarded("");
     project.at("origin.git").git("update-ref -d refs/heads/main");
