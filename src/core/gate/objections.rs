@@ -86,9 +86,9 @@ impl Delivery {
 impl Gate<'_> {
     /// The key that makes an objection to `slug` count, or why it does not. With no policy it needs none.
     ///
-    /// Some version of the policy must list the key for the phase's role, and none revoke it. That it has lapsed or been
-    /// taken out does not matter, so an objection outlives its signer's departure. Nor does who owns or wrote the change,
-    /// since the branch itself says that.
+    /// Some version of the policy must list the key for the phase's role, and no revocation void it. That it has lapsed
+    /// or been taken out does not matter, so an objection outlives its signer's departure. Nor does who owns or wrote the
+    /// change, since the branch itself says that.
     pub fn admit_objection(&self, slug: &Slug, record: &Record<Objection>) -> Result<Option<Fingerprint>, Rejection> {
         let Objection { repository, delivery, phase, identity, signed_at, .. } = record.unverified();
         let key = match (self.policy, record.verified()) {
@@ -97,12 +97,10 @@ impl Gate<'_> {
             (Some(_), None) => return Err(Rejection::NotSigned),
             (Some(policy), Some(verified)) => {
                 let role = phase.kind().role();
-                let is_spared =
-                    |key: &Key| self.ledger.get(slug).is_some_and(|it| policy.spares(key, record.id(), &it.spared));
                 let holds_role = |signer: &&Signer| signer.identity == *identity && signer.roles.contains(&role);
                 let entries = || policy.signers.iter().chain(policy.other_versions.signers.iter()).filter(holds_role);
                 let is_entitled = |key: &&Key| {
-                    (!policy.is_revoked(key) || is_spared(key))
+                    !self.is_objection_void(slug, record, key)
                         && entries().flat_map(Signer::keys).any(|(listed, _)| listed == *key)
                 };
                 let Some(key) = verified.keys().iter().find(is_entitled) else {
@@ -119,15 +117,23 @@ impl Gate<'_> {
         if delivery != slug { Err(Rejection::OtherDelivery { slug: delivery.clone() }) } else { Ok(key) }
     }
 
-    /// The objections to `slug` that another version of the policy might admit: an unrevoked key signed each, and is not
-    /// known to have been entitled.
+    /// A revocation with `good_until` keeps the objections that it found in the ledger, whether or not their work has
+    /// landed. Otherwise a lost phone would bring back the approvals that its owner had cancelled.
+    fn is_objection_void(&self, slug: &Slug, record: &Record<Objection>, key: &Key) -> bool {
+        let was_found =
+            || self.ledger.get(slug).is_some_and(|it| it.spared.contains(&(key.fingerprint(), record.id())));
+        self.policy.is_some_and(|policy| policy.is_revoked(key) && !(policy.was_once_good(key) && was_found()))
+    }
+
+    /// The objections to `slug` that another version of the policy might admit: no revocation voids each, and its key is
+    /// not known to have been entitled.
     pub fn unentitled_objections(&self, slug: &Slug) -> impl Iterator<Item = (&Record<Objection>, Rejection)> {
         let objections = self.ledger.get(slug).into_iter().flat_map(|records| &records.objections);
         objections.filter_map(move |record| {
             let (policy, keys) = (self.policy?, record.verified()?.keys());
             let is_ours = record.unverified().repository == policy.repository;
             let why = self.admit_objection(slug, record).err()?;
-            (is_ours && keys.iter().any(|key| !policy.is_revoked(key))).then_some((record, why))
+            (is_ours && keys.iter().any(|key| !self.is_objection_void(slug, record, key))).then_some((record, why))
         })
     }
 }

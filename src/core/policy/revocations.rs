@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Fingerprint, GoodUntil, Policy};
+use super::{Fingerprint, GoodUntil, Key, Policy};
 use crate::names::Digest;
 
 impl Policy {
@@ -19,6 +19,11 @@ impl Policy {
     pub fn revokes_the_same_as(&self, other: &Self) -> bool {
         (&self.revoked_keys, &self.revoked_accounts, &self.good_until)
             == (&other.revoked_keys, &other.revoked_accounts, &other.good_until)
+    }
+
+    /// Whether the key is revoked with a `good_until`.
+    pub fn was_once_good(&self, key: &Key) -> bool {
+        self.good_until.iter().any(|spared| spared.key == key.fingerprint())
     }
 
     fn revoked_outright(&self) -> impl Iterator<Item = &Fingerprint> {

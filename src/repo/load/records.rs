@@ -9,8 +9,7 @@ use crate::{
     git::{self, Objects},
     ledger::{self, File, Reader},
     names::{GitId, Slug},
-    policy::Policy,
-    record::{AnyRecord, Defect, Draft, MAX_RECORD_BYTES, Sealed},
+    record::{AnyRecord, Defect, Draft, MAX_RECORD_BYTES, Record, Sealed},
 };
 
 /// How far back the ledger is read. Each reach takes in the one before it.
@@ -51,13 +50,22 @@ impl Loader<'_> {
         self.read_folders(&mut set.ledger)?;
         let present = set.reader.present()?;
         set.add(present)?;
-        self.extend(&mut set, reach)?;
-        // Only a step that has landed is spared, and only its loader knows the other versions.
-        let may_spare = |policy: &Policy| !policy.good_until.is_empty() && !policy.other_versions.digests.is_empty();
-        if let Some(anchor) = self.anchor.filter(|_| self.policy.is_some_and(may_spare)) {
-            anchor.note_spared(objects, &mut set.ledger)?;
+        self.read_back(&mut set, reach)?;
+        self.note_spared(&mut set).map(|()| set)
+    }
+
+    /// An approval is spared only on a step that has landed, whose loader knows the other versions. Open work pays for
+    /// the search only if such a key has objected to it.
+    fn note_spared(&self, set: &mut RecordSet) -> Result<()> {
+        let Some((anchor, policy)) = self.anchor.zip(self.policy.filter(|it| !it.good_until.is_empty())) else {
+            return Ok(());
+        };
+        let objections = set.ledger.values().flat_map(|records| &records.objections).filter_map(Record::verified);
+        let has_objected = objections.flat_map(|it| it.keys()).any(|key| policy.was_once_good(key));
+        if has_objected || !policy.other_versions.digests.is_empty() {
+            anchor.note_spared(&set.objects, &mut set.ledger)?;
         }
-        Ok(set)
+        Ok(())
     }
 
     /// A set of records that have been read already, as far as [`Reach::Deleted`].
@@ -75,6 +83,11 @@ impl Loader<'_> {
 
     /// Reads further back. Returns whether that found anything.
     pub fn extend(&self, set: &mut RecordSet, reach: Reach) -> Result<bool> {
+        let has_found = self.read_back(set, reach)?;
+        if has_found { self.note_spared(set).map(|()| true) } else { Ok(false) }
+    }
+
+    fn read_back(&self, set: &mut RecordSet, reach: Reach) -> Result<bool> {
         let found = match reach {
             _ if reach <= set.reach => return Ok(false),
             Reach::Tips | Reach::SinceApprovals => Vec::new(),
