@@ -273,15 +273,17 @@ impl Repository {
     pub fn fetch(&self) {
         let (began, known) = (Instant::now(), self.current());
         let fetched = self.mirror.refresh(known.as_ref().map(|it| &it.branches), (self.services.clock)());
-        let news = fetched.map_err(|cause| Fault::Unreachable(cause.to_string())).and_then(|branches| {
-            let next = branches.map(|branches| self.under_policy(branches, known.as_deref()));
-            next.transpose().map_err(|cause| Fault::Unusable(cause.to_string()))
-        });
+        let failure = fetched.as_ref().err().map(|cause| Fault::Unreachable(cause.to_string()));
+        // Whatever else failed must not hold back a revocation.
+        let branches = fetched.unwrap_or_else(|_| self.mirror.with_fetched_policy(&known.as_ref()?.branches));
+        let news = branches.map(|branches| self.under_policy(branches, known.as_deref())).transpose();
         let mut state = self.state.lock();
         state.tried_at = Some(began);
-        let fault = news.as_ref().err().cloned();
+        let fault = news.as_ref().err().map(|cause| Fault::Unusable(cause.to_string())).or(failure);
         if let Ok(next) = news {
             state.current = next.map(Arc::new).or(known);
+        }
+        if fault.is_none() {
             state.heard_at = Some(began);
         }
         // A remote that goes down does not make a policy that could not be followed usable again.

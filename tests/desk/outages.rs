@@ -24,7 +24,7 @@ fn with_the_remote_down_it_shows_what_it_knows_and_signs_nothing() {
 }
 
 #[cfg(unix)]
-fn set_hook(project: &Project, name: &str, script: &str) {
+pub fn set_hook(project: &Project, name: &str, script: &str) {
     use std::os::unix::fs::PermissionsExt;
     project.write(&format!("../origin.git/hooks/{name}"), format!("#!/bin/sh\n{script}\n"));
     fs::set_permissions(project.outside(&format!("origin.git/hooks/{name}")), fs::Permissions::from_mode(0o755))
@@ -107,4 +107,53 @@ fn a_policy_that_cannot_be_followed_shows_nothing() {
     pat.get(DELIVERY).has_status(503).lacks("Password reset");
     pat.get("/").says("cannot be shown").lacks("Password reset").lacks("Nothing waits for you.");
     pat.get("/health").has_status(503);
+}
+
+/// Adds branches to the remote as a forge's database would, whether or not a file could have such a name.
+fn add_branches(project: &Project, names: &[&[u8]]) {
+    project.git("--git-dir ../origin.git pack-refs --all");
+    let (path, tip) = (project.outside("origin.git/packed-refs"), project.git("rev-parse feature"));
+    let listed = fs::read(&path).unwrap();
+    let mut lines: Vec<Vec<u8>> = listed.split_inclusive(|it| *it == b'\n').skip(1).map(Vec::from).collect();
+    lines.extend(names.iter().map(|name| [tip.as_bytes(), b" refs/heads/", name, b"\n"].concat()));
+    fs::write(path, lines.concat()).unwrap();
+}
+
+#[test]
+fn no_name_of_a_branch_stops_the_desk() {
+    let long = "x".repeat(300);
+    let odd: &[&[u8]] = &[b"@", b"-x", b"origin/main", b"a\xff", b"CON", b"refs/heads/main", b"a{b}<i>\"'"];
+    for names in [&[&b"HEAD/x"[..]], &[long.as_bytes()], odd] {
+        let desk = Team::new().serve();
+        add_branches(&desk.project, names);
+        desk.project.commit_edit(LIVING_PATH, "SHALL", "SHALL always");
+        desk.project.git("push --quiet origin feature");
+        let (mut pat, address) = (desk.log_in("pat"), format!("{DELIVERY}/spec?branch=feature"));
+        // Any form waits for a fetch.
+        pat.submit(&Form { action: format!("{DELIVERY}/spec/reject"), fields: [].into() });
+        pat.get("/health").has_status(200);
+        let form = pat.await_text(&address, "always").form("/approve");
+        pat.complete(&form).says("Your signature is in the ledger");
+        let (team, port) = (Team { project: desk.project.clone(), port: desk.port }, free_port());
+        let command = team.command(port, "");
+        let _afresh = team.start(command);
+        Browser { port, ..pat }.get("/").has_status(200).says("Password reset");
+    }
+}
+
+#[test]
+fn a_branch_that_cannot_be_fetched_does_not_hold_back_a_revocation() {
+    let desk = Team::new().serve_with("--poll 1");
+    let (mut pat, mut quinn) = (desk.log_in("pat"), desk.log_in("quinn"));
+    pat.get(DELIVERY).has_status(200);
+    desk.project.write("../pat.pub", pat.passkey.public_key());
+    let subject = desk.project.propose("revoke ../pat.pub");
+    desk.project.approve_policy(&subject, "ada").passes();
+    let mirror = fs::read_dir(desk.project.outside(&format!("data-{}/default", desk.port))).unwrap().next();
+    fs::write(mirror.unwrap().unwrap().path().join("refs/remotes/origin/stuck.lock"), "").unwrap();
+    desk.project.git("push --quiet origin feature:stuck");
+    quinn.await_text("/", "cannot be reached");
+    desk.project.run("sync").passes();
+    eventually("the login ends", || (pat.get(DELIVERY).status == 401).then_some(()));
+    quinn.get(DELIVERY).has_status(200).says("cannot be reached");
 }

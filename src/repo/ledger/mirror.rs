@@ -34,6 +34,8 @@ const PATIENCE_TO_CLONE: Duration = Duration::from_secs(60 * 60);
 /// Each lost race means that another writer's push landed.
 const MAX_ATTEMPTS: usize = 20;
 const MAX_FAILURES_IN_PLACE: usize = 3;
+/// A file's name has at most 255 bytes, and git adds `.lock`.
+const MAX_STORABLE_NAME_BYTES: usize = 250;
 const MAX_SHARED_TEXT_BYTES: usize = 16 << 20;
 
 pub struct Mirror {
@@ -84,15 +86,24 @@ impl Mirror {
         if known.is_none_or(|it| (it.ledger(), it.policy()) != (theirs.ledger(), theirs.policy())) {
             Synced::with(&repo, &remote, true, now)?;
         }
+        let mut outcome = Ok(());
         if known.is_none_or(|known| !known.has_same_work(&theirs)) {
             let _lock = repo.lock()?;
-            remote.fetch_other_branches()?;
+            outcome = remote.fetch_other_branches();
         }
-        let prefix = tracking_ref_of(REMOTE, "");
-        let fetched = repo.refs_below(&prefix)?.into_iter();
-        Ok(Some(RemoteBranches(
-            fetched.filter_map(|(name, id)| Some((name.strip_prefix(&prefix)?.into(), id))).collect(),
-        )))
+        let fetched = RemoteBranches::in_mirror(&repo)?;
+        // Any writer can name a branch so that git fails to store it. Git still brings the others.
+        if outcome.is_err() && !fetched.storable().eq(theirs.storable()) {
+            outcome?;
+        }
+        Ok(Some(fetched))
+    }
+
+    /// `known` with the policy's branch as it is here, if that differs. A refresh can bring it, and then fail.
+    pub fn with_fetched_policy(&self, known: &RemoteBranches) -> Option<RemoteBranches> {
+        let tip = self.repo().ok()?.ref_target(&tracking_ref_of(REMOTE, POLICY_BRANCH)).ok()??;
+        let mut next = known.clone();
+        (next.0.insert(POLICY_BRANCH.into(), tip) != Some(tip)).then_some(next)
     }
 
     /// Adds records to the remote's ledger, and returns its new tip. They reach the mirror's own ledger only once the
@@ -129,8 +140,11 @@ impl Mirror {
             // A pattern may match nothing without failing.
             remote.git("fetch", &[&FETCH[..], &["--", REMOTE, &format!("+{name}*:{name}*")]].concat())?;
             let before = repo.ref_target(name)?;
-            if let Some((_, failure)) = failure.take_if(|(seen, _)| *seen == before) {
-                return Err(failure);
+            match failure.take() {
+                Some((seen, _, failure)) if seen == before => return Err(failure),
+                // A push can fail after the remote has taken it.
+                Some((_, pushed, _)) if Some(pushed) == before => return Ok(()),
+                _ => {}
             }
             let trees = before.map(|commit| Trees::of_commit(objects, commit)).transpose()?;
             let file = trees.map(|trees| trees.find(trees.root(Side::Head), &path)).transpose()?.flatten();
@@ -146,7 +160,7 @@ impl Mirror {
             let lease = format!("--force-with-lease={name}:{}", before.map(|id| id.to_string()).unwrap_or_default());
             match remote.git("push", &["push", "--no-follow-tags", &lease, "--", REMOTE, &format!("{commit}:{name}")]) {
                 Ok(_) => return Ok(()),
-                Err(refused) => failure = Some((before, refused.into())),
+                Err(refused) => failure = Some((before, commit, refused.into())),
             }
         }
         Err(Error::cannot(format!("{name} keeps changing")))
@@ -256,6 +270,17 @@ impl Mirror {
 }
 
 impl RemoteBranches {
+    fn in_mirror(repo: &Repo) -> git::Result<Self> {
+        let prefix = tracking_ref_of(REMOTE, "");
+        let fetched = repo.refs_below(&prefix)?.into_iter();
+        Ok(Self(fetched.filter_map(|(name, id)| Some((name.strip_prefix(&prefix)?.into(), id))).collect()))
+    }
+
+    /// Those whose names can surely be files beside the mirror's `HEAD`.
+    fn storable(&self) -> impl Iterator<Item = (&String, &GitId)> {
+        self.0.iter().filter(|(name, _)| name.len() <= MAX_STORABLE_NAME_BYTES && !name.starts_with("HEAD/"))
+    }
+
     pub fn tip(&self, branch: &str) -> Option<GitId> {
         self.0.get(branch).copied()
     }
