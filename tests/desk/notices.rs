@@ -4,7 +4,7 @@ use std::{
     process::Command,
     sync::{
         Arc, Mutex,
-        atomic::{AtomicBool, Ordering},
+        atomic::{AtomicBool, AtomicUsize, Ordering},
     },
     thread,
 };
@@ -21,13 +21,18 @@ struct Listener {
     port: u16,
     messages: Arc<Mutex<Vec<String>>>,
     is_down: Arc<AtomicBool>,
+    refusals: Arc<AtomicUsize>,
 }
 
 impl Listener {
     fn start(converse: fn(&Self, BufReader<TcpStream>)) -> Self {
         let socket = TcpListener::bind("127.0.0.1:0").unwrap();
-        let listener =
-            Self { port: socket.local_addr().unwrap().port(), messages: Arc::default(), is_down: Arc::default() };
+        let listener = Self {
+            port: socket.local_addr().unwrap().port(),
+            messages: Arc::default(),
+            is_down: Arc::default(),
+            refusals: Arc::default(),
+        };
         let own = listener.clone();
         thread::spawn(move || socket.incoming().for_each(|stream| converse(&own, BufReader::new(stream.unwrap()))));
         listener
@@ -55,7 +60,9 @@ impl Listener {
                 {
                     return;
                 }
-                answer = "250 ok";
+                let is_refused = line.starts_with("RCPT TO:<gone@");
+                own.refusals.fetch_add(is_refused.into(), Ordering::SeqCst);
+                answer = if is_refused { "550 no such mailbox" } else { "250 ok" };
                 envelope.extend(line.starts_with("RCPT").then_some(line.as_str()));
                 if line.starts_with("DATA") {
                     write!(stream.get_mut(), "354 go on\r\n").unwrap();
@@ -217,4 +224,47 @@ fn a_way_that_cannot_work_is_refused_at_the_start() {
         "imap://me:s3cret@localhost",
         "smtps://",
     );
+}
+
+#[test]
+fn a_mailbox_that_refuses_holds_back_nobody_elses_mail() {
+    let (team, smtp) = (Team::new(), Listener::smtp());
+    team.project.commit_edit(SPEC_PATH, "dev@example.com", "gone@example.com");
+    team.project.run("reject password-reset spec --key ../product --reason No").passes();
+    team.push();
+    let mut command = team.command(team.port, "--notify smtp --mail-from desk@example.com --poll 1");
+    command.env("COUNTERSIGN_SMTP_URL", format!("smtp://127.0.0.1:{}", smtp.port));
+    let desk = team.start(command);
+    let failures = || smtp.refusals.load(Ordering::SeqCst);
+    eventually("the pause has grown", || (failures() >= 4).then_some(()));
+    desk.project.git("switch --quiet --create tidy main");
+    desk.project.draft_chore("tidy", "[\"src/**\"]");
+    desk.project.git("push --quiet origin tidy");
+    assert!(smtp.received(2)[0].contains("pat@example.com"));
+    assert_eq!(failures(), 4, "the news waited for the next try");
+    assert!(desk.log().contains("no such mailbox"));
+}
+
+#[test]
+fn no_title_or_branch_makes_a_message_too_long_for_slack() {
+    let (team, slack) = (Team::new(), Listener::webhook());
+    team.project.commit_edit(SPEC_PATH, "Password reset", &format!("A{}", "\u{e0041}".repeat(190)));
+    team.project
+        .git(&format!("push --quiet origin :feature feature:refs/heads/{}", vec!["é".repeat(100); 6].join("/")));
+    let command = slack.attach(team.command(team.port, "--notify slack"), "COUNTERSIGN_SLACK_URL");
+    let desk = team.start(command);
+    let message: Value = slack.received(1)[0].parse().unwrap();
+    let [text, link] = [0, 1].map(|at| message["blocks"][at]["text"]["text"].as_str().unwrap());
+    assert!(text.len() <= 3_000 && link.len() <= 3_000, "{} and {}", text.len(), link.len());
+    let address = link.strip_prefix(&format!("<{}", desk.origin())).unwrap().split('|').next().unwrap();
+    desk.log_in("pat").get(address).has_status(200).says("/approve");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_notice_is_sent_though_the_push_that_claimed_it_was_cut_off() {
+    let (team, hook) = (Team::new(), Listener::webhook());
+    crate::outages::set_hook(&team.project, "post-receive", "kill -9 $PPID");
+    let _desk = serve(&team, team.port, &hook);
+    assert_eq!(hook.notices(1), ["turn spec pat@example.com"]);
 }

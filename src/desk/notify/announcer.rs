@@ -17,6 +17,7 @@ use crate::{
     desk::{board::Board, repository::Repository},
     language::Choice,
     names::{Digest, Identity, Timestamp},
+    policy::Policy,
     workflow::Result,
 };
 
@@ -32,6 +33,8 @@ pub struct Announcer {
     told: BTreeSet<Digest>,
     /// What this copy put on the list, and has not sent.
     unsent: BTreeSet<Digest>,
+    /// For each letter that failed, when it did and how long it then waits. It holds back no other.
+    pauses: BTreeMap<Digest, (Instant, Duration)>,
 }
 
 /// One notice, to one addressee on this channel.
@@ -43,21 +46,20 @@ struct Letter<'a> {
 
 impl Announcer {
     pub fn new(channel: Channel) -> Self {
-        Self { channel, told: BTreeSet::new(), unsent: BTreeSet::new() }
+        Self { channel, told: BTreeSet::new(), unsent: BTreeSet::new(), pauses: BTreeMap::new() }
     }
 
     /// Follows the board until the repository is stopped.
     pub fn run(mut self, repository: &Repository) {
         Choice { messages: self.channel.language, ..Choice::default() }.adopt();
-        let (mut board, mut pause) = (Arc::default(), FIRST_PAUSE);
+        let mut board = Arc::default();
         while let Some(next) = repository.next_board(&board) {
-            match self.announce(repository, &next) {
-                Ok(()) => (board, pause) = (next, FIRST_PAUSE),
-                Err(cause) => {
-                    repository.log(&format!("{}: not sent, and will be tried again: {cause}", self.channel.name));
-                    repository.sleep_until(Instant::now() + pause);
-                    pause = LONGEST_PAUSE.min(2 * pause);
-                }
+            if let Err(cause) = self.announce(repository, &next) {
+                repository.log(&format!("{}: not sent, and will be tried again: {cause}", self.channel.name));
+            }
+            match self.pauses.is_empty() {
+                true => board = next,
+                false => repository.sleep_until(Instant::now() + FIRST_PAUSE),
             }
         }
     }
@@ -74,13 +76,37 @@ impl Announcer {
         });
         let letters: Vec<Letter<'_>> = letters.collect();
         let due: BTreeSet<Digest> = letters.iter().map(|letter| letter.id).collect();
-        if !due.is_subset(&self.told) {
-            self.claim(repository, &due).map_err(|cause| cause.to_string())?;
-        }
         self.unsent.retain(|id| due.contains(id));
+        self.pauses.retain(|id, _| due.contains(id));
+        let is_ready =
+            |id: &&Digest| self.pauses.get(id).is_none_or(|(failed_at, pause)| failed_at.elapsed() >= *pause);
+        let ready: BTreeSet<Digest> = due.iter().filter(is_ready).copied().collect();
+        let outcome = self.claim(repository, &due, &ready).map_err(|cause| cause.to_string());
+        let outcome = outcome.and_then(|()| self.send(letters.iter().filter(|it| ready.contains(&it.id)), policy));
+        for id in &ready {
+            let before = self.pauses.remove(id);
+            if self.unsent.contains(id) || !self.told.contains(id) {
+                let pause = before.map_or(FIRST_PAUSE, |(_, pause)| LONGEST_PAUSE.min(2 * pause));
+                self.pauses.insert(*id, (Instant::now(), pause));
+            }
+        }
+        // If they cannot be taken back either, this copy still owes them.
+        if !self.unsent.is_disjoint(&ready)
+            && self.edit_list(repository, |list, unsent| list.retain(|id, _| !unsent.contains(id))).is_ok()
+        {
+            self.unsent.clear();
+        }
+        outcome
+    }
+
+    /// Sends those that this copy owes, as one message to each addressee.
+    fn send<'a>(
+        &mut self,
+        letters: impl Iterator<Item = &'a Letter<'a>>,
+        policy: &Policy,
+    ) -> std::result::Result<(), String> {
         let mut messages: BTreeMap<_, Vec<&Letter<'_>>> = BTreeMap::new();
         letters
-            .iter()
             .filter(|it| self.unsent.contains(&it.id))
             .for_each(|it| messages.entry(&it.addressee).or_default().push(it));
         let mut outcome = Ok(());
@@ -92,19 +118,17 @@ impl Announcer {
             }
             outcome = outcome.and(sent);
         }
-        // If they cannot be taken back either, this copy still owes them.
-        if !self.unsent.is_empty()
-            && self.edit_list(repository, |list, unsent| list.retain(|id, _| !unsent.contains(id))).is_ok()
-        {
-            self.unsent.clear();
-        }
         outcome
     }
 
-    fn claim(&mut self, repository: &Repository, due: &BTreeSet<Digest>) -> Result<()> {
+    /// Takes on those of the `ready` letters that no copy has.
+    fn claim(&mut self, repository: &Repository, due: &BTreeSet<Digest>, ready: &BTreeSet<Digest>) -> Result<()> {
+        if ready.is_subset(&self.told) {
+            return Ok(());
+        }
         let (now, mut won) = ((repository.services.clock)(), BTreeSet::new());
         self.edit_list(repository, |list, _| {
-            won = due.iter().filter(|id| !list.contains_key(id)).copied().collect();
+            won = ready.iter().filter(|id| !list.contains_key(id)).copied().collect();
             list.retain(|id, at| due.contains(id) || now.unix() - at.unix() < MEMORY_SECONDS);
             list.extend(won.iter().map(|id| (*id, now)));
         })?;

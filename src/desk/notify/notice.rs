@@ -18,6 +18,8 @@ use crate::{
 
 /// Of a title or a reason. The link leads to the rest.
 const MAX_QUOTED_CHARACTERS: usize = 200;
+/// A link leaves out a longer name, and the desk then finds the branch. A receiver refuses a long message whole.
+const MAX_LINKED_BRANCH_BYTES: usize = 150;
 
 #[derive(Clone, Serialize)]
 pub struct Notice {
@@ -48,7 +50,8 @@ pub enum Event {
 pub fn notices(board: &Board, name: &Slug, policy: &Policy, origin: &Origin) -> Vec<Notice> {
     let mut notices = Vec::new();
     for (branch, OpenDelivery { progress, owner, turns, refusals, .. }) in board.deliveries() {
-        let place = Place::on(name, &progress.delivery, branch);
+        let mut place = Place::on(name, &progress.delivery, branch);
+        place.branch.take_if(|name| name.len() > MAX_LINKED_BRANCH_BYTES);
         let about = |event, step: &Stage, occasion: Digest, address: String| Notice {
             id: Digest::of(format!("{}\n{}\n{step}\n{occasion}", policy.repository, progress.delivery)),
             event,
@@ -105,6 +108,6 @@ impl Notice {
 }
 
 fn quoted(text: &str) -> String {
-    let line = one_line(text);
+    let line = visible(&one_line(text)).into_owned();
     format!("{line:.MAX_QUOTED_CHARACTERS$}{}", if line.chars().count() > MAX_QUOTED_CHARACTERS { "…" } else { "" })
 }
