@@ -40,7 +40,8 @@ const NEW_FINDINGS: usize = 5;
 
 #[derive(Template)]
 #[template(path = "review.html", config = "src/desk/askama.toml")]
-struct ReviewPage {
+struct ReviewPage<'a> {
+    repository: &'a str,
     /// The change.
     body: String,
     action: String,
@@ -80,8 +81,12 @@ pub fn show(visit: &Visit, person: &Person<'_>) -> Outcome {
         Err(refusal @ Error::Refused(_)) => return entrance::not_ready(visit, person, &place, &refusal.into()),
         next => next?,
     };
-    let verdict = inspection.verdict()?;
-    let dossier = dossier_of(&inspection, &place.slug, &verdict, None, PageBudget::desk())?;
+    if let Some(page) = entrance::if_changed(visit, person, &place, ("shown", Some(packet.subject))) {
+        return page;
+    }
+    let (verdict, file) = (inspection.verdict()?, visit.optional::<Digest>("file")?);
+    let room = file.map_or_else(PageBudget::desk, PageBudget::only);
+    let dossier = dossier_of(&inspection, &place.slug, &verdict, None, room)?;
     let previous =
         dossier.assessment.review.as_ref().or(since.as_ref().and(dossier.assessment.replaced_reviews.first()));
     let field = |(criterion, row): (Criterion, &Row)| {
@@ -109,8 +114,14 @@ pub fn show(visit: &Visit, person: &Person<'_>) -> Outcome {
     page.title(&dossier.spec.title, say!("desk.review-of", slug = place.slug));
     callout::section(&mut page, dossier.content.all());
     dossier.content.sections(&mut page);
+    if let Some(file) = file {
+        let page = page.on_desk("").only_file(file).ok_or(Failure::NotFound)?;
+        return layout::page(visit, Some(person), page.name(), &page.html_body()?);
+    }
+    let files_at = place.address_of("/review", &[("shown", &packet.subject.to_string()), ("file", "")]);
     let main = ReviewPage {
-        body: page.on_desk(&place.address_of("", &[("file", "")])).html_body()?,
+        repository: member.title(),
+        body: page.on_desk(&files_at).html_body()?,
         action: place.step_address(&Stage::Review),
         dossier: place.address(),
         subject: packet.subject,
@@ -147,7 +158,9 @@ pub fn record(visit: &Visit, person: &Person<'_>) -> Outcome {
         member.repository.log(&format!("{}: {message}, record {done}", member.identity));
     }
     let next = match recorded.objections.is_empty() {
-        true => place.step_address(&Stage::Approval(Phase::Acceptance)) + "#decide",
+        true => {
+            place.address_of(&format!("/{}", Phase::Acceptance), &[("reviewed", visit.text("subject"))]) + "#decide"
+        }
         false => place.address_of("", &[("done", &done)]),
     };
     Ok(Next::Go(Some(next)).into_response())

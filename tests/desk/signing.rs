@@ -212,3 +212,108 @@ fn two_copies_share_logins_and_lose_no_record_when_all_sign_at_once() {
     let files = desk.project.git("--git-dir ../origin.git ls-tree -r --name-only countersign-ledger");
     assert!(slugs.iter().all(|slug| files.contains(&format!("/{slug}/"))), "{files}");
 }
+
+#[test]
+fn a_file_is_shown_whole_only_as_the_page_that_links_to_it_has_it() {
+    let team = Team::new();
+    let prepare = |last: &str| {
+        let lines: String = (0..20_000).map(|n| format!("value_{n} = {n}\n")).collect();
+        team.project.commit_file("src/large.py", lines + last);
+        team.project.run_ci();
+        team.project.review(SLUG, REVIEW).passes();
+        team.push();
+    };
+    team.project.agree(SLUG);
+    prepare("harmful = 1\n");
+    let desk = Team { project: team.project.clone(), port: team.port }.serve();
+    let mut quinn = desk.log_in("quinn");
+    let link_of = |page: Reply| {
+        let link = page.text.split("href=\"").find(|it| it.split('"').next().unwrap().contains("file=")).unwrap();
+        link.split('"').next().unwrap().replace("&#38;", "&")
+    };
+    let links = ["acceptance", "review"].map(|step| link_of(quinn.get(&format!("{DELIVERY}/{step}"))));
+    links.iter().for_each(|link| drop(quinn.get(link).says("harmful")));
+    prepare("harmless = 1\n");
+    let key = links[0].rsplit_once("file=").unwrap().1;
+    quinn.await_text(&format!("{DELIVERY}?file={key}"), "harmless");
+    for link in &links {
+        assert!(!quinn.get(link).text.contains("harmless"), "{link} shows other content");
+        quinn.get(link).says("This has changed");
+    }
+}
+
+#[test]
+fn a_signature_can_be_withdrawn_while_its_delivery_is_edited_broken_or_gone() {
+    let edit: fn(&Project) = |it| it.commit_edit(LIVING_PATH, "SHALL", "SHALL always");
+    let (break_it, remove): (fn(&Project), fn(&Project)) =
+        (|it| it.commit_file(SPEC_PATH, "junk"), |it| drop(it.git("reset --quiet --hard main")));
+    for (hide, sign_of_it) in [(edit, "always"), (break_it, "document-invalid"), (remove, "nothing at this address")] {
+        let desk = Team::new().serve();
+        let mut pat = desk.log_in("pat");
+        pat.sign("spec");
+        desk.project.run("sync").passes();
+        desk.project.approve(SLUG, "plan", "architect").passes();
+        desk.project.accept(SLUG);
+        desk.merge_check().passes();
+        let accepted = desk.project.git("rev-parse HEAD");
+        hide(&desk.project);
+        desk.push();
+        let form = pat.await_text(DELIVERY, sign_of_it).form("/spec/withdraw");
+        desk.log_in("quinn").get(DELIVERY).lacks("/spec/withdraw");
+        pat.complete(&form.with("reason", "No")).says("Your withdrawal is in the ledger").lacks("/spec/withdraw");
+        desk.project.git(&format!("reset --quiet --hard {accepted}"));
+        desk.merge_check().blocks("approval-withdrawn");
+    }
+}
+
+#[test]
+fn the_page_names_the_repository_that_the_signature_binds() {
+    let desk = tested().serve();
+    let mut quinn = desk.log_in("quinn");
+    for step in ["spec", "review"] {
+        assert!(quinn.get(&format!("{DELIVERY}/{step}")).text.contains("example/shop"), "{step}");
+    }
+}
+
+#[test]
+fn an_objection_outlives_a_lost_passkey_and_its_finder_can_add_none() {
+    let desk = Team::new().serve();
+    desk.project.take_through(SLUG);
+    desk.push();
+    desk.merge_check().passes();
+    let mut pat = desk.log_in("pat");
+    let form = pat.get(&format!("{DELIVERY}/spec")).form("/reject");
+    pat.complete(&form.with("reason", "Too vague"));
+    desk.merge_check().blocks("objection-open");
+    desk.project.write("../pat.pub", pat.passkey.public_key());
+    let subject = desk.project.propose("revoke ../pat.pub --good-until origin/main");
+    desk.project.approve_policy(&subject, "ada").passes();
+    desk.merge_check().blocks("objection-open");
+    desk.log_in("quinn").await_text("/", "Too vague");
+    desk.project.approve(SLUG, "spec --overrule", "product").passes();
+    desk.merge_check().passes();
+
+    let (_, objection) = desk.project.record("objection");
+    let later = objection.statement().to_string().replace("Too vague", "Found it");
+    desk.project.file_record(&pat.passkey.sign(later).text());
+    desk.merge_check().passes();
+}
+
+#[test]
+fn a_review_leads_on_only_to_the_acceptance_of_what_was_reviewed() {
+    let desk = tested().serve();
+    let mut quinn = desk.log_in("quinn");
+    let review = passing_review(&mut quinn);
+    let next = quinn.submit(&review).json()["go"].as_str().unwrap().replace("#decide", "");
+    quinn.get(&next).says("/acceptance/approve");
+    desk.project.run("sync").passes();
+    desk.project.commit_file("src/other.py", "swapped = 1\n");
+    desk.project.run_ci();
+    desk.project.review(SLUG, REVIEW).passes();
+    desk.push();
+    eventually("it can be accepted", || {
+        let page = quinn.get(&format!("{DELIVERY}/acceptance")).text;
+        (page.contains("swapped") && page.contains("/acceptance/approve")).then_some(())
+    });
+    assert!(!quinn.get(&next).text.contains("/acceptance/approve"), "another change is offered");
+}

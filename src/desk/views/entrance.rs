@@ -7,9 +7,11 @@ use crate::{
         layout,
         person::Person,
         place::Place,
+        signing::changed,
         visit::{Failure, Outcome, Visit},
     },
     language::phrase,
+    names::Digest,
     pages::html::shown,
 };
 
@@ -31,14 +33,30 @@ pub fn login(visit: &Visit) -> Outcome {
 }
 
 pub fn problem(visit: &Visit, person: Option<&Person<'_>>, failure: &Failure) -> Outcome {
+    layout::page(visit, person, phrase("desk.cannot-be-shown"), &problem_body(failure)?)
+}
+
+pub fn problem_body(failure: &Failure) -> Outcome<String> {
     let (title, links) = (phrase("desk.cannot-be-shown"), vec![("/".into(), phrase("desk.back-to-inbox").into())]);
-    layout::page(visit, person, title, &Problem { title, sentences: failure.sentences(), links }.render()?)
+    Ok(Problem { title, sentences: failure.sentences(), links }.render()?)
 }
 
 /// Why a step of a delivery cannot be given now.
 pub fn not_ready(visit: &Visit, person: &Person<'_>, place: &Place, failure: &Failure) -> Outcome {
     let (title, links) = (phrase("desk.not-ready"), vec![(place.address(), phrase("desk.see-where-it-stands").into())]);
     layout::page(visit, Some(person), title, &Problem { title, sentences: failure.sentences(), links }.render()?)
+}
+
+/// Stands in for a page whose address has, in `field`, another subject than today's. The page that gave that address
+/// showed something else.
+pub fn if_changed(
+    visit: &Visit,
+    person: &Person<'_>,
+    place: &Place,
+    (field, subject): (&str, Option<Digest>),
+) -> Option<Outcome> {
+    let is_same = visit.optional::<Digest>(field).is_ok_and(|seen| seen.is_none() || seen == subject);
+    (!is_same).then(|| not_ready(visit, person, place, &changed()))
 }
 
 /// `below` is the part of the address after the delivery's.

@@ -32,6 +32,7 @@ use crate::{
 #[template(path = "phase.html", config = "src/desk/askama.toml")]
 struct PhasePage<'a> {
     body: String,
+    repository: &'a str,
     dossier: String,
     /// Where to read it whole, if only what changed is shown.
     whole: Option<String>,
@@ -68,6 +69,11 @@ pub fn show(visit: &Visit, person: &Person<'_>) -> Outcome {
             Err(error) => return Err(error.into()),
         },
     };
+    let reviewed = offer.chain.step(&Stage::Review).and_then(|step| Some(step.manifest.as_ref()?.subject()));
+    let seen = [("shown", Some(offer.subject)), ("reviewed", reviewed)];
+    if let Some(page) = seen.into_iter().find_map(|seen| entrance::if_changed(visit, person, &place, seen)) {
+        return page;
+    }
     let (file, all) = (visit.optional::<Digest>("file")?, visit.text("all"));
     let room = file.map_or_else(PageBudget::desk, PageBudget::only);
     let view = gather_reading_within(&inspection, &offer, all.is_empty().then_some(&member.identity), room)?;
@@ -75,12 +81,14 @@ pub fn show(visit: &Visit, person: &Person<'_>) -> Outcome {
         let page = view.desk_page("").only_file(file).ok_or(Failure::NotFound)?;
         return layout::page(visit, Some(person), page.name(), &page.html_body()?);
     }
-    let page = view.desk_page(&place.address_of(&below, &[("all", all), ("file", "")]));
+    let page =
+        view.desk_page(&place.address_of(&below, &[("all", all), ("shown", &offer.subject.to_string()), ("file", "")]));
     let mut counted = offer.chain.step(&Stage::Approval(phase.clone())).into_iter().flat_map(|step| &step.counted);
     let tomorrow =
         time::OffsetDateTime::from_unix_timestamp(workspace.now.unix()).ok().and_then(|now| now.date().next_day());
     let main = PhasePage {
         body: page.html_body()?,
+        repository: member.title(),
         dossier: place.address(),
         whole: view.since.as_ref().map(|_| place.address_of(&below, &[("all", "yes")])),
         meaning: meaning(&phase),

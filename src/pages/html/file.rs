@@ -47,7 +47,8 @@ struct HtmlFile<'a> {
     diff: &'a Diff,
     /// What must be said of the typesetting.
     remarks: Vec<(Tone, &'a str, String)>,
-    /// Where all of it is, if it is cut short here.
+    /// Where all of it is, if it is cut short here. It opens in a tab of its own, since going back would load this page
+    /// again, perhaps with content that was not read.
     address: Option<String>,
     document: Option<String>,
     is_source_open: bool,
