@@ -5,7 +5,7 @@ use super::{
     runs::{Run, invalid_run},
 };
 use crate::{
-    criteria::{Report, TestCase, TestIndex, Totals},
+    criteria::{Report, ReportDefect, TestCase, TestIndex, Totals},
     findings::{Message, Remedy, nothing_built},
     gate::{Chain, Code, Delivery, Finding, Stage, references},
     names::{Digest, Phase, Slug},
@@ -19,10 +19,11 @@ const SPARE_TESTS: usize = 200;
 
 /// Fills in a run's outcome from its reports, and returns every reason that it is not good evidence.
 pub(super) fn conclude(inspection: &Inspection<'_>, delivery: &Delivery, run: &mut Run) -> Vec<Finding> {
-    let mut report = match run.report() {
+    let mut report = match run.report(inspection.candidate.config.repeated_cases) {
         Ok(report) => report,
         Err(message) => return vec![invalid_run(&delivery.slug, *message)],
     };
+    report.defects.retain(ReportDefect::voids_evidence);
     cite(&mut report.tests, &run.citations);
     run.evidence.totals = report.totals;
     run.evidence.tests = tests_to_keep(inspection, delivery, &run.evidence, &report.tests);

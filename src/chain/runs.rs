@@ -18,7 +18,7 @@ use sha2::{Digest as _, Sha256};
 
 use super::part::RunPart;
 use crate::{
-    criteria::{MAX_REPORT_BYTES, Report},
+    criteria::{MAX_REPORT_BYTES, Repeats, Report},
     findings::{AttachmentFault, Message, Remedy},
     gate::{Code, Finding, Stage},
     git::Repo,
@@ -93,9 +93,10 @@ impl Attachments {
 
 impl Run {
     /// Reads the attached reports. `verify` and `attest` both take the outcome from here.
-    pub fn report(&self) -> std::result::Result<Report, Box<Message>> {
+    pub fn report(&self, repeats: Repeats) -> std::result::Result<Report, Box<Message>> {
         let reports = self.evidence.reports.iter().map(|file| {
-            let read = self.attachments.open(file.sha256, |content| Report::read(BufReader::new(content)));
+            let read =
+                self.attachments.open(file.sha256, |content| Report::read_with(BufReader::new(content), repeats));
             read.and_then(|report| report.map_err(|error| AttachmentFault::NotReport { error }))
                 .map_err(|cause| Box::new(Message::ReportDamaged { path: file.path.clone(), cause }))
         });

@@ -1,8 +1,9 @@
-//! Real test runners, each traced from criterion to test. It needs `pytest`, `npm`, `vitest`, `cargo-nextest` and
-//! `gotestsum` on the path.
+//! Real test runners, each traced from criterion to test. It needs `pytest`, `npm`, `vitest`, `cargo-nextest`,
+//! `gotestsum` and `mvn` on the path, with pytest-rerunfailures and Debian's Surefire.
 
 #![allow(clippy::unwrap_used, reason = "a test's set-up should fail loudly")]
 
+mod retries;
 mod suggested;
 
 use std::{collections::BTreeMap, fs, process::Command};

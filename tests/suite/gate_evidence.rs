@@ -226,7 +226,11 @@ fn evi_11_attest_signs_nothing_that_the_ledger_or_the_branch_supplies() {
 #[test]
 fn evi_12_the_suite_has_an_error_or_declares_unseen_failures() {
     let declaring = |totals: &str| REPORT.replace("name=\"pytest\"", totals);
-    with_file(REPORT_PATH, declaring("tests=\"7\" skipped=\"3\"")).run_ci();
+    // pytest counts subtests, and lists none.
+    with_file(REPORT_PATH, declaring("name=\"pytest\" tests=\"7\"")).run_ci();
+    for (totals, cause) in [("tests=\"7\"", "more tests"), ("skipped=\"3\"", "skipped tests")] {
+        assert_run_fails(&with_file(REPORT_PATH, declaring(totals)), "evidence-failed", cause);
+    }
     for report in
         [REPORT.replace(CASE, &format!("{CASE}<error/>")), declaring("failures=\"1\""), declaring("errors=\"1\"")]
     {
@@ -282,6 +286,11 @@ fn evi_17_a_flaky_test_counts_only_if_allowed_and_is_labelled() {
     assert!(verdict["deliveries"][0]["criteria"][0].to_string().contains("\"flaky\""), "{verdict}");
     project.edit("../policy.toml", "allow_flaky = true", "");
     project.merge_check().blocks("criterion-unproven");
+}
+
+#[test]
+fn a_retry_that_is_written_as_another_case_is_flaky() {
+    assert_run_fails(&with_file(REPORT_PATH, REPORT.replace(CASE, &CASE.repeat(2))), "criterion-unproven", "retry");
 }
 
 #[test]

@@ -25,7 +25,7 @@ pub enum TestOutcome {
     NotRun,
 }
 
-/// One `testcase` element. It displays as a name that resolves to it.
+/// One case of a report. It displays as a name that resolves to it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TestCase {

@@ -27,7 +27,7 @@ impl TestIndex<'_> {
         let group_of = groups(self.cases);
         let mut kept = vec![false; self.cases.len()];
         let cited = criteria.iter().flat_map(|id| self.positions_citing(id));
-        let matched = named.iter().flat_map(|name| self.matches(name)).map(|found| found.position);
+        let matched = named.iter().flat_map(|name| self.reach(name));
         cited.chain(matched).for_each(|position| kept[group_of[position]] = true);
 
         let stems: HashSet<String> =

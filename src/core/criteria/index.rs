@@ -4,7 +4,9 @@ use std::{
 };
 
 use super::{
-    TestCase, citation,
+    TestCase,
+    blocks::Blocks,
+    citation,
     key::{Table, WordsKey},
     name::{CaseName, plain, words_backwards},
     nearest::Titles,
@@ -18,6 +20,7 @@ pub struct TestIndex<'a> {
     spellings: OnceLock<Table<Hit>>,
     citations: OnceLock<Table<usize>>,
     titles: OnceLock<Titles<'a>>,
+    blocks: OnceLock<(Blocks, Table<Hit>)>,
 }
 
 /// What a name stands for.
@@ -39,8 +42,8 @@ struct Hit {
 }
 
 /// A case that a written name matches.
-pub(super) struct Match<'a> {
-    pub position: usize,
+struct Match<'a> {
+    position: usize,
     name: CaseName<'a>,
     end: usize,
     complete: bool,
@@ -48,28 +51,37 @@ pub(super) struct Match<'a> {
 
 impl<'a> TestIndex<'a> {
     pub fn new(cases: &'a [TestCase]) -> Self {
-        Self { cases, spellings: OnceLock::new(), citations: OnceLock::new(), titles: OnceLock::new() }
+        Self {
+            cases,
+            spellings: OnceLock::new(),
+            citations: OnceLock::new(),
+            titles: OnceLock::new(),
+            blocks: OnceLock::new(),
+        }
     }
 
     /// Finds the test that `name` means, written as its runner prints it or shortened from the left.
     pub fn resolve(&self, name: &str) -> Resolution<'a> {
-        let name = name.trim();
-        let mut matches = self.matches(name);
-        // A test's full name means that test, even where it is also the end of a longer one.
-        if matches.iter().any(|found| found.complete) {
-            matches.retain(|found| found.complete);
+        self.resolution(choose(self.matches(name), name.trim()))
+    }
+
+    /// As [`resolve`](Self::resolve), but a name that is no test's may be a block's. Evidence keeps a block whole only
+    /// if the plan or the spec names it, so nothing else may.
+    pub fn resolve_proof(&self, name: &str) -> Resolution<'a> {
+        let found = self.resolve(name);
+        if found != Resolution::Missing {
+            return found;
         }
-        let mut tests: BTreeMap<String, Vec<Match<'a>>> = BTreeMap::new();
-        for found in matches {
-            tests.entry(found.name.test()).or_default().push(found);
+        let chosen = choose(self.block_matches(name), name.trim());
+        self.resolution(chosen.map(|blocks| blocks.into_iter().flat_map(|block| self.members(block)).collect()))
+    }
+
+    fn resolution(&self, chosen: Result<BTreeSet<usize>, Vec<String>>) -> Resolution<'a> {
+        match chosen {
+            Ok(positions) if positions.is_empty() => Resolution::Missing,
+            Ok(positions) => Resolution::Found(self.at(positions)),
+            Err(tests) => Resolution::Ambiguous(tests),
         }
-        let is_verbatim = |cases: &Vec<Match<'a>>| cases.iter().any(|found| found.name.written(found.end) == name);
-        if tests.len() > 1 && !tests.values().any(is_verbatim) {
-            return Resolution::Ambiguous(tests.into_keys().collect());
-        }
-        let meant = tests.values().filter(|cases| tests.len() == 1 || is_verbatim(cases));
-        let positions: BTreeSet<usize> = meant.flatten().map(|found| found.position).collect();
-        if positions.is_empty() { Resolution::Missing } else { Resolution::Found(self.at(positions)) }
     }
 
     /// A test that a name which matches nothing may have meant.
@@ -86,38 +98,87 @@ impl<'a> TestIndex<'a> {
         citation::look_up(self.citations.get_or_init(|| citation::table(self.cases)), criterion)
     }
 
-    /// Every case that `name` could mean.
-    pub(super) fn matches(&self, name: &str) -> Vec<Match<'a>> {
-        let readings = query::readings(name.trim());
-        readings.iter().map(|reading| self.matches_of(reading)).find(|found| !found.is_empty()).unwrap_or_default()
+    /// The position of every case that `name` could mean in a plan or a spec.
+    pub(super) fn reach(&self, name: &str) -> Vec<usize> {
+        match &self.matches(name)[..] {
+            [] => self.block_matches(name).iter().flat_map(|block| self.members(block.position)).collect(),
+            matches => matches.iter().map(|found| found.position).collect(),
+        }
     }
 
-    fn matches_of(&self, reading: &Interpretation<'_>) -> Vec<Match<'a>> {
-        let spellings = self.spellings.get_or_init(|| spellings(self.cases));
-        let mut matches = Vec::new();
-        for Form { file, as_written } in &reading.forms {
-            let written = plain(as_written);
-            let words = words_backwards(as_written).chain(words_backwards(file));
-            let hits = spellings.get(WordsKey::of(words.map(|(_, word)| word)));
-            matches.extend(hits.filter_map(|Hit { position, ending, complete }| {
-                let position = usize::try_from(position).ok()?;
-                let case = self.cases.get(position)?;
-                let name = CaseName::of(case);
-                let end = name.endings().nth(ending.into())?;
-                // Punctuation is free between the parts of a name, but not within the title or the parameters.
-                let tail = plain(name.tail(end));
-                let is_quoted =
-                    !tail.is_empty() && written.ends_with(&tail) && as_written.ends_with(name.parameters(end));
-                let in_project = reading.project.is_none() || reading.project == case.project.as_deref();
-                (is_quoted && in_project).then_some(Match { position, name, end, complete })
-            }));
-        }
-        matches
+    fn matches(&self, name: &str) -> Vec<Match<'a>> {
+        matches(self.cases, self.spellings.get_or_init(|| spellings(self.cases)), name)
+    }
+
+    fn blocks(&self) -> &(Blocks, Table<Hit>) {
+        self.blocks.get_or_init(|| {
+            let blocks = Blocks::of(self.cases);
+            let spellings = spellings(&blocks.heads);
+            (blocks, spellings)
+        })
+    }
+
+    fn block_matches(&self, name: &str) -> Vec<Match<'_>> {
+        let (blocks, spellings) = self.blocks();
+        matches(&blocks.heads, spellings, name)
+    }
+
+    fn members(&self, block: usize) -> impl Iterator<Item = usize> {
+        self.blocks().0.members.get(block).into_iter().flatten().copied()
     }
 
     pub(super) fn at(&self, positions: impl IntoIterator<Item = usize>) -> Vec<&'a TestCase> {
         positions.into_iter().filter_map(|position| self.cases.get(position)).collect()
     }
+}
+
+/// The positions of the one test that is meant, or the names of the several that could be.
+fn choose<'a>(mut matches: Vec<Match<'a>>, name: &str) -> Result<BTreeSet<usize>, Vec<String>> {
+    // A test's full name means that test, even where it is also the end of a longer one.
+    if matches.iter().any(|found| found.complete) {
+        matches.retain(|found| found.complete);
+    }
+    let mut tests: BTreeMap<String, Vec<Match<'a>>> = BTreeMap::new();
+    for found in matches {
+        tests.entry(found.name.test()).or_default().push(found);
+    }
+    let is_verbatim = |cases: &Vec<Match<'a>>| cases.iter().any(|found| found.name.written(found.end) == name);
+    if tests.len() > 1 && !tests.values().any(is_verbatim) {
+        return Err(tests.into_keys().collect());
+    }
+    let meant = tests.values().filter(|cases| tests.len() == 1 || is_verbatim(cases));
+    Ok(meant.flatten().map(|found| found.position).collect())
+}
+
+/// Every case that `name` could mean.
+fn matches<'a>(cases: &'a [TestCase], spellings: &Table<Hit>, name: &str) -> Vec<Match<'a>> {
+    let readings = query::readings(name.trim());
+    readings
+        .iter()
+        .map(|reading| matches_of(cases, spellings, reading))
+        .find(|found| !found.is_empty())
+        .unwrap_or_default()
+}
+
+fn matches_of<'a>(cases: &'a [TestCase], spellings: &Table<Hit>, reading: &Interpretation<'_>) -> Vec<Match<'a>> {
+    let mut matches = Vec::new();
+    for Form { file, as_written } in &reading.forms {
+        let written = plain(as_written);
+        let words = words_backwards(as_written).chain(words_backwards(file));
+        let hits = spellings.get(WordsKey::of(words.map(|(_, word)| word)));
+        matches.extend(hits.filter_map(|Hit { position, ending, complete }| {
+            let position = usize::try_from(position).ok()?;
+            let case = cases.get(position)?;
+            let name = CaseName::of(case);
+            let end = name.endings().nth(ending.into())?;
+            // Punctuation is free between the parts of a name, but not within the title or the parameters.
+            let tail = plain(name.tail(end));
+            let is_quoted = !tail.is_empty() && written.ends_with(&tail) && as_written.ends_with(name.parameters(end));
+            let in_project = reading.project.is_none() || reading.project == case.project.as_deref();
+            (is_quoted && in_project).then_some(Match { position, name, end, complete })
+        }));
+    }
+    matches
 }
 
 fn spellings(cases: &[TestCase]) -> Table<Hit> {

@@ -15,7 +15,17 @@ messages! {
         RerunsFailed { tests: List<String> },
         BrokenSuites { suites: List<String> },
         UnshownFailures,
+        UnshownTests,
+        UnshownSkips,
+        Unlisted,
         NoCases,
+    }
+}
+
+impl ReportDefect {
+    /// Whether the run is no evidence. What a runner never lists hides no failure, and a bound test is missed by name.
+    pub fn voids_evidence(&self) -> bool {
+        *self != Self::Unlisted
     }
 }
 

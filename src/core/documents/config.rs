@@ -9,6 +9,7 @@ use strum::{Display, EnumString};
 
 use super::{Mistake, Percent, Problem, StrengthGate, front_matter, source};
 use crate::{
+    criteria::Repeats,
     language::Language,
     names::{Expected, Globs, Invalid},
 };
@@ -27,6 +28,7 @@ pub struct Config {
     pub max_age_hours: Option<u32>,
     pub adapter: Option<String>,
     pub verify_timeout_minutes: u32,
+    pub repeated_cases: Repeats,
     pub strength_gate: StrengthGate,
     pub strength_threshold: Option<Percent>,
     pub strength_cap: Option<NonZeroU32>,
@@ -66,6 +68,7 @@ pub struct ConfigFile {
     max_age_hours: Option<NonZeroU32>,
     adapter: Option<String>,
     verify_timeout_minutes: Option<NonZeroU32>,
+    repeated_cases: Repeats,
     strength_gate: StrengthGate,
     strength_threshold: Option<Percent>,
     strength_cap: Option<NonZeroU32>,
@@ -94,6 +97,7 @@ impl Config {
             max_age_hours: file.max_age_hours.map(NonZeroU32::get),
             adapter: file.adapter,
             verify_timeout_minutes: file.verify_timeout_minutes.map_or(60, NonZeroU32::get),
+            repeated_cases: file.repeated_cases,
             strength_gate: file.strength_gate,
             strength_threshold: file.strength_threshold,
             strength_cap: file.strength_cap,

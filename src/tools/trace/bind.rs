@@ -88,7 +88,7 @@ impl Project {
             let planned = facts.proofs.get(id).into_iter().flatten().map(|(test, place)| (test, Via::Plan, place));
             let mut listed = BTreeSet::new();
             for (name, via, place) in planned.chain(clause.evidence.tests.iter().map(|it| (it, Via::Spec, &declared))) {
-                let standing = index.standing(None, &[name], true);
+                let standing = index.standing_of_proof(name);
                 listed.extend(standing.tests);
                 let why = standing.why.filter(|_| standing.status == Status::NotRun).map(|why| why.to_string());
                 add(name.clone(), via, Some(place.clone()), why);

@@ -180,6 +180,33 @@ fn phpunit_rspec_and_cucumber() {
 }
 
 #[test]
+fn a_proof_can_name_a_block() {
+    let xml = "<testsuites><testsuite name='a.test.ts'>
+        <testcase classname='a.test.ts' name='Reset > sends'/><testcase classname='a.test.ts' name='Reset > old > lapses'/>
+        <testcase classname='a.test.ts' name='Reset twice > sends'/><testcase classname='a.test.ts' name='Login > old > fails'/>
+        </testsuite><testsuite name='Loan'><testcase classname='Loan lasts long' name='Loan lasts long'/></testsuite>
+        <testsuite name='Mocha Tests'><testcase classname='Late fines' name='add up'/></testsuite></testsuites>";
+    let cases = Report::read(xml.as_bytes()).unwrap().tests;
+    let index = TestIndex::new(&cases);
+    for (name, positions) in [
+        ("Reset", &[0, 1][..]),
+        ("a.test.ts > Reset > old", &[1]),
+        ("Reset twice", &[2]),
+        ("Loan", &[4]),
+        ("Late fines", &[5]),
+    ] {
+        let whole: Vec<_> = positions.iter().map(|&position| &cases[position]).collect();
+        assert_eq!(index.resolve(name), Resolution::Missing, "{name}");
+        let excerpt = index.excerpt(&[], &[name], &[], 0);
+        assert_eq!(TestIndex::new(&excerpt).resolve_proof(name), Resolution::Found(whole), "{name}");
+    }
+    assert!(matches!(index.resolve_proof("old"), Resolution::Ambiguous(_)));
+    for name in ["Loan lasts", "b.test.ts > Reset", "Late", "Mocha Tests"] {
+        assert_eq!(index.resolve_proof(name), Resolution::Missing, "{name}");
+    }
+}
+
+#[test]
 fn a_name_that_fits_two_tests_lists_both() {
     let cases = [passed("a.One", "works[1]"), passed("a.One", "works[2]"), passed("a.Two", "works")];
     let candidates = vec!["a.One::works".into(), "a.Two::works".into()];

@@ -3,8 +3,10 @@
 dtd = the report has a DTD, which is not allowed; remove the <!DOCTYPE> declaration
 truncated = the report is cut off: it ends before its elements are closed
 unknown-encoding = the report declares the unknown encoding { $label }; write it as UTF-8
-not-junit = this is not a JUnit report: it has no <testsuites>, <testsuite> or <testcase> element
-stray-text = this is not a JUnit report: there is text outside the XML
+empty = this is not a test report: it has no XML element
+unknown-format = this is not a test report that can be read: it starts with <{ $root }>; have the runner write JUnit XML, TRX, or the XML of NUnit, xUnit.net or TestNG
+other-format = a report that starts with <{ $root }> cannot be read; get JUnit XML with `{ $setting }`
+stray-text = this is not a test report that can be read: there is text outside the XML; have the runner write JUnit XML, TRX, or the XML of NUnit, xUnit.net or TestNG
 second-document = a second XML document starts here; give each report a file of its own
 malformed = the XML is not well-formed: { $diagnostic }
 maybe-cut-off = the XML is not well-formed: it may be cut off: { $diagnostic }

@@ -17,4 +17,7 @@ reruns-failed =
     } en todos los reintentos: { $tests }
 broken-suites = una batería tiene un error o un fallo fuera de sus casos de prueba: { $suites }
 unshown-failures = los totales del informe declaran fallos o errores que ningún caso de prueba muestra
+unshown-tests = los totales del informe declaran más pruebas de las que contiene; haga que el ejecutor las liste todas, y no recorte su informe
+unshown-skips = los totales del informe declaran pruebas omitidas que ningún caso muestra; haga que el ejecutor las liste, como hace `includePending` de mocha-junit-reporter
+unlisted = los totales del informe declaran más pruebas de las que contiene, como ocurre con las subpruebas de pytest y los métodos ignorados de TestNG
 no-cases = el informe no contiene ningún caso de prueba

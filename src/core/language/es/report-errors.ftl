@@ -3,8 +3,10 @@
 dtd = el informe tiene una DTD, que no se admite; quite la declaración <!DOCTYPE>
 truncated = el informe está cortado: termina antes de cerrar sus elementos
 unknown-encoding = el informe declara la codificación desconocida { $label }; escríbalo en UTF-8
-not-junit = esto no es un informe JUnit: no tiene ningún elemento <testsuites>, <testsuite> ni <testcase>
-stray-text = esto no es un informe JUnit: hay texto fuera del XML
+empty = esto no es un informe de pruebas: no tiene ningún elemento XML
+unknown-format = esto no es un informe de pruebas legible: empieza por <{ $root }>; haga que el ejecutor escriba JUnit XML, TRX o el XML de NUnit, xUnit.net o TestNG
+other-format = no se puede leer un informe que empieza por <{ $root }>; obtenga JUnit XML con `{ $setting }`
+stray-text = esto no es un informe de pruebas legible: hay texto fuera del XML; haga que el ejecutor escriba JUnit XML, TRX o el XML de NUnit, xUnit.net o TestNG
 second-document = aquí empieza un segundo documento XML; ponga cada informe en su propio archivo
 malformed = el XML no está bien formado: { $diagnostic }
 maybe-cut-off = el XML no está bien formado, y puede estar cortado: { $diagnostic }

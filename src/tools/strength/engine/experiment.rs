@@ -90,7 +90,7 @@ fn survey(session: &mut Session<'_, '_>, project: &MutationTarget<'_>) -> Result
 fn bind<'a>(project: &MutationTarget<'_>, index: &TestIndex<'_>, ungraded: &'a Ungraded) -> Examined<'a> {
     let mut named: Vec<&str> = ungraded.named.iter().map(String::as_str).collect();
     // A landed plan cannot be edited, so a test that has gone is judged by what the others still kill.
-    named.retain(|name| !ungraded.is_guarded || index.resolve(name) != Resolution::Missing);
+    named.retain(|name| !ungraded.is_guarded || index.resolve_proof(name) != Resolution::Missing);
     let standing = index.standing(ungraded.cited_as.as_ref(), &named, true);
     let bound = standing.tests.iter().flat_map(|name| match index.resolve(name) {
         Resolution::Found(cases) => cases,

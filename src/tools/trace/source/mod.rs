@@ -4,7 +4,8 @@
 //! the tests in the code, and `join` finds those tests in a report.
 //!
 //! The scanners are written by hand because the verifier needs them, and it compiles no C and so has no tree-sitter.
-//! `verify` stores the citations with the run, so the gate reads no source. A citation outside a test binds nothing.
+//! `verify` stores the citations with the run, so the gate reads no source. A citation in or above the title of a
+//! `describe` block stands in each of its tests. Any other outside a test binds nothing.
 //!
 //! | Language | What is a test |
 //! |---|---|
@@ -26,6 +27,7 @@ mod tests;
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
     ops::{Range, RangeInclusive},
+    slice,
 };
 
 use bstr::ByteSlice;
@@ -44,6 +46,8 @@ use crate::{
 
 /// Far above any id. It bounds the work done on a long run of letters.
 const MAX_TOKEN_BYTES: usize = 200;
+/// Past this many citations in a file, one on a block binds nothing.
+const MAX_CITATIONS: usize = 100_000;
 
 pub fn may_hold_tests(file: &RepoPath) -> bool {
     Syntax::of(file.file_name()).is_some()
@@ -130,6 +134,7 @@ impl Scanner {
         let file = path();
         let code = Syntax::of(file.file_name()).map(|language| LexedFile::of(text, language));
         let spans = code.as_ref().map(|code| spans(code, text)).unwrap_or_default();
+        let blocks = code.as_ref().map(|code| blocks(code, text, &spans)).unwrap_or_default();
         let mut citations: Vec<Citation> = Vec::new();
         let (mut line, mut counted) = (1, 0);
         for Mention { token, id, is_literal } in mentions {
@@ -142,7 +147,14 @@ impl Scanner {
             if names_test || (is_literal && is_prose) {
                 line += text[counted..token.start].find_iter("\n").count();
                 counted = token.start;
-                citations.push(Citation { file: file.clone(), line, id, test: span.map(|span| span.test.clone()) });
+                let block = blocks.get(blocks.partition_point(|(head, _)| head.end <= token.start));
+                let tests = match (span, block) {
+                    (Some(span), _) => slice::from_ref(span),
+                    (_, Some((head, tests))) if head.start <= token.start && citations.len() < MAX_CITATIONS => tests,
+                    _ => &[],
+                };
+                let tests = tests.iter().map(|span| Some(span.test.clone())).chain(tests.is_empty().then_some(None));
+                citations.extend(tests.map(|test| Citation { file: file.clone(), line, id: id.clone(), test }));
             }
         }
         citations.dedup();
@@ -221,12 +233,29 @@ fn spans(code: &LexedFile, text: &[u8]) -> Vec<TestSpan> {
     };
     let mut floor = 0;
     for span in &mut spans {
-        let whole = code.with_comments(&span.range, floor);
-        let above = text.get(whole.start..span.range.start).unwrap_or_default();
-        span.range = if above.lines().any(starts_disabled_test) { span.range.start..whole.end } else { whole };
+        span.range = with_own_comments(code, text, &span.range, floor);
         floor = span.range.end;
     }
     spans
+}
+
+/// The head of each `describe` block in order, with the comments right above it, and the tests that the block holds.
+fn blocks<'a>(code: &LexedFile, text: &[u8], spans: &'a [TestSpan]) -> Vec<(Range<usize>, &'a [TestSpan])> {
+    let blocks = if code.language == Syntax::Script { script::tests_and_blocks(code).1 } else { Vec::new() };
+    let mut floor = 0_usize;
+    let with_tests = |script::Block { head, end }| {
+        let [first, last] = [head.start, end].map(|at| spans.partition_point(|span| span.name_at < at));
+        let start = with_own_comments(code, text, &head, floor.min(head.start)).start;
+        floor = head.end;
+        (start..head.end, spans.get(first..last).unwrap_or_default())
+    };
+    blocks.into_iter().map(with_tests).collect()
+}
+
+fn with_own_comments(code: &LexedFile, text: &[u8], range: &Range<usize>, floor: usize) -> Range<usize> {
+    let whole = code.with_comments(range, floor);
+    let above = text.get(whole.start..range.start).unwrap_or_default();
+    if above.lines().any(starts_disabled_test) { range.start..whole.end } else { whole }
 }
 
 /// What a test that is commented out cites says nothing about the test below it.

@@ -1,5 +1,7 @@
 //! Tests in JavaScript and TypeScript: calls such as `it("title", ...)`, within calls such as `describe(...)`.
 
+use std::ops::Range;
+
 use super::{
     found::{MAX_GROUPS, SourceTest, TestSpan},
     lexer::{LexedFile, STRING},
@@ -26,7 +28,19 @@ const MODIFIERS: [&str; 15] = [
 /// The modifiers that take a table or a condition before the title.
 const WITH_ARGUMENT: [&str; 4] = ["each", "for", "runIf", "skipIf"];
 
+/// A `describe` call.
+pub(super) struct Block {
+    /// From its start to the end of its title.
+    pub head: Range<usize>,
+    pub end: usize,
+}
+
 pub(super) fn tests(code: &LexedFile) -> Vec<TestSpan> {
+    tests_and_blocks(code).0
+}
+
+pub(super) fn tests_and_blocks(code: &LexedFile) -> (Vec<TestSpan>, Vec<Block>) {
+    let mut blocks = Vec::new();
     let closings = closings(&code.bare);
     let (mut spans, mut groups) = (Vec::<TestSpan>::new(), Vec::<(usize, String)>::new());
     for (start, word) in code.words(0..code.bare.len()) {
@@ -41,6 +55,8 @@ pub(super) fn tests(code: &LexedFile) -> Vec<TestSpan> {
         let Some(call) = call(code, &closings, start + word.len()) else { continue };
         groups.retain(|(end, _)| *end > start);
         if is_group || call.is_group {
+            let title_end = code.string(call.title_at).map_or(call.title_at, |(_, end)| end);
+            blocks.push(Block { head: start..title_end, end: call.end });
             groups.extend((groups.len() < MAX_GROUPS).then_some((call.end, call.title)));
         } else {
             let groups = groups.iter().map(|(_, title)| title.clone()).collect();
@@ -48,7 +64,7 @@ pub(super) fn tests(code: &LexedFile) -> Vec<TestSpan> {
             spans.push(TestSpan { range: start..call.end, name_at: call.title_at + 1, test });
         }
     }
-    spans
+    (spans, blocks)
 }
 
 struct TestCall {

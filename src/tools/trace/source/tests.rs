@@ -126,6 +126,25 @@ fn only_a_whole_id_in_prose_is_a_citation() {
     assert_eq!(found("# A.REQ-1.1 REQ-1.1"), ["A.REQ-1.1:1", "REQ-1.1:1"]);
 }
 
+#[test]
+fn a_citation_on_a_block_stands_in_each_of_its_tests() {
+    let text = "// AC-1
+
+// AC-2
+describe('Loan', () => {
+  const note = 'AC-3';
+  it('opens', () => {});
+  describe('late, AC-4', () => { it('is fined', () => {}); });
+});
+describe('AC-5', () => {});
+it('closes', () => {});
+";
+    let fined = "Loan/late, AC-4/is fined";
+    let expected =
+        ["AC-1 -", "AC-2 Loan/opens", &format!("AC-2 {fined}"), "AC-3 -", &format!("AC-4 {fined}"), "AC-5 -"];
+    assert_eq!(cited("a.test.ts", text), expected);
+}
+
 /// The status of `id`, given one case as "class|name" that passed.
 fn status(file: &str, text: &str, id: &str, reported: &str) -> Status {
     let (class, name) = reported.split_once('|').unwrap();
