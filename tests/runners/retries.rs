@@ -40,6 +40,27 @@ fn pytest_rerunfailures() {
     retried(&[("test_door.py", tests)], command, "junit.xml", ["test_locks", "test_opens"]);
 }
 
+#[test]
+fn gotestsum() {
+    let tests = r#"package door
+
+import ("os"; "testing")
+
+func TestLocks(t *testing.T) {}
+
+func TestOpens(t *testing.T) {
+    if os.Mkdir("first", 0o700) == nil || os.Mkdir("second", 0o700) == nil { t.Fatal("stuck") }
+}
+"#;
+    let files = [
+        ("go.mod", "module example.com/door\n\ngo 1.19\n"),
+        ("door_test.go", tests),
+        (".countersign/config.toml", "repeated_cases = \"retries\"\n"),
+    ];
+    let command = "gotestsum --rerun-fails --packages ./... --junitfile junit.xml";
+    retried(&files, command, "junit.xml", ["TestLocks", "door.TestOpens"]);
+}
+
 /// Debian's Surefire and JUnit, with no download.
 #[test]
 fn surefire() {

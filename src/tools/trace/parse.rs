@@ -9,10 +9,13 @@ use std::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::proposal::{Proposal, Revision};
+use super::{
+    project::Project,
+    proposal::{Proposal, Revision},
+};
 use crate::{
-    criteria::{Keep, Report},
-    documents::{MAX_DOCUMENT_BYTES, Specification},
+    criteria::{Keep, Repeats, Report},
+    documents::{Config, MAX_DOCUMENT_BYTES, Specification, paths},
     names::Digest,
     workflow::{Result, files},
 };
@@ -73,8 +76,19 @@ pub fn read_spec(path: &Path) -> Result<Specification> {
 
 /// The files of one run, as one report.
 pub fn read_reports(paths: &[PathBuf]) -> Result<Report> {
-    let read = |path: &PathBuf| Report::read(open(path)?).map_err(|error| files::invalid(path, error));
+    let repeats = paths.first().map(|path| repeats_around(path)).transpose()?.unwrap_or_default();
+    let read = |path: &PathBuf| Report::read_with(open(path)?, repeats).map_err(|error| files::invalid(path, error));
     Ok(Report::merge(paths.iter().map(read).collect::<Result<Vec<_>>>()?))
+}
+
+/// What the project that a report lies in says of its runner.
+fn repeats_around(report: &Path) -> Result<Repeats> {
+    let report = std::path::absolute(report).map_err(files::at(report))?;
+    let (project, config) = (Project::around(report.parent().unwrap_or(&report))?, paths::config());
+    if !project.on_disk(&config).is_file() {
+        return Ok(Repeats::default());
+    }
+    Ok(project.read(&config, Config::parse)?.repeated_cases)
 }
 
 fn open(path: &Path) -> Result<BufReader<File>> {
