@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use strum::Display;
 
-use super::{Resolution, TestCase, TestIndex, TestOutcome, name::SCENARIO};
+use super::{Resolution, TestCase, TestIndex, TestOutcome};
 use crate::{
     documents::Mistake,
     language::{List, messages, terms},
@@ -80,18 +80,7 @@ impl TestIndex<'_> {
     /// Judges a criterion by the tests `named` for it and those that cite it. Every one of their cases must pass.
     pub fn standing(&self, criterion: Option<&Id>, named: &[&str], allow_flaky: bool) -> Standing {
         let resolve = if criterion.is_some() { Self::resolve_proof } else { Self::resolve };
-        let mut named: Vec<_> = named.iter().map(|&name| (name, resolve(self, name))).collect();
-        // A runner other than Cucumber names a scenario's case in its own way, so the plan or the test must say which.
-        let is_unreported =
-            named.iter().all(|(name, found)| !name.starts_with(SCENARIO) || *found == Resolution::Missing);
-        let has_other = || {
-            named.iter().any(|(name, _)| !name.starts_with(SCENARIO))
-                || criterion.is_some_and(|id| !self.positions_citing(id).is_empty())
-        };
-        if is_unreported && has_other() {
-            named.retain(|(name, _)| !name.starts_with(SCENARIO));
-        }
-        self.judge(criterion, named, allow_flaky)
+        self.judge(criterion, named.iter().map(|&name| (name, resolve(self, name))).collect(), allow_flaky)
     }
 
     /// Judges one name from a plan or a spec by itself.

@@ -16,8 +16,6 @@ const SOURCE_EXTENSIONS: [&str; 29] = [
 pub(super) const LEVELS: [&str; 3] = ["::", " > ", " › "];
 /// Between a .NET method and the name that it is displayed by, which a `]` ends.
 pub(super) const DISPLAY_NAME: &str = "[shown as ";
-/// Before the name that Cucumber would give a scenario's case. Other tests may stand in for a case that is missing.
-pub const SCENARIO: &str = "[cucumber] ";
 /// How many levels of subtests can each be named as a whole.
 const MAX_SUBTEST_LEVELS: usize = 8;
 

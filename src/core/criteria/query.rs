@@ -7,7 +7,7 @@
 
 use std::{iter, mem};
 
-use super::name::{SCENARIO, is_source_file, last_level, parameters_start};
+use super::name::{is_source_file, last_level, parameters_start};
 
 /// Folders that runners leave out of a report because they count paths from inside them.
 const TEST_ROOTS: [&str; 8] = ["src/", "test/", "tests/", "e2e/", "spec/", "java/", "kotlin/", "scala/"];
@@ -32,7 +32,6 @@ pub(super) fn readings(name: &str) -> Vec<Interpretation<'_>> {
     let texts = [
         Some((None, name)),
         in_project.map(|(project, rest)| (Some(project), rest)),
-        name.strip_prefix(SCENARIO).map(|scenario| (None, scenario)),
         name.strip_suffix("()").map(|method| (None, method)),
     ];
     let mut readings = Vec::new();
