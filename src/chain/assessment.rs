@@ -88,7 +88,11 @@ fn criterion_rows(
         review.iter().flat_map(|it| &it.review.verdicts).map(|verdict| (&verdict.criterion, verdict)).collect();
     let mut files = HashMap::new();
     let mut rows = Vec::new();
-    for ((requirement, criterion), result) in delivery.criteria().zip(&chain.criteria) {
+    // A delivery that has landed may have been judged on an earlier reading of its sources.
+    let mut results: HashMap<&Id, Vec<_>> = HashMap::new();
+    chain.criteria.iter().rev().for_each(|result| results.entry(&result.id).or_default().push(result));
+    for (requirement, criterion) in delivery.criteria() {
+        let Some(result) = results.get_mut(&criterion.id).and_then(Vec::pop) else { continue };
         rows.push(Row {
             requirement: named(&requirement.id, &requirement.title),
             criterion: named(&criterion.id, &criterion.title),

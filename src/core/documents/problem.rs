@@ -112,6 +112,10 @@ messages! {
         NoCriteriaList,
         ScenarioNotHeading,
         UncountedObligation,
+        UncountedScenario,
+        SetAside,
+        NotRequirementHeading,
+        UnpairedRename,
 
         // Plans
         InReport { invalid: Invalid },

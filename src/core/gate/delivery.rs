@@ -234,6 +234,11 @@ impl Delivery {
         }
         for source in &self.sources {
             manifest = manifest.with(Part::File(&source.path), source.digest);
+            // The same bytes once gave other criteria, so a signature must say which of the two lists it is on.
+            if source.content.is_revised() {
+                let ids: Vec<&str> = source.content.criteria.iter().map(|criterion| criterion.id.as_str()).collect();
+                manifest = manifest.with(Part::Criteria(&source.path), Digest::of(ids.join("\n")));
+            }
         }
         if let (Some(capability), Some((before, after))) = (&self.spec.content.capability, &self.outside) {
             manifest = manifest

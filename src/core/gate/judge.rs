@@ -79,7 +79,8 @@ impl Gate<'_> {
     /// The claimed deliveries. One that was accepted without a change to its capability's outside text is judged without
     /// it, as long as another is left to bind that change.
     fn sharing_outside_text(&self) -> Result<Vec<Cow<'_, Delivery>>, Unreadable> {
-        let mut deliveries: Vec<_> = self.candidate.deliveries.iter().map(Cow::Borrowed).collect();
+        let mut deliveries =
+            self.candidate.deliveries.iter().map(|it| self.as_signed(it)).collect::<Result<Vec<_>, _>>()?;
         let mut binders: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for delivery in deliveries.iter_mut().filter(|delivery| delivery.outside.is_some()) {
             binders.entry(delivery.spec.content.capability.clone()).or_default().push(delivery);
@@ -97,6 +98,18 @@ impl Gate<'_> {
             }
         }
         Ok(deliveries)
+    }
+
+    /// A delivery that has landed keeps the reading of its sources that its records were made on. Open work has no choice.
+    fn as_signed<'d>(&self, delivery: &'d Delivery) -> Result<Cow<'d, Delivery>, Unreadable> {
+        let Some(earlier) = self.earlier_reading(delivery)? else { return Ok(Cow::Borrowed(delivery)) };
+        let unmet =
+            |it: &Delivery| self.as_accepted(it).map(|chain| chain.steps.iter().filter(|step| !step.met).count());
+        Ok(if unmet(&earlier)? < unmet(delivery)? { Cow::Owned(earlier) } else { Cow::Borrowed(delivery) })
+    }
+
+    pub(super) fn earlier_reading(&self, delivery: &Delivery) -> Result<Option<Delivery>, Unreadable> {
+        if self.when.has_landed() { delivery.without_sweep(self.files) } else { Ok(None) }
     }
 
     /// Judges a delivery on the largest signed part of its change that is accepted, or else on the whole. That is how

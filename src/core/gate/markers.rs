@@ -120,7 +120,11 @@ impl MarkerReader<'_> {
             unmatched = pending.len();
             let Self { policy, candidate, files, when, .. } = *self;
             let gate = Gate { candidate, files, ledger, policy: Some(policy), when };
-            let offered = gate.offer(delivery)?.steps.into_iter().filter_map(|step| step.manifest);
+            let mut steps = gate.offer(delivery)?.steps;
+            if let Some(earlier) = gate.earlier_reading(delivery)? {
+                steps.extend(gate.offer(&earlier)?.steps);
+            }
+            let offered = steps.into_iter().filter_map(|step| step.manifest);
             self.match_markers(pending, offered.collect(), records_of(delivery, ledger))?;
         }
         Ok(())

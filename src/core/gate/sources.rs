@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Delivery, Files, Side, Unreadable, document::require};
 use crate::{
-    documents::{Assertion, MAX_DOCUMENT_BYTES, Mistake, Specification, reconcile},
+    documents::{Assertion, MAX_DOCUMENT_BYTES, Mistake, Problem, Specification, reconcile},
     findings,
     names::RepoPath,
 };
@@ -14,8 +14,30 @@ const MAX_ASSERTIONS_PER_FILE: usize = 1000;
 
 impl Delivery {
     pub(super) fn read_sources(&mut self, files: &dyn Files) -> Result<(), Unreadable> {
+        self.read_sources_with(Specification::parse, files)
+    }
+
+    /// The delivery as version 0.1.0 read it, if that gave other criteria. Its subjects differ too, so only records
+    /// that were made on that reading can count for it.
+    pub(super) fn without_sweep(&self, files: &dyn Files) -> Result<Option<Self>, Unreadable> {
+        if let Some(parent) = &self.parent {
+            return Ok(parent.without_sweep(files)?.map(|parent| self.as_part_of(parent)));
+        }
+        if !self.sources.iter().any(|source| source.content.is_revised()) {
+            return Ok(None);
+        }
+        let mut earlier = Self { sources: Vec::new(), ..self.clone() };
+        earlier.read_sources_with(Specification::parse_without_sweep, files)?;
+        Ok(Some(earlier))
+    }
+
+    fn read_sources_with(
+        &mut self,
+        parse: fn(&[u8]) -> Result<Specification, Problem>,
+        files: &dyn Files,
+    ) -> Result<(), Unreadable> {
         for path in &self.spec.content.sources {
-            match require(files, path.clone(), Specification::parse)? {
+            match require(files, path.clone(), parse)? {
                 Ok(source) if source.content.criteria.is_empty() && source.content.retired.is_empty() => {
                     self.spec_faults.push(findings::source_without_criteria(path));
                 }

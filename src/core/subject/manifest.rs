@@ -44,6 +44,8 @@ pub enum Part<'a> {
     Reports,
     File(&'a RepoPath),
     Before(&'a RepoPath),
+    /// The ids of the criteria that were read from a source.
+    Criteria(&'a RepoPath),
     RequirementBefore(&'a Capability, &'a Id),
     Requirement(&'a Capability, &'a Id),
     Section(&'a Capability, &'a Id),
@@ -139,6 +141,7 @@ impl fmt::Display for Part<'_> {
             Self::Reports => f.write_str("reports"),
             Self::File(path) => write!(f, "file {path}"),
             Self::Before(path) => write!(f, "base of {path}"),
+            Self::Criteria(path) => write!(f, "criteria read from {path}"),
             Self::RequirementBefore(capability, id) => write!(f, "base of requirement {capability}/{id}"),
             Self::Requirement(capability, id) => write!(f, "requirement {capability}/{id}"),
             Self::Section(capability, id) => write!(f, "section of requirement {capability}/{id}"),

@@ -6,6 +6,7 @@
 use std::{
     collections::{HashMap, HashSet},
     fmt,
+    ops::RangeInclusive,
     str::FromStr,
 };
 
@@ -46,6 +47,9 @@ pub struct Clause {
     pub evidence: StatedEvidence,
     /// Whether it rests on a reviewer's observation instead of a test.
     pub manual: bool,
+    /// Whether the sweep added or retired it. Its id then gives way to any other.
+    #[serde(skip)]
+    pub(super) is_swept: bool,
 }
 
 /// What a spec itself names as the proof of a criterion.
@@ -67,7 +71,8 @@ impl Clause {
         let (title, text) = (title.trim().to_owned(), text.trim_end().to_owned());
         let manual = [&title, &text].iter().any(|part| is_tagged_manual(part));
         let (hash, evidence) = (Digest::of(""), StatedEvidence::default());
-        Self { id, title, text, line, text_line: line, hash, requirement: None, evidence: evidence.clone(), manual }
+        let (text_line, requirement, is_swept) = (line, None, false);
+        Self { id, title, text, line, text_line, hash, requirement, evidence: evidence.clone(), manual, is_swept }
             .proved_by(evidence, manual)
     }
 
@@ -85,6 +90,10 @@ impl Clause {
     pub(super) fn proved_by(self, evidence: StatedEvidence, manual: bool) -> Self {
         let content = serde_json::json!([wording(&self.title), wording(&self.text), evidence, manual]);
         Self { hash: Digest::of(content.to_string()), evidence, manual, ..self }
+    }
+
+    pub(super) fn lines(&self) -> RangeInclusive<usize> {
+        self.line..=self.text_line + self.text.matches('\n').count()
     }
 
     /// Its title, or else its text, on one line.

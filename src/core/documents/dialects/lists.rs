@@ -2,7 +2,7 @@
 //!
 //! Only top-level items count: sub-items and wrapped lines belong to their item. Every list under a criteria heading
 //! counts, unless its label marks it as notes, examples or the like. Beside a numbered list, bullets count only if they
-//! say SHALL or MUST. Any other item that says so, and is not counted, gets a note.
+//! say SHALL or MUST. The rest is left to the sweep.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -224,7 +224,7 @@ pub(super) fn numbering(heading: &str) -> Option<Numbering<'_>> {
 
 impl Numbering<'_> {
     /// `REQ-2` for the file's usual kind of requirement, and the heading's own id where it has one.
-    fn id(&self, usual_word: Option<&str>) -> Option<Id> {
+    pub fn id(&self, usual_word: Option<&str>) -> Option<Id> {
         let last = self.head.rsplit(' ').next().filter(|last| last.starts_with(|c: char| c.is_ascii_uppercase()));
         if let Some(id) = last.filter(|last| !last.chars().nth(1).is_some_and(char::is_lowercase)).and_then(inline::id)
         {

@@ -1,9 +1,15 @@
 //! One model of requirements and criteria, behind every way of writing a spec.
 //!
 //! `specification` and `clause` are the model, and `parse` tells the dialect from the content. `outline` finds the
-//! headings and lists of a Markdown file, and one file per dialect says which of them declare something.
+//! headings and lists of a Markdown file, and one file per dialect says which of them declare something, and under which id.
+//! The `sweep` then goes over the `blocks` that are left, and `completion` adds what it finds.
+//!
+//! Landed deliveries were signed on what the dialects' readers find, so what those find must never change. A change to
+//! what the sweep finds changes the subjects of signed specs too: keep the older reading for them, as `parse` does.
 
+mod blocks;
 mod clause;
+mod completion;
 mod declared;
 mod json;
 mod leading_id;
@@ -18,6 +24,9 @@ mod parse;
 mod samples;
 mod specification;
 mod speckit;
+mod sweep;
+#[cfg(test)]
+mod sweep_tests;
 #[cfg(test)]
 mod tests;
 mod together;

@@ -68,6 +68,7 @@ fn read(outline: &Outline, requirement: &str, scenario: &str) -> Specification {
         if is_operation(section) {
             spec.delta = true;
             spec.retired.extend(listed(section, &mut removed_namer));
+            spec.notes.extend(unpaired(section));
         }
         let is_removed = outline.outward(index).any(|(_, it)| is_operation(it) && vocabulary::names_removals(it.title));
         let namer = if is_removed { &mut removed_namer } else { &mut namer };
@@ -84,6 +85,10 @@ fn read(outline: &Outline, requirement: &str, scenario: &str) -> Specification {
             }
             Some((label, name)) if label == scenario => {
                 let owner = outline.outward(index).find_map(|(at, _)| owners.get(&at));
+                if owner.is_none() && !is_removed {
+                    let above = section.parent.map(|it| &outline.sections[it]).filter(|it| it.level > 2);
+                    spec.notes.push(Problem::at(above.unwrap_or(section).line, Mistake::NotRequirementHeading));
+                }
                 let id = namer.name("AC", &[owner.map_or("", |(_, name)| name), name]);
                 let clause = id.map(|id| Clause::titled(id, section.line, name, section.whole));
                 let clause = clause.map(|clause| clause.under(owner.map(|(id, _)| id)));
@@ -119,4 +124,17 @@ fn listed(section: &Section, namer: &mut Namer) -> Vec<Clause> {
         }
     }
     old_names
+}
+
+/// A note on each `FROM:` that no `TO:` follows, and each `TO:` that follows no `FROM:`.
+fn unpaired(section: &Section) -> Vec<Problem> {
+    let (mut open, mut lines) = (None, Vec::new());
+    for line in section.own.iter().filter(|line| line.declares()) {
+        if inline::has_prefix(line.text(), "from:") {
+            lines.extend(open.replace(line));
+        } else if inline::has_prefix(line.text(), "to:") && open.take().is_none() {
+            lines.push(line);
+        }
+    }
+    lines.into_iter().chain(open).map(|line| line.problem(Mistake::UnpairedRename)).collect()
 }

@@ -1,15 +1,12 @@
 //! A Markdown file as sections that hold lists.
 
-use std::collections::HashSet;
-
 use super::{
-    Clause, Specification,
     clause::spaced,
     leading_id::{is_struck, leading_id},
     vocabulary::{self, ScenarioStep},
 };
 use crate::documents::{
-    Mistake, Problem, inline,
+    inline,
     markdown::{BlockKind, Line},
 };
 
@@ -88,14 +85,9 @@ impl<'a> Outline<'a> {
         self.outward(section).any(|(_, it)| is_struck(it.title))
     }
 
-    /// A note on each list that states an obligation outside every clause, so that none is lost silently.
-    pub fn uncounted(&self, spec: &Specification) -> Vec<Problem> {
-        let lines_of = |it: &Clause| it.line..=it.text_line + it.text.matches('\n').count();
-        let mut known: HashSet<usize> = spec.clauses().chain(&spec.retired).flat_map(lines_of).collect();
-        known.extend(spec.notes.iter().filter_map(|note| note.line));
-        let lists = self.lists().filter(|(section, list)| !vocabulary::names_non_goals(self.caption(*section, list)));
-        let lost = lists.filter_map(|(_, list)| list.items.iter().find(|it| !known.contains(&it.line) && it.obliges()));
-        lost.map(|item| Problem::at(item.line, Mistake::UncountedObligation)).collect()
+    /// The sections that hold a line, from the inside out.
+    pub fn around(&self, line: usize) -> impl Iterator<Item = (usize, &Section<'a>)> {
+        self.outward(self.sections.partition_point(|it| it.line <= line).saturating_sub(1))
     }
 
     pub fn title(&self) -> String {
@@ -203,7 +195,7 @@ fn item_end(lines: &[Line], start: usize, is_numbered: bool) -> usize {
 }
 
 /// The number and the text of a list item. Besides Markdown's forms, people write `1.2 text` and `1、text`.
-fn item_start<'a>(line: &'a Line) -> Option<(Option<usize>, &'a str)> {
+pub(super) fn item_start<'a>(line: &'a Line) -> Option<(Option<usize>, &'a str)> {
     let source = Some(line.source.trim()).filter(|_| line.block == BlockKind::Prose)?;
     let rest = source.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
     let digits = source.strip_suffix(rest)?.trim_end_matches('.');
@@ -236,13 +228,13 @@ fn unlisted_start<'a>(line: &'a Line, next: Option<&Line>, expects_criteria: boo
     starts.then_some(text)
 }
 
-fn is_label(text: &str) -> bool {
+pub(super) fn is_label(text: &str) -> bool {
     let is_bold = text.strip_prefix("**").and_then(|rest| rest.split_once("**")).is_some_and(|(_, it)| it.is_empty());
     is_bold || text.trim_end_matches(inline::MARKS).ends_with([':', '：'])
 }
 
 /// Such as `Acceptance criteria`, which may itself be a bullet above the list.
-fn is_criteria_label(text: &str) -> bool {
+pub(super) fn is_criteria_label(text: &str) -> bool {
     let words = text.split_whitespace().count();
     let is_bare = words <= 2 && text.chars().count() <= 20 && text.is_ascii();
     (is_bare || (words <= 4 && is_label(text))) && vocabulary::names_criteria(text)

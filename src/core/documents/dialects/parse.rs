@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Clause, Specification, declared, json, lists, living, onspec, openspec, outline::Outline, speckit};
+use super::{
+    Clause, Dialect, Specification, declared, json, lists, living, onspec, openspec, outline::Outline, speckit,
+};
 use crate::{
     documents::{Mistake, Problem, front_matter::Split, source},
     text::line_at,
@@ -10,8 +12,17 @@ use crate::{
 
 impl Specification {
     pub fn parse(bytes: &[u8]) -> Result<Self, Problem> {
+        Self::read(bytes, true)
+    }
+
+    /// As version 0.1.0 read it, which could lose a criterion. It is only for what landed on that reading.
+    pub fn parse_without_sweep(bytes: &[u8]) -> Result<Self, Problem> {
+        Self::read(bytes, false)
+    }
+
+    fn read(bytes: &[u8], sweeps: bool) -> Result<Self, Problem> {
         let text = source::decode(bytes)?;
-        let spec = if text.trim_start().starts_with('{') { json::read(&text)? } else { Self::markdown(&text)? };
+        let spec = if text.trim_start().starts_with('{') { json::read(&text)? } else { Self::markdown(&text, sweeps)? };
         if spec.clauses().chain(&spec.retired).next().is_none() {
             return Err(spec.notes.into_iter().next().unwrap_or_else(nothing_to_read));
         }
@@ -24,7 +35,7 @@ impl Specification {
         Ok(spec)
     }
 
-    fn markdown(text: &str) -> Result<Self, Problem> {
+    fn markdown(text: &str, sweeps: bool) -> Result<Self, Problem> {
         // A colour code or an invisible character before a bullet or an id would hide what the line declares.
         if let Some(at) = text.find('\u{1b}') {
             return Err(Problem::at(line_at(text.as_bytes(), at), Mistake::ColourCodes));
@@ -32,34 +43,36 @@ impl Specification {
         // Editors and chat tools also put typographic hyphens into ids.
         let visible = text.replace(['\u{200b}', '\u{feff}'], "").replace(['\u{2010}', '\u{2011}'], "-");
         let parts = Split::of(&visible)?;
-        if let Some(spec) = onspec::read(&parts, text)? {
-            return Ok(spec);
-        }
         let outline = Outline::of(&parts.body);
-        let spec = if living::has_criteria(&outline) {
-            living::read(text)?
-        } else {
-            // From the most distinctive shape to the least.
-            let readers = [
-                openspec::by_keyword,
-                speckit::read,
-                openspec::by_shape,
-                lists::kiro,
-                declared::speccheck,
-                lists::kiro_by_shape,
-                lists::plain,
-            ];
-            let with_notes = |mut spec: Specification| {
-                spec.notes.extend(outline.uncounted(&spec));
-                spec
-            };
-            match readers.iter().find_map(|read| read(&outline)).map(with_notes) {
-                Some(spec) if spec.criteria.is_empty() && living::has_requirements(&outline) => living::read(text)?,
-                None if living::has_requirements(&outline) => living::read(text)?,
-                found => found.ok_or_else(nothing_to_read)?,
-            }
+        let mut spec = match onspec::read(&parts, text)? {
+            Some(spec) => spec,
+            None => Self { title: outline.title(), non_goals: outline.non_goals(), ..Self::by_layout(&outline, text)? },
         };
-        Ok(Self { title: outline.title(), non_goals: outline.non_goals(), ..spec })
+        if sweeps {
+            spec.complete(&outline, &parts.body);
+        }
+        Ok(spec)
+    }
+
+    fn by_layout(outline: &Outline, text: &str) -> Result<Self, Problem> {
+        if living::has_criteria(outline) {
+            return living::read(text);
+        }
+        // From the most distinctive shape to the least.
+        let readers = [
+            openspec::by_keyword,
+            speckit::read,
+            openspec::by_shape,
+            lists::kiro,
+            declared::speccheck,
+            lists::kiro_by_shape,
+            lists::plain,
+        ];
+        let found = readers.iter().find_map(|read| read(outline));
+        match found.unwrap_or_else(|| Self { dialect: Dialect::List, ..Self::default() }) {
+            spec if spec.criteria.is_empty() && living::has_requirements(outline) => living::read(text),
+            spec => Ok(spec),
+        }
     }
 }
 

@@ -30,7 +30,7 @@ pub(super) fn read(outline: &Outline) -> Option<Specification> {
 }
 
 /// A story's heading ends with its priority, as in `(Priority: P1)`.
-fn is_story(title: &str) -> bool {
+pub(super) fn is_story(title: &str) -> bool {
     let priority = title.rsplit_once([':', '：']).map(|(_, end)| end.trim_start().as_bytes());
     let is_requirement = lists::numbering(title).is_some_and(|it| it.word.eq_ignore_ascii_case("requirement"));
     matches!(priority, Some([b'P', b'0'..=b'9', _, ..])) && title.contains(['(', '（']) && !is_requirement

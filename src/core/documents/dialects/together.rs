@@ -13,27 +13,34 @@ pub fn reconcile(specs: &mut [(&RepoPath, &mut Specification)]) {
     let names: Vec<String> = specs.iter().map(|(path, spec)| name(path, spec)).collect();
     apply_deltas(specs, &names);
 
+    let current: HashSet<Id> = specs.iter().flat_map(|(_, spec)| spec.clauses()).map(|it| it.id.clone()).collect();
+    specs.iter_mut().for_each(|(_, spec)| spec.retired.retain(|it| it.is_swept || !current.contains(&it.id)));
+    // What the sweep adds to one spec must not rename a clause of another. So it comes second, and alone gives way.
+    let (mut repeats, mut prefixes) = (HashMap::<&str, usize>::new(), vec![None; specs.len()]);
     let mut counts: HashMap<Id, usize> = HashMap::new();
-    for clause in specs.iter().flat_map(|(_, spec)| spec.clauses()) {
-        *counts.entry(clause.id.clone()).or_default() += 1;
-    }
-    let mut repeats: HashMap<&str, usize> = HashMap::new();
-    for ((_, spec), name) in specs.iter_mut().zip(&names) {
-        spec.retired.retain(|clause| !counts.contains_key(&clause.id));
-        if spec.clauses().all(|clause| counts.get(&clause.id) == Some(&1)) {
-            continue;
+    for is_swept in [false, true] {
+        for clause in specs.iter().flat_map(|(_, spec)| spec.clauses()).filter(|it| it.is_swept == is_swept) {
+            *counts.entry(clause.id.clone()).or_default() += 1;
         }
-        let prefix = match *repeats.entry(name).and_modify(|count| *count += 1).or_insert(1) {
-            1 => name.clone(),
-            count => format!("{name}{count}"),
-        };
-        let qualify = |id: &mut Id| {
-            if let (Some(2..), Ok(qualified)) = (counts.get(id), format!("{prefix}.{id}").parse()) {
-                *id = qualified;
+        for (((_, spec), name), prefix) in specs.iter_mut().zip(&names).zip(&mut prefixes) {
+            let shared = spec.clauses().filter(|it| it.is_swept == is_swept && counts.get(&it.id) > Some(&1));
+            let shared: HashSet<Id> = shared.map(|it| it.id.clone()).collect();
+            if shared.is_empty() {
+                continue;
             }
-        };
-        for Clause { id, requirement, .. } in spec.requirements.iter_mut().chain(&mut spec.criteria) {
-            std::iter::once(id).chain(requirement).for_each(qualify);
+            let prefix: &String =
+                prefix.get_or_insert_with(|| match *repeats.entry(name).and_modify(|count| *count += 1).or_insert(1) {
+                    1 => name.clone(),
+                    count => format!("{name}{count}"),
+                });
+            let qualify = |id: &mut Id| {
+                if let (true, Ok(qualified)) = (shared.contains(id), format!("{prefix}.{id}").parse()) {
+                    *id = qualified;
+                }
+            };
+            for Clause { id, requirement, .. } in spec.requirements.iter_mut().chain(&mut spec.criteria) {
+                std::iter::once(id).chain(requirement).for_each(qualify);
+            }
         }
     }
 }

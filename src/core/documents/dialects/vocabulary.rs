@@ -67,6 +67,13 @@ const GIVEN: &[&str] = &["given", "dado", "dada", "前提", "假设", "给定"];
 const WHEN: &[&str] = &["when", "cuando", "実行", "もし", "当"];
 const THEN: &[&str] = &["then", "and", "but", "entonces", "y", "結果", "ならば", "かつ", "那么", "则", "并且"];
 
+// The lists above fix the ids of criteria that have landed. Those below are the sweep's alone.
+const OUTCOME: &[&str] = &["then", "entonces", "結果", "ならば", "那么", "则"];
+const SCENARIO: &[&str] =
+    &["scenario", "escenario", "cenário", "scénario", "szenario", "сценарий", "シナリオ", "场景", "場景", "시나리오"];
+const REVIEW: &[&str] = &["review", "revis", "レビュー", "审查", "審查", "评审", "审核", "審核", "검토", "리뷰"];
+const STORY_FIELDS: &[&str] = &["user story", "priority", "status", "historia de usuario", "prioridad"];
+
 /// A caption is short; a longer text only mentions the word.
 const MAX_CAPTION_CHARS: usize = 60;
 
@@ -130,4 +137,82 @@ pub(super) fn step(text: &str) -> Option<ScenarioStep> {
     let first = text.trim_start_matches(['*', '_']).split(|c: char| !c.is_alphabetic()).next()?.to_lowercase();
     let steps = [(GIVEN, ScenarioStep::Given), (WHEN, ScenarioStep::When), (THEN, ScenarioStep::Then)];
     steps.into_iter().find(|(words, _)| words.contains(&first.as_str())).map(|(_, step)| step)
+}
+
+/// Spec Kit's "Review & Acceptance Checklist" is about the spec, and not the product.
+pub(super) fn names_review_checklist(caption: &str) -> bool {
+    mentions(caption, ACCEPTANCE) && mentions(caption, REVIEW) && mentions(caption, NOT_CRITERIA)
+}
+
+pub(super) fn names_checklist_of_criteria(caption: &str) -> bool {
+    mentions(caption, ACCEPTANCE) && !names_review_checklist(caption)
+}
+
+pub(super) fn names_remarks(caption: &str) -> bool {
+    let is_remark = names_asides(caption) || mentions(caption, STORY_FIELDS);
+    is_remark && caption.split_whitespace().count() <= 3 && !mentions(caption, &["criteri", "requirement"])
+}
+
+/// The first of the three sections of Kiro's `bugfix.md`.
+pub(super) fn names_defect(caption: &str) -> bool {
+    mentions(caption, &["current behavio"]) && mentions(caption, &["(defect)"])
+}
+
+/// The other two.
+pub(super) fn names_wanted_behaviour(caption: &str) -> bool {
+    mentions(caption, &["expected behavio", "unchanged behavio"])
+}
+
+pub(super) fn mentions_scenarios(caption: &str) -> bool {
+    mentions(caption, SCENARIO) || mentions(caption, &["user stor"])
+}
+
+/// Such as `Scenario: Lend` or `Test scenario 2`, and not `Scenarios` or `Scenario coverage`.
+pub(super) fn names_scenario(caption: &str) -> bool {
+    let start: String = caption.chars().take(MAX_CAPTION_CHARS).flat_map(char::to_lowercase).collect();
+    SCENARIO.iter().filter_map(|word| start.split_once(word)).any(|(before, after)| {
+        let is_first = !before.contains(char::is_alphabetic);
+        let word = after.trim_start().split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+        let is_numbered = word.contains(char::is_numeric) || (word.len() == 1 && after.starts_with(' '));
+        let is_bare = word.is_empty() || word == "outline";
+        // Chinese and Japanese have no plural to tell one scenario from a section of them.
+        let is_singular = start.get(before.len()..).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii()));
+        (is_numbered && before.split_whitespace().count() <= 2) || (is_first && is_bare && is_singular)
+    })
+}
+
+/// A line of Gherkin that is no step.
+pub(super) fn is_gherkin_frame(text: &str) -> bool {
+    names_scenario(text) || ["Feature:", "Background:", "Rule:", "@"].iter().any(|start| text.starts_with(start))
+}
+
+/// The steps that a text has, in their order. "Given" and a leading "when" count only with a capital or in bold.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Steps {
+    pub given: bool,
+    pub when: bool,
+    pub then: bool,
+}
+
+impl Steps {
+    pub fn of(text: &str) -> Self {
+        let mut steps = Self::default();
+        steps.add(text);
+        steps
+    }
+
+    pub fn add(&mut self, text: &str) {
+        for token in text.split(|c: char| !c.is_alphabetic() && c != '*').filter(|it| (1..24).contains(&it.len())) {
+            let (is_marked, word) = (!token.starts_with(char::is_lowercase), token.trim_matches('*').to_lowercase());
+            let word = word.as_str();
+            self.given |= is_marked && GIVEN.contains(&word) && !self.then;
+            self.when |= (is_marked || self.given) && WHEN.contains(&word);
+            self.then |= (is_marked || self.given) && OUTCOME.contains(&word);
+        }
+    }
+
+    /// Any two of the three.
+    pub fn is_scenario(self) -> bool {
+        u8::from(self.given) + u8::from(self.when) + u8::from(self.then) >= 2
+    }
 }

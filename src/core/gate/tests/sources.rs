@@ -60,7 +60,7 @@ fn a_source_can_be_all_that_a_feature_has() {
 fn a_source_is_in_the_spec_subject_and_is_an_ordinary_file_in_the_change() {
     let mut world = with_kiro();
     world.complete().passes();
-    world.landed(KIRO, &format!("{KIRO_TEXT}\nAny prose.\n"));
+    world.landed(KIRO, &format!("{KIRO_TEXT}\n## Background\n\nAny prose.\n"));
     assert!(format!("{:?}", world.blocks(&[ApprovalStale])).contains(KIRO));
     world.complete().passes();
     world.edit(KIRO, "1 link", "2 links").complete().blocks(&[OutOfScope]);
@@ -186,4 +186,46 @@ fn only_what_a_test_proves_needs_a_mutation_grade() {
     assert_eq!(to_grade(&world), "AC-1");
     assert_eq!(to_grade(world.edit(PLAN, "- AC-1: test_link", "- AC-2: test_link")), "AC-1, AC-2");
     assert_eq!(to_grade(&with_onspec(&format!("verify: assertion, evidence: '{CODE}#mail()'"))), "AC-1");
+}
+
+/// The source has a second criterion, which version 0.1.0 did not read.
+fn with_a_criterion_once_lost(signs_without_sweep: bool) -> World {
+    let mut world = World { signs_without_sweep, ..with_kiro() };
+    world.landed(KIRO, &format!("{KIRO_TEXT}\n### Expiry\n\n**AC-9**: Given an old link, then it is refused.\n"));
+    world
+}
+
+fn landed() -> [When; 2] {
+    [When::Audited(time(NOW)), When::Promoted(time(NOW))]
+}
+
+#[test]
+fn only_what_has_landed_keeps_the_reading_that_it_was_signed_on() {
+    let mut world = with_a_criterion_once_lost(true);
+    world.complete();
+    for when in landed() {
+        let verdict = World { when, ..world.clone() }.passes();
+        assert_eq!(names(verdict.deliveries[0].criteria.iter().map(|it| &it.id)), ["AC-1", "AC-2", "REQ-7.1"]);
+    }
+    for when in [When::Now(time(NOW)), When::Unlanded(time(NOW))] {
+        let verdict = World { when, ..world.clone() }.verdict();
+        assert!(!verdict.may_merge() && codes(&verdict.findings).contains(&ApprovalStale), "{:#?}", verdict.findings);
+    }
+    world.signs_without_sweep = false;
+    world.edit(PLAN, "- AC-1: test_link", "- AC-1: test_link\n- AC-9: test_link").complete().passes();
+    assert_eq!(criteria(&world), ["AC-1", "AC-2", "REQ-7.1", "AC-9"]);
+}
+
+#[test]
+fn to_land_without_the_gate_does_not_earn_the_earlier_reading() {
+    for when in landed() {
+        let mut world = World { when, ..with_a_criterion_once_lost(false) };
+        let verdict = world.complete().verdict();
+        assert!(
+            !verdict.may_merge() && verdict.findings.iter().any(|it| it.about == "AC-9"),
+            "{:#?}",
+            verdict.findings
+        );
+        world.edit(PLAN, "- AC-1: test_link", "- AC-1: test_link\n- AC-9: test_link").complete().passes();
+    }
 }

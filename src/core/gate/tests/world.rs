@@ -35,6 +35,8 @@ pub struct World {
     pub when: When,
     /// The delivery that records are made for.
     pub slug: Slug,
+    /// Records are made as version 0.1.0 read the sources.
+    pub signs_without_sweep: bool,
 }
 
 impl World {
@@ -50,6 +52,7 @@ impl World {
             envelopes: Vec::new(),
             when: When::Now(time(NOW)),
             slug: "reset".parse().unwrap(),
+            signs_without_sweep: false,
         };
         world.landed(AUTH, &format!("# auth\n\n{LOGIN}")).landed("src/login.py", "login\n");
         world
@@ -164,7 +167,9 @@ impl World {
     /// Asks the gate something about the delivery.
     pub fn ask<T>(&self, question: impl FnOnce(Gate<'_>, &Delivery) -> T) -> T {
         let candidate = self.candidate().unwrap();
-        question(self.gate(&candidate), candidate.delivery(&self.slug).unwrap())
+        let delivery = candidate.delivery(&self.slug).unwrap();
+        let earlier = self.signs_without_sweep.then(|| delivery.without_sweep(&self.trees).unwrap().unwrap());
+        question(self.gate(&candidate), earlier.as_ref().unwrap_or(delivery))
     }
 
     pub fn offer(&self) -> Chain {

@@ -65,6 +65,10 @@ delivery-spec = a delivery's spec.md declares nothing itself; read its living sp
 redeclared = { $id } is already declared on line { $first }; only that counts
 no-criteria-list = this requirement has no list of acceptance criteria
 scenario-not-heading = a scenario counts only as a #### heading
+uncounted-scenario = this reads as a criterion or a step of one, and does not count where it stands
+set-aside = this stands among the criteria, and is taken for a remark
+not-requirement-heading = a scenario here belongs to no requirement, whose heading would be "### Requirement: name"
+unpaired-rename = a rename needs a FROM line and then a TO line
 uncounted-obligation = this reads as an obligation, and does not count as one here
 
 ## Plans

@@ -65,6 +65,10 @@ delivery-spec = el spec.md de una entrega no declara nada por sí mismo; lea su 
 redeclared = { $id } ya se declara en la línea { $first }; solo cuenta esa
 no-criteria-list = este requisito no tiene una lista de criterios de aceptación
 scenario-not-heading = un escenario solo cuenta como encabezado ####
+uncounted-scenario = esto parece un criterio o uno de sus pasos, y no cuenta donde está
+set-aside = esto está entre los criterios, y se toma por un comentario
+not-requirement-heading = aquí hay un escenario que no es de ningún requisito, cuyo encabezado sería "### Requirement: nombre"
+unpaired-rename = un cambio de nombre necesita una línea FROM y después una línea TO
 uncounted-obligation = esto parece una obligación, y aquí no cuenta como tal
 
 ## Planes
