@@ -41,6 +41,8 @@ pub struct State {
     pub checks: Vec<Check>,
     /// A call whose method and target start so is answered 500.
     pub broken: Option<&'static str>,
+    /// How long each answer takes.
+    pub delay: std::time::Duration,
     /// The installation's tokens. Only the last is valid.
     pub tokens: Vec<String>,
     pub token_seconds: i64,
@@ -71,7 +73,11 @@ impl StandIn {
         let (Team { project, port }, state) = (team, State { token_seconds: 3600, ..State::default() });
         let state = Arc::new(Mutex::new(state));
         let (shared, origin) = (state.clone(), project.at("origin.git"));
-        let server = Server::start(move |request| shared.lock().unwrap().answer(kind, &origin, request));
+        let server = Server::start(move |request| {
+            let delay = shared.lock().unwrap().delay;
+            std::thread::sleep(delay);
+            shared.lock().unwrap().answer(kind, &origin, request)
+        });
         let bare = project.outside("origin.git");
         project.git(&format!("config --global 'url.{}.insteadOf' {}/example/shop.git", bare.display(), server.url()));
         if kind == Kind::GitHub {

@@ -113,6 +113,32 @@ fn a_withdrawal_that_is_deleted_at_once_still_turns_it_red() {
 }
 
 #[test]
+fn a_withdrawal_and_a_signature_overtake_the_requests_that_wait_for_a_slow_forge() {
+    let (forge, desk) = green(Kind::GitHub, "", NO_POLLING);
+    let project = &forge.project;
+    for number in 0..60 {
+        let commit = project.git(&format!("commit-tree -p main -m {number} main^{{tree}}"));
+        project.git(&format!("branch other-{number} {commit}"));
+        forge.open(&format!("other-{number}"), "main");
+    }
+    project.git("push --quiet --all origin");
+    let reported = || forge.state().checks.iter().filter(|it| it.text.contains("nothing here")).count();
+    forge.state().delay = std::time::Duration::from_millis(300);
+    let read = forge.calls("check-runs");
+    forge.notify(&desk, "default", WEBHOOK_SECRET, PUSH).has_status(204);
+    eventually("it is at work on the others", || (forge.calls("check-runs") > read).then_some(()));
+    forge.withdraw();
+    forge.notify(&desk, "default", WEBHOOK_SECRET, PUSH).has_status(204);
+    forge.shows("feature", "failure", "approval-withdrawn");
+    project.approve(SLUG, "acceptance --push", "qa").passes();
+    forge.notify(&desk, "default", WEBHOOK_SECRET, PUSH).has_status(204);
+    forge.shows("feature", "success", "verified");
+    assert!(reported() < 60);
+    forge.state().delay = std::time::Duration::ZERO;
+    eventually("the others are reported too", || (reported() == 60).then_some(()));
+}
+
+#[test]
 fn a_moved_base_is_judged_again() {
     let (forge, _desk) = green(Kind::GitHub, "", "--poll 1");
     forge.project.on_main(|it| it.commit_file("src/reset.py", "other\n"));

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::{
     fetcher::Fetcher,
-    round::Rounds,
+    round::{Rounds, has_new_records},
     signals::{Hints, Signals},
 };
 use crate::{
@@ -81,7 +81,13 @@ impl LiveCheck {
             self.signals.is_woken() || current.map(Arc::as_ptr) != seen.as_ref().map(Arc::as_ptr)
         };
         let mut rest_until = start;
-        while repository.rest(rest_until, |_| false) && repository.rest(due_at, |current| has_news(current, &seen)) {
+        // A flood of webhooks must not hold back a withdrawal.
+        let is_pressing = |current: Option<&Arc<Current>>, seen: &Option<Arc<Current>>| {
+            current.zip(seen.as_ref()).is_some_and(|(current, seen)| has_new_records(&current.branches, &seen.branches))
+        };
+        while repository.rest(rest_until, |current| is_pressing(current, &seen))
+            && repository.rest(due_at, |current| has_news(current, &seen))
+        {
             let (hints, began) = (self.signals.take(), Instant::now());
             // The round after a green needs a reading from after that, whenever the webhook came.
             rounds.look(hints.at.filter(|_| began < due_at).unwrap_or(began));
@@ -93,7 +99,8 @@ impl LiveCheck {
             let now = Instant::now();
             poll_at = if began >= poll_at { now + poll } else { poll_at };
             if outcome.has_listed {
-                listings_paid_at = listings_paid_at.max(now) + LISTING_GAP.min(poll);
+                listings_paid_at =
+                    (listings_paid_at.max(now) + LISTING_GAP.min(poll)).min(now + LISTING_GAP * (LISTING_BURST + 1));
             }
             rest_until = listings_paid_at.checked_sub(LISTING_GAP * LISTING_BURST).unwrap_or(now);
             let seconds_left = outcome.next_lapse.map(|at| at.unix() - (repository.services.clock)().unix());

@@ -13,6 +13,8 @@ pub struct Posted {
     /// What the forge was last told, or found to need no telling of. `None` after a failure.
     pub report: Option<CheckReport>,
     pub may_be_green: bool,
+    /// It is to be read, even if its verdict stands.
+    pub is_doubted: bool,
     pub read_at: Option<Instant>,
     /// How many attempts in a row have failed.
     pub failures: u32,
@@ -22,7 +24,15 @@ pub struct Posted {
 
 impl Posted {
     pub fn new(request: &OpenRequest) -> Self {
-        Self { request: request.clone(), report: None, may_be_green: false, read_at: None, failures: 0, contest: None }
+        Self {
+            request: request.clone(),
+            report: None,
+            may_be_green: false,
+            is_doubted: false,
+            read_at: None,
+            failures: 0,
+            contest: None,
+        }
     }
 
     /// Takes note of what the forge shows, and says whether `report` is to be posted over it.

@@ -43,22 +43,21 @@ pub enum Lack {
 }
 
 pub struct Questions<'a> {
-    workspace: &'a Workspace,
-    branches: &'a RemoteBranches,
-    requests: &'a [OpenRequest],
-    /// The integration branch, as the remote names it.
-    integration: String,
+    pub workspace: &'a Workspace,
+    pub branches: &'a RemoteBranches,
+    pub requests: &'a [OpenRequest],
+    pub integration: &'a str,
+}
+
+/// The integration branch, as the remote names it.
+pub fn integration_branch(workspace: &Workspace) -> String {
+    let named = usual_target(workspace).base.unwrap_or_default();
+    let full = workspace.repo.symbolic_target(&named).unwrap_or(named);
+    let prefixes = [workspace.shared_prefix(), "refs/heads/".into(), "origin/".into()];
+    prefixes.iter().find_map(|prefix| full.strip_prefix(prefix)).unwrap_or(&full).to_owned()
 }
 
 impl<'a> Questions<'a> {
-    pub fn new(workspace: &'a Workspace, branches: &'a RemoteBranches, requests: &'a [OpenRequest]) -> Self {
-        let named = usual_target(workspace).base.unwrap_or_default();
-        let full = workspace.repo.symbolic_target(&named).unwrap_or(named);
-        let prefixes = [workspace.shared_prefix(), "refs/heads/".into(), "origin/".into()];
-        let integration = prefixes.iter().find_map(|prefix| full.strip_prefix(prefix)).unwrap_or(&full).to_owned();
-        Self { workspace, branches, requests, integration }
-    }
-
     /// A queue lands an entry with all those ahead of it, so theirs are its grounds too.
     pub fn grounds(&self, commit: GitId) -> Result<Vec<Ground<'a>>> {
         let (mut grounds, mut unread, mut seen) = (Vec::new(), vec![commit], BTreeSet::new());
@@ -130,7 +129,7 @@ impl<'a> Questions<'a> {
         let parent = |child: &&'b OpenRequest| self.requests.iter().find(|it| it.branch.as_ref() == Some(&child.base));
         // Requests can name each other in a circle.
         let stack = std::iter::successors(Some(request), parent).take(self.requests.len());
-        stack.map(|it| it.base.as_str()).find(|base| self.is_integration(base)).unwrap_or(&self.integration)
+        stack.map(|it| it.base.as_str()).find(|base| self.is_integration(base)).unwrap_or(self.integration)
     }
 
     /// It is found in the commits. The name of a queue's branch gives a parent too, but that is only a claim.

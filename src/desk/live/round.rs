@@ -1,10 +1,14 @@
 //! One pass over a repository's open requests.
 //!
-//! Reds are posted first. A green is posted only on a reading of the remote that began after the forge's check was
+//! What the ledger has news of goes first, and the rest gives way to more such news. So no signature or withdrawal
+//! waits for all the other requests.
+//!
+//! A green is posted only on a reading of the remote that began after the forge's check was
 //! read, and is followed by another round. So a copy of the desk that was behind takes its own green back.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    mem,
     sync::{Arc, mpsc::Sender},
     time::{Duration, Instant},
 };
@@ -12,7 +16,7 @@ use std::{
 use super::{
     fetcher::{Fetcher, WantedCommits},
     posted::Posted,
-    questions::{Ground, Lack, Questions},
+    questions::{Ground, Lack, Questions, integration_branch},
     report::Wording,
     signals::Hints,
     verdicts::Verdicts,
@@ -36,6 +40,10 @@ const REMOTE_PATIENCE: Duration = Duration::from_secs(30);
 const MAX_VIEW_AGE: Duration = Duration::from_secs(2);
 /// How many checks are read back at each poll, in turn, to find those that someone else has replaced.
 const READ_BACK: usize = 10;
+/// How many greens share one reading of the remote.
+const GREENS_AT_ONCE: usize = 10;
+/// The other requests get this long in each round, so that a busy ledger cannot starve them.
+const MIN_TURN: Duration = Duration::from_millis(200);
 /// After this many failed calls the forge is taken to be down or limiting, and the rest wait for the next round.
 const MAX_FAILURES: usize = 3;
 
@@ -61,7 +69,13 @@ pub struct Rounds<'a> {
 struct RemoteView {
     current: Arc<Current>,
     workspace: Workspace,
+    integration: String,
     read_at: Instant,
+}
+
+struct Progress {
+    has_posted_green: bool,
+    is_complete: bool,
 }
 
 pub struct RoundOutcome {
@@ -103,7 +117,8 @@ impl<'a> Rounds<'a> {
         let view = read(since).or_else(|| read(Instant::now())).map(|current| {
             let workspace = self.repository.workspace(&current)?;
             self.verdicts.advance(&workspace, &current.branches)?;
-            Result::Ok(RemoteView { current, workspace, read_at: Instant::now() })
+            let integration = integration_branch(&workspace);
+            Result::Ok(RemoteView { current, workspace, integration, read_at: Instant::now() })
         });
         let view = view.transpose().inspect_err(|cause| self.view.iter().for_each(|_| self.log(cause)));
         self.view = view.ok().flatten();
@@ -113,30 +128,54 @@ impl<'a> Rounds<'a> {
     pub fn run(&mut self, hints: &Hints, is_poll: bool) -> RoundOutcome {
         let seen = self.view.as_ref().map(|view| view.current.clone()).or_else(|| self.repository.current());
         let branches = seen.as_ref().map(|current| current.branches.clone()).unwrap_or_default();
-        let has_listed = is_poll
-            || hints.is_about_requests
-            || self.listed.1.as_ref().is_none_or(|known| !known.has_same_work(&branches));
-        if has_listed {
-            self.list(branches);
+        let is_outdated =
+            hints.is_about_requests || self.listed.1.as_ref().is_none_or(|known| !known.has_same_work(&branches));
+        if is_outdated {
+            self.list(branches.clone());
         }
         self.verdicts.doubt(&hints.requests);
-        self.order_commits();
-        let (doubted, mut greens) = (self.doubted(hints, is_poll), Vec::new());
-        for slot in self.slots() {
-            let report = self.report(slot.commit);
-            if self.is_owed(&slot, &report, doubted.contains(&slot)) {
-                match report.is_green() {
-                    true => greens.push(slot),
-                    false => self.post(&slot, report),
-                }
-            }
+        let (recorded, mut slots) = (self.verdicts.take_recorded(), self.slots());
+        slots.retain(|slot| recorded.contains(&slot.commit));
+        let mut has_posted_green = self.update(&slots, || false).has_posted_green;
+        if is_poll && !is_outdated {
+            self.list(branches.clone());
         }
-        let has_posted_green = self.post_greens(&greens);
+        self.order_commits();
+        self.doubt(hints, is_poll);
+        let (repository, began) = (self.repository, Instant::now());
+        let rest = self.update(&self.slots(), || {
+            began.elapsed() > MIN_TURN
+                && repository.current().is_some_and(|it| has_new_records(&it.branches, &branches))
+        });
+        has_posted_green |= rest.has_posted_green;
         self.record_receipts();
         self.retire();
-        self.verdicts.prune();
-        let fault = self.faults.drain(..).next();
+        if rest.is_complete {
+            self.verdicts.prune();
+        }
+        let (fault, has_listed) = (self.faults.drain(..).next(), is_poll || is_outdated);
         RoundOutcome { seen, has_posted_green, has_listed, fault, next_lapse: self.verdicts.next_lapse() }
+    }
+
+    /// Brings the slots up to date in turn, until it `must_stop`.
+    fn update(&mut self, mut slots: &[Slot], must_stop: impl Fn() -> bool) -> Progress {
+        let (mut greens, mut has_posted_green) = (Vec::new(), false);
+        while let Some(slot) = slots.split_off_first() {
+            let report = self.report(slot.commit);
+            if self.is_owed(slot, &report) {
+                match report.is_green() {
+                    true => greens.push(slot.clone()),
+                    false => self.post(slot, report),
+                }
+            }
+            if greens.len() == GREENS_AT_ONCE {
+                has_posted_green |= self.post_greens(&mem::take(&mut greens));
+            }
+            if must_stop() {
+                break;
+            }
+        }
+        Progress { has_posted_green: self.post_greens(&greens) || has_posted_green, is_complete: slots.is_empty() }
     }
 
     /// If the forge will not list them, those that it last listed can still be turned red.
@@ -171,20 +210,21 @@ impl<'a> Rounds<'a> {
         }
     }
 
-    /// The open slots. A green has most to lose by waiting, and one that keeps failing must not hold up the others.
+    /// The open slots. A green has most to lose by waiting, and then one with no check. One that keeps failing must not
+    /// hold up the others.
     fn slots(&self) -> Vec<Slot> {
         let mut slots = Vec::from_iter(BTreeSet::from_iter(self.requests.iter().map(|it| it.slot.clone())));
-        slots.sort_by_key(|slot| self.posted.get(slot).map(|it| (it.failures, !it.may_be_green)));
+        slots.sort_by_key(|slot| self.posted.get(slot).map(|it| (it.failures, !it.may_be_green, it.report.is_some())));
         slots
     }
 
-    /// The slots to read, even if their verdicts stand.
-    fn doubted(&self, hints: &Hints, is_poll: bool) -> BTreeSet<Slot> {
-        let mut by_age = Vec::from_iter(&self.posted);
+    /// Marks the slots to read, even if their verdicts stand.
+    fn doubt(&mut self, hints: &Hints, is_poll: bool) {
+        let mut by_age = Vec::from_iter(&mut self.posted);
         by_age.sort_by_key(|(_, posted)| posted.read_at);
-        let is_hinted = |slot: &&Slot| hints.commits.contains(&slot.commit);
-        let in_turn = by_age.into_iter().take(if is_poll { READ_BACK } else { 0 }).map(|(slot, _)| slot);
-        self.posted.keys().filter(is_hinted).chain(in_turn).cloned().collect()
+        for (turn, (slot, posted)) in by_age.into_iter().enumerate() {
+            posted.is_doubted |= hints.commits.contains(&slot.commit) || is_poll && turn < READ_BACK;
+        }
     }
 
     /// The worst of the commit's grounds.
@@ -216,11 +256,12 @@ impl<'a> Rounds<'a> {
     }
 
     /// Whether the forge must be told. It is asked only if the report is new, or there is a doubt.
-    fn is_owed(&mut self, slot: &Slot, report: &CheckReport, is_doubted: bool) -> bool {
+    fn is_owed(&mut self, slot: &Slot, report: &CheckReport) -> bool {
         let Some(posted) = self.posted.get_mut(slot) else { return false };
-        if posted.report.as_ref() == Some(report) && !is_doubted || self.faults.len() >= MAX_FAILURES {
+        if posted.report.as_ref() == Some(report) && !posted.is_doubted || self.faults.len() >= MAX_FAILURES {
             return false;
         }
+        posted.is_doubted = false;
         let (blocks_when_absent, poll) = (self.forge.blocks_when_absent(), self.repository.services.poll);
         match self.forge.compare(slot, report) {
             Ok(shown) if posted.must_post(report, shown, blocks_when_absent, poll) => true,
@@ -303,7 +344,7 @@ impl<'a> Rounds<'a> {
             }
             let must_retire =
                 is_loose && self.forge.has_merged(request.number).map_err(|cause| self.faults.push(cause)) == Ok(false);
-            if must_retire && self.is_owed(slot, &report, true) {
+            if must_retire && self.is_owed(slot, &report) {
                 self.post(slot, report.clone());
             }
             // A commit that the forge no longer has cannot be merged either.
@@ -321,8 +362,13 @@ impl<'a> Rounds<'a> {
     }
 }
 
+pub fn has_new_records(now: &RemoteBranches, earlier: &RemoteBranches) -> bool {
+    (now.ledger(), now.policy()) != (earlier.ledger(), earlier.policy())
+}
+
 impl RemoteView {
     fn questions<'a>(&'a self, requests: &'a [OpenRequest]) -> Questions<'a> {
-        Questions::new(&self.workspace, &self.current.branches, requests)
+        let Self { workspace, current, integration, .. } = self;
+        Questions { workspace, branches: &current.branches, requests, integration }
     }
 }

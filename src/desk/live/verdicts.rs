@@ -26,6 +26,10 @@ const MAX_LEDGER_COMMITS: usize = 200;
 pub struct Verdicts {
     answers: HashMap<Question, Answer>,
     asked: HashSet<Question>,
+    /// The deliveries that each head was last judged on. This outlives the answers.
+    deliveries: HashMap<GitId, BTreeSet<Slug>>,
+    /// The heads of which one has gained a record since.
+    recorded: BTreeSet<GitId>,
     basis: Option<VerdictBasis>,
 }
 
@@ -50,18 +54,25 @@ impl Verdicts {
     pub fn advance(&mut self, workspace: &Workspace, branches: &RemoteBranches) -> Result<()> {
         let earlier = self.basis.take();
         let (policy, landing_tips) = (workspace.require_policy()?.digest, workspace.integration_tips()?);
-        match earlier.filter(|it| it.policy == policy && it.landing_tips == landing_tips) {
+        let news = match &earlier {
+            Some(earlier) if earlier.ledger == branches.ledger() => Some(BTreeSet::new()),
+            earlier => earlier.as_ref().and_then(|it| recorded_between(workspace, it.ledger, branches.ledger())),
+        };
+        let is_named = |slugs: &BTreeSet<Slug>| news.as_ref().is_some_and(|news| !news.is_disjoint(slugs));
+        self.recorded.extend(self.deliveries.iter().filter(|(_, slugs)| is_named(slugs)).map(|(head, _)| *head));
+        match earlier.filter(|it| it.policy == policy && it.landing_tips == landing_tips && news.is_some()) {
             None => self.answers.clear(),
             Some(earlier) if earlier.ledger == branches.ledger() => {}
-            Some(earlier) => {
-                let news = recorded_between(workspace, earlier.ledger, branches.ledger());
-                let stands = |it: &Answer| Some(it.recorded.as_ref()?.is_disjoint(news.as_ref()?));
-                self.answers.retain(|_, answer| stands(answer) == Some(true));
-            }
+            Some(_) => self.answers.retain(|_, answer| answer.recorded.as_ref().is_some_and(|it| !is_named(it))),
         }
         self.answers.retain(|_, answer| workspace.now < answer.until);
         self.basis = Some(VerdictBasis { policy, landing_tips, ledger: branches.ledger() });
         Ok(())
+    }
+
+    /// The heads that the ledger has had news of since the last call.
+    pub fn take_recorded(&mut self) -> BTreeSet<GitId> {
+        mem::take(&mut self.recorded)
     }
 
     /// Forgets the answers that rest on what the forge says of these requests.
@@ -73,6 +84,8 @@ impl Verdicts {
     pub fn prune(&mut self) {
         let asked = mem::take(&mut self.asked);
         self.answers.retain(|question, _| asked.contains(question));
+        let heads: HashSet<GitId> = asked.iter().map(|question| question.head).collect();
+        self.deliveries.retain(|head, _| heads.contains(head));
     }
 
     pub fn next_lapse(&self) -> Option<Timestamp> {
@@ -91,8 +104,10 @@ impl Verdicts {
             Some(known) => known,
             None => {
                 let mut workspace = open()?;
-                judge(&mut workspace, question, gate_key)
-                    .unwrap_or_else(|cause| Answer::unsure(&workspace, Wording::of_error(&cause)))
+                let answer = judge(&mut workspace, question, gate_key)
+                    .unwrap_or_else(|cause| Answer::unsure(&workspace, Wording::of_error(&cause)));
+                self.deliveries.entry(question.head).or_default().extend(answer.recorded.iter().flatten().cloned());
+                answer
             }
         };
         Ok(self.answers.entry(question.clone()).or_insert(answer))
