@@ -218,7 +218,6 @@ impl Repository {
 
     /// Fetches and pushes until it is stopped.
     pub fn exchange(&self) {
-        let mut maintained_at = Instant::now();
         loop {
             let mut state = self.state.lock();
             let poll_at = state.tried_at.map_or_else(Instant::now, |at| at + self.services.poll);
@@ -235,9 +234,14 @@ impl Repository {
             if is_due {
                 self.fetch();
             }
-            if maintained_at.elapsed() > MAINTENANCE_INTERVAL {
+        }
+    }
+
+    /// Packs the mirror until it is stopped. That can take minutes, for which the remote must not go unread.
+    pub fn maintain(&self) {
+        while self.rest(Instant::now() + MAINTENANCE_INTERVAL, |_| false) {
+            if self.current().is_some() {
                 self.mirror.maintain().unwrap_or_else(|cause| self.log(&cause.to_string()));
-                maintained_at = Instant::now();
             }
         }
     }

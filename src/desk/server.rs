@@ -52,7 +52,7 @@ pub fn run(site: Site, workers: Vec<Worker>, listener: TcpListener, stop: &Atomi
     let (runtime, address) = (runtime.map_err(Error::cannot)?, listener.local_addr().map_err(Error::cannot)?);
     let served = thread::scope(|scope| {
         for repository in &site.repositories {
-            for work in [Repository::exchange, Repository::survey] {
+            for work in [Repository::exchange, Repository::survey, Repository::maintain] {
                 scope.spawn(move || work(repository));
             }
         }
