@@ -173,3 +173,22 @@ fn rules_that_exist_lose_nothing_and_a_wider_one_is_copied() {
     team.push("main:refs/heads/devices").passes();
     assert_eq!(team.gitea.admin.get(&team.shop.home)["allow_rebase"], false);
 }
+
+#[test]
+fn a_narrower_rule_leaves_no_way_to_make_an_integration_branch() {
+    let team = Team::new();
+    for name in ["release/1.*", "*/hotfix", "release/old"] {
+        team.rules("POST", "", json!({ "rule_name": name, "enable_push": true }));
+    }
+    team.project.set_policy("branches = ['release/*']");
+    team.administer(&format!("adopt {DESK} --policy ../policy.toml")).passes();
+    team.administer("doctor --forge").passes();
+    team.project.commit("Unsigned");
+    for branch in ["release/1.9", "release/hotfix", "release/old"] {
+        team.push(&format!("main:refs/heads/{branch}")).exits(1).says("protected");
+    }
+    team.push("main:refs/heads/dev/hotfix").passes();
+    team.rules("PATCH", "/release%2F1.*", json!({ "enable_push": true }));
+    team.administer("doctor --forge").blocks("forge-direct-push").says("release/1.*");
+    team.push("main:refs/heads/release/1.9").passes();
+}

@@ -36,6 +36,15 @@ impl Branch {
         self.name.replace("**", &format!("{ANY_NAME}/{ANY_NAME}")).replace('*', ANY_NAME)
     }
 
+    /// The part of this pattern that falls to a forge's rule, if that rule does not take its sample.
+    pub fn part_under(&self, rule: &str, takes: impl Fn(&str) -> bool) -> Option<Self> {
+        let (start, end) = (self.name.split_once('*')?.0, self.name.rsplit_once('*')?.1);
+        let last = rule.rsplit('/').next()?;
+        let names = [rule.into(), format!("{start}{last}"), format!("{start}{last}{end}"), format!("{rule}{end}")];
+        let mut parts = names.into_iter().map(|name| Self { name, purpose: self.purpose });
+        parts.find(|it| matches(&self.name, &it.sample()) && takes(&it.sample()) && !takes(&self.sample()))
+    }
+
     pub fn no_rewind(&self, remedy: &'static str) -> HealthCheck {
         HealthCheck::error("forge-rewind", say!("adopt.no-rewind", branch = self.name), remedy)
     }

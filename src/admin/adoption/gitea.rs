@@ -75,6 +75,12 @@ pub(super) fn survey(survey: &mut Survey, guard: &Guard<'_>, client: &ApiClient)
             survey_branch(survey, guard, &home, branch, rule);
         }
     }
+    for rule in &rules {
+        let parts = guard.parts_under(&rule.rule_name, |name| rule.matches(name));
+        if let Some(part) = parts.iter().find(|part| governing(part).is_some_and(|it| std::ptr::eq(it, rule))) {
+            survey_branch(survey, guard, &home, part, Some(rule));
+        }
+    }
     if guard.forbids_rebase() {
         let unmet = survey.check(!repository.allow_rebase && !repository.allow_rebase_explicit, branch::no_rebase());
         let settings = json!({ "has_pull_requests": true, "allow_rebase": false, "allow_rebase_explicit": false });

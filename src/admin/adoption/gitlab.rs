@@ -76,6 +76,11 @@ pub(super) fn survey(survey: &mut Survey, guard: &Guard<'_>, client: &ApiClient)
             survey_branch(survey, guard, &home, branch, &rules);
         }
     }
+    for rule in &rules {
+        if let Some(part) = guard.parts_under(&rule.name, |name| rule.matches(name)).first() {
+            survey_branch(survey, guard, &home, part, &rules);
+        }
+    }
     if guard.gate != Gate::Hook {
         survey_merging(survey, guard, &home, &project);
     }

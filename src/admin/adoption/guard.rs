@@ -241,6 +241,12 @@ impl<'a> Guard<'a> {
         self.gate == Gate::Ci || self.trust_project.is_some() || self.templates.is_some()
     }
 
+    /// The parts of the policy's patterns that fall to one of the forge's rules, where a branch could yet be made.
+    pub(super) fn parts_under(&self, rule: &str, takes: impl Fn(&str) -> bool) -> Vec<Branch> {
+        let parts = self.branches.iter().filter_map(|pattern| pattern.part_under(rule, &takes));
+        parts.filter(|part| self.branches.iter().all(|known| known.name != part.name)).collect()
+    }
+
     /// The pattern that brought a branch here, or else its own name.
     pub(super) fn listed_as<'b>(&'b self, branch: &'b Branch) -> &'b str {
         let mut patterns = self.branches.iter().filter(|it| it.is_pattern() && !branch.is_pattern());

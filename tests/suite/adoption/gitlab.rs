@@ -75,6 +75,19 @@ fn a_new_rule_allows_no_more_than_those_that_it_overlaps() {
 }
 
 #[test]
+fn a_rule_that_opens_a_part_of_a_pattern_is_found_before_any_branch_uses_it() {
+    let forge = Forge::gitlab();
+    forge.project.set_policy("branches = ['release/*']");
+    forge.adopt(&format!("--policy ../policy.toml {DESK}")).passes();
+    assert_eq!(forge.faults(), ["", "forgeable desk-down"]);
+    let adopted = forge.get(RULES).as_array().unwrap().clone();
+    for name in ["release/1.*", "*-stable", "release/old"] {
+        forge.set(RULES, json!([&adopted[..], &[protected(name, 30, 30)]].concat()));
+        assert_eq!(forge.faults(), ["direct-push", "forgeable desk-down"], "{name}");
+    }
+}
+
+#[test]
 fn a_pipeline_of_the_projects_own_choosing_is_not_replaced() {
     let forge = Forge::gitlab();
     forge.edit(LAB_SHOP, "/ci_config_path", json!("compliance.yml@example/rules"));
