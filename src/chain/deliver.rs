@@ -48,7 +48,8 @@ pub fn deliver(
 }
 
 /// The receipts that a `gate` key has yet to sign for a branch that may merge: one for each delivery, unless it has signed
-/// one for this commit, policy and records. There are none for a branch that is blocked. `verdict` is the inspection's own.
+/// one for this tree, policy and records. So whoever can open a request cannot fill the ledger with empty commits' receipts.
+/// There are none for a branch that is blocked. `verdict` is the inspection's own.
 pub fn gate_receipts(inspection: &Inspection<'_>, verdict: &Verdict, signer: &RecordSigner) -> Result<Vec<Sealed>> {
     inspection.workspace.refuse_unpinned()?;
     let (identity, key) = (inspection.workspace.authorize(signer.public(), &[Role::Gate])?, signer.public());

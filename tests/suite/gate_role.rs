@@ -33,12 +33,12 @@ fn merge(project: &Project) {
 }
 
 #[test]
-fn a_passing_commit_gets_one_receipt_and_the_audit_takes_its_time() {
+fn a_passing_tree_gets_one_receipt_and_the_audit_takes_its_time() {
     let project = with_gate();
     assert!(matches!(record(&project, "ci"), Err(Error::Refused(_))));
     assert_eq!([record(&project, "gate").unwrap(), record(&project, "gate").unwrap()], [1, 0]);
     project.commit("Reword");
-    assert_eq!(record(&project, "gate").unwrap(), 1);
+    assert_eq!(record(&project, "gate").unwrap(), 0);
 
     let blocked = project.copy();
     blocked.commit_edit("src/reset.py", "410", "200");

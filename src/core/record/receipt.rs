@@ -93,9 +93,10 @@ impl Receipt {
         policy.may_have_replaced(digest)
     }
 
-    /// Whether the two differ only in their time.
+    /// Whether the two differ only in their time, and in which commit holds the tree.
     pub fn says_the_same_as(&self, other: &Self) -> bool {
-        *self == Self { time_verified: self.time_verified, ..other.clone() }
+        let delivered = Delivered { commit: self.delivered.commit, ..other.delivered.clone() };
+        *self == Self { time_verified: self.time_verified, delivered, ..other.clone() }
     }
 
     pub fn lists(&self, record: Digest) -> bool {
