@@ -1,6 +1,9 @@
 //! What is sent to the stand-ins for GitHub and GitLab, and what they answer, against the vendors' OpenAPI documents.
 
-use std::{env, fs, path::Path};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
 
 use serde_json::{Value, json};
 
@@ -87,13 +90,18 @@ fn approvals_and_comments_speak_githubs_published_api() {
 }
 
 /// No registry has GitLab's document, so it is kept outside this repository.
+fn gitlabs_document() -> Option<PathBuf> {
+    let usual = Some(Path::new(ROOT).join("../shared/forge-schemas/gitlab.json")).filter(|it| it.exists());
+    let document = env::var_os("GITLAB_OPENAPI").map(Into::into).or(usual);
+    if document.is_none() {
+        eprintln!("not checked: set GITLAB_OPENAPI to the document, as JSON");
+    }
+    document
+}
+
 #[test]
 fn adoption_speaks_gitlabs_published_api() {
-    let usual = Path::new(ROOT).join("../shared/forge-schemas/gitlab.json");
-    let document = env::var_os("GITLAB_OPENAPI").map_or(usual.clone(), Into::into);
-    if document == usual && !usual.exists() {
-        return eprintln!("not checked: set GITLAB_OPENAPI to the document, as JSON");
-    }
+    let Some(document) = gitlabs_document() else { return };
     let forge = adopted(Forge::gitlab(), "--image alpine");
     assert_described(&document, &[&forge.server], 16);
 }
@@ -108,8 +116,8 @@ fn the_live_check_speaks_githubs_published_api() {
 
 #[cfg(feature = "desk")]
 #[test]
-#[ignore = "set GITLAB_OPENAPI to the document, as JSON"]
 fn the_live_check_speaks_gitlabs_published_api() {
+    let Some(document) = gitlabs_document() else { return };
     let forge = crate::checked::StandIn::exercised(crate::checked::Kind::GitLab);
-    assert_described(Path::new(&env::var_os("GITLAB_OPENAPI").unwrap()), &[&forge.server], 2);
+    assert_described(&document, &[&forge.server], 2);
 }
