@@ -98,7 +98,7 @@ impl Wording {
 }
 
 fn one_line(text: &str) -> String {
-    let line = visible(text);
+    let line = visible(text).replace(char::is_control, " ");
     match line.char_indices().nth(MAX_HEADLINE_CHARS) {
         Some((end, _)) => format!("{}…", &line[..end]),
         None => line.trim().into(),
