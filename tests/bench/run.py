@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Reproduce the figures of docs/performance.md: build the program, install the peers, and run each benchmark.
 
-It needs ripgrep, PyPI, about 10 GB of disk and half an hour. Exits 1 if a benchmark misses its target.
+It needs ripgrep, Gitea, PyPI, about 10 GB of disk and half an hour. Exits 1 if a benchmark misses its target.
 """
 
 from __future__ import annotations
@@ -31,6 +31,7 @@ BENCHMARKS: dict[str, list[list[str]]] = {
     "history": [["{release}/examples/sign_deliveries"]],
     "inbox": [[]],
     "desk": [["{release}/examples/sign_deliveries", "{work}"]],
+    "live": [[]],
     "worktree": [["{work}"]],
     "tracing": [[]],
     "strength": [["{kept}"]],
