@@ -144,8 +144,7 @@ impl Sweep<'_> {
             rank,
             indent: (block.form == Form::Item && has_sub_items).then_some(block.indent),
             mark,
-            is_about_scenarios: outer.is_about_scenarios
-                || (is_free && rank > 1 && vocabulary::mentions_scenarios(title)),
+            is_about_scenarios: outer.is_about_scenarios || (rank > 1 && vocabulary::mentions_scenarios(title)),
             is_struck: outer.is_struck || is_struck(title),
         };
         let is_one = is_free && matches!(mark, Mark::None | Mark::Criteria | Mark::Aside) && self.names_one(title);

@@ -176,4 +176,20 @@ proptest! {
             prop_assert!(parts(number).iter().all(|part| criterion.text.contains(part)), "{}", text);
         }
     }
+
+    /// One criterion may then be split or take in its neighbour, but each outcome is still in one, or has a note.
+    #[test]
+    fn a_mix_of_layouts_loses_no_criterion_and_changes_none(
+        frame in 0..FRAMES.len(), caption in 0..CAPTIONS.len(), layouts in prop::collection::vec(0..165_usize, 1..6),
+    ) {
+        let text = laid_out(frame, caption, &layouts, "\n");
+        let spec = read(&text);
+        for [.., then] in (1..=layouts.len()).map(parts) {
+            let line = text.lines().position(|line| line.contains(&then)).map(|at| at + 1);
+            let is_noted = spec.notes.iter().any(|note| note.line == line);
+            prop_assert!(is_noted || spec.criteria.iter().any(|it| it.text.contains(&then)), "{} in\n{}", then, text);
+        }
+        let earlier = Specification::parse_without_sweep(text.as_bytes()).unwrap_or_default();
+        prop_assert!(earlier.clauses().all(|old| spec.clauses().any(|new| new == old)), "{}", text);
+    }
 }
