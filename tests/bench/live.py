@@ -24,7 +24,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 from base_repo import FEATURE_BRANCH, MAIN_BRANCH, git
 from chain import LEDGER, SIZES, SLUG, Chain
-from measure import absolute
+from measure import Command, absolute
 
 TARGET_SECONDS = 2
 SECRET = "only-for-this-benchmark"
@@ -156,7 +156,7 @@ def main() -> None:
         gitea, head = Gitea(stack, folder / "gitea", args.queue), git(chain.repo, "rev-parse", FEATURE_BRANCH)
         serve(stack, chain, gitea, folder / "desk", args.poll)
         gitea.seconds_until_shown(head, "success")
-        acts = {
+        acts: dict[str, tuple[Callable[[], Command], str]] = {
             "withdrawal": (lambda: chain.command("withdraw", SLUG, "acceptance", "--key", chain.out / "qa",
                                                  "--reason", "Not yet"), "failure"),
             "signature": (lambda: chain.approve("acceptance", "qa"), "success"),
