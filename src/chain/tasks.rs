@@ -2,18 +2,19 @@
 //!
 //! A mark lapses when its task's title or ids change.
 
-use std::path::PathBuf;
+use std::{ffi::OsString, io::Write, path::PathBuf, sync::atomic::AtomicBool, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
     documents::{MAX_DOCUMENT_BYTES, Task, paths},
     findings::{Message, Remedy},
-    gate::{Code, Finding},
+    gate::{Code, Finding, Stage},
     language::List,
-    names::{Id, Slug, Timestamp},
+    names::{Id, Phase, Slug, Timestamp},
     pages::status::TaskProgress,
-    workflow::{Error, Inspection, Result, files},
+    runner::{End, Job},
+    workflow::{Error, Inspection, Result, files, refuse_if_any},
 };
 
 #[derive(Serialize, Deserialize)]
@@ -22,6 +23,43 @@ struct TaskMark {
     task: (String, Vec<Id>),
     done_at: Timestamp,
     note: Option<String>,
+}
+
+/// Runs the task's own `Verify:` in the work tree, and refuses at the first command that fails.
+pub fn check_task(
+    inspection: &Inspection<'_>,
+    slug: &Slug,
+    id: &Id,
+    environment: &[(OsString, OsString)],
+    interrupted: &AtomicBool,
+    live: &mut (dyn Write + Send),
+) -> Result<()> {
+    let commands = find_task(inspection, slug, id)?.verify;
+    if commands.is_empty() {
+        return Ok(());
+    }
+    // Whoever works under a policy may hold a key, so only commands that engineering signed are run.
+    if inspection.workspace.policy().is_some() {
+        let verdict = inspection.gate().judge()?;
+        let mut chain = verdict.chain(slug).cloned().ok_or_else(|| Error::Refused(verdict.findings.clone()))?;
+        chain.steps.retain(|step| matches!(step.stage, Stage::Approval(Phase::Spec | Phase::Plan)));
+        refuse_if_any(chain.findings())?;
+    }
+    let time_limit = Duration::from_secs(60 * u64::from(inspection.candidate.config.verify_timeout_minutes));
+    let work_tree = inspection.workspace.repo.work_tree()?;
+    let job = Job { dir: work_tree.root(), environment, time_limit, interrupted };
+    for command in commands {
+        let ran = job.run(&command, live).map_err(|error| Error::cannot(format!("cannot run `{command}`: {error}")))?;
+        let message = match ran.end {
+            End::Exited(0) => continue,
+            End::Exited(_) => Message::CommandFailed { command },
+            End::Signalled(signal) => Message::CommandKilled { command, signal },
+            End::TimedOut => Message::CommandTimedOut { command, seconds: time_limit.as_secs() },
+            End::Interrupted => return Err(Error::cannot("interrupted: the task is not marked")),
+        };
+        return Err(Finding::new(Code::EvidenceFailed, id, message, Remedy::MendAndRun).of(slug).into());
+    }
+    Ok(())
 }
 
 /// Marking it again keeps the note, unless a new one is given.

@@ -47,6 +47,9 @@ pub struct Task {
     pub tests: Vec<Id>,
     /// Criteria that a reviewer observes.
     pub manual: Vec<Id>,
+    /// What `task-done` runs. It is no evidence, and the gate never reads it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub verify: Vec<String>,
 }
 
 /// A test that proves a criterion. A criterion may have several.
@@ -130,6 +133,8 @@ struct Field {
     has_value: bool,
     /// Whether its values are the items of a list below it.
     is_list: bool,
+    /// Whether it is a task's own `Verify:`.
+    checks_task: bool,
 }
 
 #[derive(Default)]
@@ -194,7 +199,15 @@ impl PlanReader {
         }
         self.task_level = Some(level);
         let title = inline::unescape(entry.rest);
-        self.plan.tasks.push(Task { id, title, line, covers: Vec::new(), tests: Vec::new(), manual: Vec::new() });
+        self.plan.tasks.push(Task {
+            id,
+            title,
+            line,
+            covers: Vec::new(),
+            tests: Vec::new(),
+            manual: Vec::new(),
+            verify: Vec::new(),
+        });
         Ok(())
     }
 
@@ -205,17 +218,17 @@ impl PlanReader {
             let message = Mistake::OutsideTask { label: label.to_string() };
             return if label.takes(value) || is_final { Err(message) } else { Ok(()) };
         }
-        if !label.belongs_to_task() && !is_final {
-            let is_meant = value.is_empty()
-                || label.takes(value)
-                || (in_task && matches!(label, FieldLabel::Verify | FieldLabel::Proof));
+        let checks_task = label == FieldLabel::Verify && in_task && !is_final;
+        if !label.belongs_to_task() && !is_final && !checks_task {
+            let is_meant = value.is_empty() || label.takes(value) || (in_task && label == FieldLabel::Proof);
             let message = match label {
                 FieldLabel::Verify => Mistake::VerifyMisplaced,
                 _ => Mistake::LabelMisplaced { label: label.to_string() },
             };
             return if is_meant { Err(message) } else { Ok(()) };
         }
-        self.field = Some(Field { label, has_value: !value.is_empty(), is_list: value.is_empty() || is_final });
+        self.field =
+            Some(Field { label, has_value: !value.is_empty(), is_list: value.is_empty() || is_final, checks_task });
         self.value(label, value, line)
     }
 
@@ -229,6 +242,11 @@ impl PlanReader {
             (FieldLabel::Covers, Some(task)) => task.covers.extend(ids(text)?),
             (FieldLabel::Tests, Some(task)) => task.tests.extend(ids(text)?),
             (FieldLabel::Manual, Some(task)) => task.manual.extend(ids(text)?),
+            (FieldLabel::Verify, Some(task)) if self.field.is_some_and(|field| field.checks_task) => {
+                // Under a task there is prose too, and a sentence must not be run.
+                let spans = inline::code_spans(text).ok_or_else(|| Mistake::NotCommand { text: excerpt(text) })?;
+                task.verify.extend(spans.into_iter().map(str::to_owned));
+            }
             (FieldLabel::Verify, _) => self.plan.commands.extend(commands(text)?.into_iter().map(str::to_owned)),
             (FieldLabel::Select, _) => match (commands(text)?.as_slice(), &self.plan.select) {
                 ([command], None) => self.plan.select = Some((*command).to_owned()),
@@ -251,6 +269,9 @@ impl PlanReader {
 /// Whether `line` is meant as one more value of `field`.
 fn continues(field: Field, line: &Line) -> bool {
     let text = line.text();
+    if field.checks_task && field.has_value {
+        return field.is_list && line.is_item() && field.label.takes(text);
+    }
     if line.is_item() {
         return (field.is_list && !(field.label.belongs_to_task() && field.has_value && !field.label.takes(text)))
             || is_only_ids(text);

@@ -14,14 +14,15 @@ use super::{
     shared_contract::{Shared, list_pins, pin_contract},
 };
 use crate::{
-    chain::tasks::{finish_task, reopen_task, task_progress},
-    cli::{Common, Exit},
+    chain::tasks::{check_task, finish_task, reopen_task, task_progress},
+    cli::{Common, Exit, testing::interruption},
     documents::paths,
     names::{Id, RepoPath, Slug},
     pages::{
         Page, Tone,
         status::{self, TaskProgress},
     },
+    runner::scrub,
     tools::scaffold::page::{decision_page, written_page},
     workflow::Result,
 };
@@ -81,6 +82,8 @@ impl TaskDoneArgs {
         if self.undo {
             reopen_task(&inspection, slug, &self.task)
         } else {
+            let environment = scrub(std::env::vars_os(), &[]).kept;
+            check_task(&inspection, slug, &self.task, &environment, &*interruption()?, &mut std::io::stderr())?;
             finish_task(&inspection, slug, &self.task, self.note)
         }?;
         let tasks = task_progress(&inspection, slug);

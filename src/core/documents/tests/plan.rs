@@ -40,7 +40,10 @@ fn without_lines(mut plan: Plan) -> Plan {
 fn a_plan_is_read() {
     let plan = Plan::parse(SAMPLE.as_bytes()).unwrap();
     let (covers, tests, manual) = (vec![id("REQ-1")], vec![id("AC-1"), id("AC-2")], vec![id("AC-3")]);
-    assert_eq!(plan.tasks, [Task { id: id("T1"), title: "Issue links".into(), line: 11, covers, tests, manual }]);
+    assert_eq!(
+        plan.tasks,
+        [Task { id: id("T1"), title: "Issue links".into(), line: 11, covers, tests, manual, verify: vec![] }]
+    );
     assert_eq!(plan.scope.patterns(), ["src/**", "tests/**"]);
     assert_eq!(plan.approach, "Issue a token.");
     assert_eq!(plan.commands, ["sh tests/run.sh"]);
@@ -98,7 +101,7 @@ fn names_and_commands_keep_their_characters() {
 fn nothing_that_looks_meant_is_dropped() {
     for (from, to, line, cause) in [
         ("scope", "scopes", 2, "scopes"),
-        ("Manual: AC-3", "Verify: make", 15, "commands go under `## Final verification`"),
+        ("Manual: AC-3", "Verify: that it builds", 15, "backticks"),
         ("Manual: AC-3", "### T1: Again", 15, "line 11"),
         ("AC-1, AC-2", "unit tests", 14, "not an id"),
         ("### T1: Issue links", "### Issue links", 13, "outside any task"),
@@ -130,4 +133,15 @@ fn select_is_one_command() {
     }
     let twice = parse("Proof:", "Select: `a {tests}`\nSelect: `b {tests}`\nProof:").unwrap_err();
     assert!(twice.message.to_string().contains("one `Select:` command"), "{twice}");
+}
+
+#[test]
+fn a_tasks_own_commands_stay_out_of_the_final_verification() {
+    for own in ["Verify: `make a`, `make b`\nThen rest.", "Verify:\n- `make a`\n- `make b`\n- Mind the clock"] {
+        let plan = Plan::parse(SAMPLE.replace("Manual: AC-3", &format!("{own}\n\nManual: AC-3")).as_bytes()).unwrap();
+        assert_eq!(plan.tasks[0].verify, ["make a", "make b"], "{own}");
+        assert_eq!((plan.commands, plan.tasks[0].manual.len()), (vec!["sh tests/run.sh".to_owned()], 1));
+    }
+    let misplaced = Plan::parse(SAMPLE.replace("Issue a token.", "Verify: `make`").as_bytes()).unwrap_err();
+    assert!(misplaced.to_string().contains("commands go under `## Final verification`"));
 }
