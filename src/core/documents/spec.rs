@@ -91,6 +91,9 @@ pub struct Spec {
     pub ticket: Option<String>,
     /// As listed, repeats included.
     pub requirements: Vec<Id>,
+    /// The requirements that are quality attributes, and so must be given in numbers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub quality: Vec<Id>,
     /// Specs in any dialect, whose criteria join the delivery. Each is here once, in the order of the paths.
     pub sources: Vec<RepoPath>,
     pub reverts: Option<Slug>,
@@ -120,6 +123,8 @@ struct SpecFields {
     ticket: Option<String>,
     #[serde(default, deserialize_with = "front_matter::list")]
     requirements: Vec<Id>,
+    #[serde(default, deserialize_with = "front_matter::list")]
+    quality: Vec<Id>,
     #[serde(default, deserialize_with = "front_matter::list")]
     sources: Vec<SourcePath>,
     reverts: Option<Slug>,
@@ -172,6 +177,7 @@ impl Spec {
             risk: fields.risk.unwrap_or_default(),
             ticket: fields.ticket.filter(|ticket| !ticket.trim().is_empty()),
             requirements: fields.requirements,
+            quality: fields.quality,
             sources: BTreeSet::from_iter(fields.sources).into_iter().map(|source| source.0).collect(),
             reverts: fields.reverts,
             implements: fields.implements,

@@ -100,6 +100,8 @@ messages! {
         NoScope { path: RepoPath },
         ScopeTooBroad { path: RepoPath },
         NoCommand { path: RepoPath },
+        QualityUnknown { id: Id },
+        QualityUnmeasured { id: Id },
         NoReport { path: RepoPath },
         NoTask { plan: RepoPath, id: Id },
         UnknownRequirement { plan: RepoPath, id: Id },

@@ -86,6 +86,7 @@ impl Candidate {
             implements: None,
             tasks: Vec::new(),
             depends_on: Vec::new(),
+            quality: Vec::new(),
             created: None,
             intent: String::new(),
             unfinished: Vec::new(),

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::{Code, Delivery, Finding, RequirementEdit};
 use crate::{
-    documents::{Config, Criterion, Kind, paths},
-    findings::{self, DocumentFault, Message, PartFault},
+    documents::{Config, Criterion, Kind, markdown, measurable, paths},
+    findings::{self, DocumentFault, Message, PartFault, Remedy},
     names::Id,
 };
 
@@ -38,8 +38,20 @@ pub(super) fn check(delivery: &Delivery, config: &Config) -> Vec<Finding> {
             findings.extend(findings::unmeasurable(&path, &requirement.unmeasurable()));
         }
     }
+    findings.extend(quality_faults(delivery));
     findings.extend(check_kind(delivery).map(|fault| fault.of(path)));
     findings
+}
+
+/// The author asked for this by listing them, so `strict_criteria` has no say.
+fn quality_faults(delivery: &Delivery) -> Vec<Finding> {
+    let has_number = |it: &Criterion| markdown::reread(&it.text, 1).iter().any(measurable::has_number);
+    let fault = |id: &Id| match delivery.agreement().agreed_requirements().find(|it| it.id == *id) {
+        None => Some(Message::QualityUnknown { id: id.clone() }),
+        Some(found) => (!found.criteria.iter().any(has_number)).then(|| Message::QualityUnmeasured { id: id.clone() }),
+    };
+    let finding = |id| Some(Finding::new(Code::Unmeasurable, id, fault(id)?, Remedy::StateObservable));
+    delivery.spec.content.quality.iter().filter_map(finding).collect()
 }
 
 fn check_kind(delivery: &Delivery) -> Option<DocumentFault> {

@@ -190,6 +190,7 @@ impl NewArgs {
             implements: self.implements.clone(),
             tasks: self.task.clone(),
             depends_on: self.depends_on.clone(),
+            quality: Vec::new(),
             created: Some(workspace.now),
             intent: self.intent.clone().unwrap_or_default(),
             unfinished: Vec::new(),
