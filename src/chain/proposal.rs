@@ -6,8 +6,8 @@ use super::{
     content::{bound_content, document_diff, entry_diff},
 };
 use crate::{
-    documents::paths,
-    gate::{Delivery, Side},
+    documents::{Config, paths},
+    gate::{Delivery, Finding, Side},
     language::Worded,
     names::Phase,
     pages::{
@@ -16,6 +16,7 @@ use crate::{
         report::ToSign,
     },
     say,
+    tools::trace::lint::wording_for_signer,
     workflow::{Inspection, Result},
 };
 
@@ -75,10 +76,10 @@ fn describe(inspection: &Inspection<'_>, delivery: &Delivery, proposal: &mut Pro
         if edit.after.is_none() {
             proposal.warnings.push(say!("proposal.is-removed", id = edit.id));
         }
-        let loose = edit.after.iter().flat_map(|requirement| requirement.unmeasurable());
-        proposal
-            .warnings
-            .extend(loose.map(|problem| format!("{}: {}", paths::living_spec(&edit.capability), problem.localized())));
+    }
+    let all_wording = Config { strict_criteria: false, ..Config::default() };
+    for Finding { about, details, .. } in wording_for_signer(delivery, &all_wording) {
+        proposal.warnings.extend(details.iter().map(|detail| format!("{about}: {}", detail.localized())));
     }
     proposal.warnings.extend(super::scope::missed_by_scope(inspection)?);
     proposal.content =

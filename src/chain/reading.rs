@@ -26,6 +26,7 @@ use crate::{
     },
     record::Approval,
     subject::{Entry, Manifest, Part, Version},
+    tools::trace::lint::wording_for_signer,
     workflow::{Inspection, Result},
 };
 
@@ -78,6 +79,10 @@ pub fn gather_reading_within(
         Some((content, since)) => (content, Some(since)),
         None => (phase_content(inspection, delivery, offer, room)?, None),
     };
+    let wording = match phase {
+        Phase::Spec | Phase::Plan | Phase::Acceptance => wording_for_signer(delivery, &inspection.candidate.config),
+        _ => Vec::new(),
+    };
     Ok(SignerView {
         delivery: offer.delivery.clone(),
         phase: phase.clone(),
@@ -89,6 +94,7 @@ pub fn gather_reading_within(
         other_paths: if is_after_review { other_paths(inspection, delivery, &offer.chain) } else { Vec::new() },
         objections: offer.objections.clone(),
         warning: offer.warning.clone(),
+        wording,
         since,
     })
 }

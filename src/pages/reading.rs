@@ -7,10 +7,11 @@ use super::{
     diff::Diff,
     objections,
     report::{BoundContent, byline, other_paths},
+    verdict,
 };
 use crate::{
     documents::Spec,
-    gate::StandingObjection,
+    gate::{Finding, StandingObjection},
     language::{phrase, term},
     names::{Digest, Phase, RepoPath, Slug, Timestamp},
     record::Terms,
@@ -30,6 +31,8 @@ pub struct SignerView {
     pub assessment: Option<Assessment>,
     pub other_paths: Vec<RepoPath>,
     pub warning: Option<String>,
+    /// What the spec says that a test could hardly confirm. It does not block, so only the signer can stop it.
+    pub wording: Vec<Finding>,
     /// Set if `content` holds only what changed since this signer last signed.
     pub since: Option<Since>,
     /// What signing would overrule.
@@ -73,6 +76,7 @@ impl SignerView {
             }
         }
         callout::warn_of_no_tests(&mut page, self.assessment.as_ref());
+        verdict::findings(&mut page, Tone::Warning, &self.wording);
         callout::section(&mut page, self.content.all());
         if let Some(assessment) = &self.assessment {
             let findings = assessment.review.iter().flat_map(|recorded| &recorded.review.findings);
@@ -109,6 +113,8 @@ impl SignerView {
         ]);
         objections::describe(&mut page, &self.phase, &self.objections);
         warn(&mut page, self.warning.as_deref());
+        let remarks: usize = self.wording.iter().map(|finding| finding.details.len()).sum();
+        warn(&mut page, (remarks > 0).then(|| say!("lint.remarks-above", remarks)).as_deref());
         callout::warn_of_unshown(&mut page, self.content.all());
         callout::warn_of_no_tests(&mut page, self.assessment.as_ref());
         page

@@ -40,7 +40,8 @@ pub fn of_page(key: &str) -> &'static Catalogue {
         Some("adopt") => &ADOPT,
         Some("verdict" | "report") => &VERDICT,
         Some(
-            "history" | "pack" | "ratify" | "release" | "ledger" | "doctor" | "advice" | "lint" | "team" | "agreement",
+            "history" | "pack" | "ratify" | "release" | "ledger" | "doctor" | "advice" | "lint" | "trace" | "revision"
+            | "team" | "agreement",
         ) => &AUDIT,
         Some("policy" | "difference" | "voids") => &POLICY,
         Some("check") => &CHECK,

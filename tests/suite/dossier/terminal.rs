@@ -42,6 +42,19 @@ fn each_phase_shows_its_content_and_only_a_yes_signs() {
 }
 
 #[test]
+fn whoever_approves_is_shown_the_hollow_steps_which_block_nothing() {
+    let project = Project::drafted();
+    assert_shows(&read(&project, "spec --key ../product"), &["31 minutes ago"], &["unmeasurable"]);
+    project.edit(LIVING_PATH, "answers 410 and keeps the password", "handles it appropriately");
+    project.commit_edit(LIVING_PATH, "sends 1 email", "is fast and sends 1 email");
+    let remarks = ["\"handles it appropriately\" is vague", "\"fast\" has no number", "shown above: 2"];
+    assert_shows(&read(&project, "spec --key ../product"), &remarks, &[]);
+    project.run_local(&format!("proposal {SLUG}")).passes().says(remarks[0]);
+    project.take_through(SLUG);
+    project.merge_check().passes().says("warning[unmeasurable]");
+}
+
+#[test]
 fn an_objection_is_shown_first_and_only_a_yes_overrules_it() {
     let project = Project::accepted();
     project.enroll("lead", "qa");

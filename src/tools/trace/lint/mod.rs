@@ -1,17 +1,19 @@
 //! A grade for each spec: its wording, and whether what it points at exists.
 //!
-//! An error costs as much as one criterion, and a warning a quarter of one. A spec that loses up to 5% with no error
-//! gets an A. Up to 15% is a B, 30% a C, 50% a D, and more an F.
+//! An error costs as much as one criterion, and so does a vague step or a missing measure. Any other warning costs a
+//! quarter of one. A spec that loses up to 5%, and only in quarters, gets an A.
+//! Up to 15% is a B, 30% a C, 50% a D, and more an F.
 
 mod remarks;
 mod rule;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod warnings;
 
 pub use remarks::{LintRemark, remarks};
 pub use rule::Rule;
-pub use warnings::wording_warnings;
+pub use warnings::{wording_for_signer, wording_warnings};
 
 use std::path::PathBuf;
 
@@ -87,10 +89,9 @@ impl Project {
     }
 }
 
-/// From A to F, by the share of requirements and criteria that are sound. A warning weighs a quarter of an error,
-/// and a spec with any error gets no A.
+/// From A to F, by the share of requirements and criteria that are sound. A spec with any grave fault gets no A.
 fn grade(spec: &Specification, remarks: &[LintRemark]) -> char {
-    let faults = |definite| remarks.iter().filter(|it| it.definite == definite).count();
+    let faults = |grave| remarks.iter().filter(|it| (it.definite || it.rule.proves_nothing()) == grave).count();
     let quarters = 4 * faults(true) + faults(false);
     let percent_lost = 25 * quarters / spec.criteria.len().max(spec.requirements.len()).max(1);
     match percent_lost {

@@ -2,12 +2,18 @@
 //!
 //! A definite fault is an error. What is only likely to be one is a warning, and never blocks.
 
-use std::{collections::HashSet, fmt};
+use std::{
+    collections::{HashMap, HashSet},
+    fmt,
+};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::rule::Rule;
+use super::{
+    rule::Rule,
+    steps::{CONDITIONS, RESULTS, Step, steps},
+};
 use crate::{
     documents::{
         Clause, Dialect, Mistake, Problem, Specification, inline,
@@ -53,7 +59,8 @@ impl fmt::Display for LintRemark {
 
 impl LintRemark {
     pub fn new(rule: Rule, line: usize, id: Option<&Id>, message: Mistake) -> Self {
-        let definite = !matches!(rule, Rule::VagueTerm | Rule::NoOutcome | Rule::Manual | Rule::NotCounted);
+        let definite = !rule.proves_nothing()
+            && !matches!(rule, Rule::VagueTerm | Rule::NoOutcome | Rule::Manual | Rule::NotCounted);
         Self { line, rule, definite, id: id.cloned(), message }
     }
 }
@@ -68,18 +75,23 @@ pub fn remarks(spec: &Specification) -> Vec<LintRemark> {
     let with_criteria = parents(|_| true);
     // A criterion may supply the number that its requirement lacks.
     let with_numbers = parents(|it| markdown::reread(&it.text, 1).iter().any(measurable::has_number));
+    let mut children: HashMap<&Id, Vec<Step>> = HashMap::new();
+    for (parent, criterion) in spec.criteria.iter().filter_map(|it| Some((it.requirement.as_ref()?, it))) {
+        children.entry(parent).or_default().extend(steps(&markdown::reread(&criterion.text, 1)));
+    }
     let nests = matches!(spec.dialect, Dialect::Countersign | Dialect::OpenSpec);
     for requirement in &spec.requirements {
         let Clause { id, line, .. } = requirement;
-        let wording = wording(requirement, &markdown::reread(&requirement.text, requirement.text_line));
-        remarks.extend(wording.into_iter().filter(|it| it.rule != Rule::NoNumber || !with_numbers.contains(id)));
+        let lines = markdown::reread(&requirement.text, requirement.text_line);
+        let below = children.get(id).map_or(&[][..], Vec::as_slice);
+        remarks.extend(wording(requirement, &lines, below, with_numbers.contains(id)));
         if nests && !with_criteria.contains(id) {
             remarks.push(LintRemark::new(Rule::NoCriteria, *line, Some(id), Mistake::NoCriterion));
         }
     }
     for criterion in &spec.criteria {
         let lines = markdown::reread(&criterion.text, criterion.text_line);
-        remarks.extend(wording(criterion, &lines));
+        remarks.extend(wording(criterion, &lines, &[], false));
         let mut remark =
             |rule, message| remarks.push(LintRemark::new(rule, criterion.line, Some(&criterion.id), message));
         if lines.is_empty() {
@@ -97,13 +109,38 @@ pub fn remarks(spec: &Specification) -> Vec<LintRemark> {
     remarks
 }
 
-fn wording(clause: &Clause, lines: &[Line]) -> Vec<LintRemark> {
-    let definite = measurable::faults(lines, lines).into_iter().map(|problem| match problem.message {
-        Mistake::Opinion { .. } => (Rule::Opinion, problem),
-        _ => (Rule::NoNumber, problem),
-    });
-    let found = definite.chain(unfinished::in_document(lines).into_iter().map(|problem| (Rule::Unfinished, problem)));
-    let doubtful = lines.iter().filter(|line| line.declares()).filter_map(|line| {
+/// `below` holds the steps of a requirement's criteria.
+fn wording(clause: &Clause, lines: &[Line], below: &[Step], has_number_below: bool) -> Vec<LintRemark> {
+    let steps = steps(lines);
+    let mut found = Vec::new();
+    let certain = measurable::faults(lines, lines);
+    for problem in &certain {
+        match problem.message {
+            Mistake::Opinion { .. } => found.push((Rule::Opinion, problem.clone())),
+            _ if has_number_below => {}
+            _ => found.push((Rule::NoNumber, problem.clone())),
+        }
+    }
+    // With no context, these are all the qualities that are claimed. The gate lets any number excuse them.
+    for problem in measurable::faults(lines, &[]) {
+        let Mistake::NoNumber { quoted: Quoted(quality) } = &problem.message else { continue };
+        let is_setting = matches!(quality.as_str(), "n" | "x");
+        let is_reported = found.iter().any(|(_, it)| it.line == problem.line);
+        if !is_setting && !is_reported && !steps.iter().chain(below).any(|step| step.measures(quality)) {
+            found.push((Rule::NoMeasure, problem));
+        }
+    }
+    let mut said: HashSet<usize> = certain.iter().filter_map(|it| it.line).collect();
+    // A requirement may speak generally, and leave the particulars to its criteria.
+    for (step, words) in steps.iter().filter(|_| below.is_empty()).filter_map(|it| Some((it, it.hollow_words()?))) {
+        if said.insert(step.line) {
+            found.push((Rule::VagueStep, Problem::at(step.line, Mistake::Vague { quoted: Quoted(words) })));
+        }
+    }
+    let hollow: HashSet<_> = found.iter().filter(|(rule, _)| *rule == Rule::VagueStep).map(|(_, it)| it.line).collect();
+    let found = found.into_iter().chain(unfinished::in_document(lines).into_iter().map(|it| (Rule::Unfinished, it)));
+    let doubtful = lines.iter().filter(|line| line.declares() && !hollow.contains(&Some(line.number)));
+    let doubtful = doubtful.filter_map(|line| {
         let term = vague_term(&inline::unquoted(line.text()).to_lowercase())?;
         Some((Rule::VagueTerm, line.problem(Mistake::Vague { quoted: Quoted(term) })))
     });
@@ -171,29 +208,8 @@ fn vague_term(text: &str) -> Option<String> {
     })
 }
 
-/// Whether a criterion has a condition and no outcome, or an outcome that is only "it works".
+/// Whether a criterion has a condition and no outcome.
 fn lacks_outcome(lines: &[Line]) -> bool {
-    const CONDITIONS: &[&str] = &["given", "when", "if", "while", "dado", "dada", "cuando", "si", "mientras"];
-    const RESULTS: &[&str] =
-        &["then", "shall", "must", "should", "will", "may", "entonces", "deberá", "debe", "deberán"];
-    const EMPTY: &[&str] = &[
-        "works",
-        "work",
-        "handled",
-        "handle",
-        "handles",
-        "ok",
-        "fine",
-        "good",
-        "behaves",
-        "funciona",
-        "funcionar",
-        "maneja",
-        "gestiona",
-        "bien",
-    ];
-    const FILLERS: &[&str] =
-        &["it", "as", "expected", "correctly", "properly", "well", "gracefully", "correctamente", "adecuadamente"];
     let text =
         lines.iter().filter(|it| it.declares()).map(|it| inline::unquoted(it.text())).collect::<Vec<_>>().join(" ");
     let text = text.to_lowercase();
@@ -204,8 +220,5 @@ fn lacks_outcome(lines: &[Line]) -> bool {
     let is_sentence = lines.iter().filter(|line| line.is_item()).count() < 2 && text.contains(',');
     // Another script may say "then" in words that are not known here.
     let is_latin = !text.contains(|c: char| c.is_alphabetic() && c > '\u{24f}');
-    let only_conditions =
-        words.first().is_some_and(|word| CONDITIONS.contains(word)) && !has_result && !is_sentence && is_latin;
-    let last = words.iter().rev().find(|word| !FILLERS.contains(word));
-    only_conditions || last.is_some_and(|word| EMPTY.contains(word))
+    words.first().is_some_and(|word| CONDITIONS.contains(word)) && !has_result && !is_sentence && is_latin
 }

@@ -16,6 +16,10 @@ pub enum Rule {
     NoCriteria,
     DeadGlob,
     MissingEvidence,
+    /// An outcome that says only that things go well.
+    VagueStep,
+    /// A quality beside numbers, none of which measures it.
+    NoMeasure,
     VagueTerm,
     NoOutcome,
     Manual,
@@ -25,6 +29,11 @@ pub enum Rule {
 impl Rule {
     /// Whether it finds words that a test could not confirm.
     pub fn is_about_wording(self) -> bool {
-        matches!(self, Self::Opinion | Self::NoNumber | Self::VagueTerm | Self::NoOutcome)
+        matches!(self, Self::Opinion | Self::NoNumber | Self::VagueTerm | Self::NoOutcome) || self.proves_nothing()
+    }
+
+    /// Whether it is a warning that, if right, leaves nothing to test.
+    pub fn proves_nothing(self) -> bool {
+        matches!(self, Self::VagueStep | Self::NoMeasure)
     }
 }

@@ -14,7 +14,7 @@ fn each_kind_of_wording_is_found_in_english_and_spanish() {
         (Rule::NoNumber, "The search SHALL be fast", "La búsqueda DEBERÁ ser rápida"),
         (Rule::VagueTerm, "An appropriate message is shown", "Se muestra un mensaje adecuado"),
         (Rule::NoOutcome, "WHEN a book is scanned", "CUANDO se escanea un libro"),
-        (Rule::NoOutcome, "WHEN it is scanned THEN it works", "CUANDO se escanea ENTONCES funciona"),
+        (Rule::VagueStep, "WHEN it is scanned THEN it works", "CUANDO se escanea ENTONCES funciona"),
         (Rule::Manual, "[manual] The slip has 2 lines", "El recibo tiene 2 líneas [manual]"),
         (Rule::Unfinished, "It lasts TBD days", "Dura TBD días"),
     ] {
@@ -23,6 +23,53 @@ fn each_kind_of_wording_is_found_in_english_and_spanish() {
     for sound in ["The search is fast: under 200 ms", "When it is late, 1 mail is sent", "It shows \"works properly\""]
     {
         assert_eq!(rules(sound), [], "{sound}");
+    }
+}
+
+#[test]
+fn a_hollow_step_is_found_wherever_it_stands_and_denies_an_a() {
+    for hollow in [
+        "WHEN the disk is full THEN the system handles it appropriately",
+        "WHEN it is sent THEN the export works correctly AND 1 mail is sent",
+        "When the disk is full, the system handles the error",
+        "IF it fails THEN the server SHALL respond accordingly",
+        "CUANDO falla ENTONCES el sistema maneja el error adecuadamente",
+    ] {
+        assert_eq!(rules(hollow), [Rule::VagueStep], "{hollow}");
+    }
+    for sound in [
+        "WHEN the user clicks OK THEN the dialog closes",
+        "WHEN it is asked THEN it answers 200 OK",
+        "WHEN a book is late THEN the member owes a fine",
+        "WHEN the error is handled THEN 1 line is logged",
+        "WHEN it is sent THEN it handles `a.csv`",
+    ] {
+        assert_eq!(rules(sound), [], "{sound}");
+    }
+    let sound: String = (0..50).map(|n| format!("- Case {n} is stored\n")).collect();
+    let graded = |text: &str| Specification::parse(text.as_bytes()).map(|it| grade(&it, &remarks(&it))).unwrap();
+    assert_eq!((graded(&sound), graded(&format!("{sound}- The export works correctly\n"))), ('A', 'B'));
+}
+
+#[test]
+fn only_a_number_that_measures_a_quality_excuses_it() {
+    for loose in [
+        "GIVEN 3 books WHEN they are listed THEN the page is fast",
+        "GIVEN a link made 31 minutes ago WHEN it is opened THEN the answer is fast",
+        "The search is fast for 10 users",
+        "WHEN it is opened THEN it is fast AND the link lasts 30 minutes",
+        "DADO 3 libros CUANDO se listan ENTONCES la página es rápida",
+    ] {
+        assert_eq!(rules(loose), [Rule::NoMeasure], "{loose}");
+    }
+    for measured in [
+        "GIVEN 3 books WHEN they are listed THEN the page is fast AND loads within 1.5 seconds",
+        "The search is fast (p95 < 200ms)",
+        "The service is scalable to 10,000 concurrent users",
+        "The service is highly available: 99.9% of each month",
+        "La búsqueda es rápida: menos de 200 ms",
+    ] {
+        assert_eq!(rules(measured), [], "{measured}");
     }
 }
 
