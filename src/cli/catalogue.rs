@@ -25,6 +25,8 @@ bitflags::bitflags! {
         const NEEDS_NUMBER = 1 << 11;
         /// `--head` defaults to `HEAD` even without a policy.
         const COMMIT_ONLY = 1 << 12;
+        /// `--base` has no default, and limits the work to what changed.
+        const BASE_NARROWS = 1 << 13;
     }
 }
 
@@ -137,7 +139,7 @@ pub fn audiences() -> [Audience; 7] {
             "If you examine specs and tests",
             &[],
             &[
-                ("trace", translated),
+                ("trace", translated | Uses::BASE | Uses::BASE_NARROWS),
                 ("bind", english | trust | Uses::BASE | Uses::HEAD),
                 ("lint", translated),
                 ("drift", verdict - Uses::LANGUAGE),
@@ -156,7 +158,7 @@ pub fn audiences() -> [Audience; 7] {
             &[
                 ("phase", verdict),
                 ("context", verdict),
-                ("proposal-check", english),
+                ("proposal-check", translated),
                 ("run", verdict - Uses::HEAD),
                 ("adapter", english | trust | Uses::BASE),
                 ("mcp", verdict - translated),

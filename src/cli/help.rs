@@ -57,6 +57,9 @@ fn as_used(option: Arg, uses: Uses) -> Arg {
         "policy" => (Uses::POLICY, option),
         "policy_sha256" => (Uses::PIN, option),
         "base" if is_used(Uses::NEEDS_BASE) => (Uses::BASE, option.required(true).help("What the branch merges into")),
+        "base" if is_used(Uses::BASE_NARROWS) => {
+            (Uses::BASE, option.help("Take only the specs that the change since this touches"))
+        }
         "base" => (Uses::BASE, option),
         "head" if is_used(Uses::COMMIT_ONLY) => (Uses::HEAD, option.help("The commit that is judged [default: HEAD]")),
         "head" => (Uses::HEAD, option),

@@ -94,6 +94,23 @@ async def proposal(client: Client) -> None:
     assert "colour" in (await call(client, "proposal_check", spec=SPEC, proposal={"colour": 1}, fails=True))["error"]
 
 
+async def contents(client: Client) -> None:
+    spec = json.dumps({"requirements": [{"id": "R-1", "text": "It opens", "tests": ["test_opens"]}]})
+    report = "<testsuite><testcase name='test_opens'>{}</testcase></testsuite>"
+    before = all_files()
+    for inside, conforms in [("", True), ("<failure/>", False)]:
+        trace = await call(client, "trace", spec_texts=[spec], junit_texts=[report.format(inside)])
+        assert (trace["summary"]["conforming"], list(trace["specs"])) == (conforms, ["spec-1"]), trace
+    assert not (await call(client, "trace", spec_texts=[spec]))["summary"]["conforming"]
+    step = {"description": "Open", "requirements": ["R-1"], "tests": ["test_opens"], "paths": ["src/a.py"]}
+    plan = {"spec_hash": (await call(client, "criteria", spec_text=spec))["hash"], "steps": [step]}
+    assert (await call(client, "proposal_check", spec_text=spec, proposal=plan))["consistent"]
+    assert "report-1" in (await call(client, "trace", spec_texts=[spec], junit_texts=["<a"], fails=True))["error"]
+    assert "one of" in (await call(client, "proposal_check", proposal=plan, fails=True))["error"]
+    assert "one of" in (await call(client, "criteria", spec=SPEC, spec_text=spec, fails=True))["error"]
+    assert all_files() == before
+
+
 async def confinement(client: Client) -> None:
     outside = ROOT.parent / "outside.md"
     for copy in [outside, ROOT / ".git/spec.md"]:
@@ -133,7 +150,7 @@ async def cancellation(client: Client) -> None:
 
 
 async def main() -> None:
-    scenarios = {it.__name__: it for it in [catalogue, mending, proposal, confinement, cancellation]}
+    scenarios = {it.__name__: it for it in [catalogue, mending, proposal, contents, confinement, cancellation]}
     arguments, secrets = ["mcp", "--root", str(ROOT)], {"MODEL_API_KEY": "secret"}
     async with Client(StdioServerParameters(command=PROGRAM, args=arguments, env=secrets, cwd=ROOT.parent)) as client:
         await scenarios[SCENARIO](client)

@@ -35,6 +35,11 @@ fn a_proposal_is_checked_against_a_spec() {
 }
 
 #[test]
+fn specs_and_reports_can_be_given_as_text() {
+    scenario(&Project::new(), "contents");
+}
+
+#[test]
 fn no_argument_leads_outside_the_root() {
     scenario(&Project::drafted(), "confinement");
 }

@@ -87,6 +87,28 @@ fn a_judge_lowers_a_hollow_test_and_is_asked_only_on_request() {
 }
 
 #[test]
+fn a_change_with_no_delivery_is_assessed_and_no_status_rises() {
+    let project = Project::new();
+    let spec = "---\nid: S-1\ntitle: Reset\ncovers: [src/**]\ninvariants: [Links are random]\ncriteria:\n\
+        - {id: C1, text: An old link gets 410}\n- {id: C2, text: A link is sent, evidence: test_sent}\n---\n";
+    project.write("specs/reset.spec.md", spec);
+    project.write("specs/other.spec.md", spec.replace("S-1", "S-2").replace("src/", "lib/").replace("old", "lost"));
+    project.commit("Specify");
+    project.write("src/reset.py", "def reset():\n    return 410\n");
+    project.write("src/.env", "PASSWORD=hidden-word\n");
+    let server = model(|_| opinion("yes", citing("src/reset.py", 2, "return 410")));
+    ask(&project, &server, "openai", "trace --assess").cannot_judge("pass --base");
+    ask(&project, &server, "openai", "trace --base main").passes();
+    assert_eq!(sent(&server), "");
+    let trace = ask(&project, &server, "openai", "trace --base main --assess --strict --format json").exits(1).json();
+    assert_eq!(statuses(&trace), ["not-run", "unbound", "not-run"]);
+    assert_eq!((&trace["assessments"][0]["opinion"]["answer"], server.requests().len()), (&json!("yes"), 1));
+    let sent = sent(&server);
+    assert!(sent.contains("Links are random") && !sent.contains("hidden-word") && !sent.contains("lost"), "{sent}");
+    ask(&project, &server, "openai", "trace --base main --assess").passes().says("src/reset.py:2").says("src/.env");
+}
+
+#[test]
 fn a_judge_raises_nothing_and_an_ungrounded_one_lowers_nothing() {
     let project = tested();
     for api in APIS {

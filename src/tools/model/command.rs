@@ -10,6 +10,7 @@ use clap::Args;
 use super::{
     Api, Endpoint, Model,
     consult::{Consultation, draft_review},
+    judged_trace::Asked,
     page as view,
 };
 use crate::{
@@ -101,8 +102,15 @@ impl ModelOptions {
     }
 
     /// How a strict run ends.
-    pub fn judge(&self, project: &Project, inputs: &Inputs, out: Option<&Path>, common: &Common) -> Result<Exit> {
-        let judged = project.judged_trace(inputs, &mut self.consultation()?)?;
+    pub fn judge(
+        &self,
+        project: &Project,
+        inputs: &Inputs,
+        asked: Asked<'_>,
+        out: Option<&Path>,
+        common: &Common,
+    ) -> Result<Exit> {
+        let judged = project.judged_trace(inputs, asked, &mut self.consultation()?)?;
         common.emit_to(out, &judged, view::judged_trace)?;
         if out.is_some() {
             output::print(&(trace_summary(&judged.trace).to_terminal() + &view::judged_count(&judged).to_terminal()))?;

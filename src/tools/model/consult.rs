@@ -10,10 +10,7 @@ use super::{
     review::{self, CriterionOpinion},
 };
 use crate::{
-    chain::{
-        content::{contents_at, entry_diff},
-        review::review_packet,
-    },
+    chain::{content::contents_at, review::review_packet},
     criteria::Status,
     documents::Criterion,
     gate::{Chain, Delivery, Side},
@@ -24,6 +21,7 @@ use crate::{
         diff::{Diff, LineMark, PageBudget},
     },
     say,
+    subject::Change,
     workflow::{Error, Inspection, Result},
 };
 
@@ -71,7 +69,8 @@ impl Consultation {
 pub fn draft_review(inspection: &Inspection<'_>, slug: &Slug, consultation: &mut Consultation) -> Result<DraftReview> {
     let (packet, delivery) = (review_packet(inspection, slug)?, inspection.delivery(slug)?);
     let open = without_evidence(delivery, &packet.chain);
-    let (diffs, withheld) = if open.is_empty() { Default::default() } else { sendable_diffs(inspection, delivery)? };
+    let (diffs, withheld) =
+        if open.is_empty() { Default::default() } else { sendable_diffs(inspection, &delivery.change)? };
     let objection = |criterion: &Criterion| match Reason::against(&RepoPath::default(), criterion.text.as_bytes()) {
         Some(reason) => Some(say!("model.criterion-withheld", reason)),
         None => diffs.is_empty().then(|| phrase("model.change-withheld").to_owned()),
@@ -81,7 +80,9 @@ pub fn draft_review(inspection: &Inspection<'_>, slug: &Slug, consultation: &mut
     for criterion in open {
         let answer = match objection(criterion) {
             Some(why) => Err(why),
-            None => consultation.opinion(&review::question(criterion, &diffs), &diffs)?.map_err(|it| it.to_string()),
+            None => consultation
+                .opinion(&review::question(&criterion.id, &criterion.text, &diffs), &diffs)?
+                .map_err(|it| it.to_string()),
         };
         let discarded = answer.as_ref().err().cloned();
         criteria.push(CriterionOpinion { criterion: criterion.id.clone(), opinion: answer.ok(), discarded });
@@ -92,21 +93,21 @@ pub fn draft_review(inspection: &Inspection<'_>, slug: &Slug, consultation: &mut
 }
 
 /// They are read from git's trees, which hold no ignored file.
-fn sendable_diffs(inspection: &Inspection<'_>, delivery: &Delivery) -> Result<(Vec<Excerpt>, Vec<Withheld>)> {
+pub(super) fn sendable_diffs(inspection: &Inspection<'_>, change: &Change) -> Result<(Vec<Excerpt>, Vec<Withheld>)> {
     let (mut diffs, mut withheld, mut room) = (Vec::new(), Vec::new(), MAX_QUESTION_BYTES);
     let [merge_base, head] = [Side::MergeBase, Side::Head].map(|side| inspection.trees.root(side));
-    for entry in delivery.change.entries() {
+    for entry in change.entries() {
         let path = &entry.path;
         let sides = [contents_at(inspection, merge_base, path)?, contents_at(inspection, head, path)?];
-        let against = sides.into_iter().flatten().find_map(|side| match side {
-            Contents::Bytes(bytes) => Reason::against(path, &bytes),
+        let against = sides.iter().flatten().find_map(|side| match side {
+            Contents::Bytes(bytes) => Reason::against(path, bytes),
             Contents::TooLarge(_) => Some(Reason::TooLarge),
         });
         let reason = match against {
             Some(reason) => reason,
             None => {
-                let excerpt =
-                    excerpt_of(path, &entry_diff(inspection, delivery, entry, merge_base, &mut PageBudget::default())?);
+                let contents = sides.map(|side| side.unwrap_or(Contents::Bytes(Vec::new())));
+                let excerpt = excerpt_of(path, &Diff::of_entry(entry, contents, &[], &mut PageBudget::default()));
                 if let Some(left) = room.checked_sub(excerpt.shown().len()) {
                     room = left;
                     diffs.push(excerpt);

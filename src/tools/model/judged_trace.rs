@@ -6,19 +6,23 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    Answer, Excerpt, MAX_QUESTION_BYTES, Opinion, Reason, Withheld, consult::Consultation, judge, sendable::Sendable,
+    Answer, Excerpt, MAX_QUESTION_BYTES, Opinion, Reason, Withheld,
+    consult::{Consultation, sendable_diffs},
+    judge,
+    review::{self, CriterionOpinion},
+    sendable::Sendable,
 };
 use crate::{
     documents::Clause,
     language::phrase,
-    names::Id,
+    names::{Id, RepoPath},
     say,
     tools::trace::{
-        FileLine, Inputs, Project, Trace, TraceStatus,
+        FileLine, Inputs, Project, SpecFile, Trace, TraceStatus,
         source::{CaseFinder, may_hold_tests, tests_in},
         statuses::{TraceFacts, Traced},
     },
-    workflow::Result,
+    workflow::{Inspection, Result},
 };
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -29,10 +33,24 @@ pub struct JudgedTrace {
     pub judgements: Vec<TestOpinion>,
     /// The ids that pass on their tests, of none of which the model said yes or no. With any, nothing conforms.
     pub unjudged: Vec<Id>,
+    /// With `--assess`, whether the change meets each criterion that has no test. It changes no status.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assessments: Option<Vec<CriterionOpinion>>,
     pub withheld: BTreeSet<Withheld>,
+    #[serde(skip)]
+    pub asked_of_tests: bool,
     /// Whether the trace would conform but for `unjudged`.
     #[serde(skip)]
     pub is_undecided: bool,
+}
+
+/// What the model is asked.
+#[derive(Clone, Copy)]
+pub struct Asked<'a> {
+    /// Whether each passing test asserts its criterion.
+    pub of_tests: bool,
+    /// Whether this change meets the criteria that have no test.
+    pub change: Option<&'a Inspection<'a>>,
 }
 
 /// One passing test of one id.
@@ -53,11 +71,17 @@ struct Located {
 }
 
 impl Project {
-    pub fn judged_trace(&self, inputs: &Inputs, consultation: &mut Consultation) -> Result<JudgedTrace> {
+    pub fn judged_trace(
+        &self,
+        inputs: &Inputs,
+        asked: Asked<'_>,
+        consultation: &mut Consultation,
+    ) -> Result<JudgedTrace> {
         let facts = self.gather(self.specs(&inputs.specs)?, &self.deliveries()?, inputs)?;
         let mut trace = self.trace_of(&facts, inputs.allow_flaky);
         let mut sendable = Sendable::of(self)?;
-        let passing: Vec<&Traced> = trace.ids.iter().filter(|it| it.status == TraceStatus::Passing).collect();
+        let passing: Vec<&Traced> =
+            trace.ids.iter().filter(|it| asked.of_tests && it.status == TraceStatus::Passing).collect();
         let (tests, by_case) = self.locate(&facts, &passing, &mut sendable);
         let mut clauses: HashMap<&Id, &Clause> = HashMap::new();
         for file in facts.specs.iter().filter(|file| sendable.read(&file.path).is_some()) {
@@ -86,7 +110,32 @@ impl Project {
                 }
             }
         }
-        consultation.begin(questions.len())?;
+        let mut open = if asked.change.is_some() { without_tests(&trace, &facts) } else { Vec::new() };
+        let mut diffs = Vec::new();
+        if let Some(inspection) = asked.change.filter(|_| !open.is_empty()) {
+            let inside = self.path_from_repository(inspection)?;
+            // The specs would only show the model the very words that it is asked about.
+            let is_code = |path: &RepoPath| inside(path).is_some_and(|path| !trace.specs.contains_key(&path));
+            let (sent, withheld) = sendable_diffs(inspection, &inspection.candidate.branch.change.filtered(is_code))?;
+            diffs = sent;
+            sendable.withheld.extend(withheld);
+        }
+        for (id, text) in &mut open {
+            *text = text.take().filter(|_| clauses.contains_key(id) && !diffs.is_empty());
+        }
+        consultation.begin(questions.len() + open.iter().filter(|(_, text)| text.is_some()).count())?;
+        let mut assessments = Vec::new();
+        for (id, text) in open {
+            let answer = match text {
+                Some(text) => {
+                    consultation.opinion(&review::question(id, &text, &diffs), &diffs)?.map_err(|it| it.to_string())
+                }
+                None => Err(phrase("trace.nothing-to-send").to_owned()),
+            };
+            let discarded = answer.as_ref().err().cloned();
+            assessments.push(CriterionOpinion { criterion: id.clone(), opinion: answer.ok(), discarded });
+        }
+        let assessments = asked.change.map(|_| assessments);
         for (clause, test, excerpt) in questions {
             let answer = consultation.opinion(&judge::question(clause, excerpt), std::slice::from_ref(excerpt))?;
             let discarded = answer.as_ref().err().map(ToString::to_string);
@@ -97,7 +146,16 @@ impl Project {
         let is_undecided = trace.summary.conforming && !unjudged.is_empty();
         trace.summary.conforming &= unjudged.is_empty();
         let (model, withheld) = (consultation.model.name().into(), sendable.withheld);
-        Ok(JudgedTrace { trace, model, judgements, unjudged, withheld, is_undecided })
+        Ok(JudgedTrace {
+            trace,
+            model,
+            judgements,
+            unjudged,
+            assessments,
+            withheld,
+            asked_of_tests: asked.of_tests,
+            is_undecided,
+        })
     }
 
     /// The source of the tests that `passing` rest on, and for each case's name, the positions of its tests among them.
@@ -130,6 +188,19 @@ impl Project {
         }
         (tests, by_case)
     }
+}
+
+/// The automated criteria that nothing proves, each with what a model is told of it.
+fn without_tests<'a>(trace: &Trace, facts: &'a TraceFacts) -> Vec<(&'a Id, Option<String>)> {
+    let is_open = |it: &&Traced| matches!(it.status, TraceStatus::Unbound | TraceStatus::SourceOnly);
+    let open: BTreeSet<&Id> = trace.ids.iter().filter(is_open).map(|it| &it.id).collect();
+    let mut found = Vec::new();
+    for SpecFile { spec, .. } in &facts.specs {
+        let invariants: String = spec.invariants.iter().map(|it| format!("\nThis must stay true: {it}")).collect();
+        let told = |it: &'a Clause| (&it.id, Some(format!("{}\n{}{invariants}", it.title, it.text)));
+        found.extend(spec.criteria.iter().filter(|it| open.contains(&it.id)).map(told));
+    }
+    found
 }
 
 fn unjudged(judgements: &[TestOpinion]) -> Vec<Id> {

@@ -1,6 +1,8 @@
 //! Views of what a model said. Each says whose opinion it is.
 
-use super::{Opinion, Withheld, consult::DraftReview, draft_specs::Reversed, judged_trace::JudgedTrace};
+use super::{
+    Opinion, Withheld, consult::DraftReview, draft_specs::Reversed, judged_trace::JudgedTrace, review::CriterionOpinion,
+};
 use crate::{
     language::{listed, phrase, term},
     pages::{Page, Tone},
@@ -14,8 +16,16 @@ pub fn judged_trace(judged: &JudgedTrace) -> Page {
         let [answer, grounds] = cells(it.opinion.as_ref(), it.discarded.as_deref());
         [it.id.to_string(), it.test.clone(), answer, grounds]
     });
-    page.heading(say!("model.opinions-of", model = judged.model))
-        .table(["id", phrase("model.test"), phrase("model.asserts-it"), phrase("model.grounds")], rows);
+    if judged.asked_of_tests {
+        page.heading(say!("model.opinions-of", model = judged.model))
+            .table(["id", phrase("model.test"), phrase("model.asserts-it"), phrase("model.grounds")], rows);
+    }
+    if let Some(assessments) = &judged.assessments {
+        criteria_table(page.heading(say!("trace.assessed-by", model = judged.model)), assessments);
+        if assessments.is_empty() {
+            page.line(phrase("trace.nothing-to-assess"));
+        }
+    }
     withheld(page.gap(), &judged.withheld);
     page.heading(phrase("model.statuses")).blocks.extend(page::trace(&judged.trace).blocks);
     page.blocks.extend(judged_count(judged).blocks);
@@ -23,7 +33,10 @@ pub fn judged_trace(judged: &JudgedTrace) -> Page {
 }
 
 /// A run in which every answer was discarded must not look like one in which the model agreed.
-pub fn judged_count(JudgedTrace { judgements, unjudged, .. }: &JudgedTrace) -> Page {
+pub fn judged_count(JudgedTrace { judgements, unjudged, asked_of_tests, .. }: &JudgedTrace) -> Page {
+    if !asked_of_tests {
+        return Page::default();
+    }
     let (counted, all) = (judgements.iter().filter(|it| it.opinion.is_some()).count(), judgements.len());
     let tone = if counted == all { Tone::Plain } else { Tone::Warning };
     let mut page = Page::default();
@@ -34,14 +47,17 @@ pub fn judged_count(JudgedTrace { judgements, unjudged, .. }: &JudgedTrace) -> P
     page
 }
 
-pub fn draft_review(review: &DraftReview) -> Page {
-    let mut page = Page::default();
-    let rows = review.criteria.iter().map(|it| {
+fn criteria_table(page: &mut Page, criteria: &[CriterionOpinion]) {
+    let rows = criteria.iter().map(|it| {
         let [answer, grounds] = cells(it.opinion.as_ref(), it.discarded.as_deref());
         [it.criterion.to_string(), answer, grounds]
     });
-    page.heading(say!("model.opinions-of", model = review.model))
-        .table([phrase("model.criterion"), phrase("model.met"), phrase("model.grounds")], rows);
+    page.table([phrase("model.criterion"), phrase("model.met"), phrase("model.grounds")], rows);
+}
+
+pub fn draft_review(review: &DraftReview) -> Page {
+    let mut page = Page::default();
+    criteria_table(page.heading(say!("model.opinions-of", model = review.model)), &review.criteria);
     if review.criteria.is_empty() {
         page.line(phrase("model.nothing-to-ask"));
     }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Answer, Excerpt, Opinion, Question, one_line};
-use crate::{documents::Criterion, names::Id, say};
+use crate::{names::Id, say};
 
 const TASK: &str = "You are shown one acceptance criterion and the diff of a change. Added lines start with a plus, \
     and removed lines with a minus. Does the change meet the criterion? Answer yes or no only if the lines that you \
@@ -21,8 +21,7 @@ pub struct CriterionOpinion {
     pub discarded: Option<String>,
 }
 
-pub fn question(criterion: &Criterion, diffs: &[Excerpt]) -> Question {
-    let Criterion { id, text, .. } = criterion;
+pub fn question(id: &Id, text: &str, diffs: &[Excerpt]) -> Question {
     Question::closed(TASK, &format!("Criterion {id}:\n{text}"), diffs, "Does this change meet the criterion?")
 }
 

@@ -18,6 +18,7 @@ use super::{
 use crate::{
     cli::{
         Common, Exit,
+        common::open_here,
         environment::current_folder,
         output::{self, Format},
     },
@@ -25,7 +26,7 @@ use crate::{
     language::{Joined, Language, Worded},
     names::{Capability, Globs, Slug},
     text::escape,
-    workflow::{Error, Result},
+    workflow::{Error, Inspection, Result, Target, Workspace},
 };
 
 #[derive(Args)]
@@ -48,7 +49,6 @@ struct InputOptions {
 }
 
 #[derive(Args)]
-#[command(mut_arg("reports", |reports| reports.required(true)))]
 pub struct TraceArgs {
     #[command(flatten)]
     inputs: InputOptions,
@@ -66,6 +66,10 @@ pub struct TraceArgs {
     #[cfg(feature = "model")]
     #[arg(long)]
     judge: bool,
+    /// With --base, ask a model whether the diff meets each criterion that has no test. No status changes
+    #[cfg(feature = "model")]
+    #[arg(long)]
+    assess: bool,
     #[cfg(feature = "model")]
     #[command(flatten)]
     model: crate::tools::model::command::ModelOptions,
@@ -85,7 +89,7 @@ pub struct BindArgs {
 
 #[derive(Args)]
 pub struct DriftArgs {
-    /// Look only at the files that match
+    /// Look only at the files that match [default: `code` in the base's onspec.config.json, else all]
     #[arg(long, value_name = "GLOB")]
     code: Vec<String>,
     /// Exit with 1 if there is drift
@@ -200,7 +204,7 @@ impl JsonCases {
 
 impl InputOptions {
     fn with(self, allow_flaky: bool) -> Inputs {
-        Inputs { specs: self.specs, reports: self.reports, folders: self.folders, allow_flaky }
+        Inputs { specs: self.specs, reports: self.reports, folders: self.folders, allow_flaky, ..Inputs::default() }
     }
 }
 
@@ -210,10 +214,16 @@ fn project() -> Result<Project> {
 
 impl TraceArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let (project, inputs) = (project()?, self.inputs.with(self.allow_flaky));
+        let (project, mut inputs) = (project()?, self.inputs.with(self.allow_flaky));
+        let workspace = common.base.as_ref().map(|_| open_here()).transpose()?;
+        let inspection = workspace.as_ref().map(|workspace| change_since_base(workspace, common)).transpose()?;
+        inputs.changed = inspection.as_ref().map(|inspection| project.changed_files(inspection)).transpose()?;
         #[cfg(feature = "model")]
-        if self.judge {
-            let exit = self.model.judge(&project, &inputs, self.out.as_deref(), common)?;
+        if self.judge || self.assess {
+            let needs_base = || Error::cannot("--assess reads a diff: pass --base");
+            let change = self.assess.then(|| inspection.as_ref().ok_or_else(needs_base)).transpose()?;
+            let asked = crate::tools::model::judged_trace::Asked { of_tests: self.judge, change };
+            let exit = self.model.judge(&project, &inputs, asked, self.out.as_deref(), common)?;
             return Ok(if self.strict { exit } else { Exit::Passed });
         }
         let trace = project.trace(&inputs)?;
@@ -223,6 +233,16 @@ impl TraceArgs {
         }
         Ok(Exit::passed_if(trace.summary.conforming || !self.strict))
     }
+}
+
+/// Specs and tests are read from the work tree, so the diff of any other commit would pick the wrong ones.
+fn change_since_base<'a>(workspace: &'a Workspace, common: &Common) -> Result<Inspection<'a>> {
+    if let Some(head) = &common.head
+        && workspace.repo.resolve(head)? != workspace.repo.resolve("HEAD")?
+    {
+        return Err(Error::cannot(format!("trace reads the work tree, and {head} is not checked out")));
+    }
+    workspace.inspect(&Target { base: common.base.clone(), head: None })
 }
 
 impl BindArgs {

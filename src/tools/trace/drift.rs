@@ -4,7 +4,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use strum::Display;
 
-use super::project::{usual_places, usual_tops};
+use super::{
+    onspec_config::{self, OnSpecConfig},
+    project::{usual_places, usual_tops},
+};
 use crate::{
     documents::{MAX_DOCUMENT_BYTES, Specification},
     gate::{self, Files, Node, Side, Stage},
@@ -44,10 +47,13 @@ struct Governor {
     is_approved: bool,
 }
 
-/// Looks at the changed files that `code` matches, or at all of them if it is empty.
+/// Looks at the changed files that `code` matches, or else those that onspec's settings name, or else all.
 pub fn find_drift(inspection: &mut Inspection<'_>, code: &Globs) -> Result<Drift> {
     let verdict = inspection.verdict()?;
-    let mut governors = specs_that_cover(inspection)?;
+    // The base says what needs a spec, so that a branch cannot excuse its own files.
+    let (settled, onspec) = (onspec_config_of(inspection, Side::Base)?, onspec_config_of(inspection, Side::Head)?);
+    let code = if code.is_empty() { &settled.code } else { code };
+    let mut governors = specs_that_cover(inspection, &onspec)?;
     for delivery in inspection.candidate.deliveries.iter().filter(|delivery| !delivery.is_spec()) {
         let is_met = |phase| {
             let step = verdict.chain(&delivery.slug).and_then(|chain| chain.step(&Stage::Approval(phase)));
@@ -62,7 +68,7 @@ pub fn find_drift(inspection: &mut Inspection<'_>, code: &Globs) -> Result<Drift
     let is_source =
         |path: &RepoPath| inspection.candidate.deliveries.iter().any(|it| it.spec.content.sources.contains(path));
     let is_code = |path: &&RepoPath| {
-        let is_spec = gate::is_document(path) || specs.matches(path) || is_source(path);
+        let is_spec = gate::is_document(path) || specs.matches(path) || onspec.is_spec(path) || is_source(path);
         !is_spec && !gate.is_exempt(path) && (code.is_empty() || code.matches(path))
     };
     let changed: Vec<&RepoPath> = inspection.candidate.branch.change.paths().filter(is_code).collect();
@@ -78,15 +84,31 @@ pub fn find_drift(inspection: &mut Inspection<'_>, code: &Globs) -> Result<Drift
     Ok(Drift { drifted: drifted.collect(), changed: changed.len() })
 }
 
+fn onspec_config_of(inspection: &Inspection<'_>, side: Side) -> Result<OnSpecConfig> {
+    match inspection.trees.read(side, &RepoPath::new(onspec_config::FILE), MAX_DOCUMENT_BYTES)? {
+        Node::File(bytes) | Node::Executable(bytes) => OnSpecConfig::parse(&bytes),
+        _ => Ok(OnSpecConfig::default()),
+    }
+}
+
 /// The specs that list their own paths. Anyone can type `status: approved`, so under a policy that counts for nothing.
-fn specs_that_cover(inspection: &Inspection<'_>) -> Result<Vec<Governor>> {
+fn specs_that_cover(inspection: &Inspection<'_>, onspec: &OnSpecConfig) -> Result<Vec<Governor>> {
     const MAX_DEPTH: usize = 8;
     let (places, mut governors) = (usual_places()?, Vec::new());
     let tops = usual_tops().into_iter().filter(|top| top.starts_with("spec"));
     let mut pending: Vec<RepoPath> = tops.map(RepoPath::new).collect();
+    match &onspec.spec_folder {
+        Some(root) if root.as_bytes().is_empty() => pending.extend(inspection.trees.list(Side::Head, root)?),
+        folder => pending.extend(folder.clone()),
+    }
+    let mut seen = std::collections::HashSet::new();
     while let Some(path) = pending.pop() {
+        if !seen.insert(path.clone()) {
+            continue;
+        }
         let lists_paths = [&b".spec.md"[..], b".json"].iter().any(|end| path.as_bytes().ends_with(end));
-        let max_bytes = if lists_paths && places.matches(&path) { MAX_DOCUMENT_BYTES } else { 0 };
+        let max_bytes =
+            if (lists_paths && places.matches(&path)) || onspec.is_spec(&path) { MAX_DOCUMENT_BYTES } else { 0 };
         match inspection.trees.read(Side::Head, &path, max_bytes)? {
             Node::Folder if path.components().count() <= MAX_DEPTH => {
                 pending.extend(inspection.trees.list(Side::Head, &path)?)

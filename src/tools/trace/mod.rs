@@ -12,9 +12,11 @@ mod convert;
 mod drift;
 pub(crate) mod import;
 pub(crate) mod lint;
+mod onspec_config;
 mod parse;
 mod project;
 pub(crate) mod scan;
+mod touched;
 
 pub use bind::Bindings;
 pub use convert::{Import, convert};
@@ -24,6 +26,7 @@ pub use lint::Lint;
 pub use parse::{HashedSpec, Parsed, ProposalCheck, check_proposal, parse, read_reports, read_spec};
 pub use project::{FileLine, Project, SpecFile};
 pub use scan::citing_tests;
+pub use touched::ChangedFiles;
 
 pub use self::statuses::{Inputs, Stray, Trace, TraceStatus};
 

@@ -4,10 +4,10 @@ use super::{Bindings, Drift, FreeIds, HashedSpec, Imported, Lint, Parsed, Propos
 use crate::{
     criteria::{Report, TestOutcome, Totals},
     documents::Clause,
-    language::{Worded, phrase},
+    language::{Worded, listed, phrase, term},
     pages::{Page, Tone, agreement},
     say,
-    text::{counted, listed},
+    text::counted,
 };
 
 /// A page is for reading. JSON has every case and every word.
@@ -44,6 +44,7 @@ fn spec(HashedSpec { spec, hash }: &HashedSpec) -> Page {
     let requirements = counted(spec.requirements.len(), "requirement", "requirements");
     let criteria = counted(spec.criteria.len(), "criterion", "criteria");
     page.line(format!("{} spec: {requirements}, {criteria}", spec.dialect)).line(format!("hash {hash}"));
+    refs_and_invariants(&mut page, &spec.refs, &spec.invariants);
     notes(&mut page, &spec.notes);
     let kinds = [("requirement", &spec.requirements), ("criterion", &spec.criteria), ("retired", &spec.retired)];
     let mut rows: Vec<(&str, &Clause)> =
@@ -64,16 +65,28 @@ pub fn trace(trace: &Trace) -> Page {
             (None, TraceStatus::Passing) if !it.tests.is_empty() => listed(&it.tests),
             (why, _) => why.clone().unwrap_or_default(),
         };
-        [it.id.to_string(), it.status.to_string(), it.place.to_string(), detail]
+        [it.id.to_string(), term(&it.status), it.place.to_string(), detail]
     });
-    page.table(["id", "status", "place", "detail"], rows);
-    for (title, strays) in [("Dangling ids", &trace.dangling), ("Retired ids", &trace.retired)] {
+    let [place, detail] = [phrase("trace.place"), phrase("trace.detail")];
+    page.table(["id", phrase("trace.status"), place, detail], rows);
+    for (title, strays) in
+        [(phrase("trace.dangling-ids"), &trace.dangling), (phrase("trace.retired-ids"), &trace.retired)]
+    {
         if !strays.is_empty() {
             let row = |Stray { id, place, why }: &Stray| [id.to_string(), place.clone(), why.clone()];
-            page.heading(title).table(["id", "place", "detail"], strays.iter().map(row));
+            page.heading(title).table(["id", place, detail], strays.iter().map(row));
         }
     }
+    for (path, context) in &trace.context {
+        refs_and_invariants(page.heading(path.to_string()), &context.refs, &context.invariants);
+    }
     notes(page.gap(), &trace.notes);
+    if let Some(untouched) = trace.untouched.as_ref().filter(|it| !it.is_empty()) {
+        notes(&mut page, &[say!("trace.untouched", specs = listed(untouched))]);
+    }
+    if !trace.has_report {
+        notes(&mut page, &[phrase("trace.no-report")]);
+    }
     not_green(&mut page, &trace.defects);
     agreement::undelivered(&mut page, &trace.undelivered);
     page.blocks.extend(trace_summary(trace).blocks);
@@ -81,7 +94,11 @@ pub fn trace(trace: &Trace) -> Page {
 }
 
 pub fn trace_summary(Trace { summary, .. }: &Trace) -> Page {
-    let (tone, label) = if summary.conforming { (Tone::Good, "conforming") } else { (Tone::Bad, "not conforming") };
+    let (tone, label) = if summary.conforming {
+        (Tone::Good, phrase("trace.conforming"))
+    } else {
+        (Tone::Bad, phrase("trace.not-conforming"))
+    };
     let mut page = Page::default();
     page.labelled(tone, label, summary.to_string());
     page
@@ -162,8 +179,16 @@ pub fn proposal(check: &ProposalCheck) -> Page {
         page.labelled(Tone::Bad, it.code, format!("{}: {}", it.field, it.message)).line(&it.remedy).gap();
     }
     match check.revisions.len() {
-        0 => page.labelled(Tone::Good, "consistent", format!("with spec {}; nothing was run", check.spec_hash.short())),
-        count => page.labelled(Tone::Bad, "needs revision", counted(count, "problem", "problems")),
+        0 => page.labelled(
+            Tone::Good,
+            phrase("revision.consistent"),
+            say!("revision.with-spec", hash = check.spec_hash.short()),
+        ),
+        count => page.labelled(
+            Tone::Bad,
+            phrase("revision.needed"),
+            counted(count, phrase("revision.problem"), phrase("revision.problems")),
+        ),
     };
     page
 }
@@ -184,15 +209,24 @@ pub fn free_ids(FreeIds { prefix, requirement, criterion }: &FreeIds) -> Page {
     page
 }
 
-fn not_green(page: &mut Page, defects: &[impl ToString]) {
+fn refs_and_invariants(page: &mut Page, refs: &[String], invariants: &[String]) {
+    if !refs.is_empty() {
+        page.labelled(Tone::Plain, phrase("trace.refs"), refs.join(", "));
+    }
+    for invariant in invariants {
+        page.labelled(Tone::Plain, phrase("trace.invariant"), invariant);
+    }
+}
+
+fn not_green(page: &mut Page, defects: &[impl Worded]) {
     for defect in defects {
-        page.labelled(Tone::Bad, "not green", defect.to_string());
+        page.labelled(Tone::Bad, phrase("trace.not-green"), defect.localized());
     }
 }
 
 fn notes(page: &mut Page, notes: &[impl ToString]) {
     for note in notes {
-        page.labelled(Tone::Warning, "note", note.to_string());
+        page.labelled(Tone::Warning, phrase("trace.note"), note.to_string());
     }
 }
 

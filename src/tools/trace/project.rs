@@ -11,6 +11,7 @@ use schemars::JsonSchema;
 use serde_with::SerializeDisplay;
 use walkdir::WalkDir;
 
+use super::onspec_config::{self, OnSpecConfig};
 use crate::{
     documents::{self, Clause, LivingSpec, MAX_DOCUMENT_BYTES, Plan, Problem, Spec, Specification, paths, reconcile},
     names::{Digest, Globs, Id, RepoPath, Slug},
@@ -76,7 +77,8 @@ impl Project {
         for root in folder.ancestors() {
             let project = Self { root: root.into() };
             let is_inside_specs = root.ancestors().take(3).any(|it| it.ends_with("openspec") || it.ends_with(".kiro"));
-            if root.join(".git").exists() || (!is_inside_specs && !project.usual_specs()?.is_empty()) {
+            let is_marked = [".git", onspec_config::FILE].iter().any(|name| root.join(name).exists());
+            if is_marked || (!is_inside_specs && !project.usual_specs()?.is_empty()) {
                 return Ok(project);
             }
         }
@@ -94,7 +96,7 @@ impl Project {
             found.insert(self.path_of(&whole), path.clone());
         }
         if named.is_empty() {
-            found = self.all_specs(self.deliveries()?)?;
+            found = self.all_specs(self.deliveries()?, self.configured_specs()?)?;
         }
         if found.is_empty() {
             let places = USUAL_PLACES.join(", ");
@@ -125,9 +127,13 @@ impl Project {
         }
     }
 
-    fn all_specs(&self, deliveries: Vec<DeliveryFolder>) -> Result<BTreeMap<RepoPath, PathBuf>> {
+    fn all_specs(
+        &self,
+        deliveries: Vec<DeliveryFolder>,
+        configured: Vec<RepoPath>,
+    ) -> Result<BTreeMap<RepoPath, PathBuf>> {
         let sources = deliveries.into_iter().flat_map(|delivery| delivery.spec.sources);
-        let all = sources.filter(|path| self.on_disk(path).is_file()).chain(self.usual_specs()?);
+        let all = sources.filter(|path| self.on_disk(path).is_file()).chain(self.usual_specs()?).chain(configured);
         Ok(all.map(|path| (path.clone(), self.on_disk(&path))).collect())
     }
 
@@ -137,7 +143,8 @@ impl Project {
             return Ok(BTreeMap::new());
         }
         // Somebody else's unreadable draft declares nothing, and must not stop this delivery.
-        let mut found = self.all_specs(self.deliveries().unwrap_or_default())?;
+        let mut found =
+            self.all_specs(self.deliveries().unwrap_or_default(), self.configured_specs().unwrap_or_default())?;
         found.extend(own.iter().map(|file| (file.path.clone(), self.on_disk(&file.path))));
         let all = reconciled(found.into_iter().flat_map(read_one).collect());
         let by_place = by_place(&all);
@@ -172,6 +179,21 @@ impl Project {
             let entry = entry.map_err(Error::cannot)?;
             found
                 .extend(Some(self.path_of(entry.path())).filter(|path| places.matches(path) && entry.path().is_file()));
+        }
+        Ok(found)
+    }
+
+    /// Those in the folder that onspec's settings name.
+    fn configured_specs(&self) -> Result<Vec<RepoPath>> {
+        let Some(bytes) = self.content(&RepoPath::new(onspec_config::FILE)) else { return Ok(Vec::new()) };
+        let config = OnSpecConfig::parse(&bytes)?;
+        let is_ours = |entry: &walkdir::DirEntry| entry.file_name() != ".git" && entry.file_name() != "node_modules";
+        let top = config.spec_folder.iter().filter(|it| !self.leads_outside(it)).map(|it| self.on_disk(it));
+        let mut found = Vec::new();
+        for entry in top.filter(|top| top.exists()).flat_map(|top| WalkDir::new(top).into_iter().filter_entry(is_ours))
+        {
+            let entry = entry.map_err(Error::cannot)?;
+            found.extend(Some(self.path_of(entry.path())).filter(|it| config.is_spec(it) && entry.path().is_file()));
         }
         Ok(found)
     }
@@ -263,6 +285,16 @@ pub(super) fn criteria(specs: &[SpecFile]) -> impl Iterator<Item = (&RepoPath, &
 /// Each criterion's id, by what stays the same whichever specs it is read with.
 fn by_place(specs: &[SpecFile]) -> HashMap<(&RepoPath, usize, Digest), &Id> {
     criteria(specs).map(|(file, it)| ((file, it.line, it.hash), &it.id)).collect()
+}
+
+/// Specs that are given as text. They are named `spec-1`, `spec-2` and so on.
+pub(super) fn specs_in(texts: &[String]) -> Result<Vec<SpecFile>> {
+    let read = |(at, text): (usize, &String)| {
+        let path = RepoPath::new(format!("spec-{}", at + 1));
+        let spec = Specification::parse(text.as_bytes());
+        Ok(SpecFile { spec: spec.map_err(|problem| Error::cannot(format!("{path}: {problem}")))?, path })
+    };
+    texts.iter().enumerate().map(read).collect::<Result<_>>().map(reconciled)
 }
 
 fn read_together(found: BTreeMap<RepoPath, PathBuf>) -> Result<Vec<SpecFile>> {

@@ -11,8 +11,8 @@ use serde::Serialize;
 use strum::{Display, EnumIter, IntoEnumIterator};
 
 use super::{
-    FileLine, Project, SpecFile,
-    project::{DeliveryFolder, Proofs, is_living},
+    ChangedFiles, FileLine, Project, SpecFile,
+    project::{DeliveryFolder, Proofs, is_living, specs_in},
     read_reports, scan,
     source::{Citation, Scanner, cite},
 };
@@ -20,7 +20,9 @@ use crate::{
     criteria::{Report, ReportDefect, Standing, Status, TestIndex, Totals},
     documents::{Assertion, Clause, Dialect},
     gate::Agreement,
+    language::{Worded, phrase, term},
     names::{Digest, Id, RepoPath},
+    say,
     workflow::{Error, Result},
 };
 
@@ -33,6 +35,12 @@ pub struct Inputs {
     pub folders: Vec<PathBuf>,
     /// Whether a test that passed only on a retry counts.
     pub allow_flaky: bool,
+    /// The contents of specs, in place of `specs`.
+    pub spec_texts: Vec<String>,
+    /// The contents of further reports.
+    pub report_texts: Vec<String>,
+    /// If set, only the specs that these touch are traced.
+    pub changed: Option<ChangedFiles>,
 }
 
 /// The ladder's statuses, worst first, with `unbound` told apart by whether any source cites the id.
@@ -55,6 +63,14 @@ pub enum TraceStatus {
 pub struct Trace {
     pub summary: TraceSummary,
     pub specs: BTreeMap<RepoPath, Dialect>,
+    /// With `--base`, the specs that the change does not touch. Their ids are left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub untouched: Option<Vec<RepoPath>>,
+    /// The tickets and the invariants of the specs that state any.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub context: BTreeMap<RepoPath, SpecContext>,
+    /// Without a report, no test counts as run.
+    pub has_report: bool,
     pub ids: Vec<Traced>,
     /// Citations of ids that no spec declares.
     pub dangling: Vec<Stray>,
@@ -68,6 +84,13 @@ pub struct Trace {
     /// The specs in the checked-out commit that agree to something which no part has delivered.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub undelivered: Vec<Agreement>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct SpecContext {
+    pub refs: Vec<String>,
+    /// No test is bound to these, so they have no status.
+    pub invariants: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -112,6 +135,8 @@ pub(crate) struct TraceFacts {
     pub citations: Vec<Citation>,
     /// With the citations added to its cases.
     pub report: Report,
+    has_report: bool,
+    untouched: Option<Vec<RepoPath>>,
     dangling: Vec<Stray>,
     retired: Vec<Stray>,
     undelivered: Vec<Agreement>,
@@ -119,7 +144,9 @@ pub(crate) struct TraceFacts {
 
 impl Project {
     pub fn trace(&self, inputs: &Inputs) -> Result<Trace> {
-        let facts = self.gather(self.specs(&inputs.specs)?, &self.deliveries()?, inputs)?;
+        let specs =
+            if inputs.spec_texts.is_empty() { self.specs(&inputs.specs)? } else { specs_in(&inputs.spec_texts)? };
+        let facts = self.gather(specs, &self.deliveries()?, inputs)?;
         Ok(self.trace_of(&facts, inputs.allow_flaky))
     }
 
@@ -135,7 +162,11 @@ impl Project {
                 let citations = by_id.get(&clause.id).map_or(&[][..], Vec::as_slice);
                 let declared = FileLine { file: path.clone(), line: clause.line };
                 let planned = proofs.first().map(|(_, place)| place.clone());
-                Traced { is_criterion, ..self.traced(clause, standing, citations, declared, planned) }
+                let mut traced = Traced { is_criterion, ..self.traced(clause, standing, citations, declared, planned) };
+                if traced.status == TraceStatus::NotRun && !facts.has_report {
+                    traced.why = Some(phrase("trace.has-test").into());
+                }
+                traced
             };
             let criteria: Vec<Traced> = spec.criteria.iter().map(|clause| judge(clause, true)).collect();
             let mut worst: HashMap<&Id, &Traced> = HashMap::new();
@@ -155,20 +186,32 @@ impl Project {
         let TraceFacts { specs, report: Report { totals, defects, .. }, dangling, retired, .. } = facts;
         let count = |status| (status, ids.iter().filter(|traced| traced.status == status).count());
         let is_clean = dangling.is_empty() && retired.is_empty() && defects.is_empty();
+        let is_spared = specs.is_empty() && facts.untouched.is_some();
         let summary = TraceSummary {
-            conforming: is_clean && !ids.is_empty() && ids.iter().all(|traced| traced.status >= TraceStatus::Manual),
+            conforming: is_clean
+                && (!ids.is_empty() || is_spared)
+                && ids.iter().all(|traced| traced.status >= TraceStatus::Manual),
             ids: ids.len(),
             statuses: TraceStatus::iter().filter(|status| *status != TraceStatus::Doubted).map(count).collect(),
             dangling: dangling.len(),
             retired: retired.len(),
         };
-        let notes = specs.iter().flat_map(|it| it.spec.notes.iter().map(|note| format!("{}: {note}", it.path)));
+        let notes =
+            specs.iter().flat_map(|it| it.spec.notes.iter().map(|note| format!("{}: {}", it.path, note.localized())));
         let notes = notes.collect();
+        let context = specs.iter().filter(|it| !it.spec.refs.is_empty() || !it.spec.invariants.is_empty());
+        let context = context.map(|SpecFile { path, spec }| {
+            (path.clone(), SpecContext { refs: spec.refs.clone(), invariants: spec.invariants.clone() })
+        });
+        let context = context.collect();
         let specs = specs.iter().map(|file| (file.path.clone(), file.spec.dialect)).collect();
         let (dangling, retired, defects) = (dangling.clone(), retired.clone(), defects.clone());
         Trace {
             summary,
             specs,
+            untouched: facts.untouched.clone(),
+            context,
+            has_report: facts.has_report,
             ids,
             dangling,
             retired,
@@ -191,7 +234,8 @@ impl Project {
         let current: HashSet<&Id> = specs.iter().flat_map(|it| it.spec.clauses()).map(|clause| &clause.id).collect();
         let retired = retired_ids(&specs, deliveries);
         let scanner = Scanner::new(current.iter().copied().chain(retired.keys().copied())).map_err(Error::cannot)?;
-        let mut report = if inputs.reports.is_empty() { Report::default() } else { read_reports(&inputs.reports)? };
+        let report = inputs.report()?;
+        let (has_report, mut report) = (report.is_some(), report.unwrap_or_default());
         let (citations, strays): (Vec<_>, Vec<_>) =
             scan::citations(self, &inputs.folders, &scanner)?.into_iter().partition(|it| current.contains(&it.id));
 
@@ -206,15 +250,32 @@ impl Project {
             match (retired.get(&id), qualified.get(id.as_str())) {
                 (Some(why), _) => stale.push(Stray { id, place, why: why.clone() }),
                 (_, Some(one)) => {
-                    let why = format!("several specs declare it; say which, as in {one}");
+                    let why = say!("trace.several-declare", one);
                     dangling.push(Stray { id, place, why });
                 }
-                _ => dangling.push(Stray { id, place, why: "no spec declares it".into() }),
+                _ => dangling.push(Stray { id, place, why: phrase("trace.none-declares").into() }),
             }
         }
         cite(&mut report.tests, &citations);
         let (proofs, undelivered) = (self.proofs(deliveries, &specs), self.undelivered(deliveries)?);
-        Ok(TraceFacts { proofs, undelivered, specs, citations, report, dangling, retired: stale })
+        let (specs, untouched) = match &inputs.changed {
+            Some(changed) => {
+                let (touched, others) = changed.split(specs, deliveries, &citations, &scanner);
+                (touched, Some(others.into_iter().map(|file| file.path).collect()))
+            }
+            None => (specs, None),
+        };
+        Ok(TraceFacts {
+            has_report,
+            untouched,
+            proofs,
+            undelivered,
+            specs,
+            citations,
+            report,
+            dangling,
+            retired: stale,
+        })
     }
 
     fn traced(
@@ -233,22 +294,20 @@ impl Project {
         // As in the gate, a test that merely cites a manual criterion does not stand in for the observation.
         let is_manual = clause.manual && planned.is_none() && clause.evidence.is_empty();
         let Standing { status, tests, why, .. } = standing.with_assertions(&checked);
-        let why = why.map(|why| why.to_string());
+        let why = why.map(|why| why.localized());
         let place_of = |citation: &&Citation| FileLine { file: citation.file.clone(), line: citation.line };
         let (in_tests, in_source): (Vec<&Citation>, Vec<_>) = citations.iter().partition(|it| it.test.is_some());
         let is_blamed =
             |it: &&&Citation| it.test.as_ref().zip(why.as_ref()).is_some_and(|(test, why)| why.contains(&test.title));
         let in_test = in_tests.iter().find(is_blamed).or(in_tests.first()).map(place_of);
         let (status, place, why) = match status {
-            _ if is_manual => (TraceStatus::Manual, None, Some("it rests on a reviewer's observation".into())),
+            _ if is_manual => (TraceStatus::Manual, None, Some(phrase("trace.observed").into())),
             Status::Unbound if !in_source.is_empty() => (
                 TraceStatus::SourceOnly,
                 in_source.first().map(place_of),
-                Some("source cites it, and no test does".into()),
+                Some(phrase("trace.only-source-cites").into()),
             ),
-            Status::Unbound => {
-                (TraceStatus::Unbound, None, Some("nothing cites it, and no test is named for it".into()))
-            }
+            Status::Unbound => (TraceStatus::Unbound, None, Some(phrase("trace.nothing-cites").into())),
             Status::NotRun => (TraceStatus::NotRun, in_test.or(planned), why),
             Status::Skipped => (TraceStatus::Skipped, in_test.or(planned), why),
             Status::Failing => (TraceStatus::Failing, in_test.or(planned), why),
@@ -276,12 +335,25 @@ fn retired_ids<'a>(specs: &'a [SpecFile], deliveries: &'a [DeliveryFolder]) -> H
     let has_living = specs.iter().any(|file| is_living(&file.path));
     for DeliveryFolder { slug, spec, plan } in deliveries.iter().filter(|it| has_living && it.spec.sources.is_empty()) {
         let ids = plan.tasks.iter().flat_map(|task| task.tests.iter().chain(&task.manual)).chain(&spec.requirements);
-        retired.extend(ids.map(|id| (id, format!("{slug} names it, and no living spec that was read still does"))));
+        retired.extend(ids.map(|id| (id, say!("trace.only-delivery-names", slug))));
     }
     for SpecFile { path, spec } in specs {
-        retired.extend(spec.retired.iter().map(|it| (&it.id, format!("it is retired at {path}:{}", it.line))));
+        retired.extend(spec.retired.iter().map(|it| (&it.id, say!("trace.retired-at", path, line = it.line))));
     }
     retired
+}
+
+impl Inputs {
+    fn report(&self) -> Result<Option<Report>> {
+        let read = |(at, text): (usize, &String)| {
+            Report::read(text.as_bytes()).map_err(|error| Error::cannot(format!("report-{}: {error}", at + 1)))
+        };
+        let mut reports = self.report_texts.iter().enumerate().map(read).collect::<Result<Vec<_>>>()?;
+        if !self.reports.is_empty() {
+            reports.insert(0, read_reports(&self.reports)?);
+        }
+        Ok(if reports.len() > 1 { Some(Report::merge(reports)) } else { reports.pop() })
+    }
 }
 
 impl TraceFacts {
@@ -299,7 +371,8 @@ impl Traced {
         else {
             return self;
         };
-        let why = (worst.status != TraceStatus::Passing).then(|| format!("{} is {}", worst.id, worst.status));
+        let why = (worst.status != TraceStatus::Passing)
+            .then(|| say!("trace.criterion-is", id = worst.id, status = term(&worst.status)));
         match (self.status, worst.status) {
             (TraceStatus::SourceOnly, TraceStatus::Unbound) => self,
             _ => Self { status: worst.status, place: worst.place.clone(), why, ..self },
@@ -309,10 +382,11 @@ impl Traced {
 
 impl fmt::Display for TraceSummary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{} passing", self.statuses.get(&TraceStatus::Passing).unwrap_or(&0), self.ids)?;
+        let passing = self.statuses.get(&TraceStatus::Passing).unwrap_or(&0);
+        f.write_str(&say!("trace.passing-of", passing, all = self.ids))?;
         for (status, count) in self.statuses.iter().filter(|(status, _)| **status != TraceStatus::Passing) {
-            write!(f, ", {count} {status}")?;
+            write!(f, ", {}", say!("trace.count", count, status = term(status)))?;
         }
-        write!(f, "; {} dangling, {} retired", self.dangling, self.retired)
+        write!(f, "; {}", say!("trace.strays", dangling = self.dangling, retired = self.retired))
     }
 }

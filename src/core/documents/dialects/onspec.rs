@@ -1,6 +1,7 @@
 //! onspec's `*.spec.md`, whose YAML front matter holds one requirement and its criteria.
 
 use serde::{Deserialize, de::IgnoredAny};
+use serde_json::Value;
 use serde_saphyr::Spanned;
 
 use super::{Clause, Dialect, Specification, clause::Namer, json::Stated};
@@ -22,6 +23,25 @@ struct OnSpecFields {
     covers: Globs,
     criteria: Option<Vec<Spanned<Stated>>>,
     non_goals: Option<Vec<String>>,
+}
+
+/// Read apart and in any shape, since a spec that was signed with them must stay readable.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Context {
+    refs: Value,
+    invariants: Value,
+}
+
+fn texts(value: &Value) -> Vec<String> {
+    match value {
+        Value::Null => Vec::new(),
+        Value::String(text) => vec![text.clone()],
+        Value::Array(items) => items.iter().flat_map(texts).collect(),
+        // To YAML, a sentence with a colon is a map.
+        Value::Object(map) => map.iter().map(|(key, rest)| format!("{key}: {}", texts(rest).join(", "))).collect(),
+        other => vec![other.to_string()],
+    }
 }
 
 /// The fields that mark a delivery's `spec.md`, which is no onspec file: it only refers to requirements.
@@ -51,7 +71,10 @@ pub(super) fn read(parts: &Split, text: &str) -> Result<Option<Specification>, P
     if clauses.is_empty() {
         return Err(Problem::new(Mistake::CriteriaEmpty));
     }
+    let Context { refs, invariants } = parts.fields(&[]).unwrap_or_default();
     Ok(Some(Specification {
+        refs: texts(&refs),
+        invariants: texts(&invariants),
         dialect: Dialect::OnSpec,
         requirements: own.map(|own| Clause::new(own, 1, &title, "")).into_iter().collect(),
         criteria: clauses,

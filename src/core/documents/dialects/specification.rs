@@ -42,6 +42,12 @@ pub struct Specification {
     /// The paths that the spec governs.
     pub covers: Globs,
     pub non_goals: Vec<String>,
+    /// The tickets and documents that it comes from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refs: Vec<String>,
+    /// What must stay true. These are not criteria, and the gate never reads them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub invariants: Vec<String>,
     /// What looked like a declaration and was not counted.
     pub notes: Vec<Problem>,
     /// Whether it lists changes to another spec of the same name.

@@ -15,17 +15,24 @@ pub(super) enum Call {
     Criteria {
         delivery: Option<Slug>,
         spec: Option<String>,
+        spec_text: Option<String>,
     },
     Check {
         delivery: Slug,
     },
     Trace {
+        #[serde(default)]
         junit: Vec<String>,
+        #[serde(default)]
+        junit_texts: Vec<String>,
+        #[serde(default)]
+        spec_texts: Vec<String>,
         #[serde(default)]
         specs: Vec<String>,
     },
     ProposalCheck {
-        spec: String,
+        spec: Option<String>,
+        spec_text: Option<String>,
         proposal: Value,
     },
     RemediationBrief {
@@ -39,9 +46,10 @@ pub(super) enum Call {
 
 pub(super) fn tools() -> Vec<Tool> {
     let text = |about: &str| json!({ "type": "string", "description": about });
-    let paths = |about: &str| json!({ "type": "array", "items": { "type": "string" }, "description": about });
+    let texts = |about: &str| json!({ "type": "array", "items": { "type": "string" }, "description": about });
     let any_delivery = text("A delivery's slug. By default, every one on the branch");
     let spec = text("A spec in any dialect, as a path from the project's root");
+    let spec_text = text("The contents of a spec, in place of `spec`");
     let proposal = json!({
         "type": "object",
         "description": "{spec_hash, summary, steps: [{description, requirements, tests, paths}], non_goals}. \
@@ -62,7 +70,7 @@ pub(super) fn tools() -> Vec<Tool> {
             "criteria",
             "The deliveries' acceptance criteria, each with its text, tests, standing and findings. Given `spec` \
              instead, that file's requirements, criteria and hash.",
-            json!({ "delivery": any_delivery, "spec": spec }),
+            json!({ "delivery": any_delivery, "spec": spec, "spec_text": spec_text }),
             &[],
             &reads,
         ),
@@ -78,17 +86,19 @@ pub(super) fn tools() -> Vec<Tool> {
             "trace",
             "One status for every id of the specs, from JUnit reports and citations in source. It runs no tests.",
             json!({
-                "junit": paths("The reports of one run, as paths from the project's root"),
-                "specs": paths("By default, those in the usual folders"),
+                "junit": texts("The reports of one run, as paths from the project's root"),
+                "specs": texts("By default, those in the usual folders"),
+                "junit_texts": texts("The contents of reports, in place of `junit` or beside it"),
+                "spec_texts": texts("The contents of specs, in place of `specs`"),
             }),
-            &["junit"],
+            &[],
             &reads,
         ),
         tool(
             "proposal_check",
             "Whether your plan is consistent with a spec, and what to revise. Nothing in it is run or approved.",
-            json!({ "spec": spec, "proposal": proposal }),
-            &["spec", "proposal"],
+            json!({ "spec": spec, "spec_text": spec_text, "proposal": proposal }),
+            &["proposal"],
             &reads,
         ),
         tool(

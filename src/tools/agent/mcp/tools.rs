@@ -21,7 +21,7 @@ use crate::{
         verify::verify_deliveries,
         verify_options::VerifyOptions,
     },
-    documents::paths,
+    documents::{Specification, paths},
     names::{Id, Slug},
     runner::Tail,
     tools::{
@@ -63,24 +63,26 @@ impl<'a> Tools<'a> {
             Call::Check { delivery } => {
                 value(check_with_lead_time(&mut self.workspace()?.inspect_own(&self.target, &delivery)?, &delivery)?)
             }
-            Call::Criteria { delivery, spec: None } => {
+            Call::Criteria { delivery, spec: None, spec_text: None } => {
                 let workspace = self.workspace()?;
                 let branch = workspace.inspect(&self.target)?;
                 let landed = delivery.as_ref().map(|slug| branch.landed_spec(slug)).transpose()?.flatten();
                 Ok(json!({ "criteria": judged_criteria(&mut landed.unwrap_or(branch), delivery.as_ref())? }))
             }
-            Call::Criteria { delivery: None, spec: Some(path) } => {
-                let spec = read_spec(&self.file(&path)?)?;
+            Call::Criteria { delivery: None, spec, spec_text } => {
+                let spec = self.spec(spec, spec_text)?;
                 value(HashedSpec { hash: spec.hash(), spec })
             }
             Call::Criteria { .. } => Err(Error::cannot("give `delivery` or `spec`, not both")),
-            Call::Trace { junit, specs } => self.trace(&junit, &specs),
-            Call::ProposalCheck { spec, proposal } => {
+            Call::Trace { junit, specs, junit_texts, spec_texts } => {
+                self.trace(&junit, &specs, Inputs { report_texts: junit_texts, spec_texts, ..Inputs::default() })
+            }
+            Call::ProposalCheck { spec, spec_text, proposal } => {
                 // Some clients send an object as the text of its JSON.
                 let text = proposal.as_str().map_or_else(|| proposal.to_string(), str::to_owned);
                 let proposal = Proposal::parse(text.as_bytes());
                 let proposal = proposal.map_err(|problem| Error::cannot(format!("`proposal`: {}", problem.message)))?;
-                value(ProposalCheck::of(&read_spec(&self.file(&spec)?)?, &proposal))
+                value(ProposalCheck::of(&self.spec(spec, spec_text)?, &proposal))
             }
             Call::RemediationBrief { criterion, delivery } => self.remediation(&criterion, delivery.as_ref()),
             Call::Verify { delivery } => self.verify(delivery.as_ref(), cancelled),
@@ -108,15 +110,25 @@ impl<'a> Tools<'a> {
             .ok_or_else(|| Error::cannot(format!("{typed:?} is not a file inside the project")))
     }
 
-    fn trace(&self, junit: &[String], specs: &[String]) -> Result<Value> {
-        if junit.is_empty() {
-            return Err(Error::cannot("`junit` names no report"));
+    fn spec(&self, path: Option<String>, text: Option<String>) -> Result<Specification> {
+        match (path, text) {
+            (Some(path), None) => read_spec(&self.file(&path)?),
+            (None, Some(text)) => Specification::parse(text.as_bytes())
+                .map_err(|problem| Error::cannot(format!("`spec_text`: {problem}"))),
+            _ => Err(Error::cannot("give one of `spec` and `spec_text`")),
+        }
+    }
+
+    fn trace(&self, junit: &[String], specs: &[String], texts: Inputs) -> Result<Value> {
+        let reads_specs = texts.spec_texts.is_empty();
+        if !reads_specs && !specs.is_empty() {
+            return Err(Error::cannot("give `specs` or `spec_texts`, not both"));
         }
         let files = |typed: &[String]| typed.iter().map(|path| self.file(path)).collect::<Result<Vec<_>>>();
-        let trace =
-            self.project.trace(&Inputs { reports: files(junit)?, specs: files(specs)?, ..Inputs::default() })?;
+        let trace = self.project.trace(&Inputs { reports: files(junit)?, specs: files(specs)?, ..texts })?;
         // A spec in one of the usual folders may be a link.
-        files(&trace.specs.keys().map(|path| String::from_utf8_lossy(path.as_bytes()).into()).collect::<Vec<_>>())?;
+        let read = trace.specs.keys().filter(|_| reads_specs);
+        files(&read.map(|path| String::from_utf8_lossy(path.as_bytes()).into()).collect::<Vec<_>>())?;
         value(trace)
     }
 

@@ -11,7 +11,9 @@ use strum::Display;
 
 use crate::{
     documents::{Clause, Mistake, Problem, Specification, inline, paths, source},
+    language::phrase,
     names::{Digest, Id},
+    say,
 };
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
@@ -89,8 +91,8 @@ impl Proposal {
     pub fn revisions(&self, spec: &Specification) -> Vec<Revision> {
         let (mut revisions, hash) = (Revisions::default(), spec.hash());
         if self.spec_hash.trim().parse::<Digest>().ok() != Some(hash) {
-            let remedy = format!("Read the spec again, revise the steps to fit it, and set spec_hash to {hash}.");
-            revisions.add(Mismatch::StaleSpec, "spec_hash", "it is not the hash of this spec".into(), remedy);
+            let remedy = say!("revision.read-again", hash);
+            revisions.add(Mismatch::StaleSpec, "spec_hash", phrase("revision.stale").into(), remedy);
         }
         let declared: HashSet<&Id> = spec.clauses().map(|clause| &clause.id).collect();
         let named: HashSet<&str> = spec.criteria.iter().flat_map(|it| &it.evidence.tests).map(|it| it.trim()).collect();
@@ -101,8 +103,8 @@ impl Proposal {
             step.check_content(&declared, &field, &mut revisions);
             step.check_paths(spec, &field("paths"), &mut revisions);
             for test in step.tests.iter().filter(|test| is_closed && !named.contains(test.trim())) {
-                let remedy = "Use the spec's name for the test, or have the spec changed first.";
-                revisions.add(Mismatch::TestUnknown, &field("tests"), format!("the spec names no test {test}"), remedy);
+                let remedy = phrase("revision.use-specs-name");
+                revisions.add(Mismatch::TestUnknown, &field("tests"), say!("revision.no-such-test", test), remedy);
             }
         }
         self.check_coverage(spec, &mut revisions);
@@ -131,7 +133,7 @@ impl Proposal {
                 continue;
             };
             for test in evidence.tests.iter().filter(|test| !planned.contains(test.trim())) {
-                let (message, remedy) = (format!("{id} needs the test {test}"), "Add it to the `tests` of that step.");
+                let (message, remedy) = (say!("revision.needs-test", id, test), phrase("revision.add-test"));
                 revisions.add(Mismatch::TestMissing, "steps", message, remedy);
             }
             if evidence.is_empty() && !manual && !claims.iter().any(|(_, has_test)| **has_test) {
@@ -139,12 +141,12 @@ impl Proposal {
             }
         }
         for id in uncovered {
-            let remedy = "List it under `requirements` in the step that delivers it, or add such a step.";
-            revisions.add(Mismatch::RequirementUncovered, "steps", format!("no step delivers {id}"), remedy);
+            let remedy = phrase("revision.list-requirement");
+            revisions.add(Mismatch::RequirementUncovered, "steps", say!("revision.undelivered", id), remedy);
         }
         for id in untested {
-            let remedy = "Name a test that would prove it under `tests` in that step.";
-            revisions.add(Mismatch::TestMissing, "steps", format!("no test is planned for {id}"), remedy);
+            let remedy = phrase("revision.name-test");
+            revisions.add(Mismatch::TestMissing, "steps", say!("revision.untested", id), remedy);
         }
     }
 
@@ -156,19 +158,24 @@ impl Proposal {
             let wording = gist(non_goal);
             if !repeated.contains(&wording) {
                 let (message, remedy) =
-                    (format!("it leaves out {non_goal:?}"), "Repeat it word for word, and keep to it.");
+                    (say!("revision.leaves-out", text = quoted(non_goal)), phrase("revision.repeat-it"));
                 revisions.add(Mismatch::NonGoalMissing, "non_goals", message, remedy);
             }
             for (position, _) in steps.iter().enumerate().filter(|(_, step)| step.contains(&wording)) {
                 let (field, message) =
-                    (format!("steps[{position}].description"), format!("{non_goal:?} is a non-goal"));
-                let remedy = "Drop that work. If the step only disclaims it, say so under `non_goals` instead.";
+                    (format!("steps[{position}].description"), say!("revision.non-goal", text = quoted(non_goal)));
+                let remedy = phrase("revision.drop-work");
                 revisions.add(Mismatch::NonGoalPursued, &field, message, remedy);
             }
         }
         for extra in self.non_goals.iter().filter(|text| !declared.contains(&gist(text))) {
-            let remedy = "Remove it, or have it added to the spec: a plan cannot narrow what was agreed.";
-            revisions.add(Mismatch::NonGoalUnknown, "non_goals", format!("the spec has no non-goal {extra:?}"), remedy);
+            let remedy = phrase("revision.remove-it");
+            revisions.add(
+                Mismatch::NonGoalUnknown,
+                "non_goals",
+                say!("revision.no-such-non-goal", text = quoted(extra)),
+                remedy,
+            );
         }
     }
 }
@@ -176,15 +183,15 @@ impl Proposal {
 impl ProposedStep {
     fn check_content(&self, declared: &HashSet<&Id>, field: &dyn Fn(&str) -> String, revisions: &mut Revisions) {
         let parts = [
-            ("description", self.description.trim().is_empty(), "Say what the step does."),
-            ("requirements", self.requirements.is_empty(), "List the ids that it delivers, or drop the step."),
-            ("paths", self.paths.is_empty(), "List the files that it changes."),
+            ("description", self.description.trim().is_empty(), phrase("revision.describe")),
+            ("requirements", self.requirements.is_empty(), phrase("revision.list-ids")),
+            ("paths", self.paths.is_empty(), phrase("revision.list-files")),
         ];
         for (name, _, remedy) in parts.into_iter().filter(|(_, is_empty, _)| *is_empty) {
-            revisions.add(Mismatch::StepIncomplete, &field(name), "it is empty".into(), remedy);
+            revisions.add(Mismatch::StepIncomplete, &field(name), phrase("revision.empty").into(), remedy);
         }
         for id in self.requirements.iter().filter(|id| !id.trim().parse().is_ok_and(|id: Id| declared.contains(&id))) {
-            let (message, remedy) = (format!("the spec declares no {id}"), "Use an id that `countersign parse` lists.");
+            let (message, remedy) = (say!("revision.no-such-id", id), phrase("revision.use-listed-id"));
             revisions.add(Mismatch::RequirementUnknown, &field("requirements"), message, remedy);
         }
     }
@@ -193,17 +200,21 @@ impl ProposedStep {
         for text in &self.paths {
             match paths::in_project(text).ok().filter(|_| !text.contains('*')) {
                 None => {
-                    let remedy = "Name each file by its path from the project's root, with no `..` or wildcard.";
-                    revisions.add(Mismatch::PathUnsafe, field, format!("{text} is not a file in the project"), remedy);
+                    let remedy = phrase("revision.name-files");
+                    revisions.add(Mismatch::PathUnsafe, field, say!("revision.outside", text), remedy);
                 }
                 Some(path) if !spec.covers.is_empty() && !spec.covers.matches(&path) => {
-                    let remedy = format!("Keep to {}, or have the spec changed.", spec.covers.patterns().join(", "));
-                    revisions.add(Mismatch::PathNotAllowed, field, format!("the spec does not allow {path}"), remedy);
+                    let remedy = say!("revision.keep-to", patterns = spec.covers.patterns().join(", "));
+                    revisions.add(Mismatch::PathNotAllowed, field, say!("revision.not-allowed", path), remedy);
                 }
                 Some(_) => {}
             }
         }
     }
+}
+
+fn quoted(text: &str) -> String {
+    format!("{text:?}")
 }
 
 /// The words of a text in lower case, with a space on either side of each.
