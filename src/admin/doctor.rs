@@ -12,6 +12,7 @@ use crate::{
     names::{GitId, Role},
     policy::{Credential, Key},
     say,
+    tools::agent::guide::clients::edited_skills,
     versions::PolicyBranch,
     workflow::{Error, PolicySource, Result, Target, Trust, Workspace},
 };
@@ -111,6 +112,11 @@ pub fn diagnose(mut workspace: Workspace, options: DoctorOptions) -> Result<Diag
     let is_readable = history.state == Health::Ok && ledger.code != LEDGER_SHALLOW;
     let claims_nothing = is_readable && check_branch(&workspace, &options.target, &mut checks)?;
     let needs_no_ledger = claims_nothing && ledger.state == Health::Error;
+    let edited = edited_skills(&workspace);
+    if !edited.is_empty() {
+        let message = say!("doctor.skills-differ", paths = listed(edited));
+        checks.push(HealthCheck::warning("skill-edited", message, phrase("doctor.reinstall-skills")));
+    }
     checks.extend([history, ledger.only_warning_if(needs_no_ledger)]);
     Ok(Diagnosis::of(checks))
 }

@@ -238,7 +238,7 @@ fn every_client_gets_a_skill_for_each_phase_and_no_edit_is_lost() {
     let project = Project::new();
     project.run_local("init --client claude,codex,cursor,copilot,gemini,antigravity").passes();
     for folder in [".claude", ".agents", ".cursor", ".github", ".gemini"] {
-        assert_eq!(fs::read_dir(project.root.join(folder).join("skills")).unwrap().count(), 10);
+        assert_eq!(fs::read_dir(project.root.join(folder).join("skills")).unwrap().count(), 12);
     }
     let skill = ".agents/skills/countersign-build/SKILL.md";
     let read = |path: &str| fs::read_to_string(project.root.join(path)).unwrap();

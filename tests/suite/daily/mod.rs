@@ -7,6 +7,7 @@ mod pin;
 mod revert;
 mod side_by_side;
 mod signposts;
+mod spec_checks;
 mod start;
 mod team;
 mod usual_tests;

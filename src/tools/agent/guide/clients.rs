@@ -1,9 +1,11 @@
 //! Setting up a coding agent's client: one short skill for each phase and, for Claude Code, permission rules.
 
+use std::collections::BTreeSet;
+
 use jsonc_parser::{ParseOptions, cst::CstRootNode};
 use schemars::JsonSchema;
 use serde::Serialize;
-use strum::{Display, EnumString, IntoEnumIterator, VariantNames};
+use strum::{Display, EnumIter, EnumString, IntoEnumIterator, VariantNames};
 
 use super::Activity;
 use crate::{
@@ -33,7 +35,7 @@ const ASK_RULES: [&str; 12] = [
     "Edit(/.claude/settings.local.json)",
 ];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumIter, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum AgentClient {
     Claude,
@@ -54,14 +56,15 @@ pub struct Installed {
 }
 
 impl AgentClient {
-    fn skills_folder(self) -> &'static str {
-        match self {
+    fn skill_folder(self, activity: Activity) -> RepoPath {
+        let skills = match self {
             Self::Claude => ".claude/skills",
             Self::Codex | Self::Antigravity => ".agents/skills",
             Self::Cursor => ".cursor/skills",
             Self::Copilot => ".github/skills",
             Self::Gemini => ".gemini/skills",
-        }
+        };
+        RepoPath::new(format!("{skills}/countersign-{activity}"))
     }
 }
 
@@ -72,7 +75,7 @@ pub fn install_clients(workspace: &Workspace, clients: &[AgentClient], update: b
         installed.files.extend(merge_ask_rules(workspace)?);
     }
     for (client, activity) in clients.iter().flat_map(|client| Activity::iter().map(move |it| (client, it))) {
-        let folder = RepoPath::new(format!("{}/countersign-{activity}", client.skills_folder()));
+        let folder = client.skill_folder(activity);
         let (path, text) = (folder.join("SKILL.md"), skill(activity));
         let place = work_tree_path(workspace, &path)?;
         if !files::create(&place, text.as_bytes())? {
@@ -92,6 +95,20 @@ pub fn install_clients(workspace: &Workspace, clients: &[AgentClient], update: b
         installed.files.push(path);
     }
     Ok(installed)
+}
+
+/// The installed skills that do not say what this version's do. One that cannot be read is among them.
+pub fn edited_skills(workspace: &Workspace) -> BTreeSet<RepoPath> {
+    let Some(root) = workspace.repo.root() else { return BTreeSet::new() };
+    let all = AgentClient::iter().flat_map(|client| Activity::iter().map(move |activity| (client, activity)));
+    let edited = all.filter_map(|(client, activity)| {
+        let path = client.skill_folder(activity).join("SKILL.md");
+        let place = Some(root.join(path.to_string())).filter(|place| place.exists())?;
+        let text = Some(&place).filter(|place| place.is_file()).and_then(|it| files::read(it, MAX_FILE_BYTES).ok());
+        let is_same = text.is_some_and(|text| same_lines(&String::from_utf8_lossy(&text), &skill(activity)));
+        (!is_same).then_some(path)
+    });
+    edited.collect()
 }
 
 /// Whether this project's settings make Claude Code ask before it runs `accept`.

@@ -4,14 +4,16 @@ use clap::Args;
 
 use super::{
     Activity,
-    clients::{AgentClient, Installed, install_clients},
+    clients::{AgentClient, Installed, edited_skills, install_clients},
     context::{self, DEFAULT_BUDGET, context_for},
     guidance_for, sole_delivery,
 };
 use crate::{
-    cli::{Common, Exit, choices::one_of},
+    cli::{Common, Exit, choices::one_of, output},
+    language::listed,
     names::Slug,
     pages::{Page, Tone, verdict},
+    say,
     tools::scaffold::page::written_page,
     workflow::Result,
 };
@@ -54,12 +56,13 @@ impl InstallArgs {
 impl PhaseArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let ContextArgs { slug, budget } = self.context;
-        let guidance = guidance_for(
-            &mut common.workspace()?.inspect_as_signed(&common.target())?,
-            self.name,
-            slug.as_ref(),
-            budget,
-        )?;
+        let workspace = common.workspace()?;
+        let edited = edited_skills(&workspace);
+        if !edited.is_empty() {
+            output::note(say!("doctor.skills-differ", paths = listed(edited)));
+        }
+        let guidance =
+            guidance_for(&mut workspace.inspect_as_signed(&common.target())?, self.name, slug.as_ref(), budget)?;
         common.emit(&guidance, |guidance| {
             let mut page = Page::default();
             page.heading(format!("Workflow: {}", guidance.phase)).verbatim("markdown", &guidance.workflow);

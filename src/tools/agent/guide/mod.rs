@@ -19,8 +19,8 @@ use crate::{
 
 /// A stretch of work that an agent is guided through. It is not a [`Phase`], which is what a person signs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumIter, EnumString, VariantNames, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub enum Activity {
     Explore,
     Contract,
@@ -32,6 +32,8 @@ pub enum Activity {
     Deliver,
     Curate,
     Ship,
+    SpecWrite,
+    SpecReview,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -58,6 +60,8 @@ impl Activity {
             Self::Deliver => ("Present a reviewed delivery for acceptance", include_str!("phases/deliver.md")),
             Self::Curate => ("Tidy the living specs and the contract", include_str!("phases/curate.md")),
             Self::Ship => ("Take an idea through every phase", include_str!("phases/ship.md")),
+            Self::SpecWrite => ("Write a spec file that stands alone", include_str!("phases/spec-write.md")),
+            Self::SpecReview => ("Review a spec before anything is built", include_str!("phases/spec-review.md")),
         }
     }
 
