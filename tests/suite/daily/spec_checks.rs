@@ -142,7 +142,9 @@ fn a_tasks_own_commands_decide_its_mark_and_are_no_evidence() {
     project.merge_check().passes();
     assert!(!project.outside("ran").exists());
     done().blocks("evidence-failed").says("test -e ../ready");
-    project.run("status").passes().says("0 of 1 done");
+    let status = project.run("status --format json").passes().json();
+    let task = &status["deliveries"][0]["tasks"][0];
+    assert_eq!((&task["id"], &task["done_at"]), (&json!("T1"), &Value::Null));
     project.write("../ready", "");
     done().passes().says("1 of 1 done");
 }
