@@ -152,7 +152,7 @@ fn in_any_case<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) 
     Ok(Spanned::new(names.span(), values.collect::<Result<_, D::Error>>()?))
 }
 
-pub(super) fn some_in_any_case<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+fn some_in_any_case<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     deserializer: D,
 ) -> Result<Option<Spanned<Vec<T>>>, D::Error> {
     in_any_case(deserializer).map(Some)

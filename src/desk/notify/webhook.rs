@@ -1,5 +1,7 @@
 //! A message to Slack, to Teams, or to any program. A branch's text goes only where no markup is read.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 use url::{Position, Url};
 
@@ -41,7 +43,7 @@ impl Webhook {
         let url = Url::parse(address).map_err(|cause| cause.to_string())?;
         let origin =
             url[..Position::BeforePath].parse().map_err(|_| "it must be an https address, with no user or password")?;
-        let limits = HttpLimits { timeout: std::time::Duration::from_secs(10), attempts: 1, ..HttpLimits::default() };
+        let limits = HttpLimits { timeout: Duration::from_secs(10), attempts: 1, ..HttpLimits::default() };
         let client = HttpClient::new(origin, limits, route).map_err(|cause| cause.to_string())?;
         Ok(Self { client, target: url[Position::BeforePath..Position::AfterQuery].into(), body })
     }
