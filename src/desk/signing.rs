@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     chain::{
-        approve::{Intent, Overruling, arrived_since, confirm_counts, draft_approval, ready_offer},
+        approve::{Intent, Overruling, confirm_counts, draft_approval, ready_offer},
         reject::draft_objection,
         review::empty_review_for,
         withdraw::draft_withdrawal,
@@ -26,7 +26,7 @@ use crate::{
     names::{Digest, GitId, Phase, Timestamp},
     record::{Approval, Claims, Draft, NAMESPACE, Objection, Sealed, Terms, Withdrawal},
     say,
-    workflow::{Error, Target, Workspace, refuse_if_any},
+    workflow::{Error, Target, Workspace},
 };
 
 /// How long a person may take over their passkey.
@@ -83,10 +83,10 @@ pub fn approve(visit: &Visit, person: &Person<'_>) -> Outcome {
         Signature::Given(record) => record,
     };
     confirm_counts(&mut inspection, &approval, &record)?;
-    let done = signing.publish("Approve", empty_review_for(&inspection, &offer.chain, &offer.manifest)?, record)?;
-    // An objection may have been pushed just before, and the push has brought it.
-    refuse_if_any(arrived_since(&inspection, &offer)?)?;
-    Ok(done.into_response())
+    let review = empty_review_for(&inspection, &offer.chain, &offer.manifest)?;
+    drop((inspection, offer));
+    // An objection may be pushed just before. The page that this leads to then says that the signature does not count.
+    signing.publish("Approve", review, record)
 }
 
 pub fn reject(visit: &Visit, person: &Person<'_>) -> Outcome {
@@ -157,21 +157,23 @@ impl<'a> Signing<'a> {
         Ok(Signature::Given(draft.seal_with_passkey(&assertion, key, origin)?))
     }
 
-    fn conclude(&self, verb: &str, claims: &impl Claims, ticket: &Ticket) -> Outcome {
-        Ok(match self.sign(claims, ticket)? {
-            Signature::Awaited(next) => next.into_response(),
-            Signature::Given(record) => self.publish(verb, None, record)?.into_response(),
-        })
+    fn conclude(self, verb: &str, claims: &impl Claims, ticket: &Ticket) -> Outcome {
+        match self.sign(claims, ticket)? {
+            Signature::Awaited(next) => Ok(next.into_response()),
+            Signature::Given(record) => self.publish(verb, None, record),
+        }
     }
 
-    fn publish(&self, verb: &str, review: Option<Sealed>, record: Sealed) -> Outcome<Next> {
+    fn publish(self, verb: &str, review: Option<Sealed>, record: Sealed) -> Outcome {
         let (Membership { repository, identity, .. }, id) = (self.member, record.id);
         let message = format!("{verb} {} {}", record.delivery, self.phase);
+        // Many may wait for one push, and each would keep its caches meanwhile.
+        drop(self.workspace);
         let pushed = repository.publish(review.into_iter().chain([record]).collect(), message.clone());
         pushed.map_err(|cause| Error::cannot(say!("desk.not-pushed", cause)))?;
         repository.log(&format!("{identity}: {message}, record {id}"));
         repository.await_board(BOARD_PATIENCE);
-        Ok(Next::Go(Some(self.place.address_of("", &[("done", &id.to_string())]))))
+        Ok(Next::Go(Some(self.place.address_of("", &[("done", &id.to_string())]))).into_response())
     }
 }
 

@@ -1,6 +1,8 @@
 use std::fs;
 
-use crate::{harness::*, support::*};
+use crate::harness::*;
+#[cfg(unix)]
+use crate::support::*;
 
 #[test]
 fn with_the_remote_down_it_shows_what_it_knows_and_signs_nothing() {

@@ -180,6 +180,8 @@ fn a_link_cannot_claim_a_signature() {
     pat.get(&done).says("Your signature is in the ledger");
     desk.log_in("quinn").get(&done).has_status(200).lacks("is in the ledger");
     pat.get(&format!("{DELIVERY}?done={}", "0".repeat(64))).has_status(200).lacks("is in the ledger");
+    desk.project.run("reject password-reset spec --key ../product --reason Vague --push").passes();
+    pat.get(&done).says("does not count now").says("Vague").lacks("is in the ledger");
 }
 
 #[test]

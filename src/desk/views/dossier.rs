@@ -22,6 +22,7 @@ use crate::{
     load::Reach,
     names::{Digest, Phase, Role, Slug},
     pages::{
+        Tone,
         diff::PageBudget,
         report::{Dossier, desk_page},
     },
@@ -35,7 +36,7 @@ use crate::{
 #[template(path = "dossier.html", config = "src/desk/askama.toml")]
 struct DossierPage {
     /// What this person has just done.
-    done: Option<&'static str>,
+    done: Option<(Tone, &'static str)>,
     actions: Vec<Action>,
     /// For each approval that they can take back, the form's address and title.
     withdrawals: Vec<(String, String)>,
@@ -117,7 +118,7 @@ fn what_was_done(
     member: &Membership<'_>,
     dossier: Option<&Dossier>,
     id: Digest,
-) -> Option<&'static str> {
+) -> Option<(Tone, &'static str)> {
     macro_rules! holds {
         ($kind:ident) => {
             (ledger.values().flat_map(|records| &records.$kind))
@@ -132,7 +133,8 @@ fn what_was_done(
         (holds!(withdrawals), phrase("desk.you-withdrew")),
         (is_review, phrase("desk.review-recorded")),
     ];
-    said.into_iter().find_map(|(is_so, text)| is_so.then_some(text))
+    let cancelled = || holds!(approvals).then(|| (Tone::Warning, phrase("desk.signed-in-vain")));
+    said.into_iter().find_map(|(is_so, text)| is_so.then_some((Tone::Good, text))).or_else(cancelled)
 }
 
 fn ledger_of(workspace: &Workspace, dossier: &Dossier) -> Outcome<Ledger> {

@@ -113,6 +113,7 @@ desk =
     .decide-exception = Decide whether a finding may wait.
     .read-and-sign = Read it, then sign or ask for changes.
     .you-signed = Signed. Your signature is in the ledger.
+    .signed-in-vain = Your signature was recorded, but does not count now. The reason is below.
     .you-objected = Your request for changes is in the ledger.
     .you-withdrew = Your withdrawal is in the ledger.
     .review-recorded = The review is in the ledger.

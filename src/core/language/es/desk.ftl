@@ -113,6 +113,7 @@ desk =
     .decide-exception = Decida si un hallazgo puede esperar.
     .read-and-sign = Léala, y después firme o pida cambios.
     .you-signed = Firmado. Su firma ya está en el registro.
+    .signed-in-vain = Su firma quedó registrada, pero ahora no cuenta. El motivo está más abajo.
     .you-objected = Su petición de cambios ya está en el registro.
     .you-withdrew = Su retirada ya está en el registro.
     .review-recorded = La revisión ya está en el registro.
