@@ -1,4 +1,7 @@
 //! Where every open delivery of one repository stands. After a push, only the branches that it bears on are judged.
+//!
+//! A move of the base bears on all of them, as time does. Those verdicts are replaced a few at a time, so that no form
+//! waits for them all. They are only listed: a delivery's own pages and forms judge it afresh.
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -16,6 +19,8 @@ use crate::{
 
 /// A verdict can change with the time alone, as when a key or an exception lapses.
 pub const MAX_AGE: Duration = Duration::from_secs(60);
+/// How many outdated verdicts each board replaces. So few are judged on one thread, which leaves the others to requests.
+const RENEWED_AT_ONCE: usize = 24;
 
 #[derive(Default)]
 pub struct Board {
@@ -25,6 +30,8 @@ pub struct Board {
     pub generation: u64,
     /// Why it is empty, if the branches could not be listed.
     pub fault: Option<String>,
+    /// Some of its verdicts are outdated, so the next board is due at once.
+    pub is_catching_up: bool,
     basis: Option<Basis>,
 }
 
@@ -33,14 +40,15 @@ struct Basis {
     remote: RemoteBranches,
     policy: Digest,
     landing_tips: Vec<GitId>,
-    /// When its oldest verdict was reached.
-    since: Instant,
+    /// When those were first seen.
+    landed_at: Instant,
 }
 
 #[derive(Clone)]
 pub struct BoardBranch {
     pub open: Arc<OpenBranch>,
     pub judged: Arc<std::result::Result<Judged, String>>,
+    judged_at: Instant,
 }
 
 pub struct Judged {
@@ -52,10 +60,7 @@ pub struct Judged {
 impl Board {
     /// The board for `remote`, which the workspace's mirror holds.
     pub fn next(&self, workspace: &Workspace, remote: &RemoteBranches, generation: u64) -> Self {
-        match self.survey(workspace, remote) {
-            Ok((branches, basis)) => Self { branches, generation, fault: None, basis: Some(basis) },
-            Err(cause) => Self::failed(&cause, generation),
-        }
+        self.survey(workspace, remote, generation).unwrap_or_else(|cause| Self::failed(&cause, generation))
     }
 
     pub fn failed(cause: &Error, generation: u64) -> Self {
@@ -69,7 +74,7 @@ impl Board {
         })
     }
 
-    fn survey(&self, workspace: &Workspace, remote: &RemoteBranches) -> Result<(Vec<BoardBranch>, Basis)> {
+    fn survey(&self, workspace: &Workspace, remote: &RemoteBranches, generation: u64) -> Result<Self> {
         let (repo, policy, landing_tips) =
             (&workspace.repo, workspace.require_policy()?, workspace.integration_tips()?);
         let base = workspace.base(&usual_target(workspace))?;
@@ -83,22 +88,31 @@ impl Board {
                 found.into_iter().map(Arc::new).collect()
             }
         };
-        let earlier = earlier.filter(|it| it.landing_tips == landing_tips && it.since.elapsed() < MAX_AGE);
+        let now = Instant::now();
+        let landed_at = earlier.filter(|it| it.landing_tips == landing_tips).map_or(now, |it| it.landed_at);
+        let is_outdated = |it: &BoardBranch| it.judged_at < landed_at || now - it.judged_at >= MAX_AGE;
         let mut known = HashMap::new();
         if let Some(earlier) = earlier {
             let recorded = remote.recorded_since(repo, &earlier.remote)?;
-            let stands = |it: &&BoardBranch| it.judged.iter().any(|judged| judged.recorded.is_disjoint(&recorded));
-            known.extend(self.branches.iter().filter(stands).map(|it| (tips(&it.open), it.judged.clone())));
+            let is_untouched = |judged: &Judged| judged.recorded.is_disjoint(&recorded);
+            // One that could not be judged is tried again at each push.
+            let is_same = earlier.remote == *remote;
+            let stands = |it: &&BoardBranch| it.judged.as_ref().as_ref().map_or(is_same, is_untouched);
+            known.extend(self.branches.iter().filter(stands).map(|it| (tips(&it.open), it.clone())));
+            let mut outdated = Vec::from_iter(self.branches.iter().filter(|it| is_outdated(it)));
+            outdated.sort_by_key(|it| it.judged_at);
+            outdated.iter().take(RENEWED_AT_ONCE).for_each(|it| drop(known.remove(&tips(&it.open))));
         }
-        let since = earlier.map_or_else(Instant::now, |it| it.since);
-        let unknown: Vec<&OpenBranch> =
-            open.iter().map(Arc::as_ref).filter(|it| !known.contains_key(&tips(it))).collect();
+        let unknown = Vec::from_iter(open.iter().filter(|it| !known.contains_key(&tips(it))).cloned());
         let found = Arc::new(workspace.loader()?).survey_of(repo, &unknown, base, |_, loaded| judge(loaded))?;
-        let found = found.into_iter().map(|judged| Arc::new(judged.map_err(|cause| cause.to_string())));
-        known.extend(unknown.into_iter().map(tips).zip(found));
-        let branches =
-            open.into_iter().filter_map(|open| Some(BoardBranch { judged: known.get(&tips(&open))?.clone(), open }));
-        Ok((branches.collect(), Basis { remote: remote.clone(), policy: policy.digest, landing_tips, since }))
+        for (open, judged) in unknown.into_iter().zip(found) {
+            let judged = Arc::new(judged.map_err(|cause| cause.to_string()));
+            known.insert(tips(&open), BoardBranch { open, judged, judged_at: now });
+        }
+        let listed = |open: Arc<OpenBranch>| known.get(&tips(&open)).map(|it| BoardBranch { open, ..it.clone() });
+        let branches = Vec::from_iter(open.into_iter().filter_map(listed));
+        let basis = Some(Basis { remote: remote.clone(), policy: policy.digest, landing_tips, landed_at });
+        Ok(Self { is_catching_up: branches.iter().any(is_outdated), branches, generation, fault: None, basis })
     }
 }
 

@@ -14,6 +14,7 @@
 mod board;
 pub mod command;
 mod config;
+mod cores;
 mod guard;
 mod join;
 mod layout;

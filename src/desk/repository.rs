@@ -9,10 +9,13 @@ use std::{
 
 use parking_lot::{Condvar, Mutex};
 
-use super::board::{self, Board, usual_target};
+use super::{
+    board::{self, Board, usual_target},
+    cores,
+};
 use crate::{
     forge::Credentials,
-    ledger::{Mirror, RemoteBranches},
+    ledger::{LedgerCache, Mirror, RemoteBranches},
     names::{Origin, Slug, Timestamp},
     record::Sealed,
     workflow::{Error, PolicySource, Result, Trust, Workspace},
@@ -22,6 +25,9 @@ use crate::{
 const FRESH: Duration = Duration::from_secs(1);
 /// How long a visit waits for the remote before it shows what is known.
 const PATIENCE: Duration = Duration::from_secs(5);
+const PATIENCE_TO_WRITE: Duration = Duration::from_secs(30);
+/// How long the first visit after a lull then waits for the last of the board's verdicts.
+const PATIENCE_TO_CATCH_UP: Duration = Duration::from_millis(500);
 /// With no word from the remote, a key may have been revoked unseen. So after this long, nothing more is shown.
 const MAX_SILENCE: Duration = Duration::from_secs(10 * 60);
 const MAINTENANCE_INTERVAL: Duration = Duration::from_secs(60 * 60);
@@ -51,6 +57,7 @@ pub struct Repository {
 pub struct Current {
     pub trust: Trust,
     pub branches: RemoteBranches,
+    searched: LedgerCache,
     generation: u64,
 }
 
@@ -115,8 +122,9 @@ impl Repository {
     }
 
     pub fn workspace(&self, current: &Current) -> Result<Workspace> {
-        let bare = Workspace::of(self.mirror.repo()?, (self.services.clock)());
-        Ok(Workspace { trust: Some(current.trust.clone()), credentials: self.services.credentials.clone(), ..bare })
+        let bare = Workspace::of(self.mirror.shared_repo()?, (self.services.clock)());
+        let (trust, cache) = (Some(current.trust.clone()), Some(current.searched.clone()));
+        Ok(Workspace { trust, cache, credentials: self.services.credentials.clone(), ..bare })
     }
 
     pub fn log(&self, event: &str) {
@@ -134,14 +142,24 @@ impl Repository {
 
     /// Waits for a refresh that began after `since`, and for its board.
     pub fn refresh(&self, since: Instant) {
+        self.refresh_within(since, PATIENCE);
+    }
+
+    /// Like [`Self::refresh`], for a form, which is refused unless the remote has answered.
+    pub fn refresh_to_write(&self, since: Instant) {
+        self.refresh_within(since, PATIENCE_TO_WRITE);
+    }
+
+    fn refresh_within(&self, since: Instant, patience: Duration) {
+        let _waiting = cores::waiting();
         self.request_refresh(since);
         let mut state = self.state.lock();
         if state.tried_at >= Some(since) {
             return;
         }
-        let is_late = self.changed.wait_while_for(&mut state, |it| it.tried_at < Some(since), PATIENCE).timed_out();
+        let is_late = self.changed.wait_while_for(&mut state, |it| it.tried_at < Some(since), patience).timed_out();
         if is_late && state.fault.is_none() {
-            state.fault = Some(Fault::Unreachable(format!("no answer within {} seconds", PATIENCE.as_secs())));
+            state.fault = Some(Fault::Unreachable(format!("no answer within {} seconds", patience.as_secs())));
         }
         drop(state);
         self.await_board(PATIENCE);
@@ -174,11 +192,16 @@ impl Repository {
     pub fn freshen<'a>(all: impl Iterator<Item = &'a Self> + Clone) {
         let tolerable = ago(2 * FRESH);
         all.clone().for_each(Self::expect_visit);
-        all.filter(|repository| repository.fault().is_none()).for_each(|repository| repository.refresh(tolerable));
+        for repository in all.filter(|it| it.fault().is_none() && it.state.lock().tried_at < Some(tolerable)) {
+            repository.refresh(tolerable);
+            let is_behind = |it: &mut State| it.board.is_catching_up && !it.is_stopping;
+            repository.changed.wait_while_for(&mut repository.state.lock(), is_behind, PATIENCE_TO_CATCH_UP);
+        }
     }
 
-    /// The board, once it shows all that is known now, or once `patience` has run out.
+    /// The board, once it shows every branch and record that is known now, or once `patience` has run out.
     pub fn await_board(&self, patience: Duration) -> Arc<Board> {
+        let _waiting = cores::waiting();
         let mut state = self.state.lock();
         let generation = state.generation();
         self.changed.wait_while_for(&mut state, |it| it.board.generation < generation && !it.is_stopping, patience);
@@ -199,6 +222,7 @@ impl Repository {
 
     /// Returns once the remote has the records. Those that wait together go in one push.
     pub fn publish(&self, records: Vec<Sealed>, message: String) -> Result<()> {
+        let _waiting = cores::waiting();
         let (done, outcome) = mpsc::channel();
         let mut state = self.state.lock();
         if !state.is_stopping {
@@ -252,7 +276,7 @@ impl Repository {
             let mut state = self.state.lock();
             self.changed.wait_while_for(
                 &mut state,
-                |it| it.board.generation == it.generation() && !it.is_stopping,
+                |it| it.board.generation == it.generation() && !it.board.is_catching_up && !it.is_stopping,
                 board::MAX_AGE,
             );
             let (current, board) = (state.current.clone(), state.board.clone());
@@ -310,7 +334,8 @@ impl Repository {
                 Trust::follow(&self.mirror.repo()?, &self.source)?.ok_or_else(|| Error::cannot("there is no policy"))?
             }
         };
-        let current = Current { trust, branches, generation: known.map_or(0, |known| known.generation) + 1 };
+        let searched = known.map_or_else(LedgerCache::in_memory, |known| known.searched.clone());
+        let current = Current { trust, branches, searched, generation: known.map_or(0, |known| known.generation) + 1 };
         let workspace = self.workspace(&current)?;
         workspace.base(&usual_target(&workspace))?;
         if known.is_none_or(|known| known.trust.policy.digest != current.trust.policy.digest) {
@@ -328,8 +353,12 @@ impl Repository {
         match &pushed {
             Ok(tip) => {
                 let (trust, branches) = (known.trust.clone(), known.branches.clone().with_ledger(*tip));
-                self.state.lock().current =
-                    Some(Arc::new(Current { trust, branches, generation: known.generation + 1 }));
+                self.state.lock().current = Some(Arc::new(Current {
+                    trust,
+                    branches,
+                    searched: known.searched.clone(),
+                    generation: known.generation + 1,
+                }));
                 self.changed.notify_all();
             }
             Err(cause) => self.log(cause),

@@ -12,7 +12,7 @@ use axum::{
 };
 
 use super::{
-    guard, join, layout, live, login,
+    cores, guard, join, layout, live, login,
     person::Person,
     review,
     script::Next,
@@ -89,7 +89,10 @@ fn answer(visit: &Visit, handler: Handler) -> Response {
             admitted.map_err(Failure::from).and_then(|()| handler(visit)).unwrap_or_else(|it| failed(visit, None, &it))
         }
         Handler::Private(handler) => match admitted_person(visit) {
-            Ok(person) => handler(visit, &person).unwrap_or_else(|failure| failed(visit, Some(&person), &failure)),
+            Ok(person) => {
+                let _turn = cores::computing();
+                handler(visit, &person).unwrap_or_else(|failure| failed(visit, Some(&person), &failure))
+            }
             Err(failure) => failed(visit, None, &failure),
         },
     };
@@ -103,7 +106,7 @@ fn admitted_person(visit: &Visit) -> Outcome<Person<'_>> {
         return Ok(person);
     }
     guard::FORMS.admit(&person.identity)?;
-    person.membership(visit).iter().for_each(|member| member.repository.refresh(arrived));
+    person.membership(visit).iter().for_each(|member| member.repository.refresh_to_write(arrived));
     Person::of(visit)
 }
 

@@ -105,6 +105,7 @@ pub fn reject(visit: &Visit, person: &Person<'_>) -> Outcome {
         seen: visit.optional("subject")?.or(drafted.seen),
         ..drafted
     };
+    drop(inspection);
     signing.conclude("Reject", &objection, &ticket)
 }
 

@@ -24,8 +24,8 @@ pub struct Workspace {
     pub forge: ForgeQuery,
     pub credentials: Credentials,
     pub now: Timestamp,
-    /// The folder of [`PolicySource::cache`], if it can be trusted.
-    pub cache: Option<PathBuf>,
+    /// In the folder of [`PolicySource::cache`] if that can be trusted, or in a server's memory.
+    pub cache: Option<ledger::LedgerCache>,
 }
 
 impl Workspace {
@@ -57,7 +57,7 @@ impl Workspace {
     }
 
     pub fn with_policy_from(self, source: &PolicySource) -> Result<Self> {
-        let cache = source.cache_out_of_reach(&self.repo).map(Path::to_owned);
+        let cache = source.cache_out_of_reach(&self.repo).and_then(|state| ledger::LedgerCache::of(&self.repo, state));
         Ok(Self { trust: Trust::follow(&self.repo, source)?, cache, ..self })
     }
 
@@ -112,7 +112,7 @@ impl Workspace {
         let outside = Surroundings::new(&self.credentials, self.repo.private_dir());
         let trust = self.trust.as_ref().map(|trust| (&trust.policy, &trust.anchor));
         let loader = Loader::new(&self.repo, trust, self.now, &self.record_folders, self.forge, outside)?;
-        Ok(loader.with_cache(&self.repo, self.cache.as_deref()))
+        Ok(loader.with_cache(self.cache.clone()))
     }
 
     /// What an approval or a withdrawal notes of the branches on which a change counts as landed.

@@ -121,3 +121,21 @@ fn older_steps_are_on_later_pages_and_no_run_is_cut_in_two() {
     let older = &first.text.split_once("href=\"?to=").unwrap().1[..40];
     reed.get(&format!("/r/default/landed?to={older}")).has_status(200).lacks("Password reset").lacks("Older");
 }
+
+#[test]
+fn every_listed_verdict_follows_a_move_of_the_base() {
+    let team = Team::new();
+    for number in 0..30 {
+        team.project.git(&format!("switch --quiet --create chore-{number} main"));
+        team.project.write("README.md", format!("# Shop {number}\n"));
+        team.project.draft_chore(&format!("chore-{number}"), "[\"README.md\"]");
+    }
+    team.project.git("push --quiet --all origin");
+    let desk = team.serve();
+    let mut reed = desk.log_in("reed");
+    let count_blocked = |reed: &mut Browser| reed.get("/r/default").text.matches("tag bad").count();
+    assert_eq!(count_blocked(&mut reed), 0);
+    desk.project.on_main(|it| it.commit_file("README.md", "# Store\n"));
+    desk.push();
+    eventually("all 30 are blocked", || (count_blocked(&mut reed) == 30).then_some(()));
+}

@@ -32,7 +32,7 @@ pub fn propose(
     let (_turn, mut failed) = (repository.proposing.lock(), None);
     let not_pushed = |cause: &str| Failure::from(Error::cannot(say!("desk.not-pushed", cause)));
     for _ in 0..MAX_ATTEMPTS {
-        repository.refresh(Instant::now());
+        repository.refresh_to_write(Instant::now());
         if let Some(fault) = repository.fault() {
             return Err(not_pushed(fault.cause()));
         }
@@ -49,7 +49,7 @@ pub fn propose(
         match repository.mirror.propose(tip, &previous.text, &next.text, workspace.now) {
             Ok(()) => {
                 repository.log(&format!("{}, version {}", summary(&change), next.policy.digest));
-                repository.refresh(Instant::now());
+                repository.refresh_to_write(Instant::now());
                 return Ok(());
             }
             Err(cause) => failed = Some((tip, cause.to_string())),

@@ -43,6 +43,11 @@ impl Repo {
         &self.objects
     }
 
+    /// The same repository for another thread. It has caches of its own, and shares the open packs.
+    pub fn for_another_thread(&self) -> Self {
+        Self { objects: self.objects.through(self.objects.handle()), ..self.clone() }
+    }
+
     /// `None` for a bare repository.
     pub fn root(&self) -> Option<&Path> {
         self.inner.workdir()

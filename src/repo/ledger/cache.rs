@@ -4,12 +4,13 @@
 //! Commits never change, so that stays true. It is used only while the ledger still has those tips in its history.
 //!
 //! A false entry could hide a deleted objection or withdrawal. So the cache is kept with the user's own files, like that
-//! of the policy's versions.
+//! of the policy's versions, or in a server's memory.
 
 use std::{
     collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
 };
 
 use super::{LONG_SEARCH, losses::commits_with_lost_files};
@@ -19,10 +20,20 @@ use crate::{
     names::{Digest, GitId},
 };
 
-#[derive(Debug, Clone)]
-pub struct LedgerCache(PathBuf);
+/// A server's slowest thread may be this many pushes behind.
+const ENTRIES_IN_MEMORY: usize = 64;
 
-#[derive(Clone, Default)]
+/// Clones share their entries.
+#[derive(Debug, Clone)]
+pub struct LedgerCache(Store);
+
+#[derive(Debug, Clone)]
+enum Store {
+    File(PathBuf),
+    Memory(Arc<Mutex<Vec<SearchedHistory>>>),
+}
+
+#[derive(Debug, Clone, Default)]
 struct SearchedHistory {
     tips: Vec<GitId>,
     /// The commits behind them that hold a file which they lack.
@@ -34,7 +45,18 @@ impl LedgerCache {
     /// that it fails for want of what it lacks.
     pub fn of(repo: &Repo, state: &Path) -> Option<Self> {
         let clone = repo.shared_dir().parent()?.canonicalize().ok().filter(|_| repo.fetch_command().is_none())?;
-        Some(Self(state.join("ledgers").join(Digest::of(clone.as_os_str().as_encoded_bytes()).to_string())))
+        let name = Digest::of(clone.as_os_str().as_encoded_bytes()).to_string();
+        Some(Self(Store::File(state.join("ledgers").join(name))))
+    }
+
+    /// For a process that lasts, and has a full clone.
+    pub fn in_memory() -> Self {
+        Self(Store::Memory(Arc::default()))
+    }
+
+    /// Whether it keeps every search, however short. The whole history then costs less than any part of it.
+    pub(super) fn keeps_up(&self) -> bool {
+        matches!(self.0, Store::Memory(_))
     }
 
     /// Commits in the history of `tips` that between them hold every file that any does. The newest come first.
@@ -44,7 +66,7 @@ impl LedgerCache {
             Some(usable) => usable,
             None => (objects.divergence(tips, &[])?.ours, SearchedHistory::default()),
         };
-        let is_long = unsearched.len() >= LONG_SEARCH;
+        let is_long = unsearched.len() >= if self.keeps_up() { 1 } else { LONG_SEARCH };
         unsearched.extend(commits(objects, &known.tips)?);
         if !is_long {
             return Ok([unsearched, commits(objects, &known.losing)?].concat());
@@ -54,14 +76,16 @@ impl LedgerCache {
         losing.extend(&known.losing);
         let mut behind = commits(objects, &losing)?;
         behind.sort_by_key(|commit| std::cmp::Reverse(commit.time));
-        // The older entry serves a thread that noted its tips before these, and a ledger that drops what it never pushed.
-        self.put(&[SearchedHistory { tips: tips.to_vec(), losing }, known]);
+        self.put(SearchedHistory { tips: tips.to_vec(), losing }, known);
         Ok([at_tips, behind].concat())
     }
 
     /// The newest first. A file that is damaged, or that another version of the program wrote, has none.
     fn entries(&self) -> Vec<SearchedHistory> {
-        let text = fs::read_to_string(&self.0).unwrap_or_default();
+        let text = match &self.0 {
+            Store::File(file) => fs::read_to_string(file).unwrap_or_default(),
+            Store::Memory(entries) => return entries.lock().unwrap_or_else(PoisonError::into_inner).clone(),
+        };
         let lines = text.split_once('\n').filter(|(sum, lines)| *sum == checksum(lines)).map_or("", |(_, lines)| lines);
         let ids = |list: &str| list.split_whitespace().map(str::parse).collect::<Result<Vec<GitId>, _>>().ok();
         let entry = |line: &str| {
@@ -71,13 +95,23 @@ impl LedgerCache {
         lines.lines().filter_map(entry).collect()
     }
 
-    fn put(&self, entries: &[SearchedHistory]) {
+    /// An older entry serves a thread that noted its tips before these, and a ledger that drops what it never pushed.
+    fn put(&self, newest: SearchedHistory, older: SearchedHistory) {
+        let file = match &self.0 {
+            Store::File(file) => file,
+            Store::Memory(entries) => {
+                let mut entries = entries.lock().unwrap_or_else(PoisonError::into_inner);
+                entries.retain(|entry| entry.tips != newest.tips);
+                entries.insert(0, newest);
+                return entries.truncate(ENTRIES_IN_MEMORY);
+            }
+        };
         let line = |SearchedHistory { tips, losing }: &SearchedHistory| {
             let tips = String::from_iter(tips.iter().map(|tip| format!("{tip} ")));
             format!("{tips}:{}\n", String::from_iter(losing.iter().map(|commit| format!(" {commit}"))))
         };
-        let lines: String = entries.iter().filter(|entry| !entry.tips.is_empty()).map(line).collect();
-        cache::keep(&self.0, &format!("{}\n{lines}", checksum(&lines)));
+        let lines: String = [newest, older].iter().filter(|entry| !entry.tips.is_empty()).map(line).collect();
+        cache::keep(file, &format!("{}\n{lines}", checksum(&lines)));
     }
 }
 
@@ -148,13 +182,17 @@ mod tests {
                 let parents = Vec::from_iter(parent.into_iter().chain(other_one.filter(|_| kind == 3)).map(|it| it.0));
                 commits.push((repo.write_commit(tree, &parents, "", Timestamp::from_unix(other as i64)).unwrap(), tree));
             }
+            let in_memory = LedgerCache::in_memory();
             let check = |tips: &[usize]| {
                 let files = |cache| {
                     let tips = tips.iter().map(|at| commits[*at].0).collect();
                     let found = Reader::at(objects, tips, &slugs).with_cache(cache).since(None).unwrap();
                     Vec::from_iter(found.into_iter().map(|file| (file.path, file.item)))
                 };
-                assert_eq!(files(Some(cache.clone())), files(None), "at {tips:?}");
+                let uncached = files(None);
+                for cache in [&cache, &in_memory] {
+                    assert_eq!(files(Some(cache.clone())), uncached, "at {tips:?}");
+                }
             };
             for tips in [&[300][..], &[300], &[320, 100], &[699, 650], &[699, 650], &[310], &[280], &[50], &[690]] {
                 check(tips);

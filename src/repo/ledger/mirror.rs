@@ -5,7 +5,8 @@ use std::{
     ffi::OsString,
     fs,
     path::{Path, PathBuf},
-    time::Duration,
+    sync::{Mutex, PoisonError},
+    time::{Duration, Instant},
 };
 
 use super::{
@@ -36,12 +37,16 @@ const MAX_ATTEMPTS: usize = 20;
 const MAX_FAILURES_IN_PLACE: usize = 3;
 /// A file's name has at most 255 bytes, and git adds `.lock`.
 const MAX_STORABLE_NAME_BYTES: usize = 250;
+/// An open repository finds new packs, but has room for only so many.
+const SHARED_FOR: Duration = Duration::from_secs(2);
 const MAX_SHARED_TEXT_BYTES: usize = 16 << 20;
 
 pub struct Mirror {
     folder: PathBuf,
     url: String,
     environment: Vec<(OsString, OsString)>,
+    /// What readers share, and when it was opened.
+    opened: Mutex<Option<(Repo, Instant)>>,
 }
 
 /// The tip of each of the remote's branches, by its short name.
@@ -62,13 +67,21 @@ impl Mirror {
         let url = fs::canonicalize(url).map_or_else(|_| url.into(), |path| path.display().to_string());
         let folder = std::path::absolute(data.join(format!("{}.git", Digest::of(&url).short())));
         environment.push(("GIT_TERMINAL_PROMPT".into(), "0".into()));
-        Ok(Self { folder: folder.map_err(Error::cannot)?, url, environment })
+        Ok(Self { folder: folder.map_err(Error::cannot)?, url, environment, opened: Mutex::default() })
     }
 
     /// It fails until the first [`Self::refresh`] has made the mirror.
     pub fn repo(&self) -> git::Result<Repo> {
         let named = ("GIT_DIR".into(), self.folder.clone().into());
         Repo::open(&self.folder, self.environment.iter().cloned().chain([named]).collect())
+    }
+
+    /// Like [`Self::repo`], for one of many readers at once. Each would otherwise map every pack again.
+    pub fn shared_repo(&self) -> git::Result<Repo> {
+        let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
+        let recent = opened.take().filter(|(_, at)| at.elapsed() < SHARED_FOR);
+        let recent = recent.map_or_else(|| self.repo().map(|repo| (repo, Instant::now())), Ok)?;
+        Ok(opened.insert(recent).0.for_another_thread())
     }
 
     /// Fetches whatever differs from `known`, which is `None` the first time. Returns `None` if nothing does.

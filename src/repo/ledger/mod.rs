@@ -23,7 +23,7 @@ mod remote;
 mod repair;
 mod sync;
 
-pub(crate) use cache::LedgerCache;
+pub use cache::LedgerCache;
 pub(crate) use difference::lacking_in;
 pub use error::SyncError;
 pub use mirror::{Mirror, RemoteBranches};

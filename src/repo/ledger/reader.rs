@@ -96,9 +96,10 @@ impl Reader {
     }
 
     /// The files in any commit after `checkpoint`, along every parent. With no checkpoint, or one that this clone does not
-    /// have, that is the whole history. It fails if the history is too shallow to tell.
+    /// have, or with a cache that keeps up, that is the whole history. It fails if the history is too shallow to tell.
     pub fn since(&mut self, checkpoint: Option<GitId>) -> git::Result<Vec<File>> {
-        let checkpoint = checkpoint.filter(|commit| self.objects.exists(*commit));
+        let is_whole_cheaper = self.cache.as_ref().is_some_and(LedgerCache::keeps_up);
+        let checkpoint = checkpoint.filter(|commit| !is_whole_cheaper && self.objects.exists(*commit));
         if self.has_read_since(checkpoint) {
             return Ok(Vec::new());
         }

@@ -1,9 +1,6 @@
 //! What is the same for all that one command loads.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{path::PathBuf, sync::Arc};
 
 use super::integration_tips;
 use crate::{
@@ -102,9 +99,8 @@ impl<'a> Loader<'a> {
         })
     }
 
-    /// Keeps each long search of the ledger in `state`, a folder that no branch, job or other user can write to.
-    pub fn with_cache(self, repo: &Repo, state: Option<&Path>) -> Self {
-        Self { cache: state.and_then(|state| ledger::LedgerCache::of(repo, state)), ..self }
+    pub fn with_cache(self, cache: Option<ledger::LedgerCache>) -> Self {
+        Self { cache, ..self }
     }
 
     /// The same loader, under another version of the policy if one is given.
