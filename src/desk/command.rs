@@ -35,6 +35,7 @@ use crate::{
 };
 
 const POLL_SECONDS: u16 = 15;
+const HURRIED_POLL: Duration = Duration::from_secs(1);
 
 #[derive(Args)]
 pub struct ServeArgs {
@@ -50,7 +51,7 @@ pub struct ServeArgs {
     /// Keep the mirrors here, so that a restart need not fetch them again [default: a temporary folder]
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
-    /// How often to ask the remote for news while nobody visits [default: 15]
+    /// How often to ask the remote for news while nobody visits [default: 15, and for git with --forge gitea, 1]
     #[arg(long, value_name = "SECONDS")]
     poll: Option<NonZeroU16>,
     /// Tell people when it is their turn. The address is read from COUNTERSIGN_SLACK_URL, or its like for each other way
@@ -107,11 +108,13 @@ fn serve(config: DeskConfig, listener: TcpListener, credentials: Credentials) ->
     let (stop, scratch) = (interruption()?, tempfile::tempdir().map_err(Error::cannot)?);
     let data = config.data.as_deref().unwrap_or(scratch.path());
     let poll = Duration::from_secs(config.poll_seconds.map_or(POLL_SECONDS, NonZeroU16::get).into());
-    let services = Services { clock: now, log, poll, credentials };
+    let services = Services { clock: now, log, poll, fetch_interval: poll, credentials };
     let route = Route { proxy: services.credentials.proxy.clone(), authorities: None };
     let secret = |name: &str| Ok(variable(name)?.map(|value| value.to_string_lossy().into_owned()));
     let (mut repositories, mut checks, mut workers) = (Vec::new(), Vec::new(), Vec::<Worker>::new());
     for RepositoryConfig { name, remote, policy_sha256, policy, check, notify } in config.repositories {
+        let is_hurried = config.poll_seconds.is_none() && check.as_ref().is_some_and(|it| it.has_slow_webhooks());
+        let services = Services { fetch_interval: if is_hurried { HURRIED_POLL } else { poll }, ..services.clone() };
         checks.extend(check.map(|it| it.open((&name, &remote), &services, variable, child_environment())).transpose()?);
         for channel in notify {
             let announcer = Announcer::new(Channel::new(channel, &route, secret)?);
@@ -119,7 +122,7 @@ fn serve(config: DeskConfig, listener: TcpListener, credentials: Credentials) ->
         }
         let mirror = Mirror::new(&data.join(name.as_str()), &remote, child_environment().collect())?;
         let source = PolicySource { file: policy, pin: Some(policy_sha256), cache: None };
-        repositories.push(Repository::new(name, mirror, source, services.clone()));
+        repositories.push(Repository::new(name, mirror, source, services));
     }
     server::run(Site { repositories, checks, services }, workers, listener, &stop).map(|()| Exit::Passed)
 }

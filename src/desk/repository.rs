@@ -37,7 +37,9 @@ const MAINTENANCE_INTERVAL: Duration = Duration::from_secs(60 * 60);
 pub struct Services {
     pub clock: fn() -> Timestamp,
     pub log: fn(&str),
+    /// How often a forge's API is asked for news, and how often the git remote is.
     pub poll: Duration,
+    pub fetch_interval: Duration,
     /// For a policy that takes approvals from a forge.
     pub credentials: Credentials,
 }
@@ -244,7 +246,7 @@ impl Repository {
     pub fn exchange(&self) {
         loop {
             let mut state = self.state.lock();
-            let poll_at = state.tried_at.map_or_else(Instant::now, |at| at + self.services.poll);
+            let poll_at = state.tried_at.map_or_else(Instant::now, |at| at + self.services.fetch_interval);
             let is_idle =
                 |it: &mut State| it.publications.is_empty() && it.wanted_since <= it.tried_at && !it.is_stopping;
             self.changed.wait_while_until(&mut state, is_idle, poll_at);

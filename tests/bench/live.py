@@ -110,7 +110,7 @@ class Gitea:
         return seconds_until(f"{commit} shows {state}", lambda: self.call(path)["state"] == state)
 
 
-def serve(stack: ExitStack, chain: Chain, gitea: Gitea, folder: Path, poll: int) -> None:
+def serve(stack: ExitStack, chain: Chain, gitea: Gitea, folder: Path, poll: int | None) -> None:
     port, remote = free_port(), f"{gitea.url}/boss/shop.git"
     gitea.call("/user/repos", name="shop", default_branch=MAIN_BRANCH)
     git(chain.repo, "remote", "add", "origin", remote.replace("://", f"://boss:{gitea.token}@"))
@@ -119,7 +119,8 @@ def serve(stack: ExitStack, chain: Chain, gitea: Gitea, folder: Path, poll: int)
                config={"url": f"http://127.0.0.1:{port}/hooks/default", "content_type": "json", "secret": SECRET})
     gitea.open(FEATURE_BRANCH)
     folder.mkdir()
-    options = f"--remote {remote} --forge gitea --listen 127.0.0.1:{port} --poll {poll}".split()
+    options = f"--remote {remote} --forge gitea --listen 127.0.0.1:{port}".split()
+    options += ["--poll", str(poll)] if poll else []
     start(stack, chain.command("serve", *options, "--data", folder / "data").argv, folder, None,
           COUNTERSIGN_STATUS_TOKEN=gitea.token, COUNTERSIGN_WEBHOOK_SECRET=SECRET)
 
@@ -146,8 +147,8 @@ def main() -> None:
     parser.add_argument("countersign", type=absolute)
     parser.add_argument("--requests", type=int, nargs="+", default=[1, 31, 101], help="how many are open, in rising order")
     parser.add_argument("--tries", type=int, default=5)
-    parser.add_argument("--poll", type=int, default=15)
-    parser.add_argument("--queue", choices=["channel", "level"], default="channel", help="Gitea's own default is level")
+    parser.add_argument("--poll", type=int)
+    parser.add_argument("--queue", choices=["channel", "level"], default="level", help="level is Gitea's own default")
     args = parser.parse_args()
     pauses, slowest, count = random.Random(0), 0.0, 1
     with ExitStack() as stack:

@@ -98,6 +98,11 @@ impl CheckOptions {
 }
 
 impl CheckSettings {
+    /// Gitea's default queue holds a webhook back for up to 3 seconds.
+    pub fn has_slow_webhooks(&self) -> bool {
+        self.forge == Some(Vendor::Gitea)
+    }
+
     pub fn paths(&mut self) -> [&mut Option<PathBuf>; 5] {
         let Self { authorities, app_key, gate_key, token_file, webhook_secret_file, .. } = self;
         [authorities, app_key, gate_key, token_file, webhook_secret_file]
