@@ -83,6 +83,7 @@ pub fn gather_reading_within(
         Phase::Spec | Phase::Plan | Phase::Acceptance => wording_for_signer(delivery, &inspection.candidate.config),
         _ => Vec::new(),
     };
+    let sources = delivery.agreement().sources.iter().filter(|_| *phase == Phase::Spec);
     Ok(SignerView {
         delivery: offer.delivery.clone(),
         phase: phase.clone(),
@@ -90,6 +91,7 @@ pub fn gather_reading_within(
         spec: delivery.spec.content.clone(),
         lane: offer.chain.lane.clone(),
         content,
+        sources: sources.map(|source| (source.path.clone(), source.content.clone())).collect(),
         assessment: is_after_review.then(|| gather_assessment(inspection, delivery, &offer.chain)).transpose()?,
         other_paths: if is_after_review { other_paths(inspection, delivery, &offer.chain) } else { Vec::new() },
         objections: offer.objections.clone(),

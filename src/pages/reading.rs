@@ -10,9 +10,9 @@ use super::{
     verdict,
 };
 use crate::{
-    documents::Spec,
+    documents::{Spec, Specification},
     gate::{Finding, StandingObjection},
-    language::{phrase, term},
+    language::{Worded, phrase, term},
     names::{Digest, Phase, RepoPath, Slug, Timestamp},
     record::Terms,
     say,
@@ -27,6 +27,8 @@ pub struct SignerView {
     /// The named lane that it took, if it has no documents.
     pub lane: Option<Slug>,
     pub content: BoundContent,
+    /// For the spec phase, what was read from each of its `sources`.
+    pub sources: Vec<(RepoPath, Specification)>,
     /// For an acceptance or an exception.
     pub assessment: Option<Assessment>,
     pub other_paths: Vec<RepoPath>,
@@ -94,6 +96,9 @@ impl SignerView {
         if let Some(review) = self.since.as_ref().and_then(|since| since.review.as_ref()) {
             page.heading(phrase("reading.review-since")).diffs(std::slice::from_ref(review), false);
         }
+        for (path, source) in &self.sources {
+            criteria_read(&mut page, path, source);
+        }
         self.content.sections(&mut page);
         other_paths(&mut page, &self.other_paths);
         if let Some(since) = self.since.as_ref().filter(|since| !since.unchanged.is_empty()) {
@@ -115,9 +120,24 @@ impl SignerView {
         warn(&mut page, self.warning.as_deref());
         let remarks: usize = self.wording.iter().map(|finding| finding.details.len()).sum();
         warn(&mut page, (remarks > 0).then(|| say!("lint.remarks-above", remarks)).as_deref());
+        for (path, source) in self.sources.iter().filter(|(_, source)| !source.notes.is_empty()) {
+            let lines: Vec<String> = source.notes.iter().filter_map(|note| Some(note.line?.to_string())).collect();
+            page.labelled(Tone::Warning, phrase("reading.not-placed"), format!("{path}:{}", lines.join(", ")));
+        }
         callout::warn_of_unshown(&mut page, self.content.all());
         callout::warn_of_no_tests(&mut page, self.assessment.as_ref());
         page
+    }
+}
+
+/// The criteria that the gate will hold the work to, and the lines that it could not place.
+fn criteria_read(page: &mut Page, path: &RepoPath, source: &Specification) {
+    let rows = source.criteria.iter().map(|it| [it.line.to_string(), it.id.to_string(), it.summary()]);
+    page.heading(say!("reading.criteria-read", path)).line(phrase("reading.only-these"));
+    page.table([phrase("reading.line"), phrase("reading.criterion"), phrase("reading.text")], rows);
+    if !source.notes.is_empty() {
+        page.gap().labelled(Tone::Warning, phrase("reading.not-placed"), say!("reading.lines-not-placed", path));
+        page.list(source.notes.iter().map(Worded::localized));
     }
 }
 

@@ -247,8 +247,8 @@ fn a_file_is_shown_whole_only_as_the_page_that_links_to_it_has_it() {
 #[test]
 fn a_signature_can_be_withdrawn_while_its_delivery_is_edited_broken_or_gone() {
     let edit: fn(&Project) = |it| it.commit_edit(LIVING_PATH, "SHALL", "SHALL always");
-    let (break_it, remove): (fn(&Project), fn(&Project)) =
-        (|it| it.commit_file(SPEC_PATH, "junk"), |it| drop(it.git("reset --quiet --hard main")));
+    let break_it: fn(&Project) = |it| it.commit_file(SPEC_PATH, "junk");
+    let remove: fn(&Project) = |it| drop(it.git("reset --quiet --hard main"));
     for (hide, sign_of_it) in [(edit, "always"), (break_it, "document-invalid"), (remove, "nothing at this address")] {
         let desk = Team::new().serve();
         let mut pat = desk.log_in("pat");

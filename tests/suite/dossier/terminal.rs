@@ -176,3 +176,15 @@ fn an_acceptance_over_a_run_with_no_tests_is_called_out_last() {
         }
     }
 }
+
+#[test]
+fn product_is_shown_the_criteria_that_were_read_and_the_lines_that_were_not() {
+    let project = Project::drafted();
+    project
+        .write("specs/mail.md", "## Acceptance criteria\n\n- **AC-71**: It mails\n\n## Speed\n\nIt MUST take 2 s.\n");
+    project.commit_edit(SPEC_PATH, "owner:", "sources: [specs/mail.md]\nowner:");
+    let shown = ["Criteria read from specs/mail.md", "AC-71", "line 7: this reads as an obligation", "specs/mail.md:7"];
+    assert_shows(&read(&project, "spec --key ../product"), &shown, &[]);
+    project.commit_edit("specs/mail.md", "## Speed\n\n", "");
+    assert_shows(&read(&project, "spec --key ../product"), &["It MUST take 2 s."], &["Not counted"]);
+}

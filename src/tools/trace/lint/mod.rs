@@ -2,7 +2,7 @@
 //!
 //! An error costs as much as one criterion, and so does a vague step or a missing measure. Any other warning costs a
 //! quarter of one. A spec that loses up to 5%, and only in quarters, gets an A.
-//! Up to 15% is a B, 30% a C, 50% a D, and more an F.
+//! Up to 15% is a B, 30% a C, 50% a D, and more an F, as is a spec with no criterion.
 
 mod remarks;
 mod rule;
@@ -95,6 +95,7 @@ fn grade(spec: &Specification, remarks: &[LintRemark]) -> char {
     let quarters = 4 * faults(true) + faults(false);
     let percent_lost = 25 * quarters / spec.criteria.len().max(spec.requirements.len()).max(1);
     match percent_lost {
+        _ if spec.criteria.is_empty() && !spec.requirements.is_empty() => 'F',
         0..=5 if faults(true) == 0 => 'A',
         0..=15 => 'B',
         16..=30 => 'C',

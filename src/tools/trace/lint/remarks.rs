@@ -80,6 +80,9 @@ pub fn remarks(spec: &Specification) -> Vec<LintRemark> {
         children.entry(parent).or_default().extend(steps(&markdown::reread(&criterion.text, 1)));
     }
     let nests = matches!(spec.dialect, Dialect::Countersign | Dialect::OpenSpec);
+    if let Some(first) = spec.requirements.first().filter(|_| spec.criteria.is_empty() && !nests) {
+        remarks.push(LintRemark::new(Rule::NoCriteria, first.line, None, Mistake::NoCriterion));
+    }
     for requirement in &spec.requirements {
         let Clause { id, line, .. } = requirement;
         let lines = markdown::reread(&requirement.text, requirement.text_line);

@@ -99,3 +99,14 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_spec_with_no_criterion_gets_an_f() {
+    let graded = |more: &str| {
+        let listed: String = (1..30).map(|n| format!("- **FR-{n}**: It MUST store case {n}\n")).collect();
+        let spec = Specification::parse(format!("{listed}{more}").as_bytes()).unwrap();
+        (grade(&spec, &remarks(&spec)), remarks(&spec).iter().map(|it| it.rule).collect::<Vec<_>>())
+    };
+    assert_eq!(graded("## Acceptance criteria\nCase 1 is stored.\n"), ('A', vec![]));
+    assert_eq!(graded(""), ('F', vec![Rule::NoCriteria]));
+}
