@@ -1,6 +1,6 @@
 //! Names that stand for cases without being their titles: a `describe` block, or what a .NET test is displayed as.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     TestCase,
@@ -20,9 +20,13 @@ pub(super) struct Blocks {
 impl Blocks {
     pub fn of(cases: &[TestCase]) -> Self {
         let mut blocks: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+        let titles: BTreeSet<&str> = cases.iter().filter_map(spaced_title).collect();
         for (position, case) in cases.iter().enumerate() {
             let (file, project) = (case.file.as_deref(), case.project.as_deref());
-            for (class, name) in around(case) {
+            // One case shows that a title is a block's. All that begin with it belong, or a skipped one could be left out.
+            let starts = beginnings(&case.name).chain(beginnings(&case.class)).chain([&*case.class]);
+            let within: BTreeSet<&str> = starts.filter(|start| titles.contains(start)).collect();
+            for (class, name) in around(case).into_iter().chain(within.into_iter().map(|title| ("", title))) {
                 blocks.entry((file, project, class, name)).or_default().push(position);
             }
         }
@@ -47,11 +51,18 @@ fn around(case: &TestCase) -> Vec<(&str, &str)> {
     // A Rust module is no block: it could take the name of a test that is gone.
     let marks = LEVELS.into_iter().filter(|mark| mark.starts_with(' '));
     let ends = marks.flat_map(|mark| name.match_indices(mark).take(MAX_LEVELS));
-    let mut blocks: Vec<_> = ends.map(|(end, _)| (if class == name { "" } else { class }, &name[..end])).collect();
-    // Jest and Mocha join titles with spaces. Only the suite or the class tells where a block's title ends.
+    ends.map(|(end, _)| (if class == name { "" } else { class }, &name[..end])).collect()
+}
+
+fn beginnings(text: &str) -> impl Iterator<Item = &str> {
+    text.match_indices(' ').map(move |(end, _)| &text[..end])
+}
+
+/// Jest and Mocha join titles with spaces. Only the suite or the class tells where a block's title ends.
+fn spaced_title(case: &TestCase) -> Option<&str> {
+    let (class, name) = (&*case.class, &*case.name);
     let suite = case.suite.as_deref().filter(|suite| name.strip_prefix(suite).is_some_and(|it| it.starts_with(' ')));
     let is_path = class.contains(|c: char| is_separator(c) && c != ' ');
     let class = Some(class).filter(|class| name.contains(' ') && !name.contains(class) && !is_path);
-    blocks.extend(suite.or(class).map(|title| ("", title)));
-    blocks
+    suite.or(class).filter(|_| !name.contains(DISPLAY_NAME))
 }

@@ -207,6 +207,18 @@ fn a_proof_can_name_a_block() {
 }
 
 #[test]
+fn a_block_holds_every_case_that_begins_with_its_title() {
+    let xml = "<testsuites><testsuite name='Mocha Tests'>
+        <testcase classname='Cart' name='adds an item'/><testcase classname='Cart' name='empties'/>
+        <testcase classname='Cart' name='empties the Cart'/><testcase classname='Cart when full' name='refuses'/></testsuite>
+        <testsuite name='when full'><testcase classname='x' name='Cart when full warns'/></testsuite>
+        <testsuite name='Other'><testcase classname='Carton' name='folds'/></testsuite></testsuites>";
+    let cases = Report::read(xml.as_bytes()).unwrap().tests;
+    let excerpt = TestIndex::new(&cases).excerpt(&[], &["Cart"], &[], 0);
+    assert_eq!(TestIndex::new(&excerpt).resolve_proof("Cart"), Resolution::Found(cases.iter().take(5).collect()));
+}
+
+#[test]
 fn a_name_that_fits_two_tests_lists_both() {
     let cases = [passed("a.One", "works[1]"), passed("a.One", "works[2]"), passed("a.Two", "works")];
     let candidates = vec!["a.One::works".into(), "a.Two::works".into()];
