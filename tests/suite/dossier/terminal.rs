@@ -136,11 +136,11 @@ fn a_source_that_the_branch_does_not_change_is_shown_and_so_is_a_later_edit_of_i
     project.commit_edit(SPEC_PATH, "risk: normal", "sources: [src/requirements.md]");
     FORMATS.iter().for_each(|format| assert_shows(&report(&project, format), &["SHALL send 1 link"], &[]));
     let screen = converse(&project, "spec --key ../product", "cat", "y");
-    assert_eq!(screen.matches("SHALL send 1 link").count(), 1, "{screen}");
+    assert_eq!(screen.matches("1. WHEN asked").count(), 1, "{screen}");
     project.commit_edit("src/requirements.md", "1 link", "2 links");
     let screen = read(&project, "spec --key ../product");
     assert_shows(&screen, &["-1. WHEN asked", "since you signed"], &[]);
-    assert_eq!(screen.matches("send 2 links").count(), 1, "{screen}");
+    assert_eq!(screen.matches("+1. WHEN asked THEN it SHALL send 2 links").count(), 1, "{screen}");
 }
 
 #[test]
