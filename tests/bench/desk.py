@@ -227,8 +227,9 @@ def measure(countersign: Path, home: Path, scratch: Path, seconds: float) -> lis
             finally:
                 stop.set()
             pushing.result()
-        audit(people[0].browser)
         peak = desk.peak_mb()
+        audit(people[0].browser)
+        print(f"Peak RSS after those audits too: {desk.peak_mb():.0f} MB")
     finally:
         # Killed, so that only what it had pushed can count.
         desk.process.kill()
