@@ -28,7 +28,7 @@ fn a_visitor_joins_the_demo_signs_for_it_and_changes_devices() {
     let mut demo = Demo(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
     let mut lines = BufReader::new(demo.0.stdout.take().unwrap()).lines().map(Result::unwrap);
     let link = lines.find(|line| line.starts_with("http://localhost:")).unwrap();
-    let (origin, mut browser) = (link.split("/invitation").next().unwrap(), Chromium::start(&project));
+    let (origin, browser) = (link.split("/invitation").next().unwrap(), Chromium::start(&project));
     browser.open(&link).sees("Join example/shop").audit("join").click("Make a passkey");
     browser.sees("One step is left").audit("proposed");
     await_text(&browser, browser.run("return location.href.split('#')[0]").as_str().unwrap(), "You have joined");
