@@ -1,7 +1,7 @@
 //! The JSON Schemas, checked by an outside validator. It needs `python3` with the packages `jsonschema` and
 //! `in-toto-attestation`.
 
-#![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test fails by panicking")]
 
 #[cfg(feature = "desk")]
 #[allow(dead_code, reason = "the desk's tests use the rest")]
