@@ -1,8 +1,6 @@
 use std::fs;
 
-use crate::harness::*;
-#[cfg(unix)]
-use crate::support::*;
+use crate::{harness::*, support::*};
 
 #[test]
 fn with_the_remote_down_it_shows_what_it_knows_and_signs_nothing() {
