@@ -78,6 +78,7 @@ impl<'a> Run<'a> {
         self.context.insert("github.token".into(), token.into());
         let mut shared = self.expand_all(&self.workflow["env"]);
         shared.extend(variables([
+            ("CI", "true"),
             ("GITHUB_ACTIONS", "true"),
             ("GITHUB_SERVER_URL", &self.forge.server_url),
             ("GITHUB_API_URL", &self.evaluate("github.api_url")),
