@@ -149,8 +149,43 @@ async def cancellation(client: Client) -> None:
     assert (await call(client, "verify"))["outcome"] == "passed"
 
 
+async def specs(client: Client) -> None:
+    test = ROOT / "tests/test_total.py"
+    (ROOT / ".gitignore").write_text("__pycache__/\n")
+    (ROOT / "ACCEPTANCE.md").write_text("## Acceptance criteria\n\n- AC-1: Totals multiply.\n")
+    (ROOT / "shop").mkdir()
+    (ROOT / "shop/__init__.py").write_text("def total(price, count):\n    return price * count\n")
+    test.write_text("from shop import total\n\n\ndef test_total():  # AC-1\n    total(2, 3)\n")
+
+    async def standing() -> tuple[Any, Any]:
+        status = await call(client, "status")
+        return status["criteria"][0]["strength"], status["stale"]
+
+    assert await standing() == (None, True)
+    assert (await call(client, "remediation_brief", criterion="AC-1"))["next"]["code"] == "strength-missing"
+    assert await call(client, "verify") == command("strength")
+    assert await standing() == ("weak", False)
+    [listed] = (await call(client, "criteria"))["criteria"]
+    assert (listed["cited_by_tests"], listed["grade"]["strength"]) == (["tests/test_total.py:4"], "weak"), listed
+    brief = await call(client, "remediation_brief", criterion="AC-1")
+    assert brief["mutation"]["survivors"], brief
+    unknown = await call(client, "remediation_brief", criterion="AC-2", fails=True)
+    assert unknown["findings"][0]["code"] == "id-dangling"
+
+    test.write_text(test.read_text().replace("total(2, 3)", "assert total(2, 3) == 7"))
+    assert await standing() == ("weak", True)
+    assert (await call(client, "verify"))["findings"][0]["code"] == "strength-short"
+    test.write_text(test.read_text().replace("7", "6"))
+    assert (await call(client, "verify"))["outcome"] == "passed"
+    assert await standing() == ("kept", False)
+
+    (ROOT.parent / "outside.md").write_text("## Acceptance criteria\n\n- AC-5: It is private.\n")
+    (ROOT / "SPEC.md").symlink_to(ROOT.parent / "outside.md")
+    assert "not a file inside the project" in (await call(client, "criteria", fails=True))["error"]
+
+
 async def main() -> None:
-    scenarios = {it.__name__: it for it in [catalogue, mending, proposal, contents, confinement, cancellation]}
+    scenarios = {it.__name__: it for it in [catalogue, mending, proposal, contents, confinement, cancellation, specs]}
     arguments, secrets = ["mcp", "--root", str(ROOT)], {"MODEL_API_KEY": "secret"}
     async with Client(StdioServerParameters(command=PROGRAM, args=arguments, env=secrets, cwd=ROOT.parent)) as client:
         await scenarios[SCENARIO](client)

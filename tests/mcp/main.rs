@@ -1,4 +1,4 @@
-//! The MCP server, driven by the official Python client. It needs `python3` with the package `mcp`.
+//! The MCP server, driven by the official Python client. It needs `python3` with the packages `mcp` and `pytest`.
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
@@ -47,6 +47,35 @@ fn no_argument_leads_outside_the_root() {
 #[test]
 fn a_long_verify_holds_nothing_up_and_can_be_cancelled() {
     scenario(&Project::drafted(), "cancellation");
+}
+
+#[cfg(feature = "strength")]
+#[test]
+fn with_specs_and_no_deliveries_an_agent_strengthens_a_weak_test_even_without_git() {
+    scenario(&Project::new(), "specs");
+    let project = Project::new();
+    fs::remove_dir_all(project.root.join(".git")).unwrap();
+    scenario(&project, "specs");
+}
+
+#[test]
+fn a_line_past_the_limit_is_refused_and_the_server_goes_on() {
+    let (project, edge) = (Project::new(), stated_limit("A line that the MCP server reads"));
+    let mut server = project.capped_command("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, output) = (server.stdin.take().unwrap(), server.stdout.take().unwrap());
+    let mut lines = std::io::BufRead::lines(std::io::BufReader::new(output));
+    let mut ask = |method: &str, params: Value, size: usize| -> Value {
+        let request = json!({ "id": size, "jsonrpc": "2.0", "method": method, "params": params });
+        writeln!(input, "{}", padded(&request.to_string(), size - "\n".len())).unwrap();
+        serde_json::from_str(&lines.next().unwrap().unwrap()).unwrap()
+    };
+    let hello =
+        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "t", "version": "1" } });
+    ask("initialize", hello, 1000);
+    assert_eq!(ask("ping", json!({}), edge + 1)["error"]["code"], -32600);
+    assert_eq!(ask("ping", json!({}), edge)["result"], json!({}));
+    drop(input);
+    assert!(server.wait().unwrap().success());
 }
 
 #[test]

@@ -12,3 +12,4 @@ mod false_kills;
 mod forking;
 mod grades;
 mod shop;
+mod specs;

@@ -252,7 +252,7 @@ fn local_mode_reads_unsigned_records_from_the_ledger() {
 fn every_script_passes_shellcheck() {
     let forge = Forge::new();
     let mut checked = 0;
-    for file in ["collector", "deploy", "local", "pipeline", "release", "specs"] {
+    for file in ["collector", "deploy", "local", "pipeline", "release", "specs", "strength"] {
         let template = forge.template(&format!("gitlab/{file}.yml"));
         let has_script = |job: &Value| job.get("script").or(job.get("before_script")).is_some();
         for (name, _) in template.as_object().unwrap().iter().filter(|(_, job)| has_script(job)) {
@@ -264,7 +264,7 @@ fn every_script_passes_shellcheck() {
             checked += 1;
         }
     }
-    assert_eq!(checked, 9);
+    assert_eq!(checked, 10);
 }
 
 /// Runs `release.yml` on the guarded project's job 9. The worker is left with the job's artifacts.

@@ -1,6 +1,6 @@
 //! Runs the CI templates' own shell steps, read from their YAML, against a local bare remote. What a forge does around
 //! those steps is imitated here, except in `runners`, where real runners and a real Gitea do it. It needs those, and bash,
-//! curl, jq and shellcheck, so `.ci/run` runs it and `cargo test` does not.
+//! curl, jq, pytest and shellcheck, so `.ci/run` runs it and `cargo test` does not.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test's set-up should fail loudly")]
 
@@ -22,3 +22,5 @@ mod script;
 mod server;
 #[cfg(feature = "provider")]
 mod specs;
+#[cfg(feature = "strength")]
+mod strength;

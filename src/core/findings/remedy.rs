@@ -171,6 +171,8 @@ messages! {
         SelectAndVerify,
         AddSelect,
         RestoreCriterion,
+        RestoreOrStrikeOut,
+        BindTestsAgain,
         MakeTestsNotice,
         TestThoseLines,
         GradeIt,

@@ -111,6 +111,11 @@ impl Project {
         found.into_iter().map(read).collect::<Result<_>>().map(reconciled)
     }
 
+    /// Whether [`Self::specs`] has any to find.
+    pub fn has_specs(&self) -> Result<bool> {
+        Ok(!self.all_specs(self.deliveries()?, self.configured_specs()?)?.is_empty())
+    }
+
     /// An error may quote its file. A link in the project must not get a file from elsewhere quoted, to an agent or a log.
     fn discreetly(&self, path: &RepoPath, error: Error) -> Error {
         if self.leads_outside(path) {

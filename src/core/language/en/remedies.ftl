@@ -167,6 +167,8 @@ make-test-pass = Make that test run and pass, or correct its name under `Proof:`
 select-and-verify = Give the plan a `Select:` line if it has none, and verify and attest again.
 add-select = Add one under `## Final verification`, such as: Select: `pytest --junitxml={ "{report} {tests}" }`
 restore-criterion = Restore it. To remove it, list its spec under `sources:`, or name a deleted spec in spec.md.
+restore-or-strike-out = Restore it. To remove it, strike it out in its spec, or delete it and pass --allow-removal.
+bind-tests-again = Restore its tests, and have them cite its id.
 make-tests-notice = Make its tests notice.
 test-those-lines = Test those lines under a criterion, or take them out.
 grade-it = Grade it.

@@ -219,6 +219,11 @@ criterion-broken = { $id } está roto
 criterion-not-kept = la calificación de { $id } es «{ $grade }», y el control es all-kept
 grade-fell = la calificación de { $id } era «{ $was }» cuando se integró { $slug }, y ahora es «{ $grade }»
 grade-lost = la calificación de { $id } era «{ $was }» cuando se integró { $slug }, y ya no tiene ninguna
+grade-fell-since-base = la calificación de { $id } es «{ $was }» en la base, y ahora es «{ $grade }»
+grade-lost-since-base = la calificación de { $id } es «{ $was }» en la base, y ya no tiene ninguna
+tests-lost-since-base = la calificación de { $id } es «{ $was }» en la base, y ya no se ejecuta ninguna prueba suya
+kills-fell-since-base = las pruebas de { $id } eliminan menos mutantes que en la base: { $killed } en vez de { $before }
+criterion-in-no-spec = ninguna especificación tiene el criterio { $id }
 mutants-unkilled =
     las pruebas eliminan { $killed } de { $decided } { $decided ->
         [one] mutante

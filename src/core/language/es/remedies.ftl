@@ -179,6 +179,8 @@ make-test-pass = Haga que esa prueba se ejecute y pase, o corrija su nombre tras
 select-and-verify = Dé al plan una línea `Select:` si no la tiene, y vuelva a verificar y a atestar.
 add-select = Añada una bajo `## Verificación final`, como: Select: `pytest --junitxml={ "{report} {tests}" }`
 restore-criterion = Restáurelo. Para eliminarlo, enumere su especificación en `sources:`, o nombre en spec.md la que se borró.
+restore-or-strike-out = Restáurelo. Para eliminarlo, táchelo en su especificación, o bórrelo e indique --allow-removal.
+bind-tests-again = Restaure sus pruebas, y haga que citen su identificador.
 make-tests-notice = Haga que sus pruebas detecten los fallos.
 test-those-lines = Pruebe esas líneas bajo un criterio, o quítelas.
 grade-it = Califíquelo.

@@ -61,7 +61,8 @@ pub(super) fn tools() -> Vec<Tool> {
         tool(
             "status",
             "Where each delivery on the branch stands, and its next step. Given a landed spec, \
-             what it agrees to and is not yet delivered.",
+             what it agrees to and is not yet delivered. In a project with no deliveries, the last grade of each \
+             criterion of its specs.",
             json!({ "delivery": any_delivery }),
             &[],
             &reads,
@@ -69,7 +70,8 @@ pub(super) fn tools() -> Vec<Tool> {
         tool(
             "criteria",
             "The deliveries' acceptance criteria, each with its text, tests, standing and findings. Given `spec` \
-             instead, that file's requirements, criteria and hash.",
+             instead, that file's requirements, criteria and hash. In a project with no deliveries, the criteria of \
+             its specs, with the evidence for their last grades.",
             json!({ "delivery": any_delivery, "spec": spec, "spec_text": spec_text }),
             &[],
             &reads,
@@ -112,7 +114,8 @@ pub(super) fn tools() -> Vec<Tool> {
         tool(
             "verify",
             "Run the commands of a delivery's plan, which can do whatever the project's code can. Returns the \
-             findings and the end of the output. The result is unsigned.",
+             findings and the end of the output. The result is unsigned. In a project with no deliveries, run the \
+             tests on broken copies of the code, and grade each criterion of its specs.",
             json!({ "delivery": any_delivery }),
             &[],
             &runs,

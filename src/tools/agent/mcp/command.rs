@@ -26,6 +26,9 @@ pub struct McpArgs {
     /// Pass the tests a variable whose name only looks like a secret's
     #[arg(long, value_name = "NAME")]
     keep_env: Vec<String>,
+    #[cfg(feature = "strength")]
+    #[command(flatten)]
+    specs: crate::tools::strength::command::SpecOptions,
 }
 
 impl McpArgs {
@@ -36,7 +39,7 @@ impl McpArgs {
         Exit::CannotJudge
     }
 
-    fn serve(&self, common: &Common) -> Result<()> {
+    fn serve(self, common: &Common) -> Result<()> {
         if common.format != Format::Text {
             return Err(Error::cannot("`mcp` prints only its protocol, so it takes no --format"));
         }
@@ -46,6 +49,10 @@ impl McpArgs {
             common.workspace()?;
         }
         let (open, environment) = (|| common.workspace(), runner::scrub(std::env::vars_os(), &self.keep_env).kept);
-        mcp::serve(&Tools::new(&current_folder()?, &open, common.target(), environment)?, &*interruption()?)
+        let folder = current_folder()?;
+        let tools = Tools::new(&folder, &open, common.target(), environment)?;
+        #[cfg(feature = "strength")]
+        let tools = tools.with_specs(mcp::SpecSettings::new(self.specs, &folder, crate::cli::environment::now())?);
+        mcp::serve(&tools, &*interruption()?)
     }
 }

@@ -40,6 +40,8 @@ pub struct Tools<'a> {
     target: Target,
     environment: Vec<(OsString, OsString)>,
     verifying: Mutex<()>,
+    #[cfg(feature = "strength")]
+    specs: Option<super::SpecSettings>,
 }
 
 impl<'a> Tools<'a> {
@@ -52,10 +54,49 @@ impl<'a> Tools<'a> {
         environment: Vec<(OsString, OsString)>,
     ) -> Result<Self> {
         let project = Project::around(&dunce::canonicalize(folder).map_err(files::at(folder))?)?;
-        Ok(Self { project, open, target, environment, verifying: Mutex::new(()) })
+        Ok(Self {
+            project,
+            open,
+            target,
+            environment,
+            verifying: Mutex::new(()),
+            #[cfg(feature = "strength")]
+            specs: None,
+        })
+    }
+
+    /// Lets the tools answer in a project that has specs and no deliveries.
+    #[cfg(feature = "strength")]
+    pub fn with_specs(self, specs: super::SpecSettings) -> Self {
+        Self { specs: Some(specs), ..self }
+    }
+
+    /// `None` if the call is not about the project's specs.
+    #[cfg(feature = "strength")]
+    fn answer_from_specs(&self, call: &Call, cancelled: &AtomicBool) -> Result<Option<Value>> {
+        let answer = |from: &dyn Fn(super::specs::SpecProject<'_>) -> Result<Value>| {
+            let project = self.specs.as_ref().map(|specs| specs.project(self.open, &self.target)).transpose()?;
+            let Some(project) = project.flatten() else { return Ok(None) };
+            project.found_specs().iter().try_for_each(|path| self.file(path).map(drop))?;
+            from(project).map(Some)
+        };
+        match call {
+            Call::Status { delivery: None } => answer(&|project| project.status()),
+            Call::Criteria { delivery: None, spec: None, spec_text: None } => answer(&|project| project.criteria()),
+            Call::RemediationBrief { criterion, delivery: None } => answer(&|project| project.remediation(criterion)),
+            Call::Verify { delivery: None } => {
+                let _alone = self.verifying.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+                answer(&|project| project.verify(&self.environment, cancelled))
+            }
+            _ => Ok(None),
+        }
     }
 
     pub(super) fn answer(&self, call: Call, cancelled: &AtomicBool) -> Result<Value> {
+        #[cfg(feature = "strength")]
+        if let Some(answer) = self.answer_from_specs(&call, cancelled)? {
+            return Ok(answer);
+        }
         match call {
             Call::Status { delivery } => {
                 value(status_of(&mut self.workspace()?.inspect_as_signed(&self.target)?, delivery.as_ref())?)
