@@ -7,12 +7,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 
 use super::live::CheckSettings;
 use super::notify::channel::ChannelConfig;
 use crate::{
-    names::{Digest, Slug},
+    names::{Digest, Expected, Invalid, Slug},
     workflow::{Result, files},
 };
 
@@ -31,6 +31,7 @@ pub struct DeskConfig {
 #[serde(deny_unknown_fields)]
 pub struct RepositoryConfig {
     /// What the desk's addresses call it.
+    #[serde(deserialize_with = "repository_name")]
     pub name: Slug,
     pub remote: String,
     pub policy_sha256: Digest,
@@ -59,4 +60,10 @@ impl DeskConfig {
         checks.flat_map(CheckSettings::paths).flatten().for_each(|named| *named = folder.join(&named));
         Ok(config)
     }
+}
+
+/// It has the form of a delivery's name.
+fn repository_name<'de, D: Deserializer<'de>>(input: D) -> std::result::Result<Slug, D::Error> {
+    let name = String::deserialize(input)?.parse();
+    name.map_err(|invalid: Invalid| de::Error::custom(invalid.instead_of(Expected::RepositoryName)))
 }

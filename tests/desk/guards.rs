@@ -112,6 +112,7 @@ fn it_does_not_start_on_what_it_cannot_serve() {
     for (config, cause) in [
         (entry.repeat(2), "two repositories are named shop"),
         (entry.replace("remote", "url"), "line 3"),
+        (entry.replace("shop", "team/shop"), "is not a name for a repository"),
         ("repositories = []".into(), "names no repository"),
     ] {
         team.project.write("../desk.toml", config);

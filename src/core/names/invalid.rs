@@ -22,6 +22,11 @@ impl Invalid {
     pub fn because(self, cause: Because) -> Self {
         Self { cause: Some(cause.into()), ..self }
     }
+
+    /// For a value that has the form of another type.
+    pub fn instead_of(self, expected: Expected) -> Self {
+        Self { expected, ..self }
+    }
 }
 
 impl Worded for Invalid {
@@ -47,6 +52,7 @@ messages! {
     pub enum Expected in "expected" {
         DeliveryName,
         CapabilityName,
+        RepositoryName,
         Id,
         Identity,
         AccountId,

@@ -2,6 +2,7 @@
 
 delivery-name = a delivery name
 capability-name = a capability name
+repository-name = a name for a repository
 id = an id
 identity = an identity such as ana@example.com
 account-id = an account's numeric id; a login will not do, since it can pass to someone else

@@ -2,6 +2,7 @@
 
 delivery-name = un nombre de entrega
 capability-name = un nombre de capacidad
+repository-name = un nombre para un repositorio
 id = un id
 identity = una identidad como ana@example.com
 account-id = el id numérico de una cuenta; un nombre de usuario no sirve, porque puede pasar a otra persona
