@@ -7,7 +7,7 @@ use base64::{
 use countersign::{names::Timestamp, policy::Key};
 use serde_json::{Value, json};
 
-use crate::{harness::*, support::*};
+use crate::{harness::*, notices::Listener, support::*};
 
 const UNKNOWN: &str = "not a valid invitation";
 
@@ -482,4 +482,37 @@ fn the_admin_hears_of_a_mistake_before_the_link_is_sent() {
     run(&format!("--role qa --replace {others} --key ../ada")).cannot_judge(&fingerprint(&team.passkey("pat")));
     let without = Project::new().after(|it| it.govern(1));
     without.run("policy invite pat@example.com --role qa --key ../ada").cannot_judge("no [passkeys]");
+}
+
+#[test]
+fn the_admins_are_told_once_of_each_request_and_never_its_code() {
+    let (team, hook) = (Team::new(), Listener::webhook());
+    let command = hook.attach(team.command(team.port, "--notify json --poll 1"), "COUNTERSIGN_JSON_URL");
+    let desk = team.start(command);
+    // The first message is about the delivery.
+    hook.received(1);
+    let told = |count: usize| hook.received(count)[count - 1].parse::<Value>().unwrap();
+    let (mut nia, mut oli) = (desk.newcomer(50), desk.newcomer(51));
+    nia.join(&desk.invite("nia", "--role reader"));
+    let message = told(2);
+    let notice = &message["notices"][0];
+    assert_eq!([&notice["event"], &notice["adds"]], [&json!("passkey"), &json!(["nia@example.com"])]);
+    assert!(notice["people"].as_array().unwrap().contains(&json!("ada@example.com")), "{message}");
+    assert!(message["summary"].as_str().unwrap().contains("a new passkey for nia@example.com waits"), "{message}");
+    assert!(!message.to_string().contains("SHA256:"), "{message}");
+
+    oli.join(&desk.invite("oli", "--role reader"));
+    told(3);
+    // Oli's request outlasts this new version, and is no news.
+    confirm(&desk.project, &nia.passkey);
+    log_in(&mut nia);
+    let form = nia.get("/me").form("/me/add");
+    let mut tablet = desk.newcomer(52);
+    nia.enrol(&form, &tablet.passkey).has_status(200);
+    assert_eq!(told(4)["notices"].as_array().unwrap().len(), 1);
+    confirm(&desk.project, &tablet.passkey);
+    log_in(&mut tablet);
+    let report = tablet.get("/me").form("/me/lost").with("key", &fingerprint(&nia.passkey));
+    tablet.submit(&report).has_status(200);
+    assert!(told(5)["summary"].as_str().unwrap().contains("a passkey of nia@example.com was reported lost"));
 }

@@ -17,7 +17,7 @@ const SECRET: &str = "/services/s3cret?sig=t0ken";
 
 /// A server on loopback, and the messages that it has accepted.
 #[derive(Clone)]
-struct Listener {
+pub struct Listener {
     port: u16,
     messages: Arc<Mutex<Vec<String>>>,
     is_down: Arc<AtomicBool>,
@@ -38,7 +38,7 @@ impl Listener {
         listener
     }
 
-    fn webhook() -> Self {
+    pub fn webhook() -> Self {
         Self::start(|own, mut stream| {
             let head = lines_until(&mut stream, "").to_lowercase();
             let length = head.split_once("content-length: ").unwrap().1.lines().next().unwrap().parse().unwrap();
@@ -73,14 +73,14 @@ impl Listener {
         })
     }
 
-    fn attach(&self, mut command: Command, variable: &str) -> Command {
+    pub fn attach(&self, mut command: Command, variable: &str) -> Command {
         command.env(variable, format!("http://127.0.0.1:{}{SECRET}", self.port));
         command
     }
 
     /// Waits for this many, and checks that there are no more.
     #[track_caller]
-    fn received(&self, count: usize) -> Vec<String> {
+    pub fn received(&self, count: usize) -> Vec<String> {
         let messages = eventually("a message comes", || {
             Some(self.messages.lock().unwrap().clone()).filter(|it| it.len() >= count)
         });

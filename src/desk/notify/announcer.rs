@@ -11,12 +11,16 @@ use std::{
 
 use super::{
     channel::Channel,
-    notice::{Notice, notices},
+    notice::{Notice, notices, of_request},
 };
 use crate::{
-    desk::{board::Board, repository::Repository},
+    admin::{requests::Request, versions::Administration},
+    desk::{
+        board::Board,
+        repository::{Current, Repository},
+    },
     language::Choice,
-    names::{Digest, Identity, Timestamp},
+    names::{Digest, GitId, Identity, Timestamp},
     policy::Policy,
     workflow::Result,
 };
@@ -35,6 +39,8 @@ pub struct Announcer {
     unsent: BTreeSet<Digest>,
     /// For each letter that failed, when it did and how long it then waits. It holds back no other.
     pauses: BTreeMap<Digest, (Instant, Duration)>,
+    /// The requests that wait for an admin, and the tip of the policy's branch that they were read at.
+    requests: (Option<GitId>, Vec<Request>),
 }
 
 /// One notice, to one addressee on this channel.
@@ -46,7 +52,13 @@ struct Letter<'a> {
 
 impl Announcer {
     pub fn new(channel: Channel) -> Self {
-        Self { channel, told: BTreeSet::new(), unsent: BTreeSet::new(), pauses: BTreeMap::new() }
+        Self {
+            channel,
+            told: BTreeSet::new(),
+            unsent: BTreeSet::new(),
+            pauses: BTreeMap::new(),
+            requests: (None, Vec::new()),
+        }
     }
 
     /// Follows the board until the repository is stopped.
@@ -67,7 +79,10 @@ impl Announcer {
     fn announce(&mut self, repository: &Repository, board: &Board) -> std::result::Result<(), String> {
         let Some(current) = repository.current().filter(|_| repository.fault().is_none()) else { return Ok(()) };
         let (Some(origin), policy) = (current.origin(), &current.trust.policy) else { return Ok(()) };
-        let notices = notices(board, &repository.name, policy, origin);
+        let (mut notices, read) =
+            (notices(board, &repository.name, policy, origin), self.read_requests(repository, &current));
+        let now = (repository.services.clock)();
+        notices.extend(self.requests.1.iter().map(|request| of_request(&request.change, policy, now)));
         let letters = notices.iter().flat_map(|notice| {
             self.channel.addressees(notice, policy).into_iter().map(|addressee| {
                 let to = addressee.as_ref().map_or("", Identity::as_str);
@@ -96,7 +111,15 @@ impl Announcer {
         {
             self.unsent.clear();
         }
-        outcome
+        outcome.and(read.map_err(|cause| cause.to_string()))
+    }
+
+    fn read_requests(&mut self, repository: &Repository, current: &Current) -> Result<()> {
+        let tip = current.branches.policy();
+        if tip != self.requests.0 {
+            self.requests = (tip, Administration::of(&repository.workspace(current)?)?.waiting_requests()?);
+        }
+        Ok(())
     }
 
     /// Sends those that this copy owes, as one message to each addressee.

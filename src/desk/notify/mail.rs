@@ -49,8 +49,7 @@ impl Mailer {
             [only] => only.sentence(policy),
             _ => say!("desk.tell-several", repository = policy.repository, count = notices.len()),
         };
-        let body: Vec<String> =
-            notices.iter().map(|notice| format!("{}\n{}\n", notice.sentence(policy), notice.url)).collect();
+        let body: Vec<String> = notices.iter().map(|notice| notice.with_link('\n', policy) + "\n").collect();
         let message = Message::builder().from(self.from.clone()).to(to).subject(subject).message_id(None);
         let message =
             message.header(ContentType::TEXT_PLAIN).body(body.join("\n")).map_err(|cause| cause.to_string())?;

@@ -34,7 +34,7 @@ impl Webhook {
 
     pub fn json(address: &str, route: &Route) -> Result<Self, String> {
         Self::new(address, route, |notices, policy| {
-            let lines = notices.iter().map(|notice| format!("{} {}", notice.sentence(policy), notice.url));
+            let lines = notices.iter().map(|notice| notice.with_link(' ', policy));
             json!({ "summary": lines.collect::<Vec<_>>().join("\n"), "notices": notices })
         })
     }
@@ -66,21 +66,24 @@ fn slack_message(notices: &[&Notice], policy: &Policy) -> Value {
     let escaped = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     let plain = |text: String| json!({ "type": "section", "text": { "type": "plain_text", "text": escaped(&text), "emoji": false } });
     let blocks = notices.iter().take(MAX_LISTED).flat_map(|notice| {
-        let link = format!("<{}|{}>", escaped(&notice.url), phrase("desk.tell-open"));
-        [
-            plain(notice.sentence(policy)),
-            json!({ "type": "section", "text": { "type": "mrkdwn", "text": link, "verbatim": true } }),
-        ]
+        let link = notice.url.iter().map(|url| {
+            let link = format!("<{}|{}>", escaped(url), phrase("desk.tell-open"));
+            json!({ "type": "section", "text": { "type": "mrkdwn", "text": link, "verbatim": true } })
+        });
+        [plain(notice.sentence(policy))].into_iter().chain(link)
     });
-    let first = notices.first().map(|notice| escaped(&format!("{} {}", notice.sentence(policy), notice.url)));
+    let first = notices.first().map(|notice| escaped(&notice.with_link(' ', policy)));
     json!({ "text": first, "mrkdwn": false, "unfurl_links": false, "blocks": blocks.chain(rest_of(notices).map(plain)).collect::<Vec<_>>() })
 }
 
 fn adaptive_card(notices: &[&Notice], policy: &Policy) -> Value {
     let plain = |text: String| json!({ "type": "RichTextBlock", "inlines": [{ "type": "TextRun", "text": text }] });
     let body = notices.iter().take(MAX_LISTED).flat_map(|notice| {
-        let open = json!({ "type": "Action.OpenUrl", "title": phrase("desk.tell-open"), "url": notice.url });
-        [plain(notice.sentence(policy)), json!({ "type": "ActionSet", "actions": [open] })]
+        let link = notice.url.iter().map(|url| {
+            let open = json!({ "type": "Action.OpenUrl", "title": phrase("desk.tell-open"), "url": url });
+            json!({ "type": "ActionSet", "actions": [open] })
+        });
+        [plain(notice.sentence(policy))].into_iter().chain(link)
     });
     let card = json!({ "type": "AdaptiveCard", "version": "1.2", "body": body.chain(rest_of(notices).map(plain)).collect::<Vec<_>>() });
     json!({ "type": "message", "attachments": [{ "contentType": "application/vnd.microsoft.card.adaptive", "content": card }] })
