@@ -48,6 +48,8 @@ fn specs_are_found_with_no_option_in_a_folder_of_a_repository_and_with_no_git() 
     fs::remove_dir_all(project.root.join(".git")).unwrap();
     assert_eq!(grades_in("shop"), "kept weak");
     project.run_local(&format!("{GATE} --spec shop/{SPEC}")).cannot_judge("compares with a base in git");
+    project.write(PLAN_PATH, "");
+    project.run_local("strength").cannot_judge("only in a git repository");
 }
 
 #[test]
@@ -148,6 +150,17 @@ fn the_branch_that_brings_the_first_spec_has_nothing_to_lose() {
     project.git("switch --quiet --create work");
     write_shop(&project, "");
     project.run_local(GATE).passes().says("none could lose ground");
+}
+
+#[test]
+fn a_project_with_deliveries_grades_its_specs_only_when_asked_and_by_the_plans_proofs() {
+    let project = python();
+    project.git("switch --quiet main");
+    project.git("merge --quiet prices");
+    project.run_local("strength").passes().says("nothing to grade");
+    assert_eq!(grades(&strength(&project, "--all-specs")), ["kept", "weak"]);
+    project.edit(TESTS, STRONG, "shipping(49)");
+    project.run_local(&format!("{GATE} --all-specs")).blocks("strength-regressed");
 }
 
 #[test]

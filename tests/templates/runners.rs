@@ -250,3 +250,19 @@ fn with_no_policy_both_runners_report_on_a_forks_specs_and_judge_local_records()
         [true, false, true]
     );
 }
+
+#[cfg(feature = "strength")]
+#[test]
+fn with_no_policy_both_runners_fail_a_request_that_hollows_out_a_test() {
+    let hosted = Hosted::new();
+    let outcomes = |folder: &str| {
+        let (folder, variables) = (hosted.gitlab_folder(folder), hosted.request_variables(&hosted.gitea.url));
+        let on_github =
+            hosted.act("strength", hosted.request_event("pull_request"), &hosted.reader, "test -f README.md");
+        [on_github, gitlab_ci_local(&folder, "strength", "", &variables)]
+    };
+    crate::strength::keep_a_criterion(&hosted);
+    outcomes("kept").into_iter().for_each(|outcome| drop(outcome.passes().says("1 kept")));
+    crate::strength::hollow_out(&hosted);
+    outcomes("hollow").into_iter().for_each(|outcome| drop(outcome.exits(1).says("strength-regressed")));
+}

@@ -13,8 +13,7 @@ use crate::{
 const TEST: &str = "tests/test_total.py";
 
 /// `main` has a spec with one criterion, which is kept, and `feature` adds a note.
-fn with_a_kept_criterion() -> Forge {
-    let forge = Forge::new();
+pub fn keep_a_criterion(forge: &Forge) {
     forge.git("switch --quiet main");
     forge.write("ACCEPTANCE.md", "## Acceptance criteria\n\n- AC-1: Totals multiply.\n");
     forge.write("shop/__init__.py", "def total(price, count):\n    return price * count\n");
@@ -23,17 +22,17 @@ fn with_a_kept_criterion() -> Forge {
     forge.git("switch --quiet --force-create feature");
     forge.commit_file("notes.txt", "");
     forge.git("push --quiet --force origin main feature");
-    forge
 }
 
-fn hollow_out(forge: &Forge) {
+pub fn hollow_out(forge: &Forge) {
     forge.commit_edit(TEST, "assert total(2, 3) == 6", "total(2, 3)");
     forge.git("push --quiet origin feature");
 }
 
 #[test]
 fn on_github_a_request_that_hollows_out_a_test_fails() {
-    let forge = with_a_kept_criterion();
+    let forge = Forge::new();
+    keep_a_criterion(&forge);
     let request = || {
         let mut event = pull_request("main", &forge.offer());
         event.insert("github.event.pull_request.base.sha".into(), forge.id("main"));
@@ -52,7 +51,8 @@ fn on_github_a_request_that_hollows_out_a_test_fails() {
 
 #[test]
 fn on_github_a_push_replaces_the_badge_from_a_job_that_runs_none_of_the_code() {
-    let forge = with_a_kept_criterion();
+    let forge = Forge::new();
+    keep_a_criterion(&forge);
     let badge = || {
         let event = variables([("github.event_name", "push"), ("github.sha", &forge.id("feature"))]);
         let mut run = Run::new(&forge, "strength", event);
@@ -70,7 +70,8 @@ fn on_github_a_push_replaces_the_badge_from_a_job_that_runs_none_of_the_code() {
 
 #[test]
 fn on_gitlab_a_request_that_hollows_out_a_test_fails_and_the_default_branch_leaves_a_badge() {
-    let forge = with_a_kept_criterion();
+    let forge = Forge::new();
+    keep_a_criterion(&forge);
     let job = |request: &[(&str, &str)]| {
         let (worker, template) = (forge.worker(), forge.template("gitlab/strength.yml"));
         worker.clone.git("fetch --quiet --unshallow");

@@ -186,6 +186,9 @@ impl StrengthArgs {
         let overrides =
             Overrides { all: *all, threshold: *threshold, cap: self.cap.map(Into::into), ..self.options.overrides() };
         if self.slug.is_some() || (!self.options.asks_for_specs() && works_by_deliveries(&workspace, &target)?) {
+            if is_without_git {
+                return Err(Error::cannot("deliveries are graded only in a git repository. See --all-specs"));
+            }
             let graded = grade_deliveries(&workspace.inspect(&target)?, self.slug.as_ref(), &overrides, &settings)?;
             return Ok((graded, None));
         }
