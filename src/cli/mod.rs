@@ -41,7 +41,7 @@ mod signer_options;
 mod sync;
 pub(crate) mod testing;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 pub use exit::Exit;
 
 pub use self::common::Common;
@@ -201,7 +201,7 @@ enum Command {
 }
 
 pub fn run() -> Exit {
-    let parsed = Cli::command().try_get_matches().and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+    let parsed = matches().and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
     let (Cli { command, mut common }, matches) = match parsed {
         Ok(parsed) => parsed,
         Err(error) => return help::answer(error, Cli::command()),
@@ -210,6 +210,15 @@ pub fn run() -> Exit {
     common.adopt_language();
     let checked = common.check_format().and_then(|()| common.guard_outputs(&matches));
     checked.and_then(|()| command.run(&common)).unwrap_or_else(|error| common.report(error))
+}
+
+/// clap copies the common options into each of its commands. So it is first given only the one that seems to be named,
+/// and all of them if that fails.
+fn matches() -> clap::error::Result<ArgMatches> {
+    let program = Cli::command();
+    let named = std::env::args_os().skip(1).find_map(|word| program.find_subcommand(word).cloned());
+    let alone = named.map(|it| clap::Command::new("countersign").subcommand(it).subcommand_required(true));
+    alone.and_then(|it| Common::augment_args(it).try_get_matches().ok()).map_or_else(|| program.try_get_matches(), Ok)
 }
 
 impl Command {

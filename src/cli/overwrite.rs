@@ -21,7 +21,7 @@ pub fn refuse_precious(out: &Path, policy: Option<&Path>) -> Result<()> {
     let is_in_use = policy.and_then(|policy| policy.canonicalize().ok()).is_some_and(|policy| policy == real);
     let what = if is_private_key(&real) || read_public_key(&real).is_ok() {
         "a key"
-    } else if is_in_use || Trust::load(&real, None, None).is_ok() {
+    } else if is_in_use || is_policy(&real) {
         "a policy"
     } else if is_of_a_project(&real)? {
         "one of the project's own files"
@@ -29,6 +29,11 @@ pub fn refuse_precious(out: &Path, policy: Option<&Path>) -> Result<()> {
         return Ok(());
     };
     Err(files::invalid(out, format!("it is {what}, and was left as it is. Name another file to write to")))
+}
+
+/// An earlier report is long, and would be read to its end to be refused as TOML.
+fn is_policy(real: &Path) -> bool {
+    Trust::read(real).is_ok_and(|text| !text.starts_with(b"<")) && Trust::load(real, None, None).is_ok()
 }
 
 fn is_of_a_project(real: &Path) -> Result<bool> {
