@@ -1,17 +1,21 @@
 //! Where each delivery on a branch stands.
 
-use std::{collections::HashSet, fs};
+use std::{collections::HashSet, fs, path::Path, sync::Arc};
 
 use super::{check::check_delivery, lead_time::lead_time_of, tasks::task_progress};
 use crate::{
     documents::paths,
-    gate::{Agreement, Files, Side, Verdict, may_fit_a_lane},
+    gate::{Agreement, Side, Verdict, may_fit_a_lane},
+    git::Tree,
     names::{RepoPath, Slug},
     pages::agreement::AgreementStatus,
     pages::status::{BranchStatus, Checked, DeliveryProgress, DeliveryState, DeliveryStatus, Uncommitted},
+    platform::is_known_to_hold_folders,
     text::escape::quoted,
     workflow::{Inspection, Result, Target, Workspace},
 };
+
+const MANY_DELIVERIES: usize = 1_000;
 
 /// The verdict on one delivery, with its lead time.
 pub fn check_with_lead_time(inspection: &mut Inspection<'_>, slug: &Slug) -> Result<Checked> {
@@ -62,9 +66,8 @@ pub fn branch_status(inspection: &mut Inspection<'_>) -> Result<BranchStatus> {
         tasks: Vec::new(),
         lead_time: None,
     }));
-    let closed = inspection.trees.list(Side::Base, &RepoPath::new(paths::DELIVERIES))?;
-    let closed: Vec<Slug> =
-        closed.iter().filter_map(|folder| str::from_utf8(folder.file_name()).ok()?.parse().ok()).collect();
+    let closed = deliveries_on(inspection, Side::Base)?;
+    let closed: Vec<Slug> = closed.names().filter_map(|name| str::from_utf8(name).ok()?.parse().ok()).collect();
     Ok(BranchStatus {
         uncommitted: uncommitted_paths(inspection, &deliveries, &closed)?,
         to_merge: merge_commands(inspection, &verdict)?,
@@ -77,6 +80,32 @@ pub fn branch_status(inspection: &mut Inspection<'_>) -> Result<BranchStatus> {
     })
 }
 
+fn deliveries_on(inspection: &Inspection<'_>, side: Side) -> Result<Arc<Tree>> {
+    let trees = &inspection.trees;
+    Ok(trees.objects().folder(trees.find(trees.root(side), &RepoPath::new(paths::DELIVERIES))?)?)
+}
+
+/// The deliveries that have a folder in the work tree, and are neither judged nor closed.
+fn new_folders(
+    inspection: &Inspection<'_>,
+    root: &Path,
+    judged: &[DeliveryStatus],
+    closed: &[Slug],
+) -> Result<Vec<Slug>> {
+    let (folder, judged) = (root.join(paths::DELIVERIES), judged.iter().map(|it| &it.progress.delivery));
+    // Listing an old project's folder takes longer than the verdict, so it is counted first.
+    if closed.len() >= MANY_DELIVERIES
+        && is_known_to_hold_folders(&folder, deliveries_on(inspection, Side::Head)?.iter().len())
+        && judged.clone().all(|slug| folder.join(slug.as_str()).exists())
+    {
+        return Ok(Vec::new());
+    }
+    let known: HashSet<&Slug> = judged.chain(closed).collect();
+    let folders = fs::read_dir(folder).into_iter().flatten().flatten();
+    let slugs = folders.filter_map(|folder| folder.file_name().to_str()?.parse::<Slug>().ok());
+    Ok(slugs.filter(|slug| !known.contains(slug)).collect())
+}
+
 /// What a verdict on `HEAD` has not seen. The whole work tree is compared only if a delivery is blocked or new, or if
 /// there is none and a named lane could take the work.
 fn uncommitted_paths(
@@ -86,10 +115,7 @@ fn uncommitted_paths(
 ) -> Result<Option<Uncommitted>> {
     let repo = &inspection.workspace.repo;
     let Some(root) = repo.root().filter(|_| inspection.tips.snapshot.is_none()) else { return Ok(None) };
-    let known: HashSet<&Slug> = judged.iter().map(|it| &it.progress.delivery).chain(closed).collect();
-    let folders = fs::read_dir(root.join(paths::DELIVERIES)).into_iter().flatten().flatten();
-    let slugs = folders.filter_map(|folder| folder.file_name().to_str()?.parse::<Slug>().ok());
-    let mut deliveries: Vec<Slug> = slugs.filter(|slug| !known.contains(slug)).collect();
+    let mut deliveries = new_folders(inspection, root, judged, closed)?;
     let is_blocked = judged.iter().any(|it| it.progress.state == DeliveryState::Blocked);
     let with_lanes = inspection.loader.policy.filter(|policy| judged.is_empty() && !policy.named_lanes.is_empty());
     if deliveries.is_empty() && !is_blocked && with_lanes.is_none()

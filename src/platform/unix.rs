@@ -8,7 +8,7 @@ use std::{
         fd::{AsRawFd, OwnedFd},
         unix::{
             ffi::OsStrExt,
-            fs::{OpenOptionsExt, PermissionsExt},
+            fs::{MetadataExt, OpenOptionsExt, PermissionsExt},
             net::UnixStream,
             process::{CommandExt, ExitStatusExt},
         },
@@ -148,4 +148,9 @@ pub fn private_folder() -> io::Result<TempDir> {
 /// What to lock, to have a folder to oneself.
 pub fn lock_for(folder: &Path) -> io::Result<File> {
     File::open(folder)
+}
+
+/// Whether a folder's count of links shows that it holds just so many folders. On many file systems it never does.
+pub fn is_known_to_hold_folders(folder: &Path, count: usize) -> bool {
+    fs::metadata(folder).is_ok_and(|it| it.nlink() == count as u64 + 2)
 }

@@ -126,3 +126,8 @@ pub fn private_folder() -> io::Result<TempDir> {
 pub fn lock_for(folder: &Path) -> io::Result<File> {
     File::options().create(true).truncate(false).write(true).open(folder.join(".countersign.lock"))
 }
+
+/// A folder has no count of links to show it.
+pub fn is_known_to_hold_folders(_folder: &Path, _count: usize) -> bool {
+    false
+}
