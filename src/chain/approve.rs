@@ -2,19 +2,20 @@
 
 use std::collections::HashSet;
 
+use countersign_repo::threads;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
     findings::{Message, Remedy},
-    gate::{Chain, Code, Finding, Stage, StandingObjection, Step},
+    gate::{Chain, Code, Delivery, Finding, Stage, StandingObjection, Step},
     language::List,
-    load::Reach,
+    load::LoadedBranch,
     names::{Digest, Identity, Phase, Slug},
     policy::Key,
     record::{Approval, Marker, Sealed, Terms},
     subject::Manifest,
-    workflow::{Error, Inspection, Result, record_signer::confirm_identity, refuse_if_any},
+    workflow::{Error, Inspection, Result, Target, Workspace, record_signer::confirm_identity, refuse_if_any},
 };
 
 /// What an approval of one phase would be about.
@@ -79,18 +80,31 @@ pub fn offer_for(inspection: &Inspection<'_>, slug: &Slug, phase: &Phase) -> Res
     Ok(Offer { marker: has_forge.then(|| offer.marker_citing(Vec::new())), ..offer })
 }
 
+/// The offer of a spec, found without reading the code on its branch. `None` unless `.countersign/` alone settles it.
+pub fn offer_of_spec_alone(workspace: &Workspace, target: &Target, slug: &Slug) -> Option<Offer> {
+    workspace.policy().filter(|policy| policy.forge.is_none())?;
+    let inspection = workspace.inspect_documents(target).ok()??;
+    let stands_alone = |it: &&Delivery| it.parent.is_none() && !it.is_spec() && it.spec.content.sources.is_empty();
+    inspection.candidate.delivery(slug).filter(stands_alone)?;
+    // Whether an objection is overruled depends on who may sign for the paths that are changed.
+    offer_for(&inspection, slug, &Phase::Spec).ok().filter(|offer| offer.objections.is_empty())
+}
+
 /// Like [`offer_for`], but refuses while something that the signature cannot mend blocks.
 pub fn ready_offer(inspection: &Inspection<'_>, slug: &Slug, phase: &Phase) -> Result<Offer> {
-    let offer = offer_for(inspection, slug, phase)?;
+    let (loaded, is_last): (&LoadedBranch<'_>, _) = (inspection, *phase == Phase::Acceptance);
+    let judge = || is_last.then(|| loaded.gate().judge());
+    let (offer, verdict) = threads::both(is_last && loaded.is_large(), || offer_for(inspection, slug, phase), judge);
+    let offer = offer?;
     let faults_of = |phase| offer.chain.step(&Stage::Approval(phase)).into_iter().flat_map(|it| it.faults.clone());
-    refuse_if_any(match phase {
-        Phase::Acceptance => {
+    refuse_if_any(match (verdict, phase) {
+        (Some(verdict), _) => {
             let mut before = offer.chain.clone();
             before.steps.retain(|step| step.stage != Stage::Approval(Phase::Acceptance));
-            inspection.gate().judge()?.only(&before).findings
+            verdict?.only(&before).findings
         }
-        Phase::Plan => faults_of(Phase::Spec).chain(faults_of(Phase::Plan)).collect(),
-        _ => faults_of(phase.clone()).collect(),
+        (None, Phase::Plan) => faults_of(Phase::Spec).chain(faults_of(Phase::Plan)).collect(),
+        (None, _) => faults_of(phase.clone()).collect(),
     })?;
     Ok(offer)
 }
@@ -186,9 +200,9 @@ impl Overruling {
 /// The objections that the ledger has gained since `offer` was made. They cancel an approval of it.
 pub fn arrived_since(inspection: &Inspection<'_>, offer: &Offer) -> Result<Vec<Finding>> {
     let (workspace, slug) = (inspection.workspace, &offer.delivery);
-    let ledger = workspace.loader()?.records(workspace.repo.objects(), [slug], Reach::SinceApprovals)?.ledger;
+    let gained = inspection.loader.gained(&workspace.repo, slug)?;
     let shown: HashSet<Digest> = offer.objection_ids().into_iter().collect();
-    let new = ledger.values().flat_map(|records| &records.objections).filter(|it| !shown.contains(&it.id()));
+    let new = gained.objections.iter().filter(|it| !shown.contains(&it.id()));
     let standing = new.filter(|it| inspection.gate().admit_objection(slug, it).is_ok()).map(|it| it.unverified());
     Ok(standing.filter(|it| it.phase == offer.phase).map(|it| in_the_way(offer, &it.identity, &it.reason)).collect())
 }

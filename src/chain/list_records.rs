@@ -73,7 +73,7 @@ fn list_records(workspace: &Workspace, slug: Option<&Slug>, target: &Target, wit
             .chain(inspection.records.ledger.keys().cloned())
             .collect(),
     };
-    inspection.recover_deleted()?;
+    inspection.read_whole_ledger()?;
     let others = slugs.iter().filter(|slug| !inspection.records.ledger.contains_key(slug));
     let others = inspection.loader.records(workspace.repo.objects(), others, Reach::Whole)?;
     inspection.records.ledger.extend(others.ledger);

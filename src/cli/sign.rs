@@ -17,7 +17,10 @@ use super::{
 use crate::{
     chain::{
         accept::local_identity,
-        approve::{Intent, Offer, Overruling, arrived_since, confirm_counts, draft_approval, offer_for, ready_offer},
+        approve::{
+            Intent, Offer, Overruling, arrived_since, confirm_counts, draft_approval, offer_for, offer_of_spec_alone,
+            ready_offer,
+        },
         ratify::ratified_slug,
         reading::gather_reading,
         reject::draft_objection,
@@ -126,18 +129,22 @@ impl ApprovalSubjectArgs {
         }
         let workspace = common.workspace()?;
         let (asked, phase) = &self.what.of_delivery()?;
-        let (mut inspection, ref slug) =
-            workspace.inspect(&common.target_of(&workspace, asked)?)?.where_signed(asked, phase)?;
-        // A marker is made from this, and must be able to overrule an objection that was deleted.
-        if workspace.policy().is_some_and(|policy| policy.forge.is_some()) {
-            inspection.recover_deleted()?;
-        }
-        let offer = inspection.attempt(|inspection| offer_for(inspection, slug, phase))?;
+        let target = common.target_of(&workspace, asked)?;
+        let of_whole_branch = || {
+            let (mut inspection, slug) = workspace.inspect(&target)?.where_signed(asked, phase)?;
+            // A marker is made from this, and must be able to overrule an objection that was deleted.
+            if workspace.policy().is_some_and(|policy| policy.forge.is_some()) {
+                inspection.recover_deleted()?;
+            }
+            inspection.attempt(|inspection| offer_for(inspection, &slug, phase))
+        };
+        let of_spec = (*phase == Phase::Spec).then(|| offer_of_spec_alone(&workspace, &target, asked)).flatten();
+        let offer = of_spec.map_or_else(of_whole_branch, Ok)?;
         let offer = if self.overrule { offer.overruling() } else { offer };
         common.emit(&offer, |offer| {
             let mut page = manifest_page(offer);
-            if slug != asked {
-                page.line(say!("agreement.is-the-parents", part = asked, parent = slug));
+            if offer.delivery != *asked {
+                page.line(say!("agreement.is-the-parents", part = asked, parent = offer.delivery));
             }
             crate::pages::reading::warn(&mut page, offer.warning.as_deref());
             if let Some(marker) = &offer.marker {

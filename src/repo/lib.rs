@@ -9,6 +9,7 @@ pub mod git;
 pub mod history;
 pub mod ledger;
 pub mod load;
+pub mod threads;
 pub mod versions;
 
 pub use error::{Error, Result, refuse_if_any};

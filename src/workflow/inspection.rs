@@ -90,6 +90,20 @@ impl Workspace {
         })
     }
 
+    /// See [`LoadedBranch::of_documents`].
+    pub(crate) fn inspect_documents(&self, target: &Target) -> Result<Option<Inspection<'_>>> {
+        let target = &self.on_landing_branch(target)?;
+        let (head, base) = (self.repo.resolve(target.head.as_deref().unwrap_or("HEAD"))?, self.base(target)?);
+        let tips = Tips { base, head, snapshot: None };
+        let loaded = LoadedBranch::of_documents(Arc::new(self.loader()?), self.repo.objects(), tips)?;
+        Ok(loaded.map(|loaded| Inspection {
+            workspace: self,
+            base_name: self.base_name(target),
+            guessed_base: None,
+            loaded,
+        }))
+    }
+
     fn inspect_with<'a>(
         &'a self,
         loader: Loader<'a>,

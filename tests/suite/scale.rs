@@ -22,6 +22,15 @@ fn accepted_in_an_old_ledger() -> Project {
     Project::drafted().after(age_ledger).after(|project| project.take_through(SLUG))
 }
 
+/// With no approval yet to say how far back to look, a verdict searches the whole history, and notes that it has.
+fn accepted_after_a_noted_search() -> Project {
+    let project = Project::drafted().after(age_ledger);
+    assert!(notes(&project).is_empty());
+    merge_check_in_ci(&project).blocks("approval-missing");
+    assert_eq!(notes(&project).len(), 1);
+    project.after(|project| project.take_through(SLUG))
+}
+
 /// CI has no cache.
 fn merge_check_in_ci(project: &Project) -> Outcome {
     project.command("merge-check --base main").env("CI", "true").output().unwrap().into()
@@ -64,9 +73,16 @@ fn a_large_blob_must_hash_to_its_id() {
         project.root.join(format!(".git/objects/{}/{}", &id[..2], &id[2..]))
     });
     project.commit("Add two large files");
-    project.run("approval-subject password-reset spec").passes();
+    project.run("approval-subject password-reset plan").passes();
+    let subject = project.run("approval-subject password-reset spec --format json").passes().json()["subject"].clone();
+    // `approve` reads the whole branch, and must come to the same subject.
+    let approve = format!("approve {SLUG} spec --key ../product --subject {}", subject.as_str().unwrap());
+    project.run(&approve).passes();
     fs::remove_file(&victim).and_then(|()| fs::copy(other, victim)).unwrap();
-    project.run("approval-subject password-reset spec").cannot_judge("does not hash to its id");
+    project.run("approval-subject password-reset plan").cannot_judge("does not hash to its id");
+    project.run(&approve).cannot_judge("does not hash to its id");
+    // A spec's subject binds no code, so none is read for it.
+    assert_eq!(project.run("approval-subject password-reset spec --format json").passes().json()["subject"], subject);
 }
 
 #[test]
@@ -84,13 +100,7 @@ fn a_huge_folder_hides_neither_a_change_nor_a_collision() {
 
 #[test]
 fn a_record_that_is_deleted_after_a_search_was_noted_is_still_found() {
-    let project = accepted_in_an_old_ledger();
-    assert!(notes(&project).is_empty());
-    project.commit_file("src/reset.py", "edited");
-    merge_check_in_ci(&project).blocks("approval-stale");
-    assert_eq!(notes(&project).len(), 1);
-
-    project.git("reset --quiet --hard HEAD~");
+    let project = accepted_after_a_noted_search();
     project.change_ledger(&format!("D {}\n", record_folder()));
     age_ledger(&project);
     // The first of these is a long search too, and must not note that nothing was lost.
@@ -138,22 +148,85 @@ fn the_cache_brings_back_nothing_from_a_ledger_that_was_rewritten() {
 
 #[test]
 fn a_note_brings_in_no_records_from_outside_the_ledger() {
-    let project = accepted_in_an_old_ledger();
-    project.commit_file("src/reset.py", "edited");
-    merge_check_in_ci(&project).blocks("approval-stale");
-    project.git("reset --quiet --hard HEAD~");
+    let project = accepted_after_a_noted_search();
     merge_check_in_ci(&project).passes();
-    project.forget("acceptance");
-    assert_eq!(notes(&project).len(), 1);
+    let noted = fs::read_to_string(&notes(&project)[0]).unwrap();
+    fs::write(&notes(&project)[0], project.git(&format!("rev-parse {LEDGER}"))).unwrap();
+    project.git(&format!("branch --force {LEDGER} {noted}"));
     merge_check_in_ci(&project).blocks("approval-missing");
 }
 
 #[test]
-fn a_false_note_cannot_hide_a_withdrawal() {
+fn a_checkpoint_brings_in_no_records_from_outside_the_ledger() {
+    let project = accepted_in_an_old_ledger();
+    merge_check_in_ci(&project).passes();
+    project.forget("evidence");
+    merge_check_in_ci(&project).blocks("evidence-missing");
+}
+
+#[test]
+fn a_blocked_verdict_looks_no_further_back_than_its_signers_did() {
     let project = accepted_in_an_old_ledger();
     project.commit_file("src/reset.py", "edited");
     merge_check_in_ci(&project).blocks("approval-stale");
-    project.git("reset --quiet --hard HEAD~");
+    assert!(notes(&project).is_empty());
+}
+
+#[test]
+fn a_record_is_found_whether_it_was_deleted_before_or_just_after_the_only_signers_checkpoint() {
+    for is_before in [true, false] {
+        let project = Project::drafted().after(age_ledger);
+        project.approve(SLUG, "spec", "product").passes();
+        let delete = || project.change_ledger(&format!("D {}\n", record_folder()));
+        is_before.then(delete).inspect(|()| age_ledger(&project));
+        project.approve(SLUG, "plan --out ../plan.json", "architect").passes();
+        (!is_before).then(delete);
+        project.file_record(&fs::read_to_string(project.outside("plan.json")).unwrap());
+        let outcome = merge_check_in_ci(&project).blocks("evidence-missing");
+        assert!(!outcome.all().contains("approval-missing"), "{}", outcome.all());
+        project.accept(SLUG);
+        merge_check_in_ci(&project).passes();
+    }
+}
+
+#[test]
+fn folders_that_repeat_one_another_are_counted_before_they_are_listed() {
+    let with_folders = |levels: usize| {
+        let project = Project::drafted();
+        let mut entry = format!("100644 blob {}", project.write_object("blob", "text"));
+        for _ in 0..levels {
+            let entries: String = (0..10).map(|name| format!("{entry}\t{name}\n")).collect();
+            entry = format!("040000 tree {}", project.feed("git", "mktree", entries).passes().stdout.trim());
+        }
+        let header = "commit refs/heads/wide\ncommitter A <a@example.com> now\ndata 0\nfrom refs/heads/feature^0\n";
+        let script = format!("{header}M {} src/wide\n", entry.replace(" tree", ""));
+        project.feed("git", "fast-import --quiet --date-format=now", script).passes();
+        project.run("merge-check --base main --head wide")
+    };
+    with_folders(4).blocks("approval-missing");
+    with_folders(30).cannot_judge("more than the limit of 1000000 files and folders differ");
+}
+
+#[test]
+fn status_sees_a_new_folder_among_very_many() {
+    let project = Project::new();
+    let files: String = (0..1000).map(|at| put(&format!(".countersign/deliveries/old-{at}/spec.md"), "")).collect();
+    let header = "commit refs/heads/main\ncommitter A <a@example.com> now\ndata 0\nfrom refs/heads/main^0\n";
+    project.feed("git", "fast-import --quiet --date-format=now", format!("{header}{files}")).passes();
+    project.git("reset --quiet --hard");
+    project.draft();
+    let uncommitted = || project.run("status --format json").passes().json()["uncommitted"]["deliveries"].clone();
+    assert!(uncommitted().is_null());
+    project.git(&format!("mv .countersign/deliveries/{SLUG} .countersign/deliveries/renamed"));
+    assert_eq!(uncommitted()[0], "renamed");
+    project.git("reset --quiet --hard");
+    project.write(".countersign/deliveries/added/spec.md", "");
+    assert_eq!(uncommitted()[0], "added");
+}
+
+#[test]
+fn a_false_note_cannot_hide_a_withdrawal() {
+    let project = accepted_after_a_noted_search();
     let note_it_and_delete_the_rest = |project: &Project| {
         let tip = project.git(&format!("rev-parse {LEDGER}"));
         project.change_ledger(&format!("D {}\n", record_folder()));

@@ -1,10 +1,12 @@
 //! Gathering the facts about a branch.
 
-use super::{Commit, Difference, GitError, Objects, Result, Trees, merge::one_sided};
+use std::collections::BTreeSet;
+
+use super::{Commit, Difference, GitError, Objects, Result, Trees, added_deliveries, deliveries_at, merge::one_sided};
 use crate::{
     documents::paths,
     gate::{Authored, Branch, Merged},
-    names::{GitId, Identity, RepoPath},
+    names::{GitId, Identity, RepoPath, Slug},
 };
 
 /// What is to be compared.
@@ -32,6 +34,27 @@ impl Commit {
 impl Objects {
     /// Only commits by one of `signers` are examined for the paths they touch.
     pub fn branch_facts(&self, tips: Tips, signers: &[&Identity]) -> Result<BranchFacts> {
+        self.facts_within(tips, signers, None)
+    }
+
+    /// The deliveries whose folders a branch adds, known before the rest of it is read.
+    pub(crate) fn folders_added(&self, tips: Tips) -> Result<BTreeSet<Slug>> {
+        let [merge_base] = self.divergence(&[tips.head], &[tips.base])?.merge_bases(self)?[..] else {
+            return Ok(BTreeSet::new());
+        };
+        let [base, before, after] = [tips.base, merge_base, tips.head].map(|commit| deliveries_at(self, commit));
+        let (before, after) = (before?, after?);
+        self.read_ahead([base?, before, after].into_iter().flatten().map(|folder| folder.id));
+        Ok(added_deliveries(&*self.folder(before)?, &*self.folder(after)?))
+    }
+
+    /// With a `folder`, the facts are those of a branch that changed nothing else.
+    pub(crate) fn facts_within(
+        &self,
+        tips: Tips,
+        signers: &[&Identity],
+        folder: Option<&RepoPath>,
+    ) -> Result<BranchFacts> {
         let divergence = self.divergence(&[tips.head], &[tips.base])?;
         let commit = match divergence.merge_bases(self)?.as_slice() {
             [] => {
@@ -50,7 +73,13 @@ impl Objects {
             Trees::new(self.clone(), [tips.base, tips.head], [self.commit(tips.base)?.tree, merge_base_tree, tree]);
         // The one folder that grows with a project's age.
         trees.read_ahead(&RepoPath::new(paths::DELIVERIES));
-        let comparison = self.compare(merge_base_tree, tree)?;
+        let comparison = match folder.cloned() {
+            Some(path) => {
+                let (old, new) = (trees.find(merge_base_tree, &path)?, trees.find(tree, &path)?);
+                self.compare_below(Difference { path, old, new })?
+            }
+            None => self.compare(merge_base_tree, tree)?,
+        };
         let mut changed_on_base = Vec::new();
         for difference in &comparison.files {
             if trees.is_changed_on_base(&difference.path)? {

@@ -43,9 +43,18 @@ impl Objects {
 
     pub(super) fn compare(&self, old: GitId, new: GitId) -> Result<Comparison> {
         let root = |id| Some(Item { kind: ItemKind::Folder, id });
-        let mut folders = vec![Difference { path: RepoPath::default(), old: root(old), new: root(new) }];
-        let (mut whole, mut count) = (Comparison::default(), 0);
+        self.compare_below(Difference { path: RepoPath::default(), old: root(old), new: root(new) })
+    }
+
+    pub(super) fn compare_below(&self, top: Difference) -> Result<Comparison> {
+        let mut folders = vec![top];
+        let (mut whole, mut count, mut is_counted) = (Comparison::default(), 0, false);
         for _ in 0..MAX_FOLDER_DEPTH {
+            if !is_counted && folders.len() > BATCH {
+                let distinct = with_repeats(folders.iter().map(|folder| (folder.clone(), 1)));
+                is_counted = 2 * distinct.len() < folders.len();
+                is_counted.then(|| self.refuse_too_many(distinct, count)).transpose()?;
+            }
             for batch in std::mem::take(&mut folders).chunks(BATCH) {
                 let compare = |objects: &Self, folder: &Difference| {
                     if let Some((old, new)) = folder.old.zip(folder.new).filter(|_| !Self::is_worth_threads(batch)) {
@@ -57,15 +66,10 @@ impl Objects {
                     count += found.files.len();
                     whole.collisions.extend(found.collisions);
                     for difference in found.files {
-                        let is_folder = difference.old.or(difference.new).is_some_and(Item::is_folder);
-                        if is_folder { folders.push(difference) } else { whole.files.push(difference) }
+                        if difference.is_folder() { folders.push(difference) } else { whole.files.push(difference) }
                     }
                 }
-                if count > MAX_CHANGED_PATHS {
-                    return Err(GitError(format!(
-                        "more than the limit of {MAX_CHANGED_PATHS} files and folders differ"
-                    )));
-                }
+                check_count(count)?;
             }
             if folders.is_empty() {
                 whole.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
@@ -73,6 +77,21 @@ impl Objects {
             }
         }
         Err(GitError(format!("folders are nested deeper than the limit of {MAX_FOLDER_DEPTH}")))
+    }
+
+    /// Counts what differs below folders that repeat one another, at the cost of those that are distinct.
+    fn refuse_too_many(&self, mut folders: Vec<(Difference, usize)>, mut count: usize) -> Result<()> {
+        for _ in 0..MAX_FOLDER_DEPTH {
+            let mut below = Vec::new();
+            for (folder, times) in folders {
+                let found = self.compare_folder(&folder)?.files;
+                count = count.saturating_add(found.len().saturating_mul(times));
+                check_count(count)?;
+                below.extend(found.into_iter().filter(Difference::is_folder).map(|folder| (folder, times)));
+            }
+            folders = with_repeats(below);
+        }
+        Ok(())
     }
 
     /// Compares the names directly in one folder. Here, and only here, `files` holds folders too.
@@ -134,6 +153,28 @@ impl Objects {
         let entries = differences.iter().map(entry).collect::<Result<Vec<_>>>()?;
         Change::try_from(entries).map_err(|invalid| GitError(invalid.to_string()))
     }
+}
+
+impl Difference {
+    fn is_folder(&self) -> bool {
+        self.old.or(self.new).is_some_and(Item::is_folder)
+    }
+}
+
+/// The first of the folders that differ in the same way, with how many times they do.
+fn with_repeats(folders: impl IntoIterator<Item = (Difference, usize)>) -> Vec<(Difference, usize)> {
+    let mut distinct = BTreeMap::new();
+    for (folder, times) in folders {
+        distinct.entry((folder.old, folder.new)).or_insert((folder, 0)).1 += times;
+    }
+    distinct.into_values().collect()
+}
+
+fn check_count(differing: usize) -> Result<()> {
+    if differing > MAX_CHANGED_PATHS {
+        return Err(GitError(format!("more than the limit of {MAX_CHANGED_PATHS} files and folders differ")));
+    }
+    Ok(())
 }
 
 /// Each added name that shares a file with another name where case or Unicode form is ignored, as on macOS.

@@ -54,7 +54,8 @@ impl Files for Trees {
         let Some(found) = self.find(self.root(side), folder)?.filter(|item| item.is_folder()) else {
             return Ok(Vec::new());
         };
-        Ok(self.tree(found.id)?.names().filter(|name| name.starts_with(prefix)).map(|name| folder.join(name)).collect())
+        let tree = self.objects().tree(found.id)?;
+        Ok(tree.names().filter(|name| name.starts_with(prefix)).map(|name| folder.join(name)).collect())
     }
 
     fn was_on_base_since(&self, checkpoints: &[GitId], path: &RepoPath) -> Result<bool, Unreadable> {

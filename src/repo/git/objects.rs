@@ -6,7 +6,7 @@ use std::{
     num::NonZero,
     path::PathBuf,
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
+        Arc, LazyLock, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicUsize, Ordering},
     },
     thread,
@@ -18,19 +18,26 @@ use tempfile::TempDir;
 
 use super::{
     Context, GitError, Item, Result, Tree, from_gix, inflate,
+    recent::{Parsed, Recent},
     stream::{self, MAX_TREE_OR_COMMIT_BYTES, forged, too_large},
     to_gix,
 };
-use crate::names::{Digest, GitId, Identity, Timestamp};
+use crate::{
+    names::{Digest, GitId, Identity, Timestamp},
+    threads,
+};
 
 /// Below this many items to a thread, starting one costs more than it saves.
 const ITEMS_PER_THREAD: usize = 24;
 const MAX_THREADS: usize = 8;
+/// Asking the system takes several files to be read.
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS));
 /// From this many objects on, it pays to look up where each is stored.
 const MANY_OBJECTS: usize = 1_000;
-/// A tree with this many entries is worth keeping, since the next commit or step usually needs it again.
-const LARGE_TREE: usize = 64;
-const RECENT_TREES: usize = 8;
+/// A tree with this many entries is kept at hand, since its next version is quicker to parse beside it.
+const WIDE_TREE: usize = 64;
+const WIDE_TREES_KEPT: usize = 8;
 /// A tree of this size takes longer to read than a thread takes to start.
 const HUGE_TREE_BYTES: u64 = 64 << 10;
 /// An abridged object up to this size is kept, since making it again means hashing all of the original.
@@ -41,6 +48,8 @@ const MAX_KEPT_ABRIDGED_BYTES: usize = 64 << 10;
 pub struct Objects {
     shared: Arc<Mutex<Store>>,
     format: gix::hash::Kind,
+    /// Shared with every thread.
+    recent: Recent,
     /// Shared with every thread, so that no large blob is read twice.
     pub(super) large_digests: Arc<Mutex<HashMap<GitId, Digest>>>,
     abridged: Arc<Mutex<HashMap<GitId, Vec<u8>>>>,
@@ -53,7 +62,7 @@ pub struct Objects {
 
 struct Store {
     handle: gix::OdbHandle,
-    recent_trees: VecDeque<(GitId, Arc<Tree>)>,
+    wide_trees: VecDeque<(GitId, Arc<Tree>)>,
 }
 
 #[derive(Debug, Clone)]
@@ -73,6 +82,7 @@ impl Objects {
         Self {
             shared: Store::shared(repo.objects.clone()),
             format: repo.object_hash(),
+            recent: Recent::default(),
             large_digests: Arc::default(),
             abridged: Arc::default(),
             may_abridge: false,
@@ -81,9 +91,14 @@ impl Objects {
         }
     }
 
-    /// Reads through `handle` instead, for another thread or a snapshot.
+    /// Reads through `handle` instead, which may have objects that this lacks.
     pub(super) fn through(&self, handle: gix::OdbHandle) -> Self {
-        Self { shared: Store::shared(handle), ..self.clone() }
+        Self { shared: Store::shared(handle), recent: Recent::default(), ..self.clone() }
+    }
+
+    /// The same objects, through a handle that need not wait for this one.
+    pub(super) fn for_another_thread(&self) -> Self {
+        Self { shared: Store::shared(self.handle()), ..self.clone() }
     }
 
     /// The same objects, but a commit or tree that is over the limit is abridged where it would be refused. This is for
@@ -157,7 +172,7 @@ impl Objects {
     }
 
     pub fn tree(&self, id: GitId) -> Result<Arc<Tree>> {
-        if let Some(tree) = self.store().recall(id) {
+        if let Some(tree) = self.recall_tree(id) {
             return Ok(tree);
         }
         // Git never needs to store the empty tree.
@@ -173,15 +188,30 @@ impl Objects {
 
     fn parse_tree(&self, id: GitId, bytes: Vec<u8>) -> Result<Arc<Tree>> {
         let mut store = self.store();
-        let tree = Arc::new(Tree::parse(bytes, self.format, store.recent_trees.iter().map(|(_, tree)| &**tree))?);
+        let tree = Arc::new(Tree::parse(bytes, self.format, store.wide_trees.iter().map(|(_, tree)| &**tree))?);
         store.keep(id, &tree);
+        self.keep(id, || Parsed::Tree(Arc::clone(&tree)));
         Ok(tree)
+    }
+
+    fn recall_tree(&self, id: GitId) -> Option<Arc<Tree>> {
+        self.store().recall(id).or_else(|| match self.recent.get(id)? {
+            Parsed::Tree(tree) => Some(tree),
+            Parsed::Commit(_) => None,
+        })
+    }
+
+    /// Nothing that may be abridged is kept for other handles to find. A search of the ledger reads each object once.
+    fn keep(&self, id: GitId, object: impl FnOnce() -> Parsed) {
+        if !self.may_abridge {
+            self.recent.keep(id, object());
+        }
     }
 
     /// Where several versions of a folder are huge and yet to be read, reads them side by side, for [`Self::tree`] to
     /// find. Any failure is left for that to report.
     pub(super) fn read_ahead(&self, versions: impl IntoIterator<Item = GitId>) {
-        let mut unread: Vec<GitId> = versions.into_iter().filter(|id| self.store().recall(*id).is_none()).collect();
+        let mut unread: Vec<GitId> = versions.into_iter().filter(|id| self.recall_tree(*id).is_none()).collect();
         unread.dedup();
         let [first, others @ ..] = unread.as_slice() else { return };
         if others.is_empty() || !self.size(*first).is_ok_and(|bytes| bytes >= HUGE_TREE_BYTES) {
@@ -190,7 +220,7 @@ impl Objects {
         let uncached = || {
             let mut handle = self.handle();
             handle.unset_pack_cache();
-            Self { may_abridge: false, ..self.through(handle) }
+            Self { may_abridge: false, shared: Store::shared(handle), ..self.clone() }
         };
         thread::scope(|scope| {
             let start = |&id| thread::Builder::new().spawn_scoped(scope, move || Some((id, uncached().tree(id).ok()?)));
@@ -226,6 +256,13 @@ impl Objects {
     }
 
     pub fn commit(&self, id: GitId) -> Result<Commit> {
+        if let Some(Parsed::Commit(commit)) = self.recent.get(id) {
+            return Ok(Commit::clone(&commit));
+        }
+        self.parse_commit(id).inspect(|commit| self.keep(id, || Parsed::Commit(Arc::new(commit.clone()))))
+    }
+
+    fn parse_commit(&self, id: GitId) -> Result<Commit> {
         let bytes = self.read(id, Kind::Commit)?;
         let Ok(commit) = CommitRef::from_bytes(&bytes, self.format) else {
             return links_only(id, &bytes).ok_or_else(|| GitError(format!("commit {id} is malformed")));
@@ -332,13 +369,7 @@ impl Objects {
 
     /// Does two things side by side.
     pub(crate) fn both<A, B: Send>(&self, here: impl FnOnce(&Self) -> A, aside: impl Fn(&Self) -> B + Sync) -> (A, B) {
-        let other = self.through(self.handle());
-        thread::scope(|scope| {
-            let helper = thread::Builder::new().spawn_scoped(scope, || aside(&other));
-            let first = here(self);
-            let joined = helper.map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            (first, joined.unwrap_or_else(|_| aside(self)))
-        })
+        threads::both(true, || here(self), || aside(&self.for_another_thread()))
     }
 
     /// Applies `work` to each item, on several threads if there are enough. The results keep the items' order.
@@ -347,11 +378,20 @@ impl Objects {
         items: &[T],
         work: impl Fn(&Self, &T) -> std::result::Result<R, E> + Sync,
     ) -> std::result::Result<Vec<R>, E> {
-        if !Self::is_worth_threads(items) {
+        self.map_in_shares(ITEMS_PER_THREAD, items, work)
+    }
+
+    /// Like [`Self::map`], where `share` items are enough work for a thread.
+    pub(crate) fn map_in_shares<T: Sync, R: Send, E: Send>(
+        &self,
+        share: usize,
+        items: &[T],
+        work: impl Fn(&Self, &T) -> std::result::Result<R, E> + Sync,
+    ) -> std::result::Result<Vec<R>, E> {
+        if items.len() < 2 * share {
             return items.iter().map(|item| work(self, item)).collect();
         }
-        let wanted = (items.len() / ITEMS_PER_THREAD).min(MAX_THREADS);
-        let threads = wanted.min(thread::available_parallelism().map_or(1, NonZero::get));
+        let threads = (items.len() / share).min(*CORES);
         // Neighbours tend to share delta bases, so each thread takes them in runs.
         let runs: Vec<&[T]> = items.chunks(items.len().div_ceil(8 * threads)).collect();
         let next = AtomicUsize::new(0);
@@ -363,7 +403,7 @@ impl Objects {
                 .collect::<Vec<_>>()
         };
         let mut done = thread::scope(|scope| {
-            let clones = (1..threads).map(|_| self.through(self.handle()));
+            let clones = (1..threads).map(|_| self.for_another_thread());
             // A thread that cannot start leaves its share to the others.
             let start = |objects| thread::Builder::new().spawn_scoped(scope, move || drain(&objects)).ok();
             let helpers: Vec<_> = clones.filter_map(start).collect();
@@ -381,17 +421,17 @@ impl Objects {
 impl Store {
     fn shared(mut handle: gix::OdbHandle) -> Arc<Mutex<Self>> {
         handle.ignore_replacements = true;
-        Arc::new(Mutex::new(Self { handle, recent_trees: VecDeque::new() }))
+        Arc::new(Mutex::new(Self { handle, wide_trees: VecDeque::new() }))
     }
 
     fn recall(&self, id: GitId) -> Option<Arc<Tree>> {
-        self.recent_trees.iter().find(|(known, _)| *known == id).map(|(_, tree)| Arc::clone(tree))
+        self.wide_trees.iter().find(|(known, _)| *known == id).map(|(_, tree)| Arc::clone(tree))
     }
 
     fn keep(&mut self, id: GitId, tree: &Arc<Tree>) {
-        if tree.iter().len() >= LARGE_TREE {
-            self.recent_trees.truncate(RECENT_TREES - 1);
-            self.recent_trees.push_front((id, Arc::clone(tree)));
+        if tree.iter().len() >= WIDE_TREE {
+            self.wide_trees.truncate(WIDE_TREES_KEPT - 1);
+            self.wide_trees.push_front((id, Arc::clone(tree)));
         }
     }
 }

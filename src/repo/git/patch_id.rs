@@ -58,7 +58,7 @@ fn may_differ_at(trees: &Trees, roots: [GitId; 2], path: &RepoPath) -> Result<bo
     let mut pairs = vec![roots.map(|id| Some(Item { kind: ItemKind::Folder, id }))];
     for wanted in path.components().map(squeezed) {
         for [one, other] in std::mem::take(&mut pairs) {
-            let (one, other) = (trees.folder(one)?, trees.folder(other)?);
+            let (one, other) = (trees.objects().folder(one)?, trees.objects().folder(other)?);
             let names: BTreeSet<&[u8]> = one.unlike(&other).chain(other.unlike(&one)).map(|(name, _)| name).collect();
             let alike = names.into_iter().filter(|name| squeezed(name) == wanted);
             pairs.extend(alike.map(|name| [one.get(name), other.get(name)]));

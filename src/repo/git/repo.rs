@@ -43,9 +43,9 @@ impl Repo {
         &self.objects
     }
 
-    /// The same repository for another thread. It has caches of its own, and shares the open packs.
+    /// The same repository for another thread. It shares the open packs, and what has been read of them.
     pub fn for_another_thread(&self) -> Self {
-        Self { objects: self.objects.through(self.objects.handle()), ..self.clone() }
+        Self { objects: self.objects.for_another_thread(), ..self.clone() }
     }
 
     /// `None` for a bare repository.

@@ -8,7 +8,7 @@ use gix::objs::{
     tree::{Entry, EntryKind},
 };
 
-use super::{Context, Difference, Item, ItemKind, Result, Tree, Trees, from_gix, to_gix};
+use super::{Context, Difference, Item, ItemKind, Objects, Result, Tree, Trees, from_gix, to_gix};
 use crate::{documents::Place, gate::Side, names::GitId};
 
 /// How many of the base's commits are tried, nearest first.
@@ -36,7 +36,7 @@ impl Trees {
             }
             let commit = objects.commit(id)?;
             if self.has_old_content(commit.tree, &differences)?
-                && id_with(self, &*self.tree(commit.tree)?, &replacements, to_gix(tree).kind())?.0 == tree
+                && id_with(objects, &*objects.tree(commit.tree)?, &replacements, to_gix(tree).kind())?.0 == tree
             {
                 return Ok(true);
             }
@@ -57,7 +57,7 @@ impl Trees {
 
 /// The id that `folder` would have with these replacements, and whether it would be empty. Nothing is written.
 fn id_with(
-    trees: &Trees,
+    objects: &Objects,
     folder: &Tree,
     replacements: &[Replacement<'_>],
     format: gix::hash::Kind,
@@ -71,7 +71,7 @@ fn id_with(
         }
     }
     for (name, replacements) in below {
-        let (id, is_empty) = id_with(trees, &*trees.folder(folder.get(name))?, &replacements, format)?;
+        let (id, is_empty) = id_with(objects, &*objects.folder(folder.get(name))?, &replacements, format)?;
         // A file may have taken the place of a folder that is now empty.
         let file = entries.get(name).copied().flatten().filter(|item| !item.is_folder());
         entries.insert(name, if is_empty { file } else { Some(Item { kind: ItemKind::Folder, id }) });

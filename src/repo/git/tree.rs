@@ -53,10 +53,12 @@ impl Tree {
     ///
     /// Where it begins and ends with the same bytes as one of `known`, that tree's entries are taken as they are.
     pub(super) fn parse<'a>(
-        bytes: Vec<u8>,
+        mut bytes: Vec<u8>,
         format: gix::hash::Kind,
         known: impl IntoIterator<Item = &'a Self>,
     ) -> Result<Self> {
+        // Applying a delta takes twice the room.
+        bytes.shrink_to_fit();
         let length = u32::try_from(bytes.len()).map_err(|_| GitError("a tree is larger than 4 GiB".into()))?;
         let mut sound = known.into_iter().filter(|it| !it.is_malformed).map(|it| (it, shared_ends(&it.bytes, &bytes)));
         let unlike_any = Self::default();
@@ -97,6 +99,10 @@ impl Tree {
             entries.sort_by(compare);
         }
         Ok(Self { bytes, entries, is_malformed })
+    }
+
+    pub(super) fn bytes_held(&self) -> usize {
+        self.bytes.capacity() + self.entries.capacity() * size_of::<Slot>()
     }
 
     /// How many entries lie wholly within the first `length` bytes.

@@ -1,23 +1,14 @@
 //! The gate's view of the base, the merge base and the head.
 
-use std::{
-    cell::RefCell,
-    collections::{BTreeSet, HashMap},
-    sync::Arc,
-};
+use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
-use super::{
-    Commit, Difference, Divergence, Item, ItemKind, Objects, Result, Tree, diff::collisions, merge::MergedFile,
-};
+use super::{Commit, Difference, Divergence, Item, ItemKind, Objects, Result, diff::collisions, merge::MergedFile};
 use crate::{
     gate::Side,
     names::{GitId, RepoPath, Timestamp},
 };
-
-/// About 15 MB of trees.
-const MAX_CACHED_ENTRIES: usize = 250_000;
 
 pub struct Trees {
     objects: Objects,
@@ -32,13 +23,6 @@ pub struct Trees {
     base: GitId,
     merge_base: GitId,
     head: GitId,
-    cache: RefCell<Cache>,
-}
-
-#[derive(Default)]
-struct Cache {
-    trees: HashMap<GitId, Arc<Tree>>,
-    entries: usize,
 }
 
 impl Trees {
@@ -57,7 +41,6 @@ impl Trees {
             base,
             merge_base,
             head,
-            cache: RefCell::default(),
         }
     }
 
@@ -101,7 +84,7 @@ impl Trees {
         let mut item = Item { kind: ItemKind::Folder, id: root };
         for name in path.components() {
             let inside = match item.kind {
-                ItemKind::Folder => self.tree(item.id)?.get(name),
+                ItemKind::Folder => self.objects.tree(item.id)?.get(name),
                 ItemKind::Link | ItemKind::Submodule => return Ok(Some(item)),
                 ItemKind::File | ItemKind::Executable => None,
             };
@@ -117,13 +100,8 @@ impl Trees {
         Ok(found.filter(|item| !item.is_folder()))
     }
 
-    /// What is in `item`, which is nothing unless it is a folder.
-    pub(super) fn folder(&self, item: Option<Item>) -> Result<Arc<Tree>> {
-        item.filter(|item| item.is_folder()).map_or_else(|| Ok(Arc::default()), |folder| self.tree(folder.id))
-    }
-
     fn inside(&self, item: Option<Item>, name: &[u8]) -> Result<Option<Item>> {
-        Ok(self.folder(item)?.get(name))
+        Ok(self.objects.folder(item)?.get(name))
     }
 
     /// Whether attributes in one of `roots`, or in the files that `current` finds, may give `path` a merge driver.
@@ -194,20 +172,6 @@ impl Trees {
             found.extend(pairs.map(|(added, gained)| (folder.join(added), folder.join(gained))));
         }
         Ok(found)
-    }
-
-    pub(super) fn tree(&self, id: GitId) -> Result<Arc<Tree>> {
-        let mut cache = self.cache.borrow_mut();
-        if let Some(tree) = cache.trees.get(&id) {
-            return Ok(Arc::clone(tree));
-        }
-        if cache.entries >= MAX_CACHED_ENTRIES {
-            *cache = Cache::default();
-        }
-        let tree = self.objects.tree(id)?;
-        cache.entries += tree.iter().len();
-        cache.trees.insert(id, Arc::clone(&tree));
-        Ok(tree)
     }
 }
 

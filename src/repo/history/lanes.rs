@@ -23,6 +23,8 @@ const MAX_LANE_RUN: usize = 32;
 
 /// How many runs are held in memory at once, in the search for an objection.
 const BATCH: usize = 2_048;
+/// Past this many runs, the ledger is first asked what has been objected to.
+const FEW_RUNS: usize = 32;
 
 impl Span {
     /// Whether it is an ordinary commit that passes with no delivery, since it changes only exempt paths.
@@ -128,6 +130,15 @@ impl Auditor<'_> {
             let reach = (start..spans.len()).take(MAX_LANE_RUN).take_while(|at| may_lie_inside(&spans[*at]));
             runs.extend(reach.skip(1).filter(|last| is_landing(&spans[*last])).map(|last| start..last + 1));
         }
+        if let Some(objected) = (runs.len() > FEW_RUNS).then(|| self.objected_lanes()).flatten() {
+            runs.retain(|_| !objected.is_empty());
+            let judge = &self.judge;
+            let kept = self.objects().map(&runs, |objects, run| {
+                let whole = judge.read(objects, &spans[run.start].base, &spans[run.end - 1].head)?;
+                Result::Ok(whole.lane_slug().filter(|slug| objected.contains(slug)).map(|_| run.clone()))
+            })?;
+            runs = kept.into_iter().flatten().collect();
+        }
         let (mut joined, mut free) = (Vec::new(), 0);
         for batch in runs.chunks(BATCH) {
             let ends: Vec<_> = batch.iter().map(|run| [&spans[run.start].base, &spans[run.end - 1].head]).collect();
@@ -140,6 +151,22 @@ impl Auditor<'_> {
         }
         replace_runs(&mut spans, joined);
         Ok(spans)
+    }
+
+    /// Every lane's delivery that anyone has ever objected to. `None` if the ledger cannot be read whole, or is not the
+    /// only place where one could.
+    fn objected_lanes(&self) -> Option<HashSet<Slug>> {
+        let (judge, loader) = (&self.judge, &self.judge.loader);
+        if loader.has_record_folders() || judge.policies().any(|policy| policy.forge.is_some()) {
+            return None;
+        }
+        let mut slugs = loader.ledger_tips.deliveries_ever(self.objects()).ok()?;
+        slugs.retain(|slug| judge.policies().any(|policy| policy.has_lane_for(slug)));
+        // Those that it knows have been searched for already.
+        let unread = slugs.iter().filter(|slug| !judge.ledger.contains_key(slug));
+        let others = loader.records(self.objects(), unread, Reach::Whole).ok()?.ledger;
+        let objected = others.iter().chain(&judge.ledger).filter(|(_, records)| !records.objections.is_empty());
+        Some(objected.map(|(slug, _)| slug.clone()).collect())
     }
 
     /// Where a fast-forward may have landed a lane's branch that had merged the base, newest first: the place of that

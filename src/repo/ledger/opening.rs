@@ -15,6 +15,9 @@ use crate::{
     record::{AnyRecord, Defect, is_misnamed},
 };
 
+/// Checking a signature takes about as long as starting a thread.
+const RECORDS_PER_THREAD: usize = 4;
+
 type Opened = Result<AnyRecord, Defect>;
 
 /// Opens each file. Of several with the same content, one is read and the others are junk.
@@ -28,7 +31,9 @@ pub fn open_all(objects: &Objects, files: Vec<File>) -> git::Result<Vec<(File, O
         opened[at] = Err(Defect::Copy);
     }
     objects.sort_as_stored(&mut groups, |copies| files[copies[0]].item.id)?;
-    for (at, record) in objects.map(&groups, |objects, copies| open_one_of(objects, &files, copies))? {
+    for (at, record) in
+        objects.map_in_shares(RECORDS_PER_THREAD, &groups, |objects, copies| open_one_of(objects, &files, copies))?
+    {
         opened[at] = record;
     }
     Ok(files.into_iter().zip(opened).collect())

@@ -157,6 +157,21 @@ impl Reader {
         Ok(found)
     }
 
+    /// The files at some checkpoints. With those [since](Self::since) them, that is all that the ledger had not lost by
+    /// then. `None` if one of them may not be in its history.
+    pub fn held_at(&mut self, checkpoints: &[GitId]) -> Option<Vec<File>> {
+        let parted = self.objects.divergence(&self.tips, checkpoints).ok().filter(|it| it.theirs.is_empty());
+        let commits = checkpoints.iter().map(|id| self.objects.commit(*id).ok()).collect::<Option<Vec<_>>>();
+        self.visit_commits(&parted.and(commits)?).ok()
+    }
+
+    /// The files in the commits that later tips have gained, less those that these tips hold.
+    pub fn gained_by(mut self, later: &LedgerTips) -> git::Result<Vec<File>> {
+        self.present()?;
+        let commits = self.objects.divergence(&later.all(), &self.tips)?.ours;
+        self.visit_commits(&commits)
+    }
+
     fn has_read_since(&self, checkpoint: Option<GitId>) -> bool {
         self.wanted.below.is_empty() || self.checkpoints.contains(&None) || self.checkpoints.contains(&checkpoint)
     }

@@ -1,13 +1,15 @@
 //! One branch, with its records.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
-use super::{Loader, Reach, RecordSet};
+use super::{Loader, Reach, RecordSet, loader::is_large};
 use crate::{
     Result,
+    documents::paths,
     gate::{Candidate, Gate, MarkerReader, Verdict, When, may_be_withdrawn},
-    git::{Objects, Tips, Trees},
+    git::{BranchFacts, Objects, Tips, Trees},
     history::compare_reverts,
+    names::RepoPath,
     policy::Policy,
 };
 
@@ -24,11 +26,29 @@ pub struct LoadedBranch<'a> {
 
 impl<'a> LoadedBranch<'a> {
     pub fn load(loader: Arc<Loader<'a>>, objects: &Objects, tips: Tips, when: When) -> Result<Self> {
-        let (mut candidate, trees) = loader.candidate(objects, tips)?;
+        let (read, early) = loader.candidate_beside_records(objects, tips);
+        let (mut candidate, trees) = read?;
         compare_reverts(&loader, &mut candidate, &trees)?;
-        let slugs = candidate.recorded();
-        let records = loader.records(objects, slugs, Reach::SinceApprovals)?;
+        let slugs: BTreeSet<_> = candidate.recorded().collect();
+        let records = match early.filter(|records| records.ledger.keys().eq(slugs.iter().copied())) {
+            Some(records) => records,
+            None => loader.records(objects, slugs, Reach::SinceApprovals)?,
+        };
         Self { loader, tips, candidate, trees, records, when, asks_forge: true }.completed()
+    }
+
+    /// The branch as if it changed only `.countersign/`. It is quick whatever else it changes, and fit for no verdict.
+    pub fn of_documents(loader: Arc<Loader<'a>>, objects: &Objects, tips: Tips) -> Result<Option<Self>> {
+        let facts = objects.facts_within(tips, &[], Some(&RepoPath::new(paths::ROOT)))?;
+        let BranchFacts::One { branch, trees } = facts else { return Ok(None) };
+        let (candidate, when) = (Candidate::read(branch, &*trees)?, When::Now(loader.now));
+        let records = loader.records(objects, candidate.recorded(), Reach::SinceApprovals)?;
+        Ok(Some(Self { loader, tips, candidate, trees, records, when, asks_forge: false }))
+    }
+
+    /// Whether judging it takes longer than a thread takes to start.
+    pub fn is_large(&self) -> bool {
+        is_large(&self.candidate)
     }
 
     pub(super) fn completed(mut self) -> Result<Self> {

@@ -1,6 +1,6 @@
 //! A branch's documents, read against its base.
 
-use super::Loader;
+use super::{Loader, Reach, RecordSet};
 use crate::{
     Result, findings,
     gate::{Branch, Candidate},
@@ -16,6 +16,21 @@ impl Loader<'_> {
             lane.integration_tips.extend(self.integration_tips.iter().filter(|tip| **tip != tips.base));
         }
         Ok((candidate, trees))
+    }
+
+    /// Meanwhile, reads the records of the deliveries whose folders it adds, which are usually just those that it needs.
+    pub(super) fn candidate_beside_records(
+        &self,
+        objects: &Objects,
+        tips: Tips,
+    ) -> (Result<(Candidate, Box<Trees>)>, Option<RecordSet>) {
+        match objects.folders_added(tips).ok().filter(|slugs| !slugs.is_empty()) {
+            Some(slugs) => objects.both(
+                |objects| self.candidate(objects, tips),
+                |objects| self.records(objects, &slugs, Reach::SinceApprovals).ok(),
+            ),
+            None => (self.candidate(objects, tips), None),
+        }
     }
 }
 

@@ -14,9 +14,11 @@ impl LoadedBranch<'_> {
         self.read_further(Reach::Whole)
     }
 
-    /// The checkpoint for a new approval. There is none before [`Self::read_whole_ledger`].
+    /// The checkpoint for a new approval. There is none before [`Self::read_whole_ledger`], or if that found a lost
+    /// record, which the gate would then not seek.
     pub fn checkpoint(&self, slug: &Slug) -> Option<GitId> {
-        let newest = self.loader.ledger_tips.to_cite().filter(|_| self.records.reach == Reach::Whole)?;
+        let is_intact = self.records.reach == Reach::Whole && !self.records.with_losses.contains(slug);
+        let newest = self.loader.ledger_tips.to_cite().filter(|_| is_intact)?;
         let objects = self.trees.objects();
         let objections = self.records.ledger.get(slug)?.objections.iter();
         // The gate's policy may admit one that this signer's does not.

@@ -1,20 +1,23 @@
 //! What is the same for all that one command loads.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use super::integration_tips;
 use crate::{
     Error, Result,
     documents::Config,
     documents::Kind,
-    gate::{Code, Delivery, Finding, Gate, Verdict},
+    gate::{Candidate, Code, Delivery, Finding, Gate, Verdict},
     git::{Objects, Repo},
     ledger,
     names::{GitId, Identity, Role, Slug, Timestamp},
     policy::{Forge, Policy, Workflow},
     record::{Attestation, AttestationFault, Evidence, Provenance, PullRequest},
+    threads,
     versions::Anchor,
 };
+
+const MANY_CRITERIA: usize = 24;
 
 /// What a verdict needs from outside git.
 pub trait Outside: Send + Sync {
@@ -103,6 +106,10 @@ impl<'a> Loader<'a> {
         Self { cache, ..self }
     }
 
+    pub(crate) fn has_record_folders(&self) -> bool {
+        !self.record_folders.is_empty()
+    }
+
     /// The same loader, under another version of the policy if one is given.
     pub fn under<'p>(&self, version: Option<&'p Policy>) -> Loader<'p>
     where
@@ -124,15 +131,21 @@ impl<'a> Loader<'a> {
 
     /// The gate's verdict, with the program's advice among its warnings.
     pub(crate) fn judge(&self, gate: Gate<'_>) -> Result<Verdict> {
-        let mut verdict = gate.judge()?;
+        let candidate = gate.candidate;
+        let advise = || {
+            let advice =
+                |delivery: &Delivery| (delivery.slug.clone(), self.outside.advice(delivery, &candidate.config));
+            candidate.deliveries.iter().map(advice).collect::<BTreeMap<_, _>>()
+        };
+        let (verdict, mut advice) = threads::both(is_large(candidate), || gate.judge(), advise);
+        let mut verdict = verdict?;
         for chain in &mut verdict.deliveries {
             if let Some(remote) = self.ledger_tips.unseen_remote.as_ref().filter(|_| gate.needs_shared_ledger(chain)) {
                 return Err(never_fetched(&chain.slug, remote));
             }
-            let Some(delivery) = gate.candidate.delivery(&chain.slug) else { continue };
-            let advice = self.outside.advice(delivery, &gate.candidate.config);
+            let advice = advice.remove(&chain.slug).unwrap_or_default();
             let at = chain.warnings.iter().take_while(|warning| warning.code == Code::RecordDamaged).count();
-            chain.warnings.splice(at..at, advice.into_iter().map(|warning| warning.of(&delivery.slug)));
+            chain.warnings.splice(at..at, advice.into_iter().map(|warning| warning.of(&chain.slug)));
         }
         verdict.warnings = verdict.deliveries.iter().flat_map(|chain| chain.warnings.iter().cloned()).collect();
         Ok(verdict)
@@ -153,6 +166,10 @@ impl<'a> Loader<'a> {
         let accepts = |role: &Role| has_named_lane || *role == Role::Qa || (*role == Role::Product && has_spec_lane);
         signers.filter(|signer| signer.roles.iter().any(accepts)).map(|signer| &signer.identity).collect()
     }
+}
+
+pub(super) fn is_large(candidate: &Candidate) -> bool {
+    candidate.deliveries.iter().flat_map(Delivery::criteria).nth(MANY_CRITERIA).is_some()
 }
 
 fn never_fetched(slug: &Slug, remote: &str) -> Error {

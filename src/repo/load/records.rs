@@ -6,10 +6,10 @@ use super::Loader;
 use crate::{
     Error, Result,
     gate::{Ledger, could_count},
-    git::{self, Objects},
+    git::{self, Objects, Repo},
     ledger::{self, File, Reader},
     names::{GitId, Slug},
-    record::{AnyRecord, Defect, Draft, MAX_RECORD_BYTES, Record, Sealed},
+    record::{AnyRecord, Approval, Defect, Draft, MAX_RECORD_BYTES, Record, Records, Sealed},
 };
 
 /// How far back the ledger is read. Each reach takes in the one before it.
@@ -34,6 +34,8 @@ pub struct RecordSet {
     pub(super) reach: Reach,
     /// Whether it was read for many branches at once, to be shown and not to be relied on.
     pub(super) is_surveyed: bool,
+    /// The deliveries with a record that only the history holds, other than an objection.
+    pub(super) with_losses: BTreeSet<Slug>,
     reader: Reader,
     objects: Objects,
 }
@@ -76,9 +78,20 @@ impl Loader<'_> {
             files: Vec::new(),
             reach: Reach::Deleted,
             is_surveyed: true,
+            with_losses: BTreeSet::new(),
             reader,
             objects: objects.clone(),
         }
+    }
+
+    /// The records about a delivery that the ledger has gained since this loader was made.
+    pub fn gained(&self, repo: &Repo, slug: &Slug) -> Result<Records> {
+        let files = Reader::new(repo.objects(), &self.ledger_tips, [slug]).gained_by(&ledger::LedgerTips::of(repo)?);
+        let mut records = Records::default();
+        for (file, record) in ledger::open_all(repo.objects(), files.map_err(may_hide_withdrawal)?)? {
+            records.add(&file.path.to_string(), record);
+        }
+        Ok(records)
     }
 
     /// Reads further back. Returns whether that found anything.
@@ -92,7 +105,8 @@ impl Loader<'_> {
             _ if reach <= set.reach => return Ok(false),
             Reach::Tips | Reach::SinceApprovals => Vec::new(),
             // If the history is not here, the record stays lacking and the verdict stays blocked.
-            Reach::Deleted => set.reader.lost(&self.notes).unwrap_or_default(),
+            Reach::Deleted => (self.searched_to(&set.ledger).and_then(|checkpoints| set.reader.held_at(&checkpoints)))
+                .unwrap_or_else(|| set.reader.lost(&self.notes).unwrap_or_default()),
             Reach::Whole => set.reader.since(None).map_err(|cause| {
                 Error::cannot(format!("this needs the ledger's whole history. Run `countersign sync`: {cause}"))
             })?,
@@ -100,6 +114,17 @@ impl Loader<'_> {
         set.reach = reach;
         let has_found = !found.is_empty();
         self.add_with_withdrawals(set, found).map(|()| has_found)
+    }
+
+    /// For each delivery, a checkpoint by which a signer found none of its records lost. `None` if one has no such
+    /// signer. A false checkpoint could only keep a verdict blocked.
+    fn searched_to(&self, ledger: &Ledger) -> Option<Vec<GitId>> {
+        let checkpoint = |records: &Records| {
+            let signed = records.approvals.iter().filter(|it| could_count(self.policy, it)).map(Record::unverified);
+            let searched = signed.filter(|it: &&Approval| !it.tips.is_empty() && it.ledger.is_some());
+            searched.max_by_key(|it| it.signed_at)?.ledger
+        };
+        ledger.values().map(checkpoint).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
     }
 
     /// Adds files, and whatever the ledger gained and lost again since an approval among them was signed.
@@ -153,6 +178,9 @@ impl Loader<'_> {
 impl RecordSet {
     fn add(&mut self, found: Vec<File>) -> Result<()> {
         for (file, record) in ledger::open_all(&self.objects, found)? {
+            if self.reach > Reach::Tips && !matches!(record, Err(_) | Ok(AnyRecord::Objection(_))) {
+                self.with_losses.insert(file.delivery.clone());
+            }
             self.ledger.entry(file.delivery.clone()).or_default().add(&file.path.to_string(), record);
             self.files.push(file);
         }

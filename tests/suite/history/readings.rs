@@ -87,6 +87,26 @@ fn a_spent_acceptance_does_not_count_within_a_nested_promotion() {
 }
 
 #[test]
+fn a_deleted_objection_to_two_of_many_bumps_in_a_row_holds() {
+    let project = Project::with_lane();
+    project.let_evidence_suffice();
+    project.branch("a", "main");
+    let mut slug = String::new();
+    for at in 0..9 {
+        project.bump(at % 8, 1 + at / 8, 2 + at / 8);
+        project.run("verify --base HEAD~").passes();
+        project.run(&format!("{ATTEST} --base HEAD~")).passes();
+        if at == 1 {
+            slug = project.lane_slug();
+        }
+    }
+    project.run(STEPWISE).passes();
+    project.run(&format!("reject {slug} acceptance --key ../qa --reason No --head HEAD~7")).passes();
+    project.change_ledger(&format!("D {}\n", project.git(&format!("diff-tree -r --name-only {LEDGER}~ {LEDGER}"))));
+    project.run(STEPWISE).exits(1).says("objection-open");
+}
+
+#[test]
 fn an_objection_to_a_whole_branch_holds_though_each_commit_passes() {
     for merges_base in [false, true] {
         let project = Project::with_lane();
