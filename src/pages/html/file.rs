@@ -1,13 +1,14 @@
 //! One file or requirement: a typeset document with its source beside it, or else the lines of its diff.
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 use askama::Template;
+use countersign_repo::threads;
 
 use super::{
     highlight::Highlighter,
     hints::remove_hints,
-    lines,
+    lines::{self, Colours},
     node::{self, Hidden, Node, hidden_in},
     redline::redline,
     text::shown,
@@ -25,6 +26,9 @@ use crate::{
 /// The most Markdown that is typeset, of one document and of one page. Past that, the source is shown.
 const MAX_TYPESET_BYTES: usize = 128 << 10;
 const MAX_TYPESET_BYTES_PER_PAGE: usize = 512 << 10;
+
+/// So many take longer to colour than a thread takes to start.
+const MANY_FILES: usize = 4;
 
 /// Renders the files of one page, within the limits that they share.
 pub(super) struct FileRenderer<'a> {
@@ -68,14 +72,19 @@ impl<'a> FileRenderer<'a> {
         if is_indexed {
             diffs.sort_by_key(|diff| diff.callouts.iter().all(|it| it.concern.tone() == Tone::Plain));
         }
-        let files = diffs.into_iter().map(|diff| self.file(diff)).collect::<Result<_, _>>()?;
+        let (highlighter, (first, second)) = (&self.highlighter, diffs.split_at(diffs.len() / 2));
+        let colour = |diffs: &[&Diff]| Vec::from_iter(diffs.iter().map(|diff| colours(highlighter, diff)));
+        let has_many = diffs.iter().filter(|diff| diff.sides.is_some() && !diff.is_markdown()).count() >= MANY_FILES;
+        let (first, second) = threads::both(has_many, || colour(first), || colour(second));
+        let files = diffs.into_iter().zip(first.into_iter().chain(second));
+        let files = files.map(|(diff, colours)| self.file(diff, colours)).collect::<Result<_, _>>()?;
         let (whole_file_label, source_label) = (phrase("html.whole-file"), phrase("html.exact-source"));
         HtmlFiles { id, is_indexed, whole_file_label, source_label, files }.render()
     }
 
-    fn file<'d>(&mut self, diff: &'d Diff) -> Result<HtmlFile<'d>, fmt::Error> {
+    fn file<'d>(&mut self, diff: &'d Diff, [old, new]: [Option<Arc<Colours>>; 2]) -> Result<HtmlFile<'d>, fmt::Error> {
         let address = (diff.is_cut && !self.files_at.is_empty()).then(|| format!("{}{}", self.files_at, diff.key()));
-        let lines = self.lines(diff)?;
+        let lines = lines::to_html(&diff.lines, [old.as_deref(), new.as_deref()])?;
         let mut file = HtmlFile {
             diff,
             remarks: Vec::new(),
@@ -133,14 +142,13 @@ impl<'a> FileRenderer<'a> {
         remove_hints(&mut old);
         Some((redline(&old, &new), had_hints))
     }
+}
 
-    fn lines(&mut self, diff: &Diff) -> Result<String, fmt::Error> {
-        let removed = diff.lines.iter().filter(|line| line.new.is_none()).filter_map(|line| line.old).collect();
-        let numbers: [Vec<usize>; 2] = [removed, diff.lines.iter().filter_map(|line| line.new).collect()];
-        let [old, new] =
-            [0, 1].map(|side| self.highlighter.colours(&diff.name, &diff.sides.as_ref()?[side], &numbers[side]));
-        lines::to_html(&diff.lines, [old.as_deref(), new.as_deref()])
-    }
+/// Those of the old side, and of the new.
+fn colours(highlighter: &Highlighter, diff: &Diff) -> [Option<Arc<Colours>>; 2] {
+    let removed = diff.lines.iter().filter(|line| line.new.is_none()).filter_map(|line| line.old).collect();
+    let numbers: [Vec<usize>; 2] = [removed, diff.lines.iter().filter_map(|line| line.new).collect()];
+    [0, 1].map(|side| highlighter.colours(&diff.name, &diff.sides.as_ref()?[side], &numbers[side]))
 }
 
 /// Whether it has an earlier version that differs. A new document reads better with nothing marked.

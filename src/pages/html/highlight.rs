@@ -1,25 +1,25 @@
 //! Syntax colours for the lines that a diff shows.
 //!
 //! The whole file is parsed, since a hunk that starts inside a string would have its code and its text the wrong way
-//! round. Only the lines shown are queried. Colour is an aid: past any limit, the same text is shown plain.
+//! round. Only the lines shown are coloured, by the kinds of their nodes: to compile a grammar's own query takes longer than
+//! all the rest of a page. Colour is an aid: past any limit, the same text is shown plain.
 
 use std::{
     collections::BTreeMap,
     ops::{ControlFlow, Range},
-    sync::{Arc, OnceLock},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use parking_lot::Mutex;
 use sha2::{Digest as _, Sha256};
-use tree_sitter::{Language, ParseOptions, Parser, Query, QueryCursor, QueryCursorOptions, StreamingIterator};
+use tree_sitter::{Language, Node, ParseOptions, Parser};
 
 use super::lines::{Colours, Syntax};
 use crate::names::Digest;
 
 const TIME_PER_FILE: Duration = Duration::from_millis(200);
 const TIME_PER_PAGE: Duration = Duration::from_millis(500);
-const MAX_OPEN_MATCHES: u32 = 256;
 const MAX_REMEMBERED_BYTES: usize = 8 << 20;
 
 /// A team reads the same change many times. A file that took too long is remembered too, so it costs that only once.
@@ -33,31 +33,27 @@ struct Remembered {
 /// Colours the files of one page.
 #[derive(Default)]
 pub(super) struct Highlighter {
-    spent: Duration,
+    /// By all threads together.
+    spent: Mutex<Duration>,
 }
 
-struct Grammar {
-    language: Language,
-    query: Query,
-    /// For each of the query's captures.
-    colours: Vec<Option<Syntax>>,
-}
+struct Grammar(Language);
 
 impl Highlighter {
     /// The colours of `lines`, which count from 1 and are in order.
-    pub fn colours(&mut self, name: &str, source: &str, lines: &[usize]) -> Option<Arc<Colours>> {
+    pub fn colours(&self, name: &str, source: &str, lines: &[usize]) -> Option<Arc<Colours>> {
         let extension = name.rsplit_once('.').filter(|_| !lines.is_empty())?.1;
         let grammar = Grammar::of(extension)?;
         let key = Sha256::new().chain_update(format!("{extension} {lines:?}")).chain_update(source).into();
         if let Some(colours) = REMEMBERED.lock().files.get(&key) {
             return Some(colours.clone());
         }
-        if self.spent >= TIME_PER_PAGE {
+        if *self.spent.lock() >= TIME_PER_PAGE {
             return None;
         }
         let start = Instant::now();
         let colours = Arc::new(grammar.colours(source, lines, &|| start.elapsed() > TIME_PER_FILE).unwrap_or_default());
-        self.spent += start.elapsed();
+        *self.spent.lock() += start.elapsed();
         REMEMBERED.lock().insert(key, colours.clone());
         Some(colours)
     }
@@ -75,37 +71,25 @@ impl Remembered {
 }
 
 impl Grammar {
-    /// Each is compiled when a page first needs it.
-    fn of(extension: &str) -> Option<&'static Self> {
-        use tree_sitter_javascript::{HIGHLIGHT_QUERY as JAVASCRIPT, JSX_HIGHLIGHT_QUERY as JSX};
-        use tree_sitter_typescript::HIGHLIGHTS_QUERY as TYPESCRIPT;
-
-        static COMPILED: [OnceLock<Option<Grammar>>; 7] = [const { OnceLock::new() }; 7];
-        let (slot, language, queries): (usize, _, &[&str]) = match extension {
-            "py" | "pyi" => (0, tree_sitter_python::LANGUAGE, &[tree_sitter_python::HIGHLIGHTS_QUERY]),
-            "rs" => (1, tree_sitter_rust::LANGUAGE, &[tree_sitter_rust::HIGHLIGHTS_QUERY]),
-            "go" => (2, tree_sitter_go::LANGUAGE, &[tree_sitter_go::HIGHLIGHTS_QUERY]),
-            "java" => (3, tree_sitter_java::LANGUAGE, &[tree_sitter_java::HIGHLIGHTS_QUERY]),
-            "js" | "mjs" | "cjs" | "jsx" | "json" => (4, tree_sitter_javascript::LANGUAGE, &[JAVASCRIPT, JSX]),
-            "ts" | "mts" | "cts" => (5, tree_sitter_typescript::LANGUAGE_TYPESCRIPT, &[JAVASCRIPT, TYPESCRIPT]),
-            "tsx" => (6, tree_sitter_typescript::LANGUAGE_TSX, &[JAVASCRIPT, JSX, TYPESCRIPT]),
+    fn of(extension: &str) -> Option<Self> {
+        let language = match extension {
+            "py" | "pyi" => tree_sitter_python::LANGUAGE,
+            "rs" => tree_sitter_rust::LANGUAGE,
+            "go" => tree_sitter_go::LANGUAGE,
+            "java" => tree_sitter_java::LANGUAGE,
+            "js" | "mjs" | "cjs" | "jsx" | "json" => tree_sitter_javascript::LANGUAGE,
+            "ts" | "mts" | "cts" => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+            "tsx" => tree_sitter_typescript::LANGUAGE_TSX,
             _ => return None,
         };
-        COMPILED[slot].get_or_init(|| Self::compile(language.into(), &queries.concat())).as_ref()
-    }
-
-    fn compile(language: Language, query: &str) -> Option<Self> {
-        let mut query = Query::new(&language, query).ok()?;
-        let names: Vec<String> = query.capture_names().iter().map(ToString::to_string).collect();
-        names.iter().filter(|name| syntax(name).is_none()).for_each(|name| query.disable_capture(name));
-        Some(Self { language, query, colours: names.iter().map(|name| syntax(name)).collect() })
+        Some(Self(language.into()))
     }
 
     /// `None` once it `is_late`.
     fn colours(&self, source: &str, lines: &[usize], is_late: &dyn Fn() -> bool) -> Option<Colours> {
         let progress = || if is_late() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
         let (bytes, mut parser) = (source.as_bytes(), Parser::new());
-        parser.set_language(&self.language).ok()?;
+        parser.set_language(&self.0).ok()?;
         // In small pieces, so that a scanner that reads the same text again and again is stopped too.
         let mut read = |at: usize, _| {
             let rest = bytes.get(at..).filter(|_| !is_late()).unwrap_or_default();
@@ -124,40 +108,65 @@ impl Grammar {
         let starts: Vec<usize> = source.match_indices('\n').map(|(at, _)| at + 1).collect();
         let starts = [&[0], starts.as_slice(), &[bytes.len()]].concat();
         let span = |line: usize| Some(*starts.get(line.checked_sub(1)?)?..*starts.get(line)?);
-        let (mut painted, mut cursor) = (vec![Syntax::Plain; bytes.len()], QueryCursor::new());
-        cursor.set_match_limit(MAX_OPEN_MATCHES);
+        let mut painted = vec![Syntax::Plain; bytes.len()];
         for run in lines.chunk_by(|line, next| line + 1 == *next) {
-            let shown = span(*run.first()?)?.start..span(*run.last()?)?.end;
-            cursor.set_byte_range(shown.clone());
-            let mut callback = |_: &_| progress();
-            let options = QueryCursorOptions::new().progress_callback(&mut callback);
-            let mut captures = cursor.captures_with_options(&self.query, tree.root_node(), bytes, options);
-            while let Some((found, index)) = captures.next().filter(|_| !is_late()) {
-                let capture = found.captures().get(*index)?;
-                let Range { start, end } = capture.node.byte_range();
-                let colour = self.colours.get(capture.index as usize).copied().flatten();
-                if let Some((part, colour)) = painted.get_mut(start.max(shown.start)..end.min(shown.end)).zip(colour) {
-                    part.fill(colour);
-                }
-            }
-            if is_late() {
-                return None;
-            }
+            paint(tree.root_node(), span(*run.first()?)?.start..span(*run.last()?)?.end, &mut painted, is_late)?;
         }
         lines.iter().map(|line| Some((*line, painted.get(span(*line)?)?.to_vec()))).collect()
     }
 }
 
-fn syntax(capture: &str) -> Option<Syntax> {
-    Some(match capture.split('.').next()? {
-        "keyword" => Syntax::Keyword,
-        "string" => Syntax::String,
-        "comment" => Syntax::Comment,
-        "number" | "constant" | "escape" => Syntax::Constant,
-        "function" => Syntax::Function,
-        "type" | "constructor" | "tag" => Syntax::Type,
+/// Paints each node that lies in `shown`, and then those within it. `None` once it `is_late`.
+fn paint(root: Node<'_>, shown: Range<usize>, painted: &mut [Syntax], is_late: &dyn Fn() -> bool) -> Option<()> {
+    // The kind of each node on the way down, and the field that it fills.
+    let (mut cursor, mut path) = (root.walk(), Vec::new());
+    while !is_late() {
+        let node = cursor.node();
+        if node.start_byte() >= shown.end {
+            return Some(());
+        }
+        path.push((node.kind(), cursor.field_name().unwrap_or_default()));
+        let part = painted.get_mut(node.start_byte().max(shown.start)..node.end_byte().min(shown.end));
+        if let Some((part, colour)) = part.zip(syntax(&path, node.is_named())) {
+            part.fill(colour);
+        }
+        if cursor.goto_first_child_for_byte(shown.start).is_some() {
+            continue;
+        }
+        while path.pop().is_some() && !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return Some(());
+            }
+        }
+    }
+    None
+}
+
+/// The colour of the last node of `path`. The grammars name their nodes much alike.
+fn syntax(path: &[(&str, &str)], is_named: bool) -> Option<Syntax> {
+    let is_function = |kind: &str| kind.contains("function") || kind.contains("method");
+    Some(match path {
+        [.., ("predefined_type" | "integral_type" | "floating_point_type", _), _] => Syntax::Type,
+        [.., ("boolean_literal", _), _] => Syntax::Constant,
+        [.., (word, _)] if !is_named => return word.starts_with(char::is_alphabetic).then_some(Syntax::Keyword),
+        [.., (kind, _)] if kind.ends_with("comment") => Syntax::Comment,
         // Code within a string.
-        "embedded" => Syntax::Plain,
+        [.., ("interpolation" | "string_interpolation" | "template_substitution", _)] => Syntax::Plain,
+        [.., (kind, _)] if kind.ends_with("string_literal") => Syntax::String,
+        [.., ("string" | "template_string" | "template_literal_type" | "regex", _)] => Syntax::String,
+        [.., ("char_literal" | "character_literal" | "rune_literal", _)] => Syntax::String,
+        [.., (kind, _)] if kind.ends_with("integer_literal") || kind.ends_with("point_literal") => Syntax::Constant,
+        [.., ("number" | "integer" | "float" | "int_literal" | "float_literal" | "escape_sequence", _)]
+        | [.., ("true" | "false" | "none" | "nil" | "null" | "null_literal" | "undefined", _)] => Syntax::Constant,
+        [.., ("self" | "this" | "super" | "crate" | "mutable_specifier", _)] => Syntax::Keyword,
+        [.., ("type_identifier" | "primitive_type" | "boolean_type" | "void_type", _)]
+        | [.., ("type", _), ("identifier", _)] => Syntax::Type,
+        [.., (kind, _)] if !kind.ends_with("identifier") => return None,
+        [.., (parent, _), (_, "name")] if parent.starts_with("class_") || parent.starts_with("jsx_") => Syntax::Type,
+        [.., (parent, _), (_, "name")] if is_function(parent) => Syntax::Function,
+        [.., (_, "function" | "macro")] | [.., (_, "function"), (_, "attribute" | "field" | "property" | "name")] => {
+            Syntax::Function
+        }
         _ => return None,
     })
 }
@@ -187,11 +196,21 @@ mod tests {
             ("tsx", script),
         ] {
             let found = coloured(extension, source, 1);
-            for wanted in [(Syntax::Keyword, "return".into()), (Syntax::String, "\"é\"".into())] {
-                assert!(found.contains(&wanted), "{extension}: {found:?}");
+            for (syntax, text) in [(Syntax::Keyword, "return"), (Syntax::String, "\"é\""), (Syntax::Function, "f")] {
+                assert!(found.contains(&(syntax, text.into())), "{extension}: {found:?}");
             }
         }
         assert!(Highlighter::default().colours("notes.txt", "return", &[1]).is_none());
+    }
+
+    #[test]
+    fn code_within_a_string_is_not_shown_as_text() {
+        use Syntax::{Comment, Constant, Function, String};
+        let expected = |parts: [(Syntax, &str); 5]| parts.map(|(syntax, text)| (syntax, text.to_owned()));
+        let python = [(String, "f'a"), (Function, "run"), (Constant, "1"), (String, "'"), (Comment, "# if")];
+        assert_eq!(coloured("py", "x = f'a{os.run(1)}' # if", 1), expected(python));
+        let script = [(String, "`a"), (Function, "run"), (Constant, "1"), (String, "`"), (Comment, "// if")];
+        assert_eq!(coloured("ts", "x = `a${os.run(1)}` // if", 1), expected(script));
     }
 
     #[test]
@@ -212,7 +231,7 @@ mod tests {
         for limit in [0, 3, asked.get() / 2, asked.get() - 1] {
             assert!(within(limit).is_none() && asked.get() < limit + 20, "{limit}");
         }
-        assert!(Highlighter { spent: TIME_PER_PAGE }.colours("a.py", "late = 1", &[1]).is_none());
+        assert!(Highlighter { spent: TIME_PER_PAGE.into() }.colours("a.py", "late = 1", &[1]).is_none());
         assert!(Highlighter::default().colours("a.py", "late = 1", &[1]).is_some());
     }
 }

@@ -8,7 +8,7 @@ use super::lines::Colours;
 pub(super) struct Highlighter {}
 
 impl Highlighter {
-    pub fn colours(&mut self, _name: &str, _source: &str, _lines: &[usize]) -> Option<Arc<Colours>> {
+    pub fn colours(&self, _name: &str, _source: &str, _lines: &[usize]) -> Option<Arc<Colours>> {
         None
     }
 }
