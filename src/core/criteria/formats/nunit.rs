@@ -36,12 +36,28 @@ impl Format for Nunit {
     fn open(&mut self, tag: &BytesStart<'_>, tally: &mut Tally<'_>) -> Result<(), Cause> {
         let element = match tag.local_name().into_inner() {
             "test-run" | "test-results" | "test-suite" => {
-                let [total, skipped, ignored, failures @ ..] =
-                    attributes(tag, ["total", "skipped", "ignored", "failed", "failures", "errors"])?;
+                let [total, not_run, skipped, ignored, inconclusive, warnings, failures @ ..] = attributes(
+                    tag,
+                    [
+                        "total",
+                        "not-run",
+                        "skipped",
+                        "ignored",
+                        "inconclusive",
+                        "warnings",
+                        "failed",
+                        "failures",
+                        "errors",
+                        "invalid",
+                    ],
+                )?;
                 // A fixture whose tear-down fails has only its own result to show for it.
                 let has_failed = matches!(outcome(tag)?, Some(TestOutcome::Failed | TestOutcome::Errored));
                 let failures = sum(&failures).max(u64::from(has_failed));
-                let declared = Counts { tests: count(&total), skips: sum(&[skipped, ignored]), failures };
+                // In version 2, `not-run` sums the skipped, the ignored and the invalid.
+                let unrun = sum(&[skipped, ignored]).max(count(&not_run));
+                let skips = unrun.saturating_add(sum(&[inconclusive, warnings]));
+                let declared = Counts { tests: count(&total), skips, failures };
                 Element::Suite { declared, before: tally.shown, cites: Vec::new() }
             }
             "test-case" => {
@@ -84,6 +100,9 @@ fn outcome(tag: &BytesStart<'_>) -> Result<Option<TestOutcome>, Cause> {
     // Version 3 has written a suite's result as `Failed(Child)`.
     let word = given(&result).and_then(|result| result.split(['(', ':']).next());
     Ok(Some(match word {
+        // A pass counts only if nothing beside it says otherwise.
+        Some("Passed" | "Success") if is(&executed, "false") => TestOutcome::Skipped,
+        Some("Passed" | "Success") if is(&success, "false") => TestOutcome::Failed,
         Some("Passed" | "Success") => TestOutcome::Passed,
         Some("Skipped" | "Ignored" | "Inconclusive" | "Warning") => TestOutcome::Skipped,
         Some("Failed" | "Failure") if given(&label).is_none() => TestOutcome::Failed,

@@ -302,6 +302,29 @@ fn nunit() {
 }
 
 #[test]
+fn a_pass_counts_only_if_the_rest_of_the_report_agrees() {
+    let nunit = |totals: &str, case: &str| {
+        read(format!("<test-results total='1' {totals}><test-case name='A' result='Success' {case}/></test-results>"))
+    };
+    let sound = nunit("not-run='0' inconclusive='0' invalid='0'", "executed='True' success='True'");
+    assert_eq!((status(&sound, "A"), sound.defects.len()), (Status::Passing, 0));
+    let unrun = nunit("not-run='1' ignored='1'", "executed='False'");
+    assert_eq!((status(&unrun, "A"), unrun.defects.len()), (Status::Skipped, 0));
+    assert_eq!(status(&nunit("", "success='False'"), "A"), Status::Failing);
+    for totals in ["not-run='1'", "inconclusive='1'", "warnings='1'"] {
+        assert_eq!(nunit(totals, "").defects, [ReportDefect::UnshownSkips], "{totals}");
+    }
+    assert_eq!(nunit("invalid='1'", "").defects, [ReportDefect::UnshownFailures]);
+
+    let xunit = read("<assembly total='1' not-run='1'><test name='A' result='Pass'/></assembly>");
+    assert_eq!(xunit.defects, [ReportDefect::UnshownSkips]);
+    let trx = |total| read(format!("<TestRun><UnitTestResult outcome='Passed'/><Counters {total}='1'/></TestRun>"));
+    assert_eq!(trx("passed").defects, [""; 0]);
+    assert_eq!(trx("inconclusive").defects, [ReportDefect::UnshownSkips]);
+    assert_eq!(trx("notRunnable").defects, [ReportDefect::UnshownFailures]);
+}
+
+#[test]
 fn xunit() {
     let run = |errors: &str| {
         read(format!(

@@ -69,10 +69,25 @@ impl Format for Trx {
                 self.declared.failures = self.declared.failures.max(u64::from(!has_ended));
             }
             "Counters" => {
-                let [total, not_executed, failures @ ..] =
-                    attributes(tag, ["total", "notExecuted", "failed", "error", "timeout", "aborted"])?;
+                let [total, not_executed, inconclusive, pending, failures @ ..] = attributes(
+                    tag,
+                    [
+                        "total",
+                        "notExecuted",
+                        "inconclusive",
+                        "pending",
+                        "failed",
+                        "error",
+                        "timeout",
+                        "aborted",
+                        "notRunnable",
+                        "passedButRunAborted",
+                        "disconnected",
+                    ],
+                )?;
                 let failures = self.declared.failures.max(sum(&failures));
-                self.declared = Counts { tests: count(&total), skips: count(&not_executed), failures };
+                self.declared =
+                    Counts { tests: count(&total), skips: sum(&[not_executed, inconclusive, pending]), failures };
             }
             // CppUnit's format has the same root.
             "FailedTests" | "SuccessfulTests" => return Err(Cause::UnknownFormat { root: "TestRun".into() }),

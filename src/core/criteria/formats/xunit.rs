@@ -25,9 +25,10 @@ impl Format for Xunit {
     fn open(&mut self, tag: &BytesStart<'_>, tally: &mut Tally<'_>) -> Result<(), Cause> {
         let element = match (tag.local_name().into_inner(), &mut self.elements[..]) {
             ("assembly" | "collection" | "class", _) => {
-                let [name, total, skipped, failures @ ..] =
-                    attributes(tag, ["name", "total", "skipped", "failed", "errors"])?;
-                let declared = Counts { tests: count(&total), skips: count(&skipped), failures: sum(&failures) };
+                let [name, total, skipped, not_run, failures @ ..] =
+                    attributes(tag, ["name", "total", "skipped", "not-run", "failed", "errors"])?;
+                let declared =
+                    Counts { tests: count(&total), skips: sum(&[skipped, not_run]), failures: sum(&failures) };
                 Element::Suite { name: inheritable(&name).map(Into::into), declared, before: tally.shown }
             }
             ("test", _) => {
