@@ -294,6 +294,59 @@ fn a_retry_that_is_written_as_another_case_is_flaky() {
 }
 
 #[test]
+fn a_failure_before_a_pass_is_a_retry_only_if_the_base_says_so() {
+    let report = REPORT.replace(CASE, &(CASE.replace("/>", "><failure>door stuck</failure></testcase>") + CASE));
+    let setting = "repeated_cases = \"retries\"\n";
+    let project = with_file(REPORT_PATH, &report);
+    project.set_policy("allow_flaky = true");
+    assert_run_fails(&project, "evidence-failed", "test_link_is_sent");
+    project.merge_check().blocks("approval-stale");
+    let on_the_branch = project.copy().after(|it| it.commit_file(CONFIG_PATH, setting));
+    on_the_branch.run("verify").blocks("evidence-failed");
+
+    let project = Project::drafted_on(&[(CONFIG_PATH, setting), (REPORT_PATH, &report)]);
+    project.agree(SLUG);
+    project.run("verify").blocks("criterion-unproven").says("retry");
+    project.set_policy("allow_flaky = true");
+    project.accept(SLUG);
+    let verdict = project.run("merge-check --base main --format json").passes().json();
+    assert_eq!(verdict["deliveries"][0]["criteria"][0]["tests"]["flaky"], true, "{verdict}");
+    project.edit("../policy.toml", "allow_flaky = true", "");
+    project.merge_check().blocks("criterion-unproven");
+}
+
+#[test]
+fn a_scenario_is_proved_by_its_own_cases_with_no_line_in_the_plan() {
+    let feature = "Feature: Lockers\n  Scenario Outline: A wrong code\n    When <code> is typed\n    Then no door opens\n\
+        Examples:\n| code |\n| 0000 |\n| 9999 |\n";
+    let row = |class: &str, row: usize| format!("<testcase classname='{class}' name='A wrong code - #1.{row}'/>");
+    // More cases than evidence keeps.
+    let others: String = (0..300).map(|n| format!("<testcase classname='Hall' name='Lamp {n}'/>")).collect();
+    let report = |second: &str| REPORT.replace(CASE, &[CASE, &others, &row("Lockers", 1), second].concat());
+    let project =
+        Project::drafted_on(&[("features/lockers.feature", feature), (REPORT_PATH, &report(&row("Lockers", 2)))]);
+    project.commit_edit(SPEC_PATH, "owner:", "sources: [features/lockers.feature]\nowner:");
+    project.agree(SLUG);
+    project.commit_file(&format!("src/{SLUG}.py"), "def reset():\n    return 410\n");
+    project.accept_part(SLUG);
+    project.merge_check().passes();
+    project.run("bind password-reset").passes().says("A wrong code - #1.2");
+
+    project
+        .copy()
+        .after(|it| it.commit_file(REPORT_PATH, report(&row("Doors", 2))))
+        .run("verify")
+        .blocks("criterion-unproven")
+        .says("#1.2 is not in");
+
+    // The gate does not take CI's word for it.
+    let mut statement = project.forget("evidence").statement();
+    statement["predicate"]["tests"].as_array_mut().unwrap().retain(|case| case["name"] != "A wrong code - #1.2");
+    project.file_record(&project.sign_by_hand(&statement, "ci").text());
+    project.merge_check().blocks("criterion-unproven");
+}
+
+#[test]
 fn evi_18_a_report_has_a_bom_is_utf_16_or_is_namespaced() {
     let marked = format!("\u{feff}{REPORT}");
     let utf_16 = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();

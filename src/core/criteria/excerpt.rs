@@ -11,7 +11,7 @@ use std::{
 use bstr::ByteSlice;
 
 use super::{
-    TestCase, TestIndex,
+    Scenario, TestCase, TestIndex,
     key::WordsKey,
     name::{CaseName, is_separator, plain},
 };
@@ -21,6 +21,18 @@ impl TestIndex<'_> {
     /// The cases that `criteria` and `named` could match, and up to `spare` others, those `near` the paths first.
     /// On the excerpt, every name resolves as it does on the whole report, or is missing.
     pub fn excerpt(&self, criteria: &[&Id], named: &[&str], near: &[&RepoPath], spare: usize) -> Vec<TestCase> {
+        self.excerpt_with(&[], criteria, named, near, spare)
+    }
+
+    /// The same, with the cases of `scenarios`.
+    pub fn excerpt_with(
+        &self,
+        scenarios: &[&Scenario],
+        criteria: &[&Id],
+        named: &[&str],
+        near: &[&RepoPath],
+        spare: usize,
+    ) -> Vec<TestCase> {
         if self.cases.len() <= spare {
             return self.cases.to_vec();
         }
@@ -28,7 +40,8 @@ impl TestIndex<'_> {
         let mut kept = vec![false; self.cases.len()];
         let cited = criteria.iter().flat_map(|id| self.positions_citing(id));
         let matched = named.iter().flat_map(|name| self.reach(name));
-        cited.chain(matched).for_each(|position| kept[group_of[position]] = true);
+        let runs = scenarios.iter().flat_map(|scenario| self.runs_of(None, scenario).0);
+        cited.chain(matched).chain(runs).for_each(|position| kept[group_of[position]] = true);
 
         let stems: HashSet<String> =
             near.iter().filter_map(|path| topics(path.file_name().to_str().ok()?.split('.').next()?).next()).collect();

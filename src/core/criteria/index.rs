@@ -20,6 +20,7 @@ pub struct TestIndex<'a> {
     spellings: OnceLock<Table<Hit>>,
     citations: OnceLock<Table<usize>>,
     titles: OnceLock<Titles<'a>>,
+    pub(super) full_names: OnceLock<Table<usize>>,
     blocks: OnceLock<(Blocks, Table<Hit>)>,
 }
 
@@ -56,6 +57,7 @@ impl<'a> TestIndex<'a> {
             spellings: OnceLock::new(),
             citations: OnceLock::new(),
             titles: OnceLock::new(),
+            full_names: OnceLock::new(),
             blocks: OnceLock::new(),
         }
     }

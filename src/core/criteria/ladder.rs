@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use strum::Display;
 
-use super::{Resolution, TestCase, TestIndex, TestOutcome};
+use super::{Resolution, Scenario, TestCase, TestIndex, TestOutcome};
 use crate::{
     documents::Mistake,
     language::{List, messages, terms},
@@ -50,6 +50,8 @@ messages! {
         Ambiguous { name: String, tests: List<String> },
         Missing { name: String },
         Mistyped { name: String, nearest: String },
+        NamesakeMissing { name: String },
+        TwinFeature { feature: String },
         NotRun { test: String },
         Skipped { test: String },
         Flaky { test: String },
@@ -79,16 +81,33 @@ impl Standing {
 impl TestIndex<'_> {
     /// Judges a criterion by the tests `named` for it and those that cite it. Every one of their cases must pass.
     pub fn standing(&self, criterion: Option<&Id>, named: &[&str], allow_flaky: bool) -> Standing {
+        self.standing_with(None, criterion, named, allow_flaky)
+    }
+
+    /// The same for a criterion that may be a scenario. Other tests stand in for that only if it has no case at all.
+    pub fn standing_with(
+        &self,
+        scenario: Option<&Scenario>,
+        criterion: Option<&Id>,
+        named: &[&str],
+        allow_flaky: bool,
+    ) -> Standing {
         let resolve = if criterion.is_some() { Self::resolve_proof } else { Self::resolve };
-        self.judge(criterion, named.iter().map(|&name| (name, resolve(self, name))).collect(), allow_flaky)
+        self.judge(scenario, criterion, named.iter().map(|&name| (name, resolve(self, name))).collect(), allow_flaky)
     }
 
     /// Judges one name from a plan or a spec by itself.
     pub fn standing_of_proof(&self, name: &str) -> Standing {
-        self.judge(None, vec![(name, self.resolve_proof(name))], true)
+        self.judge(None, None, vec![(name, self.resolve_proof(name))], true)
     }
 
-    fn judge(&self, criterion: Option<&Id>, named: Vec<(&str, Resolution<'_>)>, allow_flaky: bool) -> Standing {
+    fn judge(
+        &self,
+        scenario: Option<&Scenario>,
+        criterion: Option<&Id>,
+        named: Vec<(&str, Resolution<'_>)>,
+        allow_flaky: bool,
+    ) -> Standing {
         let mut cases = Vec::new();
         let mut unresolved = Vec::new();
         for (name, resolution) in named {
@@ -105,6 +124,11 @@ impl TestIndex<'_> {
             }
         }
         cases.extend(criterion.into_iter().flat_map(|id| self.citing(id)));
+        let runs = scenario.map(|scenario| self.cases_of(criterion, scenario));
+        if let Some((own, obstacles)) = runs.filter(|(own, _)| cases.is_empty() || !own.is_empty()) {
+            cases.extend(own);
+            unresolved.extend(obstacles);
+        }
 
         let failing = causes(&cases, |outcome| match outcome {
             TestOutcome::Passed | TestOutcome::Skipped | TestOutcome::NotRun => false,

@@ -18,6 +18,7 @@ pub mod name;
 mod nearest;
 mod query;
 mod report;
+mod scenario;
 #[cfg(test)]
 mod tests;
 
@@ -27,3 +28,5 @@ pub use index::{Resolution, TestIndex};
 pub use ladder::{Obstacle, Standing, Status};
 pub use layout::FileRole;
 pub use report::{Report, ReportDefect, Totals};
+pub use scenario::Scenario;
+pub(crate) use scenario::{ExampleRow, WrittenScenario};

@@ -120,8 +120,9 @@ impl<'a> Case<'a> {
                 || !criterion.evidence.is_empty()
                 || tested.as_ref().is_ok_and(|it| it.contains(id));
             let asserted = criterion.evidence.assertions.iter().filter_map(|it| self.delivery.assertions.get(it));
+            let (scenario, cited_as) = (criterion.evidence.scenario.as_ref(), Some(run.cited_as(id)));
             let standing =
-                || index.standing(Some(run.cited_as(id)), named, self.allows_flaky()).with_assertions(asserted);
+                || index.standing_with(scenario, cited_as, named, self.allows_flaky()).with_assertions(asserted);
             (id, is_automated.then(standing))
         });
         standings.collect()

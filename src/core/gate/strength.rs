@@ -26,7 +26,8 @@ impl Delivery {
     pub fn to_grade(&self) -> Vec<&Id> {
         let proofs = self.proofs();
         let criteria = self.criteria().map(|(_, criterion)| criterion);
-        let tested = criteria.filter(|it| proofs.contains_key(&it.id) || (!it.manual && it.evidence.is_empty()));
+        let tested =
+            criteria.filter(|it| proofs.contains_key(&it.id) || (!it.manual && it.evidence.assertions.is_empty()));
         tested.map(|criterion| &criterion.id).collect()
     }
 }

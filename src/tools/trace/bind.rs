@@ -10,6 +10,7 @@ use super::{FileLine, Inputs, Project, project::criteria};
 use crate::{
     criteria::{Status, TestIndex, TestOutcome},
     documents::{MAX_DOCUMENT_BYTES, paths},
+    language::List,
     names::{Id, Slug},
     runner::find_reports,
     tools::scaffold::edit,
@@ -24,7 +25,9 @@ pub enum Via {
     /// The spec's own evidence field.
     Spec,
     Assertion,
-    /// The test's name, a JUnit property, or its source.
+    /// It is a Gherkin scenario, and this is its own case.
+    Scenario,
+    /// The test's name, a property in the report, or its source.
     Citation,
 }
 
@@ -106,6 +109,15 @@ impl Project {
                 let problem =
                     (case.outcome == TestOutcome::NotRun).then(|| format!("{test} is not in the test report"));
                 add(test, Via::Citation, citation.map(|it| FileLine { file: it.file.clone(), line: it.line }), problem);
+            }
+            if let Some(scenario) = &clause.evidence.scenario {
+                let (cases, obstacles) = index.cases_of(Some(id), scenario);
+                let cases: Vec<String> = cases.iter().map(ToString::to_string).collect();
+                let why = (!obstacles.is_empty()).then(|| List::from_iter(obstacles).to_string());
+                if !cases.is_empty() || listed.is_empty() {
+                    let test = if cases.is_empty() { clause.title.clone() } else { cases.join(", ") };
+                    add(test, Via::Scenario, Some(declared.clone()), why);
+                }
             }
             if all.bindings.len() == before && !clause.manual {
                 all.unbound.push(in_plan.get(id).unwrap_or(id).clone());

@@ -123,7 +123,7 @@ pub struct Traced {
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Stray {
     pub id: Id,
-    /// `file:line`, or the test whose JUnit property holds it.
+    /// `file:line`, or the test whose property holds it.
     pub place: String,
     pub why: String,
 }
@@ -158,7 +158,8 @@ impl Project {
             let judge = |clause: &Clause, is_criterion| {
                 let proofs = facts.proofs.get(&clause.id).map_or(&[][..], Vec::as_slice);
                 let named = proofs.iter().map(|(test, _)| test).chain(&clause.evidence.tests).map(String::as_str);
-                let standing = index.standing(Some(&clause.id), &named.collect::<Vec<_>>(), allow_flaky);
+                let (scenario, named) = (clause.evidence.scenario.as_ref(), named.collect::<Vec<_>>());
+                let standing = index.standing_with(scenario, Some(&clause.id), &named, allow_flaky);
                 let citations = by_id.get(&clause.id).map_or(&[][..], Vec::as_slice);
                 let declared = FileLine { file: path.clone(), line: clause.line };
                 let planned = proofs.first().map(|(_, place)| place.clone());

@@ -21,6 +21,18 @@ const LIMITS: &[Limit] = &[
         past_edge: (2, "more than"),
     },
     Limit {
+        name: "Lines of a Gherkin feature",
+        attempt: |project, count| parse(project, format!("Feature: F\nScenario: S\n{}", "Then x\n".repeat(count - 2))),
+        at_edge: READ,
+        past_edge: (2, "more than"),
+    },
+    Limit {
+        name: "Text of a Gherkin feature",
+        attempt: |project, size| parse(project, format!("Feature: F\nScenario: S\nThen {}", "x".repeat(size - 26))),
+        at_edge: READ,
+        past_edge: (2, "larger than the limit"),
+    },
+    Limit {
         name: "A heading",
         attempt: |project, size| parse(project, format!("# {}\n{CRITERION}", "a".repeat(size))),
         at_edge: READ,

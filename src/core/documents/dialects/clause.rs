@@ -16,6 +16,7 @@ use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{
+    criteria::Scenario,
     documents::{
         Mistake,
         inline::{self, LabelledLine},
@@ -47,7 +48,7 @@ pub struct Clause {
     pub evidence: StatedEvidence,
     /// Whether it rests on a reviewer's observation instead of a test.
     pub manual: bool,
-    /// Whether the sweep added or retired it. Its id then gives way to any other.
+    /// Whether version 0.1.0 lost it, or counted it in error. Its id then gives way to any other.
     #[serde(skip)]
     pub(super) is_swept: bool,
 }
@@ -57,6 +58,9 @@ pub struct Clause {
 pub struct StatedEvidence {
     pub tests: Vec<String>,
     pub assertions: Vec<Assertion>,
+    /// The Gherkin scenario that it is, or is a step of.
+    #[serde(skip)]
+    pub scenario: Option<Scenario>,
 }
 
 /// The claim that a file holds a snippet, written `path#snippet`.
@@ -146,7 +150,7 @@ impl StatedEvidence {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.tests.is_empty() && self.assertions.is_empty()
+        self.tests.is_empty() && self.assertions.is_empty() && self.scenario.is_none()
     }
 }
 

@@ -64,7 +64,7 @@ impl Stated {
     pub fn clause(self, line: usize, namer: &mut Namer) -> Result<Clause, Problem> {
         let id = self.id.or_else(|| namer.name("AC", &[&self.text])).filter(|_| !self.text.trim().is_empty());
         let id = id.ok_or_else(|| Problem::at(line, Mistake::CriterionWithoutText))?;
-        let mut evidence = StatedEvidence { tests: self.tests, assertions: Vec::new() };
+        let mut evidence = StatedEvidence { tests: self.tests, ..StatedEvidence::default() };
         let stated = self.evidence.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
         let method = self.verify.map_or_else(|| "test".into(), |method| method.trim().to_lowercase());
         match method.as_str() {

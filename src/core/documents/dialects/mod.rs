@@ -11,6 +11,7 @@ mod blocks;
 mod clause;
 mod completion;
 mod declared;
+mod feature;
 mod json;
 mod leading_id;
 mod lists;

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::{
-    Clause, Dialect, Specification, declared, json, lists, living, onspec, openspec, outline::Outline, speckit,
+    Clause, Dialect, Specification, declared, feature::FeatureFile, json, lists, living, onspec, openspec,
+    outline::Outline, speckit,
 };
 use crate::{
     documents::{Mistake, Problem, front_matter::Split, source},
@@ -22,7 +23,11 @@ impl Specification {
 
     fn read(bytes: &[u8], sweeps: bool) -> Result<Self, Problem> {
         let text = source::decode(bytes)?;
-        let spec = if text.trim_start().starts_with('{') { json::read(&text)? } else { Self::markdown(&text, sweeps)? };
+        let spec = match sweeps.then(|| FeatureFile::parse(&text)).flatten() {
+            Some(file) => Self::gherkin(file, bytes, &text)?,
+            None if text.trim_start().starts_with('{') => json::read(&text)?,
+            None => Self::markdown(&text, sweeps)?,
+        };
         if spec.clauses().chain(&spec.retired).next().is_none() {
             return Err(spec.notes.into_iter().next().unwrap_or_else(nothing_to_read));
         }
@@ -33,6 +38,23 @@ impl Specification {
             }
         }
         Ok(spec)
+    }
+
+    /// Markdown can start with `Feature:` too, and what version 0.1.0 read must stay readable.
+    fn gherkin(file: Result<FeatureFile, Problem>, bytes: &[u8], text: &str) -> Result<Self, Problem> {
+        let earlier = Self::parse_without_sweep(bytes);
+        match file {
+            Ok(file) if file.has_scenarios() => file.read(earlier.unwrap_or_default()),
+            Ok(file) => match Self::markdown(text, true) {
+                Ok(spec) if earlier.is_ok() || !spec.criteria.is_empty() => Ok(spec),
+                _ => file.read(Self::default()),
+            },
+            Err(problem) if earlier.is_err() => Err(problem),
+            Err(problem) => Self::markdown(text, true).map(|mut spec| {
+                spec.notes.insert(0, problem);
+                spec
+            }),
+        }
     }
 
     fn markdown(text: &str, sweeps: bool) -> Result<Self, Problem> {

@@ -7,7 +7,7 @@ use strum::Display;
 use super::Clause;
 use crate::{
     documents::Problem,
-    names::{Digest, Globs, Id},
+    names::{Digest, Globs, Id, RepoPath},
 };
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Display, Serialize, JsonSchema)]
@@ -24,6 +24,7 @@ pub enum Dialect {
     /// A plain Markdown list of criteria.
     List,
     Json,
+    Gherkin,
 }
 
 /// What a spec declares, whatever its dialect.
@@ -58,6 +59,11 @@ impl Specification {
     /// The requirements, then the criteria.
     pub fn clauses(&self) -> impl Iterator<Item = &Clause> {
         self.requirements.iter().chain(&self.criteria)
+    }
+
+    /// Tells its scenarios which file they are in.
+    pub(super) fn place_in(&mut self, file: &RepoPath) {
+        self.criteria.iter_mut().flat_map(|it| &mut it.evidence.scenario).for_each(|it| it.place_in(file));
     }
 
     /// A digest of all that the spec declares. Layout and the prose around the declarations do not change it.

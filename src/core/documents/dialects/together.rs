@@ -12,6 +12,7 @@ use crate::names::{Id, RepoPath};
 pub fn reconcile(specs: &mut [(&RepoPath, &mut Specification)]) {
     let names: Vec<String> = specs.iter().map(|(path, spec)| name(path, spec)).collect();
     apply_deltas(specs, &names);
+    specs.iter_mut().for_each(|(path, spec)| spec.place_in(path));
 
     let current: HashSet<Id> = specs.iter().flat_map(|(_, spec)| spec.clauses()).map(|it| it.id.clone()).collect();
     specs.iter_mut().for_each(|(_, spec)| spec.retired.retain(|it| it.is_swept || !current.contains(&it.id)));

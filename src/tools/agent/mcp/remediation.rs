@@ -72,7 +72,15 @@ pub fn remediation_of(inspection: &mut Inspection<'_>, id: &Id, slug: Option<&Sl
     let last_run = runs.iter().find(|run| run.evidence.tree == inspection.candidate.branch.tree).map(|run| {
         let named: Vec<&str> = criterion.proofs.iter().map(String::as_str).collect();
         let allows_flaky = inspection.workspace.policy().is_some_and(|policy| policy.allow_flaky);
-        TestIndex::new(&run.evidence.tests).standing(Some(id), &named, allows_flaky)
+        let delivery = inspection.candidate.delivery(&criterion.delivery);
+        let declared = delivery.and_then(|it| it.criteria().find(|(_, it)| it.id == *id));
+        let scenario = declared.and_then(|(_, it)| it.evidence.scenario.as_ref());
+        TestIndex::new(&run.evidence.tests).standing_with(
+            scenario,
+            Some(run.evidence.cited_as(id)),
+            &named,
+            allows_flaky,
+        )
     });
     Ok(Remediation { criterion, next, last_run })
 }
