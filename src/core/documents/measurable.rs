@@ -2,7 +2,7 @@
 //!
 //! A fault blocks a delivery, so only definite ones are listed: "be fast" is one, and "fast lane" is not.
 
-use super::{Mistake, Problem, inline, markdown::Line};
+use super::{Mistake, Problem, inline, markdown::Line, steps::steps};
 use crate::language::Quoted;
 
 enum WordingFault {
@@ -40,6 +40,15 @@ pub fn faults(lines: &[Line], context: &[Line]) -> Vec<Problem> {
         }
     }
     problems
+}
+
+/// Whether a criterion's outcome has a size, and one that fits the quality that it claims, if it claims any.
+pub fn is_measured(lines: &[Line]) -> bool {
+    let claimed = faults(lines, &[]).into_iter().find_map(|problem| match problem.message {
+        Mistake::NoNumber { quoted: Quoted(quality) } => Some(quality),
+        _ => None,
+    });
+    steps(lines).iter().any(|step| claimed.as_ref().map_or_else(|| step.has_size(false), |it| step.measures(it)))
 }
 
 fn is_statement(line: &Line) -> bool {

@@ -25,6 +25,8 @@ mod review;
 pub mod source;
 mod spanned;
 mod spec;
+#[doc(hidden)]
+pub mod steps;
 mod strength;
 #[cfg(test)]
 mod tests;

@@ -45,10 +45,10 @@ pub(super) fn check(delivery: &Delivery, config: &Config) -> Vec<Finding> {
 
 /// The author asked for this by listing them, so `strict_criteria` has no say.
 fn quality_faults(delivery: &Delivery) -> Vec<Finding> {
-    let has_number = |it: &Criterion| markdown::reread(&it.text, 1).iter().any(measurable::has_number);
+    let is_measured = |it: &Criterion| measurable::is_measured(&markdown::reread(&it.text, 1));
     let fault = |id: &Id| match delivery.agreement().agreed_requirements().find(|it| it.id == *id) {
         None => Some(Message::QualityUnknown { id: id.clone() }),
-        Some(found) => (!found.criteria.iter().any(has_number)).then(|| Message::QualityUnmeasured { id: id.clone() }),
+        Some(found) => (!found.criteria.iter().any(is_measured)).then(|| Message::QualityUnmeasured { id: id.clone() }),
     };
     let finding = |id| Some(Finding::new(Code::Unmeasurable, id, fault(id)?, Remedy::StateObservable));
     delivery.spec.content.quality.iter().filter_map(finding).collect()

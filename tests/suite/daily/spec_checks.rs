@@ -117,14 +117,20 @@ fn trace_and_proposal_check_speak_spanish_and_their_json_does_not() {
 }
 
 #[test]
-fn a_quality_attribute_needs_a_number() {
+fn a_quality_attribute_needs_a_measure() {
     let project = Project::drafted();
     let propose = || project.run_local(&format!("proposal {SLUG}"));
     project.edit(SPEC_PATH, "risk:", "quality: [REQ-AUTH-7KQ2M-001]\nrisk:");
-    propose().passes();
-    let numbers = regex::Regex::new(r" \d+\b").unwrap();
-    project.write(LIVING_PATH, numbers.replace_all(LIVING, " some").as_bytes());
-    propose().blocks("unmeasurable").says("REQ-AUTH-7KQ2M-001");
+    let promising = |outcome| {
+        project.write(LIVING_PATH, LIVING.replace("the system answers 410 and keeps the password", outcome));
+        propose()
+    };
+    for measured in ["the answer takes 200 ms", "it is fast: under 2 seconds", "a reset takes at most 3 clicks"] {
+        promising(measured).passes();
+    }
+    for loose in ["user 1 is fast", "it is fast for 10 users", "the system answers 410"] {
+        promising(loose).blocks("unmeasurable").says("REQ-AUTH-7KQ2M-001");
+    }
     project.edit(SPEC_PATH, "quality: [REQ-AUTH-7KQ2M-001]", "quality: []");
     propose().passes();
     project.edit(SPEC_PATH, "quality: []", "quality: [REQ-NONE-1]");

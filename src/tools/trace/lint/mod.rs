@@ -4,9 +4,9 @@
 //! quarter of one. A spec that loses up to 5%, and only in quarters, gets an A.
 //! Up to 15% is a B, 30% a C, 50% a D, and more an F, as is a spec with no criterion.
 
+mod hollow;
 mod remarks;
 mod rule;
-mod steps;
 #[cfg(test)]
 mod tests;
 mod warnings;

@@ -10,15 +10,14 @@ use std::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{
-    rule::Rule,
-    steps::{CONDITIONS, RESULTS, Step, steps},
-};
+use super::{hollow::hollow_words, rule::Rule};
 use crate::{
     documents::{
         Clause, Dialect, Mistake, Problem, Specification, inline,
         markdown::{self, Line},
-        measurable, unfinished,
+        measurable,
+        steps::{CONDITIONS, RESULTS, Step, steps},
+        unfinished,
     },
     findings::Detail,
     language::{Language, Quoted, Worded},
@@ -79,7 +78,7 @@ pub fn remarks(spec: &Specification) -> Vec<LintRemark> {
     for (parent, criterion) in spec.criteria.iter().filter_map(|it| Some((it.requirement.as_ref()?, it))) {
         children.entry(parent).or_default().extend(steps(&markdown::reread(&criterion.text, 1)));
     }
-    let nests = matches!(spec.dialect, Dialect::Countersign | Dialect::OpenSpec);
+    let nests = matches!(spec.dialect, Dialect::Countersign | Dialect::OpenSpec | Dialect::Gherkin);
     if let Some(first) = spec.requirements.first().filter(|_| spec.criteria.is_empty() && !nests) {
         remarks.push(LintRemark::new(Rule::NoCriteria, first.line, None, Mistake::NoCriterion));
     }
@@ -135,7 +134,7 @@ fn wording(clause: &Clause, lines: &[Line], below: &[Step], has_number_below: bo
     }
     let mut said: HashSet<usize> = certain.iter().filter_map(|it| it.line).collect();
     // A requirement may speak generally, and leave the particulars to its criteria.
-    for (step, words) in steps.iter().filter(|_| below.is_empty()).filter_map(|it| Some((it, it.hollow_words()?))) {
+    for (step, words) in steps.iter().filter(|_| below.is_empty()).filter_map(|it| Some((it, hollow_words(it)?))) {
         if said.insert(step.line) {
             found.push((Rule::VagueStep, Problem::at(step.line, Mistake::Vague { quoted: Quoted(words) })));
         }

@@ -32,6 +32,7 @@ fn a_hollow_step_is_found_wherever_it_stands_and_denies_an_a() {
         "WHEN the disk is full THEN the system handles it appropriately",
         "WHEN it is sent THEN the export works correctly AND 1 mail is sent",
         "When the disk is full, the system handles the error",
+        "WHEN it is offline THEN the export SHALL work",
         "IF it fails THEN the server SHALL respond accordingly",
         "CUANDO falla ENTONCES el sistema maneja el error adecuadamente",
     ] {
@@ -40,6 +41,9 @@ fn a_hollow_step_is_found_wherever_it_stands_and_denies_an_a() {
     for sound in [
         "WHEN the user clicks OK THEN the dialog closes",
         "WHEN it is asked THEN it answers 200 OK",
+        "WHEN the editor opens THEN it SHALL restore unsaved work",
+        "WHEN it fails THEN it SHALL give a code that can be handled",
+        "WHEN it loads THEN it is kept as last-known-good",
         "WHEN a book is late THEN the member owes a fine",
         "WHEN the error is handled THEN 1 line is logged",
         "WHEN it is sent THEN it handles `a.csv`",
