@@ -10,7 +10,7 @@ permissions: {}
 env:
   BINARY_URL: "REPLACE_WITH_BINARY_URL"
   BINARY_SHA256: "REPLACE_WITH_BINARY_SHA256"
-  # It must write a JUnit report to REPORT, as `pytest --junitxml=build/junit.xml` does.
+  # It must write a test report to REPORT, as `pytest --junitxml=build/junit.xml` does.
   TEST_COMMAND: "REPLACE_WITH_TEST_COMMAND"
   REPORT: "build/junit.xml"
   # Add --strict to either, to fail on what it finds. --code=GLOB keeps drift to the files that should have a spec.

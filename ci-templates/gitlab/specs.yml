@@ -5,7 +5,7 @@
 countersign-specs:
   variables:
     GIT_DEPTH: 0
-    # It must write a JUnit report to REPORT, as `pytest --junitxml=build/junit.xml` does.
+    # It must write a test report to REPORT, as `pytest --junitxml=build/junit.xml` does.
     TEST_COMMAND: "REPLACE_WITH_TEST_COMMAND"
     REPORT: "build/junit.xml"
     # Add --strict to either, to fail on what it finds. --code=GLOB keeps drift to the files that should have a spec.

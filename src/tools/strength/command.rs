@@ -96,7 +96,7 @@ pub struct SpecOptions {
     /// Grade specs, and mutate only these files [default: all code but the tests]
     #[arg(long, value_name = "GLOB")]
     source: Vec<String>,
-    /// Grade specs, with a command that has no {report} and writes its JUnit reports here
+    /// Grade specs, with a command that has no {report} and writes its test reports here
     #[arg(long, value_name = "GLOB")]
     report: Vec<String>,
     /// What the grades must meet: off, no-broken, no-regression or all-kept [default: as in force]

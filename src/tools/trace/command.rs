@@ -31,7 +31,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct ParseArgs {
-    /// A spec in any dialect, or a JUnit report
+    /// A spec in any dialect, or a test report
     file: PathBuf,
 }
 
@@ -40,7 +40,7 @@ struct InputOptions {
     /// A spec [default: those in the usual folders]
     #[arg(long = "spec", value_name = "FILE", num_args = 1..)]
     specs: Vec<PathBuf>,
-    /// A JUnit report. Several count as one run
+    /// A test report: JUnit XML, TRX, or the XML of NUnit, xUnit.net or TestNG. Several count as one run
     #[arg(long = "junit", value_name = "FILE", num_args = 1..)]
     reports: Vec<PathBuf>,
     /// A folder to search for citations [default: the whole project]

@@ -319,7 +319,7 @@ setup =
     .fill-in-decision = Fill in the decision, make its change to { $contract }, and add that and { $decisions }/** to a plan's scope.
     .wrote = wrote
     .nothing-changed = It is all there already, and nothing was changed.
-    .no-runner = No test runner was recognised. Give `new` a command with --verify and its JUnit file with --report; it remembers them.
+    .no-runner = No test runner was recognised. Give `new` a command with --verify and its test report with --report; it remembers them.
     .plans-start-with = Plans will start with these tests. For others, give `new` --verify and --report; it remembers them.
     .needs-installed = to write that report, install { $tools } here and in CI
 

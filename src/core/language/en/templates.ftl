@@ -121,7 +121,7 @@ template =
         ## Final verification
 
         <!-- `Verify:` lists the commands to run from the project's root, each in backticks.
-             `Report:` gives the JUnit files that they write, as paths or globs. Git must ignore those files.
+             `Report:` gives the test reports that they write, as paths or globs. Git must ignore those files.
              `Proof:` names the test that proves each criterion, as the report names it. -->
 
         Verify:

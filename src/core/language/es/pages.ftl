@@ -319,7 +319,7 @@ setup =
     .fill-in-decision = Complete la decisión, haga su cambio en { $contract }, y añada ese archivo y { $decisions }/** al alcance de un plan.
     .wrote = escrito
     .nothing-changed = Ya estaba todo, y no se cambió nada.
-    .no-runner = No se reconoció ningún ejecutor de pruebas. Dé a `new` un comando con --verify y su archivo JUnit con --report; los recordará.
+    .no-runner = No se reconoció ningún ejecutor de pruebas. Dé a `new` un comando con --verify y su informe de pruebas con --report; los recordará.
     .plans-start-with = Los planes empezarán con estas pruebas. Para usar otras, dé a `new` --verify y --report; las recordará.
     .needs-installed = para escribir ese informe, instale { $tools } aquí y en CI
 

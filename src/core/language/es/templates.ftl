@@ -121,7 +121,7 @@ template =
         ## Verificación final
 
         <!-- `Verify:` enumera los comandos que se ejecutan desde la raíz del proyecto, cada uno entre acentos graves.
-             `Report:` indica los archivos JUnit que escriben, como rutas o patrones. Git debe ignorar esos archivos.
+             `Report:` indica los informes de pruebas que escriben, como rutas o patrones. Git debe ignorar esos archivos.
              `Proof:` nombra la prueba que demuestra cada criterio, tal como aparece en el informe. -->
 
         Verify:

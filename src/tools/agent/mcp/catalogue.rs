@@ -86,7 +86,7 @@ pub(super) fn tools() -> Vec<Tool> {
         ),
         tool(
             "trace",
-            "One status for every id of the specs, from JUnit reports and citations in source. It runs no tests.",
+            "One status for every id of the specs, from test reports and citations in source. It runs no tests.",
             json!({
                 "junit": texts("The reports of one run, as paths from the project's root"),
                 "specs": texts("By default, those in the usual folders"),
