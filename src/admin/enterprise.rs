@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
+    git::RemoteUrl,
     names::Digest,
     workflow::{Error, Result, Workspace, files},
 };
@@ -93,10 +94,10 @@ pub fn enterprise_init(workspace: &Workspace, folder: &Path, options: Enterprise
 }
 
 fn placeholder_values(workspace: &Workspace, options: EnterpriseOptions) -> Result<Vec<(String, String)>> {
-    let remote = workspace.repo.default_remote();
-    let url = remote.as_ref().map(|name| workspace.repo.user_setting(&format!("remote.{name}.url"))).transpose()?;
+    let (remote, url) = (workspace.repo.default_remote(), workspace.repo.remote_url()?);
+    let of_remote = || Some(RemoteUrl::parse(url.as_deref()?)?.project()?.to_string());
     let of_policy = || workspace.policy().map(|policy| policy.repository.clone());
-    let repository = options.repository.or_else(|| forge_path(&url.flatten()?)).or_else(of_policy);
+    let repository = options.repository.or_else(of_remote).or_else(of_policy);
     if options.binary_url.as_ref().is_some_and(|url| !is_download(url)) {
         return Err(Error::cannot("--binary-url must be an https or file address with no user name or password"));
     }
@@ -139,17 +140,6 @@ fn inert(value: String, punctuation: &str) -> Result<String> {
 fn is_download(url: &str) -> bool {
     let rest = url.strip_prefix("https://").or_else(|| url.strip_prefix("file://"));
     rest.and_then(|rest| rest.split('/').next()).is_some_and(|host| !host.contains('@'))
-}
-
-/// `group/project`, from `https://user:token@host/group/project.git` or `git@host:group/project.git`.
-fn forge_path(url: &str) -> Option<String> {
-    let path = match url.split_once("://") {
-        Some(("file", _)) => return None,
-        Some((_, rest)) => rest.split_once('/')?.1,
-        None => url.split_once(':')?.1,
-    };
-    let path = path.trim_matches('/');
-    inert(path.strip_suffix(".git").unwrap_or(path).into(), "._/-").ok()
 }
 
 pub(super) fn placeholders(text: &str) -> BTreeSet<String> {

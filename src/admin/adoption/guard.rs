@@ -281,6 +281,6 @@ impl<'a> Guard<'a> {
 pub(super) fn remote_of(workspace: &Workspace) -> Result<(String, String)> {
     let missing = || Error::cannot("there is no `origin`: add the repository that is to be guarded as that remote");
     let name = workspace.repo.default_remote().ok_or_else(missing)?;
-    let url = workspace.repo.user_setting(&format!("remote.{name}.url"))?.ok_or_else(missing)?;
+    let url = workspace.repo.remote_url()?.ok_or_else(missing)?;
     Ok((name, url))
 }

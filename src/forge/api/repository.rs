@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_with::DeserializeFromStr;
 
 use crate::{
+    git::RemoteUrl,
     names::ApiUrl,
     policy::{Forge, ForgeKind, ForgePath},
 };
@@ -44,19 +45,12 @@ pub enum AddressError {
     NoApi(String),
 }
 
-/// A remote's address in its parts, less any user and password.
-struct RemoteUrl<'a> {
-    host: String,
-    /// Where its web server is. For SSH, that is taken to be the same host, over HTTPS.
-    origin: String,
-    path: &'a str,
-}
-
 impl ForgeRepository {
     /// Reads a git remote's address. Only the public services are known by their host: no other is ever probed.
     /// The API is on the remote's own host unless `api` says otherwise, so a token goes where git's credentials do.
     pub fn from_remote(url: &str, vendor: Option<Vendor>, api: Option<ApiUrl>) -> Result<Self, AddressError> {
-        let RemoteUrl { host, origin, path } = RemoteUrl::parse(url).ok_or(AddressError::NoProject)?;
+        let url = RemoteUrl::parse(url).ok_or(AddressError::NoProject)?;
+        let (origin, RemoteUrl { host, path, .. }) = (url.web_origin(), url);
         let service = public_service(&host);
         let vendor = vendor.or(service.as_ref().map(|(vendor, _)| *vendor));
         let vendor = vendor.ok_or_else(|| AddressError::UnknownHost(host.clone()))?;
@@ -118,30 +112,6 @@ impl Vendor {
             Self::GitLab => "/api/v4",
             Self::Gitea => "/api/v1",
         }
-    }
-}
-
-impl<'a> RemoteUrl<'a> {
-    fn parse(url: &'a str) -> Option<Self> {
-        let url = url.trim_ascii();
-        let (scheme, (authority, path)) = match url.split_once("://") {
-            Some((scheme, rest)) => (scheme.to_ascii_lowercase(), rest.split_once('/')?),
-            // Git reads `host:path` as SSH only if no slash comes first. One letter is a drive.
-            None => ("ssh".into(), url.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains('/'))?),
-        };
-        let authority = authority.rsplit('@').next()?.to_ascii_lowercase();
-        let with_port = authority.rsplit_once(':').filter(|_| !authority.ends_with(']'));
-        if with_port.is_some_and(|(_, port)| port.parse::<u16>().is_err()) {
-            return None;
-        }
-        let host = with_port.map_or(authority.as_str(), |(host, _)| host).to_owned();
-        let origin = match scheme.as_str() {
-            "http" | "https" => format!("{scheme}://{authority}"),
-            "ssh" | "git" | "git+ssh" | "ssh+git" => format!("https://{host}"),
-            _ => return None,
-        };
-        let path = path.trim_matches('/');
-        Some(Self { host, origin, path: path.strip_suffix(".git").unwrap_or(path) })
     }
 }
 

@@ -49,6 +49,7 @@ mod trees;
 mod worktree;
 mod write;
 
+pub use address::RemoteUrl;
 pub use branch::{BranchFacts, Tips};
 pub use checkout::Content;
 pub(crate) use deliveries::{added_deliveries, deliveries_at};
