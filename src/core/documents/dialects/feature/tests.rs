@@ -188,7 +188,7 @@ fn what_was_read_as_markdown_keeps_its_id() {
 #[test]
 fn names_that_multiply_are_refused() {
     let cell = |column: char, next: char| (format!("|{column}"), format!("|{}", format!("<{next}>").repeat(100)));
-    let (columns, values): (String, String) = ('a'..'z').zip('b'..).map(|(a, b)| cell(a, b)).unzip();
+    let (columns, values): (String, String) = ('a'..='y').zip('b'..).map(|(a, b)| cell(a, b)).unzip();
     let text = format!("Feature: F\nScenario Outline: <a>\nThen b\nExamples:\n{columns}|\n{values}|\n");
     assert!(matches!(Specification::parse(text.as_bytes()).unwrap_err().message, Mistake::LongNames { .. }));
 }
