@@ -1,11 +1,11 @@
 //! Reading the documents and files that a signature binds, to show them.
 
 use crate::{
-    documents::paths,
-    gate::{Delivery, RequirementEdit, Side},
+    documents::{paths, source},
+    gate::{Delivery, Files, RequirementEdit, Side, SpecDelta},
     git::{ItemKind, Trees},
     language::phrase,
-    names::{GitId, Id, RepoPath},
+    names::{GitId, Id, PhaseKind, RepoPath},
     pages::{
         callout::Contents,
         diff::{Diff, DiffAction, MAX_FILE_BYTES, PageBudget},
@@ -28,11 +28,12 @@ pub(super) fn bound_content(
         spec_diffs.extend(document_diff(inspection, &parent.spec.path, room)?);
     }
     spec_diffs.extend(delivery.agreement().requirements.iter().map(|edit| requirement_diff(edit, room)));
-    for source in &delivery.agreement().sources {
-        spec_diffs.extend(document_diff(inspection, &source.path, room)?);
+    for path in delivery.documents_of(PhaseKind::Spec) {
+        spec_diffs.extend(document_diff(inspection, path, room)?);
     }
+    spec_diffs.extend(delivery.deltas.iter().filter_map(|delta| replacement_diff(delta, room)));
     spec_diffs.extend(outside_diff(delivery, &delivery.moved_with_outside_text(), room));
-    let plan_diffs = Vec::from_iter(match &delivery.lane {
+    let mut plan_diffs = Vec::from_iter(match &delivery.lane {
         Some(lane) => {
             let title = say!("content.terms-of-lane", lane = lane.terms.name);
             let terms = Diff::prose(title, None, Some(lane.terms.to_string().as_bytes()), room).unmarked();
@@ -40,6 +41,9 @@ pub(super) fn bound_content(
         }
         None => document_diff(inspection, &delivery.plan_path(), room)?,
     });
+    for path in delivery.documents_of(PhaseKind::Plan) {
+        plan_diffs.extend(document_diff(inspection, path, room)?);
+    }
     let files = change
         .entries()
         .iter()
@@ -53,10 +57,24 @@ pub(super) fn document_diff(
     path: &RepoPath,
     room: &mut PageBudget,
 ) -> Result<Option<Diff>> {
-    let Some(Contents::Bytes(bytes)) = contents_at(inspection, inspection.trees.root(Side::Head), path)? else {
-        return Ok(None);
-    };
-    Ok(Some(Diff::prose(path, None, Some(&bytes), room).unmarked()))
+    Ok(match contents_at(inspection, inspection.trees.root(Side::Head), path)? {
+        Some(Contents::Bytes(bytes)) if source::decode(&bytes).is_ok_and(|text| !text.contains('\0')) => {
+            Some(Diff::prose(path, None, Some(&bytes), room).unmarked())
+        }
+        // A folder may also hold pictures.
+        Some(contents) => {
+            let entry = Entry { path: path.clone(), old: None, new: inspection.trees.version(Side::Head, path)? };
+            Some(Diff::of_entry(&entry, [Contents::Bytes(Vec::new()), contents], &[], room))
+        }
+        None => None,
+    })
+}
+
+/// What a delta does to the requirements that a main spec has already.
+pub(super) fn replacement_diff(delta: &SpecDelta, room: &mut PageBudget) -> Option<Diff> {
+    let [old, new] = delta.edit.each_ref().map(|text| Some(text.as_bytes()));
+    (!delta.replaced().is_empty())
+        .then(|| Diff::prose(say!("folder.once-archived", path = delta.main_spec), old, new, room))
 }
 
 /// The diff from the tree `old_root` to the head.

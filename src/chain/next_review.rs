@@ -17,7 +17,7 @@ use crate::{
     documents::{CriterionVerdict, ReviewFinding, paths},
     gate::{Delivery, Side},
     language::phrase,
-    names::{GitId, Id, Slug, Timestamp},
+    names::{GitId, Id, PhaseKind, Slug, Timestamp},
     pages::{
         callout::Contents,
         diff::{Diff, PageBudget},
@@ -159,9 +159,13 @@ type FileTexts = BTreeMap<String, Vec<u8>>;
 fn documents(inspection: &Inspection<'_>, delivery: &Delivery, tree: GitId) -> Result<[FileTexts; 2]> {
     let (mut spec, mut plan) = (FileTexts::new(), FileTexts::new());
     let plan_path = paths::plan(&delivery.slug);
-    for path in delivery.sources.iter().map(|source| &source.path).chain([&delivery.spec.path, &plan_path]) {
-        if let Some(Contents::Bytes(bytes)) = contents_at(inspection, tree, path)? {
-            if *path == plan_path { &mut plan } else { &mut spec }.insert(path.to_string(), bytes);
+    for (texts, phase, own) in
+        [(&mut spec, PhaseKind::Spec, &delivery.spec.path), (&mut plan, PhaseKind::Plan, &plan_path)]
+    {
+        for path in delivery.documents_of(phase).chain([own]) {
+            if let Some(Contents::Bytes(bytes)) = contents_at(inspection, tree, path)? {
+                texts.insert(delivery.signed_as(path).to_string(), bytes);
+            }
         }
     }
     for edit in &delivery.requirements {

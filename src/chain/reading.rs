@@ -9,7 +9,9 @@ use std::collections::BTreeMap;
 use super::{
     approve::{Offer, withdrawals_by},
     assessment::gather_assessment,
-    content::{bound_content, contents_at, entry_diff, outside_diff, requirement_diff},
+    content::{
+        bound_content, contents_at, document_diff, entry_diff, outside_diff, replacement_diff, requirement_diff,
+    },
     report::other_paths,
     review_template,
 };
@@ -17,7 +19,7 @@ use crate::{
     documents::{LivingSpec, paths},
     gate::{Code, Delivery, RequirementEdit, Side, Stage},
     language::{phrase, term},
-    names::{Capability, Digest, GitId, Id, Identity, Phase, RepoPath},
+    names::{Capability, Digest, GitId, Id, Identity, Phase, PhaseKind, RepoPath},
     pages::{
         callout::Contents,
         diff::{Diff, PageBudget},
@@ -109,6 +111,7 @@ fn phase_content(
 ) -> Result<BoundContent> {
     let is_bound = |path: &RepoPath| match offer.phase {
         Phase::Acceptance | Phase::Exception(_) | Phase::Ratification => true,
+        Phase::Plan => false,
         _ => offer.manifest.get::<String>(Part::File(path)).is_some(),
     };
     let content = bound_content(inspection, delivery, &offer.chain.change.filtered(is_bound), room)?;
@@ -208,11 +211,21 @@ impl SignedComparison<'_> {
         for edit in &delivery.agreement().requirements {
             content.spec_diffs.extend(self.requirement(edit));
         }
-        for source in &delivery.agreement().sources {
-            content.spec_diffs.extend(self.document(&source.path)?);
+        for path in delivery.documents_of(PhaseKind::Spec) {
+            content.spec_diffs.extend(self.document(path)?);
+        }
+        for delta in &delivery.deltas {
+            let part = Part::Before(&delta.main_spec);
+            if self.now.get(part) != self.then.get(part) {
+                content
+                    .spec_diffs
+                    .extend(replacement_diff(delta, &mut self.room).map(|it| it.noting(phrase("since.moved"))));
+            }
         }
         content.spec_diffs.extend(self.outside(&delivery.moved_with_outside_text()));
-        content.plan_diffs.extend(self.document(&delivery.plan_path())?);
+        for path in [&delivery.plan_path()].into_iter().chain(delivery.documents_of(PhaseKind::Plan)) {
+            content.plan_diffs.extend(self.document(path)?);
+        }
         let as_signed = self.inspection.gate().coverage(&offer.chain.change, earlier)?.as_signed;
         for entry in offer.chain.change.entries() {
             let version = |part| self.then.get(part)?.parse().ok();
@@ -226,7 +239,7 @@ impl SignedComparison<'_> {
                     let (old, new) = (version(Part::Before(path)), version(Part::File(path)));
                     self.entry(entry, Some(&Entry { path: path.clone(), old, new }))?
                 }
-                None if delivery.sources.iter().any(|source| source.path == *path) => None,
+                None if delivery.is_signed_whole(path) => None,
                 None => self.document(path)?,
             });
         }
@@ -234,12 +247,15 @@ impl SignedComparison<'_> {
     }
 
     fn document(&mut self, path: &RepoPath) -> Result<Option<Diff>> {
-        let part = Part::File(path);
-        let head = self.inspection.trees.root(Side::Head);
-        let found = self.now.get(part).map(|_| contents_at(self.inspection, head, path)).transpose()?.flatten();
-        let Some(Contents::Bytes(now)) = found else { return Ok(None) };
-        let text = Text { part, context: &[], then: self.signed_bytes(path), now: Some(&now) };
-        Ok(self.text(text, |room| Some(Diff::prose(path, None, Some(&now), room).unmarked())))
+        let (inspection, signed_as) = (self.inspection, self.delivery.signed_as(path));
+        let (part, head) = (Part::File(signed_as), inspection.trees.root(Side::Head));
+        let Some(found) = self.now.get(part).map(|_| contents_at(inspection, head, path)).transpose()?.flatten() else {
+            return Ok(None);
+        };
+        let now = if let Contents::Bytes(bytes) = &found { Some(&bytes[..]) } else { None };
+        let then = now.and_then(|_| self.signed_bytes(path).or_else(|| self.signed_bytes(signed_as)));
+        let whole = |room: &mut PageBudget| document_diff(inspection, path, room).ok().flatten();
+        Ok(self.text(Text { part, context: &[], then, now }, whole))
     }
 
     fn requirement(&mut self, edit: &RequirementEdit) -> Option<Diff> {

@@ -99,6 +99,7 @@ pub(super) fn other_paths(inspection: &Inspection<'_>, delivery: &Delivery, chai
     let mut own: Vec<RepoPath> =
         capabilities.chain(&delivery.spec.content.capability).map(paths::living_spec).collect();
     own.extend([paths::spec(&chain.slug), paths::plan(&chain.slug)]);
+    own.extend(delivery.signed_change.paths().cloned());
     own.sort();
     let is_other = |path: &&RepoPath| chain.change.get(path).is_none() && own.binary_search(path).is_err();
     inspection.candidate.branch.change.paths().filter(is_other).cloned().collect()

@@ -83,7 +83,7 @@ pub fn report(history: &History, repository: &str, policies: &[PolicyRow], now: 
 }
 
 fn needed_nothing(step: &AuditStep) -> bool {
-    matches!(step.shape, Shape::Exempt | Shape::Empty | Shape::BackMerge)
+    matches!(step.shape, Shape::Exempt | Shape::Archive | Shape::Empty | Shape::BackMerge)
 }
 
 /// What sets a step apart from one that went the ordinary way.

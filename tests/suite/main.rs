@@ -21,6 +21,7 @@ mod defaults;
 mod dossier;
 mod drive;
 mod floods;
+mod folders;
 #[cfg(feature = "provider")]
 mod forge;
 mod gate_evidence;

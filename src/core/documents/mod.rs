@@ -6,7 +6,9 @@
 mod config;
 mod contract;
 mod decision;
+mod delta;
 mod dialects;
+mod folder;
 #[doc(hidden)]
 pub mod front_matter;
 #[doc(hidden)]
@@ -36,7 +38,9 @@ pub mod unfinished;
 pub use config::{Config, ConfigFile, TrustSetting};
 pub use contract::{Contract, ContractRule, Pattern};
 pub use decision::Decision;
+pub use delta::{Delta, MainSpec};
 pub use dialects::{Assertion, Clause, Dialect, Specification, StatedEvidence, reconcile};
+pub use folder::{FolderMember, MAX_FOLDER_ENTRIES, SpecFolder};
 pub use living_spec::{Criterion, LivingSpec, Requirement};
 pub use paths::Place;
 pub use plan::{Plan, Proof, Task};

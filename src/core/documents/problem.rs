@@ -119,6 +119,11 @@ messages! {
         SetAside,
         NotRequirementHeading,
         UnpairedRename,
+        UnmatchedRequirement { quoted: Quoted },
+        NameTaken { quoted: Quoted },
+        NameReused { quoted: Quoted },
+        NotSpecFolder,
+        CrowdedFolder { limit: usize },
 
         // Plans
         InReport { invalid: Invalid },

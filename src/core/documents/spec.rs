@@ -8,7 +8,7 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{Display, EnumIter, EnumString};
 
 use super::{
-    Mistake, Place, Problem,
+    Mistake, Place, Problem, SpecFolder,
     front_matter::{self, Split},
     inline::{self, LabelledLine},
     markdown, paths, source, unfinished,
@@ -96,6 +96,9 @@ pub struct Spec {
     pub quality: Vec<Id>,
     /// Specs in any dialect, whose criteria join the delivery. Each is here once, in the order of the paths.
     pub sources: Vec<RepoPath>,
+    /// Another tool's folder, which holds its proposal, specs, design and tasks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<SpecFolder>,
     pub reverts: Option<Slug>,
     /// The landed spec that it is a part of.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -127,6 +130,7 @@ struct SpecFields {
     quality: Vec<Id>,
     #[serde(default, deserialize_with = "front_matter::list")]
     sources: Vec<SourcePath>,
+    from: Option<SpecFolder>,
     reverts: Option<Slug>,
     implements: Option<Slug>,
     #[serde(default, deserialize_with = "front_matter::list")]
@@ -179,6 +183,7 @@ impl Spec {
             requirements: fields.requirements,
             quality: fields.quality,
             sources: BTreeSet::from_iter(fields.sources).into_iter().map(|source| source.0).collect(),
+            from: fields.from,
             reverts: fields.reverts,
             implements: fields.implements,
             tasks: fields.tasks,

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Branch, Delivery, Edits, Files, Finding, Merged, Side, SpecEdit, Undoing, Unreadable,
+    Archiving, Branch, Delivery, Edits, Files, Finding, Merged, Side, SpecEdit, Undoing, Unreadable,
     delivery::LivingSpecs,
     document::{self, Reading},
     progress::delivered_twice,
 };
 use crate::{
     documents::{Config, Contract, LivingSpec, MAX_DOCUMENT_BYTES, Place, Spec, paths},
-    findings,
+    findings::{self, Detail},
     names::{Id, RepoPath, Slug},
 };
 
@@ -25,6 +25,8 @@ pub struct Candidate {
     pub unreadable: Vec<Slug>,
     /// How each revert compares with what landed. Whoever can read history fills it in, or no revert has a lane.
     pub undoings: BTreeMap<Slug, Undoing>,
+    /// The same for each of [`Self::archived_changes`], or why it needs a delivery.
+    pub archivings: Vec<Result<Archiving, Detail>>,
     /// A server is about to take its very commits. So no way of merging is left to predict, and the tree that lands is
     /// known.
     pub lands_as_is: bool,
@@ -70,6 +72,7 @@ impl Candidate {
             deliveries: Vec::new(),
             unreadable: Vec::new(),
             undoings: BTreeMap::new(),
+            archivings: Vec::new(),
             lands_as_is: false,
             findings,
             branch,

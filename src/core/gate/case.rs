@@ -141,7 +141,7 @@ impl<'a> Case<'a> {
                 let spec_subject = spec_manifest.subject();
                 let spec = self.approval_step(Phase::Spec, spec_manifest, &chain.steps);
                 chain.steps.push(spec.with_faults(spec_rules::check(delivery, &self.gate.candidate.config)));
-                self.add_plan_step(|plan| Delivery::plan_manifest(spec_subject, plan), chain)
+                self.add_plan_step(|plan| delivery.plan_manifest(spec_subject, plan), chain)
             }
         };
         let Some(planned) = &chain.planned else { return Ok(()) };
@@ -193,7 +193,7 @@ impl<'a> Case<'a> {
         if is_older { without_headings } else { manifest }
     }
 
-    /// The code and the living specs that the delivery changes. A landed spec has its part's code, and its own text.
+    /// The code, the living specs and the folder that the delivery changes. A landed spec has its part's code, and its own text.
     pub fn touched(&self) -> impl Iterator<Item = &RepoPath> {
         let listed = self.delivery.requirements.iter().map(|edit| &edit.capability);
         let capabilities: BTreeSet<_> = listed.chain(&self.delivery.spec.content.capability).collect();
@@ -204,7 +204,8 @@ impl<'a> Case<'a> {
         };
         let own = capabilities.into_iter().filter(move |capability| !is_anothers(capability));
         let changed = |capability| self.gate.candidate.branch.change.get(&paths::living_spec(capability));
-        self.change.paths().chain(own.filter_map(changed).map(|entry| &entry.path)).chain(&self.delivery.agreed_paths)
+        let signed = self.landing().signed_change.paths().chain(&self.delivery.agreed_paths);
+        self.change.paths().chain(own.filter_map(changed).map(|entry| &entry.path)).chain(signed)
     }
 
     /// Whether the delivery needs this phase. Only a lane can spare it the spec or the plan.

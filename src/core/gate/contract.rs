@@ -36,7 +36,12 @@ impl Case<'_> {
             }
         }
         let in_force = in_force(&self.gate);
-        let breaches = check(self.gate.files, in_force, self.policy, present(self.change))?;
+        let breaches = check(
+            self.gate.files,
+            in_force,
+            self.policy,
+            present(self.change).chain(present(&delivery.signed_change)),
+        )?;
         let step = step.with_faults(delivery.decision_faults.iter().cloned()).with_faults(breaches);
         if !step.met || rules(in_force, self.policy).next().is_some() {
             chain.steps.push(step);
@@ -59,7 +64,7 @@ impl Case<'_> {
     }
 }
 
-/// Exempt paths need no signature, but the contract still holds for them.
+/// Exempt and archived paths need no signature, but the contract still holds for them.
 pub(super) fn check_exempt(gate: &Gate<'_>, exempt: &Change) -> Result<Vec<Finding>, Unreadable> {
     if exempt.entries().is_empty() {
         return Ok(Vec::new());

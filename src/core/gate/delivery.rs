@@ -2,11 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Branch, Document, Files, Finding, InLane, RequirementEdit, Side, SpecEdit, Unreadable, document::require};
+use super::{
+    Branch, Document, Files, Finding, Folder, InLane, RequirementEdit, Side, SpecDelta, SpecEdit, Unreadable,
+    document::require,
+};
 use crate::{
     documents::{Assertion, Criterion, Decision, Kind, Mistake, Place, Plan, Requirement, Spec, Specification, paths},
     findings,
-    names::{Capability, Digest, Id, Phase, RepoPath, Slug},
+    names::{Capability, Digest, Id, Phase, PhaseKind, RepoPath, Slug},
     subject::{Change, Manifest, Part, Realm},
 };
 
@@ -18,7 +21,11 @@ pub struct Delivery {
     pub plan: Result<Document<Plan>, Box<Finding>>,
     /// The listed requirements that exist.
     pub requirements: Vec<RequirementEdit>,
-    /// The specs that it names under `sources:`.
+    /// The folder that it names under `from:`.
+    pub folder: Option<Folder>,
+    /// What that folder's specs do to OpenSpec's main specs.
+    pub deltas: Vec<SpecDelta>,
+    /// The specs that it names under `sources:`, and those of its folder.
     pub sources: Vec<Document<Specification>>,
     /// What the sources declare, in the shape of a living spec. For a part, its share of its parent's requirements.
     pub sourced: Vec<Requirement>,
@@ -32,6 +39,8 @@ pub struct Delivery {
     pub(super) headings: Vec<(Capability, Id, String)>,
     /// The entries that the plan's scope matches. For a spec with no code, those of its sources.
     pub change: Change,
+    /// The entries that its spec and plan approvals account for, outside `.countersign/`.
+    pub signed_change: Change,
     /// The decisions that it adds.
     pub decisions: Vec<Document<Decision>>,
     /// The landed spec that it is a part of.
@@ -89,7 +98,9 @@ impl Delivery {
         if let Spec { kind: Kind::Revert, reverts: Some(of), .. } = &delivery.spec.content {
             delivery.spec_faults.extend(Self::misnamed_revert(&delivery.slug, of, files)?);
         }
+        delivery.read_folder(files)?;
         delivery.read_sources(files)?;
+        delivery.take_folder_entries(branch, files)?;
         delivery.check_assertions(files)?;
         delivery.read_decisions(files)?;
         Ok(delivery)
@@ -107,6 +118,9 @@ impl Delivery {
             resectioned: Vec::new(),
             headings: Vec::new(),
             requirements: Vec::new(),
+            folder: None,
+            deltas: Vec::new(),
+            signed_change: Change::default(),
             sources: Vec::new(),
             sourced: Vec::new(),
             assertions: BTreeMap::new(),
@@ -233,12 +247,16 @@ impl Delivery {
             }
         }
         for source in &self.sources {
-            manifest = manifest.with(Part::File(&source.path), source.digest);
+            let path = self.signed_as(&source.path);
+            manifest = manifest.with(Part::File(path), source.digest);
             // The same bytes once gave other criteria, so a signature must say which of the two lists it is on.
             if source.content.is_revised() {
                 let ids: Vec<&str> = source.content.criteria.iter().map(|criterion| criterion.id.as_str()).collect();
-                manifest = manifest.with(Part::Criteria(&source.path), Digest::of(ids.join("\n")));
+                manifest = manifest.with(Part::Criteria(path), Digest::of(ids.join("\n")));
             }
+        }
+        for delta in self.deltas.iter().filter(|delta| !delta.replaced().is_empty()) {
+            manifest = manifest.with(Part::Before(&delta.main_spec), Digest::of(delta.replaced()));
         }
         if let (Some(capability), Some((before, after))) = (&self.spec.content.capability, &self.outside) {
             manifest = manifest
@@ -248,7 +266,7 @@ impl Delivery {
                 manifest = manifest.with(Part::Section(capability, id), section.as_deref().unwrap_or_default());
             }
         }
-        manifest
+        self.bind_folder(PhaseKind::Spec, manifest)
     }
 
     pub(super) fn bind_headings(&self, manifest: Manifest) -> Manifest {
@@ -257,8 +275,9 @@ impl Delivery {
         bound.fold(manifest, |manifest, (capability, id, text)| manifest.with(Part::Headings(capability, id), text))
     }
 
-    pub(super) fn plan_manifest(spec_subject: Digest, plan: &Document<Plan>) -> Manifest {
-        Manifest::new(Phase::Plan).with(Part::SpecSubject, spec_subject).with(Part::File(&plan.path), plan.digest)
+    pub(super) fn plan_manifest(&self, spec_subject: Digest, plan: &Document<Plan>) -> Manifest {
+        let manifest = Manifest::new(Phase::Plan).with(Part::SpecSubject, spec_subject);
+        self.bind_folder(PhaseKind::Plan, manifest.with(Part::File(&plan.path), plan.digest))
     }
 
     pub(super) fn decision_manifest(&self, realm: Realm<'_>, decision: &Document<Decision>) -> Manifest {

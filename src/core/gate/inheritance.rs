@@ -36,7 +36,7 @@ impl<'a> Case<'a> {
         let faults = spec_rules::check(delivery, &self.gate.candidate.config);
         chain.steps.push(Step { manifest: Some(manifest), ..step }.with_faults(faults));
         if !delivery.is_unplanned() || self.demands_a_plan() || self.objections.any_to(&Phase::Plan) {
-            self.add_plan_step(|plan| Delivery::plan_manifest(spec_subject, plan), chain);
+            self.add_plan_step(|plan| delivery.plan_manifest(spec_subject, plan), chain);
         }
         self.add_contract_steps(chain)?;
         // No lane lifts a rule or an objection.
@@ -61,7 +61,7 @@ impl<'a> Case<'a> {
 
         let spec_subject = case.agreed_text().outcome().subject();
         let manifest_of = |plan: &Document<Plan>| {
-            let manifest = Delivery::plan_manifest(spec_subject, plan).within(self.realm(), &part.slug);
+            let manifest = part.plan_manifest(spec_subject, plan).within(self.realm(), &part.slug);
             manifest.with(Part::File(&part.spec.path), part.spec.digest)
         };
         let manifest = if part.inherits(&Phase::Plan).is_some() {
@@ -107,8 +107,8 @@ impl<'a> Case<'a> {
         let signed = self.approvals(&Phase::Spec).map(|record| &record.unverified().manifest);
         let alike = signed.filter(|manifest| manifest.outcome() == present).chain([&present]);
         let subjects: BTreeSet<Digest> =
-            alike.map(|it| Delivery::plan_manifest(it.subject(), plan).subject()).collect();
-        let manifest = Delivery::plan_manifest(present.subject(), plan);
+            alike.map(|it| self.delivery.plan_manifest(it.subject(), plan).subject()).collect();
+        let manifest = self.delivery.plan_manifest(present.subject(), plan);
         let step = self.count(Phase::Plan, earlier, |approval| match subjects.contains(&approval.manifest.subject()) {
             true => Ok(()),
             false => Err(stale(&manifest, approval)),

@@ -30,13 +30,16 @@ impl Gate<'_> {
             }
         }
 
-        let answered: HashSet<&RepoPath> = chains.iter().flat_map(|chain| chain.change.paths()).collect();
+        let signed = deliveries.iter().flat_map(|delivery| delivery.signed_change.paths());
+        let answered: HashSet<&RepoPath> = chains.iter().flat_map(|chain| chain.change.paths()).chain(signed).collect();
         let rest = self.candidate.branch.change.filtered(|path| !answered.contains(path) && !is_document(path));
+        let archived = self.archived_paths()?;
+        let (free, stray): (Vec<_>, Vec<_>) = rest.paths().partition(|it| self.is_exempt(it) || archived.contains(it));
         let mut findings: Vec<Finding> = self.missing_policy().into_iter().collect();
         findings.extend(self.candidate.findings.iter().cloned());
         findings.extend(deliveries.iter().zip(&chains).filter_map(|(it, chain)| self.check_spec_lane(it, chain)));
-        findings.extend(self.out_of_scope(&rest).map(|finding| self.with_lanes_missed(finding)).transpose()?);
-        findings.extend(contract::check_exempt(self, &rest.filtered(|path| self.is_exempt(path)))?);
+        findings.extend(self.out_of_scope(&stray).map(|finding| self.with_lanes_missed(finding)).transpose()?);
+        findings.extend(contract::check_exempt(self, &rest.filtered(|path| free.binary_search(&path).is_ok()))?);
         // Last, since mending it voids no record, and so nobody need wait for that before they sign.
         let mut steps = chains.iter().flat_map(|chain| &chain.steps).filter(|step| step.stage != Stage::Receipt);
         if matches!(self.when, When::Now(_)) && findings.is_empty() && steps.all(|step| step.met) {
@@ -138,22 +141,24 @@ impl Gate<'_> {
         Ok(Chain { before_merge: case.before_merge(&chain)?, ..chain })
     }
 
-    fn out_of_scope(&self, rest: &Change) -> Option<Finding> {
+    fn out_of_scope(&self, paths: &[&RepoPath]) -> Option<Finding> {
         let Candidate { deliveries, unreadable, .. } = self.candidate;
-        // A plan that cannot be read, or has no scope yet, blocks already, and would make every path look stray.
-        let has_scope =
-            |it: &Delivery| it.is_spec() || it.plan.as_ref().is_ok_and(|plan| !plan.content.scope.is_empty());
+        // A plan or a folder that cannot be read, or no scope yet, blocks already, and would make every path look stray.
+        let has_scope = |it: &Delivery| {
+            (it.is_spec() || it.plan.as_ref().is_ok_and(|plan| !plan.content.scope.is_empty()))
+                && it.spec.content.from.is_some() == it.folder.is_some()
+        };
         if !unreadable.is_empty() || !deliveries.iter().all(has_scope) {
             return None;
         }
-        let paths: Vec<&RepoPath> = rest.paths().filter(|path| !self.is_exempt(path)).collect();
-        match deliveries.as_slice() {
-            _ if paths.is_empty() => None,
-            [_, ..] if deliveries.iter().all(Delivery::is_spec) => Some(findings::code_in_spec(&paths)),
+        let finding = match deliveries.as_slice() {
+            _ if paths.is_empty() => return None,
+            [_, ..] if deliveries.iter().all(Delivery::is_spec) => findings::code_in_spec(paths),
             [_, ..] if deliveries.iter().all(|it| it.inherits(&Phase::Plan).is_some()) => {
-                Some(findings::beyond_inherited_scope(&paths))
+                findings::beyond_inherited_scope(paths)
             }
-            _ => Some(findings::out_of_scope(&paths, !deliveries.is_empty())),
-        }
+            _ => findings::out_of_scope(paths, !deliveries.is_empty()),
+        };
+        Some(finding.with_details(self.archive_misses(paths)))
     }
 }

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Code, Delivery, Files, Finding, Side, SpecEdit, Unreadable,
+    Code, Delivery, Files, Finding, Folder, Side, SpecEdit, Unreadable,
     document::{self, require},
 };
 use crate::{
     documents::{Kind, LivingSpec, MAX_DOCUMENT_BYTES, Place, Plan, Spec, paths},
     findings::{self, Changed},
     language::List,
-    names::{Capability, Digest, Id, RepoPath, Slug},
+    names::{Capability, Digest, Id, PhaseKind, RepoPath, Slug},
     subject::Change,
 };
 
@@ -23,9 +23,11 @@ impl Delivery {
         self.spec.content.kind == Kind::Spec
     }
 
-    /// Whether it is a spec that leaves the planning to its parts.
+    /// Whether it is a spec that leaves the planning to its parts. One that brings a design or tasks does not.
     pub fn is_unplanned(&self) -> bool {
-        self.is_spec() && self.plan.as_ref().is_err_and(|fault| fault.code == Code::DocumentMissing)
+        self.is_spec()
+            && self.plan.as_ref().is_err_and(|fault| fault.code == Code::DocumentMissing)
+            && (self.is_closed || self.folder_files(PhaseKind::Plan).next().is_none())
     }
 
     /// A closed delivery, on the text that the head has now. `None` unless it is of `kind: spec`.
@@ -40,9 +42,11 @@ impl Delivery {
         landed.find_requirements(&living.iter().collect::<Vec<_>>());
         // It may have removed a requirement. If another delivery did, that shows in the subject.
         landed.spec_faults.retain(|fault| fault.code != Code::IdDangling);
+        landed.read_folder(files)?;
         landed.read_sources(files)?;
         let living = landed.requirements.iter().map(|edit| paths::living_spec(&edit.capability));
-        landed.agreed_paths = living.chain(landed.spec.content.sources.iter().cloned()).collect();
+        let in_folder = landed.folder.iter().flat_map(|folder| &folder.files).map(|file| &file.signed_as);
+        landed.agreed_paths = living.chain(landed.spec.content.sources.iter().chain(in_folder).cloned()).collect();
         Ok(Ok(Some(landed)))
     }
 
@@ -58,7 +62,15 @@ impl Delivery {
 
     fn agreed_text(&self, side: Side, files: &dyn Files) -> Result<AgreedText, Unreadable> {
         let (spec, mut text) = (&self.spec.content, AgreedText::new());
-        for path in [paths::spec(&self.slug), paths::plan(&self.slug)].iter().chain(&spec.sources) {
+        let folder = spec.from.as_ref().map(|named| Folder::read(named, side, files)).transpose()?;
+        // Where it has no plan, a part's own approval binds the design and the tasks.
+        for file in folder.into_iter().flatten().flat_map(|folder| folder.files) {
+            if file.phase == PhaseKind::Spec || !self.is_unplanned() {
+                text.insert((file.signed_as, None), Digest::of(file.content));
+            }
+        }
+        let listed = spec.sources.iter().filter(|path| self.folder.as_ref().is_none_or(|it| !it.holds(path)));
+        for path in [paths::spec(&self.slug), paths::plan(&self.slug)].iter().chain(listed) {
             let content = files.read(side, path, MAX_DOCUMENT_BYTES)?.into_content();
             text.extend(content.map(|bytes| ((path.clone(), None), Digest::of(bytes))));
         }

@@ -82,6 +82,7 @@ impl Candidate {
             ticket: None,
             requirements: Vec::new(),
             sources: Vec::new(),
+            from: None,
             reverts: None,
             implements: None,
             tasks: Vec::new(),
@@ -120,13 +121,14 @@ impl Delivery {
 
 impl Gate<'_> {
     /// Adds to the finding that a change has no delivery why each lane that covers some of it does not take it.
-    pub(super) fn with_lanes_missed(&self, finding: Finding) -> Result<Finding, Unreadable> {
+    pub(super) fn with_lanes_missed(&self, mut finding: Finding) -> Result<Finding, Unreadable> {
         let Some(policy) = self.policy.filter(|_| self.candidate.deliveries.is_empty()) else { return Ok(finding) };
         let change = self.candidate.branch.change.filtered(|path| !is_exempt(&policy.exempt_paths, path));
         let (paths, edits): (Vec<_>, _) = (change.paths().collect(), net_edits(policy, &change, self.files)?);
         let near = policy.named_lanes.iter().filter(|lane| paths.iter().any(|path| lane.paths.matches(path)));
         let miss = |lane| Some(miss_by_paths(policy, lane, &paths).or(miss_by_size(lane, &edits))?.of(&lane.name));
-        Ok(finding.with_details(near.filter_map(miss)))
+        finding.details.extend(near.filter_map(miss));
+        Ok(finding)
     }
 }
 

@@ -2,7 +2,8 @@
 //!
 //! 1. [`Candidate::read`] parses the documents, finds the deliveries that the branch claims, and notes what blocks it
 //!    whatever is signed (`candidate`, `living`, `delivery`).
-//!    A branch that claims none may still be the delivery of a named `lane`.
+//!    A branch that claims none may still be the delivery of a named `lane`. A delivery may be made from another tool's
+//!    folder (`from_folder`), and `archive` says what OpenSpec may then do with that.
 //! 2. Each delivery is taken through its chain of steps (`case`): spec and plan (`spec_rules`, `plan_rules`),
 //!    decisions and the contract (`contract`), `evidence` and its `strength`, `review`, exceptions and the
 //!    `acceptance`, and the `receipt`. `authority` admits the records that count, less any `withdrawals` and `objections`, and
@@ -25,6 +26,7 @@
 //! Every rule is here. The messages and remedies are in `findings`, which decides nothing.
 
 mod acceptance;
+mod archive;
 mod arrival;
 mod authority;
 mod candidate;
@@ -38,7 +40,9 @@ mod document;
 mod edits;
 mod evidence;
 mod facts;
+mod folder;
 mod forward_merge;
+mod from_folder;
 mod in_lane;
 mod inheritance;
 mod judge;
@@ -61,6 +65,7 @@ mod revert;
 mod review;
 mod search;
 mod sources;
+mod spec_delta;
 mod spec_rules;
 mod strength;
 mod tested;
@@ -81,6 +86,7 @@ pub use delivery::Delivery;
 pub use document::{Document, is_document};
 pub use edits::Edits;
 pub use facts::{Authored, Branch, Files, Lineage, Merged, Node, Side, TipPosition, Undoing, Unreadable};
+pub use folder::{Folder, FolderFile};
 pub use forward_merge::CleanMerge;
 pub use in_lane::InLane;
 pub use judged_step::{JudgedStep, faults_of_steps};
@@ -93,6 +99,7 @@ pub use promotion::{InnerStep, Link, Promoted};
 pub use push::{Cut, HEADS, LineEdit, NotAnUpdate, RefUpdate, hides_a_step, integration_on_server, states_after};
 pub use receipt::DELIVERERS;
 pub use revert::AsLanded;
+pub use spec_delta::{Archiving, SpecDelta};
 pub use strength::{strength_faults, strength_rule};
 pub use verdict::{
     BeforeMerge, Carried, Chain, CriterionResult, Outcome, Pointed, Signature, Stage, StandingObjection, Step, Verdict,

@@ -60,6 +60,7 @@ impl Delivery {
         spec.content.risk = spec.content.risk.max(parent.spec.content.risk);
         spec.content.requirements.clear();
         spec.content.sources.clear();
+        spec.content.from = None;
         let change = Self::within_scope(&plan, branch);
         let mut part = Self {
             sourced: parent.agreed_requirements().map(|requirement| share.of_requirement(requirement)).collect(),
@@ -67,6 +68,7 @@ impl Delivery {
             parent: Some(Box::new(Self { judged_for: Some(slug.clone()), ..parent })),
             ..Self::new(slug, spec, plan, change)
         };
+        part.take_folder_entries(branch, files)?;
         part.check_assertions(files)?;
         part.read_decisions(files)?;
         Ok(part)
@@ -169,6 +171,7 @@ impl Delivery {
         let agreed = &self.spec.content;
         let overreaches = part.kind != Kind::Feature
             || part.reverts.is_some()
+            || (part.from.is_some() && part.from != agreed.from)
             || !BTreeSet::from_iter(&part.requirements).is_subset(&BTreeSet::from_iter(&agreed.requirements))
             || !BTreeSet::from_iter(&part.sources).is_subset(&BTreeSet::from_iter(&agreed.sources));
         let mut faults = Vec::from_iter(overreaches.then_some(PartFault::Overreaches));

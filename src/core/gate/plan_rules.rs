@@ -65,7 +65,10 @@ fn check_coverage(delivery: &Delivery, document: &Document<Plan>) -> Vec<Finding
         let id = &criterion.id;
         criteria.insert(id);
         // A source has a task list of its own, so the plan need not repeat each of its criteria.
-        let is_taken_on = covered.contains(&requirement.id) || proofs.contains_key(id) || criterion.manual;
+        let is_taken_on = delivery.agreement().folder.is_some()
+            || covered.contains(&requirement.id)
+            || proofs.contains_key(id)
+            || criterion.manual;
         match (tested.contains(id), manual.contains(id)) {
             (false, false) if !criterion.evidence.is_empty() || (is_taken_on && sourced.contains(&requirement.id)) => {}
             (false, false) => fault(CoverageFault::NoCheck, id),

@@ -11,7 +11,7 @@ use crate::{
     findings::Detail,
     language::List,
     names::{Capability, RepoPath, Slug},
-    subject::Change,
+    subject::{Change, Entry},
     text::same_lines,
 };
 
@@ -45,6 +45,12 @@ impl Undoing {
             };
             undoing.note(then.path.clone(), is_undone);
         }
+        // Its folder may stay, since that may have been archived meanwhile.
+        let is_inverse =
+            |then: &&Entry| revert.change.get(&then.path).is_some_and(|now| (now.old, now.new) == (then.new, then.old));
+        undoing
+            .undone
+            .extend(landed.delivery.signed_change.entries().iter().filter(is_inverse).map(|it| it.path.clone()));
         let named = [revert, landed.delivery].into_iter().flat_map(|delivery| {
             delivery.requirements.iter().map(|edit| &edit.capability).chain(&delivery.spec.content.capability)
         });

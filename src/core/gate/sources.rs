@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Delivery, Files, Side, Unreadable, document::require};
+use super::{Delivery, Files, Side, SpecDelta, Unreadable, document::require};
 use crate::{
     documents::{Assertion, MAX_DOCUMENT_BYTES, Mistake, Problem, Specification, reconcile},
     findings,
@@ -14,7 +14,15 @@ const MAX_ASSERTIONS_PER_FILE: usize = 1000;
 
 impl Delivery {
     pub(super) fn read_sources(&mut self, files: &dyn Files) -> Result<(), Unreadable> {
-        self.read_sources_with(Specification::parse, files)
+        self.read_sources_with(Specification::parse, files)?;
+        let deltas = self.sources.iter().map(|it| SpecDelta::read(&it.path, self.signed_as(&it.path), files));
+        let deltas = deltas.collect::<Result<Vec<_>, _>>()?;
+        for (source, delta) in self.sources.iter_mut().zip(deltas) {
+            let Some(delta) = delta else { continue };
+            source.content.notes.extend(delta.misfits.iter().cloned());
+            self.deltas.extend(self.folder.as_ref().filter(|folder| folder.holds(&source.path)).map(|_| delta));
+        }
+        Ok(())
     }
 
     /// The delivery as version 0.1.0 read it, if that gave other criteria. Its subjects differ too, so only records

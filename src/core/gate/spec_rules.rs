@@ -16,7 +16,7 @@ pub(super) fn check(delivery: &Delivery, config: &Config) -> Vec<Finding> {
         Some(parent) if delivery.is_spec() => findings.push(PartFault::Overreaches.of(&delivery.slug, parent)),
         Some(_) => {}
         None => {
-            findings.extend(spec.intent.is_empty().then(|| DocumentFault::NoIntent.of(path)));
+            findings.extend((spec.intent.is_empty() && spec.from.is_none()).then(|| DocumentFault::NoIntent.of(path)));
             findings.extend((!spec.tasks.is_empty()).then(|| findings::tasks_without_parent(path)));
         }
     }
@@ -56,7 +56,8 @@ fn quality_faults(delivery: &Delivery) -> Vec<Finding> {
 
 fn check_kind(delivery: &Delivery) -> Option<DocumentFault> {
     let spec = &delivery.spec.content;
-    let lists_nothing = spec.requirements.is_empty() && spec.sources.is_empty();
+    let is_folder_unread = spec.from.is_some() && delivery.folder.is_none();
+    let lists_nothing = spec.requirements.is_empty() && spec.sources.is_empty() && !is_folder_unread;
     match (spec.kind, delivery.requirements.as_slice()) {
         _ if spec.implements.is_some() || delivery.is_closed => None,
         (Kind::Feature, _) if lists_nothing => Some(DocumentFault::NoRequirement),

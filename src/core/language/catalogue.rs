@@ -41,7 +41,7 @@ pub fn of_page(key: &str) -> &'static Catalogue {
         Some("verdict" | "report") => &VERDICT,
         Some(
             "history" | "pack" | "ratify" | "release" | "ledger" | "doctor" | "advice" | "lint" | "trace" | "revision"
-            | "team" | "agreement",
+            | "team" | "agreement" | "folder",
         ) => &AUDIT,
         Some("policy" | "difference" | "voids") => &POLICY,
         Some("check") => &CHECK,

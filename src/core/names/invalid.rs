@@ -71,6 +71,7 @@ messages! {
         ShortPatterns { limit: usize },
         ProjectPath,
         SourcePath,
+        SpecFolder,
         Kind,
         Risk,
         Severity,

@@ -40,8 +40,8 @@ impl RepoPath {
     }
 
     /// The rest of the path, if it lies below `folder`.
-    pub fn below(&self, folder: &str) -> Option<&[u8]> {
-        self.0.strip_prefix(folder.as_bytes())?.strip_prefix(b"/")
+    pub fn below(&self, folder: impl AsRef<[u8]>) -> Option<&[u8]> {
+        self.0.strip_prefix(folder.as_ref())?.strip_prefix(b"/")
     }
 }
 

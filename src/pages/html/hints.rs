@@ -13,7 +13,14 @@ use crate::language::{Language, catalogue::TEMPLATES, fill};
 const OWN_ID: &str = " ";
 
 static HINTS: LazyLock<HashSet<Vec<String>>> = LazyLock::new(|| {
-    let keys = ["template.spec", "template.part", "template.plan", "template.requirement", "template.intent"];
+    let keys = [
+        "template.spec",
+        "template.from-folder",
+        "template.part",
+        "template.plan",
+        "template.requirement",
+        "template.intent",
+    ];
     let templates = Language::iter().flat_map(|it| keys.map(|key| fill(&TEMPLATES, it, key, &[("id", &"ID-0")])));
     let templates: String = templates.collect();
     let comments = templates.split("<!--").skip(1).filter_map(|rest| Some(rest.split_once("-->")?.0));

@@ -12,7 +12,9 @@
 //! 5. `ratified` lets a step that fails pass, if it was answered for afterwards.
 //! 6. `pushed` judges what a push would land.
 
+mod archives;
 mod auditor;
+mod earlier;
 mod export;
 mod forward;
 mod holding;
@@ -29,10 +31,10 @@ mod run;
 mod step;
 
 pub use auditor::Progress;
+pub(crate) use earlier::compare_with_landed;
 pub use export::{ExportedRecords, IndexEntry, signed_records};
 pub use holding::{FailedStep, failed_step, step_holding};
 pub use pushed::{Pushed, pushed};
 pub use range::{audit, landing_of, stepwise};
 pub use ratified::commits_between;
-pub(crate) use reverts::compare_reverts;
 pub use step::{AuditStep, CountedSigner, History, Landing, Shape, Tested};

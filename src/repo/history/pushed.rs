@@ -9,9 +9,9 @@ use std::{collections::HashSet, sync::Arc};
 use super::{
     AuditStep, History,
     auditor::{Auditor, Purpose, tips},
+    earlier::compare_with_landed,
     line,
     range::auditor,
-    reverts::compare_reverts,
     step_holding,
 };
 use crate::{
@@ -111,7 +111,7 @@ fn as_if_landed(
     let objects = repo.objects();
     let mut tips = integration_tips(&repo.as_server([(update.name.clone(), head)].into()), loader.policy)?;
     tips.extend((!tips.contains(&head)).then_some(head));
-    let mut auditor = Auditor::new(loader, objects, tips, Purpose::Audit, head, compare_reverts, &|_, _| ())?;
+    let mut auditor = Auditor::new(loader, objects, tips, Purpose::Audit, head, compare_with_landed, &|_, _| ())?;
     auditor.adopt(records);
     let mut steps = Vec::new();
     for span in auditor.spans(line.to_vec())? {

@@ -3,8 +3,8 @@
 use super::{
     AuditStep, History, Progress,
     auditor::{Auditor, Purpose, Span},
+    earlier::compare_with_landed,
     line,
-    reverts::compare_reverts,
 };
 use crate::{
     Result,
@@ -42,7 +42,7 @@ pub(super) fn auditor<'a>(
     progress: Progress<'a>,
 ) -> Result<Auditor<'a>> {
     let tips = integration_tips(repo, loader.policy)?;
-    Auditor::new(loader, repo.objects(), tips, purpose, head, compare_reverts, progress)
+    Auditor::new(loader, repo.objects(), tips, purpose, head, compare_with_landed, progress)
 }
 
 impl Auditor<'_> {

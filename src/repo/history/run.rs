@@ -137,7 +137,12 @@ impl<'a> Stretch<'a> {
         let Bounds { starts, ends, tested } = bounds;
         let starts = starts.range(..=claim).rev().take(MAX_TRIES);
         let mut runs: Vec<_> = starts.flat_map(|&start| ends.iter().map(move |&end| start..end)).collect();
-        runs.sort_by_key(|run| (Reverse(tested.get(&run.end)), run.len()));
+        // No acceptance lists a folder's documents, so a run may pass without the commits that wrote them.
+        let of_folder =
+            self.neighbours(claim).filter(|at| self.edits_folder(*at, claim) && !self.commits[*at].verdict.may_merge());
+        let of_folder: Vec<usize> = of_folder.collect();
+        let left_out = |run: &Range<usize>| of_folder.iter().filter(|at| !run.contains(at)).count();
+        runs.sort_by_cached_key(|run| (Reverse(tested.get(&run.end)), left_out(run), run.len()));
         (runs.into_iter().take(MAX_TRIES).filter(|run| self.claims_each_once(run)).collect(), acceptances)
     }
 
@@ -170,9 +175,8 @@ impl<'a> Stretch<'a> {
             fitting.push(acceptance.id());
             latest = latest.max(Some(acceptance.unverified().signed_at));
         }
-        let is_unclaimed = |at: &usize| !self.commits[*at].has_claims();
-        let earlier = (0..claim).rev().take_while(is_unclaimed).take(MAX_TRIES);
-        let later = (claim + 1..self.commits.len()).take_while(is_unclaimed).take(MAX_TRIES);
+        let earlier = self.neighbours(claim).filter(|at| *at < claim);
+        let later = self.neighbours(claim).filter(|at| *at > claim);
         // One that is only on the forge lists no paths, so the neighbours are tried in turn.
         if fitting.is_empty() && self.judge.records(commit).any(|records| !records.live.requests.is_empty()) {
             bounds.starts.extend(earlier.clone().chain([claim]));
@@ -180,7 +184,7 @@ impl<'a> Stretch<'a> {
         }
         // One that was carried names content that never landed, so the neighbours that touch its paths are tried.
         for (acceptance, change) in others.into_iter().filter(|(it, _)| Some(it.unverified().signed_at) >= latest) {
-            let is_relevant = |at: &usize| self.is_relevant(*at, &change);
+            let is_relevant = |at: &usize| self.is_relevant(*at, claim, &change);
             bounds.starts.extend(earlier.clone().filter(is_relevant).chain([claim]));
             bounds.ends.extend(later.clone().filter(is_relevant).chain([claim]).map(|at| at + 1));
             bounds.tested.extend(self.tested_ends(claim));
@@ -203,7 +207,7 @@ impl<'a> Stretch<'a> {
         let first = renamed.filter(|at| *at < nearest).min().unwrap_or(nearest);
         let reach =
             reach.skip_while(|at| *at >= nearest).take_while(|at| *at >= first || !self.commits[*at].has_claims());
-        [nearest].into_iter().chain(reach.filter(|at| self.is_relevant(*at, change)).filter(holds)).collect()
+        [nearest].into_iter().chain(reach.filter(|at| self.is_relevant(*at, claim, change)).filter(holds)).collect()
     }
 
     /// The first position at which the accepted paths hold their new content, and later edits of documents.
@@ -216,7 +220,7 @@ impl<'a> Stretch<'a> {
         let last = self.touching(documents.iter()).max().unwrap_or(nearest);
         let reach =
             reach.skip_while(|at| *at <= nearest).take_while(|at| *at <= last || !self.commits[*at].has_claims());
-        let later = reach.filter(|at| self.is_relevant(*at, change)).filter(holds);
+        let later = reach.filter(|at| self.is_relevant(*at, claim, change)).filter(holds);
         [nearest].into_iter().chain(later).map(|at| at + 1).collect()
     }
 
@@ -232,10 +236,25 @@ impl<'a> Stretch<'a> {
         self.commits[at].is_merge() && self.commits[at].has_claims()
     }
 
+    /// The commits to either side, as far as the next that claims a delivery.
+    fn neighbours(&self, claim: usize) -> impl Iterator<Item = usize> + Clone {
+        let is_unclaimed = |at: &usize| !self.commits[*at].has_claims();
+        let earlier = (0..claim).rev().take_while(is_unclaimed).take(MAX_TRIES);
+        earlier.chain((claim + 1..self.commits.len()).take_while(is_unclaimed).take(MAX_TRIES))
+    }
+
+    /// Whether a commit edits a folder that a delivery of the commit `claim` is made from.
+    fn edits_folder(&self, at: usize, claim: usize) -> bool {
+        let deliveries = self.commits[claim].candidate.deliveries.iter();
+        let mut folders = deliveries.filter_map(|delivery| delivery.agreement().spec.content.from.as_ref());
+        folders.any(|folder| self.commits[at].candidate.branch.change.paths().any(|path| folder.concerns(path)))
+    }
+
     /// Whether a commit could be the first or the last of a run that makes `change`.
-    fn is_relevant(&self, at: usize, change: &Change) -> bool {
+    fn is_relevant(&self, at: usize, claim: usize, change: &Change) -> bool {
         let is_document = |path| matches!(Place::of(path), Place::LivingSpec(_) | Place::Spec(_) | Place::Plan(_));
         self.commits[at].candidate.branch.change.paths().any(|path| is_document(path) || change.get(path).is_some())
+            || self.edits_folder(at, claim)
     }
 
     fn touching<'b>(&self, paths: impl Iterator<Item = &'b RepoPath>) -> impl Iterator<Item = usize> {

@@ -8,7 +8,7 @@ use crate::{
     documents::paths,
     gate::{Candidate, Gate, MarkerReader, Verdict, When, may_be_withdrawn},
     git::{BranchFacts, Objects, Tips, Trees},
-    history::compare_reverts,
+    history::compare_with_landed,
     names::RepoPath,
     policy::Policy,
 };
@@ -28,7 +28,7 @@ impl<'a> LoadedBranch<'a> {
     pub fn load(loader: Arc<Loader<'a>>, objects: &Objects, tips: Tips, when: When) -> Result<Self> {
         let (read, early) = loader.candidate_beside_records(objects, tips);
         let (mut candidate, trees) = read?;
-        compare_reverts(&loader, &mut candidate, &trees)?;
+        compare_with_landed(&loader, &mut candidate, &trees)?;
         let slugs: BTreeSet<_> = candidate.recorded().collect();
         let records = match early.filter(|records| records.ledger.keys().eq(slugs.iter().copied())) {
             Some(records) => records,

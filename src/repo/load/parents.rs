@@ -93,6 +93,7 @@ fn landing_ranges(objects: &Objects, base: GitId, spec: &Delivery) -> git::Resul
     let capabilities = spec.requirements.iter().map(|edit| &edit.capability).chain(&spec.spec.content.capability);
     let mut files: BTreeSet<_> = capabilities.map(paths::living_spec).collect();
     files.extend(spec.spec.content.sources.iter().cloned().chain([paths::delivery(&spec.slug)]));
+    files.extend(spec.folder.iter().map(|folder| folder.named.path().clone()));
     let (mut starts, mut ends) = (Vec::new(), Vec::new());
     for (depth, [commit, before]) in line.array_windows().enumerate().skip(arrival.saturating_sub(MAX_SPEC_COMMITS)) {
         let (trees, mut is_edit) = (Trees::between(objects, before, commit), false);

@@ -7,7 +7,7 @@ use crate::{
     Error, Result,
     gate::{Ledger, When},
     git::{Objects, Repo, Tips},
-    history::compare_reverts,
+    history::compare_with_landed,
     names::GitId,
 };
 
@@ -43,7 +43,7 @@ impl<'a> Loader<'a> {
         let load = |objects: &Objects, open: &OpenBranch| {
             let tips = Tips { base: open.base.as_ref().map_or(base, |base| base.tip), head: open.head, snapshot: None };
             let (mut candidate, trees) = self.candidate(objects, tips)?;
-            compare_reverts(self, &mut candidate, &trees)?;
+            compare_with_landed(self, &mut candidate, &trees)?;
             let known = candidate.recorded().map(|slug| Some((slug.clone(), shared.get(slug)?.clone())));
             let records = match known.collect::<Option<Ledger>>() {
                 Some(ledger) => self.resume(objects, ledger),

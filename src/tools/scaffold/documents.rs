@@ -68,6 +68,7 @@ pub fn check_outline(
     }
     match (spec.kind, &spec.capability, spec.requirements.as_slice()) {
         _ if spec.implements.is_some() => Ok(()),
+        (Kind::Feature | Kind::Spec, None, _) if spec.from.is_some() => Ok(()),
         (Kind::Feature | Kind::Fix | Kind::Spec, None, _) => {
             Err(Error::cannot("give --capability, the living spec to use"))
         }
@@ -93,8 +94,8 @@ pub fn new_delivery(workspace: &Workspace, outline: DeliveryOutline) -> Result<W
     let mut written = Written::default();
     if spec.implements.is_some() {
         checks.to_prove.clone_from(&checks.tested);
-    } else if let (Kind::Feature | Kind::Fix | Kind::Spec, Some(capability), []) =
-        (spec.kind, &spec.capability, spec.requirements.as_slice())
+    } else if let (Kind::Feature | Kind::Fix | Kind::Spec, Some(capability), [], None) =
+        (spec.kind, &spec.capability, spec.requirements.as_slice(), &spec.from)
     {
         let (requirement, criterion) = draft_requirement(workspace, &slug, capability, &spec.title, &mut written)?;
         spec.requirements.push(requirement);

@@ -6,6 +6,7 @@ mod tests;
 pub mod branching;
 pub mod documents;
 pub mod edit;
+mod folder;
 pub mod new_command;
 pub mod page;
 mod part;

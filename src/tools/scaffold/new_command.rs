@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::{
     branching::{add_work_tree, default_work_tree, start_branch},
     documents::{DeliveryOutline, check_outline, new_delivery},
+    folder::take_from,
     page::written_page,
     part::{check_revert_name, inherit},
     revert::{apply_inverse, check_room_for, invert},
@@ -35,6 +36,9 @@ pub struct NewArgs {
     /// What it is, in a few words [default: the name]
     #[arg(long)]
     title: Option<String>,
+    /// An OpenSpec change, a Spec Kit feature or a Kiro spec, to be signed where it lies
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["of", "implements", "worktree"])]
+    from: Option<PathBuf>,
     /// The living spec that holds its requirements
     #[arg(long)]
     capability: Option<Capability>,
@@ -103,6 +107,10 @@ impl NewArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let (mut workspace, target) = (common.workspace()?, common.target());
         let mut outline = self.outline(&workspace)?;
+        let mut started = Started::default();
+        if let Some(folder) = &self.from {
+            started.notes = take_from(&workspace, folder, self.kind.is_some(), &mut outline, &target)?;
+        }
         if let Some(name) = &self.initiative {
             follow_roadmap(&workspace, name, &mut outline, &target)?;
         }
@@ -117,7 +125,6 @@ impl NewArgs {
             || if self.worktree.is_some() { workspace.base(&target) } else { Ok(workspace.repo.resolve("HEAD")?) };
         let inverse = self.of.as_ref().map(|of| invert(&workspace, of, start()?, &mut outline, &target)).transpose()?;
 
-        let mut started = Started::default();
         let branch = self.branch.clone().flatten().unwrap_or_else(|| self.slug.to_string());
         if let Some(folder) = &self.worktree {
             let folder = match folder {
@@ -186,6 +193,7 @@ impl NewArgs {
             ticket: self.ticket.clone(),
             requirements: self.requirement.clone(),
             sources: Vec::new(),
+            from: None,
             reverts: None,
             implements: self.implements.clone(),
             tasks: self.task.clone(),
@@ -226,7 +234,9 @@ impl NewArgs {
         if let Some(folder) = &started.worktree {
             page.line(phrase("start.new-work-tree")).command(format!("cd {}", quoted(folder)));
         }
+        let cite = say!("folder.cite-criteria", slug = self.slug);
         page.line(match started.files.as_slice() {
+            _ if self.from.is_some() => &cite,
             _ if self.of.is_some() => phrase("start.check-commands"),
             [_] if self.implements.is_some() => phrase("agreement.inherits-all"),
             _ => phrase("start.fill-in"),

@@ -65,6 +65,13 @@ pub fn invert(
             _ => draft.file(&entry.path, entry.old.is_some())?,
         }
     }
+    // A folder that was archived meanwhile must not stop the code from being undone.
+    for entry in delivery.signed_change.entries() {
+        match draft.is_as_landed(&entry.path)? {
+            true => draft.file(&entry.path, entry.old.is_some())?,
+            false => draft.inverse.notes.push(say!("folder.stays", path = entry.path)),
+        }
+    }
     let edited = delivery.requirements.iter().filter(|edit| edit.is_change()).map(|edit| &edit.capability);
     let reworded = delivery.spec.content.capability.iter().filter(|_| delivery.outside.is_some());
     for capability in edited.chain(reworded).collect::<BTreeSet<_>>() {
@@ -195,8 +202,10 @@ fn describe(old: &Delivery, inverse: &Inverse, outline: &mut DeliveryOutline) ->
     spec.requirements.extend(edits().map(|edit| edit.id.clone()).collect::<BTreeSet<_>>());
     outline.criteria = edits().flat_map(|edit| &edit.before).flat_map(|it: &Requirement| it.criteria.clone()).collect();
     let decisions = inverse.files.contains_key(&paths::contract()).then(|| format!("{}/**", paths::DECISIONS));
-    // A spec's plan is for its parts, and does not name the spec's own files.
-    let of_spec = inverse.files.keys().filter(|_| old.is_spec()).map(RepoPath::to_string);
+    // A spec's plan is for its parts, and does not name the spec's own files. No plan need name its folder's.
+    let is_unnamed =
+        |path: &&RepoPath| old.is_spec() || (old.agreement().folder.is_some() && !plan.scope.matches(path));
+    let of_spec = inverse.files.keys().filter(is_unnamed).map(RepoPath::to_string);
     let scope = plan.scope.patterns().iter().chain(outline.scope.patterns()).cloned().chain(decisions).chain(of_spec);
     outline.scope = Globs::new(scope.collect::<BTreeSet<_>>()).map_err(Error::cannot)?;
     if outline.commands.is_empty() {

@@ -38,8 +38,12 @@ pub fn spec(spec: &Spec) -> String {
         optional("tasks", (!spec.tasks.is_empty()).then(|| yaml_list(&spec.tasks))),
         optional("depends_on", (!spec.depends_on.is_empty()).then(|| yaml_list(&spec.depends_on))),
         optional("sources", (!spec.sources.is_empty()).then(|| yaml_list(&spec.sources))),
+        optional("from", spec.from.as_ref().map(yaml)),
         optional("created", spec.created.map(|time| time.to_string())),
-        optional("requirements", (listed.is_empty() && spec.implements.is_none()).then(|| "[]".into())),
+        optional(
+            "requirements",
+            (listed.is_empty() && spec.implements.is_none() && spec.from.is_none()).then(|| "[]".into()),
+        ),
         if listed.is_empty() { String::new() } else { format!("requirements:{listed}\n") },
     ]
     .concat();
@@ -49,6 +53,9 @@ pub fn spec(spec: &Spec) -> String {
         intent => paragraphs(intent),
     };
     match spec.implements {
+        _ if spec.from.is_some() && spec.intent.trim().is_empty() => {
+            say!(in Language::of_templates(), "template.from-folder", fields, title)
+        }
         Some(_) => say!(in Language::of_templates(), "template.part", fields, title, intent),
         None => say!(in Language::of_templates(), "template.spec", fields, title, intent),
     }

@@ -46,6 +46,9 @@ pub struct Bindings {
     pub bindings: Vec<Binding>,
     /// The automated criteria that have none.
     pub unbound: Vec<Id>,
+    /// The longer id by which a test must cite each of those that another spec has too.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub cite_as: BTreeMap<Id, Id>,
     /// Without a report, only citations in source are seen, and no name is checked.
     pub has_report: bool,
     /// How many lines were added to the plan.
@@ -121,6 +124,7 @@ impl Project {
             }
             if all.bindings.len() == before && !clause.manual {
                 all.unbound.push(in_plan.get(id).unwrap_or(id).clone());
+                all.cite_as.extend(in_plan.get(id).map(|short| (short.clone(), id.clone())));
             }
         }
         Ok(all)

@@ -65,8 +65,10 @@ pub fn find_drift(inspection: &mut Inspection<'_>, code: &Globs) -> Result<Drift
         governors.push(Governor { name: delivery.slug.to_string(), covers, is_approved });
     }
     let (gate, specs) = (inspection.gate(), usual_places()?);
-    let is_source =
-        |path: &RepoPath| inspection.candidate.deliveries.iter().any(|it| it.spec.content.sources.contains(path));
+    let is_source = |path: &RepoPath| {
+        let mut deliveries = inspection.candidate.deliveries.iter();
+        deliveries.any(|it| it.spec.content.sources.contains(path) || it.signed_change.get(path).is_some())
+    };
     let is_code = |path: &&RepoPath| {
         let is_spec = gate::is_document(path) || specs.matches(path) || onspec.is_spec(path) || is_source(path);
         !is_spec && !gate.is_exempt(path) && (code.is_empty() || code.matches(path))

@@ -120,7 +120,7 @@ pub fn bindings(all: &Bindings) -> Page {
         page.labelled(
             Tone::Warning,
             "unbound",
-            all.unbound.iter().map(|id| id.as_str()).collect::<Vec<_>>().join(", "),
+            all.unbound.iter().map(|id| all.cite_as.get(id).unwrap_or(id).as_str()).collect::<Vec<_>>().join(", "),
         );
     }
     if !all.has_report {

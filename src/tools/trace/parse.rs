@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
+    misfits::with_misfits,
     project::Project,
     proposal::{Proposal, Revision},
 };
@@ -54,6 +55,7 @@ pub fn parse(path: &Path, keep: Keep<'_>) -> Result<Parsed> {
     let mut bytes = Vec::new();
     file.take(MAX_DOCUMENT_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(files::at(path))?;
     let spec = Specification::parse(&bytes).map_err(|problem| files::invalid(path, problem))?;
+    let spec = with_misfits(spec, path, &bytes);
     Ok(Parsed::Spec(Box::new(HashedSpec { hash: spec.hash(), spec })))
 }
 

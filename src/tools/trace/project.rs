@@ -11,7 +11,10 @@ use schemars::JsonSchema;
 use serde_with::SerializeDisplay;
 use walkdir::WalkDir;
 
-use super::onspec_config::{self, OnSpecConfig};
+use super::{
+    misfits::with_misfits,
+    onspec_config::{self, OnSpecConfig},
+};
 use crate::{
     documents::{self, Clause, LivingSpec, MAX_DOCUMENT_BYTES, Plan, Problem, Spec, Specification, paths, reconcile},
     names::{Digest, Globs, Id, RepoPath, Slug},
@@ -137,7 +140,9 @@ impl Project {
         deliveries: Vec<DeliveryFolder>,
         configured: Vec<RepoPath>,
     ) -> Result<BTreeMap<RepoPath, PathBuf>> {
-        let sources = deliveries.into_iter().flat_map(|delivery| delivery.spec.sources);
+        let current =
+            |spec: &Spec| Vec::from_iter(spec.sources.iter().filter(|it| !self.is_superseded(spec, it)).cloned());
+        let sources = deliveries.iter().flat_map(|delivery| current(&delivery.spec));
         let all = sources.filter(|path| self.on_disk(path).is_file()).chain(self.usual_specs()?).chain(configured);
         Ok(all.map(|path| (path.clone(), self.on_disk(&path))).collect())
     }
@@ -151,7 +156,14 @@ impl Project {
         let mut found =
             self.all_specs(self.deliveries().unwrap_or_default(), self.configured_specs().unwrap_or_default())?;
         found.extend(own.iter().map(|file| (file.path.clone(), self.on_disk(&file.path))));
-        let all = reconciled(found.into_iter().flat_map(read_one).collect());
+        // Where another open change restates the same requirement, its ids mean the same scenarios.
+        let capability =
+            |file: &SpecFile| file.spec.delta.then(|| Some(file.path.folders().last()?.file_name().to_vec()))?;
+        let restated: BTreeSet<_> = own.iter().filter_map(capability).collect();
+        let is_rival = |file: &SpecFile| {
+            own.iter().all(|it| it.path != file.path) && capability(file).is_some_and(|it| restated.contains(&it))
+        };
+        let all = reconciled(found.into_iter().flat_map(read_one).filter(|file| !is_rival(file)).collect());
         let by_place = by_place(&all);
         let pairs = criteria(own).filter_map(|(file, it)| Some((&it.id, *by_place.get(&(file, it.line, it.hash))?)));
         Ok(pairs.filter(|(own, whole)| own != whole).map(|(own, whole)| (own.clone(), whole.clone())).collect())
@@ -219,9 +231,10 @@ impl Project {
         let mut spec = self.read(&paths::spec(slug), Spec::parse)?;
         // A part's own plan names criteria of its parent's sources.
         if let Some(parent) = spec.implements.as_ref().and_then(|it| self.read(&paths::spec(it), Spec::parse).ok()) {
-            (spec.capability, spec.requirements, spec.sources) =
-                (parent.capability, parent.requirements, parent.sources);
+            (spec.capability, spec.requirements, spec.sources, spec.from) =
+                (parent.capability, parent.requirements, parent.sources, parent.from);
         }
+        spec.sources.extend(spec.from.iter().flat_map(|folder| self.sources_in(folder)));
         Ok(DeliveryFolder { slug: slug.clone(), spec, plan })
     }
 
@@ -232,7 +245,8 @@ impl Project {
         let living: BTreeSet<&Id> = criteria(specs).filter(|(file, _)| is_living(file)).map(|(_, it)| &it.id).collect();
         let mut proofs = Proofs::new();
         for DeliveryFolder { slug, spec, plan } in deliveries {
-            // A source that has since moved or gone has nothing left to prove.
+            // A source that has since moved or gone has nothing left to prove, unless it was archived into a main spec.
+            let archived_as = self.archived_as(spec, specs);
             let sources = self.sources_of(spec).unwrap_or_default();
             let known_as =
                 criteria(&sources).map(|(file, it)| (&it.id, by_place.get(&(file, it.line, it.hash)).copied()));
@@ -241,7 +255,7 @@ impl Project {
             for proof in &plan.proofs {
                 let id =
                     known_as.get(&proof.criterion).copied().unwrap_or_else(|| living.get(&proof.criterion).copied());
-                if let Some(id) = id {
+                if let Some(id) = id.or_else(|| archived_as(&proof.criterion)) {
                     let place = FileLine { file: paths::plan(slug), line: proof.line };
                     own.entry(id.clone()).or_default().push((proof.test.clone(), place));
                 }
@@ -312,7 +326,7 @@ fn read_one((path, on_disk): (RepoPath, PathBuf)) -> Result<SpecFile> {
     let spec = if is_living(&path) {
         LivingSpec::parse(&bytes).map(|living| Specification::of_living(&living.requirements))
     } else {
-        Specification::parse(&bytes)
+        Specification::parse(&bytes).map(|spec| with_misfits(spec, &on_disk, &bytes))
     };
     Ok(SpecFile { spec: spec.map_err(|problem| Error::cannot(format!("{path}: {problem}")))?, path })
 }

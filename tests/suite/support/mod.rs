@@ -2,6 +2,7 @@
 
 mod by_hand;
 mod dice;
+mod folder;
 mod image;
 mod lanes;
 mod limit;
@@ -15,6 +16,7 @@ mod versions;
 
 pub use by_hand::*;
 pub use dice::{Dice, seeds};
+pub use folder::*;
 pub use lanes::*;
 pub use limit::*;
 pub use outcome::Outcome;

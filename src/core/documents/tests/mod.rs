@@ -1,4 +1,5 @@
 mod contract;
+mod delta;
 mod living_spec;
 mod manifests;
 mod plan;

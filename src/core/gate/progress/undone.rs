@@ -75,7 +75,7 @@ impl Delivery {
 }
 
 /// The deliveries whose names start with `prefix`.
-pub(super) fn folders(prefix: &str, side: Side, files: &dyn Files) -> Result<Vec<Slug>, Unreadable> {
+pub(in crate::gate) fn folders(prefix: &str, side: Side, files: &dyn Files) -> Result<Vec<Slug>, Unreadable> {
     let folders = files.list_starting(side, &RepoPath::new(paths::DELIVERIES), prefix.as_bytes())?;
     let slug_of = |folder: RepoPath| match Place::of(&folder.join("spec.md")) {
         Place::Spec(slug) => Some(slug),
@@ -84,6 +84,6 @@ pub(super) fn folders(prefix: &str, side: Side, files: &dyn Files) -> Result<Vec
     Ok(folders.into_iter().filter_map(slug_of).collect())
 }
 
-pub(super) fn spec_of(slug: &Slug, side: Side, files: &dyn Files) -> Result<Option<Spec>, Unreadable> {
+pub(in crate::gate) fn spec_of(slug: &Slug, side: Side, files: &dyn Files) -> Result<Option<Spec>, Unreadable> {
     Ok(document::read(files, side, paths::spec(slug), Spec::parse)?.ok().flatten().map(|spec| spec.content))
 }

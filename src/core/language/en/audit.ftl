@@ -336,3 +336,10 @@ pack =
     .record = record { $record }
     .digest = pack
     .digest-is = the SHA-256 of { $file } is { $digest }
+
+folder =
+    .once-archived = What archiving will replace in { $path }
+    .cite-criteria = Have the tests cite their criteria. `countersign bind { $slug }` gives the ids that none cites yet.
+    .has-no-spec = { $folder } has no spec with criteria, so this is a chore
+    .scope-taken = the plan's scope is a guess: { $scope }
+    .stays = { $path } stays, since it has changed since. If it states what is reverted, mend it

@@ -21,6 +21,7 @@ patterns = a usable list of patterns
 short-patterns = a list of patterns within the limit of { $limit } bytes
 project-path = a file's path from the project's root
 source-path = the path of one spec file outside .countersign
+spec-folder = the path of one folder outside .countersign
 kind = a kind: feature, fix, chore, hotfix, revert or spec
 risk = a risk: low, normal or high
 severity = a severity: blocker, major, minor or nit

@@ -72,6 +72,11 @@ uncounted-scenario = this reads as a criterion or a step of one, and does not co
 set-aside = this stands among the criteria, and is taken for a remark
 not-requirement-heading = a scenario here belongs to no requirement, whose heading would be "### Requirement: name"
 unpaired-rename = a rename needs a FROM line and then a TO line
+unmatched-requirement = the main spec has no requirement { $quoted }, so this changes none there and `openspec archive` will refuse it. Check the name, or list it under ADDED
+name-taken = the main spec has another requirement { $quoted } already, so `openspec archive` will refuse this
+name-reused = the requirement { $quoted } is here twice
+not-spec-folder = this is no OpenSpec change, Spec Kit feature or Kiro spec: it has no proposal.md, spec.md, requirements.md, bugfix.md or specs folder
+crowded-folder = it holds more than the limit of { $limit } files and folders
 uncounted-obligation = this reads as an obligation, and does not count as one here
 
 ## Plans

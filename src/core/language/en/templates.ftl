@@ -84,6 +84,16 @@ template =
         <!-- One list item each. The spec cannot be approved until each is removed, or ticked with [x]. -->
         { "" }
 
+    .from-folder =
+        ---
+        { $fields }---
+
+        # { $title }
+
+        <!-- Product signs this with the proposal and the specs in the folder that `from` names.
+             Engineering signs plan.md with the folder's other files. -->
+        { "" }
+
     .part =
         ---
         { $fields }---

@@ -62,6 +62,7 @@ merge = merge
 commit = commit
 promotion = promotion
 exempt = exempt
+archive = archive
 planned = planned
 ready = ready
 open = open

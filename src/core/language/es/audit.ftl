@@ -336,3 +336,10 @@ pack =
     .record = registro { $record }
     .digest = paquete
     .digest-is = el SHA-256 de { $file } es { $digest }
+
+folder =
+    .once-archived = Lo que se sustituirá en { $path } al archivar
+    .cite-criteria = Haga que las pruebas citen sus criterios. `countersign bind { $slug }` da los identificadores que ninguna cita aún.
+    .has-no-spec = { $folder } no tiene ninguna especificación con criterios, así que esto es una tarea de mantenimiento
+    .scope-taken = el alcance del plan es una suposición: { $scope }
+    .stays = { $path } se queda, porque ha cambiado desde entonces. Si describe lo que se revierte, corríjalo

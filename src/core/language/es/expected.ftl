@@ -21,6 +21,7 @@ patterns = una lista de patrones utilizable
 short-patterns = una lista de patrones dentro del límite de { $limit } bytes
 project-path = la ruta de un archivo desde la raíz del proyecto
 source-path = la ruta de un único archivo de especificación fuera de .countersign
+spec-folder = la ruta de una única carpeta fuera de .countersign
 kind = un tipo: feature, fix, chore, hotfix, revert o spec
 risk = un riesgo: low, normal o high
 severity = una gravedad: blocker, major, minor o nit

@@ -72,6 +72,11 @@ uncounted-scenario = esto parece un criterio o uno de sus pasos, y no cuenta don
 set-aside = esto está entre los criterios, y se toma por un comentario
 not-requirement-heading = aquí hay un escenario que no es de ningún requisito, cuyo encabezado sería "### Requirement: nombre"
 unpaired-rename = un cambio de nombre necesita una línea FROM y después una línea TO
+unmatched-requirement = la especificación principal no tiene el requisito { $quoted }, así que esto no cambia ninguno y `openspec archive` lo rechazará. Compruebe el nombre, o póngalo en ADDED
+name-taken = la especificación principal ya tiene otro requisito { $quoted }, así que `openspec archive` rechazará esto
+name-reused = el requisito { $quoted } está aquí dos veces
+not-spec-folder = esto no es un cambio de OpenSpec, una función de Spec Kit ni una especificación de Kiro: no tiene proposal.md, spec.md, requirements.md, bugfix.md ni una carpeta specs
+crowded-folder = supera el límite de { $limit } archivos y carpetas
 uncounted-obligation = esto parece una obligación, y aquí no cuenta como tal
 
 ## Planes

@@ -84,6 +84,16 @@ template =
         <!-- Un elemento de lista por pregunta. No se puede aprobar hasta que cada una se elimine o se marque con [x]. -->
         { "" }
 
+    .from-folder =
+        ---
+        { $fields }---
+
+        # { $title }
+
+        <!-- Producto firma esto con la propuesta y las especificaciones de la carpeta que indica `from`.
+             Ingeniería firma plan.md con los demás archivos de la carpeta. -->
+        { "" }
+
     .part =
         ---
         { $fields }---

@@ -62,6 +62,7 @@ merge = fusión
 commit = commit
 promotion = promoción
 exempt = exento
+archive = archivado
 planned = planificada
 ready = lista
 open = abierta

@@ -22,8 +22,8 @@ use crate::{
 /// Told how much of the work is done, and how much is known so far. Several threads call it.
 pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
 
-/// Fills in [`Candidate::undoings`], which takes an audit of its own.
-pub(in crate::history) type CompareReverts = fn(&Loader<'_>, &mut Candidate, &Trees) -> Result<()>;
+/// Fills in [`Candidate::undoings`] and [`Candidate::archivings`], which take an audit of their own.
+pub(in crate::history) type CompareWithLanded = fn(&Loader<'_>, &mut Candidate, &Trees) -> Result<()>;
 
 /// The part of an auditor that threads share.
 pub(in crate::history) struct Judge<'a> {
@@ -42,7 +42,7 @@ pub(in crate::history) struct Judge<'a> {
     pub(super) closed: HashSet<Slug>,
     /// See [`Candidate::lands_as_is`].
     pub lands_as_is: bool,
-    pub(super) compare_reverts: CompareReverts,
+    pub(super) compare_with_landed: CompareWithLanded,
     pub(super) progress: Progress<'a>,
     pub(super) done: AtomicU64,
     pub(super) total: u64,
@@ -171,7 +171,7 @@ impl<'a> Judge<'a> {
         let loader = self.loader.under(version.as_deref());
         let (mut candidate, trees) = loader.candidate(objects, tips(base.id, head.id))?;
         candidate.lands_as_is = self.lands_as_is;
-        (self.compare_reverts)(&loader, &mut candidate, &trees)?;
+        (self.compare_with_landed)(&loader, &mut candidate, &trees)?;
         // What landed on the main branch under two policies is not one step, or the later would judge it all.
         if let Some(versions) = &self.versions
             && let Some(boundary) = versions.boundary_within(objects, base.id, head)?

@@ -8,7 +8,7 @@ mod span;
 use std::collections::BTreeMap;
 
 pub(super) use crate::gate::Purpose;
-use judge::CompareReverts;
+use judge::CompareWithLanded;
 pub(super) use judge::Judge;
 pub use judge::Progress;
 pub(super) use span::{Span, tips};
@@ -39,7 +39,7 @@ impl<'a> Auditor<'a> {
         integration_tips: Vec<GitId>,
         purpose: Purpose,
         head: GitId,
-        compare_reverts: CompareReverts,
+        compare_with_landed: CompareWithLanded,
         progress: Progress<'a>,
     ) -> Result<Self> {
         let mut unlanded = None;
@@ -64,7 +64,7 @@ impl<'a> Auditor<'a> {
             integration_lines,
             closed,
             lands_as_is: false,
-            compare_reverts,
+            compare_with_landed,
             progress,
             done,
             total,

@@ -120,6 +120,7 @@ fn meaning(stage: &Stage) -> Meaning {
 fn shape(span: &Span) -> Shape {
     match (span.has_claims() || span.candidate.lane_slug().is_some(), span.verdict.may_merge()) {
         (false, true) if span.candidate.branch.change.entries().is_empty() => Shape::Empty,
+        (false, true) if span.candidate.archivings.iter().any(Result::is_ok) => Shape::Archive,
         (false, true) => Shape::Exempt,
         _ if span.is_merge() => Shape::Merge,
         (false, false) => Shape::DirectPush,

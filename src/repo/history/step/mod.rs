@@ -81,6 +81,8 @@ pub enum Shape {
     BackMerge,
     /// It changes only exempt paths.
     Exempt,
+    /// It archives OpenSpec changes that had landed.
+    Archive,
     Empty,
     /// A commit that belongs to no delivery, and needed one.
     DirectPush,

@@ -1,0 +1,72 @@
+use proptest::{prelude::*, test_runner::RngSeed};
+
+use crate::documents::{Delta, FolderMember, MainSpec};
+
+fn requirement(name: usize, version: &str) -> String {
+    format!("### Requirement: R{name}\nIt SHALL be {version}.\n```\n## Fenced\n```\n#### Scenario: S\n- THEN {name}\n")
+}
+
+/// A main spec, a delta that does to each requirement what `fates` says, and the spec that should come of them.
+fn case(fates: &[u8]) -> [String; 3] {
+    let head = "# a\n## Purpose\nTo lend.\n## Requirements\n";
+    let (mut before, mut after, mut sections) = (head.to_owned(), head.to_owned(), [const { String::new() }; 4]);
+    for (name, fate) in fates.iter().enumerate() {
+        let (old, new, renamed) = (requirement(name, "old"), requirement(name, "new"), name + 100);
+        before += if *fate == 0 { "" } else { &old };
+        let (operation, result) = match fate {
+            0 | 1 => (new.clone(), new),
+            2 => (format!("- `### Requirement: R{name}`\n"), String::new()),
+            3 => (
+                format!("- FROM: `### Requirement: R{name}`\n- TO: `### Requirement: R{renamed}`\n"),
+                old.replace(&format!(": R{name}"), &format!(": R{renamed}")),
+            ),
+            _ => (String::new(), old),
+        };
+        sections[usize::from(*fate) % 4] += &operation;
+        after += &result;
+    }
+    let titled = ["ADDED", "MODIFIED", "REMOVED", "RENAMED"].iter().zip(sections);
+    [before, titled.map(|(title, body)| format!("## {title} Requirements\n{body}")).collect(), after]
+}
+
+fn follows(before: &str, delta: &str, after: &str) -> bool {
+    let (before, delta) = (MainSpec::parse(before.as_bytes()).unwrap(), Delta::parse(delta.as_bytes()).unwrap());
+    MainSpec::parse(after.as_bytes())
+        .is_ok_and(|after| MainSpec::follows(Some(&before), &[("c", &delta)], "a", Some(&after)))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(19), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn only_layout_may_differ_from_what_the_delta_makes(fates in prop::collection::vec(0..5u8, 1..6)) {
+        let [before, delta, after] = case(&fates);
+        prop_assert!(follows(&before, &delta, &after));
+        let relaid = format!("\u{feff}{}", after.replace('\n', " \r\n\r\n"));
+        prop_assert!(follows(&before, &delta, &relaid));
+        let lines: Vec<&str> = after.lines().collect();
+        for at in 0..lines.len() {
+            let with = |middle: &[&str]| [&lines[..at], middle, &lines[at + 1..]].concat().join("\n");
+            prop_assert!(!follows(&before, &delta, &with(&[lines[at], "<!-- more -->"])));
+            let is_empty_section = at + 1 == lines.len() && lines[at] == "## Requirements";
+            prop_assert!(is_empty_section || !follows(&before, &delta, &with(&[])));
+        }
+    }
+}
+
+#[test]
+fn two_deltas_may_not_touch_one_requirement() {
+    let [before, delta, after] = case(&[1]);
+    let [before, after] = [before, after].map(|text| MainSpec::parse(text.as_bytes()).unwrap());
+    let delta = Delta::parse(delta.as_bytes()).unwrap();
+    assert!(MainSpec::follows(Some(&before), &[("c", &delta)], "a", Some(&after)));
+    assert!(!MainSpec::follows(Some(&before), &[("c", &delta), ("d", &delta)], "a", Some(&after)));
+}
+
+#[test]
+fn only_the_box_of_an_item_is_unticked() {
+    let ticked = "\u{feff}- [x] a[x]\n  * [X] b\r\n12. [-] c\n3) [~]* d\n[x] e\n- f [x]\n- [y] g";
+    let bare = "\u{feff}- [ ] a[x]\n  * [ ] b\r\n12. [ ] c\n3) [ ]* d\n[x] e\n- f [x]\n- [y] g";
+    assert_eq!(FolderMember::new(b"Tasks.md").as_signed(ticked.into()), bare.as_bytes());
+    assert_eq!(FolderMember::new(b"design.md").as_signed(ticked.into()), ticked.as_bytes());
+}

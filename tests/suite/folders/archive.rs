@@ -1,0 +1,136 @@
+//! `openspec archive`, in the delivery's branch and afterwards.
+
+use super::*;
+
+const UNLIKE: &str = "is not just what the signed delta makes of it";
+
+/// Each edit of the main spec that the delta does not make.
+const STRAY_EDITS: [(&str, &str); 6] = [
+    ("held for 3 days", "held for 4 days"),
+    ("1 coin", "2 coins"),
+    ("in good time", "whenever"),
+    ("### Requirement: Fine", "<!--\n### Requirement: Fine"),
+    ("### Requirement: Hold", "## Notes\n### Requirement: Hold"),
+    ("### Requirement: Hold\n", "### Requirement: Hold\nFirst.\n### Requirement: Hold\n"),
+];
+
+#[test]
+fn in_the_same_branch_it_voids_no_signature_and_admits_no_other_edit() {
+    let archived = Project::change_accepted().after(Project::archive).after(Project::run_ci);
+    archived.merge_check().passes().says("verified");
+    for (old, new) in STRAY_EDITS {
+        let project = archived.copy();
+        project.commit_edit(MAIN_SPEC, old, new);
+        project.merge_check().blocks("out-of-scope").says(UNLIKE);
+    }
+    let redesigned = archived.copy();
+    redesigned.commit_edit(&format!("{ARCHIVED}/design.md"), "memory", "a file");
+    redesigned.merge_check().blocks("approval-stale");
+    archived.land_checked("feature");
+    assert_eq!(archived.shapes(), ["commit"]);
+}
+
+#[test]
+fn afterwards_it_needs_no_delivery_and_admits_no_other_edit() {
+    let archived = Project::change_accepted().after(Project::archive_afterwards);
+    archived.commit_edit(&format!("{ARCHIVED}/tasks.md"), "- [ ] 1.2", "- [x] 1.2");
+    archived.merge_check().passes().says("verified");
+    for (old, new) in STRAY_EDITS {
+        let project = archived.copy();
+        project.commit_edit(MAIN_SPEC, old, new);
+        project.merge_check().blocks("out-of-scope").says(UNLIKE);
+    }
+    for path in
+        [&format!("{ARCHIVED}/design.md"), &format!("{ARCHIVED}/run.sh"), "openspec/specs/other/spec.md", "src/x.py"]
+    {
+        let project = archived.copy();
+        project.commit_file(path, HOLD);
+        project.merge_check().blocks("out-of-scope");
+    }
+    archived.land_checked("archive");
+    assert_eq!(archived.shapes(), ["commit", "archive"]);
+}
+
+#[test]
+fn afterwards_it_needs_the_folder_as_it_was_signed_and_landed() {
+    let accepted = Project::change_accepted();
+    accepted.copy().after(Project::archive_afterwards).merge_check().passes();
+    let archive_after = |step: &dyn Fn(&Project)| {
+        let project = accepted.copy();
+        step(&project);
+        project.git("switch --quiet --create archive");
+        project.archive();
+        project.merge_check().blocks("out-of-scope")
+    };
+    let edited_later = |it: &Project| {
+        it.land_checked("feature");
+        it.commit_edit(&in_change("proposal.md"), "Add holds", "Add fees");
+    };
+    archive_after(&edited_later).says("is not as it was signed").says("proposal.md");
+    let pushed_unsigned = |it: &Project| {
+        it.commit_edit(&in_change("proposal.md"), "Add holds", "Add fees");
+        it.land_anyway("feature");
+    };
+    archive_after(&pushed_unsigned).says("landed with product's approval");
+    let reverted = |it: &Project| {
+        it.land_checked("feature");
+        it.commit_file(
+            &spec_of("undo"),
+            format!("---\ntitle: Undo\nowner: a@example.com\nkind: revert\nreverts: {HOLDS}\n---\n"),
+        );
+    };
+    archive_after(&reverted).says("has been reverted");
+    let ruled = |it: &Project| {
+        it.land_checked("feature");
+        it.enroll("lead", "product");
+        it.set_policy("[[rules]]\npaths = [\"openspec/specs/**\"]\nphase = \"spec\"\nsigners = [\"lead@example.com\"]");
+    };
+    archive_after(&ruled).says("a rule of the policy asks for someone");
+}
+
+#[test]
+fn it_writes_over_no_edit_that_product_has_not_seen() {
+    let accepted = Project::change_accepted();
+    let (elsewhere, open) = (accepted.copy(), accepted.copy());
+    for (project, old, new) in [(&elsewhere, "1 coin", "2 coins"), (&accepted, "for 21 days", "for 28 days")] {
+        project.land_checked("feature");
+        project.commit_edit(MAIN_SPEC, old, new);
+        project.git("switch --quiet --create archive");
+        project.archive();
+    }
+    elsewhere.merge_check().passes();
+    accepted.merge_check().blocks("out-of-scope").says(UNLIKE);
+
+    open.on_main(|it| it.commit_edit(MAIN_SPEC, "1 coin", "2 coins"));
+    open.merge_check().passes();
+    open.on_main(|it| it.commit_edit(MAIN_SPEC, "for 21 days", "for 28 days"));
+    open.merge_check().blocks("approval-stale").says(MAIN_SPEC);
+}
+
+#[test]
+fn its_delivery_may_have_another_name_and_trace_still_finds_the_tests() {
+    let project = Project::with_change();
+    project.start_from("reservations", CHANGE, "");
+    project.run_ci();
+    // Under `Proof:` alone, so that no test cites the id.
+    let held = project.run("bind reservations --format json").passes().json()["bindings"][0]["criterion"].clone();
+    let held = held.as_str().unwrap();
+    project.edit("tests/report.xml", &format!("checks {held}"), "is held");
+    project.commit_edit(&plan_of("reservations"), "Proof:\n", &format!("Proof:\n- {held}: is held\n"));
+    project.agree("reservations");
+    project.accept_part("reservations");
+    let passing = |project: &Project| {
+        let traced = project.run("trace --junit build/junit.xml --format json").passes().json();
+        let ids = traced["ids"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|it| it["is_criterion"] == true && it["status"] == "passing");
+        ids.map(|it| it["id"].as_str().unwrap().to_owned()).collect::<std::collections::BTreeSet<_>>()
+    };
+    let before = passing(&project);
+    project.archive_afterwards();
+    project.merge_check().passes();
+    assert!(before.len() == 2 && before.contains(held));
+    assert_eq!(passing(&project), before);
+}
