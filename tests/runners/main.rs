@@ -1,8 +1,9 @@
 //! Real test runners, each traced from criterion to test. It needs `pytest`, `npm`, `vitest`, `cargo-nextest`,
-//! `gotestsum` and `mvn` on the path, with pytest-rerunfailures and Debian's Surefire.
+//! `gotestsum`, `mvn`, `cucumber-js` and `behave` on the path, with pytest-rerunfailures, pytest-bdd and Debian's Surefire.
 
 #![allow(clippy::unwrap_used, reason = "a test's set-up should fail loudly")]
 
+mod features;
 mod retries;
 mod suggested;
 

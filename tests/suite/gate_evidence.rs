@@ -338,6 +338,12 @@ fn a_scenario_is_proved_by_its_own_cases_with_no_line_in_the_plan() {
         .run("verify")
         .blocks("criterion-unproven")
         .says("#1.2 is not in");
+    project
+        .copy()
+        .after(|it| it.commit_file("features/old.feature", feature))
+        .run("verify")
+        .blocks("criterion-unproven")
+        .says("rename one");
 
     // The gate does not take CI's word for it.
     let mut statement = project.forget("evidence").statement();

@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// Where each tool keeps its specs. OpenSpec's archived changes lie one folder deeper, and so are left out.
-const USUAL_PLACES: [&str; 12] = [
+const USUAL_PLACES: [&str; 17] = [
     ".countersign/specs/*.md",
     ".kiro/specs/**/requirements.md",
     ".specify/specs/*/spec.md",
@@ -35,6 +35,11 @@ const USUAL_PLACES: [&str; 12] = [
     "SPEC.md",
     "ACCEPTANCE.md",
     "spec.json",
+    "features/**/*.feature",
+    "specs/**/*.feature",
+    "test/features/**/*.feature",
+    "tests/features/**/*.feature",
+    "src/test/resources/**/*.feature",
 ];
 
 pub struct Project {
@@ -69,19 +74,21 @@ pub(super) fn usual_places() -> Result<Globs> {
     Globs::new(USUAL_PLACES).map_err(Error::cannot)
 }
 
-/// The files and folders at the root that hold the usual places.
+/// The files and folders that hold the usual places.
 pub(super) fn usual_tops() -> BTreeSet<&'static str> {
-    USUAL_PLACES.iter().filter_map(|place| place.split('/').next()).collect()
+    USUAL_PLACES.iter().filter_map(|place| place.split("/*").next()).collect()
 }
 
 impl Project {
     /// The nearest folder, from `folder` up, that is a repository or has specs in a usual place. Else `folder` itself.
     pub fn around(folder: &Path) -> Result<Self> {
+        // A `features` folder may lie anywhere.
+        let tells_root = |spec: &RepoPath| !spec.as_bytes().ends_with(b".feature");
         for root in folder.ancestors() {
             let project = Self { root: root.into() };
             let is_inside_specs = root.ancestors().take(3).any(|it| it.ends_with("openspec") || it.ends_with(".kiro"));
             let is_marked = [".git", onspec_config::FILE].iter().any(|name| root.join(name).exists());
-            if is_marked || (!is_inside_specs && !project.usual_specs()?.is_empty()) {
+            if is_marked || (!is_inside_specs && project.usual_specs()?.iter().any(tells_root)) {
                 return Ok(project);
             }
         }
