@@ -74,16 +74,6 @@ impl Delivery {
         Ok(part)
     }
 
-    /// The same part, on another reading of its parent.
-    pub(super) fn as_part_of(&self, parent: Self) -> Self {
-        let inherited = parent.plan.as_ref().ok().filter(|_| self.inherits(&Phase::Plan).is_some());
-        let own = self.plan.as_ref().ok().filter(|_| inherited.is_none()).map(|plan| &plan.content);
-        let share = parent.share_of(&self.spec.content, own);
-        let plan = inherited.map_or_else(|| self.plan.clone(), |whole| Ok(share.of_plan(whole)));
-        let sourced = parent.agreed_requirements().map(|requirement| share.of_requirement(requirement)).collect();
-        Self { plan, sourced, parent: Some(Box::new(parent)), ..self.clone() }
-    }
-
     /// The landed spec that `part` names, or why it can have no part.
     pub fn parent_of(part: &Slug, parent: &Slug, files: &dyn Files) -> Result<Result<Self, Box<Finding>>, Unreadable> {
         let folder = paths::delivery(parent);

@@ -28,10 +28,8 @@ impl Delivery {
     /// The delivery as version 0.1.0 read it, if that gave other criteria. Its subjects differ too, so only records
     /// that were made on that reading can count for it.
     pub(super) fn without_sweep(&self, files: &dyn Files) -> Result<Option<Self>, Unreadable> {
-        if let Some(parent) = &self.parent {
-            return Ok(parent.without_sweep(files)?.map(|parent| self.as_part_of(parent)));
-        }
-        if !self.sources.iter().any(|source| source.content.is_revised()) {
+        // That version had no landed specs, and a part has no sources. So what a part delivers was judged on today's reading.
+        if self.is_spec() || !self.sources.iter().any(|source| source.content.is_revised()) {
             return Ok(None);
         }
         let mut earlier = Self { sources: Vec::new(), ..self.clone() };

@@ -229,3 +229,12 @@ fn to_land_without_the_gate_does_not_earn_the_earlier_reading() {
         world.edit(PLAN, "- AC-1: test_link", "- AC-1: test_link\n- AC-9: test_link").complete().passes();
     }
 }
+
+/// Otherwise a part could pass without the criterion, which would then show as delivered.
+#[test]
+fn a_spec_that_lands_first_has_only_todays_reading() {
+    let mut world = with_a_criterion_once_lost(false);
+    let has_earlier = |world: &World| world.ask(|_, it| it.without_sweep(&world.trees).unwrap().is_some());
+    assert!(has_earlier(&world));
+    assert!(!has_earlier(world.declare("kind: spec")));
+}
