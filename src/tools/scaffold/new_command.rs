@@ -81,7 +81,7 @@ pub struct NewArgs {
     /// A command that tests it [default: as in the last plan, or as `init` suggests]
     #[arg(long, value_name = "COMMAND")]
     verify: Vec<String>,
-    /// A JUnit file that those commands write
+    /// A test report that those commands write
     #[arg(long, value_name = "GLOB")]
     report: Vec<String>,
     /// Switch to a new branch first [default name: the delivery's]
