@@ -122,6 +122,7 @@ impl Project {
     }
 
     /// Whether [`Self::specs`] has any to find.
+    #[cfg(feature = "strength")]
     pub fn has_specs(&self) -> Result<bool> {
         Ok(!self.all_specs(self.deliveries()?, self.configured_specs()?)?.is_empty())
     }
