@@ -3,18 +3,21 @@
 use super::{Cell, Page, Tone};
 use crate::{
     language::{phrase, term},
-    record::{Edit, Grade, Graded, Strength, Tally},
+    record::{Edit, Grade, Graded, GradingMethod, Strength, Tally},
     say,
 };
 
 pub fn section(page: &mut Page, strength: &Strength) {
-    let Strength { threshold, cap, criteria, mutants, unkilled, baseline } = strength;
+    let Strength { method, threshold, cap, criteria, mutants, unkilled, baseline } = strength;
     page.line(headline(strength));
-    page.line(say!("strength.kept-means", threshold, cap));
+    page.line(match *method {
+        GradingMethod::FIRST => say!("strength.kept-meant", threshold, cap),
+        _ => say!("strength.kept-means", threshold),
+    });
     let row = |graded: &Graded| {
         let landed = baseline.as_ref().and_then(|baseline| baseline.get(&graded.id));
         let was = landed
-            .filter(|it| it.strength != graded.strength)
+            .filter(|it| strength.least_for(&graded.id, it) != graded.strength && it.strength != graded.strength)
             .map(|it| say!("strength.grade-in-delivery", grade = term(&it.strength), delivery = it.delivery));
         let grade = Cell::new(tone(graded.strength), term(&graded.strength)).with(was).with(&graded.why);
         [Cell::plain(&graded.id), grade, Cell::plain(counts(&graded.mutants)), Cell::plain(lines(graded).join("; "))]
@@ -70,17 +73,21 @@ pub(crate) fn lines(graded: &Graded) -> Vec<String> {
     graded.lines.iter().map(|(path, lines)| format!("{path}:{lines}")).collect()
 }
 
-pub(crate) fn counts(&Tally { killed, survived, unreached, timeout, unviable, untried }: &Tally) -> String {
+pub(crate) fn counts(&Tally { killed, survived, unreached, crashed, timeout, unviable, untried }: &Tally) -> String {
     let names = [
         phrase("strength.killed"),
         phrase("strength.survived"),
         phrase("strength.not-reached"),
+        phrase("strength.crashed"),
         phrase("strength.timed-out"),
         phrase("strength.unviable"),
         phrase("strength.past-the-cap"),
     ];
     those_present(
-        [killed, survived, unreached, timeout, unviable, untried].map(|count| count as usize).into_iter().zip(names),
+        [killed, survived, unreached, crashed, timeout, unviable, untried]
+            .map(|count| count as usize)
+            .into_iter()
+            .zip(names),
     )
 }
 

@@ -176,9 +176,16 @@ const LIMITS: &[Limit] = &[
         name: "A source file to mutate",
         attempt: |project, size| {
             project.write("src/large.py", padded("#", size));
-            mutate(project, "--shard 1/2 --out ../shard.json")
+            mutate(project, "", "--shard 1/2 --out ../shard.json")
         },
         at_edge: (0, ""),
+        past_edge: (2, TOO_LARGE),
+    },
+    #[cfg(feature = "strength")]
+    Limit {
+        name: "An LCOV file that `Select:` writes",
+        attempt: |project, size| mutate(project, &format!("truncate -s {size} {{coverage}}; "), "--jobs 1"),
+        at_edge: (0, "weak"),
         past_edge: (2, TOO_LARGE),
     },
     #[cfg(feature = "strength")]
@@ -186,7 +193,7 @@ const LIMITS: &[Limit] = &[
         name: "A file from `strength --shard`",
         attempt: |project, size| {
             project.write_zeros("../shard.json", size);
-            mutate(project, "--merge ../shard.json")
+            mutate(project, "", "--merge ../shard.json")
         },
         at_edge: (2, "expected value"),
         past_edge: (2, TOO_LARGE),
@@ -198,8 +205,9 @@ fn numbers(prefix: &str, count: usize) -> impl Iterator<Item = String> {
 }
 
 #[cfg(feature = "strength")]
-fn mutate(project: &Project, options: &str) -> Outcome {
-    project.commit_edit(PLAN_PATH, "Report:", "Select: `cp tests/report.xml {report} # {tests}`\n\nReport:");
+fn mutate(project: &Project, first: &str, options: &str) -> Outcome {
+    let runner = "python3 -B -c 'from src.reset import *; reset()'; cp tests/report.xml {report} # {tests}";
+    project.commit_edit(PLAN_PATH, "Report:", &format!("Select: `{first}{runner}`\n\nReport:"));
     project.agree(SLUG);
     project.run_capped(&format!("strength {SLUG} {options}"))
 }

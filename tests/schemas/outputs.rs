@@ -143,7 +143,7 @@ fn working_locally(printed: &mut Printed) {
     printed.run_local(&project, &["new mfa --title 'A second factor' --capability auth --owner dev@example.com"]);
 
     let project = Project::drafted();
-    project.write("../select.sh", "python3 -B src/reset.py && cp tests/report.xml \"$1\"\n");
+    project.write("../select.sh", "python3 -B -c 'from src.reset import *; reset()' && cp tests/report.xml \"$1\"\n");
     let strength = "strength --select 'sh ~/select.sh {report} {tests}'";
     printed.run_local(&project, &[strength, "brief AC-AUTH-7KQ2M-001"]);
     printed.run_local(&project, &[&format!("{strength} --shard 1/2 --out ../shard.json")]);

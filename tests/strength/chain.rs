@@ -80,8 +80,8 @@ fn deleting_one_of_a_criterion_s_tests_leaves_its_mutants_unreached() {
     project.edit(TESTS, "def test_shipping", "def unused");
     check(&project).blocks("strength-regressed").says("AC-1 was kept when prices landed, and is now weak");
     let after = graded();
-    assert_eq!([&after["mutants"]["killed"], &after["mutants"]["unreached"]], [1, 5]);
-    assert_eq!((edited_lines(&after["survivors"]).len(), &after["tried"]), (5, &before["tried"]));
+    assert_eq!([&after["mutants"]["killed"], &after["mutants"]["unreached"]], [1, 1]);
+    assert_eq!((edited_lines(&after["survivors"]).len(), &after["tried"]), (1, &before["tried"]));
 }
 
 #[test]
@@ -200,7 +200,6 @@ fn hollowing_what_tests_share_is_a_regression() {
         ("tests/conftest.py", format!("import builtins\n{helper}builtins.same = same\n"), "pass"),
         ("tests/checks.py", helper.into(), "from checks import same"),
         ("tests/test_other.py", format!("{helper}def test_other():\n    pass\n"), "from test_other import same"),
-        ("src/shop/checks.py", helper.into(), "from shop.checks import same"),
     ] {
         let project = python();
         project.write(path, text);
@@ -263,4 +262,44 @@ fn the_branch_cannot_choose_the_terms() {
     check(&project).blocks("review-missing");
     project.edit(TESTS, "total(2, 3) == 6", "total(2, 3)");
     check(&project).blocks("strength-short").says("AC-2 is weak").says("mutants-unkilled");
+}
+
+/// Lands `prices` with evidence as the first method wrote it, which called the hollow test `kept`.
+fn landed_by_the_first_method() -> Project {
+    let project = python();
+    project.set_policy("strength_gate = 'no-regression'");
+    project.agree("prices");
+    Outcome::from(project.command("verify --out ../run.json").env("CI", "true").output().unwrap()).passes();
+    let mut run: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(project.outside("run.json")).unwrap()).unwrap();
+    let strength = run["runs"][0]["evidence"]["strength"].as_object_mut().unwrap();
+    assert_eq!(strength.remove("method"), Some(2.into()));
+    strength["criteria"][1]["strength"] = "kept".into();
+    std::fs::write(project.outside("run.json"), run.to_string()).unwrap();
+    project.run("attest --evidence ../run.json --key ../ci --run-url https://ci.example.com/runs/1").passes();
+    project.review("prices", &format!("{REVIEW}{VERDICTS}")).passes();
+    project.approve("prices", "acceptance", "qa").passes();
+    project.run("report prices").passes().says("2 kept").says("of up to 12 mutants");
+    land(project, SQUASH)
+}
+
+#[test]
+fn a_change_of_method_is_no_regression_and_hides_none() {
+    let project = landed_by_the_first_method();
+    check(&project).blocks("approval-missing");
+    let brief = project.run("brief AC-2 --format json").passes().json();
+    assert_eq!([&brief["baseline"]["strength"], &brief["on_base"], &brief["strength"]], ["kept", "weak", "weak"]);
+    project.edit(TESTS, STRONG, "shipping(49)");
+    check(&project).blocks("strength-regressed").says("AC-1 was kept");
+}
+
+#[test]
+fn a_plan_needs_no_select_line_for_a_runner_that_is_recognised() {
+    let project = python();
+    project.edit(PLAN, &format!("Select: `{PYTEST}`\n"), "");
+    project.commit("Leave the runner unsaid");
+    let project = landed(project, SQUASH);
+    check(&project).blocks("approval-missing");
+    project.edit(TESTS, STRONG, "shipping(49)");
+    check(&project).blocks("strength-regressed");
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::{shop::*, support::Outcome};
 
 /// The hollow criterion, if its test fails on the runs whose number, `run`, meets `condition`. The first two are the
-/// whole suite's and the probed one, and then come its two mutants.
+/// whole suite's and the observed one, and then come its two mutants.
 fn failing_when(condition: &str) -> Value {
     let project = python();
     let counter = project.outside("runs");
@@ -22,7 +22,7 @@ fn failing_when(condition: &str) -> Value {
 #[test]
 fn a_failure_that_does_not_repeat_is_no_kill() {
     assert_eq!(failing_when("False")["strength"], "weak");
-    let flaky = failing_when("run in (3, 4, 5)");
+    let flaky = failing_when("run == 3");
     assert_eq!(flaky["strength"], "unproven");
     assert!(flaky["why"].as_str().unwrap().contains("test_total is flaky"), "{flaky}");
 }

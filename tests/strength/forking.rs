@@ -21,13 +21,16 @@ fn forked_runs_give_the_grades_that_plain_ones_do() {
     let (plain, starts) = run(&project, "env pytest");
     assert!(starts > 7);
     for command in ["pytest", "pytest -p no:terminal", "PYTHONPATH=src A=\"$HOME\" python3 -m pytest -q"] {
-        assert_eq!(run(&project, command), (plain.clone(), 1), "{command}");
+        assert_eq!(run(&project, command), (plain.clone(), 2), "{command}");
     }
 }
 
 #[test]
-fn a_project_that_pytest_loads_as_a_plugin_is_not_forked() {
-    let (criteria, starts) = run(&python(), "pytest -p shop.prices");
+fn a_project_that_starts_a_thread_on_import_is_not_forked() {
+    let project = python();
+    let thread = "import threading, time\nthreading.Thread(target=time.sleep, args=[99], daemon=True).start()\n";
+    project.write("src/shop/__init__.py", thread);
+    let (criteria, starts) = run(&project, "pytest");
     assert_eq!([&criteria[0]["strength"], &criteria[1]["strength"]], ["kept", "weak"]);
     assert!(starts > 7);
 }
@@ -35,11 +38,11 @@ fn a_project_that_pytest_loads_as_a_plugin_is_not_forked() {
 #[test]
 fn a_run_that_crashes_is_no_kill_and_the_next_goes_on() {
     let project = python();
-    project.edit(TESTS, HOLLOW, "import os\n    total(2, 3) or os.kill(os.getpid(), 9)");
+    project.edit(TESTS, HOLLOW, "import os\n    total(2, 3) != 7 or os.kill(os.getpid(), 9)");
     let (criteria, starts) = run(&project, "pytest");
     let mutants = &criteria[1]["mutants"];
     assert_eq!(
         (starts, [&mutants["killed"], &mutants["unviable"], &mutants["survived"]].map(|it| it.as_u64().unwrap())),
-        (1, [0, 1, 1])
+        (2, [0, 1, 1])
     );
 }

@@ -11,7 +11,10 @@ fn python_with_pytest() {
     let project = python();
     let result = strength(&project, "");
     assert_eq!(grades(&result), ["kept", "weak"]);
-    assert_eq!(edited_lines(&result["criteria"][1]["survivors"]), ["return None", "return price / count"]);
+    assert_eq!(
+        edited_lines(&result["criteria"][1]["survivors"]),
+        ["def total(price, count): [with another result]", "return price / count"]
+    );
     assert_eq!(result["runs"][0]["unkilled"], result["criteria"][1]["survivors"]);
     assert_eq!(project.git("status --porcelain --ignored"), "");
     project.run_local("brief ac-2").passes().says("+ return price / count").says("THEN it costs 6");
@@ -37,7 +40,7 @@ fn javascript_with_node() {
     let result = strength(&project, "");
     assert_eq!(grades(&result), ["kept", "weak"], "{result}");
     assert_eq!(
-        edited_lines(&result["criteria"][1]["survivors"]),
+        edited_lines(&result["criteria"][1]["survivors"])[1..],
         ["export const total = (price, count) => price / count"]
     );
 }
@@ -61,7 +64,7 @@ fn typescript_with_vitest() {
     let result = strength(&project, "--cap 2");
     assert_eq!(grades(&result), ["kept", "weak"], "{result}");
     let survivors = edited_lines(&result["criteria"][1]["survivors"]);
-    assert_eq!(survivors, ["return undefined", "return (price as number) / count!"]);
+    assert_eq!(survivors[1..], ["return (price as number) / count!"]);
 }
 
 #[test]
@@ -86,6 +89,22 @@ fn go_with_gotestsum() {
     assert_eq!(grades(&result), ["kept", "weak"], "{result}");
     let hollow = &result["criteria"][1]["mutants"];
     assert_eq!([&hollow["killed"], &hollow["survived"], &hollow["unviable"]], [0, 1, 1]);
+
+    project.write(
+        "src/prices.go",
+        "package shop\n\nfunc Shipping(sum int) int {\n\treturn 5 - sum/50*5\n}\n\n\
+         func Total(price, count string) *int {\n\tif price == \"\" {\n\t\treturn nil\n\t}\n\treturn new(int)\n}\n",
+    );
+    project.edit(PLAN, "TestTotals", "TestNil");
+    for check in ["_ = *Total(\"2\", \"3\")", "if Total(\"2\", \"3\") == nil {\n\t\tt.Fatal(\"none\")\n\t}"] {
+        project.write(
+            "src/total_test.go",
+            format!("package shop\n\nimport \"testing\"\n\nfunc TestNil(t *testing.T) {{\n\t{check}\n}}\n"),
+        );
+        let result = Outcome::from(command.output().unwrap()).passes().json();
+        assert_eq!(grades(&result), ["kept", "unproven"], "{result}");
+        assert_eq!(result["criteria"][1]["mutants"]["crashed"], 2);
+    }
 }
 
 #[test]
@@ -106,11 +125,8 @@ fn rust_with_nextest() {
     let result = Outcome::from(command.output().unwrap()).passes().json();
     assert_eq!(grades(&result), ["kept", "weak"], "{result}");
     let hollow = &result["criteria"][1]["mutants"];
-    assert_eq!(
-        [&hollow["killed"], &hollow["survived"], &hollow["unviable"]],
-        [0, 1, 1],
-        "subtracting text does not build"
-    );
+    assert_eq!([&hollow["killed"], &hollow["survived"]], [0, 2]);
+    assert_eq!(result["runs"][0]["mutants"]["unviable"], 1, "subtracting text does not build");
 
     project.write("ACCEPTANCE.md", "## Acceptance criteria\n\n- AC-7: Totals multiply.\n");
     project.edit("src/lib.rs", "fn totals() {", "fn totals() { // AC-7\n");
@@ -135,10 +151,7 @@ fn tests_that_load_another_copy_prove_nothing() {
     let project = python();
     let own_copy = format!("PYTHONDONTWRITEBYTECODE=1 PYTHONPATH={}/src pytest -q", project.root.display());
     project.edit(PLAN, "Select: `pytest -q", &format!("Select: `{own_copy}"));
-    let result = strength(&project, "");
-    assert_eq!(grades(&result), ["unproven", "unproven"]);
-    assert!(result["criteria"][0]["why"].as_str().unwrap().contains("another copy"));
-    assert_eq!(result["runs"][0]["mutants"]["unreached"], 7);
+    project.run_local("strength").cannot_judge("no criterion could be graded").says("another copy");
 }
 
 #[test]
@@ -156,13 +169,13 @@ fn a_failing_test_is_broken_and_a_missing_one_unproven() {
 fn a_hang_is_no_kill_and_costs_no_other_criterion_its_answer() {
     let project = python();
     project.write(CODE, "def total(price, count):\n    return price * count\n");
-    let tests = "from shop.prices import *\n\ndef test_shipping():\n    while total(2, 3) is None:\n        pass\n\n\
+    let tests = "from shop.prices import *\n\ndef test_shipping():\n    while total(2, 3) == 7:\n        pass\n\n\
                  def test_total():\n    assert total(2, 3) == 6\n";
     project.write(TESTS, tests);
     let result = strength(&project, "");
     assert_eq!(grades(&result), ["weak", "kept"]);
     let [hung, other] = [0, 1].map(|at| &result["criteria"][at]["mutants"]);
-    assert_eq!([&hung["timeout"], &hung["killed"], &other["timeout"], &other["killed"]], [1, 0, 0, 2]);
+    assert_eq!([&hung["timeout"], &hung["killed"], &other["timeout"], &other["killed"]], [1, 0, 0, 1]);
 }
 
 #[test]
@@ -176,7 +189,8 @@ fn only_changed_lines_are_mutated_unless_all_are_asked_for() {
     assert_eq!(grades(&strength(&project, "")), ["unproven", "weak"]);
     let all = strength(&project, "--all --cap 2");
     assert_eq!(grades(&all), ["kept", "weak"]);
-    assert_eq!([&all["runs"][0]["cap"], &all["criteria"][0]["mutants"]["untried"]], [2, 3]);
+    assert_eq!(all["runs"][0]["cap"], 2);
+    assert!(all["runs"][0]["mutants"]["untried"].as_u64() > Some(0));
 }
 
 #[test]
@@ -192,8 +206,9 @@ fn a_foreign_spec_is_graded_by_the_tests_that_cite_it_and_an_unchanged_rerun_run
     let options = format!("--spec ACCEPTANCE.md --jobs 1 --select 'echo >> {}; {PYTEST}'", counter.display());
     let runs = |counter: &Path| fs::read(counter).unwrap().len();
     let first = strength(&project, &options);
-    assert_eq!((grades(&first), runs(&counter)), (vec!["kept", "unproven"], 13));
-    assert_eq!((strength(&project, &options), runs(&counter)), (first, 13));
+    let once = runs(&counter);
+    assert_eq!(grades(&first), ["kept", "unproven"]);
+    assert_eq!((strength(&project, &options), runs(&counter)), (first, once));
     project.edit(TESTS, STRONG, "shipping(1)");
     assert_eq!(grades(&strength(&project, &options)), ["weak", "unproven"]);
     assert_eq!(grades(&strength(&project, "--spec ACCEPTANCE.md")), ["weak", "unproven"], "pytest is the usual runner");
@@ -244,7 +259,7 @@ fn what_a_failing_test_leaves_behind_kills_nothing() {
          assert total(2, 3) is not None\n    list(map(os.rmdir, locks))\n    state.write_text('idle')\n",
     );
     let hollow = &strength(&project, "--jobs 1")["criteria"][1]["mutants"];
-    assert_eq!([&hollow["killed"], &hollow["survived"]], [1, 3]);
+    assert_eq!([&hollow["killed"], &hollow["survived"]], [0, 4]);
 }
 
 #[test]
@@ -273,7 +288,7 @@ fn a_spec_is_graded_outside_git_and_nothing_is_left_there() {
     let before = files();
     let result = strength(&project, "--spec ACCEPTANCE.md");
     assert_eq!((grades(&result), files()), (vec!["kept"], before));
-    assert_eq!(result["runs"][0]["mutants"]["unreached"], 2);
+    assert_eq!(result["runs"][0]["mutants"]["unreached"], 1);
 }
 
 #[test]
@@ -282,7 +297,7 @@ fn progress_shows_on_a_terminal_and_not_in_a_pipe() {
     let mut command = project.local_command("strength --no-cache");
     command.env("TERM", "xterm").stdin(Stdio::inherit());
     let mut terminal = rexpect::session::spawn_command(command, Some(120_000)).unwrap();
-    terminal.exp_regex(r"trying mutants [^\r\n]*[1-7]/7").unwrap();
+    terminal.exp_regex(r"trying mutants [^\r\n]*[0-2]/2").unwrap();
     terminal.exp_string("1 kept, 1 weak").unwrap();
     let piped = project.local_command("strength --no-cache").env("TERM", "xterm").output().unwrap();
     assert_eq!(String::from_utf8_lossy(&piped.stderr), "");

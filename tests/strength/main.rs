@@ -13,3 +13,4 @@ mod forking;
 mod grades;
 mod shop;
 mod specs;
+mod values;

@@ -8,7 +8,7 @@ use crate::{
     findings::{self, Message},
     names::Id,
     policy::Policy,
-    record::{Grade, Strength},
+    record::{Grade, LandedGrade, Strength},
 };
 
 /// Under a policy, the base's settings can only raise its own.
@@ -60,8 +60,9 @@ pub fn strength_faults(rule: StrengthRule, tested: &[&Id], strength: Option<&Str
     }
     for (id, landed) in strength.baseline.iter().flatten().filter(|_| rule.gate >= StrengthGate::NoRegression) {
         let now = grades.get(id).copied();
-        if now < Some(landed.strength) {
-            faults.push(findings::strength_regressed(id, landed, now));
+        let least = strength.least_for(id, landed);
+        if now < Some(least) {
+            faults.push(findings::strength_regressed(id, &LandedGrade { strength: least, ..landed.clone() }, now));
         }
     }
     let (killed, decided) = (strength.mutants.killed, strength.mutants.decided());

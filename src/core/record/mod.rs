@@ -35,7 +35,7 @@ pub use ratification::Ratification;
 pub use receipt::{Delivered, Receipt};
 pub use signature::{NAMESPACE, signer_in};
 pub use statement::{Claims, Resource};
-pub use strength::{Edit, Grade, Graded, LandedGrade, Strength, Tally};
+pub use strength::{Edit, Grade, Graded, GradingMethod, LandedGrade, Strength, Tally};
 pub use terms::Terms;
 
 use std::{collections::BTreeSet, sync::Arc};

@@ -13,6 +13,8 @@ use crate::{
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Strength {
+    #[serde(default, skip_serializing_if = "GradingMethod::is_first")]
+    pub method: GradingMethod,
     pub threshold: Percent,
     pub cap: u32,
     pub criteria: Vec<Graded>,
@@ -24,6 +26,10 @@ pub struct Strength {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub baseline: Option<BTreeMap<Id, LandedGrade>>,
 }
+
+/// How grades were made. Those of two methods cannot be compared.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct GradingMethod(u32);
 
 /// From the worst to the best.
 #[derive(
@@ -48,6 +54,9 @@ pub struct Graded {
     /// The cause of `Broken` or `Unproven`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
+    /// Its grade on the merge base by this run's method, if its landed grade was made by another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_base: Option<Grade>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub capability: Option<Capability>,
     /// The spec that declares it, if that is no living spec.
@@ -60,7 +69,7 @@ pub struct Graded {
     /// The lines of the mutated files that its tests are known to run, such as `3-9,14`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub lines: BTreeMap<RepoPath, String>,
-    /// The fingerprints of its mutants, so that a later delivery can try the same ones.
+    /// The files that it was graded on, with the fingerprints of the mutants that a later delivery is to try again.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub tried: BTreeMap<RepoPath, Vec<u32>>,
 }
@@ -73,6 +82,9 @@ pub struct Tally {
     pub survived: u32,
     /// No test runs their line.
     pub unreached: u32,
+    /// A test failed, but not by an assertion about a value.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub crashed: u32,
     pub timeout: u32,
     /// They did not build, or the tests gave no result.
     pub unviable: u32,
@@ -95,11 +107,41 @@ pub struct Edit {
 #[serde(deny_unknown_fields)]
 pub struct LandedGrade {
     pub strength: Grade,
+    #[serde(default, skip_serializing_if = "GradingMethod::is_first")]
+    pub method: GradingMethod,
     pub delivery: Slug,
     pub record: Digest,
 }
 
+impl GradingMethod {
+    /// Any failure was a kill, and a sample of all the mutants that a criterion's tests reach counted.
+    pub const FIRST: Self = Self(1);
+    /// Only an assertion about a value kills, and the results that the tests are handed count.
+    pub const CURRENT: Self = Self(2);
+
+    fn is_first(&self) -> bool {
+        *self == Self::FIRST
+    }
+}
+
+impl Default for GradingMethod {
+    fn default() -> Self {
+        Self::FIRST
+    }
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
+}
+
 impl Strength {
+    /// The grade that a criterion must not fall below. A change of method is no regression, so where the landed grade's
+    /// differs, what this method gives the base may stand in for it.
+    pub fn least_for(&self, criterion: &Id, landed: &LandedGrade) -> Grade {
+        let on_base = self.of(criterion).and_then(|graded| graded.on_base).filter(|_| landed.method != self.method);
+        on_base.unwrap_or(landed.strength)
+    }
+
     pub fn of(&self, criterion: &Id) -> Option<&Graded> {
         self.criteria.iter().find(|graded| graded.id == *criterion)
     }

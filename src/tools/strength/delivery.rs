@@ -19,7 +19,7 @@ use crate::{
     findings::{Message, Remedy},
     gate::{Code, Delivery, Finding, Side, strength_faults, strength_rule},
     names::{Id, RepoPath, Slug},
-    record::Strength,
+    record::{Grade, Graded, Strength},
     tools::trace::citing_tests,
     workflow::{Inspection, Result},
 };
@@ -82,12 +82,14 @@ fn assess(
     let rule = overrides.over(strength_rule(inspection.workspace.policy(), &inspection.candidate.config));
     let baseline = baseline::baseline(inspection, delivery, rule.gate)?;
     let (citations, cited_as) = citing_tests(inspection.workspace.repo.work_tree()?.root(), delivery)?;
-    let criteria_to_grade = criteria_to_grade(delivery, &cited_as, baseline.as_ref().unwrap_or(&BTreeMap::new()));
+    let mut criteria_to_grade = criteria_to_grade(delivery, &cited_as, baseline.as_ref().unwrap_or(&BTreeMap::new()));
     let select = overrides.select.or(plan.select.as_deref());
-    if select.is_none() && !criteria_to_grade.is_empty() {
-        return Err(Finding::new(Code::StrengthMissing, "plan", Message::NoSelect, Remedy::AddSelect)
-            .of(&delivery.slug)
-            .into());
+    let on_base = baseline
+        .as_ref()
+        .map(|baseline| regrade_on_base(inspection, baseline, &criteria_to_grade, select, rule, scheduler));
+    let on_base = on_base.transpose()?.unwrap_or_default();
+    for ungraded in &mut criteria_to_grade {
+        ungraded.tried.extend(on_base.get(&ungraded.id).map(|graded| graded.tried.clone()).unwrap_or_default());
     }
 
     let is_own =
@@ -101,18 +103,89 @@ fn assess(
     let is_wanted = |path: &RepoPath| is_own(path) || remembered.contains(path);
     let mut project =
         project_to_mutate(inspection.workspace, inspection.trees.objects(), tree, citations, &is_wanted, &before)?;
-    (project.select, project.reports) =
-        (select.map(Select::new).transpose()?.unwrap_or_default(), plan.reports.clone());
+    let no_select =
+        |_| Finding::new(Code::StrengthMissing, "plan", Message::NoSelect, Remedy::AddSelect).of(&delivery.slug);
+    project.select = match select {
+        Some(command) => Select::new(command)?,
+        None if criteria_to_grade.is_empty() => Select::default(),
+        None => Select::usual(&project).map_err(no_select)?,
+    };
+    project.reports = plan.reports.clone();
 
     let mut strength = scheduler.assess(&project, &criteria_to_grade, rule)?;
     if let Some(baseline) = &baseline {
         try_landed_runners(inspection, baseline, &criteria_to_grade, project, rule, scheduler, &mut strength)?;
+    }
+    for graded in &mut strength.criteria {
+        graded.on_base = on_base.get(&graded.id).map(|earlier| earlier.strength);
     }
     strength.baseline = baseline.map(baseline::grades);
     let faults = strength_faults(rule, &delivery.to_grade(), Some(&strength));
     let findings = faults.into_iter().map(|finding| finding.of(&delivery.slug)).collect();
     let texts = delivery.criteria().map(|(_, criterion)| (criterion.id.clone(), criterion.text.clone())).collect();
     Ok(GradedTree { delivery: Some(delivery.slug.clone()), tree, strength, texts, findings })
+}
+
+/// The criteria whose landed grades were made by an older method, as today's grades them on the merge base.
+///
+/// The landed grade stands for any that is left out: one whose tests give no result there, as when they need another
+/// runner. So a new method hides no regression that it can see, and makes none.
+fn regrade_on_base(
+    inspection: &Inspection<'_>,
+    baseline: &Baseline,
+    criteria_to_grade: &[Ungraded],
+    select: Option<&str>,
+    rule: StrengthRule,
+    scheduler: &mut Scheduler<'_>,
+) -> Result<BTreeMap<Id, Graded>> {
+    let mut by_delivery = BTreeMap::<&Slug, Vec<Ungraded>>::new();
+    for ungraded in criteria_to_grade {
+        let Some(held) = baseline.get(&ungraded.id).filter(|held| held.is_of_an_older_method()) else { continue };
+        // Only the files are kept, since that method's mutants are not the ones that count now.
+        let tried = held.graded.tried.keys().map(|path| (path.clone(), Vec::new())).collect();
+        let as_landed = Ungraded { named: held.graded.tests.clone(), tried, is_guarded: true, ..ungraded.clone() };
+        by_delivery.entry(&held.landed.delivery).or_default().push(as_landed);
+    }
+    let (objects, tree) = (inspection.trees.objects(), inspection.trees.root(Side::MergeBase));
+    // The branch's grades rest on these, so each shard needs them all.
+    let takes = std::mem::replace(&mut scheduler.takes, &|_| true);
+    let mut on_base = BTreeMap::new();
+    for (slug, criteria) in by_delivery {
+        let Some((_, plan)) = landed_documents(inspection, slug)? else { continue };
+        let is_wanted = |path: &RepoPath| criteria.iter().any(|ungraded| ungraded.tried.contains_key(path));
+        let unchanged = |_: &RepoPath, text: &[u8]| Ok(text.to_vec());
+        let mut project = project_to_mutate(inspection.workspace, objects, tree, Vec::new(), &is_wanted, &unchanged)?;
+        let runners = [runner_of(&plan, &project), select.and_then(|command| Select::new(command).ok())];
+        project.reports = plan.reports;
+        for runner in runners.into_iter().flatten() {
+            project.select = runner;
+            if let Some(strength) = unless_given_up(scheduler, &project, &criteria, rule)? {
+                let graded =
+                    strength.criteria.into_iter().filter(|it| it.strength > Grade::Broken && !it.tests.is_empty());
+                on_base.extend(graded.map(|graded| (graded.id.clone(), graded)));
+                break;
+            }
+        }
+    }
+    scheduler.takes = takes;
+    Ok(on_base)
+}
+
+fn runner_of(plan: &Plan, project: &MutationTarget<'_>) -> Option<Select> {
+    plan.select.as_deref().map_or_else(|| Select::usual(project), Select::new).ok()
+}
+
+/// `None` if a landed plan's runner gives no grades, since the project may have given it up.
+fn unless_given_up(
+    scheduler: &mut Scheduler<'_>,
+    project: &MutationTarget<'_>,
+    criteria: &[Ungraded],
+    rule: StrengthRule,
+) -> Result<Option<Strength>> {
+    match scheduler.assess(project, criteria, rule) {
+        Err(error) if scheduler.interrupted.load(Ordering::SeqCst) => Err(error.into()),
+        assessed => Ok(assessed.ok()),
+    }
 }
 
 /// Another delivery's tests may need another runner. Where this plan's finds none of them, they are run as the
@@ -134,17 +207,14 @@ fn try_landed_runners(
     let mut tried = BTreeSet::from([project.select.as_str().to_owned()]);
     for slug in lost(strength).iter().filter_map(|id| baseline.get(id)).flat_map(|held| &held.graded_by) {
         let Some((_, plan)) = landed_documents(inspection, slug)? else { continue };
-        let select = plan.select.and_then(|command| Select::new(&command).ok());
-        let Some(select) = select.filter(|select| tried.insert(select.as_str().to_owned())) else { continue };
+        let Some(select) = runner_of(&plan, &project).filter(|select| tried.insert(select.as_str().to_owned())) else {
+            continue;
+        };
         (project.select, project.reports) = (select, plan.reports);
         let lost = lost(strength);
         let wanted: Vec<Ungraded> = criteria_to_grade.iter().filter(|it| lost.contains(&it.id)).cloned().collect();
-        let mut found: BTreeMap<_, _> = match scheduler.assess(&project, &wanted, rule) {
-            Ok(again) => again.criteria.into_iter().map(|graded| (graded.id.clone(), graded)).collect(),
-            Err(error) if scheduler.interrupted.load(Ordering::SeqCst) => return Err(error.into()),
-            // The project may have given that runner up.
-            Err(_) => continue,
-        };
+        let Some(again) = unless_given_up(scheduler, &project, &wanted, rule)? else { continue };
+        let mut found: BTreeMap<_, _> = again.criteria.into_iter().map(|graded| (graded.id.clone(), graded)).collect();
         for graded in &mut strength.criteria {
             if let Some(again) = found.remove(&graded.id) {
                 *graded = again;

@@ -77,14 +77,21 @@ pub(super) fn project_to_mutate<'a>(
     let all = objects.diff(objects.empty_tree()?, tree)?.into_iter();
     let (paths, items): (Vec<_>, Vec<_>) = all.filter_map(|file| Some((file.path, file.new?))).unzip();
     let mut sources = Vec::new();
-    for (path, item) in
-        paths.iter().zip(&items).filter(|(_, item)| matches!(item.kind, ItemKind::File | ItemKind::Executable))
-    {
-        if Place::of(path) == Place::Project && is_wanted(path) && SourceFile::can_be(path) {
-            let too_large = || Error::cannot(format!("{path} is larger than the limit of {MAX_SOURCE_BYTES} bytes"));
-            let text = objects.small_blob(item.id, MAX_SOURCE_BYTES)?.ok_or_else(too_large)?;
-            let before = before(path, &text)?;
-            sources.push(SourceFile::read(path.clone(), text, &before)?);
+    let files = paths.iter().zip(&items).filter(|(_, item)| matches!(item.kind, ItemKind::File | ItemKind::Executable));
+    let code = files.filter(|(path, _)| Place::of(path) == Place::Project && SourceFile::can_be(path));
+    let (wanted, others): (Vec<_>, Vec<_>) = code.partition(|(path, _)| is_wanted(path));
+    for (path, item) in wanted {
+        let too_large = || Error::cannot(format!("{path} is larger than the limit of {MAX_SOURCE_BYTES} bytes"));
+        let text = objects.small_blob(item.id, MAX_SOURCE_BYTES)?.ok_or_else(too_large)?;
+        let before = before(path, &text)?;
+        sources.push(SourceFile::read(path.clone(), text, &before)?);
+    }
+    let mutated = sources.len();
+    for (path, item) in others {
+        if sources.iter().take(mutated).any(|source| source.may_lie_behind(path))
+            && let Some(text) = objects.small_blob(item.id, MAX_SOURCE_BYTES)?
+        {
+            sources.push(SourceFile::watched(path.clone(), text)?);
         }
     }
     Ok(MutationTarget {

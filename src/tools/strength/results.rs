@@ -1,7 +1,7 @@
 //! Where the results of trials come from and go to: the cache, and the files of shards.
 //!
 //! The cache is in the git directory. Its key is the content of every file outside `.countersign/`, the command, the
-//! environment, the time limit and the number of workers. A run with a failing or flaky test is not kept.
+//! environment, the time limit, the number of workers and the times of generated files. A run with a failing or flaky test is not kept.
 
 use std::{
     collections::BTreeSet,
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     brief::find::{GradedTree, path},
-    engine::{Scheduler, Trials},
+    engine::{Scheduler, Trials, generated_files},
     options::{ResultSource, RunSettings},
 };
 use crate::{
@@ -51,7 +51,7 @@ pub(super) fn with_scheduler(
     let (mut jobs, mut known, mut shard) =
         (settings.jobs.or(config.strength_jobs.map(Into::into)).unwrap_or(cores), Trials::default(), RunPart::WHOLE);
     let (cache, conditions) =
-        (workspace.repo.private_dir().join("mutants.json"), conditions(environment, time_limit, jobs));
+        (workspace.repo.private_dir().join("mutants.json"), conditions(workspace, environment, time_limit, jobs));
     match settings.work {
         // A cache that cannot be read is only a slower run.
         ResultSource::Cached => {
@@ -82,10 +82,17 @@ pub(super) fn with_scheduler(
 }
 
 /// All that a result may depend on, beside the files and the command.
-fn conditions(environment: &[(OsString, OsString)], time_limit: Duration, jobs: usize) -> Digest {
+fn conditions(
+    workspace: &Workspace,
+    environment: &[(OsString, OsString)],
+    time_limit: Duration,
+    jobs: usize,
+) -> Digest {
     let matters = |name: &OsString| SHELL_STATE.iter().all(|known| name != known);
     let variables: BTreeSet<_> = environment.iter().filter(|(name, _)| matters(name)).collect();
-    Digest::of(format!("{variables:?} {time_limit:?} {jobs}"))
+    let generated = workspace.repo.root().into_iter().flat_map(generated_files);
+    let generated: Vec<_> = generated.map(|(path, about)| (path, about.len(), about.modified().ok())).collect();
+    Digest::of(format!("{variables:?} {time_limit:?} {jobs} {generated:?}"))
 }
 
 fn merge(paths: &[PathBuf], tree: GitId) -> Result<Trials> {

@@ -201,7 +201,7 @@ impl Grading<'_> {
         let mut project =
             project_to_mutate(self.workspace, self.objects, tree, citations, &is_wanted, &|_, _| Ok(Vec::new()))?;
         project.root = &self.project.root;
-        let select = self.select.map_or_else(|| Select::usual(&project.sources), Select::new)?;
+        let select = self.select.map_or_else(|| Select::usual(&project), Select::new)?;
         (project.select, project.reports) = (select, reports.clone());
         Ok(scheduler.assess(&project, &to_grade, rule)?)
     }

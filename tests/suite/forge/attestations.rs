@@ -201,15 +201,16 @@ fn keyless_attestation_needs_a_workflow_in_the_policy() {
 fn attested_grades_are_a_baseline_while_their_workflow_is_pinned_or_retired() {
     use crate::support::PLAN_PATH;
 
-    // A stand-in for a runner, whose tests run every line and fail unless it holds what `tests/test_reset.py` asks for.
+    // A stand-in for a runner, whose tests fail unless the comment in `tests/test_reset.py` holds.
     const RUNNER: &str = r#"printf 'SF:src/reset.py\nDA:1,1\n' > "$2"
-        grep -q "$(sed -n 's/^# //p' tests/test_reset.py)" src/reset.py || failure='<failure/>'
+        python3 -B -c "from src.reset import *; assert $(sed -n 's/^# //p' tests/test_reset.py)" ||
+            failure='<failure message="AssertionError"/>'
         sed "s,\"/>,\">$failure</testcase>," tests/report.xml > "$1""#;
     const SELECT: &str = "Select: `sh tests/select.sh {report} {coverage} {tests}`\n\nProof:";
     let hosted = Hosted::keyless();
     hosted.set_policy("strength_gate = 'no-regression'");
     hosted.write("tests/select.sh", RUNNER);
-    hosted.write("tests/test_reset.py", "# 410\ndef test_link_is_sent():\n    pass\n");
+    hosted.write("tests/test_reset.py", "# reset() == 410\ndef test_link_is_sent():\n    pass\n");
     hosted.commit_edit(PLAN_PATH, "Proof:", SELECT);
     hosted.push();
     hosted.agree();
@@ -222,7 +223,7 @@ fn attested_grades_are_a_baseline_while_their_workflow_is_pinned_or_retired() {
     hosted.commit_edit("tests/test_reset.py", "pass", "return");
     let strength = || hosted.run("strength --format json");
     assert_eq!(strength().passes().json()["runs"][0]["baseline"]["AC-AUTH-7KQ2M-001"]["strength"], "kept");
-    hosted.commit_edit("tests/test_reset.py", "410", "return");
+    hosted.commit_edit("tests/test_reset.py", "== 410", "is not None");
     hosted.run("strength").blocks("strength-regressed");
     hosted.edit("../policy.toml", &format!("'{PINNED}'"), &format!("'{OTHER}'\nretired_commits = ['{PINNED}']"));
     hosted.run("strength").blocks("strength-regressed");

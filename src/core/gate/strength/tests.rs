@@ -108,3 +108,16 @@ fn a_grade_is_found_by_its_criterion_and_an_edit_reads_as_a_line() {
     assert_eq!(run.of(&"AC-2".parse().unwrap()), None);
     assert_eq!(run.unkilled[0].to_string(), "a.py:3: x < 1  =>  x <= 1");
 }
+
+#[test]
+fn the_base_s_grade_stands_in_only_for_one_of_another_method() {
+    let judged = |method: u32, on_base: Value| {
+        let mut run = serde_json::to_value(run("weak", landed("AC-1", "kept"))).unwrap();
+        (run["method"], run["criteria"][0]["on_base"]) = (method.into(), on_base);
+        codes(NoRegression, Some(&serde_json::from_value(run).unwrap()))
+    };
+    assert_eq!(judged(2, json!("weak")), []);
+    for (method, on_base) in [(2, json!("kept")), (2, json!(null)), (1, json!("weak"))] {
+        assert_eq!(judged(method, on_base), [Code::StrengthRegressed]);
+    }
+}

@@ -209,7 +209,8 @@ field =
     .scope = scope
 
 strength =
-    .kept-means = A criterion is kept if its own tests kill { $threshold } of up to { $cap } mutants on the lines they run.
+    .kept-means = A criterion is kept if the assertions of its own tests notice a wrong value, in { $threshold } of the mutants that count for it.
+    .kept-meant = A criterion is kept if its own tests kill { $threshold } of up to { $cap } mutants on the lines they run.
     .grade-in-delivery = { $grade } in { $delivery }
     .criteria = criteria
     .strength = strength
@@ -223,6 +224,7 @@ strength =
     .killed = killed
     .survived = survived
     .not-reached = not reached
+    .crashed = crashed
     .timed-out = timed out
     .unviable = did not build or run
     .past-the-cap = past the cap

@@ -209,7 +209,8 @@ field =
     .scope = alcance
 
 strength =
-    .kept-means = Un criterio se sostiene si sus pruebas eliminan el { $threshold } de hasta { $cap } mutantes en las líneas que ejecutan.
+    .kept-means = Un criterio se sostiene si las aserciones de sus pruebas detectan un valor erróneo en el { $threshold } de los mutantes que cuentan para él.
+    .kept-meant = Un criterio se sostiene si sus pruebas eliminan el { $threshold } de hasta { $cap } mutantes en las líneas que ejecutan.
     .grade-in-delivery = { $grade } en { $delivery }
     .criteria = criterios
     .strength = solidez
@@ -223,6 +224,7 @@ strength =
     .killed = eliminados
     .survived = sobrevivieron
     .not-reached = no alcanzados
+    .crashed = fallaron por otra causa
     .timed-out = agotaron el tiempo
     .unviable = no compilaron o no se ejecutaron
     .past-the-cap = más allá del tope

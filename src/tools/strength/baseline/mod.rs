@@ -3,9 +3,9 @@
 //!
 //! `affected` says which files matter, and `walk` finds the deliveries that graded criteria on them.
 //!
-//! A criterion in the baseline meets the same mutants as before. One that its tests no longer reach counts against it
-//! as `unreached`. One whose line or function name has changed drops out. If all drop out, the criterion is graded on
-//! whatever it reaches in their files, and on the changed lines. If the plan's `Select:` does not find its tests, it is
+//! A criterion in the baseline meets the mutants that it killed before. One that its tests no longer reach counts against
+//! it as `unreached`. One whose line or function name has changed drops out, and the criterion is graded on whatever it
+//! reaches in those files, and on the changed lines. If the plan's `Select:` does not find its tests, it is
 //! run with the command that it landed with. Where two specs share an id, a run shows it after its delivery's name, as
 //! in `PRICES.AC-1`.
 
@@ -34,12 +34,19 @@ pub(crate) type Baseline = BTreeMap<Id, Held>;
 
 /// A landed grade, with the tests and mutants that it rests on.
 pub(crate) struct Held {
-    landed: LandedGrade,
+    pub landed: LandedGrade,
     pub graded: Graded,
     /// Whether it is another delivery's and is still declared, and so is to be graded again.
     pub is_guarded: bool,
     /// The deliveries that have graded it, the newest first.
     pub graded_by: Vec<Slug>,
+}
+
+#[cfg(feature = "strength")]
+impl Held {
+    pub fn is_of_an_older_method(&self) -> bool {
+        self.landed.method < crate::record::GradingMethod::CURRENT
+    }
 }
 
 /// A criterion, by the spec that declares it and the id that it has there. Two specs may use one id.
@@ -100,12 +107,14 @@ fn landed_grades(
     }
     for arrival in arrivals(inspection, delivery, affected)? {
         let runs = arrival.run.iter().filter_map(|run| Some((run.id(), run.unverified().strength.as_ref()?)));
-        for (record, graded) in runs.flat_map(|(id, strength)| strength.criteria.iter().map(move |it| (id, it))) {
+        for (record, method, graded) in
+            runs.flat_map(|(id, all)| all.criteria.iter().map(move |it| (id, all.method, it)))
+        {
             let spec = graded.source.clone().or_else(|| graded.capability.as_ref().map(paths::living_spec));
             let Some(name) = spec.map(|spec| declared.name(spec, &graded.id)).transpose()? else { continue };
             let is_removed = !declared.has(Side::Head, &name)?
                 && later.cover(&name.0, inspection.trees.exists(Side::Head, &name.0)?);
-            let landed = LandedGrade { strength: graded.strength, delivery: arrival.slug.clone(), record };
+            let landed = LandedGrade { strength: graded.strength, method, delivery: arrival.slug.clone(), record };
             let graded_by = vec![arrival.slug.clone()];
             match grades.entry(name) {
                 Entry::Occupied(newer) => newer.into_mut().graded_by.extend(graded_by),

@@ -33,6 +33,13 @@ pub(super) struct LandedDelivery {
     pub run: Option<Record<Evidence>>,
 }
 
+impl LandedDelivery {
+    /// A plan needs no `Select:` where the project's runner is recognised.
+    fn may_have_grades(&self) -> bool {
+        self.spec.kind != Kind::Spec
+    }
+}
+
 /// What is at stake, and whose last graded delivery is still to be found.
 struct Sought<'a> {
     requirements: BTreeSet<&'a Id>,
@@ -120,7 +127,7 @@ fn read_arrival(
 ) -> Result<Option<LandedDelivery>> {
     let Some((spec, plan)) = landed_documents(inspection, &slug)? else { return Ok(None) };
     let mut arrival = LandedDelivery { slug, spec, plan, run: None };
-    if arrival.plan.select.is_some() {
+    if arrival.may_have_grades() {
         find_runs(inspection, vec![&mut arrival], landed_trees, Reach::Tips)?;
     }
     Ok(Some(arrival))
@@ -133,7 +140,7 @@ fn recover_runs(
     landed_trees: &HashSet<GitId>,
 ) -> Result<()> {
     let lacks_one = |arrival: &&mut LandedDelivery| {
-        arrival.plan.select.is_some()
+        arrival.may_have_grades()
             && arrival.run.as_ref().is_none_or(|run| !landed_trees.contains(&run.unverified().tree))
     };
     find_runs(inspection, arrivals.iter_mut().filter(lacks_one).collect(), landed_trees, Reach::Whole)

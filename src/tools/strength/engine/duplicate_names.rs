@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{MAX_SOURCE_BYTES, MutationError, MutationTarget, error::Result, grade::Examined};
+use super::{MAX_SOURCE_BYTES, MutationError, MutationTarget, error::Result, examined::Examined};
 use crate::{
     criteria::TestCase,
     git::ItemKind,

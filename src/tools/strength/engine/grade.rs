@@ -1,139 +1,133 @@
 //! From what became of each mutant to grades.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     SourceFile, Ungraded,
-    select::Chosen,
-    trial::{MutantIndex, Trial, has_failed},
+    examined::{Examined, MutantOutcome, mutant},
+    trace::MutantIndex,
 };
 use crate::{
-    criteria::{TestCase, TestOutcome},
     documents::StrengthRule,
-    record::{Grade, Graded, Strength, Tally},
+    record::{Grade, Graded, GradingMethod, Strength, Tally},
 };
 
 const MAX_UNKILLED_SHOWN: usize = 100;
 
-/// From the most telling to the least.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum MutantOutcome {
-    Killed,
-    Timeout,
-    Survived,
-    Unviable,
+/// What is known of mutants apart from any one criterion.
+#[derive(Default)]
+pub(super) struct Suite {
+    /// Those that ran before any test did, as on import.
+    pub early: BTreeSet<MutantIndex>,
+    pub unbuilt: BTreeSet<MutantIndex>,
+    /// Those that every test which reaches them has met.
+    pub sampled: BTreeSet<MutantIndex>,
 }
 
-/// All that was learnt about one criterion.
-pub(super) struct Examined<'a> {
-    pub ungraded: &'a Ungraded,
-    /// Its tests, their cases as a report names them, and the same as a runner takes them.
-    pub tests: BTreeSet<String>,
-    pub cases: BTreeSet<String>,
-    pub chosen: BTreeSet<Chosen>,
-    /// A grade that was settled before any mutant was tried, and why.
-    pub verdict: Option<(Grade, String)>,
-    /// One of its tests that both failed and passed on one of its mutants.
-    pub wavered: Option<String>,
-    pub reached: BTreeSet<MutantIndex>,
-    /// The lines that LCOV says it runs, by source.
-    pub covered: BTreeMap<usize, BTreeSet<usize>>,
-    /// The mutants that its grade rests on. Those of its landed grade are among them even if it reaches them no more.
-    pub picked: BTreeSet<MutantIndex>,
-    pub fates: BTreeMap<MutantIndex, MutantOutcome>,
-}
-
-impl Examined<'_> {
-    /// Tests that cannot be relied on have killed nothing.
-    pub fn settle(&mut self, grade: Grade, why: impl Into<String>) {
-        self.verdict = Some((grade, why.into()));
-        self.fates.clear();
-    }
-
-    /// Only a failure of its own tests in the report is a kill. An exit code cannot tell that from a build error.
-    /// A test that is skipped, or expected to fail, was built and has noticed nothing.
-    pub fn fate(&self, trial: &Trial) -> MutantOutcome {
-        if trial.timed_out {
-            MutantOutcome::Timeout
-        } else if trial.cases.iter().any(|case| has_failed(case) && self.cases.contains(&case.to_string())) {
-            MutantOutcome::Killed
-        } else if self.are_all_among(trial.cases.iter()) {
-            MutantOutcome::Survived
-        } else {
-            MutantOutcome::Unviable
-        }
-    }
-
-    /// Whether all its tests ran and passed. Some runners report the tests that were not chosen as skipped.
-    pub fn has_passed(&self, trial: &Trial) -> bool {
-        let passed = trial.cases.iter().filter(|case| matches!(case.outcome, TestOutcome::Passed | TestOutcome::Flaky));
-        self.fate(trial) == MutantOutcome::Survived && self.are_all_among(passed)
-    }
-
-    fn are_all_among<'c>(&self, cases: impl Iterator<Item = &'c TestCase>) -> bool {
-        let names: HashSet<String> = cases.map(ToString::to_string).collect();
-        self.cases.iter().all(|name| names.contains(name))
-    }
-}
-
-pub(super) fn strength(sources: &[SourceFile], criteria: &[Examined<'_>], rule: StrengthRule) -> Strength {
+pub(super) fn strength(
+    sources: &[SourceFile],
+    criteria: &[Examined<'_>],
+    suite: &Suite,
+    rule: StrengthRule,
+) -> Strength {
     let (mut mutants, mut unkilled) = (Tally::default(), Vec::new());
     for (file, source) in sources.iter().enumerate() {
-        for (at, mutant) in source.mutants.iter().enumerate().filter(|(_, mutant)| mutant.is_own) {
-            let fate = criteria.iter().filter_map(|criterion| criterion.fates.get(&(file, at))).min().copied();
-            let is_reached = criteria.iter().any(|criterion| criterion.reached.contains(&(file, at)));
-            *(if is_reached { count(&mut mutants, fate) } else { &mut mutants.unreached }) += 1;
-            if (!is_reached || fate == Some(MutantOutcome::Survived)) && unkilled.len() < MAX_UNKILLED_SHOWN {
+        for (at, mutant) in source.mutants.iter().enumerate().filter(|(_, it)| it.is_own && it.is_a_fault()) {
+            let spot = &(file, at);
+            let fate = criteria.iter().flat_map(|it| [it.fates.get(spot), it.sampled.get(spot)]).flatten().min();
+            let is_reached = suite.early.contains(spot) || criteria.iter().any(|it| it.reach.reached.contains(spot));
+            let before = mutants.survived + mutants.unreached;
+            *match fate {
+                Some(MutantOutcome::Killed | MutantOutcome::Mistyped) => &mut mutants.killed,
+                _ if suite.unbuilt.contains(spot) => &mut mutants.unviable,
+                // A function that no test calls is shown by its edits, if it has any.
+                _ if !is_reached && mutant.is_result() && has_edits(source, at) => continue,
+                _ if !is_reached => &mut mutants.unreached,
+                Some(fate) if suite.sampled.contains(spot) => count(&mut mutants, *fate),
+                _ => &mut mutants.untried,
+            } += 1;
+            if mutants.survived + mutants.unreached > before && unkilled.len() < MAX_UNKILLED_SHOWN {
                 unkilled.push(source.edit(mutant));
             }
         }
     }
-    let criteria = criteria.iter().map(|criterion| graded(sources, criterion, rule)).collect();
-    Strength { threshold: rule.threshold, cap: rule.cap, criteria, mutants, unkilled, baseline: None }
+    let criteria = criteria.iter().map(|criterion| graded(sources, criterion, suite, rule)).collect();
+    let StrengthRule { threshold, cap, .. } = rule;
+    Strength { method: GradingMethod::CURRENT, threshold, cap, criteria, mutants, unkilled, baseline: None }
 }
 
-fn graded(sources: &[SourceFile], criterion: &Examined<'_>, rule: StrengthRule) -> Graded {
-    let (mut mutants, mut survivors, mut tried) = (Tally::default(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
-    let mut lines = criterion.covered.clone();
-    for spot @ &(file, at) in criterion.reached.union(&criterion.picked) {
-        let Some((source, mutant)) = sources.get(file).and_then(|it| Some((it, it.mutants.get(at)?))) else { continue };
-        let is_reached = criterion.reached.contains(spot);
-        lines.entry(file).or_default().extend(is_reached.then_some(mutant.line));
-        if !criterion.picked.contains(spot) {
-            mutants.untried += u32::from(mutant.is_own);
-            continue;
+/// A function's edits follow its result.
+fn has_edits(source: &SourceFile, result: usize) -> bool {
+    matches!(&source.mutants[result..], [function, next, ..] if next.is_own && function.site.contains(&next.site.start))
+}
+
+fn graded(sources: &[SourceFile], criterion: &Examined<'_>, suite: &Suite, rule: StrengthRule) -> Graded {
+    let Examined { reach, landed, fates, verdict, .. } = criterion;
+    let is_abandoned =
+        |spot: &&MutantIndex| verdict.is_none() && !reach.reached.contains(spot) && !suite.unbuilt.contains(spot);
+    let abandoned: Vec<MutantIndex> = landed.iter().filter(is_abandoned).copied().collect();
+    let survivors = criterion.survivors();
+    let (survived, unreached) = (survivors.len() as u32, abandoned.len() as u32);
+    let mut mutants = Tally { survived, unreached, ..Tally::default() };
+    for fate in fates.values().filter(|fate| **fate != MutantOutcome::Survived) {
+        *count(&mut mutants, *fate) += 1;
+    }
+    let at_stake: Vec<MutantIndex> = reach.reached.iter().copied().filter(|it| criterion.is_at_stake(*it)).collect();
+    let (strength, why) = match verdict {
+        Some((grade, why)) => (*grade, Some(why.clone())),
+        None if mutants.killed > 0 && rule.threshold.is_reached(mutants.killed, mutants.decided()) => {
+            (Grade::Kept, None)
         }
-        let fate = criterion.fates.get(spot).copied();
-        let is_abandoned = !is_reached && criterion.verdict.is_none();
-        *(if is_abandoned { &mut mutants.unreached } else { count(&mut mutants, fate) }) += 1;
-        survivors.extend((is_abandoned || fate == Some(MutantOutcome::Survived)).then(|| source.edit(mutant)));
+        None if mutants.decided() > 0 || fates.values().any(|it| *it == MutantOutcome::Mistyped) => (Grade::Weak, None),
+        None => (Grade::Unproven, Some("each of its mutants crashed, timed out or did not build".into())),
+    };
+
+    // With no results to rest on, a sample of what the tests reach shows when one of them has gone.
+    let anchors =
+        criterion.sample(rule.cap, |source, it| strength == Grade::Kept && it.is_own && source.rules.switch.is_none());
+    let killed = fates.keys().filter(|spot| criterion.has(**spot, MutantOutcome::Killed));
+    let is_carried = |spot: &&MutantIndex| {
+        mutant(sources, **spot).is_some_and(|(source, it)| it.is_result() || source.rules.switch.is_none())
+            || !reach.reached.contains(spot)
+    };
+    let held: BTreeSet<&MutantIndex> = killed.chain(&anchors).chain(landed.iter().filter(is_carried)).collect();
+    let (mut tried, mut lines) = (BTreeMap::<_, Vec<_>>::new(), criterion.covered.clone());
+    for (spot, (source, mutant)) in at_stake.iter().filter_map(|spot| Some((spot, mutant(sources, *spot)?))) {
+        tried.entry(source.path.clone()).or_default();
+        lines.entry(spot.0).or_default().insert(mutant.line);
+    }
+    for (source, mutant) in held.into_iter().filter_map(|spot| mutant(sources, *spot)) {
         tried.entry(source.path.clone()).or_default().push(mutant.fingerprint);
     }
-    let unproven = |why: &str| (Grade::Unproven, Some(why.to_owned()));
-    let (strength, why) = match &criterion.verdict {
-        Some((grade, why)) => (*grade, Some(why.clone())),
-        None if sources.iter().all(|source| source.mutants.is_empty()) => unproven("there is no line to mutate"),
-        None if criterion.picked.is_disjoint(&criterion.reached) => {
-            unproven("its tests run none of the mutated lines, or load another copy of the code than the scratch one")
-        }
-        None if mutants.decided() == 0 => unproven("each of its mutants timed out or did not build"),
-        None if rule.threshold.is_reached(mutants.killed, mutants.decided()) => (Grade::Kept, None),
-        None => (Grade::Weak, None),
-    };
-    let lines = lines.iter().filter(|(_, lines)| !lines.is_empty());
-    let lines = lines.filter_map(|(file, lines)| Some((sources.get(*file)?.path.clone(), ranges(lines)))).collect();
+    let lines = lines.iter().filter_map(|(file, lines)| Some((&sources.get(*file)?.path, lines)));
+    let lines =
+        lines.filter(|(path, _)| tried.contains_key(path)).map(|(path, lines)| (path.clone(), ranges(lines))).collect();
+    let shown = abandoned.iter().chain(&survivors).take(rule.cap as usize).filter_map(|spot| mutant(sources, *spot));
+    let survivors = shown.map(|(source, mutant)| source.edit(mutant)).collect();
     let Ungraded { id, capability, source, .. } = criterion.ungraded;
     let (id, capability, tests) = (id.clone(), capability.clone(), criterion.tests.iter().cloned().collect());
-    Graded { id, strength, why, capability, source: source.clone(), tests, mutants, survivors, lines, tried }
+    Graded {
+        id,
+        strength,
+        why,
+        on_base: None,
+        capability,
+        source: source.clone(),
+        tests,
+        mutants,
+        survivors,
+        lines,
+        tried,
+    }
 }
 
-fn count(tally: &mut Tally, fate: Option<MutantOutcome>) -> &mut u32 {
+fn count(tally: &mut Tally, fate: MutantOutcome) -> &mut u32 {
     match fate {
-        Some(MutantOutcome::Killed) => &mut tally.killed,
-        Some(MutantOutcome::Timeout) => &mut tally.timeout,
-        Some(MutantOutcome::Survived) => &mut tally.survived,
-        Some(MutantOutcome::Unviable) => &mut tally.unviable,
-        None => &mut tally.untried,
+        MutantOutcome::Killed => &mut tally.killed,
+        MutantOutcome::Mistyped | MutantOutcome::Crashed => &mut tally.crashed,
+        MutantOutcome::Timeout => &mut tally.timeout,
+        MutantOutcome::Survived => &mut tally.survived,
+        MutantOutcome::Unviable => &mut tally.unviable,
     }
 }
 

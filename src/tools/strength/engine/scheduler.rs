@@ -16,9 +16,11 @@ use serde::{Deserialize, Serialize};
 use super::{
     MutationError, MutationTarget,
     error::Result,
-    trial::{CodeState, Trial, TrialSettings, TrialTask, Worker},
+    failure::has_failed,
+    trial::{CodeState, Trial, TrialTask},
+    worker::{TrialSettings, Worker},
 };
-use crate::names::Digest;
+use crate::{names::Digest, record::GradingMethod};
 
 /// Trials by the digest of all that went into them. The cache and a shard's result are both this.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -78,8 +80,14 @@ impl<'a, 'b> Session<'a, 'b> {
             .iter()
             .map(|source| (&source.path, source.mutants.iter().map(|mutant| mutant.fingerprint).collect::<Vec<_>>()));
         let (version, command) = (env!("CARGO_PKG_VERSION"), project.select.as_str());
-        let context =
-            serde_json::json!([version, project.content(), command, project.reports, Vec::from_iter(sources)]);
+        let context = serde_json::json!([
+            version,
+            GradingMethod::CURRENT,
+            project.content(),
+            command,
+            project.reports,
+            Vec::from_iter(sources)
+        ]);
         Self {
             scheduler,
             project,
@@ -101,20 +109,23 @@ impl<'a, 'b> Session<'a, 'b> {
     /// Runs the whole suite, unmutated. With several workers it runs twice at once: tests that share a port or a
     /// database then fail each other, as they would seem to kill mutants, and all else is left to one worker.
     pub fn run_suite(&mut self, doing: &str) -> Result<Trial> {
-        let task = TrialTask { code: CodeState::Unmutated, tests: BTreeSet::new() };
+        let task = TrialTask { code: CodeState::Unmutated, tests: BTreeSet::new(), is_afresh: true, ticks: 0 };
+        let failures = |trial: &Trial| -> BTreeSet<String> {
+            trial.cases.iter().filter(|case| has_failed(case)).map(ToString::to_string).collect()
+        };
         let (key, jobs, time_limit) = (self.key(&task), self.scheduler.jobs, self.scheduler.time_limit);
         let mut together = Vec::new();
         if jobs > 1 && !self.scheduler.known.0.contains_key(&key) {
             // With nothing to do, the workers only get ready, so that the two runs start together.
             self.execute(doing, &[], time_limit)?;
             together = self.execute(doing, &[(key, &task); 2], time_limit)?;
-            match together.iter().all(|(_, trial)| trial.is_healthy() && trial.failures().is_empty()) {
+            match together.iter().all(|(_, trial)| trial.is_healthy() && failures(trial).is_empty()) {
                 true => self.scheduler.used.0.extend(together.drain(..)),
                 false => self.scheduler.jobs = 1,
             }
         }
         let suite = self.run(doing, &[task], time_limit)?.pop().unwrap_or_default();
-        let went_alike = |trial: &Trial| trial.failures() == suite.failures() && trial.cases.len() == suite.cases.len();
+        let went_alike = |trial: &Trial| failures(trial) == failures(&suite) && trial.cases.len() == suite.cases.len();
         if together.iter().all(|(_, trial)| went_alike(trial)) {
             self.scheduler.jobs = jobs;
         }
@@ -157,15 +168,17 @@ impl<'a, 'b> Session<'a, 'b> {
         self.breadth = self.breadth.max(tasks.len());
         self.workers.resize_with(jobs.min(self.breadth), || None);
         let setting = TrialSettings { project: self.project, environment, interrupted, time_limit };
+        let shares = setting.shares(tasks, jobs);
         let (next, done) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
         let give_up = |_: &MutationError| next.store(tasks.len(), Ordering::SeqCst);
         let work = |place: &mut Option<Worker>| {
             let worker = place.take().map_or_else(|| Worker::new(&setting), Ok).inspect_err(give_up)?;
             let worker = place.insert(worker);
-            while let Some((key, task)) = tasks.get(next.fetch_add(1, Ordering::SeqCst)) {
-                let trial = worker.run(&setting, task).inspect_err(give_up)?;
+            while let Some(share) = shares.get(next.fetch_add(1, Ordering::SeqCst)) {
+                let (keys, share): (Vec<Digest>, Vec<&TrialTask>) = share.iter().copied().unzip();
+                let trials = worker.run(&setting, &share).inspect_err(give_up)?;
                 let mut done = done.lock().map_err(MutationError::of)?;
-                done.push((*key, trial));
+                done.extend(keys.into_iter().zip(trials));
                 progress(doing, done.len(), tasks.len());
             }
             Ok(())

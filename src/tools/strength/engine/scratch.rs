@@ -8,35 +8,34 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     ffi::OsString,
     fs::{self, File},
-    io::{self, Write},
+    io::{self, Read, Write},
     path::{Path, PathBuf},
-    time::{Duration, SystemTime},
+    time::SystemTime,
 };
 
 use bstr::ByteSlice;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::{MutationError, MutationTarget, error::Result};
+use super::{
+    MutationError, MutationTarget,
+    error::Result,
+    ignored::{BUILT, DEPENDENCIES, PRODUCTS, generated_files},
+    select::Places,
+};
 use crate::{
     git::ItemKind,
     names::RepoPath,
     platform::{self, symlink},
 };
 
-/// Installed dependencies, which git ignores and the tests need.
-const DEPENDENCIES: [&str; 4] = ["node_modules", ".venv", "venv", "vendor"];
-/// What builds make. It stays from one run to the next, and whatever else a run leaves is removed.
-const BUILT: [&str; 8] = ["target", "build", "dist", "__pycache__", ".gradle", ".tox", ".nox", "Cargo.lock"];
 /// Where runners keep their reports inside those.
 const REPORTS: [&str; 3] = ["nextest", "surefire-reports", "test-results"];
 /// Variables that could lead the tests back to the user's own files.
 const SEARCH_PATHS: [&str; 4] = ["PYTHONPATH", "NODE_PATH", "CLASSPATH", "PWD"];
 
-/// The folders that are no part of a project, for one that has no git to say so.
-pub fn usually_ignored() -> impl Iterator<Item = String> {
-    DEPENDENCIES.iter().chain(&BUILT).map(|folder| format!("{folder}/"))
-}
+/// A run's report or trace past this size is cut short.
+const MAX_OUTPUT_BYTES: u64 = 1 << 30;
 
 pub(super) struct Scratch {
     _home: TempDir,
@@ -46,13 +45,12 @@ pub(super) struct Scratch {
     /// Each of those, and the time that its copy was given, if that is current.
     files: BTreeMap<PathBuf, Option<SystemTime>>,
     folders: BTreeSet<PathBuf>,
-    /// Links and submodules.
+    /// Links, submodules and generated files.
     others: BTreeSet<PathBuf>,
     temporary: PathBuf,
-    /// For what one run writes: its report, its coverage and its probes' markers.
+    /// For what one run writes: its report, its coverage, its trace and its probes' markers.
     pub output: PathBuf,
     pub environment: Vec<(OsString, OsString)>,
-    last_write: SystemTime,
 }
 
 impl Scratch {
@@ -64,18 +62,8 @@ impl Scratch {
         let above = paths.iter().flat_map(|path| path.ancestors().skip(1));
         let folders = above.chain([Path::new("")]).map(Into::into).collect();
         let (files, others) = Default::default();
-        let mut scratch = Self {
-            _home: home,
-            root,
-            master,
-            files,
-            folders,
-            others,
-            temporary,
-            output,
-            environment: Vec::new(),
-            last_write: SystemTime::now(),
-        };
+        let mut scratch =
+            Self { _home: home, root, master, files, folders, others, temporary, output, environment: Vec::new() };
         scratch.fill(project)?;
         scratch.environment = scratch.redirect(project, environment);
         Ok(scratch)
@@ -109,11 +97,29 @@ impl Scratch {
             self.others.extend((!self.files.contains_key(inside)).then(|| inside.into()));
         }
         self.reset().map_err(MutationError::scratch)?;
+        for (generated, about) in generated_files(project.root) {
+            let copied = self.copy_generated(project.root, &generated, &about);
+            copied.map_err(|error| MutationError(format!("cannot copy {}: {error}", generated.display())))?;
+        }
         for installed in self.folders.iter().flat_map(|folder| DEPENDENCIES.map(|name| folder.join(name))) {
             if self.root.join(&installed).symlink_metadata().is_err() {
                 let copied = self.copy_installed(project.root, &installed);
                 copied.map_err(|error| MutationError(format!("cannot copy {}: {error}", installed.display())))?;
             }
+        }
+        Ok(())
+    }
+
+    /// It keeps its time, so that a build sees that the sources are newer.
+    fn copy_generated(&mut self, theirs: &Path, file: &Path, about: &fs::Metadata) -> io::Result<()> {
+        let place = self.root.join(file);
+        let Some(top) = file.ancestors().filter(|above| !self.folders.contains(*above)).last() else { return Ok(()) };
+        let is_tracked = self.files.contains_key(top) || self.root.join(top).is_symlink();
+        if !is_tracked && !place.exists() && !place.ancestors().any(Path::is_symlink) {
+            place.parent().map_or(Ok(()), fs::create_dir_all)?;
+            fs::copy(theirs.join(file), &place)?;
+            platform::set_modified(&place, about.modified()?)?;
+            self.others.insert(top.into());
         }
         Ok(())
     }
@@ -167,6 +173,13 @@ impl Scratch {
         }
         // Workers that shared a build folder would run each other's mutants.
         redirected.push(("CARGO_TARGET_DIR".into(), self.root.join("target").into()));
+        // Switches would set off the lints that a crate denies, and the compiler's errors are read.
+        let flags =
+            ["RUSTFLAGS", "CARGO_BUILD_RUSTFLAGS"].map(|name| environment.iter().find(|(known, _)| known == name));
+        let (name, mut flags) =
+            flags.into_iter().flatten().next().cloned().unwrap_or(("CARGO_BUILD_RUSTFLAGS".into(), "".into()));
+        flags.push(" --cap-lints=allow");
+        redirected.extend([(name, flags), ("CARGO_TERM_COLOR".into(), "never".into())]);
         redirected.extend(platform::TEMP_VARIABLES.map(|name| (name.into(), self.temporary.clone().into())));
         redirected
     }
@@ -175,6 +188,7 @@ impl Scratch {
     fn python_roots(&self, project: &MutationTarget<'_>) -> BTreeSet<PathBuf> {
         let is_package = |folder: &&Path| folder.starts_with(&self.root) && folder.join("__init__.py").is_file();
         let files = project.sources.iter().filter(|source| source.path.as_bytes().ends_with_str(".py"));
+        let files = files.filter(|source| !source.is_watched);
         let above_package =
             |file: PathBuf| Some(file.ancestors().skip(1).take_while(is_package).last()?.parent()?.into());
         files.filter_map(|source| above_package(self.root.join(relative(&source.path)))).collect()
@@ -185,12 +199,28 @@ impl Scratch {
         self.root.with_file_name(name)
     }
 
-    pub fn report(&self) -> PathBuf {
-        self.output.join("junit.xml")
+    /// Where the files lie that switchable code and its runners load.
+    pub fn helpers(&self) -> PathBuf {
+        self.beside("helpers")
     }
 
-    pub fn coverage(&self) -> PathBuf {
-        self.output.join("lcov.info")
+    /// One of the last run's outputs. Nothing, if it wrote none.
+    pub fn read(&self, name: &str) -> String {
+        Self::read_at(&self.output.join(name)).to_str_lossy().into_owned()
+    }
+
+    pub fn read_at(place: &Path) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        File::open(place).and_then(|file| file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)).ok();
+        bytes
+    }
+
+    pub fn places(&self) -> Places {
+        Places {
+            root: self.root.clone(),
+            report: self.output.join("junit.xml"),
+            coverage: self.output.join("lcov.info"),
+        }
     }
 
     /// It takes effect at the next [`Self::reset`].
@@ -215,7 +245,7 @@ impl Scratch {
                 if self.files.contains_key(&inside) || self.folders.contains(&inside) || self.others.contains(&inside) {
                     continue;
                 }
-                if !BUILT.iter().chain(&DEPENDENCIES).any(|lasting| name == *lasting) {
+                if !BUILT.iter().chain(&PRODUCTS).chain(&DEPENDENCIES).any(|lasting| name == *lasting) {
                     remove(&place);
                 } else if !place.is_symlink() && BUILT.iter().any(|built| name == *built) {
                     REPORTS.iter().for_each(|reports| remove(&place.join(reports)));
@@ -228,21 +258,20 @@ impl Scratch {
             if written.is_none() || *written != modified() {
                 remove(&place);
                 fs::copy(self.master.join(inside), &place)?;
-                platform::set_modified(&place, self.last_write)?;
+                platform::set_modified(&place, SystemTime::now())?;
                 *written = modified();
             }
         }
         Ok(())
     }
 
-    /// Empties the output folder, and dates the coming writes at least a second after the last. Python trusts compiled
-    /// code while a file's size and its time in seconds are the same, and would run the previous mutant.
-    pub fn begin_run(&mut self) -> io::Result<()> {
-        self.last_write = SystemTime::now().max(self.last_write + Duration::from_secs(1));
+    /// Empties the output folder, and sets the switch.
+    pub fn begin_run(&self, switch: &str) -> io::Result<()> {
         if self.output.exists() {
             fs::remove_dir_all(&self.output)?;
         }
-        fs::create_dir(&self.output)
+        fs::create_dir(&self.output)?;
+        fs::write(self.output.join("switch"), switch)
     }
 }
 

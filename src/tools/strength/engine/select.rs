@@ -1,12 +1,16 @@
 //! The `Select:` command. The shell gets test names and paths as positional parameters, never as part of its script.
 //!
-//! `{tests}` gives a pytest node id, a Java `Class.method`, or else the test's name in the report. With `--spec` and no
-//! command, it is that of pytest, `node --test`, nextest or gotestsum, if all the code is in that runner's language.
+//! `{tests}` gives a pytest node id, a Java `Class.method`, or else the test's name in the report.
 
-use std::{collections::BTreeSet, ffi::OsString, path::Path};
+use std::{collections::BTreeSet, ffi::OsString, path::PathBuf};
 
-use super::{MutationError, SourceFile, error::Result};
-use crate::{criteria::TestCase, names::RepoPath};
+use bstr::ByteSlice;
+
+use super::{MutationError, error::Result};
+use crate::{
+    criteria::{TestCase, TestOutcome},
+    names::RepoPath,
+};
 
 /// In the order of their positional parameters. `{tests}` takes all the rest.
 const SINGLES: [&str; 4] = ["{report}", "{coverage}", "{pattern}", "{methods}"];
@@ -16,12 +20,25 @@ const TESTS: &str = "{tests}";
 #[derive(Debug, Clone, Default)]
 pub struct Select(String);
 
+/// Where the command runs, and where it is to write.
+pub(super) struct Places {
+    pub root: PathBuf,
+    pub report: PathBuf,
+    pub coverage: PathBuf,
+}
+
 /// One test, in the spellings that runners take.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 pub(super) struct Chosen {
     argument: String,
     title: String,
     method: String,
+    /// As a report has it, and as it is shown.
+    class: String,
+    name: String,
+    shown: String,
+    /// The script that holds it, if its class names that.
+    pub file: Option<RepoPath>,
 }
 
 impl Select {
@@ -42,15 +59,6 @@ impl Select {
         Ok(Self(command))
     }
 
-    /// The usual runner of the language that all the sources are in.
-    pub fn usual(sources: &[SourceFile]) -> Result<Self> {
-        let commands: BTreeSet<_> = sources.iter().map(|source| source.usual_select.as_deref()).collect();
-        match Vec::from_iter(commands).as_slice() {
-            [Some(command)] => Self::new(command),
-            _ => Err(MutationError("name the runner, as in --select 'pytest --junitxml={report} {tests}'".into())),
-        }
-    }
-
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -63,7 +71,24 @@ impl Select {
         self.0.contains("{coverage}")
     }
 
-    /// The same with the plugin of [`super::forking`], if the command does nothing but run pytest.
+    fn is_one_command(&self) -> bool {
+        !self.0.contains([';', '&', '|', '<', '>', '(', '`', '#', '\n'])
+    }
+
+    fn runs(&self, program: &str) -> bool {
+        self.0.split(' ').any(|word| word.rsplit('/').next() == Some(program))
+    }
+
+    /// Whether it does nothing but run vitest, so that test files can be named at its end.
+    pub(super) fn is_vitest(&self) -> bool {
+        self.is_one_command() && self.runs("vitest")
+    }
+
+    pub(super) fn is_cargo(&self) -> bool {
+        self.runs("cargo")
+    }
+
+    /// The same with the plugin of [`super::quick::Forking`], if the command does nothing but run pytest.
     pub(super) fn forking(&self) -> Option<Self> {
         const WITH_PLUGIN: &str =
             r#"exec sh -c 'export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$COUNTERSIGN_FORKING"; exec "$@"' sh"#;
@@ -77,25 +102,39 @@ impl Select {
             (name, [_, "-m", "pytest", ..]) if name.starts_with("python") => command.split_at(3),
             _ => return None,
         };
-        let is_simple = !self.0.contains([';', '&', '|', '<', '>', '(', '`', '\n']);
         let chooses = |word: &&&str| [TESTS, "{pattern}", "{methods}"].iter().any(|it| word.contains(it));
         let whole = [settings, &[WITH_PLUGIN], program, &["-p countersign_forking"], arguments].concat();
-        (is_simple && words.iter().filter(chooses).eq([&TESTS])).then(|| Self(whole.join(" ")))
+        (self.is_one_command() && words.iter().filter(chooses).eq([&TESTS])).then(|| Self(whole.join(" ")))
+    }
+
+    /// vitest reports a title without its spacing, and joins it to its groups by a sign that it may hold itself.
+    fn title_pattern(&self, test: &Chosen) -> String {
+        if !self.runs("vitest") {
+            return escape(&test.title);
+        }
+        let words = test.name.split_whitespace().map(|word| if word == ">" { ">?".into() } else { escape(word) });
+        words.map(|word| word + r"\s*").collect()
     }
 
     /// The script and its parameters. With no tests, it runs them all.
-    pub(super) fn invocation(
+    pub(super) fn invocation(&self, tests: &BTreeSet<Chosen>, places: &Places) -> (String, Vec<OsString>) {
+        let files: Option<_> = tests.iter().map(|test| test.file.as_ref()).collect();
+        self.invocation_in(tests, files.unwrap_or_default(), places)
+    }
+
+    /// vitest would load every test file to look for the pattern, unless it is given `files`.
+    pub(super) fn invocation_in(
         &self,
         tests: &BTreeSet<Chosen>,
-        report: &Path,
-        coverage: &Path,
+        files: BTreeSet<&RepoPath>,
+        places: &Places,
     ) -> (String, Vec<OsString>) {
-        let titles: BTreeSet<String> = tests.iter().map(|test| escape(&test.title)).collect();
+        let titles: BTreeSet<String> = tests.iter().map(|test| self.title_pattern(test)).collect();
         let pattern =
             if tests.is_empty() { ".".into() } else { format!("(?:^| )(?:{})$", Vec::from_iter(titles).join("|")) };
         let methods: Vec<&str> = tests.iter().map(|test| test.method.as_str()).collect();
         let mut parameters: Vec<OsString> =
-            vec![report.into(), coverage.into(), pattern.into(), methods.join(",").into()];
+            vec![(&places.report).into(), (&places.coverage).into(), pattern.into(), methods.join(",").into()];
         parameters.extend(tests.iter().map(|test| test.argument.as_str().into()));
 
         let parameter = |index: usize| format!("\"${{{}}}\"", index + 1);
@@ -106,7 +145,12 @@ impl Select {
             each.collect::<Vec<_>>().join(" ") + rest
         });
         let script = words.collect::<Vec<_>>().join(" ");
-        let script = SINGLES.iter().enumerate().fold(script, |script, (at, name)| script.replace(name, &parameter(at)));
+        let mut script =
+            SINGLES.iter().enumerate().fold(script, |script, (at, name)| script.replace(name, &parameter(at)));
+        for file in files.into_iter().filter(|_| self.is_vitest()) {
+            script = format!("{script} {}", parameter(parameters.len()));
+            parameters.push(places.root.join(file.as_bytes().to_path_lossy()).into());
+        }
         (script, parameters)
     }
 }
@@ -122,7 +166,28 @@ impl Chosen {
         // Go takes a slash in a pattern as the step to a subtest.
         let is_subtest = name.starts_with("Test") && !name.contains(' ');
         let title = name.split('/').next().filter(|_| is_subtest).unwrap_or(name).replace(" > ", " ");
-        Self { argument: argument.unwrap_or_else(|| name.into()), title, method: format!("{class}#{bare}") }
+        let (argument, method) = (argument.unwrap_or_else(|| name.into()), format!("{class}#{bare}"));
+        let file = match Vec::from_iter(files.iter().filter(|file| ends_with(file, class.as_bytes())))[..] {
+            [only] => Some(only.clone()),
+            _ => files.iter().find(|file| file.as_bytes() == class.as_bytes()).cloned(),
+        };
+        Self { argument, title, method, class: class.into(), name: name.into(), shown: case.to_string(), file }
+    }
+
+    pub fn case(&self, outcome: TestOutcome) -> TestCase {
+        TestCase { class: self.class().into(), name: self.name().into(), outcome, ..TestCase::default() }
+    }
+
+    pub fn class(&self) -> &str {
+        &self.class
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn shown(&self) -> &str {
+        &self.shown
     }
 
     pub fn argument(&self) -> &str {

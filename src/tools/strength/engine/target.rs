@@ -4,12 +4,13 @@ use std::{collections::BTreeMap, path::Path};
 
 use sha2::{Digest as _, Sha256};
 
-use super::{Select, SourceFile};
+use super::{Select, SourceFile, select::ends_with};
 use crate::{
+    criteria::TestCase,
     documents::Place,
     git::{Item, Objects},
     names::{Capability, Digest, Globs, Id, RepoPath},
-    tools::trace::source::Citation,
+    tools::trace::source::{Citation, may_hold_tests},
 };
 
 /// The largest file that is mutated, or searched for tests of one name.
@@ -62,6 +63,17 @@ impl Ungraded {
 }
 
 impl MutationTarget<'_> {
+    /// As runners report a test file that they could not load: by its path, or as a Python module.
+    pub(super) fn is_named_after_a_file(&self, case: &TestCase) -> bool {
+        let module = format!("{}.py", case.name.replace('.', "/"));
+        let is_it = |path: &RepoPath| {
+            ends_with(path, module.as_bytes())
+                || ends_with(path, case.name.as_bytes())
+                || case.name.ends_with(&format!("/{path}"))
+        };
+        self.paths.iter().any(|path| may_hold_tests(path) && is_it(path))
+    }
+
     /// A digest of every file but Countersign's own documents, which no test depends on.
     pub(super) fn content(&self) -> Digest {
         let mut hasher = Sha256::new();

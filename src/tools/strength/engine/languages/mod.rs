@@ -1,26 +1,32 @@
-//! The languages that can be mutated. All that differs between them is in the TOML files beside this one.
+//! The languages that can be mutated. What differs between them is in the files beside this one.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::OnceLock};
 
 use bstr::ByteSlice;
+use regex::bytes::Regex;
 use serde::Deserialize;
+use serde_with::DeserializeFromStr;
 
 use super::{MutationError, error::Result};
-use crate::{criteria::FileRole, names::RepoPath};
+use crate::names::RepoPath;
 
-pub(super) struct MutableLanguage {
-    pub grammar: tree_sitter::Language,
-    pub rules: Rules,
-    /// What each operator token becomes.
-    pub swaps: BTreeMap<String, String>,
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Language {
+    Python,
+    /// TypeScript too.
+    JavaScript,
+    Rust,
+    Go,
+    Java,
 }
 
-/// Names are those of the grammar's nodes.
+/// Names are those of the grammar's nodes. A language has a `switch` or a `probe`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Rules {
-    /// What runs the tests of a spec that has no plan, unless the user says otherwise.
-    pub select: Option<String>,
+    /// The first that applies runs the tests, unless the user says otherwise.
+    #[serde(default)]
+    pub runners: Vec<Runner>,
     /// Only code inside these is mutated. The rest runs on import, for every test alike.
     pub functions: Vec<String>,
     /// Nodes and fields that are left alone.
@@ -30,9 +36,69 @@ pub(super) struct Rules {
     pub skipped_headers: Vec<String>,
     /// Tokens whose shared swap would not parse.
     #[serde(default)]
-    pub unswapped: Vec<String>,
+    unswapped: Vec<String>,
+    /// What each operator token becomes.
+    #[serde(skip)]
+    pub swaps: BTreeMap<String, String>,
     pub operators: Vec<Operator>,
-    pub probe: Probe,
+    pub failure: FailureMarks,
+    pub switch: Option<Switch>,
+    pub probe: Option<Probe>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Runner {
+    /// A file that the work tree must have, and a word that it must hold.
+    pub r#where: Option<String>,
+    pub holds: Option<String>,
+    pub select: String,
+}
+
+#[derive(DeserializeFromStr)]
+pub(super) struct Pattern(pub Regex);
+
+/// How a runner's account of a failure tells an assertion from a crash.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct FailureMarks {
+    pub assertion: Pattern,
+    pub crash: Option<Pattern>,
+    /// The `file` and `line` at which it failed.
+    pub place: Option<Pattern>,
+    /// Where the types of results cannot be watched: an assertion that asks only for something of the right type.
+    pub hollow: Option<Pattern>,
+}
+
+/// Code that holds all its mutants at once. In each template `{old}` is the code that it goes around.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Switch {
+    /// Statements that must stay first in their file or function.
+    pub prologue: Option<Pattern>,
+    /// Goes before the file's prologue, and `preamble` after it.
+    #[serde(default)]
+    pub heading: String,
+    #[serde(default)]
+    pub preamble: String,
+    pub edit: String,
+    pub body: String,
+    pub async_body: Option<String>,
+    /// Whether a body must be indented to go inside `body`.
+    #[serde(default)]
+    pub is_indented: bool,
+    /// The nodes whose first child a function hands back, which `result` goes around.
+    #[serde(default)]
+    pub results: Vec<String>,
+    #[serde(default)]
+    pub result: String,
+    /// Goes at the end of a body that returns a value on other paths.
+    #[serde(default)]
+    pub no_result: String,
+    /// Functions that `body` does not fit, by their header.
+    pub unwrapped: Option<Pattern>,
+    /// The `file`, `line` and `column` of what a compiler refuses.
+    pub build_error: Option<Pattern>,
 }
 
 #[derive(Deserialize)]
@@ -49,18 +115,17 @@ pub(super) struct Operator {
     pub except: Vec<String>,
     /// Its new text, in which `{old}` is the old; or `{next}`, the next number. By default, its token is swapped.
     pub becomes: Option<String>,
+    /// Stands in for the language's [`Switch::edit`].
+    pub switched: Option<String>,
 }
 
 /// Code that makes the folder `{marker}` when it runs, and changes nothing else.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Probe {
-    /// Where an expression cannot be wrapped, the probe goes before the nearest child of one of these.
-    #[serde(default)]
+    /// The probe goes before the nearest child of one of these.
     pub statements_in: Vec<String>,
     pub before: String,
-    #[serde(default)]
-    pub after: String,
     pub preamble: Option<Preamble>,
 }
 
@@ -72,24 +137,49 @@ pub(super) struct Preamble {
     pub text: String,
 }
 
-impl MutableLanguage {
-    /// `None` for a test, and for a file in no known language.
-    pub fn of(path: &RepoPath) -> Result<Option<Self>> {
-        let javascript = include_str!("javascript.toml");
-        let extension = path.file_name().rsplit_once_str(".").filter(|_| FileRole::of(path) == FileRole::Product);
-        let (grammar, rules) = match extension.map(|(_, extension)| extension) {
-            Some(b"py") => (tree_sitter_python::LANGUAGE, include_str!("python.toml")),
-            Some(b"rs") => (tree_sitter_rust::LANGUAGE, include_str!("rust.toml")),
-            Some(b"go") => (tree_sitter_go::LANGUAGE, include_str!("go.toml")),
-            Some(b"java") => (tree_sitter_java::LANGUAGE, include_str!("java.toml")),
-            Some(b"js" | b"mjs" | b"cjs" | b"jsx") => (tree_sitter_javascript::LANGUAGE, javascript),
-            Some(b"ts" | b"mts" | b"cts") => (tree_sitter_typescript::LANGUAGE_TYPESCRIPT, javascript),
-            Some(b"tsx") => (tree_sitter_typescript::LANGUAGE_TSX, javascript),
-            _ => return Ok(None),
+impl std::str::FromStr for Pattern {
+    type Err = regex::Error;
+
+    fn from_str(text: &str) -> std::result::Result<Self, regex::Error> {
+        Regex::new(text).map(Self)
+    }
+}
+
+/// Whether there is a pattern, and it is found.
+pub(super) fn is_found(pattern: &Option<Pattern>, text: &[u8]) -> bool {
+    pattern.as_ref().is_some_and(|pattern| pattern.0.is_match(text))
+}
+
+impl Language {
+    pub fn of(path: &RepoPath) -> Option<(Self, tree_sitter::Language)> {
+        let (language, grammar) = match path.file_name().rsplit_once_str(".")?.1 {
+            b"py" => (Self::Python, tree_sitter_python::LANGUAGE),
+            b"rs" => (Self::Rust, tree_sitter_rust::LANGUAGE),
+            b"go" => (Self::Go, tree_sitter_go::LANGUAGE),
+            b"java" => (Self::Java, tree_sitter_java::LANGUAGE),
+            b"js" | b"mjs" | b"cjs" | b"jsx" => (Self::JavaScript, tree_sitter_javascript::LANGUAGE),
+            b"ts" | b"mts" | b"cts" => (Self::JavaScript, tree_sitter_typescript::LANGUAGE_TYPESCRIPT),
+            b"tsx" => (Self::JavaScript, tree_sitter_typescript::LANGUAGE_TSX),
+            _ => return None,
         };
-        let rules: Rules = toml::from_str(rules).map_err(MutationError::of)?;
-        let mut swaps: BTreeMap<_, _> = toml::from_str(include_str!("shared.toml")).map_err(MutationError::of)?;
-        swaps.retain(|token, _| !rules.unswapped.contains(token));
-        Ok(Some(Self { grammar: grammar.into(), rules, swaps }))
+        Some((language, grammar.into()))
+    }
+
+    pub fn rules(self) -> Result<&'static Rules> {
+        type Parsed = std::result::Result<Rules, toml::de::Error>;
+        static PARSED: [OnceLock<Parsed>; 5] = [const { OnceLock::new() }; 5];
+        let parse = || {
+            let mut rules: Rules = toml::from_str(match self {
+                Self::Python => include_str!("python.toml"),
+                Self::JavaScript => include_str!("javascript.toml"),
+                Self::Rust => include_str!("rust.toml"),
+                Self::Go => include_str!("go.toml"),
+                Self::Java => include_str!("java.toml"),
+            })?;
+            rules.swaps = toml::from_str(include_str!("shared.toml"))?;
+            rules.swaps.retain(|token, _| !rules.unswapped.contains(token));
+            Ok(rules)
+        };
+        PARSED[self as usize].get_or_init(parse).as_ref().map_err(MutationError::of)
     }
 }
