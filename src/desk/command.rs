@@ -31,6 +31,7 @@ use crate::{
     language::Choice,
     ledger::Mirror,
     pages::Page,
+    platform,
     workflow::{Error, PolicySource, Result},
 };
 
@@ -105,7 +106,7 @@ pub fn serve_on(config: &Path, listener: TcpListener) -> Result<Exit> {
 
 /// Returns once it is asked to stop, and has answered the requests that it had taken.
 fn serve(config: DeskConfig, listener: TcpListener, credentials: Credentials) -> Result<Exit> {
-    let (stop, scratch) = (interruption()?, tempfile::tempdir().map_err(Error::cannot)?);
+    let (stop, scratch) = (interruption()?, platform::private_folder().map_err(Error::cannot)?);
     let data = config.data.as_deref().unwrap_or(scratch.path());
     let poll = Duration::from_secs(config.poll_seconds.map_or(POLL_SECONDS, NonZeroU16::get).into());
     let services = Services { clock: now, log, poll, fetch_interval: poll, credentials };

@@ -12,7 +12,7 @@ use std::{
 use ssh_key::SshSig;
 
 use super::{KeySource, SignerError};
-use crate::policy::Key;
+use crate::{platform, policy::Key};
 
 const AGENT: &str = "SSH_AUTH_SOCK";
 
@@ -66,7 +66,7 @@ impl Keygen {
         if handle.is_none() && self.program.is_none() && !self.has_agent() {
             return Err(SignerError::NoAgent(key.fingerprint()));
         }
-        let scratch = tempfile::tempdir().map_err(SignerError::Scratch)?;
+        let scratch = platform::private_folder().map_err(SignerError::Scratch)?;
         let [public_file, message_file, signature_file] =
             ["key.pub", "message", "message.sig"].map(|name| scratch.path().join(name));
         fs::write(&public_file, format!("{known_as}\n")).map_err(SignerError::Scratch)?;

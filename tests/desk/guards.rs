@@ -120,3 +120,21 @@ fn it_does_not_start_on_what_it_cannot_serve() {
     }
     team.serve().log_in("pat");
 }
+
+#[test]
+#[cfg(unix)]
+fn no_other_user_of_the_machine_can_read_the_mirror() {
+    use std::{fs, os::unix::fs::PermissionsExt};
+    let is_private = |folder: std::path::PathBuf| fs::metadata(folder).unwrap().permissions().mode() & 0o077 == 0;
+    let desk = Team::new().serve();
+    assert!(is_private(desk.project.outside(&format!("data-{}/default", desk.port))));
+
+    let team = Team::new();
+    let (scratch, pin) = (team.project.outside("tmp"), team.project.pin());
+    fs::create_dir(&scratch).unwrap();
+    let serve = format!("serve --remote ../origin.git --listen 127.0.0.1:{} --policy-sha256 {pin}", team.port);
+    let mut command = team.project.local_command(&serve);
+    command.env("TMPDIR", &scratch);
+    let _desk = team.start(command);
+    assert!(is_private(fs::read_dir(scratch).unwrap().next().unwrap().unwrap().path()));
+}

@@ -14,7 +14,10 @@ use self::{
     shop::{SLUG, shipping_free_from},
 };
 use super::Exit;
-use crate::workflow::{Error, Result};
+use crate::{
+    platform,
+    workflow::{Error, Result},
+};
 
 #[derive(Args)]
 pub struct DemoArgs {
@@ -37,7 +40,7 @@ impl DemoArgs {
         let folder = match &self.out {
             Some(folder) => folder.as_path(),
             None => {
-                scratch = tempfile::tempdir().map_err(Error::cannot)?;
+                scratch = platform::private_folder().map_err(Error::cannot)?;
                 scratch.path()
             }
         };

@@ -243,7 +243,11 @@ impl Mirror {
         };
         let format = if tip.to_string().len() == 64 { "--object-format=sha256" } else { "--object-format=sha1" };
         let cannot = |cause| Error::cannot(format!("{}: {cause}", self.folder.display()));
-        fs::create_dir_all(&self.folder).map_err(cannot)?;
+        let mut builder = fs::DirBuilder::new();
+        // It holds every branch, which the machine's other users may have no right to read.
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&self.folder).map_err(cannot)?;
         // The lock of `Repo::lock`, which cannot be had that way before there is a repository.
         let lock = fs::File::options().create(true).append(true).open(self.folder.join("countersign-writer"));
         let lock = lock.and_then(|lock| lock.lock().map(|()| lock)).map_err(cannot)?;

@@ -11,6 +11,7 @@ use crate::{
     gate::{Code, Finding},
     names::{Id, Timestamp},
     pages::strength::headline,
+    platform,
     record::Graded,
     tools::strength::{
         bound::{BoundCriterion, BoundSpecs},
@@ -42,7 +43,7 @@ pub(super) struct SpecProject<'a> {
 
 impl SpecSettings {
     pub fn new(options: SpecOptions, folder: &Path, now: Timestamp) -> Result<Self> {
-        let aside = (!is_in_repository(folder)).then(tempfile::tempdir).transpose().map_err(Error::cannot)?;
+        let aside = (!is_in_repository(folder)).then(platform::private_folder).transpose().map_err(Error::cannot)?;
         aside.as_ref().map(|aside| without_git(folder, aside.path(), now)).transpose()?;
         // An agent would take `passed` to mean that the tests pass.
         let specs = Specs { least_gate: StrengthGate::NoBroken, ..options.specs(folder)? };
