@@ -7,6 +7,10 @@ use crate::{
     workflow::{Error, Result},
 };
 
+/// A job has one of these. Most services set the first, and the rest are for those that may not.
+const JOB_VARIABLES: [&str; 7] =
+    ["CI", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION", "bamboo_buildKey", "GO_PIPELINE_NAME", "CODEBUILD_BUILD_ID"];
+
 pub fn now() -> Timestamp {
     Timestamp::from_unix(time::OffsetDateTime::now_utc().unix_timestamp())
 }
@@ -17,7 +21,7 @@ pub fn current_folder() -> Result<PathBuf> {
 
 /// Where the user's own state is kept. CI has none, since an earlier job on the worker could have written there.
 pub fn state_folder() -> Option<PathBuf> {
-    if std::env::var_os("CI").is_some() {
+    if JOB_VARIABLES.iter().any(|name| std::env::var_os(name).is_some()) {
         return None;
     }
     let named = std::env::var_os("XDG_STATE_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);

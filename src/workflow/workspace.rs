@@ -8,12 +8,13 @@ use crate::{
     forge::{Credentials, Surroundings},
     gate::{self, Finding},
     git::{GitEnvironment, Repo},
-    ledger,
+    ledger::{self, POLICY_BRANCH},
     load::{self, ForgeQuery, Loader},
     names::{Digest, GitId, Identity, Role, Timestamp},
     policy::{Key, Policy},
     record::Sealed,
     succession::PolicyChain,
+    versions::PolicyBranch,
 };
 
 pub struct Workspace {
@@ -92,8 +93,17 @@ impl Workspace {
                 "the policy has no pin: pass --policy-sha256 or set COUNTERSIGN_POLICY_SHA256. \
                  `countersign policy pin` prints it",
             )),
+            None if self.lacks_published_policy()? => Err(Error::cannot(format!(
+                "the repository has a policy, on the branch {POLICY_BRANCH}, so unsigned records do not count. Get the \
+                 pin from an administrator. Then run `countersign policy trust PIN`, or set COUNTERSIGN_POLICY_SHA256"
+            ))),
             _ => Ok(()),
         }
+    }
+
+    /// Whether the team has a policy that was not asked for. Anyone could have pushed it, so it is never trusted for that.
+    pub(crate) fn lacks_published_policy(&self) -> Result<bool> {
+        Ok(self.trust.is_none() && PolicyBranch::of(&self.repo)?.exists())
     }
 
     /// The identity that `key` holds one of `roles` as.

@@ -91,6 +91,12 @@ impl Forge {
         forge
     }
 
+    /// Unsigned records count only in a repository that has no policy.
+    pub fn unpublish_policy(&self) {
+        self.git("push --quiet --delete origin countersign-policy");
+        self.git("branch --quiet -D countersign-policy");
+    }
+
     pub fn fill_in_templates(&self) {
         fs::remove_dir_all(self.outside("kit")).ok();
         let digest = Digest::of(fs::read(PROGRAM).unwrap());

@@ -379,6 +379,7 @@ fn only_a_gate_whose_pass_no_longer_holds_is_run_again() {
 #[test]
 fn local_mode_reads_unsigned_records_from_the_ledger() {
     let forge = Forge::new();
+    forge.unpublish_policy();
     let mut run = Run::new(&forge, "local", pull_request("main", &forge.offer()));
     run.job("gate").blocks("approval-missing");
     forge.agree_locally();

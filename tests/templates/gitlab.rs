@@ -240,6 +240,7 @@ fn no_tag_fork_target_or_variable_chooses_what_is_trusted() {
 #[test]
 fn local_mode_reads_unsigned_records_from_the_ledger() {
     let forge = Forge::new();
+    forge.unpublish_policy();
     let pipeline = Pipeline::new(&forge, "detached", &forge.offer());
     pipeline.job("local", "countersign-gate").blocks("approval-missing");
     forge.agree_locally();

@@ -236,6 +236,7 @@ fn with_no_policy_both_runners_report_on_a_forks_specs_and_judge_local_records()
         assert!(report.contains("2/4 passing") && report.contains("| unapproved | src/reset.py"), "{report}");
     }
 
+    hosted.unpublish_policy();
     hosted.agree_locally();
     hosted.accept_locally();
     hosted.act("local", hosted.request_event("pull_request_target"), &hosted.reader, "").passes().says("accepted:");

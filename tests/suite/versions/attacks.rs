@@ -283,8 +283,35 @@ fn the_cache_serves_only_the_same_tips_and_never_ci_or_a_command_that_others_rel
 
     project.write(&format!("../.local/state/{note}"), text.replace(&versions[7], &versions[0]));
     project.merge_check().passes();
-    let in_ci = project.command("merge-check --base main").env("CI", "true").output().unwrap();
-    Outcome::from(in_ci).blocks("quorum-short");
+    for job in ["CI", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION"] {
+        let in_ci = project.command("merge-check --base main").env(job, "true").output().unwrap();
+        Outcome::from(in_ci).blocks("quorum-short");
+    }
     project.run(&format!("deliver {SLUG} --key ../release")).blocks("quorum-short");
     assert_eq!(project.amend_policy("test-2", "test-9"), project.version_in_force());
+}
+
+#[test]
+fn a_job_that_was_given_no_pin_takes_no_unsigned_record_where_a_policy_is_published() {
+    let project = Project::drafted();
+    let accept = |page: &str, what: &str| {
+        let shown = project.run_local(&format!("{page} {SLUG} --format json")).passes().json();
+        project.run_local(&format!("accept {SLUG} {what} --code {}", shown["code"].as_str().unwrap())).passes();
+    };
+    accept("proposal", "proposal");
+    project.test_and_review_locally();
+    accept("report", "result");
+    project.publish();
+    let job = project.clone_as("job", "--branch feature");
+    job.run_local("merge-check --base origin/main").passes().says("accepted");
+
+    project.govern(1);
+    project.run("sync").passes();
+    job.git("fetch --quiet");
+    for command in ["merge-check --base", "merge-check --stepwise --base", "history --from"] {
+        job.run_local(&format!("{command} origin/main")).cannot_judge("countersign policy trust PIN");
+    }
+    job.run_local("status").passes().says("this clone trusts no pin");
+    job.run_local(&format!("policy trust {}", project.pin())).passes();
+    job.run_local("merge-check --base origin/main").exits(1);
 }

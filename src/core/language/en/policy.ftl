@@ -11,6 +11,7 @@ policy =
     .move-pin = Move the pin to the version in force, in CI and in each clone.
     .not-pushed = this clone has versions or approvals of the policy that the remote lacks
     .share = Share them.
+    .not-trusted = the repository has a policy, and this clone trusts no pin. Get it from an administrator, and run `countersign policy trust PIN`
     .rewound = countersign-policy was rewound or deleted on the remote. This clone still follows what it saw there, but CI may be under an older policy
     .restore = Restore the branch, and have the forge refuse to rewind or delete it.
     .lapsed-admins = keys of { $admins } have ended, but could still sign a version by backdating it

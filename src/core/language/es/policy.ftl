@@ -11,6 +11,7 @@ policy =
     .move-pin = Fije el resumen de la versión vigente, en CI y en cada clon.
     .not-pushed = este clon tiene versiones o aprobaciones de la política que faltan en el remoto
     .share = Compártalas.
+    .not-trusted = el repositorio tiene una política, y este clon no confía en ningún resumen fijado. Pídalo a un administrador, y ejecute `countersign policy trust PIN`
     .rewound = countersign-policy se rebobinó o se borró en el remoto. Este clon aún sigue lo que vio allí, pero CI puede estar bajo una política anterior
     .restore = Restaure la rama, y haga que la forja impida rebobinarla o borrarla.
     .lapsed-admins = hay claves de { $admins } que han caducado, pero aún podrían firmar una versión con fecha atrasada
