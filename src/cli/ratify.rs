@@ -61,7 +61,7 @@ pub fn print_subject(common: &Common, commit: &str) -> Result<Exit> {
 
 impl RatifyArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let workspace = common.workspace()?;
+        let workspace = self.signer.workspace(common)?;
         let record_signer = self.signer.key.record_signer(&workspace)?;
         let mut failed = find_step(&workspace, &self.commit)?;
         let expected = (self.subject, self.signer.identity.as_ref());

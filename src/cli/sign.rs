@@ -162,7 +162,7 @@ impl ApprovalSubjectArgs {
 
 impl ApproveArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let workspace = common.workspace()?;
+        let workspace = self.signer.workspace(common)?;
         let (slug, phase) = &self.what.of_delivery()?;
         let record_signer = self.signer.key.record_signer(&workspace)?;
         let target = common.target_of(&workspace, slug)?;
@@ -246,7 +246,7 @@ impl ApproveArgs {
 
 impl RejectArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let workspace = common.workspace()?;
+        let workspace = self.signer.workspace(common)?;
         let (slug, phase) = &self.what.of_delivery()?;
         let is_local = workspace.policy().is_none() && self.signer.key.key.is_none();
         let record_signer = (!is_local).then(|| self.signer.key.record_signer(&workspace)).transpose()?;
@@ -282,7 +282,7 @@ impl RejectArgs {
 
 impl WithdrawArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let workspace = common.workspace()?;
+        let workspace = self.signer.workspace(common)?;
         let (slug, phase) = &match self.what.phase {
             Phase::Ratification => (ratified_slug(&workspace, &self.what.slug)?, Phase::Ratification),
             _ => self.what.of_delivery()?,

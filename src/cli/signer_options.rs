@@ -4,8 +4,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::keys::{KeyOption, PushOption, Stored};
+use super::{
+    Common,
+    common::open_here,
+    environment::child_environment,
+    keys::{KeyOption, PushOption, Stored},
+};
 use crate::{
+    chain::exchange::fetch_branches,
     names::Identity,
     pages::Page,
     record::Sealed,
@@ -28,6 +34,15 @@ pub(super) struct SignerOptions {
 }
 
 impl SignerOptions {
+    /// A record notes what had landed, and an old tip would date it before a merge that it followed. So `--push` fetches
+    /// first. If the remote is down the record is still made, as a withdrawal must be, and the push says so.
+    pub fn workspace(&self, common: &Common) -> Result<Workspace> {
+        if self.push.push {
+            drop(fetch_branches(&open_here()?, child_environment()));
+        }
+        common.workspace()
+    }
+
     /// `None` if it went to a file.
     pub fn keep(&self, workspace: &Workspace, record: &Sealed, message: &str) -> Result<Option<Stored>> {
         self.keep_with(workspace, record, None, message)

@@ -294,6 +294,28 @@ fn lnd_09_a_receipt_does_not_outweigh_a_withdrawal() {
 }
 
 #[test]
+fn a_record_that_is_pushed_from_an_old_clone_shows_that_it_came_after_the_merge() {
+    let project = started();
+    project.prepare("work", "main", &[("src/work", "1")]);
+    project.publish();
+    let [first, second, offline] = ["first", "second", "offline"].map(|name| project.clone_as(name, ""));
+    project.merge("work");
+    project.git("push --quiet origin main");
+    for (old, command) in [(first, "withdraw"), (second, "reject")] {
+        old.run(&format!("{command} work acceptance --key ../qa --reason Wrong --push")).passes();
+        project.run("sync").passes();
+        project.history().passes().says("after it had landed");
+    }
+
+    offline.git("remote set-url origin ../gone.git");
+    offline.run("withdraw work plan --key ../architect --reason Wrong --push").exits(2);
+    offline.git("remote set-url origin ../origin.git");
+    offline.run("sync").passes();
+    project.run("sync").passes();
+    project.history().blocks("step-unaccepted").says("error[approval-withdrawn]");
+}
+
+#[test]
 fn lnd_10_a_receipt_helps_only_what_has_landed() {
     for stricter in ["epoch = 2", "[thresholds]\nacceptance = 2"] {
         let project = started();
