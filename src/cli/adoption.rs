@@ -247,7 +247,13 @@ fn result_page(guard: &Guard<'_>, repository: Option<&ForgeRepository>, survey: 
     }
     if survey.checks.iter().any(|check| check.code == "forge-hook" && check.state == Health::Error) {
         let script = format!("#!/bin/sh\nexec /usr/local/bin/countersign hook --policy-sha256 {}\n", guard.pin);
-        page.line(phrase("adopt.hook-script")).verbatim("sh", script);
+        let file = match repository.map(|repository| repository.vendor) {
+            Some(Vendor::Gitea) => Some("hooks/pre-receive.d/countersign"),
+            Some(Vendor::GitHub | Vendor::GitLab) => None,
+            None => Some("hooks/pre-receive"),
+        };
+        page.line(file.map_or(phrase("adopt.hook-script").into(), |file| say!("adopt.hook-file", file)));
+        page.verbatim("sh", script);
     }
     if guard.gate == Gate::Desk {
         let forge = match repository.map(|repository| repository.vendor) {

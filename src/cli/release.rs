@@ -7,6 +7,7 @@ use clap::Args;
 use super::{Common, Exit, environment::now, history::with_progress, keys::KeyOption, overwrite::refuse_precious};
 use crate::{
     gate::release::{Deployment, ResourceUri},
+    names::Digest,
     pages,
     workflow::release::{ReleaseRequest, artifacts_as_given, artifacts_to_list, release, verify_release},
     workflow::{Error, Result, Trust, files},
@@ -90,7 +91,15 @@ impl VerifyReleaseArgs {
                  or set COUNTERSIGN_POLICY and COUNTERSIGN_POLICY_SHA256",
             ));
         };
-        let (trust, resource) = (Trust::load(&path, Some(pin), None)?, resource(self.resource_uri.as_deref())?);
+        let explain = |cause| match Trust::read(&path) {
+            Ok(text) if Digest::of(&text) != pin => Error::cannot(format!(
+                "{cause}\nA deployment follows no later version of the policy. If that has changed, ask an administrator \
+                 for what `countersign policy pin` now prints, and pin that"
+            )),
+            _ => cause,
+        };
+        let trust = Trust::load(&path, Some(pin), None).map_err(explain)?;
+        let resource = resource(self.resource_uri.as_deref())?;
         let artifacts = &artifacts_as_given(&self.artifacts.artifact)?;
         let deployment = Deployment { policy: &trust.policy, artifacts, resource: resource.as_ref(), now: now() };
         common.emit(&verify_release(&deployment, &self.file)?, pages::release::verified)?;

@@ -81,5 +81,6 @@ adopt =
     .all-hold = each precondition was read back, and holds
     .not-guarded = not guarded yet
     .do-the-rest = mend each error above, then check
+    .hook-file = Put the program on the server. Save this as { $file } in the bare repository, and make it executable:
     .hook-script = The server's pre-receive hook is to be:
     .run-desk = Nothing merges until the desk runs, with the forge's credentials:

@@ -81,5 +81,6 @@ adopt =
     .all-hold = se volvió a leer cada condición previa, y se cumple
     .not-guarded = aún sin proteger
     .do-the-rest = corrija cada error anterior y compruebe
+    .hook-file = Ponga el programa en el servidor. Guarde esto como { $file } en el repositorio bare, y hágalo ejecutable:
     .hook-script = El hook pre-receive del servidor debe ser:
     .run-desk = Nada se fusiona hasta que el escritorio funcione, con las credenciales de la forja:
