@@ -126,7 +126,7 @@ fn unusable(cause: &Error) -> HealthCheck {
 }
 
 fn check_versions(workspace: &Workspace) -> Result<Vec<HealthCheck>> {
-    let mut checks = Vec::new();
+    let (log, mut checks) = (PolicyLog::of(workspace)?, Vec::new());
     if let Some(published) = workspace.published_instead()? {
         let message = say!("policy.stale", published = published.short());
         checks.push(HealthCheck::error("policy-stale", message, phrase("policy.ask-for-pin")));
@@ -135,7 +135,6 @@ fn check_versions(workspace: &Workspace) -> Result<Vec<HealthCheck>> {
         let rewound = HealthCheck::error("policy-rewound", phrase("policy.rewound"), phrase("policy.restore"));
         checks.push(rewound.run("countersign sync"));
     }
-    let log = PolicyLog::of(workspace)?;
     for lost in log.superseded_news(workspace, false) {
         let message = say!("policy.superseded", version = lost.sha256.short());
         checks.push(HealthCheck::warning("policy-superseded", message, phrase("policy.propose-again")));

@@ -11,7 +11,7 @@ use crate::{
     names::{Digest, GitId, Timestamp},
     policy::Policy,
     succession::{AdminSignature, PolicyChain, PolicyVersion},
-    versions::PolicyBranch,
+    versions::{BranchContents, PolicyBranch},
     workflow::{Result, Workspace},
 };
 
@@ -76,6 +76,7 @@ impl LoggedVersion {
 impl PolicyLog {
     pub fn of(workspace: &Workspace) -> Result<Self> {
         let (trust, objects, now) = (workspace.require_trust()?, workspace.repo.objects(), workspace.now);
+        let contents = trust.anchor.branch.exists().then(|| trust.anchor.contents(objects)).transpose()?;
         let (chain, rivals) = trust.anchor.chain_up_to_fork(objects)?;
         let logged = |version: &PolicyVersion| {
             let previous = version.policy.previous.and_then(|digest| chain.version(digest));
@@ -89,14 +90,13 @@ impl PolicyLog {
             proposals: Vec::new(),
             superseded: Vec::new(),
         };
-        if trust.anchor.branch.exists() {
-            log.add_proposals(workspace, chain)?;
+        if let Some(contents) = contents {
+            log.add_proposals(workspace, chain, contents)?;
         }
         Ok(log)
     }
 
-    fn add_proposals(&mut self, workspace: &Workspace, chain: &PolicyChain) -> Result<()> {
-        let contents = workspace.require_trust()?.anchor.contents(workspace.repo.objects())?;
+    fn add_proposals(&mut self, workspace: &Workspace, chain: &PolicyChain, contents: BranchContents) -> Result<()> {
         let clone = CloneFacts::of(workspace)?;
         let requests = requests::find(chain, &contents, workspace.now);
         let signed: BTreeSet<Digest> = self.versions.iter().chain(&self.rivals).map(|it| it.sha256).collect();

@@ -86,8 +86,13 @@ impl Anchor {
         Ok(BranchContents::read(objects, self.branch.tips()?, checkpoint_of(version))?)
     }
 
+    /// The chain is worked out from the same reading, so whoever needs both should ask for this first.
     pub fn contents(&self, objects: &Objects) -> Result<BranchContents> {
-        Ok(BranchContents::read(objects, self.branch.tips()?, None)?)
+        let contents = BranchContents::read(objects, self.branch.tips()?, None)?;
+        if self.is_on_branch() {
+            self.chain.get_or_init(|| PolicyChain::up_to_fork(self.pinned.clone(), &contents));
+        }
+        Ok(contents)
     }
 
     /// Every version that has been in force. It is read when it is first asked for, since a verdict needs only the newest.
@@ -103,11 +108,14 @@ impl Anchor {
     }
 
     fn contents_of_chain(&self, objects: &Objects) -> std::result::Result<BranchContents, ChainFault> {
-        let policy = &self.pinned.policy;
-        match policy.previous.is_some() || policy.has_admin() && self.branch.exists() {
+        match self.is_on_branch() {
             true => BranchContents::read(objects, self.branch.tips()?, None),
             false => Ok(BranchContents::none(objects)),
         }
+    }
+
+    fn is_on_branch(&self) -> bool {
+        self.pinned.policy.previous.is_some() || self.pinned.policy.has_admin() && self.branch.exists()
     }
 
     /// The newest version, made to say whose key any version lists. `None` if it stands alone and spares nothing.
