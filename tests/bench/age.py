@@ -18,14 +18,15 @@ from pathlib import Path
 
 import base_repo
 from base_repo import FEATURE_BRANCH, MAIN_BRANCH, git
-from chain import LEDGER, SIGNED, SIZES, Chain
+from chain import LEDGER, SIGNED, SIZES, SLUG, Chain
 from measure import Command, absolute, medians_ms
 
 DELIVERIES = 20_000
 RECORDS_PER_DELIVERY = 5
 # The last deliveries land one by one, so that their folder is at the end of a chain of deltas, as after many fetches.
 LANDED_SINGLY = 240
-TARGET = 2
+TARGET = 1.5
+TARGET_BLOCKED_MS = 100
 TARGET_KB = 20
 
 
@@ -66,6 +67,16 @@ def blocked(chain: Chain) -> Command:
     return chain.command("merge-check", "--base", MAIN_BRANCH, "--head", "unattested", exit_code=1)
 
 
+def unsigned(chain: Chain) -> Command:
+    """A delivery that nobody has signed, so that no signer has searched the ledger for it."""
+    if not git(chain.repo, "branch", "--list", "unsigned"):
+        git(chain.repo, "switch", "--quiet", "--create", "unsigned")
+        git(chain.repo, "mv", f".countersign/deliveries/{SLUG}", ".countersign/deliveries/unsigned")
+        base_repo.commit_all(chain.repo, "Rename it")
+        git(chain.repo, "switch", "--quiet", FEATURE_BRANCH)
+    return chain.command("merge-check", "--base", MAIN_BRANCH, "--head", "unsigned", exit_code=1)
+
+
 def behind(chain: Chain) -> Command:
     """The same delivery, after another has landed on the base."""
     stream = commit("moved", 10**6, {".countersign/deliveries/later/spec.md": "later"}, f"from refs/heads/{MAIN_BRANCH}^0\n")
@@ -93,18 +104,22 @@ def main() -> None:
     sizes = packed_kb(new.repo, SIGNED), packed_kb(aged.repo, SIGNED, "^past-ledger")
     print(f"A delivery packs to {sizes[0]:.1f} KB in a new ledger, and to {sizes[1]:.1f} KB in the aged one")
     missed = max(sizes) > TARGET_KB
-    in_ci = replace(blocked(aged), argv=["env", "CI=true", *blocked(aged).argv],
-                    undo=lambda: shutil.rmtree(aged.repo / ".git/countersign/searched"))
-    first = replace(blocked(aged), undo=lambda: shutil.rmtree(cache))
-    shutil.rmtree(cache, ignore_errors=True)
-    in_ci_ms, first_ms = medians_ms(in_ci, first)
-    print(f"In a fresh aged clone, a blocked merge-check takes {in_ci_ms:.0f} ms in CI, and {first_ms:.0f} ms where it fills the cache")
+
+    def forget() -> None:
+        for folder in (cache, aged.repo / ".git/countersign/searched"):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    forget()
+    for name, command in {"with approvals": blocked(aged), "with no approval": unsigned(aged)}.items():
+        in_ci_ms, first_ms = medians_ms(replace(command, argv=["env", "CI=true", *command.argv], undo=forget), replace(command, undo=forget))
+        print(f"In a fresh aged clone, a merge-check that blocks {name} takes {in_ci_ms:.0f} ms in CI, and {first_ms:.0f} ms elsewhere")
+        missed |= max(in_ci_ms, first_ms) > TARGET_BLOCKED_MS
     commands = [{**chain.gate_commands(), "merge-check, blocked": blocked(chain), "merge-check, behind": behind(chain)}
                 for chain in (new, aged)]
     for name in commands[0]:
         new_ms, aged_ms = medians_ms(commands[0][name], commands[1][name])
         print(f"{name:21} new {new_ms:5.1f} ms   aged {aged_ms:6.1f} ms   {aged_ms / new_ms:.1f} times")
-        missed |= name in ("merge-check", "approve") and aged_ms > TARGET * new_ms
+        missed |= aged_ms > TARGET * new_ms
     sys.exit(missed)
 
 

@@ -19,12 +19,15 @@ from chain import LEDGER, SIZES, SLUG, Chain
 from documents import write_lines
 from measure import Command, absolute
 
+POLICY_BRANCH = "countersign-policy"
 SPEC = ".countersign/specs/bench.md"
 PROPOSAL = {"spec_hash": "0", "summary": "Number them", "non_goals": [], "steps": [
     {"description": "Return 1", "requirements": ["REQ-BENCH-001"], "tests": ["test_case_0001"], "paths": ["src"]}]}
 # Each is a command line, and then its exit code if that is not 0. `..` holds the keys and the other inputs.
 UNDER_POLICY = f"""
     inbox --key ../qa
+    approval-subject {SLUG} spec
+    reject {SLUG} acceptance --key ../qa --reason Wrong
     withdraw {SLUG} acceptance --key ../qa --reason Unsure
     sync
     new other --title Other --capability other --owner author
@@ -71,6 +74,22 @@ UNDER_POLICY = f"""
     pilot report trial --dir ../pilots
     ledger list
     ledger show RECORD
+    ledger repair
+"""
+# Under a published policy with an admin, on whose integration branch the delivery has landed.
+GOVERNED = """
+    policy publish
+    policy trust PIN
+    policy show
+    policy log
+    policy propose ../next.toml
+    policy approve NEXT --key ../spare
+    policy invite new@example.com --role qa --key ../spare
+    doctor --base main
+    approval-subject main ratification
+    ratify main --key ../spare --reason Needed --subject STEP
+    release landed --artifact ../junit.xml --key ../ci --out ../release.json
+    verify-release ../release.json --artifact ../junit.xml
 """
 WITHOUT_POLICY = f"""
     status
@@ -139,6 +158,36 @@ def commands(chain: Chain) -> dict[str, Command]:
     return found | migration(chain)
 
 
+def governed_ms(chain: Chain) -> dict[str, float]:
+    repo, ruled = chain.repo, Chain(chain.tool, chain.out)
+    ruled.policy = chain.out / "governed.toml"
+    key = (chain.out / "spare.pub").read_text(encoding="utf-8").strip()
+    write_lines(ruled.policy, [
+        'integration = "refs/heads/landed"', f'adopted_at = "{git(repo, "rev-parse", MAIN_BRANCH)}"',
+        chain.policy.read_text(encoding="utf-8"), "[[signers]]", 'identity = "admin"', 'roles = ["admin", "risk"]',
+        f'public_key = "{key}"', "[thresholds]", "ratification = 1", "[passkeys]", 'origin = "https://sign.example.com"'])
+    write_lines(chain.out / "next.toml", [ruled.policy.read_text(encoding="utf-8").replace("bench-1", "bench-2")])
+
+    def undo() -> None:
+        chain.reset_ledger()
+        (repo / ".git/countersign/pin").unlink(missing_ok=True)
+        git(repo, "update-ref", f"refs/heads/{POLICY_BRANCH}", proposed)
+
+    try:
+        ruled.command("policy", "publish").run()
+        blanks = {"PIN": ruled.command().argv[-1], "NEXT": ruled.subject("policy", "propose", "../next.toml"),
+                  "STEP": ruled.subject("approval-subject", MAIN_BRANCH, "ratification")}
+        proposed = git(repo, "rev-parse", POLICY_BRANCH)
+        lines = map(str.strip, GOVERNED.strip().splitlines())
+        return {line: typical_ms(replace(ruled.command(*(blanks.get(it, it) for it in line.split())), undo=undo)) for line in lines}
+    finally:
+        git(repo, "update-ref", "-d", f"refs/heads/{POLICY_BRANCH}")
+
+
+def typical_ms(command: Command) -> float:
+    return statistics.median([command.once_ms() for _ in range(4)][1:])
+
+
 def migration(chain: Chain) -> dict[str, Command]:
     """On the peer's fixture of the same size, if `compare.py` has built it."""
     repo = chain.out.with_name(f"atipspec-{chain.out.name}") / "open"
@@ -170,10 +219,8 @@ def tools_ms(chain: Chain) -> dict[str, float]:
 
 def times_ms(chain: Chain) -> dict[str, float]:
     with published(chain):
-        times = {}
-        for name, command in {**commands(chain), "git status": chain.git("status")}.items():
-            times[name] = statistics.median([command.once_ms() for _ in range(4)][1:])
-        return times | tools_ms(chain)
+        timed = {**commands(chain), "git status": chain.git("status")}
+        return {name: typical_ms(command) for name, command in timed.items()} | tools_ms(chain) | governed_ms(chain)
 
 
 def main() -> None:
@@ -184,7 +231,7 @@ def main() -> None:
     small, large = (times_ms(Chain(args.countersign, args.work / size).build(SIZES[size])) for size in ("small", "large"))
     for name in sorted(large.keys() & small.keys(), key=large.__getitem__, reverse=True):
         print(f"{name[:50]:50} small {small[name]:6.1f} ms   large {large[name]:7.1f} ms")
-    # `strength` has a benchmark of its own. The rest spend their time waiting for a forge or an adapter.
+    # `strength`, `hook` and `serve` have benchmarks of their own. The rest spend their time waiting for a forge or an adapter.
     manual = Command(args.work, [str(args.countersign), "manual"]).run()
     known = re.findall(r"^countersign (.+?) \[OPTIONS\]", manual, re.MULTILINE)
     print("Not timed here:", ", ".join(name for name in known if not any(f"{timed} ".startswith(f"{name} ") for timed in large)))

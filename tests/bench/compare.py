@@ -10,15 +10,16 @@ import argparse
 import json
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from base_repo import git
 from chain import SIZES, Chain
 from measure import Command, absolute
 
-MERGE_CHECK_TARGET = {"small": 50, "medium": 100, "large": 200}  # times faster than the peer
-OTHER_TARGETS = {"check": 30, "report": 20, "status": 10, "approval-subject": 5, "approve": 5}
-FLOOR_TARGET = 2.5  # merge-check over `git diff-tree`, at the large size
+MERGE_CHECK_TARGET = {"small": 110, "medium": 250, "large": 600}  # times faster than the peer
+OTHER_TARGETS = {"check": 60, "report": 50, "status": 60, "approval-subject": 20, "approve": 12}
+FLOOR_TARGET = 1.0  # merge-check over `git diff-tree`, at the large size
 
 
 def peer_commands(atipspec: Path, out: Path, size: dict[str, int]) -> dict[str, Command]:
@@ -37,7 +38,10 @@ def main() -> None:
         parser.add_argument(name, type=absolute)
     parser.add_argument("size", choices=SIZES)
     args = parser.parse_args()
-    ours = Chain(args.countersign, args.work / args.size).build(SIZES[args.size]).gate_commands()
+    chain = Chain(args.countersign, args.work / args.size).build(SIZES[args.size])
+    ours = chain.gate_commands()
+    # Neither tool's `approve` is undone between runs, so each of ours has one more record to read.
+    ours["approve"] = replace(ours["approve"], undo=lambda: None)
     peer = peer_commands(args.atipspec, args.work / f"atipspec-{args.size}", SIZES[args.size])
 
     missed = False
@@ -49,6 +53,7 @@ def main() -> None:
             over_floor = our_ms / peer["floor-diff-tree"].median_ms()
             print(f"{'':17} {over_floor:.1f} times as long as git diff-tree, in {ours[name].heap_mb()} MB of heap")
             missed |= over_floor > FLOOR_TARGET
+    chain.reset_ledger()
     # The peer's `approve` rewrites a tracked file.
     git(peer["approve"].cwd, "restore", ".")
     sys.exit(missed)

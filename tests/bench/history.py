@@ -17,6 +17,7 @@ from pathlib import Path
 
 ROLES = ["product", "engineering", "qa", "ci"]
 REQUIREMENTS_PER_CAPABILITY = 10
+TARGET = 3
 START = 1_700_000_000
 
 
@@ -125,7 +126,7 @@ def measure(home: Path, program: Path, steps: int, runs: int) -> None:
     git, _ = best_of(runs, repository, "git", "log", "--first-parent", "--raw", "start..main")
     print(
         f"{home.name}: history {wall:.0f} ms ({cpu:.0f} ms of CPU), git log {git:.0f} ms; {wall / git:.1f} times git, "
-        f"{wall / steps:.2f} ms a step, {wall / max(5 * git, steps):.2f} of the allowance",
+        f"{wall / steps:.2f} ms a step (target {TARGET} times)",
         flush=True,
     )
 
