@@ -84,7 +84,9 @@ pub fn offer_for(inspection: &Inspection<'_>, slug: &Slug, phase: &Phase) -> Res
 pub fn offer_of_spec_alone(workspace: &Workspace, target: &Target, slug: &Slug) -> Option<Offer> {
     workspace.policy().filter(|policy| policy.forge.is_none())?;
     let inspection = workspace.inspect_documents(target).ok()??;
-    let stands_alone = |it: &&Delivery| it.parent.is_none() && !it.is_spec() && it.spec.content.sources.is_empty();
+    let stands_alone = |it: &&Delivery| {
+        it.parent.is_none() && !it.is_spec() && it.spec.content.sources.is_empty() && it.spec.content.from.is_none()
+    };
     inspection.candidate.delivery(slug).filter(stands_alone)?;
     // Whether an objection is overruled depends on who may sign for the paths that are changed.
     offer_for(&inspection, slug, &Phase::Spec).ok().filter(|offer| offer.objections.is_empty())

@@ -20,6 +20,8 @@ const MAX_CHANGED_PATHS: usize = 1_000_000;
 const MAX_FOLDER_DEPTH: usize = 256;
 /// How many folders are compared between two checks of the limit.
 const BATCH: usize = 512;
+/// A folder near the root changes often, and so lies at the end of a long chain of deltas.
+const FOLDERS_PER_THREAD: usize = 8;
 
 /// A path whose item differs. `None` is a side on which it does not exist.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -57,12 +59,14 @@ impl Objects {
             }
             for batch in std::mem::take(&mut folders).chunks(BATCH) {
                 let compare = |objects: &Self, folder: &Difference| {
-                    if let Some((old, new)) = folder.old.zip(folder.new).filter(|_| !Self::is_worth_threads(batch)) {
+                    if let Some((old, new)) =
+                        folder.old.zip(folder.new).filter(|_| batch.len() < 2 * FOLDERS_PER_THREAD)
+                    {
                         objects.read_ahead([old.id, new.id]);
                     }
                     objects.compare_folder(folder)
                 };
-                for found in self.map(batch, compare)? {
+                for found in self.map_in_shares(FOLDERS_PER_THREAD, batch, compare)? {
                     count += found.files.len();
                     whole.collisions.extend(found.collisions);
                     for difference in found.files {

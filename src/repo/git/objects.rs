@@ -17,14 +17,14 @@ use gix::objs::{CommitRef, Exists, Find, FindHeader, Header, Kind, TagRefIter};
 use tempfile::TempDir;
 
 use super::{
-    Context, GitError, Item, Result, Tree, from_gix, inflate,
+    Commit, Context, GitError, Item, Result, Tree, from_gix, inflate,
     recent::{Parsed, Recent},
     stream::{self, MAX_TREE_OR_COMMIT_BYTES, forged, too_large},
     to_gix,
 };
 use crate::{
     names::{Digest, GitId, Identity, Timestamp},
-    threads,
+    threads::{self, Helper},
 };
 
 /// Below this many items to a thread, starting one costs more than it saves.
@@ -63,18 +63,6 @@ pub struct Objects {
 struct Store {
     handle: gix::OdbHandle,
     wide_trees: VecDeque<(GitId, Arc<Tree>)>,
-}
-
-#[derive(Debug, Clone)]
-pub struct Commit {
-    pub id: GitId,
-    pub tree: GitId,
-    pub parents: Vec<GitId>,
-    /// The committer's date, which is only a claim.
-    pub time: Timestamp,
-    /// The author, then each co-author, as `Name <email>`.
-    pub authors: Vec<String>,
-    pub summary: String,
 }
 
 impl Objects {
@@ -223,10 +211,10 @@ impl Objects {
             Self { may_abridge: false, shared: Store::shared(handle), ..self.clone() }
         };
         thread::scope(|scope| {
-            let start = |&id| thread::Builder::new().spawn_scoped(scope, move || Some((id, uncached().tree(id).ok()?)));
+            let start = |&id| Helper::start(scope, move || Some((id, uncached().tree(id).ok()?)));
             let helpers: Vec<_> = others.iter().flat_map(start).collect();
             let bytes = uncached().read(*first, Kind::Tree);
-            for (id, tree) in helpers.into_iter().filter_map(|helper| helper.join().ok()?) {
+            for (id, tree) in helpers.into_iter().filter_map(Helper::finish) {
                 self.store().keep(id, &tree);
             }
             // Last, since it is quick to parse a tree beside one like it.
@@ -363,10 +351,6 @@ impl Objects {
         Ok(())
     }
 
-    pub(super) fn is_worth_threads<T>(items: &[T]) -> bool {
-        items.len() >= 2 * ITEMS_PER_THREAD
-    }
-
     /// Does two things side by side.
     pub(crate) fn both<A, B: Send>(&self, here: impl FnOnce(&Self) -> A, aside: impl Fn(&Self) -> B + Sync) -> (A, B) {
         threads::both(true, || here(self), || aside(&self.for_another_thread()))
@@ -405,12 +389,10 @@ impl Objects {
         let mut done = thread::scope(|scope| {
             let clones = (1..threads).map(|_| self.for_another_thread());
             // A thread that cannot start leaves its share to the others.
-            let start = |objects| thread::Builder::new().spawn_scoped(scope, move || drain(&objects)).ok();
+            let start = |objects| Helper::start(scope, move || drain(&objects));
             let helpers: Vec<_> = clones.filter_map(start).collect();
             let mut done = drain(self);
-            for helper in helpers {
-                done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            }
+            done.extend(helpers.into_iter().flat_map(Helper::finish));
             done
         });
         done.sort_by_key(|(at, _)| *at);

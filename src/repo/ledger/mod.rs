@@ -9,6 +9,7 @@
 //! A ledger that is past one of the `limits` is *flooded*, and `repair` replaces it.
 
 mod cache;
+mod deliveries;
 mod difference;
 mod error;
 mod inventory;
@@ -34,10 +35,10 @@ pub(crate) use remote::Remote;
 pub use repair::{BEFORE_REPAIR, Repaired};
 pub use sync::Synced;
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::path::PathBuf;
 
 use crate::{
-    git::{self, Item, ItemKind, Objects, Repo},
+    git::{self, Item, ItemKind, Repo},
     names::{Digest, GitId, RepoPath, Slug, Timestamp},
     record::Sealed,
 };
@@ -81,36 +82,10 @@ impl LedgerTips {
         self.local.into_iter().chain(self.shared.iter().map(|(_, tip)| *tip)).collect()
     }
 
-    /// The deliveries that have a folder at any tip.
-    pub fn deliveries(&self, repo: &Repo) -> git::Result<BTreeSet<Slug>> {
-        deliveries_in(&repo.objects().abridging(), self.all())
-    }
-
-    /// The deliveries that have ever had a record. It reads the whole history.
-    pub(crate) fn deliveries_ever(&self, objects: &Objects) -> git::Result<BTreeSet<Slug>> {
-        let objects = objects.abridging();
-        let covering = LedgerCache::in_memory().covering(&objects, &self.all())?;
-        deliveries_in(&objects, covering.iter().map(|commit| commit.id).collect())
-    }
-
     /// The commit for a new approval to cite: one that others will have too, if there is one.
     pub fn to_cite(&self) -> Option<GitId> {
         self.shared.first().map(|(_, tip)| *tip).or(self.local)
     }
-}
-
-fn deliveries_in(objects: &Objects, commits: Vec<GitId>) -> git::Result<BTreeSet<Slug>> {
-    let mut trees = commits.into_iter().map(|id| Ok(objects.commit(id)?.tree)).collect::<git::Result<BTreeSet<_>>>()?;
-    for _shard in 0..2 {
-        for tree in std::mem::take(&mut trees) {
-            trees.extend(objects.tree(tree)?.iter().filter(|(_, item)| item.is_folder()).map(|(_, item)| item.id));
-        }
-    }
-    let mut slugs = BTreeSet::new();
-    for tree in trees {
-        slugs.extend(objects.tree(tree)?.names().filter_map(|name| str::from_utf8(name).ok()?.parse::<Slug>().ok()));
-    }
-    Ok(slugs)
 }
 
 /// Adds records in one commit: all of them or, if it is interrupted, none. Those already there are left as they are.

@@ -160,9 +160,10 @@ impl Reader {
     /// The files at some checkpoints. With those [since](Self::since) them, that is all that the ledger had not lost by
     /// then. `None` if one of them may not be in its history.
     pub fn held_at(&mut self, checkpoints: &[GitId]) -> Option<Vec<File>> {
-        let parted = self.objects.divergence(&self.tips, checkpoints).ok().filter(|it| it.theirs.is_empty());
-        let commits = checkpoints.iter().map(|id| self.objects.commit(*id).ok()).collect::<Option<Vec<_>>>();
-        self.visit_commits(&parted.and(commits)?).ok()
+        let outside = self.objects.divergence(&self.tips, checkpoints).ok()?.theirs;
+        let inside = |id: &GitId| self.objects.commit(*id).ok().filter(|_| outside.iter().all(|it| it.id != *id));
+        let commits = checkpoints.iter().map(inside).collect::<Option<Vec<_>>>()?;
+        self.visit_commits(&commits).ok()
     }
 
     /// The files in the commits that later tips have gained, less those that these tips hold.

@@ -37,12 +37,15 @@ impl<'a> LoadedBranch<'a> {
         Self { loader, tips, candidate, trees, records, when, asks_forge: true }.completed()
     }
 
-    /// The branch as if it changed only `.countersign/`. It is quick whatever else it changes, and fit for no verdict.
+    /// The branch as if it changed only `.countersign/`, and had no approval. It is quick whatever else it changes, and
+    /// fit for no verdict.
     pub fn of_documents(loader: Arc<Loader<'a>>, objects: &Objects, tips: Tips) -> Result<Option<Self>> {
         let facts = objects.facts_within(tips, &[], Some(&RepoPath::new(paths::ROOT)))?;
         let BranchFacts::One { branch, trees } = facts else { return Ok(None) };
         let (candidate, when) = (Candidate::read(branch, &*trees)?, When::Now(loader.now));
-        let records = loader.records(objects, candidate.recorded(), Reach::SinceApprovals)?;
+        let mut records = loader.records(objects, candidate.recorded(), Reach::SinceApprovals)?;
+        // To weigh an acceptance is to read the files that it names.
+        records.ledger.values_mut().for_each(|records| records.approvals.clear());
         Ok(Some(Self { loader, tips, candidate, trees, records, when, asks_forge: false }))
     }
 
