@@ -1,24 +1,29 @@
-"""Times `countersign strength` beside `kept verify` on two generated Python projects.
+"""Times `countersign strength` beside `kept verify`, on two generated Python projects or on a real one.
 
-Usage: strength.py COUNTERSIGN VENV, where VENV holds pytest and kept-cli. Both tools get the same interpreter, tests,
-cap and number of workers. In one project each criterion has code of its own, and in the other they share most of it.
+Usage: strength.py COUNTERSIGN VENV [PROJECT PACKAGE], where VENV holds pytest and kept-cli. Both tools get the same
+interpreter, tests, cap and number of workers. In one generated project each criterion has code of its own, and in the
+other they share most of it. PROJECT has a Kiro spec and tests with kept's markers, and PACKAGE is the folder to mutate.
 """
 
 import json
 import os
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 CRITERIA = 25
 CAP = 3
+DEFAULT_CAP = 12
 WORKERS = os.cpu_count() or 1
 SPEC = ".kiro/specs/shop/requirements.md"
-RERUNS = 5
+RERUNS = 3
 
 # A rule's body, what the criterion says, and a test that pins it. Every third test is made hollow instead.
 RULES = [
@@ -76,12 +81,13 @@ def write_project(root: Path, shares_code: bool) -> None:
     subprocess.run(["git", "init", "--quiet"], cwd=root, check=True)
 
 
-def timed(command: list[str], root: Path, venv: Path) -> Run:
+def timed(command: list[str], root: Path, venv: Path, imports: Path) -> Run:
     def cpu() -> float:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return usage.ru_utime + usage.ru_stime
 
     environment = {**os.environ, "VIRTUAL_ENV": str(venv), "PATH": f"{venv / 'bin'}:{os.environ['PATH']}"}
+    environment["PYTHONPATH"] = str(imports)
     # Container images often set this, which makes both tools compile the tests for every run.
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     wall_before, cpu_before = time.perf_counter(), cpu()
@@ -89,31 +95,18 @@ def timed(command: list[str], root: Path, venv: Path) -> Run:
     return Run(time.perf_counter() - wall_before, cpu() - cpu_before, done.stdout)
 
 
-def count_starts(root: Path, log: Path) -> None:
-    """Has every pytest run of either tool add a byte to `log`."""
-    (root / "conftest.py").write_text(f"with open({str(log)!r}, 'a') as log:\n    log.write('.')\n")
-
-
-def compare(countersign: Path, venv: Path, shares_code: bool) -> None:
-    print("Criteria share code:" if shares_code else "Each criterion has its own code:")
-    select = "python -m pytest -q -p no:cacheprovider --junitxml={report} {tests}"
-    ours = [str(countersign), "strength", "--spec", SPEC, "--select", select, "--source", "shop/**"]
-    tools = {
-        "countersign": [*ours, f"--cap={CAP}", f"--jobs={WORKERS}", "--format=json"],
-        "kept": [str(venv / "bin/kept"), "verify", "--source=shop", f"--cap={CAP}", f"--workers={WORKERS}"],
-    }
+def compare(countersign: Path, venv: Path, make: Callable[[Path], object], package: str, cap: int) -> None:
+    ours = [str(countersign), "strength", f"--source={package}/**", f"--jobs={WORKERS}", "--format=json"]
+    tools = {"countersign": ours, "kept": [str(venv / "bin/kept"), "verify", f"--source={package}", f"--workers={WORKERS}"]}
     cold, warm = {}, {}
     with tempfile.TemporaryDirectory() as folder:
         for name, command in tools.items():
-            root, log = Path(folder, name), Path(folder, f"{name}.log")
-            write_project(root, shares_code)
-            count_starts(root, log)
-            cold[name] = timed(command, root, venv)
-            starts = log.stat().st_size
-            warm[name] = min((timed(command, root, venv) for _ in range(RERUNS)), key=lambda run: run.wall)
-            again = (log.stat().st_size - starts) // RERUNS
-            print(f"{name}: cold {cold[name].wall:.2f} s ({cold[name].cpu:.2f} s CPU, {starts} pytest runs)", end=", ")
-            print(f"rerun {warm[name].wall:.3f} s ({warm[name].cpu:.3f} s CPU, {again} pytest runs)")
+            root = Path(folder, name)
+            make(root)
+            run = partial(timed, [*command, f"--cap={cap}"], root, venv, (root / package).parent)
+            cold[name] = run()
+            warm[name] = min((run() for _ in range(RERUNS)), key=lambda rerun: rerun.wall)
+            print(f"{name}: cold {cold[name].wall:.2f} s ({cold[name].cpu:.2f} s CPU), rerun {warm[name].wall:.3f} s")
 
     result = json.loads(cold["countersign"].output)
     grades = [criterion["strength"] for criterion in result["criteria"]]
@@ -126,8 +119,13 @@ def compare(countersign: Path, venv: Path, shares_code: bool) -> None:
 
 def main() -> None:
     countersign, venv = (Path(argument).absolute() for argument in sys.argv[1:3])
+    if sys.argv[3:]:
+        project, package = sys.argv[3:]
+        compare(countersign, venv, partial(shutil.copytree, project), package, DEFAULT_CAP)
+        return
     for shares_code in (False, True):
-        compare(countersign, venv, shares_code)
+        print("Criteria share code:" if shares_code else "Each criterion has its own code:")
+        compare(countersign, venv, partial(write_project, shares_code=shares_code), "shop", CAP)
 
 
 if __name__ == "__main__":
