@@ -33,6 +33,7 @@ use crate::{
     gate::Finding,
     names::{GitId, Globs, Id, Slug},
     pages::{Page, Tone, strength, verdict},
+    platform,
     record::{Edit, Graded, LandedGrade, Strength, Tally},
     runner,
     workflow::{Error, Result, files},
@@ -160,7 +161,7 @@ impl StrengthArgs {
     }
 
     fn assess(&self, common: &Common) -> Result<(Vec<GradedTree>, Option<Comparison>)> {
-        let (folder, aside) = (current_folder()?, tempfile::tempdir().map_err(Error::cannot)?);
+        let (folder, aside) = (current_folder()?, platform::private_folder().map_err(Error::cannot)?);
         let is_without_git = self.slug.is_none() && !is_in_repository(&folder) && open_here().is_err();
         let workspace = if is_without_git { without_git(&folder, aside.path(), now())? } else { common.workspace()? };
         let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len} {elapsed}").map_err(Error::cannot)?;
