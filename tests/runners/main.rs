@@ -1,9 +1,15 @@
 //! Real test runners, each traced from criterion to test. It needs `pytest`, `npm`, `vitest`, `cargo-nextest`,
-//! `gotestsum`, `mvn`, `cucumber-js` and `behave` on the path, with pytest-rerunfailures, pytest-bdd and Debian's Surefire.
+//! `gotestsum`, `mvn`, `cucumber-js`, `behave` and `openspec` on the path, with pytest-rerunfailures, pytest-bdd and
+//! Debian's Surefire.
 
-#![allow(clippy::unwrap_used, reason = "a test's set-up should fail loudly")]
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test's set-up should fail loudly")]
+
+#[allow(dead_code, unused_imports, reason = "the main suite uses the rest")]
+#[path = "../suite/support/mod.rs"]
+mod support;
 
 mod features;
+mod openspec;
 mod retries;
 mod suggested;
 
