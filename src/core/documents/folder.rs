@@ -90,15 +90,17 @@ impl FromStr for SpecFolder {
     /// A folder in the archive stands for the change that it was.
     fn from_str(text: &str) -> Result<Self, Invalid> {
         let path = paths::in_project(text.trim().trim_end_matches(['/', '\\']))?;
-        if Place::of(&path) != Place::Project || text.contains('*') {
-            return Err(Invalid::new(text, Expected::SpecFolder));
-        }
         let archived = || {
             let archive = path.folders().last()?;
             let change = Self(archive.folders().last()?.join(undated(path.file_name())?));
             (change.archive() == Some(archive)).then_some(change)
         };
-        Ok(archived().unwrap_or(Self(path)))
+        let folder = archived().unwrap_or(Self(path));
+        let is_plain =
+            paths::in_project(&folder.to_string()).is_ok_and(|again| again == folder.0) && !text.contains('*');
+        Some(folder)
+            .filter(|it| is_plain && Place::of(&it.0) == Place::Project)
+            .ok_or_else(|| Invalid::new(text, Expected::SpecFolder))
     }
 }
 

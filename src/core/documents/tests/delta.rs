@@ -1,6 +1,6 @@
 use proptest::{prelude::*, test_runner::RngSeed};
 
-use crate::documents::{Delta, FolderMember, MainSpec};
+use crate::documents::{Delta, FolderMember, MainSpec, SpecFolder};
 
 fn requirement(name: usize, version: &str) -> String {
     format!("### Requirement: R{name}\nIt SHALL be {version}.\n```\n## Fenced\n```\n#### Scenario: S\n- THEN {name}\n")
@@ -61,6 +61,13 @@ fn two_deltas_may_not_touch_one_requirement() {
     let delta = Delta::parse(delta.as_bytes()).unwrap();
     assert!(MainSpec::follows(Some(&before), &[("c", &delta)], "a", Some(&after)));
     assert!(!MainSpec::follows(Some(&before), &[("c", &delta), ("d", &delta)], "a", Some(&after)));
+}
+
+#[test]
+fn a_folder_in_the_archive_stands_for_its_change() {
+    let read = |name: &str| format!("openspec/changes/archive/{name}").parse::<SpecFolder>().map(|it| it.to_string());
+    assert_eq!(read("2026-05-04-add-holds/").unwrap(), "openspec/changes/add-holds");
+    assert!(read("2026-05-04-").is_err() && read("2026-05-04-..").is_err());
 }
 
 #[test]
