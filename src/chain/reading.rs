@@ -16,7 +16,7 @@ use super::{
     review_template,
 };
 use crate::{
-    documents::{LivingSpec, paths},
+    documents::{LivingSpec, Specification, paths},
     gate::{Code, Delivery, RequirementEdit, Side, Stage},
     language::{phrase, term},
     names::{Capability, Digest, GitId, Id, Identity, Phase, PhaseKind, RepoPath},
@@ -94,6 +94,7 @@ pub fn gather_reading_within(
         lane: offer.chain.lane.clone(),
         content,
         sources: sources.map(|source| (source.path.clone(), source.content.clone())).collect(),
+        uncounted: if *phase == Phase::Spec { uncounted(inspection, delivery)? } else { Vec::new() },
         assessment: is_after_review.then(|| gather_assessment(inspection, delivery, &offer.chain)).transpose()?,
         other_paths: if is_after_review { other_paths(inspection, delivery, &offer.chain) } else { Vec::new() },
         objections: offer.objections.clone(),
@@ -101,6 +102,21 @@ pub fn gather_reading_within(
         wording,
         since,
     })
+}
+
+/// What reads as a criterion in the other files of its folder, such as a task's own acceptance criteria.
+fn uncounted(inspection: &Inspection<'_>, delivery: &Delivery) -> Result<Vec<(RepoPath, Vec<usize>)>> {
+    let mut found = Vec::new();
+    for file in
+        delivery.agreement().folder.iter().flat_map(|folder| &folder.files).filter(|it| it.is_prose && !it.is_source)
+    {
+        if let Some(Contents::Bytes(bytes)) = contents_at(inspection, inspection.trees.root(Side::Head), &file.path)? {
+            let lines =
+                Specification::lines_like_criteria(&bytes).unwrap_or_else(|problem| vec![problem.line.unwrap_or(1)]);
+            found.extend((!lines.is_empty()).then(|| (file.path.clone(), lines)));
+        }
+    }
+    Ok(found)
 }
 
 fn phase_content(

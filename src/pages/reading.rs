@@ -12,7 +12,7 @@ use super::{
 use crate::{
     documents::{Spec, Specification},
     gate::{Finding, StandingObjection},
-    language::{Worded, phrase, term},
+    language::{Worded, listed, phrase, term},
     names::{Digest, Phase, RepoPath, Slug, Timestamp},
     record::Terms,
     say,
@@ -29,6 +29,8 @@ pub struct SignerView {
     pub content: BoundContent,
     /// For the spec phase, what was read from each of its `sources`.
     pub sources: Vec<(RepoPath, Specification)>,
+    /// For the spec phase, the lines that read as criteria in the other files of its folder.
+    pub uncounted: Vec<(RepoPath, Vec<usize>)>,
     /// For an acceptance or an exception.
     pub assessment: Option<Assessment>,
     pub other_paths: Vec<RepoPath>,
@@ -99,12 +101,23 @@ impl SignerView {
         for (path, source) in &self.sources {
             criteria_read(&mut page, path, source);
         }
+        self.warn_of_uncounted(&mut page);
         self.content.sections(&mut page);
         other_paths(&mut page, &self.other_paths);
         if let Some(since) = self.since.as_ref().filter(|since| !since.unchanged.is_empty()) {
             page.heading(phrase("reading.just-as-you-signed")).list(&since.unchanged);
         }
         page
+    }
+
+    fn warn_of_uncounted(&self, page: &mut Page) {
+        for (path, lines) in &self.uncounted {
+            page.labelled(
+                Tone::Warning,
+                phrase("reading.not-placed"),
+                say!("folder.uncounted", path, lines = listed(lines)),
+            );
+        }
     }
 
     /// What stays on the screen beside the question, however little of the rest was read.
@@ -124,6 +137,7 @@ impl SignerView {
             let lines: Vec<String> = source.notes.iter().filter_map(|note| Some(note.line?.to_string())).collect();
             page.labelled(Tone::Warning, phrase("reading.not-placed"), format!("{path}:{}", lines.join(", ")));
         }
+        self.warn_of_uncounted(&mut page);
         callout::warn_of_unshown(&mut page, self.content.all());
         callout::warn_of_no_tests(&mut page, self.assessment.as_ref());
         page

@@ -121,6 +121,22 @@ fn a_locked_key_needs_its_passphrase() {
 }
 
 #[test]
+fn with_no_terminal_an_askpass_gives_the_passphrase() {
+    let folder = tempdir().unwrap();
+    let (path, askpass) = (generate(folder.path(), "id", LOCKED), folder.path().join("askpass"));
+    fs::write(folder.path().join("script"), "#!/bin/sh\necho open sesame\n").unwrap();
+    assert!(Command::new("install").arg(folder.path().join("script")).arg(&askpass).status().unwrap().success());
+    let variables = [
+        ("PATH", std::env::var_os("PATH").unwrap()),
+        ("SSH_ASKPASS", askpass.into()),
+        ("SSH_ASKPASS_REQUIRE", "force".into()),
+    ];
+    let key = open(&path).with_environment(variables.map(|(name, value)| (name.into(), value)));
+    assert_openssh_accepts(&key, sign_answering(&key, Err(io::ErrorKind::NotFound)));
+    assert!(matches!(sign_answering(&key, Err(io::ErrorKind::Interrupted)), Err(SignerError::NoPassphrase { .. })));
+}
+
+#[test]
 fn an_unsupported_cipher_is_not_blamed_on_the_passphrase() {
     let folder = tempdir().unwrap();
     let key = open(&generate(folder.path(), "id", &[LOCKED, &["-Z", "3des-cbc"]].concat()));

@@ -340,7 +340,7 @@ fn a_scenario_is_proved_by_its_own_cases_with_no_line_in_the_plan() {
         .says("#1.2 is not in");
     project
         .copy()
-        .after(|it| it.commit_file("features/old.feature", feature))
+        .after(|it| it.commit_file("packages/old/e2e/any.feature", feature))
         .run("verify")
         .blocks("criterion-unproven")
         .says("rename one");

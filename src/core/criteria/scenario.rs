@@ -55,7 +55,7 @@ struct ExpectedRun {
 #[derive(Debug, PartialEq, Eq)]
 struct ExpectedName {
     name: String,
-    /// How many runs of the feature have this name. No report tells them apart, so each needs the cases of all.
+    /// How many runs of the feature have this name. No report tells two of them from two runs of one.
     namesakes: usize,
 }
 
@@ -77,6 +77,11 @@ impl Scenario {
             runs: names.iter().map(run).collect(),
         };
         written.iter().zip(&names).map(scenario).collect()
+    }
+
+    /// The class and the name under which Cucumber reports each of its runs.
+    pub fn reported_as(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.runs.iter().map(|run| (&*self.feature, run.cucumber.name.as_str()))
     }
 
     pub(crate) fn place_in(&mut self, file: &RepoPath) {
@@ -130,7 +135,7 @@ impl<'a> TestIndex<'a> {
             let in_class =
                 |class: &String| self.called(class, if behave.name.is_empty() { class } else { &behave.name });
             let by_behave: Vec<usize> = classes.iter().flat_map(in_class).collect();
-            if by_cucumber.len() < cucumber.namesakes && by_behave.len() < behave.namesakes {
+            if (by_cucumber.is_empty() || cucumber.namesakes > 1) && (by_behave.is_empty() || behave.namesakes > 1) {
                 let name = format!("{}: {}", scenario.feature, cucumber.name);
                 let is_absent = by_cucumber.is_empty() && by_behave.is_empty();
                 obstacles.push(if is_absent { Obstacle::Missing { name } } else { Obstacle::NamesakeMissing { name } });

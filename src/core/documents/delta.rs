@@ -1,12 +1,15 @@
 //! What `openspec archive` makes of a delta and the main spec that it edits.
 //!
-//! Both are cut up by lines, as OpenSpec does it, and not as Markdown. Blank lines and the order of requirements are
-//! left out, since its versions differ in those. Every other line is kept, comments too.
+//! Both are cut up by lines, as OpenSpec does it, and not as Markdown. Blank lines and the place of an edited
+//! requirement are left out, since its versions differ in those. Every other line is kept, comments too.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Mistake, Problem, inline, source};
+use super::{Mistake, Problem, inline, markdown, source};
 use crate::language::Quoted;
+
+const PURPOSE: &str = "## Purpose";
+const REQUIREMENTS: &str = "## Requirements";
 
 /// A capability's spec, as it stands between changes.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -15,6 +18,7 @@ pub struct MainSpec {
     outside: Vec<String>,
     /// The text of each, by its name.
     requirements: BTreeMap<String, String>,
+    order: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -22,6 +26,8 @@ pub struct Delta {
     purpose: Vec<String>,
     /// In the order in which they are applied.
     operations: Vec<Operation>,
+    /// Why it cannot be applied at all.
+    fault: Option<Problem>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,20 +65,36 @@ struct RawLine<'a> {
 
 impl MainSpec {
     pub fn parse(bytes: &[u8]) -> Result<Self, Problem> {
-        let mut spec = Self::default();
-        for block in blocks(source::utf8(bytes)?) {
+        let (mut spec, mut sections) = (Self::default(), 0);
+        for block in blocks(source::utf8(bytes)?)? {
+            let reused =
+                |name: &str| Err(Problem::at(block.line(), Mistake::NameReused { quoted: Quoted(name.into()) }));
             match block.name {
                 Some(name) if block.section == "requirements" => {
+                    spec.order.push(name.into());
                     if spec.requirements.insert(name.into(), block.body().join("\n")).is_some() {
-                        return Err(Problem::at(block.line(), Mistake::NameReused { quoted: Quoted(name.into()) }));
+                        return reused(name);
                     }
                 }
-                // OpenSpec adds this heading where it is missing.
-                None if block.section == "requirements" => spec.outside.extend(block.body()),
+                None if block.section == "requirements" => {
+                    sections += 1;
+                    if sections > 1 {
+                        return reused(REQUIREMENTS);
+                    }
+                    spec.outside.extend([REQUIREMENTS.into()].into_iter().chain(block.body()));
+                }
                 _ => spec.outside.extend(block.lines.iter().map(|line| line.text.into())),
             }
         }
+        // OpenSpec adds this heading where it is missing.
+        spec.outside.extend((sections == 0).then(|| REQUIREMENTS.into()));
         Ok(spec)
+    }
+
+    /// The lines of its Purpose, if nothing else but its title stands outside its requirements.
+    fn only_purpose(&self) -> Option<&[String]> {
+        let [title, heading, purpose @ .., last] = &self.outside[..] else { return None };
+        (title.starts_with("# ") && heading == PURPOSE && last == REQUIREMENTS).then_some(purpose)
     }
 
     /// Whether `after` is what `deltas` make of `before`. `None` is a file that is not there. Each delta comes with the
@@ -84,21 +106,30 @@ impl MainSpec {
                 return false;
             }
         }
-        let Some(after) = after else { return expected.requirements.is_empty() };
-        let starts_it = |(change, delta): &(&str, &Delta)| {
-            let head = [format!("# {capability} Specification"), "## Purpose".into()];
-            let placeholder = [format!("TBD - created by archiving change {change}. Update Purpose after archive.")];
-            after.outside.strip_prefix(&head).is_some_and(|purpose| purpose == placeholder || purpose == delta.purpose)
+        let Some(after) = after else {
+            let is_bare =
+                expected.only_purpose().is_some_and(|it| it.iter().all(|line| !line.starts_with(['#', '<', '-', '='])));
+            return is_bare && expected.requirements.is_empty() && !expected.order.is_empty();
         };
+        let starts_it = |(change, delta): &(&str, &Delta)| {
+            let placeholder = [format!("TBD - created by archiving change {change}. Update Purpose after archive.")];
+            after.outside.first() == Some(&format!("# {capability} Specification"))
+                && after.only_purpose().is_some_and(|purpose| purpose == placeholder || purpose == delta.purpose)
+        };
+        let untouched =
+            |spec: &Self| Vec::from_iter(spec.order.iter().filter(|it| !touched.contains(it.as_str())).cloned());
         after.requirements == expected.requirements
+            && untouched(after) == untouched(&expected)
             && before.map_or_else(|| deltas.iter().any(starts_it), |before| before.outside == after.outside)
     }
 }
 
 impl Delta {
     pub fn parse(bytes: &[u8]) -> Result<Self, Problem> {
-        let mut delta = Self::default();
-        for block in blocks(&source::decode(bytes)?) {
+        let (text, mut delta) = (source::decode(bytes)?, Self::default());
+        let blocks = blocks(&text);
+        delta.fault = blocks.as_ref().err().cloned();
+        for block in blocks.unwrap_or_default() {
             let mut add = |action, line, name: &str, value: String| {
                 delta.operations.push(Operation { action, line, name: name.into(), value });
             };
@@ -152,7 +183,7 @@ impl Delta {
 
     /// What is so already needs no doing, as after `openspec sync`. Returns what cannot be done.
     fn apply(&self, MainSpec { requirements, .. }: &mut MainSpec) -> Vec<Problem> {
-        let mut misfits = Vec::new();
+        let mut misfits = Vec::from_iter(self.fault.clone());
         for Operation { action, line, name, value } in &self.operations {
             let unmatched = || Mistake::UnmatchedRequirement { quoted: Quoted(name.clone()) };
             let taken = |name: &String| Mistake::NameTaken { quoted: Quoted(name.clone()) };
@@ -184,7 +215,11 @@ impl Block<'_> {
     }
 }
 
-fn blocks(text: &str) -> Vec<Block<'_>> {
+/// It fails where OpenSpec takes for a heading what Markdown hides, since to move a block could then hide another.
+fn blocks(text: &str) -> Result<Vec<Block<'_>>, Problem> {
+    let shown = markdown::lines(text, 1)?;
+    let headings: BTreeSet<usize> =
+        shown.iter().filter(|line| line.heading().is_some()).map(|line| line.number).collect();
     let (mut blocks, mut block, mut fence) = (Vec::new(), Block::default(), None::<&str>);
     for (text, number) in text.lines().map(str::trim_end).zip(1..).filter(|(text, _)| !text.is_empty()) {
         let (bare, was_fenced) = (text.trim_start(), fence.is_some());
@@ -198,13 +233,16 @@ fn blocks(text: &str) -> Vec<Block<'_>> {
         let title = text.strip_prefix("##").filter(|title| title.starts_with([' ', '\t']));
         let name = requirement_name(text);
         if !is_fenced && title.or(name).is_some() {
+            if !headings.contains(&number) {
+                return Err(Problem::at(number, Mistake::HiddenHeading));
+            }
             let section = title.map_or_else(|| block.section.clone(), |title| title.trim().to_lowercase());
             blocks.push(std::mem::replace(&mut block, Block { section, name, lines: Vec::new() }));
         }
         block.lines.push(RawLine { number, text, is_fenced });
     }
     blocks.push(block);
-    blocks
+    Ok(blocks)
 }
 
 fn requirement_name(heading: &str) -> Option<&str> {

@@ -13,7 +13,7 @@ use crate::names::{Expected, Invalid, PhaseKind, RepoPath};
 pub const MAX_FOLDER_ENTRIES: usize = 1000;
 
 const PROPOSAL: &[u8] = b"proposal.md";
-const SPECS: [&[u8]; 3] = [b"spec.md", b"requirements.md", b"bugfix.md"];
+const SPECS: [&[u8]; 4] = [b"spec.md", b"requirements.md", b"bugfix.md", b"acceptance.md"];
 const SETTINGS: [&[u8]; 2] = [b".openspec.yaml", b".config.kiro"];
 /// Spec Kit writes it with the spec, before there is any plan.
 const SPEC_CHECKLIST: &[u8] = b"checklists/requirements.md";
@@ -123,20 +123,28 @@ impl FolderMember {
 
     /// Whether it says what is wanted. A folder with no such file describes no change.
     pub fn says_what(&self) -> bool {
-        self.0 == PROPOSAL || SPECS.contains(&&*self.0) || self.0.starts_with(b"specs/")
+        self.0 == PROPOSAL
+            || SPECS.contains(&&*self.0)
+            || self.0.starts_with(b"specs/")
+            || self.0.ends_with(b".feature")
     }
 
     /// Whether it is only there to be read. Any other file may be run or built, so QA accepts it like code.
     pub fn is_prose(&self) -> bool {
-        self.0.ends_with(b".md") || SETTINGS.contains(&&*self.0)
+        self.is_markdown() || SETTINGS.contains(&&*self.0)
     }
 
-    /// Whether its criteria join the delivery. A proposal's lists are criteria only under a heading that says so.
+    pub fn is_markdown(&self) -> bool {
+        self.0.ends_with(b".md") || self.0.ends_with(b".markdown")
+    }
+
+    /// Whether its criteria join the delivery. A spec's do. So do those of a proposal or of other Markdown among the
+    /// specs, unless it is known to have none.
     pub fn is_source(&self, content: &[u8]) -> bool {
-        if self.0 == PROPOSAL {
-            return Specification::has_acceptance_section(content);
-        }
-        self.says_what() && (self.0.ends_with(b".md") || self.0.ends_with(b".feature"))
+        let is_spec = SPECS.contains(&&*self.0)
+            || ["spec.md", "spec.markdown", "spec.json", ".feature"].iter().any(|end| self.0.ends_with_str(end));
+        let may_have_criteria = || !Specification::lines_like_criteria(content).is_ok_and(|lines| lines.is_empty());
+        self.says_what() && (is_spec || (self.is_markdown() && may_have_criteria()))
     }
 
     /// What a signature binds of it. In a list of tasks or checks that leaves out the ticks. In a design they may

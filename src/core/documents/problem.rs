@@ -122,6 +122,7 @@ messages! {
         UnmatchedRequirement { quoted: Quoted },
         NameTaken { quoted: Quoted },
         NameReused { quoted: Quoted },
+        HiddenHeading,
         NotSpecFolder,
         CrowdedFolder { limit: usize },
 

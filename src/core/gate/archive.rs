@@ -6,15 +6,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Archiving, AsLanded, Candidate, Delivery, Files, Folder, Gate, Side, SpecDelta, Unreadable,
+    Archiving, AsLanded, Candidate, Chain, Delivery, Files, Finding, Folder, Gate, Side, SpecDelta, Stage, Unreadable,
     progress::undone::{Reverts, folders, spec_of},
     quorum::Quorum,
 };
 use crate::{
     documents::SpecFolder,
-    findings::Detail,
+    findings::{self, Detail},
     language::List,
-    names::{Identity, PhaseKind, RepoPath, Slug},
+    names::{Identity, Phase, PhaseKind, RepoPath, Slug},
+    policy::Policy,
 };
 
 impl Candidate {
@@ -32,6 +33,18 @@ impl Candidate {
         }
         Ok(archived)
     }
+
+    /// What blocks its archives, if between the merge base and the head of `files` their deliveries were reverted.
+    pub fn archives_overtaken_in(&self, files: &dyn Files) -> Result<Vec<Finding>, Unreadable> {
+        let mut findings = Vec::new();
+        for Archiving { slug, moved, .. } in self.archivings.iter().flatten() {
+            if Reverts::brought(files)?.undo(slug) {
+                let finding = findings::out_of_scope(&Vec::from_iter(moved), false);
+                findings.push(finding.with_details([Detail::ArchiveOfReverted { slug: slug.clone() }]));
+            }
+        }
+        Ok(findings)
+    }
 }
 
 impl Delivery {
@@ -46,17 +59,23 @@ impl Delivery {
 }
 
 impl Archiving {
-    /// The folder must be as product and engineering signed it, both where it was and in the archive.
+    /// No lane may have spared it product's quorum under the `policy` of its day. The folder must be as it was signed, both
+    /// where it was and in the archive.
     pub fn compare(
         landed: &AsLanded<'_>,
         signers: Vec<(PhaseKind, Identity)>,
+        policy: Option<&Policy>,
         files: &dyn Files,
     ) -> Result<Result<Self, Detail>, Unreadable> {
-        let Delivery { slug, folder, deltas, .. } = landed.delivery;
+        let Delivery { slug, folder, deltas, signed_change, .. } = landed.delivery;
         let is_reverted = Reverts::since(landed.files, files)?.undo(slug);
         let Some(signed) = folder.as_ref().filter(|_| !is_reverted) else {
             return Ok(Err(Detail::ArchiveOfReverted { slug: slug.clone() }));
         };
+        let product: BTreeSet<_> = signers.iter().filter(|(phase, _)| *phase == PhaseKind::Spec).collect();
+        if product.len() < policy.map_or(1, |policy| policy.threshold(PhaseKind::Spec)) {
+            return Ok(Err(Detail::ArchiveUnsigned { folder: signed.named.path().clone() }));
+        }
         let contents = |folder: &Folder| {
             BTreeSet::from_iter(folder.files.iter().map(|file| (file.signed_as.clone(), file.content.clone())))
         };
@@ -76,24 +95,47 @@ impl Archiving {
         if !changed.is_empty() {
             return Ok(Err(Detail::ChangedSinceSigned { slug: slug.clone(), paths: List::of(&changed) }));
         }
-        Ok(Ok(Self { moved, deltas: deltas.clone(), signers }))
+        // A delta that landed in its main spec is spent, or it could bring back what has been removed since.
+        let deltas = deltas.iter().filter(|delta| signed_change.get(&delta.main_spec).is_none()).cloned().collect();
+        Ok(Ok(Self { slug: slug.clone(), moved, deltas, signers }))
     }
 }
 
 impl Gate<'_> {
-    /// The paths that archiving landed changes accounts for.
-    pub(super) fn archived_paths(&self) -> Result<BTreeSet<&RepoPath>, Unreadable> {
-        let (mut paths, mut by_spec) = (BTreeSet::new(), BTreeMap::<_, Vec<_>>::new());
-        for archiving in self.candidate.archivings.iter().flatten() {
-            paths.extend(archiving.moved.iter().filter(|path| self.has_met_rules(path, archiving)));
-            for delta in archiving.deltas.iter().filter(|it| self.has_met_rules(&it.main_spec, archiving)) {
-                by_spec.entry(&delta.main_spec).or_default().push(delta);
+    /// The paths that archiving accounts for, beyond those that one delivery of the branch answers for alone.
+    pub(super) fn archived_paths(&self, chains: &[Chain]) -> Result<BTreeSet<RepoPath>, Unreadable> {
+        let own: Vec<Archiving> = chains.iter().filter_map(|chain| self.own_archiving(chain)).collect();
+        let landed: Vec<&Archiving> = self.candidate.archivings.iter().flatten().collect();
+        let mut paths = BTreeSet::new();
+        for archiving in &landed {
+            paths.extend(archiving.moved.iter().filter(|path| self.has_met_rules(path, archiving)).cloned());
+        }
+        for together in [own.iter().chain(landed.clone()).collect(), landed] {
+            let mut by_spec = BTreeMap::<_, Vec<_>>::new();
+            for archiving in together {
+                for delta in archiving.deltas.iter().filter(|it| self.has_met_rules(&it.main_spec, archiving)) {
+                    by_spec.entry(&delta.main_spec).or_default().push(delta);
+                }
+            }
+            for (path, deltas) in by_spec {
+                let is_open = self.candidate.branch.change.get(path).is_some() && !paths.contains(path);
+                paths.extend((is_open && SpecDelta::are_applied(&deltas, self.files)?).then(|| path.clone()));
             }
         }
-        for (path, deltas) in by_spec {
-            paths.extend(SpecDelta::are_applied(&deltas, self.files)?.then_some(path));
-        }
         Ok(paths)
+    }
+
+    /// The deltas of a delivery of the branch, unless a lane spares it product's approval.
+    fn own_archiving(&self, chain: &Chain) -> Option<Archiving> {
+        chain.step(&Stage::Approval(Phase::Spec)).filter(|step| step.needed > 0)?;
+        let delivery = self.candidate.delivery(&chain.slug)?;
+        let deltas = delivery.deltas.iter().filter(|it| delivery.signed_change.get(&it.main_spec).is_none());
+        let signers = chain.steps.iter().flat_map(|step| {
+            let phase = if let Stage::Approval(phase) = &step.stage { Some(phase.kind()) } else { None };
+            step.counted.iter().filter_map(move |signature| phase.zip(signature.identity.clone()))
+        });
+        let (slug, deltas, signers) = (chain.slug.clone(), deltas.cloned().collect(), signers.collect());
+        Some(Archiving { slug, moved: Vec::new(), deltas, signers })
     }
 
     /// Nobody signs again, so whoever a rule of the policy asks for must have signed the delivery.

@@ -8,7 +8,7 @@ use super::{
     plan_rules, spec_rules,
 };
 use crate::{
-    documents::Plan,
+    documents::{FolderMember, Plan},
     findings::{self, Rejection, stale},
     names::{Digest, Phase, PhaseKind, RepoPath},
     policy::Lane,
@@ -159,5 +159,5 @@ impl Gate<'_> {
 /// Not `.txt`, which build files use. A JSON spec admits no field of any other format.
 fn is_spec_format(path: &RepoPath) -> bool {
     let name = path.file_name().to_ascii_lowercase();
-    [".md", ".markdown", ".json"].iter().any(|extension| name.ends_with(extension.as_bytes()))
+    FolderMember::new(&name).is_prose() || name.ends_with(b".json")
 }

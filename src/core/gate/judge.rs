@@ -22,7 +22,9 @@ impl Gate<'_> {
         let mut chains = deliveries.iter().map(|delivery| self.as_accepted(delivery)).collect::<Result<Vec<_>, _>>()?;
 
         // A delivery accepted on part of its scope stands only if the rest is another delivery's.
-        let answered: HashSet<RepoPath> = chains.iter().flat_map(|chain| chain.change.paths().cloned()).collect();
+        let signed: Vec<&RepoPath> = deliveries.iter().flat_map(|delivery| delivery.signed_change.paths()).collect();
+        let answered: HashSet<RepoPath> =
+            chains.iter().flat_map(|chain| chain.change.paths()).chain(signed.clone()).cloned().collect();
         let is_loose = |path: &RepoPath| !answered.contains(path) && !self.is_exempt(path);
         for (delivery, chain) in deliveries.iter().zip(&mut chains) {
             if delivery.change.paths().any(is_loose) {
@@ -30,13 +32,13 @@ impl Gate<'_> {
             }
         }
 
-        let signed = deliveries.iter().flat_map(|delivery| delivery.signed_change.paths());
         let answered: HashSet<&RepoPath> = chains.iter().flat_map(|chain| chain.change.paths()).chain(signed).collect();
         let rest = self.candidate.branch.change.filtered(|path| !answered.contains(path) && !is_document(path));
-        let archived = self.archived_paths()?;
-        let (free, stray): (Vec<_>, Vec<_>) = rest.paths().partition(|it| self.is_exempt(it) || archived.contains(it));
+        let archived = self.archived_paths(&chains)?;
+        let (free, stray): (Vec<_>, Vec<_>) = rest.paths().partition(|it| self.is_exempt(it) || archived.contains(*it));
         let mut findings: Vec<Finding> = self.missing_policy().into_iter().collect();
         findings.extend(self.candidate.findings.iter().cloned());
+        findings.extend(self.sources_changed_on_base()?);
         findings.extend(deliveries.iter().zip(&chains).filter_map(|(it, chain)| self.check_spec_lane(it, chain)));
         findings.extend(self.out_of_scope(&stray).map(|finding| self.with_lanes_missed(finding)).transpose()?);
         findings.extend(contract::check_exempt(self, &rest.filtered(|path| free.binary_search(&path).is_ok()))?);

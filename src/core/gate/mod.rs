@@ -29,6 +29,7 @@ mod acceptance;
 mod archive;
 mod arrival;
 mod authority;
+mod behind;
 mod candidate;
 mod carried;
 mod case;

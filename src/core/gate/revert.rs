@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Candidate, Delivery, Files, RequirementEdit, Undoing, Unreadable, carried::is_carried, case::Case,
+    Candidate, Delivery, Files, RequirementEdit, Side, Undoing, Unreadable, carried::is_carried, case::Case,
     progress::undone::Reverts,
 };
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
     findings::Detail,
     language::List,
     names::{Capability, RepoPath, Slug},
-    subject::{Change, Entry},
+    subject::Change,
     text::same_lines,
 };
 
@@ -45,12 +45,12 @@ impl Undoing {
             };
             undoing.note(then.path.clone(), is_undone);
         }
-        // Its folder may stay, since that may have been archived meanwhile.
-        let is_inverse =
-            |then: &&Entry| revert.change.get(&then.path).is_some_and(|now| (now.old, now.new) == (then.new, then.old));
-        undoing
-            .undone
-            .extend(landed.delivery.signed_change.entries().iter().filter(is_inverse).map(|it| it.path.clone()));
+        // Of its folder, what has been archived or edited since may stay.
+        for then in landed.delivery.signed_change.entries() {
+            if files.version(Side::MergeBase, &then.path)? == then.new {
+                undoing.note(then.path.clone(), revert.change.get(&then.path).is_some_and(|now| now.new == then.old));
+            }
+        }
         let named = [revert, landed.delivery].into_iter().flat_map(|delivery| {
             delivery.requirements.iter().map(|edit| &edit.capability).chain(&delivery.spec.content.capability)
         });

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::{Files, Side, Unreadable, document};
 use crate::{
     documents::{Delta, MainSpec, Problem, SpecFolder},
-    names::{Identity, PhaseKind, RepoPath},
+    names::{Identity, PhaseKind, RepoPath, Slug},
 };
 
 /// A delta, read against the base's main spec.
@@ -22,6 +22,7 @@ pub struct SpecDelta {
 /// A change that has landed, as the branch moves it to the archive.
 #[derive(Debug, Clone)]
 pub struct Archiving {
+    pub(super) slug: Slug,
     pub(super) moved: Vec<RepoPath>,
     pub(super) deltas: Vec<SpecDelta>,
     /// Whose approvals it landed on.

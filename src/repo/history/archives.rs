@@ -42,7 +42,7 @@ pub(super) fn compare_archives(loader: &Loader<'_>, candidate: &mut Candidate, t
     Ok(())
 }
 
-/// `None` unless the delivery passed as it landed, and no lane spared it product's approval.
+/// `None` unless the delivery passed as it landed.
 fn compare(
     loader: &Loader<'_>,
     candidate: &Candidate,
@@ -52,17 +52,15 @@ fn compare(
     let has_passed = |step: &AuditStep| matches!(step.outcome, Outcome::Verified | Outcome::Accepted);
     let Some(step) = landing_before(loader, candidate, trees, slug)?.filter(has_passed) else { return Ok(None) };
     let (then, files) = loader.candidate(trees.objects(), tips(step.base, step.head))?;
-    let (Some(delivery), Some(Landing { change, signers, lane, .. })) =
+    let (Some(delivery), Some(Landing { change, signers, .. })) =
         (then.delivery(slug), step.deliveries.iter().find(|it| it.slug == *slug))
     else {
         return Ok(None);
     };
-    if lane.is_some() && !delivery.is_spec() {
-        return Ok(None);
-    }
     let approvers = signers.iter().filter_map(|signer| match &signer.stage {
         Stage::Approval(phase) => Some((phase.kind(), signer.signature.identity.clone()?)),
         _ => None,
     });
-    Ok(Some(Archiving::compare(&AsLanded { delivery, change, files: &*files }, approvers.collect(), trees)?))
+    let landed = AsLanded { delivery, change, files: &*files };
+    Ok(Some(Archiving::compare(&landed, approvers.collect(), step.policy.as_deref().or(loader.policy), trees)?))
 }

@@ -42,9 +42,12 @@ impl Auditor<'_> {
         spans: impl Iterator<Item = &'s Span>,
     ) -> Result<Vec<Finding>> {
         let (objects, mut findings) = (self.objects(), Vec::new());
-        for span in spans.filter(|span| span.candidate.parents().next().is_some()) {
+        for span in
+            spans.filter(|span| span.candidate.parents().next().is_some() || !span.candidate.archivings.is_empty())
+        {
             for parted in objects.divergence(&[span.base.id], &[base.id])?.merge_bases(objects)? {
                 let since = Trees::between(objects, &objects.commit(parted)?, base);
+                findings.extend(span.candidate.archives_overtaken_in(&since)?);
                 for part in &span.candidate.deliveries {
                     findings.extend(part.overtaken_in(&since)?);
                 }

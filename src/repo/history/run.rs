@@ -15,7 +15,7 @@ use std::{
 use super::auditor::{Judge, Span};
 use crate::{
     Result,
-    documents::{Place, paths},
+    documents::{Place, SpecFolder, paths},
     gate::{binds_edits, could_count},
     git::Objects,
     names::{Digest, GitId, Phase, RepoPath},
@@ -54,6 +54,12 @@ pub(super) fn join(judge: &Judge<'_>, objects: &Objects, commits: Vec<Span>) -> 
     let stretch = Stretch::new(judge, &commits);
     let mut runs: Vec<_> =
         objects.map(&claims, |objects, at| stretch.run(objects, *at))?.into_iter().flatten().collect();
+    let archives = (0..commits.len()).filter(|at| !commits[*at].candidate.archivings.is_empty());
+    let archives: Vec<usize> = archives.filter(|at| !runs.iter().any(|(range, _)| range.contains(at))).collect();
+    for at in archives {
+        let is_taken = |at: &usize| runs.iter().any(|(range, _)| range.contains(at));
+        runs.extend(stretch.archive_run(objects, at, is_taken)?);
+    }
     runs.sort_by_key(|(range, _)| (range.start, Reverse(range.end)));
 
     let (mut runs, mut steps, mut next) = (runs.into_iter().peekable(), Vec::new(), 0);
@@ -117,6 +123,32 @@ impl<'a> Stretch<'a> {
         let whole =
             possible.into_iter().find(is_own).filter(|it| *it != alone && !self.commits[claim].verdict.may_merge());
         whole.map(|range| Ok((range.clone(), self.judge_run(objects, &range)?))).transpose()
+    }
+
+    /// The run around a commit that archives a landed change, if its failing neighbours only prepare or finish that.
+    fn archive_run(
+        &self,
+        objects: &Objects,
+        at: usize,
+        is_taken: impl Fn(&usize) -> bool,
+    ) -> Result<Option<(Range<usize>, Span)>> {
+        let paths = |at: usize| self.commits[at].candidate.branch.change.paths();
+        let changes: BTreeSet<SpecFolder> = paths(at).filter_map(SpecFolder::around).collect();
+        let is_loose = |at: &usize| !self.commits[*at].has_claims() && !self.commits[*at].is_merge() && !is_taken(at);
+        let is_of_it = |at: &usize| {
+            is_loose(at)
+                && !self.commits[*at].verdict.may_merge()
+                && paths(*at).any(|path| changes.iter().any(|it| it.concerns(path)))
+        };
+        let start = (0..at).rev().take(MAX_TRIES).take_while(is_of_it).last().unwrap_or(at);
+        let end = (at + 1..self.commits.len()).take(MAX_TRIES).take_while(is_of_it).last().unwrap_or(at) + 1;
+        for range in [start..end, start..at + 1, at..end].into_iter().filter(|range| range.len() > 1 && is_loose(&at)) {
+            let span = self.judge_run(objects, &range)?;
+            if span.verdict.may_merge() && span.candidate.archivings.iter().any(|it| it.is_ok()) {
+                return Ok(Some((range, span)));
+            }
+        }
+        Ok(None)
     }
 
     fn judge_run(&self, objects: &Objects, range: &Range<usize>) -> Result<Span> {

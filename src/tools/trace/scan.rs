@@ -1,7 +1,7 @@
 //! Walking a project's files, on every core.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     path::{Path, PathBuf},
     sync::mpsc,
 };
@@ -10,6 +10,7 @@ use ignore::{WalkBuilder, WalkState};
 
 use super::{
     Project, SpecFile,
+    project::criteria,
     source::{Citation, Scanner},
 };
 use crate::{
@@ -32,9 +33,42 @@ pub fn citing_tests(root: &Path, delivery: &Delivery) -> Result<(Vec<Citation>, 
         path: paths::living_spec(&edit.capability),
         spec: Specification::of_living(&edit.after),
     });
-    let cited_as = project.cited_as(&sources.chain(living).collect::<Vec<_>>())?;
+    let own: Vec<SpecFile> = sources.chain(living).collect();
+    let mut cited_as = project.cited_as(&own)?;
+    for id in twinned(&project, &own)? {
+        // The gate knows a scenario that has a twin by its longer id.
+        cited_as.entry(id.clone()).or_insert(format!("FEATURE.{id}").parse().map_err(Error::cannot)?);
+    }
     let ids: Vec<&Id> = delivery.criteria().map(|(_, it)| cited_as.get(&it.id).unwrap_or(&it.id)).collect();
     Ok((project.tests_citing(ids)?, cited_as))
+}
+
+/// The scenarios that a runner reports under the same name as one in any other feature file. A file that cannot be read
+/// may have any scenario of a feature that it names.
+fn twinned<'s>(project: &Project, own: &'s [SpecFile]) -> Result<Vec<&'s Id>> {
+    let scenarios: Vec<_> =
+        criteria(own).filter_map(|(file, it)| Some((file, &it.id, it.evidence.scenario.as_ref()?))).collect();
+    let all = if scenarios.is_empty() { Vec::new() } else { all_files(project)? };
+    let mut twinned = Vec::new();
+    for path in all.iter().filter(|path| path.as_bytes().ends_with(b".feature")) {
+        let bytes = files::read(&project.on_disk(path), MAX_SOURCE_BYTES)?;
+        let text = String::from_utf8_lossy(&bytes).split_whitespace().collect::<Vec<_>>().join(" ");
+        let mut near = scenarios
+            .iter()
+            .filter(|(file, _, it)| *file != path && it.reported_as().any(|(feature, _)| text.contains(feature)))
+            .peekable();
+        let Some(other) = near.peek().map(|_| Specification::parse(&bytes).ok()) else { continue };
+        let runs = other.iter().flat_map(|spec| &spec.criteria).filter_map(|it| it.evidence.scenario.as_ref());
+        let names: HashSet<_> = runs.flat_map(|scenario| scenario.reported_as()).collect();
+        // One that is manual or has no steps is reported too, under names that are not kept.
+        let is_known = other.as_ref().is_some_and(|spec| spec.criteria.iter().all(|it| it.evidence.scenario.is_some()));
+        let is_twin = |(feature, name): (&str, &str)| match is_known {
+            true => names.contains(&(feature, name)),
+            false => other.as_ref().is_none_or(|spec| spec.title.split_whitespace().eq(feature.split_whitespace())),
+        };
+        twinned.extend(near.filter(|(.., it)| it.reported_as().any(is_twin)).map(|(_, id, _)| *id));
+    }
+    Ok(twinned)
 }
 
 impl Project {

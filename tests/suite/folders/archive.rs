@@ -134,3 +134,47 @@ fn its_delivery_may_have_another_name_and_trace_still_finds_the_tests() {
     assert!(before.len() == 2 && before.contains(held));
     assert_eq!(passing(&project), before);
 }
+
+#[test]
+fn a_branch_of_several_commits_is_one_step() {
+    let project = Project::change_accepted();
+    project.land_checked("feature");
+    project.git("switch --quiet --create archive");
+    project.commit_edit(&in_change("tasks.md"), "- [ ] 1.1", "- [x] 1.1");
+    project.archive();
+    project.commit_edit(&format!("{ARCHIVED}/tasks.md"), "- [ ] 1.2", "- [x] 1.2");
+    project.merge_check().passes();
+    project.git("branch --force main");
+    assert_eq!(project.shapes(), ["commit", "archive"]);
+}
+
+#[test]
+fn a_revert_on_the_base_stops_it_step_by_step_too() {
+    let project = Project::change_accepted().after(Project::archive_afterwards);
+    project.run("merge-check --base main --stepwise").passes();
+    let revert = format!("---\ntitle: Undo\nowner: a@example.com\nkind: revert\nreverts: {HOLDS}\n---\n");
+    project.on_main(|it| it.commit_file(&spec_of("undo"), revert));
+    project.merge_check().blocks("out-of-scope");
+    project.run("merge-check --base main --stepwise").exits(1).says("has been reverted");
+}
+
+#[test]
+fn a_delivery_can_archive_its_change_with_one_that_has_landed() {
+    let project = Project::change_accepted();
+    project.land_checked("feature");
+    project.git("switch --quiet --create second");
+    let renewal = HOLD.replace("Hold", "Renew");
+    project.write("openspec/changes/renew/specs/loans/spec.md", format!("## ADDED Requirements\n{renewal}"));
+    project.start_from("renew", "openspec/changes/renew", "");
+    project.agree("renew");
+    project.accept_part("renew");
+    project.archive();
+    project.run_ci();
+    project.merge_check().passes();
+    project.git("mv openspec/changes/renew openspec/changes/archive/2026-05-05-renew");
+    project.commit_edit(MAIN_SPEC, HOLD, &format!("{HOLD}{renewal}"));
+    project.run_ci();
+    project.merge_check().passes();
+    project.commit_edit(MAIN_SPEC, "Renew", "Renew for ever");
+    project.merge_check().blocks("out-of-scope").says(UNLIKE);
+}

@@ -165,3 +165,30 @@ fn a_revert_takes_the_folder_back_unless_it_has_been_archived() {
         project.merge_check().passes();
     }
 }
+
+#[test]
+fn the_base_may_tick_the_folder_and_not_otherwise_edit_it() {
+    let project = Project::with_change();
+    project.git("switch --quiet main");
+    project.commit("Propose");
+    project.git("switch --quiet --force-create feature");
+    project.start_from(HOLDS, CHANGE, "");
+    project.agree(HOLDS);
+    project.accept_part(HOLDS);
+    project.on_main(|it| it.commit_edit(&in_change("tasks.md"), "- [ ] 1.1", "- [x] 1.1"));
+    project.merge_check().passes();
+    project.on_main(|it| it.commit_file(&in_change("specs/desk/spec.md"), HOLD));
+    project.merge_check().blocks("changed-on-base").says("specs/desk/spec.md");
+}
+
+#[cfg(unix)]
+#[test]
+fn product_is_told_what_reads_as_a_criterion_among_the_tasks() {
+    let project = Project::with_change();
+    project.write(&in_change("tasks.md"), "- [ ] Build it\n\n## Acceptance criteria\n\n- It is built\n");
+    project.start_from(HOLDS, CHANGE, "");
+    let mut command = project.command(&format!("approve {HOLDS} spec --key ../product"));
+    command.env("PAGER", "cat").stdin(std::process::Stdio::inherit());
+    let mut terminal = rexpect::session::spawn_command(command, Some(60_000)).unwrap();
+    terminal.exp_string("tasks.md has what reads as criteria, at lines 5").unwrap();
+}

@@ -68,13 +68,30 @@ fn only_a_folder_that_describes_a_change_is_taken() {
 }
 
 #[test]
-fn a_proposal_has_criteria_only_under_a_heading_that_says_so() {
-    let project = Project::with_change();
-    std::fs::remove_dir_all(project.root.join(in_change("specs"))).unwrap();
-    project.run(&format!("new bare --from {CHANGE}")).passes().says("so this is a chore");
-    project.edit(&in_change("proposal.md"), "## What Changes", "## Acceptance criteria");
-    project.run(&format!("new listed --from {CHANGE}")).passes();
-    assert_eq!(project.run("bind listed --format json").passes().json()["unbound"].as_array().unwrap().len(), 2);
+fn no_criterion_of_products_files_is_lost() {
+    let bare = Project::with_change();
+    std::fs::remove_dir_all(bare.root.join(in_change("specs"))).unwrap();
+    bare.write(&in_change("specs/README.md"), "- These are the specs\n");
+    bare.copy().run(&format!("new x --from {CHANGE}")).passes().says("so this is a chore");
+    let scenario = "- Given a book, when it is asked for, then it is held\n";
+    for (name, text) in [
+        ("proposal.md", scenario),
+        ("proposal.md", "# Acceptance Criteria\n\n- It is held\n"),
+        ("proposal.md", "| Story | Acceptance criteria |\n|---|---|\n| Hold | It is held |\n"),
+        ("proposal.md", "**Acceptance criteria:** it is held.\n"),
+        ("specs/loans/notes.markdown", scenario),
+        ("specs/loans.spec.json", "{\"criteria\": [\"It is held\"]}"),
+        ("acceptance.md", "- It is held\n"),
+        ("holds.feature", "Feature: Holds\nScenario: Asked\nGiven a book\n"),
+    ] {
+        let project = bare.copy();
+        project.write(&in_change(name), text);
+        assert!(!project.run(&format!("new x --from {CHANGE}")).passes().all().contains("chore"), "{text}");
+    }
+    bare.write(&in_change("proposal.md"), scenario.replace('\n', "\rMore\r"));
+    bare.run(&format!("new x --from {CHANGE}")).passes();
+    bare.commit("Start");
+    bare.merge_check().blocks("document-invalid").says("proposal.md");
 }
 
 #[test]

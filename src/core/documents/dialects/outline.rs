@@ -1,15 +1,13 @@
 //! A Markdown file as sections that hold lists.
 
 use super::{
-    Specification,
     clause::spaced,
     leading_id::{is_struck, leading_id},
     vocabulary::{self, ScenarioStep},
 };
 use crate::documents::{
     inline,
-    markdown::{self, BlockKind, Line},
-    source,
+    markdown::{BlockKind, Line},
 };
 
 /// The sections in the order of the file. The first is the text above any heading.
@@ -43,18 +41,6 @@ pub(super) struct ListItem<'a> {
     /// Its first line, without the bullet.
     pub first: &'a str,
     pub lines: &'a [Line<'a>],
-}
-
-impl Specification {
-    /// Whether a Markdown file has a heading or a label that names acceptance.
-    pub fn has_acceptance_section(bytes: &[u8]) -> bool {
-        let text = source::decode(bytes).unwrap_or_default();
-        let lines = markdown::lines(&text, 1).unwrap_or_else(|_| markdown::reread(&text, 1));
-        Outline::of(&lines).sections.iter().any(|section| {
-            let labels = section.lists.iter().map(|list| list.label);
-            labels.chain([section.title].into_iter().filter(|_| section.level > 1)).any(vocabulary::names_criteria)
-        })
-    }
 }
 
 impl<'a> Outline<'a> {

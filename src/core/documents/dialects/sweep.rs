@@ -12,7 +12,11 @@ use super::{
     lists::numbering,
     vocabulary::{self, ScenarioStep, Steps},
 };
-use crate::documents::{Mistake, Problem, inline, markdown::Line};
+use crate::documents::{
+    Mistake, Problem, inline,
+    markdown::{self, Line},
+    source,
+};
 
 /// A criterion that has no id yet.
 pub(super) struct Found<'a> {
@@ -72,8 +76,37 @@ struct Sweep<'a> {
     swept: Swept<'a>,
 }
 
+impl Specification {
+    /// The lines of a Markdown file that the sweep takes for criteria, whatever else the file is.
+    pub fn lines_like_criteria(bytes: &[u8]) -> Result<Vec<usize>, Problem> {
+        let text = source::decode(bytes)?;
+        let lines = markdown::lines(&text, 1)?;
+        Ok(sweep(&lines, &Self::default()).found.iter().filter_map(|found| Some(found.lines.first()?.number)).collect())
+    }
+}
+
+/// The lines of a criterion, less a bullet with a When that follows a whole scenario. That one is a scenario too.
+fn own_lines(criterion: &Clause, lines: &[Line]) -> Range<usize> {
+    let (first, last) = criterion.lines().into_inner();
+    let own = &lines[lines.partition_point(|it| it.number < first)..lines.partition_point(|it| it.number <= last)];
+    let mut steps = Steps::of("");
+    let starts_another = |line: &&Line| {
+        let is_sibling =
+            line.is_item() && own.first().is_some_and(|head| head.is_item() && head.indent() >= line.indent());
+        let is_another = steps.then && is_sibling && vocabulary::step(line.text()) == Some(ScenarioStep::When);
+        steps.add(line.text());
+        is_another
+    };
+    first..own.iter().find(starts_another).map_or(last + 1, |line| line.number)
+}
+
 pub(super) fn sweep<'a>(lines: &'a [Line<'a>], spec: &Specification) -> Swept<'a> {
-    let read: HashSet<usize> = spec.criteria.iter().chain(&spec.retired).flat_map(Clause::lines).collect();
+    let read: HashSet<usize> = spec
+        .criteria
+        .iter()
+        .flat_map(|it| own_lines(it, lines))
+        .chain(spec.retired.iter().flat_map(Clause::lines))
+        .collect();
     let mut sweep = Sweep {
         lines,
         blocks: blocks(lines, |line| read.contains(&line)),

@@ -193,3 +193,14 @@ proptest! {
         prop_assert!(earlier.clauses().all(|old| spec.clauses().any(|new| new == old)), "{}", text);
     }
 }
+
+#[test]
+fn a_when_after_a_whole_scenario_starts_another() {
+    let read = |first: &str| {
+        let text = format!("## Acceptance criteria\n- Given 3 books{first}\n- When I pay, then a receipt is sent\n");
+        [Specification::parse_without_sweep, Specification::parse].map(|parse| parse(text.as_bytes()).unwrap().criteria)
+    };
+    assert_eq!(read("").map(|criteria| criteria.len()), [1, 1]);
+    let [earlier, now] = read(", when I search, then 3 are listed");
+    assert_eq!((&now[..1], now.len()), (&earlier[..], 2));
+}

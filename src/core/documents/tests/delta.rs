@@ -77,3 +77,29 @@ fn only_the_box_of_an_item_is_unticked() {
     assert_eq!(FolderMember::new(b"Tasks.md").as_signed(ticked.into()), bare.as_bytes());
     assert_eq!(FolderMember::new(b"design.md").as_signed(ticked.into()), ticked.as_bytes());
 }
+
+#[test]
+fn no_requirement_is_moved_or_hidden() {
+    let [before, delta, after] = case(&[4, 4, 0]);
+    let (first, second) = (requirement(0, "old"), requirement(1, "old"));
+    assert!(follows(&before, &delta, &after));
+    assert!(!follows(&before, &delta, &after.replace(&format!("{first}{second}"), &format!("{second}{first}"))));
+    assert!(!follows(&before, &delta, &after.replace(&second, &format!("## Requirements\n{second}"))));
+    let hidden = |text: &str| text.replace("### Requirement: R2", "<!--\n### Requirement: R2") + "-->\n";
+    let misfits = Delta::parse(hidden(&delta).as_bytes()).unwrap().misfits(&MainSpec::default());
+    assert_eq!(misfits.iter().map(|it| it.line).collect::<Vec<_>>(), [Some(3)]);
+    assert!(MainSpec::parse(hidden(&after).as_bytes()).is_err());
+}
+
+#[test]
+fn a_main_spec_goes_only_with_its_last_requirement_and_nothing_else() {
+    let goes = |before: &str, delta: &str| {
+        let (before, delta) = (MainSpec::parse(before.as_bytes()).unwrap(), Delta::parse(delta.as_bytes()).unwrap());
+        MainSpec::follows(Some(&before), &[("c", &delta)], "a", None)
+    };
+    let [before, delta, after] = case(&[2]);
+    assert!(goes(&before, &delta));
+    assert!(!goes(&before, "") && !goes(&after, ""));
+    assert!(!goes(&format!("{before}## Legal duties\nKeep it.\n"), &delta));
+    assert!(!goes(&before.replace("## Requirements", "## Functional Requirements"), &delta));
+}

@@ -25,6 +25,13 @@ impl Reverts {
         Self::among(newer.map(|slug| (slug, Side::Base)), files)
     }
 
+    /// Those that the head has gained since the merge base.
+    pub fn brought(files: &dyn Files) -> Result<Self, Unreadable> {
+        let older: BTreeSet<Slug> = folders("", Side::MergeBase, files)?.into_iter().collect();
+        let newer = folders("", Side::Head, files)?.into_iter().filter(|slug| !older.contains(slug));
+        Self::among(newer.map(|slug| (slug, Side::Head)), files)
+    }
+
     fn named(prefix: &str, side: Side, claims: &[&Slug], files: &dyn Files) -> Result<Self, Unreadable> {
         let landed = folders(prefix, side, files)?.into_iter().map(|slug| (slug, side));
         Self::among(landed.chain(claims.iter().map(|&slug| (slug.clone(), Side::Head))), files)

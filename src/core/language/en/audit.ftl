@@ -339,6 +339,7 @@ pack =
 
 folder =
     .once-archived = What archiving will replace in { $path }
+    .uncounted = { $path } has what reads as criteria, at lines { $lines }. It is no spec, so nothing checks them
     .cite-criteria = Have the tests cite their criteria. `countersign bind { $slug }` gives the ids that none cites yet.
     .has-no-spec = { $folder } has no spec with criteria, so this is a chore
     .scope-taken = the plan's scope is a guess: { $scope }

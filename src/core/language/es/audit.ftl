@@ -339,6 +339,7 @@ pack =
 
 folder =
     .once-archived = Lo que se sustituirá en { $path } al archivar
+    .uncounted = { $path } tiene lo que parecen criterios, en las líneas { $lines }. No es una especificación, así que nada los comprueba
     .cite-criteria = Haga que las pruebas citen sus criterios. `countersign bind { $slug }` da los identificadores que ninguna cita aún.
     .has-no-spec = { $folder } no tiene ninguna especificación con criterios, así que esto es una tarea de mantenimiento
     .scope-taken = el alcance del plan es una suposición: { $scope }

@@ -150,11 +150,11 @@ fn every_row_must_pass_under_its_own_feature() {
 }
 
 #[test]
-fn scenarios_of_one_name_need_a_case_each() {
+fn scenarios_of_one_name_are_not_proved_since_one_may_have_run_twice() {
     let ruled = ["Lockers|Doors shut - Opens", "Lockers|Doors shut - Code <n> - Short - #1.1: Code 1"];
     assert_eq!(statuses(&[RULED], &ruled), [NotRun, Passing, Passing]);
     let (opens, row) = ("lockers.Lockers|Opens", "lockers.Lockers|Code 1 -- @1.1 Short");
-    assert_eq!(statuses(&[RULED], &[opens, opens, row]), [Passing; 3]);
+    assert_eq!(statuses(&[RULED], &[opens, opens, row]), [NotRun, NotRun, Passing]);
     assert_eq!(statuses(&[RULED], &[opens, row]), [NotRun, NotRun, Passing]);
 }
 
