@@ -166,6 +166,10 @@ fn load_policy(workspace: &mut Workspace, source: Result<PolicySource>) -> Healt
     });
     let loaded = source.and_then(|source| Trust::follow(&workspace.repo, &source.or_kept_pin(&workspace.repo)?));
     let check = match &loaded {
+        Ok(None) if workspace.lacks_published_policy().unwrap_or(true) => {
+            HealthCheck::error("policy-required", phrase("policy.no-pin"), phrase("policy.get-pin"))
+                .run("countersign policy trust PIN")
+        }
         Ok(None) => HealthCheck::ok("policy", phrase("doctor.no-policy")),
         Ok(Some(trust @ Trust { policy, is_pinned: true, .. }))
             if trust.pin() != policy.digest || policy.has_admin() =>
@@ -292,6 +296,9 @@ fn check_ledger(workspace: &Workspace) -> Result<HealthCheck> {
     let shared: Option<GitId> = repo.ref_target(&format!("refs/remotes/{remote}/{BRANCH}"))?;
     let local = repo.ref_target(&format!("refs/heads/{BRANCH}"))?;
     Ok(match (local, shared) {
+        (None, None) if ledger::LedgerTips::of(repo)?.unseen_remote.is_none() => {
+            HealthCheck::ok("ledger", say!("policy.no-ledger-yet", remote))
+        }
         (None, None) => {
             let message = say!("doctor.not-fetched", branch = BRANCH, remote);
             HealthCheck::error("ledger-not-fetched", message, phrase("doctor.fetch-ledger")).run(FETCH)

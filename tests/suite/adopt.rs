@@ -23,6 +23,14 @@ fn doctor_leads_a_shallow_clone_to_a_verdict() {
 }
 
 #[test]
+fn doctor_stops_asking_for_a_ledger_that_the_remote_does_not_have() {
+    let project = Project::drafted().after(Project::publish);
+    project.run("doctor").blocks("ledger-not-fetched");
+    project.run("sync --fetch-only").passes();
+    project.run("doctor").passes().says("nothing is signed yet");
+}
+
+#[test]
 fn doctor_names_what_is_wrong_with_the_policy_or_the_key() {
     let project = Project::drafted();
     project.run("doctor --key ../ci").passes();

@@ -61,7 +61,7 @@ pub struct LedgerTips {
     /// Each remote's name and tracking branch, the default remote's first.
     shared: Vec<(String, GitId)>,
     /// The team's remote, if this clone has neither its ledger nor the word of a `sync` that it has none.
-    pub(crate) unseen_remote: Option<String>,
+    pub unseen_remote: Option<String>,
 }
 
 impl LedgerTips {

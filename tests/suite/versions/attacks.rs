@@ -312,6 +312,7 @@ fn a_job_that_was_given_no_pin_takes_no_unsigned_record_where_a_policy_is_publis
         job.run_local(&format!("{command} origin/main")).cannot_judge("countersign policy trust PIN");
     }
     job.run_local("status").passes().says("this clone trusts no pin");
+    job.run_local("doctor").blocks("policy-required");
     job.run_local(&format!("policy trust {}", project.pin())).passes();
     job.run_local("merge-check --base origin/main").exits(1);
 }
