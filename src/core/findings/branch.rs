@@ -44,6 +44,10 @@ pub fn changed_on_base(paths: &[&RepoPath]) -> Finding {
     )
 }
 
+pub fn signed_changed_on_base(paths: &[&RepoPath]) -> Finding {
+    Finding { message: Message::SignedChangedOnBase { paths: listed(paths) }, ..changed_on_base(paths) }
+}
+
 pub fn parts_changed_on_base(path: &RepoPath, parts: &[Changed]) -> Finding {
     let message = Message::PartsChangedOnBase { path: path.clone(), changed: List::of(parts) };
     Finding::new(Code::ChangedOnBase, path, message, Remedy::UpdateBranch)

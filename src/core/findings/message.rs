@@ -37,6 +37,7 @@ messages! {
         DeliveryOverdue { hours: u32 },
         StrayFile { path: RepoPath },
         ChangedOnBase { paths: List<RepoPath> },
+        SignedChangedOnBase { paths: List<RepoPath> },
         PartsChangedOnBase { path: RepoPath, changed: List<Changed> },
         RebaseDiffers { paths: List<RepoPath> },
         PathCollision { path: RepoPath, other: RepoPath },

@@ -14,7 +14,7 @@ impl Gate<'_> {
             changed.extend((&then? ^ &now?).into_iter().map(|(path, _)| path));
         }
         let paths: Vec<&RepoPath> = changed.iter().filter(|path| !branch.changed_on_base.contains(path)).collect();
-        Ok((!paths.is_empty()).then(|| findings::changed_on_base(&paths)))
+        Ok((!paths.is_empty()).then(|| findings::signed_changed_on_base(&paths)))
     }
 }
 

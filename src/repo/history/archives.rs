@@ -36,8 +36,8 @@ pub(super) fn compare_archives(loader: &Loader<'_>, candidate: &mut Candidate, t
         }
     }
     for change in changes {
-        let unsigned = || Err(Detail::ArchiveUnsigned { folder: change.path().clone() });
-        candidate.archivings.push(found.remove(&change).unwrap_or_else(unsigned));
+        let unsigned = Err(Detail::ArchiveUnsigned { folder: change.path().clone() });
+        candidate.archivings.push(found.remove(&change).unwrap_or(unsigned));
     }
     Ok(())
 }

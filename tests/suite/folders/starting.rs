@@ -61,8 +61,6 @@ fn only_a_folder_that_describes_a_change_is_taken() {
     project.run("new x --from README.md").cannot_judge("give the folder");
     project.run("new x --from ..").cannot_judge("outside the repository");
     project.run("new x --from missing").cannot_judge("missing");
-    (0..1000).for_each(|number| project.write(&format!("crowded/specs/{number}.txt"), ""));
-    project.run("new x --from crowded").blocks("document-invalid").says("limit of 1000");
     assert!(!project.root.join(".countersign/deliveries").exists());
     project.run(&format!("new x --from {CHANGE}")).passes();
 }

@@ -33,6 +33,16 @@ const LIMITS: &[Limit] = &[
         past_edge: (2, "larger than the limit"),
     },
     Limit {
+        name: "Files and folders under `from:`",
+        attempt: |project, count| {
+            project.write("change/proposal.md", "# Change\n");
+            (1..count).for_each(|number| project.write(&format!("change/{number}.txt"), ""));
+            project.run("new change --from change")
+        },
+        at_edge: (0, "wrote"),
+        past_edge: (1, "more than the limit"),
+    },
+    Limit {
         name: "A heading",
         attempt: |project, size| parse(project, format!("# {}\n{CRITERION}", "a".repeat(size))),
         at_edge: READ,

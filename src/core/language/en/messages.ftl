@@ -15,6 +15,7 @@ delivery-exists = { $path } exists already
 delivery-overdue = its lead time is past the { $hours } h of `max_age_hours`
 stray-file = { $path } is not a living spec, a spec.md or a plan.md in a plain folder
 changed-on-base = the branch and the base have both changed { $paths }
+signed-changed-on-base = the base has changed { $paths }, which the delivery signs
 parts-changed-on-base = { $path }: the branch and the base have both changed { $changed }
 rebase-differs = a rebase-merge of the branch's commits may not land the judged change in { $paths }
 path-collision = { $path } and { $other } are one path where letter case or Unicode form is ignored

@@ -15,6 +15,7 @@ delivery-exists = { $path } ya existe
 delivery-overdue = su tiempo de entrega supera el límite de { $hours } h de `max_age_hours`
 stray-file = { $path } no es una especificación viva, un spec.md ni un plan.md en una carpeta normal
 changed-on-base = tanto la rama como la base han cambiado { $paths }
+signed-changed-on-base = la base ha cambiado { $paths }, que la entrega firma
 parts-changed-on-base = { $path }: tanto la rama como la base han cambiado { $changed }
 rebase-differs = una fusión con rebase de los commits de la rama podría no integrar el cambio evaluado en { $paths }
 path-collision = { $path } y { $other } son la misma ruta donde se ignoran las mayúsculas o la forma Unicode
