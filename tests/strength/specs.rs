@@ -94,6 +94,16 @@ fn deleting_one_of_two_tests_or_hollowing_out_a_weak_one_regresses() {
 }
 
 #[test]
+fn a_kill_that_becomes_a_crash_regresses() {
+    let checked = "assert total('2', 3) == '222'";
+    let second = format!("def test_both():  # AC-1\n    {checked}\n\n\ndef test_total");
+    let project = branched(|project| project.edit(TESTS, "def test_total", &second));
+    project.run_local(GATE).passes();
+    project.edit(TESTS, checked, "assert int(total('2', 3)) is not None");
+    project.run_local(GATE).blocks("strength-regressed");
+}
+
+#[test]
 fn a_criterion_may_be_reworded_moved_or_struck_out_and_may_not_just_vanish() {
     let project = branched(|_| ());
     let with = |line: &str, options: &str| {

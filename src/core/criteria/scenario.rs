@@ -79,9 +79,9 @@ impl Scenario {
         written.iter().zip(&names).map(scenario).collect()
     }
 
-    /// The class and the name under which Cucumber reports each of its runs.
+    /// Its feature, with each name under which a runner reports one of its runs.
     pub fn reported_as(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.runs.iter().map(|run| (&*self.feature, run.cucumber.name.as_str()))
+        self.runs.iter().flat_map(|run| [&run.cucumber, &run.behave]).map(|it| (&*self.feature, it.name.as_str()))
     }
 
     pub(crate) fn place_in(&mut self, file: &RepoPath) {

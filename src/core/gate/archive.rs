@@ -14,7 +14,7 @@ use crate::{
     documents::SpecFolder,
     findings::{self, Detail},
     language::List,
-    names::{Identity, Phase, PhaseKind, RepoPath, Slug},
+    names::{GitId, Identity, Phase, PhaseKind, RepoPath, Slug},
     policy::Policy,
 };
 
@@ -65,9 +65,10 @@ impl Archiving {
         landed: &AsLanded<'_>,
         signers: Vec<(PhaseKind, Identity)>,
         policy: Option<&Policy>,
+        landed_on: GitId,
         files: &dyn Files,
     ) -> Result<Result<Self, Detail>, Unreadable> {
-        let Delivery { slug, folder, deltas, signed_change, .. } = landed.delivery;
+        let Delivery { slug, folder, deltas, .. } = landed.delivery;
         let is_reverted = Reverts::since(landed.files, files)?.undo(slug);
         let Some(signed) = folder.as_ref().filter(|_| !is_reverted) else {
             return Ok(Err(Detail::ArchiveOfReverted { slug: slug.clone() }));
@@ -95,8 +96,10 @@ impl Archiving {
         if !changed.is_empty() {
             return Ok(Err(Detail::ChangedSinceSigned { slug: slug.clone(), paths: List::of(&changed) }));
         }
-        // A delta that landed in its main spec is spent, or it could bring back what has been removed since.
-        let deltas = deltas.iter().filter(|delta| signed_change.get(&delta.main_spec).is_none()).cloned().collect();
+        let mut deltas = deltas.clone();
+        for delta in &mut deltas {
+            delta.is_spent = delta.has_been_overtaken(landed_on, files)?;
+        }
         Ok(Ok(Self { slug: slug.clone(), moved, deltas, signers }))
     }
 }
@@ -113,7 +116,9 @@ impl Gate<'_> {
         for together in [own.iter().chain(landed.clone()).collect(), landed] {
             let mut by_spec = BTreeMap::<_, Vec<_>>::new();
             for archiving in together {
-                for delta in archiving.deltas.iter().filter(|it| self.has_met_rules(&it.main_spec, archiving)) {
+                for delta in
+                    archiving.deltas.iter().filter(|it| !it.is_spent && self.has_met_rules(&it.main_spec, archiving))
+                {
                     by_spec.entry(&delta.main_spec).or_default().push(delta);
                 }
             }

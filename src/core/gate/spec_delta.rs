@@ -2,10 +2,10 @@
 
 use bstr::ByteSlice;
 
-use super::{Files, Side, Unreadable, document};
+use super::{Files, Node, Side, Unreadable, document};
 use crate::{
-    documents::{Delta, MainSpec, Problem, SpecFolder},
-    names::{Identity, PhaseKind, RepoPath, Slug},
+    documents::{Delta, MAX_DOCUMENT_BYTES, MainSpec, Problem, SpecFolder},
+    names::{GitId, Identity, PhaseKind, RepoPath, Slug},
 };
 
 /// A delta, read against the base's main spec.
@@ -15,6 +15,8 @@ pub struct SpecDelta {
     /// The requirements that it touches, before and after.
     pub edit: [String; 2],
     pub(super) misfits: Vec<Problem>,
+    /// Since it landed, the base has changed what it touches, if only by applying it.
+    pub(super) is_spent: bool,
     change: SpecFolder,
     delta: Delta,
 }
@@ -36,12 +38,34 @@ impl SpecDelta {
         let Some((main_spec, change)) = place else { return Ok(None) };
         let Ok(Some(delta)) = document::read(files, Side::Head, path.clone(), Delta::parse)? else { return Ok(None) };
         let (delta, on_base) = (delta.content, read_main(&main_spec, Side::Base, files)?.flatten().unwrap_or_default());
-        Ok(Some(Self { edit: delta.edit_of(&on_base), misfits: delta.misfits(&on_base), main_spec, change, delta }))
+        Ok(Some(Self {
+            edit: delta.edit_of(&on_base),
+            misfits: delta.misfits(&on_base),
+            is_spent: false,
+            main_spec,
+            change,
+            delta,
+        }))
     }
 
     /// What it replaces. It is empty if the delta only adds.
     pub fn replaced(&self) -> &str {
         &self.edit[0]
+    }
+
+    /// Whether any version of the main spec since the commit `since` differs in what it touches. To apply it then could
+    /// bring back a requirement that has been removed.
+    pub(super) fn has_been_overtaken(&self, since: GitId, files: &dyn Files) -> Result<bool, Unreadable> {
+        for commit in files.versions_since(&[since], &self.main_spec)? {
+            let version = match files.read_at(commit, &self.main_spec, MAX_DOCUMENT_BYTES)? {
+                Node::Absent => Some(MainSpec::default()),
+                other => other.into_content().and_then(|bytes| MainSpec::parse(&bytes).ok()),
+            };
+            if version.is_none_or(|version| self.delta.edit_of(&version) != self.edit) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Whether the branch makes just these edits to their one main spec, and it held what product saw there.

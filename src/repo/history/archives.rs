@@ -62,5 +62,11 @@ fn compare(
         _ => None,
     });
     let landed = AsLanded { delivery, change, files: &*files };
-    Ok(Some(Archiving::compare(&landed, approvers.collect(), step.policy.as_deref().or(loader.policy), trees)?))
+    Ok(Some(Archiving::compare(
+        &landed,
+        approvers.collect(),
+        step.policy.as_deref().or(loader.policy),
+        step.base,
+        trees,
+    )?))
 }

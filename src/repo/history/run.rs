@@ -134,12 +134,14 @@ impl<'a> Stretch<'a> {
     ) -> Result<Option<(Range<usize>, Span)>> {
         let paths = |at: usize| self.commits[at].candidate.branch.change.paths();
         let changes: BTreeSet<SpecFolder> = paths(at).filter_map(SpecFolder::around).collect();
-        let is_loose = |at: &usize| !self.commits[*at].has_claims() && !self.commits[*at].is_merge() && !is_taken(at);
-        let is_of_it = |at: &usize| {
-            is_loose(at)
-                && !self.commits[*at].verdict.may_merge()
-                && paths(*at).any(|path| changes.iter().any(|it| it.concerns(path)))
+        // Nobody signs this run, so it may take in no commit that pushed anything else.
+        let is_loose = |at: &usize| {
+            let commit = &self.commits[*at];
+            let is_exempt = |path| commit.candidate.is_exempt(self.judge.policy_of(commit), path);
+            let is_only_that = paths(*at).all(|path| is_exempt(path) || changes.iter().any(|it| it.concerns(path)));
+            is_only_that && !commit.is_merge() && !is_taken(at)
         };
+        let is_of_it = |at: &usize| is_loose(at) && !self.commits[*at].verdict.may_merge();
         let start = (0..at).rev().take(MAX_TRIES).take_while(is_of_it).last().unwrap_or(at);
         let end = (at + 1..self.commits.len()).take(MAX_TRIES).take_while(is_of_it).last().unwrap_or(at) + 1;
         for range in [start..end, start..at + 1, at..end].into_iter().filter(|range| range.len() > 1 && is_loose(&at)) {

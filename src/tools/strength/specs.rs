@@ -217,7 +217,11 @@ impl Grading<'_> {
         if bound.to_grade().next().is_none() {
             return Ok((bound, Vec::new()));
         }
-        match self.grade(scheduler, tree, &bound, &HashMap::new(), rule) {
+        // The branch's grades rest on these, so each shard needs them all.
+        let takes = std::mem::replace(&mut scheduler.takes, &|_| true);
+        let graded = self.grade(scheduler, tree, &bound, &HashMap::new(), rule);
+        scheduler.takes = takes;
+        match graded {
             Ok(strength) => Ok((bound, strength.criteria)),
             // Specs may land before there is any code or test to run.
             Err(_) if !bound.criteria.iter().any(BoundCriterion::has_tests) => Ok((bound, Vec::new())),

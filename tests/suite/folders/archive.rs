@@ -178,3 +178,24 @@ fn a_delivery_can_archive_its_change_with_one_that_has_landed() {
     project.commit_edit(MAIN_SPEC, "Renew", "Renew for ever");
     project.merge_check().blocks("out-of-scope").says(UNLIKE);
 }
+
+#[test]
+fn a_delta_is_applied_once_even_if_its_requirements_come_back_as_they_were() {
+    let project = Project::change_accepted().after(Project::archive_afterwards);
+    project.land_checked("archive");
+    project.git("revert --no-edit HEAD");
+    project.git("switch --quiet --create again");
+    project.archive();
+    project.merge_check().blocks("out-of-scope").says(UNLIKE);
+}
+
+#[test]
+fn it_takes_in_no_direct_push() {
+    let project = Project::change_accepted();
+    project.land_checked("feature");
+    project.write("src/unsigned.py", "import os\n");
+    project.commit_edit(&in_change("tasks.md"), "- [ ] 1.1", "- [x] 1.1");
+    project.git("rm --quiet src/unsigned.py");
+    project.archive();
+    project.run("history --from start --to main").blocks("step-unaccepted");
+}

@@ -5,8 +5,8 @@
 //!    notice no edit to the code behind it either.
 //! 3. If the tests notice no result, every edit that they reach is tried until they notice one.
 //!
-//! The mutants that its landed grade killed count too: against it, if they are no longer reached or are results that now
-//! survive. So no survivor of a helper or of an import counts, and the cap plays no part.
+//! The mutants that its landed grade killed count too: against it, if they are no longer reached or are results that no
+//! assertion kills now. So no survivor of a helper or of an import counts, and the cap plays no part.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -190,11 +190,17 @@ impl<'a> Examined<'a> {
     /// The survivors that count against it, the results that its tests are handed first.
     pub fn survivors(&self) -> Vec<MutantIndex> {
         let (unchecked, has_killed) = (BTreeSet::from_iter(self.unchecked()), self.has_killed());
-        let counts = |spot: &MutantIndex| {
-            !has_killed || unchecked.contains(spot) || (self.landed.contains(spot) && self.is_result(*spot))
+        let counts = |spot: &MutantIndex| match self.fates.get(spot) {
+            // A landed kill is lost to a crash too, as when an assertion gives way to a conversion.
+            Some(MutantOutcome::Survived | MutantOutcome::Crashed | MutantOutcome::Mistyped)
+                if self.landed.contains(spot) && self.is_result(*spot) =>
+            {
+                true
+            }
+            Some(MutantOutcome::Survived) => !has_killed || unchecked.contains(spot),
+            _ => false,
         };
-        let mut survivors: Vec<_> =
-            self.fates.keys().copied().filter(|it| self.has(*it, MutantOutcome::Survived)).filter(counts).collect();
+        let mut survivors: Vec<_> = self.fates.keys().copied().filter(counts).collect();
         survivors.sort_by_key(|spot| (!self.reach.last.contains(spot), !self.reach.is_entry(*spot)));
         survivors
     }

@@ -69,7 +69,8 @@ fn graded(sources: &[SourceFile], criterion: &Examined<'_>, suite: &Suite, rule:
     let survivors = criterion.survivors();
     let (survived, unreached) = (survivors.len() as u32, abandoned.len() as u32);
     let mut mutants = Tally { survived, unreached, ..Tally::default() };
-    for fate in fates.values().filter(|fate| **fate != MutantOutcome::Survived) {
+    for (_, fate) in fates.iter().filter(|(spot, fate)| **fate != MutantOutcome::Survived && !survivors.contains(spot))
+    {
         *count(&mut mutants, *fate) += 1;
     }
     let at_stake: Vec<MutantIndex> = reach.reached.iter().copied().filter(|it| criterion.is_at_stake(*it)).collect();
