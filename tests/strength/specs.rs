@@ -94,6 +94,16 @@ fn deleting_one_of_two_tests_or_hollowing_out_a_weak_one_regresses() {
 }
 
 #[test]
+fn to_ask_for_a_result_is_hollow_where_other_calls_give_none() {
+    let project = branched(|project| project.edit(CODE, "else 0", "else None"));
+    for (test, grade) in [("assert shipping(49) == 5", "kept"), ("assert shipping(49) is not None", "weak")] {
+        project.git("checkout --quiet .");
+        project.edit(TESTS, STRONG, &format!("shipping(50); {test}"));
+        assert_eq!(strength(&project, "")["criteria"][0]["strength"], grade);
+    }
+}
+
+#[test]
 fn a_kill_that_becomes_a_crash_regresses() {
     let checked = "assert total('2', 3) == '222'";
     let second = format!("def test_both():  # AC-1\n    {checked}\n\n\ndef test_total");

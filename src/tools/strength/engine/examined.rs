@@ -125,7 +125,20 @@ impl<'a> Examined<'a> {
     }
 
     pub fn learn(&mut self, spot: MutantIndex, trial: &Trial) -> MutantOutcome {
-        let fate = outcome(self.sources, spot, &self.reach, trial);
+        // Where the tests ignore a function's values, an edit may only have moved which of its calls give one.
+        let may_be_presence = |entry: &MutantIndex| {
+            self.has(*entry, MutantOutcome::Survived)
+                && self.reach.under.contains(&(*entry, spot))
+                && self.reach.gives_only_sometimes(*entry)
+        };
+        let fate = match outcome(self.sources, spot, &self.reach, trial) {
+            MutantOutcome::Killed
+                if !self.is_result(spot) && !self.has_killed() && self.fates.keys().any(may_be_presence) =>
+            {
+                MutantOutcome::Mistyped
+            }
+            fate => fate,
+        };
         self.fates.insert(spot, fate);
         self.wavered = self.wavered.take().or_else(|| trial.wavered.clone());
         fate

@@ -111,6 +111,14 @@ impl Reach {
         self.under.range((entry, (0, 0))..).take_while(move |(it, _)| *it == entry).map(|(_, mutant)| *mutant)
     }
 
+    /// Whether some calls of a function give a value, and others nothing or an exception.
+    pub fn gives_only_sometimes(&self, function: MutantIndex) -> bool {
+        let own = self.shapes.range((function, String::new())..).take_while(|(it, _)| *it == function);
+        let tokens = own.map(|(_, token)| token.as_str()).filter(|token| !token.starts_with("self"));
+        let (absent, present): (Vec<_>, Vec<_>) = tokens.partition(|token| [RAISED, NOTHING].contains(token));
+        !absent.is_empty() && !present.is_empty()
+    }
+
     /// A function that used to refuse may give anything, since a test that expects the refusal checks just that. So may
     /// one that the tests did not call, as to print a failure.
     pub fn likeness(&self, shapes: &BTreeSet<Shape>) -> Likeness {
