@@ -71,7 +71,11 @@ impl Common {
     pub fn workspace(&self) -> Result<Workspace> {
         let workspace = self.open(state_folder())?;
         if workspace.refuse_unpinned().is_err() {
-            output::note(phrase(if workspace.trust.is_some() { "common.unpinned" } else { "policy.not-trusted" }));
+            output::note(if workspace.trust.is_some() {
+                phrase("common.unpinned")
+            } else {
+                phrase("policy.not-trusted")
+            });
         }
         Ok(workspace)
     }
