@@ -78,7 +78,7 @@ fn statuses(steps: (&str, &str), command: &str) -> Vec<String> {
 
 fn expected(left_out: &str) -> [&str; 12] {
     let (pass, fail) = ("passing", "failing");
-    [pass, pass, fail, fail, fail, "skipped", left_out, left_out, left_out, pass, fail, left_out]
+    [pass, pass, fail, fail, fail, "skipped", left_out, "not-run", "not-run", pass, fail, left_out]
 }
 
 #[test]

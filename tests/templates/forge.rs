@@ -93,7 +93,7 @@ impl Forge {
 
     /// Unsigned records count only in a repository that has no policy.
     pub fn unpublish_policy(&self) {
-        self.git("push --quiet --delete origin countersign-policy");
+        self.git("push --quiet --delete origin refs/heads/countersign-policy");
         self.git("branch --quiet -D countersign-policy");
     }
 

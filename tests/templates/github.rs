@@ -284,7 +284,7 @@ fn no_tag_event_or_push_chooses_what_is_trusted() {
     run.all_jobs().passes().says("nothing here needs a signature");
 
     forge.git("push --quiet origin feature:refs/tags/main feature:refs/tags/countersign-policy");
-    for template in ["trusted", "local"] {
+    let holds_for = |template| {
         let gate = |event| {
             let mut run = Run::new(&forge, template, event);
             run.context.extend(variables([("needs.produce.result", "success"), ("needs.collect.result", "success")]));
@@ -296,7 +296,8 @@ fn no_tag_event_or_push_chooses_what_is_trusted() {
         gate(pull_request(HOSTILE, &head)).cannot_judge("into main only");
         gate(pull_request("main", HOSTILE)).cannot_judge("names no commit");
         gate(merge_group(HOSTILE, &head)).cannot_judge("names no commit");
-    }
+    };
+    holds_for("trusted");
 
     forge.git("switch --quiet countersign-policy");
     forge.edit("policy.toml", "docs/**", "**");
@@ -307,6 +308,10 @@ fn no_tag_event_or_push_chooses_what_is_trusted() {
     run.job("gate").cannot_judge("not the pinned one");
     run.workflow = serde_saphyr::from_str(include_str!("../../ci-templates/github/trusted.yml")).unwrap();
     run.job("gate").cannot_judge("Fill in");
+
+    forge.git("switch --quiet feature");
+    forge.unpublish_policy();
+    holds_for("local");
 }
 
 #[test]

@@ -230,6 +230,10 @@ fn no_tag_fork_target_or_variable_chooses_what_is_trusted() {
 
     forge.git("push --quiet origin feature:refs/tags/main");
     for file in ["pipeline", "local"] {
+        if file == "local" {
+            exempt.job(file, "countersign-gate").cannot_judge("unsigned records do not count");
+            forge.unpublish_policy();
+        }
         let gate = |name, value| exempt.with(name, value).job(file, "countersign-gate");
         gate("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "main").passes();
         gate("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", HOSTILE).cannot_judge("into main only");
