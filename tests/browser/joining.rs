@@ -55,7 +55,7 @@ fn a_visitor_joins_the_demo_signs_for_it_and_changes_devices() {
     let count_passkeys = || browser.open(&own).run("return document.querySelectorAll('.passkeys form').length");
     eventually("the second is in force", || (count_passkeys() == 2).then_some(()));
     browser.run("document.querySelector('.passkeys li:has(.tag) details').open = true");
-    browser.audit("lost").will_pick(&["internal"]).click("Sign the report");
+    browser.audit("lost").will_pick(&["internal"]).click_through("Sign the report");
     await_text(&browser, origin, "Logging in signs nothing");
     browser.lose_device();
     // What the lost one signed, and has not landed, must be signed again.

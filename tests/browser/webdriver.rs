@@ -145,6 +145,17 @@ impl Chromium {
         self.click_some(text, 1)
     }
 
+    /// Clicks, and waits for the next page. To open another sooner would cut the form's ceremony short.
+    #[track_caller]
+    pub fn click_through(&self, text: &str) -> &Self {
+        self.run("window.isOld = true");
+        self.click(text);
+        let script = json!({ "script": "return !window.isOld", "args": [] });
+        let is_new = || self.try_call("/execute/sync", &script).ok().filter(|is_new| is_new == true);
+        crate::harness::eventually(&format!("{text:?} leads to another page"), is_new);
+        self
+    }
+
     #[track_caller]
     pub fn click_some(&self, text: &str, most: usize) -> &Self {
         let path = format!(
