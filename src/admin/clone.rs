@@ -3,6 +3,7 @@
 use crate::{
     git::Objects,
     ledger::LedgerTips,
+    load::tips_to_note,
     names::GitId,
     succession::CloneHistory,
     workflow::{Result, Workspace},
@@ -18,7 +19,7 @@ pub(super) struct CloneFacts {
 impl CloneFacts {
     pub fn of(workspace: &Workspace) -> Result<Self> {
         let (objects, ledger) = (workspace.repo.objects().abridging(), LedgerTips::of(&workspace.repo)?);
-        Ok(Self { objects, tips: workspace.integration_tips()?, ledger: ledger.all() })
+        Ok(Self { objects, tips: tips_to_note(&workspace.repo, workspace.policy())?, ledger: ledger.all() })
     }
 
     fn reaches(&self, tips: &[GitId], commit: GitId) -> bool {

@@ -12,7 +12,7 @@ use crate::{
     findings::Remedy,
     gate::Finding,
     names::{Digest, GitId, Identity, Role, Timestamp},
-    policy::{Fingerprint, GoodUntil, Key, Policy, PolicyError, Proposed},
+    policy::{Fingerprint, GoodUntil, Key, Policy, PolicyError, Proposed, Signer},
     record::{Draft, PolicyApproval, SignedPolicyApproval},
     succession::{ChainFault, PolicyChain, PolicyStore, PolicyVersion},
     versions::{BranchContents, PolicyBranch},
@@ -220,7 +220,8 @@ impl<'a> Administration<'a> {
         let newest = self.chain.newest();
         let has_lapsed =
             |key, end: Option<Timestamp>| end.is_some_and(|end| end <= self.workspace.now) && !newest.is_revoked(key);
-        let admins = newest.keys().filter(|(signer, ..)| signer.roles.contains(&Role::Admin));
+        let is_current = |signer: &Signer, key: &Key| signer.public_key.as_ref() == Some(key);
+        let admins = newest.keys().filter(|(it, key, _)| it.roles.contains(&Role::Admin) && is_current(it, key));
         admins.filter(|&(_, key, end)| has_lapsed(key, end)).map(|(signer, ..)| &signer.identity).collect()
     }
 

@@ -5,6 +5,7 @@ use crate::{
     findings::{Message, Remedy},
     gate::{Code, Finding, Stage},
     language::List,
+    load::tips_to_note,
     names::{Digest, Identity, Phase, Slug},
     record::Objection,
     workflow::{Error, Inspection, Result, Workspace},
@@ -34,7 +35,7 @@ pub fn draft_objection(
         reason: reason.into(),
         seen,
         ledger: workspace.loader()?.ledger_tips.to_cite(),
-        tips: workspace.integration_tips()?,
+        tips: tips_to_note(&workspace.repo, workspace.policy())?,
         nonce: nonce()?,
     })
 }

@@ -7,7 +7,7 @@ use crate::{
     findings::{Message, Remedy},
     gate::{Code, Files, Finding, Side},
     git::{Tips, Trees},
-    load::Reach,
+    load::{Reach, tips_to_note},
     names::{Digest, Identity, Phase, Slug},
     policy::Key,
     record::{Records, Withdrawal},
@@ -62,7 +62,7 @@ pub fn draft_withdrawal(
         identity: identity.clone(),
         signed_at: workspace.now,
         reason: reason.into(),
-        tips: workspace.integration_tips()?,
+        tips: tips_to_note(&workspace.repo, workspace.policy())?,
         nonce: nonce()?,
     };
     let overruled: HashSet<&Digest> = records.approvals.iter().flat_map(|it| &it.unverified().overrules).collect();

@@ -92,6 +92,10 @@ impl Workspace {
             if let Some(version) = versions::rivalled(objects, new, update.old)? {
                 return Err(findings::policy_rival(version).into());
             }
+            let lapsed = update.old.map(|old| versions::lapsed_signer(objects, new, old, self.now)).transpose()?;
+            if let Some(admin) = lapsed.flatten() {
+                return Err(findings::policy_signer_lapsed(admin).into());
+            }
             // The branch cannot be rewound, so it takes nothing that would leave no version in force.
             self.as_server(source, [(update.name.clone(), new)].into())?;
         }

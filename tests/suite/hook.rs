@@ -10,7 +10,7 @@ const AUDIT: &str = "history --from start --to main";
 
 impl Project {
     /// Publishes every branch, and guards the server under the policy as it is now.
-    fn put_behind_hook(&self) {
+    pub fn put_behind_hook(&self) {
         self.git("tag start main");
         self.publish();
         let policy = self.policy_path();
@@ -25,7 +25,7 @@ impl Project {
     }
 
     /// A push that fails must have moved nothing.
-    fn push_refs(&self, refs: &str) -> Outcome {
+    pub fn push_refs(&self, refs: &str) -> Outcome {
         let before = self.git("ls-remote origin");
         let outcome = Outcome::from(self.program("git", &format!("push origin {refs}")).output().unwrap());
         assert!(outcome.code == Some(0) || self.git("ls-remote origin") == before, "{outcome:?}");

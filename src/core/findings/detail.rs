@@ -23,6 +23,7 @@ messages! {
         LandingUnknown { slug: Slug },
         ArchiveUnsigned { folder: RepoPath },
         ArchiveOfReverted { slug: Slug },
+        ArchiveIncomplete { paths: List<RepoPath> },
         ArchiveHasRule { paths: List<RepoPath> },
         ChangedSinceSigned { slug: Slug, paths: List<RepoPath> },
         NotAsArchived { path: RepoPath },

@@ -56,6 +56,7 @@ messages! {
         LineRedrawn { branch: String, commit: String },
         ObjectOversized { branch: String, object: GitId, mebibytes: usize },
         PolicyRival { version: String },
+        PolicySignerLapsed { admin: Identity },
         PushedTogether { branch: String },
         PassesAsOneChange,
         AuditWouldFail,

@@ -45,7 +45,7 @@ pub(crate) use objections::*;
 pub(crate) use parts::*;
 pub use parts::{PartFault, nothing_built};
 pub(crate) use push::*;
-pub use push::{branch_moved, policy_rival, pushed_together};
+pub use push::{branch_moved, policy_rival, policy_signer_lapsed, pushed_together};
 pub(crate) use ratification::*;
 pub use ratification::{nothing_to_ratify, ratification_off, ratifying_unlanded};
 pub use rejection::Rejected;

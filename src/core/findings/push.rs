@@ -1,7 +1,7 @@
 //! Why a server refuses a push.
 
 use super::{Code, Finding, Message, Remedy};
-use crate::names::{Digest, GitId};
+use crate::names::{Digest, GitId, Identity};
 
 pub fn branch_deleted(branch: &str) -> Finding {
     Finding::new(Code::BranchRewound, branch, Message::BranchDeleted { branch: branch.into() }, Remedy::LeaveBranch)
@@ -49,6 +49,10 @@ pub fn oversized(branch: &str, object: GitId, mebibytes: usize) -> Finding {
 pub fn policy_rival(version: Digest) -> Finding {
     let message = Message::PolicyRival { version: version.short() };
     Finding::new(Code::PolicyUnfit, version.short(), message, Remedy::DropRival)
+}
+
+pub fn policy_signer_lapsed(admin: Identity) -> Finding {
+    Finding::new(Code::KeyLapsed, &admin, Message::PolicySignerLapsed { admin: admin.clone() }, Remedy::DropRival)
 }
 
 pub fn pushed_together(branch: &str) -> Finding {

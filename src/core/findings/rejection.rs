@@ -71,7 +71,7 @@ impl Rejection {
             Self::Unauthorized { cause } => match cause {
                 Unauthorized::Revoked { .. } => Code::KeyRevoked,
                 Unauthorized::NotEnrolled { .. } => Code::SignerUnknown,
-                Unauthorized::Lapsed { .. } => Code::KeyLapsed,
+                Unauthorized::Lapsed { .. } | Unauthorized::Retired { .. } => Code::KeyLapsed,
                 Unauthorized::WrongRole { .. } => Code::RoleMismatch,
                 Unauthorized::NotHardware { .. } | Unauthorized::Synced { .. } => Code::KeyNotHardware,
                 Unauthorized::NoPasskeys { .. }

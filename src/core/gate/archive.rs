@@ -6,7 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Archiving, AsLanded, Candidate, Chain, Delivery, Files, Finding, Folder, Gate, Side, SpecDelta, Stage, Unreadable,
+    AsLanded, Candidate, Chain, Delivery, Files, Finding, Folder, Gate, Side, SpecDelta, Stage, Step, Unreadable,
+    folder::differing,
     progress::undone::{Reverts, folders, spec_of},
     quorum::Quorum,
 };
@@ -17,6 +18,18 @@ use crate::{
     names::{GitId, Identity, Phase, PhaseKind, RepoPath, Slug},
     policy::Policy,
 };
+
+/// A change, as the branch archives it.
+#[derive(Debug, Clone)]
+pub struct Archiving {
+    slug: Slug,
+    moved: Vec<RepoPath>,
+    deltas: Vec<SpecDelta>,
+    /// The main specs in which the base has changed what a delta touches since it landed, if only by applying it.
+    overtaken: Vec<RepoPath>,
+    /// Whose approvals its delivery has.
+    signers: Vec<(PhaseKind, Identity)>,
+}
 
 impl Candidate {
     /// The changes that the branch moves to the archive, and that no delivery of its own is made from.
@@ -34,13 +47,24 @@ impl Candidate {
         Ok(archived)
     }
 
-    /// What blocks its archives, if between the merge base and the head of `files` their deliveries were reverted.
-    pub fn archives_overtaken_in(&self, files: &dyn Files) -> Result<Vec<Finding>, Unreadable> {
+    /// What blocks its archives, if work that it lacks comes first. That work leads from the merge base of `files` to
+    /// their head, and is what the base of `theirs` has gained since the commit `ours`.
+    pub fn archives_overtaken_in(
+        &self,
+        files: &dyn Files,
+        theirs: &dyn Files,
+        ours: GitId,
+    ) -> Result<Vec<Finding>, Unreadable> {
         let mut findings = Vec::new();
-        for Archiving { slug, moved, .. } in self.archivings.iter().flatten() {
-            if Reverts::brought(files)?.undo(slug) {
-                let finding = findings::out_of_scope(&Vec::from_iter(moved), false);
-                findings.push(finding.with_details([Detail::ArchiveOfReverted { slug: slug.clone() }]));
+        for Archiving { slug, moved, deltas, .. } in self.archivings.iter().flatten() {
+            let refuse = |paths: &[&RepoPath], why| findings::out_of_scope(paths, false).with_details([why]);
+            if Reverts::since(files, Side::Head, files)?.undo(slug) {
+                findings.push(refuse(&Vec::from_iter(moved), Detail::ArchiveOfReverted { slug: slug.clone() }));
+            }
+            for delta @ SpecDelta { main_spec, .. } in deltas {
+                if self.branch.change.get(main_spec).is_some() && delta.has_been_overtaken(ours, theirs)? {
+                    findings.push(refuse(&[main_spec], Detail::NotAsArchived { path: main_spec.clone() }));
+                }
             }
         }
         Ok(findings)
@@ -59,88 +83,90 @@ impl Delivery {
 }
 
 impl Archiving {
-    /// No lane may have spared it product's quorum under the `policy` of its day. The folder must be as it was signed, both
-    /// where it was and in the archive.
+    /// `None` if a lane has spared its delivery product's quorum.
+    fn signed(slug: &Slug, steps: &[Step], policy: Option<&Policy>) -> Option<Self> {
+        let signers = steps.iter().flat_map(|step| {
+            let phase = if let Stage::Approval(phase) = &step.stage { Some(phase.kind()) } else { None };
+            step.counted.iter().filter_map(move |signature| phase.zip(signature.identity.clone()))
+        });
+        let product = steps.iter().find(|step| step.stage == Stage::Approval(Phase::Spec))?;
+        let threshold = policy.map_or(1, |policy| policy.threshold(PhaseKind::Spec));
+        let (moved, deltas, overtaken) = Default::default();
+        (product.needed >= threshold).then(|| Self {
+            slug: slug.clone(),
+            moved,
+            deltas,
+            overtaken,
+            signers: signers.collect(),
+        })
+    }
+
+    /// `steps` are those on which it passed, under the `policy` of its day. The folder must be as it was signed, both where
+    /// it was and in the archive.
     pub fn compare(
         landed: &AsLanded<'_>,
-        signers: Vec<(PhaseKind, Identity)>,
+        steps: &[Step],
         policy: Option<&Policy>,
         landed_on: GitId,
         files: &dyn Files,
     ) -> Result<Result<Self, Detail>, Unreadable> {
         let Delivery { slug, folder, deltas, .. } = landed.delivery;
-        let is_reverted = Reverts::since(landed.files, files)?.undo(slug);
+        let is_undone_on = |side| Reverts::since(landed.files, side, files).map(|reverts| reverts.undo(slug));
+        let is_reverted = is_undone_on(Side::Base)? || is_undone_on(Side::Head)?;
         let Some(signed) = folder.as_ref().filter(|_| !is_reverted) else {
             return Ok(Err(Detail::ArchiveOfReverted { slug: slug.clone() }));
         };
-        let product: BTreeSet<_> = signers.iter().filter(|(phase, _)| *phase == PhaseKind::Spec).collect();
-        if product.len() < policy.map_or(1, |policy| policy.threshold(PhaseKind::Spec)) {
+        let Some(mut archiving) = Self::signed(slug, steps, policy) else {
             return Ok(Err(Detail::ArchiveUnsigned { folder: signed.named.path().clone() }));
-        }
-        let contents = |folder: &Folder| {
-            BTreeSet::from_iter(folder.files.iter().map(|file| (file.signed_as.clone(), file.content.clone())))
         };
-        let (mut moved, mut changed) = (Vec::new(), BTreeSet::new());
         for side in [Side::MergeBase, Side::Head] {
-            let now = Folder::read(&signed.named, side, files)?.ok();
-            changed.extend(
-                (&now.as_ref().map(contents).unwrap_or_default() ^ &contents(signed)).into_iter().map(|it| it.0),
-            );
+            let now = Folder::skim(&signed.named, side, files)?;
+            let changed = differing(&now.as_ref().map(Folder::signed_text).unwrap_or_default(), &signed.signed_text());
+            let Some(now) = now.filter(|_| changed.is_empty()) else {
+                return Ok(Err(Detail::ChangedSinceSigned { slug: slug.clone(), paths: List::of(&changed) }));
+            };
             // Nothing that was in the archive already may be written over.
-            if let Some(now) =
-                now.filter(|now| side == Side::MergeBase || files.exists(Side::MergeBase, &now.lies_at) == Ok(false))
-            {
-                moved.extend(now.files.into_iter().map(|file| file.path));
+            if side == Side::MergeBase || !files.exists(Side::MergeBase, &now.lies_at)? {
+                archiving.moved.extend(now.files.into_iter().map(|file| file.path));
             }
         }
-        if !changed.is_empty() {
-            return Ok(Err(Detail::ChangedSinceSigned { slug: slug.clone(), paths: List::of(&changed) }));
+        for delta in deltas {
+            match delta.has_been_overtaken(landed_on, files)? {
+                true => archiving.overtaken.push(delta.main_spec.clone()),
+                false => archiving.deltas.push(delta.clone()),
+            }
         }
-        let mut deltas = deltas.clone();
-        for delta in &mut deltas {
-            delta.is_spent = delta.has_been_overtaken(landed_on, files)?;
-        }
-        Ok(Ok(Self { slug: slug.clone(), moved, deltas, signers }))
+        Ok(Ok(archiving))
     }
 }
 
 impl Gate<'_> {
     /// The paths that archiving accounts for, beyond those that one delivery of the branch answers for alone.
     pub(super) fn archived_paths(&self, chains: &[Chain]) -> Result<BTreeSet<RepoPath>, Unreadable> {
+        let (change, landed) = (&self.candidate.branch.change, self.candidate.archivings.iter().flatten());
         let own: Vec<Archiving> = chains.iter().filter_map(|chain| self.own_archiving(chain)).collect();
-        let landed: Vec<&Archiving> = self.candidate.archivings.iter().flatten().collect();
-        let mut paths = BTreeSet::new();
-        for archiving in &landed {
+        let (mut paths, mut by_spec) = (BTreeSet::new(), BTreeMap::<_, (Vec<_>, usize)>::new());
+        for (archiving, has_landed) in landed.map(|it| (it, true)).chain(own.iter().map(|it| (it, false))) {
             paths.extend(archiving.moved.iter().filter(|path| self.has_met_rules(path, archiving)).cloned());
-        }
-        for together in [own.iter().chain(landed.clone()).collect(), landed] {
-            let mut by_spec = BTreeMap::<_, Vec<_>>::new();
-            for archiving in together {
-                for delta in
-                    archiving.deltas.iter().filter(|it| !it.is_spent && self.has_met_rules(&it.main_spec, archiving))
-                {
-                    by_spec.entry(&delta.main_spec).or_default().push(delta);
+            for delta in SpecDelta::all_or_none(&archiving.deltas, change) {
+                if change.get(&delta.main_spec).is_some() && self.has_met_rules(&delta.main_spec, archiving) {
+                    let (deltas, of_landed) = by_spec.entry(&delta.main_spec).or_default();
+                    deltas.push(delta);
+                    *of_landed += usize::from(has_landed);
                 }
             }
-            for (path, deltas) in by_spec {
-                let is_open = self.candidate.branch.change.get(path).is_some() && !paths.contains(path);
-                paths.extend((is_open && SpecDelta::are_applied(&deltas, self.files)?).then(|| path.clone()));
-            }
+        }
+        // A delivery of the branch may leave its own deltas for later.
+        for (path, (deltas, of_landed)) in by_spec {
+            let are_applied = |deltas| SpecDelta::are_applied(deltas, self.files);
+            paths.extend((are_applied(&deltas)? || are_applied(&deltas[..of_landed])?).then(|| path.clone()));
         }
         Ok(paths)
     }
 
-    /// The deltas of a delivery of the branch, unless a lane spares it product's approval.
     fn own_archiving(&self, chain: &Chain) -> Option<Archiving> {
-        chain.step(&Stage::Approval(Phase::Spec)).filter(|step| step.needed > 0)?;
-        let delivery = self.candidate.delivery(&chain.slug)?;
-        let deltas = delivery.deltas.iter().filter(|it| delivery.signed_change.get(&it.main_spec).is_none());
-        let signers = chain.steps.iter().flat_map(|step| {
-            let phase = if let Stage::Approval(phase) = &step.stage { Some(phase.kind()) } else { None };
-            step.counted.iter().filter_map(move |signature| phase.zip(signature.identity.clone()))
-        });
-        let (slug, deltas, signers) = (chain.slug.clone(), deltas.cloned().collect(), signers.collect());
-        Some(Archiving { slug, moved: Vec::new(), deltas, signers })
+        let deltas = Some(&self.candidate.delivery(&chain.slug)?.deltas).filter(|deltas| !deltas.is_empty())?;
+        Some(Archiving { deltas: deltas.clone(), ..Archiving::signed(&chain.slug, &chain.steps, self.policy)? })
     }
 
     /// Nobody signs again, so whoever a rule of the policy asks for must have signed the delivery.
@@ -154,20 +180,29 @@ impl Gate<'_> {
 
     /// Why archiving does not account for these paths.
     pub(super) fn archive_misses(&self, paths: &[&RepoPath]) -> Vec<Detail> {
-        let Candidate { archivings, deliveries, .. } = self.candidate;
+        let Candidate { archivings, deliveries, branch, .. } = self.candidate;
         let is_ruled = |path: &&RepoPath| {
             archivings.iter().flatten().any(|it| {
                 let is_touched = it.moved.contains(path) || it.deltas.iter().any(|delta| delta.main_spec == **path);
                 is_touched && !self.has_met_rules(path, it)
             })
         };
-        let deltas = archivings.iter().flatten().flat_map(|it| &it.deltas);
-        let edited: BTreeSet<&RepoPath> =
-            deltas.chain(deliveries.iter().flat_map(|it| &it.deltas)).map(|it| &it.main_spec).collect();
+        let landed = archivings.iter().flatten();
+        let mut edited: BTreeSet<&RepoPath> = landed.clone().flat_map(|it| &it.overtaken).collect();
+        let mut left_out = Vec::new();
+        for deltas in landed.map(|it| &it.deltas).chain(deliveries.iter().map(|it| &it.deltas)) {
+            let lacking = Vec::from_iter(deltas.iter().filter(|it| it.is_left_out(&branch.change)));
+            if lacking.is_empty() {
+                edited.extend(deltas.iter().map(|it| &it.main_spec));
+            } else if deltas.iter().any(|it| paths.contains(&&it.main_spec)) {
+                left_out.extend(lacking.into_iter().map(|it| &it.main_spec));
+            }
+        }
         let (ruled, others): (Vec<_>, Vec<_>) = paths.iter().copied().partition(is_ruled);
         let unlike = others.into_iter().filter(|path| edited.contains(path));
         let mut details: Vec<Detail> = archivings.iter().filter_map(|it| it.as_ref().err()).cloned().collect();
         details.extend((!ruled.is_empty()).then(|| Detail::ArchiveHasRule { paths: List::of(ruled) }));
+        details.extend((!left_out.is_empty()).then(|| Detail::ArchiveIncomplete { paths: List::of(left_out) }));
         details.extend(unlike.map(|path| Detail::NotAsArchived { path: path.clone() }));
         details
     }

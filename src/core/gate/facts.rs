@@ -122,6 +122,9 @@ pub trait Files {
 
     fn version(&self, side: Side, path: &RepoPath) -> Result<Option<Version>, Unreadable>;
 
+    /// Whether `side` holds just what the merge base does, at `path` and below it. No file is read.
+    fn is_unchanged(&self, side: Side, path: &RepoPath) -> Result<bool, Unreadable>;
+
     /// The lineage of each entry that was signed on the commit `signed_on`, by a signer who noted `tips`.
     fn lineages(&self, signed: &[&Entry], signed_on: GitId, tips: &[GitId]) -> Result<Vec<Lineage>, Unreadable>;
 

@@ -1,5 +1,7 @@
 //! Another tool's folder, as one tree has it.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::{Files, Finding, Node, Side, Unreadable};
 use crate::{
     documents::{FolderMember, MAX_DOCUMENT_BYTES, MAX_FOLDER_ENTRIES, Mistake, Problem, SpecFolder},
@@ -27,8 +29,35 @@ pub struct FolderFile {
     pub(super) content: String,
 }
 
+/// What subjects hold for some files, by the names under which they are signed.
+pub(super) type SignedText = BTreeMap<RepoPath, String>;
+
+/// The files in which two texts differ.
+pub(super) fn differing(one: &SignedText, other: &SignedText) -> BTreeSet<RepoPath> {
+    one.keys().chain(other.keys()).filter(|path| one.get(*path) != other.get(*path)).cloned().collect()
+}
+
 impl Folder {
     pub fn read(named: &SpecFolder, side: Side, files: &dyn Files) -> Result<Result<Self, Box<Finding>>, Unreadable> {
+        Self::walk(named, side, files, FolderMember::is_source)
+    }
+
+    /// Only to compare it with another version: no file is searched for criteria. `None` if it cannot be read.
+    pub(super) fn skim(named: &SpecFolder, side: Side, files: &dyn Files) -> Result<Option<Self>, Unreadable> {
+        Ok(Self::walk(named, side, files, |_, _| false)?.ok())
+    }
+
+    /// It is empty if the folder cannot be read.
+    pub(super) fn text_on(named: &SpecFolder, side: Side, files: &dyn Files) -> Result<SignedText, Unreadable> {
+        Ok(Self::skim(named, side, files)?.map(|folder| folder.signed_text()).unwrap_or_default())
+    }
+
+    fn walk(
+        named: &SpecFolder,
+        side: Side,
+        files: &dyn Files,
+        is_source: fn(&FolderMember, &[u8]) -> bool,
+    ) -> Result<Result<Self, Box<Finding>>, Unreadable> {
         let Some(lies_at) = Self::find(named, side, files)? else {
             return Ok(Err(findings::document_missing(named.path()).into()));
         };
@@ -47,12 +76,12 @@ impl Folder {
                     continue;
                 }
                 Node::File(bytes) => {
-                    (member.is_source(&bytes), member.is_prose(), Digest::of(member.as_signed(bytes)).to_string())
+                    (is_source(&member, &bytes), member.is_prose(), Digest::of(member.as_signed(bytes)).to_string())
                 }
                 // A spec that is no plain file must block, and does so as a source.
                 other => {
                     let version = files.version(side, &path)?.map(|version| version.to_string());
-                    (member.is_source(&other.into_content().unwrap_or_default()), false, version.unwrap_or_default())
+                    (is_source(&member, &other.into_content().unwrap_or_default()), false, version.unwrap_or_default())
                 }
             };
             says_what |= member.says_what();
@@ -71,6 +100,10 @@ impl Folder {
         }
         let archived = named.archive().map(|archive| files.list(side, &archive)).transpose()?;
         Ok(named.archived_among(archived.unwrap_or_default()))
+    }
+
+    pub(super) fn signed_text(&self) -> SignedText {
+        self.files.iter().map(|file| (file.signed_as.clone(), file.content.clone())).collect()
     }
 
     pub fn holds(&self, path: &RepoPath) -> bool {

@@ -28,13 +28,18 @@ impl Delivery {
         Ok(())
     }
 
+    /// Whether it names a folder that cannot be read, which blocks by itself.
+    pub(super) fn is_folder_unread(&self) -> bool {
+        self.spec.content.from.is_some() && self.folder.is_none()
+    }
+
     /// Shares out the branch's entries in its folder. Those that are not prose, or that are gone, join its change
     /// whatever the scope. For a spec with no code so do product's, whose approval binds them as it binds any source.
     pub(super) fn take_folder_entries(&mut self, branch: &Branch, files: &dyn Files) -> Result<(), Unreadable> {
         let Some(folder) = &self.agreement().folder else { return Ok(()) };
         let bound = folder.files.iter().filter(|it| it.is_prose && !(self.is_spec() && it.phase == PhaseKind::Spec));
         let mut signed: BTreeSet<&RepoPath> = bound.flat_map(|it| [&it.path, &it.signed_as]).collect();
-        for delta in &self.deltas {
+        for delta in SpecDelta::all_or_none(&self.deltas, &branch.change) {
             if branch.change.get(&delta.main_spec).is_some() && SpecDelta::are_applied(&[delta], files)? {
                 signed.insert(&delta.main_spec);
             }

@@ -6,7 +6,8 @@ use std::{
 };
 
 use super::{
-    Candidate, Chain, Delivery, Finding, Gate, Stage, Unreadable, Verdict, When, case::Case, contract, is_document,
+    Candidate, Chain, Delivery, Finding, Gate, Side, Stage, Unreadable, Verdict, When, case::Case, contract,
+    is_document,
 };
 use crate::{
     findings,
@@ -38,7 +39,7 @@ impl Gate<'_> {
         let (free, stray): (Vec<_>, Vec<_>) = rest.paths().partition(|it| self.is_exempt(it) || archived.contains(*it));
         let mut findings: Vec<Finding> = self.missing_policy().into_iter().collect();
         findings.extend(self.candidate.findings.iter().cloned());
-        findings.extend(self.sources_changed_on_base()?);
+        findings.extend(self.signed_text_changed_on(Side::Base, &chains)?);
         findings.extend(deliveries.iter().zip(&chains).filter_map(|(it, chain)| self.check_spec_lane(it, chain)));
         findings.extend(self.out_of_scope(&stray).map(|finding| self.with_lanes_missed(finding)).transpose()?);
         findings.extend(contract::check_exempt(self, &rest.filtered(|path| free.binary_search(&path).is_ok()))?);
@@ -148,7 +149,7 @@ impl Gate<'_> {
         // A plan or a folder that cannot be read, or no scope yet, blocks already, and would make every path look stray.
         let has_scope = |it: &Delivery| {
             (it.is_spec() || it.plan.as_ref().is_ok_and(|plan| !plan.content.scope.is_empty()))
-                && it.spec.content.from.is_some() == it.folder.is_some()
+                && !it.is_folder_unread()
         };
         if !unreadable.is_empty() || !deliveries.iter().all(has_scope) {
             return None;

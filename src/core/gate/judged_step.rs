@@ -119,7 +119,7 @@ impl<'a> JudgedStep<'a> {
         merge: &dyn Files,
         theirs: &dyn Files,
     ) -> Result<Vec<Finding>, Unreadable> {
-        let mut findings = self.candidate.archives_overtaken_in(merge)?;
+        let mut findings = self.candidate.archives_overtaken_in(merge, theirs, ours)?;
         for delivery in &self.candidate.deliveries {
             findings.extend(delivery.overtaken_in(merge)?);
             let folder = paths::delivery(&delivery.slug);

@@ -3,19 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Code, Delivery, Files, Finding, Folder, Side, SpecEdit, Unreadable,
+    Code, Delivery, Files, Finding, Side, SpecEdit, Unreadable,
     document::{self, require},
 };
 use crate::{
-    documents::{Kind, LivingSpec, MAX_DOCUMENT_BYTES, Place, Plan, Spec, paths},
+    documents::{FolderMember, Kind, LivingSpec, Place, Plan, Spec, paths},
     findings::{self, Changed},
     language::List,
     names::{Capability, Digest, Id, PhaseKind, RepoPath, Slug},
     subject::Change,
 };
 
-/// The digest of each document and requirement that a landed spec agrees to.
-type AgreedText = BTreeMap<(RepoPath, Option<Id>), Digest>;
+/// The digest of each requirement that a landed spec agrees to, by its file and its id.
+type AgreedRequirements = BTreeMap<(RepoPath, Id), Digest>;
 
 impl Delivery {
     /// Whether it is of `kind: spec`, and so has no code.
@@ -52,35 +52,30 @@ impl Delivery {
 
     /// What this landed spec agrees to and `side` has changed since the merge base.
     pub(super) fn changed_on(&self, side: Side, files: &dyn Files) -> Result<List<Changed>, Unreadable> {
-        let (then, now) = (self.agreed_text(Side::MergeBase, files)?, self.agreed_text(side, files)?);
-        let changed: BTreeSet<_> = then.keys().chain(now.keys()).filter(|it| then.get(*it) != now.get(*it)).collect();
-        Ok(List::from_iter(changed).map(|(path, id)| match id {
-            Some(id) => Changed::RequirementIn { id: id.clone(), path: path.clone() },
-            None => path.into(),
-        }))
+        let mut paths = self.signed_files_changed_on(side, files)?;
+        // Where it has no plan, a part's own approval binds the design and the tasks.
+        if let Some(named) = self.spec.content.from.as_ref().filter(|_| self.is_unplanned()) {
+            let is_products = |name: &[u8]| FolderMember::new(name).phase() == PhaseKind::Spec;
+            paths.retain(|path| path.below(named.path().as_bytes()).is_none_or(is_products));
+        }
+        for path in [paths::spec(&self.slug), paths::plan(&self.slug)] {
+            paths.extend((!files.is_unchanged(side, &path)?).then_some(path));
+        }
+        let (then, now) = (self.agreed_on(Side::MergeBase, files)?, self.agreed_on(side, files)?);
+        let edited: BTreeSet<_> = then.keys().chain(now.keys()).filter(|it| then.get(*it) != now.get(*it)).collect();
+        let edited = edited.into_iter().map(|(path, id)| Changed::RequirementIn { id: id.clone(), path: path.clone() });
+        Ok(paths.iter().map(Changed::from).chain(edited).collect())
     }
 
-    fn agreed_text(&self, side: Side, files: &dyn Files) -> Result<AgreedText, Unreadable> {
-        let (spec, mut text) = (&self.spec.content, AgreedText::new());
-        let folder = spec.from.as_ref().map(|named| Folder::read(named, side, files)).transpose()?;
-        // Where it has no plan, a part's own approval binds the design and the tasks.
-        for file in folder.into_iter().flatten().flat_map(|folder| folder.files) {
-            if file.phase == PhaseKind::Spec || !self.is_unplanned() {
-                text.insert((file.signed_as, None), Digest::of(file.content));
-            }
-        }
-        let listed = spec.sources.iter().filter(|path| self.folder.as_ref().is_none_or(|it| !it.holds(path)));
-        for path in [paths::spec(&self.slug), paths::plan(&self.slug)].iter().chain(listed) {
-            let content = files.read(side, path, MAX_DOCUMENT_BYTES)?.into_content();
-            text.extend(content.map(|bytes| ((path.clone(), None), Digest::of(bytes))));
-        }
+    fn agreed_on(&self, side: Side, files: &dyn Files) -> Result<AgreedRequirements, Unreadable> {
+        let (spec, mut text) = (&self.spec.content, AgreedRequirements::new());
         let mut sought: BTreeSet<&Id> = spec.requirements.iter().collect();
         for SpecEdit { capability, after, .. } in living_specs_of(spec, files, side)?.iter().flatten() {
             for requirement in after.requirements.iter().filter(|it| sought.remove(&it.id)) {
                 let [chapter, section] = requirement.headings.each_ref().map(|it| it.as_deref().unwrap_or_default());
                 let chapter = if after.chapters.is_empty() { "" } else { chapter };
                 let digest = Digest::of([chapter, section, &requirement.text].join("\n"));
-                text.insert((paths::living_spec(capability), Some(requirement.id.clone())), digest);
+                text.insert((paths::living_spec(capability), requirement.id.clone()), digest);
             }
         }
         Ok(text)

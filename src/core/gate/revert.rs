@@ -33,7 +33,7 @@ impl Candidate {
 impl Undoing {
     pub fn compare(revert: &Delivery, files: &dyn Files, landed: &AsLanded<'_>) -> Result<Self, Unreadable> {
         let mut undoing = Self::default();
-        if Reverts::since(landed.files, files)?.undo(&landed.delivery.slug) {
+        if Reverts::since(landed.files, Side::Base, files)?.undo(&landed.delivery.slug) {
             return Ok(Self { is_repeat: true, ..undoing });
         }
         // A decision is history, and stays.

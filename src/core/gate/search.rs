@@ -15,14 +15,17 @@ impl Gate<'_> {
     /// Whether `chain` passes on no approval whose signer searched for objections. A lane may need no approval, a marker
     /// on the forge cites no checkpoint, and version 0.1.0, which notes no tips, made no search.
     pub fn needs_whole_ledger(&self, chain: &Chain) -> bool {
-        let counted: HashSet<Digest> = chain.records().collect();
-        let was_searched = |slug: &Slug| {
-            let mut approvals = self.ledger.get(slug).into_iter().flat_map(|records| &records.approvals);
-            approvals.any(|it| counted.contains(&it.id()) && !it.unverified().tips.is_empty())
-        };
         let parent = self.candidate.delivery(&chain.slug).and_then(|delivery| delivery.parent.as_ref());
         self.objection_could_block(chain)
-            && !(was_searched(&chain.slug) && parent.is_none_or(|parent| was_searched(&parent.slug)))
+            && !(self.counts_tips(chain, &chain.slug)
+                && parent.is_none_or(|parent| self.counts_tips(chain, &parent.slug)))
+    }
+
+    /// Whether `chain` counts an approval of `slug` that notes tips, as none by version 0.1.0 or on the forge does.
+    pub(super) fn counts_tips(&self, chain: &Chain, slug: &Slug) -> bool {
+        let counted: HashSet<Digest> = chain.records().collect();
+        let mut approvals = self.ledger.get(slug).into_iter().flat_map(|records| &records.approvals);
+        approvals.any(|it| counted.contains(&it.id()) && !it.unverified().tips.is_empty())
     }
 
     /// A job can make the evidence itself, on a ledger of its own. So where that suffices, a clone without the team's

@@ -5,7 +5,8 @@ use bstr::ByteSlice;
 use super::{Files, Node, Side, Unreadable, document};
 use crate::{
     documents::{Delta, MAX_DOCUMENT_BYTES, MainSpec, Problem, SpecFolder},
-    names::{GitId, Identity, PhaseKind, RepoPath, Slug},
+    names::{GitId, RepoPath},
+    subject::Change,
 };
 
 /// A delta, read against the base's main spec.
@@ -15,20 +16,8 @@ pub struct SpecDelta {
     /// The requirements that it touches, before and after.
     pub edit: [String; 2],
     pub(super) misfits: Vec<Problem>,
-    /// Since it landed, the base has changed what it touches, if only by applying it.
-    pub(super) is_spent: bool,
     change: SpecFolder,
     delta: Delta,
-}
-
-/// A change that has landed, as the branch moves it to the archive.
-#[derive(Debug, Clone)]
-pub struct Archiving {
-    pub(super) slug: Slug,
-    pub(super) moved: Vec<RepoPath>,
-    pub(super) deltas: Vec<SpecDelta>,
-    /// Whose approvals it landed on.
-    pub(super) signers: Vec<(PhaseKind, Identity)>,
 }
 
 impl SpecDelta {
@@ -38,14 +27,7 @@ impl SpecDelta {
         let Some((main_spec, change)) = place else { return Ok(None) };
         let Ok(Some(delta)) = document::read(files, Side::Head, path.clone(), Delta::parse)? else { return Ok(None) };
         let (delta, on_base) = (delta.content, read_main(&main_spec, Side::Base, files)?.flatten().unwrap_or_default());
-        Ok(Some(Self {
-            edit: delta.edit_of(&on_base),
-            misfits: delta.misfits(&on_base),
-            is_spent: false,
-            main_spec,
-            change,
-            delta,
-        }))
+        Ok(Some(Self { edit: delta.edit_of(&on_base), misfits: delta.misfits(&on_base), main_spec, change, delta }))
     }
 
     /// What it replaces. It is empty if the delta only adds.
@@ -53,8 +35,18 @@ impl SpecDelta {
         &self.edit[0]
     }
 
-    /// Whether any version of the main spec since the commit `since` differs in what it touches. To apply it then could
-    /// bring back a requirement that has been removed.
+    /// Whether it has something to do to its main spec, and `change` leaves that alone.
+    pub(super) fn is_left_out(&self, change: &Change) -> bool {
+        self.edit[0] != self.edit[1] && change.get(&self.main_spec).is_none()
+    }
+
+    /// A change's deltas are applied together. Half of them could drop a requirement that was only to move.
+    pub(super) fn all_or_none<'a>(deltas: &'a [Self], change: &Change) -> &'a [Self] {
+        if deltas.iter().any(|delta| delta.is_left_out(change)) { &[] } else { deltas }
+    }
+
+    /// Whether any version of the main spec on the base since the commit `since` differs in what it touches. To apply
+    /// it then could bring back a requirement that has been removed.
     pub(super) fn has_been_overtaken(&self, since: GitId, files: &dyn Files) -> Result<bool, Unreadable> {
         for commit in files.versions_since(&[since], &self.main_spec)? {
             let version = match files.read_at(commit, &self.main_spec, MAX_DOCUMENT_BYTES)? {

@@ -56,8 +56,7 @@ fn quality_faults(delivery: &Delivery) -> Vec<Finding> {
 
 fn check_kind(delivery: &Delivery) -> Option<DocumentFault> {
     let spec = &delivery.spec.content;
-    let is_folder_unread = spec.from.is_some() && delivery.folder.is_none();
-    let lists_nothing = spec.requirements.is_empty() && spec.sources.is_empty() && !is_folder_unread;
+    let lists_nothing = spec.requirements.is_empty() && spec.sources.is_empty() && !delivery.is_folder_unread();
     match (spec.kind, delivery.requirements.as_slice()) {
         _ if spec.implements.is_some() || delivery.is_closed => None,
         (Kind::Feature, _) if lists_nothing => Some(DocumentFault::NoRequirement),

@@ -19,6 +19,7 @@ messages! {
         Revoked { what: CredentialName },
         NotEnrolled { what: CredentialName },
         Lapsed { what: CredentialName, valid_until: Timestamp },
+        Retired { what: CredentialName },
         WrongRole { what: CredentialName, holds: Joined<Role>, needs: Joined<Role> },
         NotHardware { what: CredentialName },
         Synced { what: CredentialName },
@@ -109,6 +110,10 @@ impl Policy {
             return Err(Unauthorized::WrongRole { what: what(), holds, needs });
         };
         match credential {
+            // No clock judges a version of the policy, so a key's end could not stop it from signing one.
+            Credential::Key(key) if used_in == [Role::Admin] && signer.public_key.as_ref() != Some(key) => {
+                Err(Unauthorized::Retired { what: what() })
+            }
             Credential::Key(key) if key.is_passkey() => self.check_passkey(key, &used_in, what),
             Credential::Key(key) if key.is_hardware() => Ok(()),
             _ if self.require_hardware_keys && !role.is_service() => Err(Unauthorized::NotHardware { what: what() }),

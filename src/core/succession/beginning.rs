@@ -39,12 +39,16 @@ pub(super) fn has_begun(
     previous: &PolicyVersion,
     version: &PolicyVersion,
     holds: Holds<'_>,
+    speaks: &dyn Fn(GitId) -> bool,
 ) -> Result<bool, ChainFault> {
+    // One branch may have in its history a draft that lands on another later. A lone tip may be all that its clone had.
+    let any_holds =
+        |tips: &[GitId]| any_holds(tips, &|tip| Ok(holds(tip)?.map(|it| it && (tips.len() == 1 || speaks(tip)))));
     let missing = |tips: &[GitId]| ChainFault::TipMissing {
         version: version.policy.digest.short(),
         tip: tips.first().map(GitId::short).unwrap_or_default(),
     };
-    if any_holds(version.tips(), holds)?.ok_or_else(|| missing(version.tips()))? {
+    if any_holds(version.tips())?.ok_or_else(|| missing(version.tips()))? {
         return Ok(false);
     }
     // It lacks a quorum only if the pin was moved to it.
@@ -57,7 +61,7 @@ pub(super) fn has_begun(
         for signature in
             version.signatures.iter().filter(|it| version.first_quorum.contains(&it.record) == of_first_quorum)
         {
-            match any_holds(&signature.tips, holds)? {
+            match any_holds(&signature.tips)? {
                 Some(is_after) => {
                     known.push(signature);
                     before.extend((!is_after).then_some(signature));

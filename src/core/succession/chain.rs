@@ -102,10 +102,11 @@ impl PolicyChain {
     }
 
     /// A landed step is judged by the last version that had begun, and none begins before the one that it follows.
-    pub fn judging(&self, holds: Holds<'_>) -> Result<StepPolicy, ChainFault> {
+    /// `speaks` says whether a noted tip shows how the step's own branch stood.
+    pub fn judging(&self, holds: Holds<'_>, speaks: &dyn Fn(GitId) -> bool) -> Result<StepPolicy, ChainFault> {
         let mut version = 0;
         for [previous, next] in self.versions.array_windows() {
-            if !has_begun(previous, next, holds)? {
+            if !has_begun(previous, next, holds, speaks)? {
                 break;
             }
             version += 1;

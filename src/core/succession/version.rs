@@ -153,6 +153,15 @@ impl PolicyVersion {
         })
     }
 
+    /// An admin whose key has ended, and of whose signatures `after` has one more than `before`. Only the server that
+    /// receives it can tell that it did not come in time.
+    pub fn lapsed_signer(&self, [before, after]: [&dyn PolicyStore; 2], now: Timestamp) -> Option<Identity> {
+        let signatures = |store| self.signatures_by_version(store).into_values().flatten();
+        let known: BTreeSet<Digest> = signatures(before).map(|signature| signature.record).collect();
+        let has_lapsed = |signature: &AdminSignature| signature.valid_until.is_some_and(|end| end <= now);
+        signatures(after).filter(has_lapsed).find(|it| !known.contains(&it.record)).map(|it| it.identity)
+    }
+
     /// How many more of this version's admins must sign a successor that has these signatures.
     pub fn shortfall<'a>(&self, signatures: impl IntoIterator<Item = &'a AdminSignature>) -> usize {
         let signed: BTreeSet<&Identity> = signatures.into_iter().map(|signature| &signature.identity).collect();

@@ -34,6 +34,11 @@ impl Files for Trees {
         Ok(self.version_of(path, self.file(self.root(side), path)?)?)
     }
 
+    fn is_unchanged(&self, side: Side, path: &RepoPath) -> Result<bool, Unreadable> {
+        let (then, now) = (self.root(Side::MergeBase), self.root(side));
+        Ok(then == now || self.find(then, path)? == self.find(now, path)?)
+    }
+
     fn lineages(&self, signed: &[&Entry], signed_on: GitId, tips: &[GitId]) -> Result<Vec<Lineage>, Unreadable> {
         Ok(self.find_lineages(signed, signed_on, tips)?)
     }

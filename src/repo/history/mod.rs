@@ -12,7 +12,6 @@
 //! 5. `ratified` lets a step that fails pass, if it was answered for afterwards.
 //! 6. `pushed` judges what a push would land.
 
-mod archives;
 mod auditor;
 mod earlier;
 mod export;
@@ -26,7 +25,6 @@ mod promotion;
 mod pushed;
 mod range;
 mod ratified;
-mod reverts;
 mod run;
 mod step;
 

@@ -6,7 +6,7 @@ use super::auditor::{Auditor, Span};
 use crate::{
     Result,
     documents::paths,
-    gate::{Candidate, Finding},
+    gate::{Candidate, Finding, Side},
     git::{Commit, Objects, Trees},
     names::{GitId, RepoPath},
 };
@@ -35,19 +35,20 @@ impl Auditor<'_> {
         Ok(span)
     }
 
-    /// A part that lands only with its promotion must also find its parent's text on that promotion's base.
-    pub(super) fn overtaken_parts<'s>(
+    /// What lands only with its promotion must also find the text that it rests on as it was, on that promotion's base.
+    pub(super) fn overtaken_on<'s>(
         &self,
         base: &Commit,
         spans: impl Iterator<Item = &'s Span>,
     ) -> Result<Vec<Finding>> {
         let (objects, mut findings) = (self.objects(), Vec::new());
-        for span in
-            spans.filter(|span| span.candidate.parents().next().is_some() || !span.candidate.archivings.is_empty())
-        {
+        let theirs = Trees::between(objects, base, base);
+        for span in spans.filter(|span| span.candidate.rests_on_base_text()) {
             for parted in objects.divergence(&[span.base.id], &[base.id])?.merge_bases(objects)? {
                 let since = Trees::between(objects, &objects.commit(parted)?, base);
-                findings.extend(span.candidate.archives_overtaken_in(&since)?);
+                findings.extend(span.candidate.archives_overtaken_in(&since, &theirs, span.base.id)?);
+                let gate = self.judge.gate_of(span, &since);
+                findings.extend(gate.signed_text_changed_on(Side::Head, &span.verdict.deliveries)?);
                 for part in &span.candidate.deliveries {
                     findings.extend(part.overtaken_in(&since)?);
                 }

@@ -125,8 +125,7 @@ impl Auditor<'_> {
         let gate = Gate { policy, ..self.judge.gate(&whole, &trees, when) };
         let promoted = Promoted { whole: &edits, links: &links, carried: &carried, result, new_rules };
         let mut findings = gate.faults_of_promotion(&promoted)?;
-        findings
-            .extend(self.overtaken_parts(base, contents.inner.iter().filter(|it| !it.has_landed).map(|it| &it.span))?);
+        findings.extend(self.overtaken_on(base, contents.inner.iter().filter(|it| !it.has_landed).map(|it| &it.span))?);
         if findings.is_empty() && steps.iter().all(AuditStep::is_accepted) {
             let may_be_lane = policy.is_some_and(|policy| may_fit_a_lane(policy, whole.branch.change.paths()));
             findings =

@@ -16,7 +16,7 @@ use super::auditor::{Judge, Span};
 use crate::{
     Result,
     documents::{Place, SpecFolder, paths},
-    gate::{binds_edits, could_count},
+    gate::{LineEdit, binds_edits, could_count, hides_a_step},
     git::Objects,
     names::{Digest, GitId, Phase, RepoPath},
     record::{Approval, Record, Records},
@@ -54,9 +54,7 @@ pub(super) fn join(judge: &Judge<'_>, objects: &Objects, commits: Vec<Span>) -> 
     let stretch = Stretch::new(judge, &commits);
     let mut runs: Vec<_> =
         objects.map(&claims, |objects, at| stretch.run(objects, *at))?.into_iter().flatten().collect();
-    let archives = (0..commits.len()).filter(|at| !commits[*at].candidate.archivings.is_empty());
-    let archives: Vec<usize> = archives.filter(|at| !runs.iter().any(|(range, _)| range.contains(at))).collect();
-    for at in archives {
+    for at in (0..commits.len()).filter(|at| !commits[*at].candidate.archivings.is_empty()) {
         let is_taken = |at: &usize| runs.iter().any(|(range, _)| range.contains(at));
         runs.extend(stretch.archive_run(objects, at, is_taken)?);
     }
@@ -134,19 +132,29 @@ impl<'a> Stretch<'a> {
     ) -> Result<Option<(Range<usize>, Span)>> {
         let paths = |at: usize| self.commits[at].candidate.branch.change.paths();
         let changes: BTreeSet<SpecFolder> = paths(at).filter_map(SpecFolder::around).collect();
-        // Nobody signs this run, so it may take in no commit that pushed anything else.
+        let is_exempt =
+            |at: usize, path| self.commits[at].candidate.is_exempt(self.judge.policy_of(&self.commits[at]), path);
+        // Nobody signs this run, so it may take in no commit that pushed anything else, or that a later one undoes.
         let is_loose = |at: &usize| {
-            let commit = &self.commits[*at];
-            let is_exempt = |path| commit.candidate.is_exempt(self.judge.policy_of(commit), path);
-            let is_only_that = paths(*at).all(|path| is_exempt(path) || changes.iter().any(|it| it.concerns(path)));
-            is_only_that && !commit.is_merge() && !is_taken(at)
+            let is_only_that =
+                paths(*at).all(|path| is_exempt(*at, path) || changes.iter().any(|it| it.concerns(path)));
+            is_only_that && !self.commits[*at].is_merge() && !is_taken(at)
         };
-        let is_of_it = |at: &usize| is_loose(at) && !self.commits[*at].verdict.may_merge();
-        let start = (0..at).rev().take(MAX_TRIES).take_while(is_of_it).last().unwrap_or(at);
-        let end = (at + 1..self.commits.len()).take(MAX_TRIES).take_while(is_of_it).last().unwrap_or(at) + 1;
+        let fails = |at: &usize| !self.commits[*at].verdict.may_merge();
+        let is_of_it = |at: &usize| is_loose(at) && (fails(at) || paths(*at).all(|path| is_exempt(*at, path)));
+        let start = (0..at).rev().take(MAX_TRIES).take_while(is_of_it).filter(fails).last().unwrap_or(at);
+        let end =
+            (at + 1..self.commits.len()).take(MAX_TRIES).take_while(is_of_it).filter(fails).last().unwrap_or(at) + 1;
         for range in [start..end, start..at + 1, at..end].into_iter().filter(|range| range.len() > 1 && is_loose(&at)) {
             let span = self.judge_run(objects, &range)?;
-            if span.verdict.may_merge() && span.candidate.archivings.iter().any(|it| it.is_ok()) {
+            let entries = range.clone().flat_map(|at| {
+                self.commits[at].candidate.branch.change.entries().iter().filter(move |it| !is_exempt(at, &it.path))
+            });
+            let edits = entries.map(|it| LineEdit { path: it.path.clone(), old: it.old, new: it.new, is_bases: false });
+            if span.verdict.may_merge()
+                && span.candidate.archivings.iter().any(|it| it.is_ok())
+                && !hides_a_step(edits.collect(), |path| span.candidate.branch.change.get(path).is_some())
+            {
                 return Ok(Some((range, span)));
             }
         }

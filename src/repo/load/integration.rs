@@ -5,7 +5,7 @@
 
 use crate::{
     Result,
-    gate::integration_on_server,
+    gate::{HEADS, integration_on_server},
     git::Repo,
     names::{GitId, RepoPath},
     policy::Policy,
@@ -19,25 +19,54 @@ pub fn integration_name(repo: &Repo, policy: Option<&Policy>) -> String {
 /// The tip of the integration branch, then those of the policy's other `branches`. Nothing has landed on one that
 /// this clone lacks.
 pub fn integration_tips(repo: &Repo, policy: Option<&Policy>) -> Result<Vec<GitId>> {
-    let mut tips: Vec<GitId> = integration_ref(repo, policy)
-        .filter(|name| !matches!(repo.ref_target(name), Ok(None)))
-        .and_then(|name| repo.resolve(&name).ok())
-        .into_iter()
-        .collect();
-    for (_, tip) in other_integration_branches(repo, policy)? {
-        tips.extend((!tips.contains(&tip)).then_some(tip));
+    tips_beside(repo, policy, &integration_ref(repo, policy).unwrap_or_default())
+}
+
+/// The tips by which a record shows what had landed before it. A fetch moves no local branch, so where the policy names
+/// those, what the default remote has of them counts too.
+pub fn tips_to_note(repo: &Repo, policy: Option<&Policy>) -> Result<Vec<GitId>> {
+    let integration = integration_ref(repo, policy).unwrap_or_default();
+    let mut tips = tips_beside(repo, policy, &integration)?;
+    let Some((name, remote)) = integration.strip_prefix(HEADS).zip(repo.default_remote()) else { return Ok(tips) };
+    let tracking = format!("refs/remotes/{remote}/{name}");
+    // The first is the main branch's, and the newer of the two.
+    match (tip_of(repo, &integration), tip_of(repo, &tracking)) {
+        (None, Some(shared)) => tips.insert(0, shared),
+        (Some(own), Some(shared)) if repo.objects().is_ancestor(own, shared).unwrap_or(false) => tips[0] = shared,
+        _ => {}
     }
-    Ok(tips)
+    Ok(tips.into_iter().chain(tips_beside(repo, policy, &tracking)?).fold(Vec::new(), with_tip))
 }
 
 /// The full names and tips of the policy's `branches`. They are sought beside the integration branch.
 pub(super) fn other_integration_branches(repo: &Repo, policy: Option<&Policy>) -> Result<Vec<(String, GitId)>> {
+    match policy.filter(|policy| !policy.branches.is_empty()) {
+        Some(_) => branches_beside(repo, policy, &integration_ref(repo, policy).unwrap_or_default()),
+        None => Ok(Vec::new()),
+    }
+}
+
+fn tips_beside(repo: &Repo, policy: Option<&Policy>, integration: &str) -> Result<Vec<GitId>> {
+    let others = branches_beside(repo, policy, integration)?.into_iter().map(|(_, tip)| tip);
+    Ok(others.fold(Vec::from_iter(tip_of(repo, integration)), with_tip))
+}
+
+fn with_tip(mut tips: Vec<GitId>, tip: GitId) -> Vec<GitId> {
+    tips.extend((!tips.contains(&tip)).then_some(tip));
+    tips
+}
+
+fn tip_of(repo: &Repo, full_name: &str) -> Option<GitId> {
+    let exists = !full_name.is_empty() && !matches!(repo.ref_target(full_name), Ok(None));
+    exists.then(|| repo.resolve(full_name).ok()).flatten()
+}
+
+fn branches_beside(repo: &Repo, policy: Option<&Policy>, integration: &str) -> Result<Vec<(String, GitId)>> {
     let Some(named) = policy.map(|policy| &policy.branches).filter(|named| !named.is_empty()) else {
         return Ok(Vec::new());
     };
-    let integration = integration_ref(repo, policy).unwrap_or_default();
     let remote = integration.strip_prefix("refs/remotes/").and_then(|name| name.split_once('/'));
-    let prefix = remote.map_or("refs/heads/".into(), |(remote, _)| format!("refs/remotes/{remote}/"));
+    let prefix = remote.map_or(HEADS.into(), |(remote, _)| format!("refs/remotes/{remote}/"));
     let mut branches = repo.refs_below(&prefix)?;
     branches.retain(|(name, _)| name.strip_prefix(&prefix).is_some_and(|name| named.matches(&RepoPath::new(name))));
     Ok(branches)

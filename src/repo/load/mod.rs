@@ -27,7 +27,7 @@ pub use arriving::refuse_oversized;
 pub use branch::LoadedBranch;
 pub(crate) use candidate::sole_merge_base;
 pub use guarded::Guarded;
-pub use integration::{integration_name, integration_tips};
+pub use integration::{integration_name, integration_tips, tips_to_note};
 pub use loader::{ForgeQuery, Loader, Outside};
 pub use records::{Reach, RecordSet};
 pub use targets::{BaseBranch, GuessedBase, Head, OpenBranch, Targets, short_name};

@@ -1,7 +1,7 @@
 //! The policy that judges each landed step, found with one walk of the history for all steps and versions.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
@@ -17,7 +17,11 @@ pub struct LandedPolicies<'a> {
     chain: &'a PolicyChain,
     ancestry: Ancestry,
     main_tips: BTreeSet<GitId>,
-    of_commit: Mutex<HashMap<GitId, Arc<Policy>>>,
+    /// The tips of the policy's other `branches`.
+    other_tips: Vec<GitId>,
+    of_commit: Mutex<HashMap<(GitId, bool), Arc<Policy>>>,
+    /// For each noted commit, the first-parent lines of itself and of the other branches that have it.
+    lines_of_noted: Mutex<HashMap<GitId, HashSet<GitId>>>,
     made: Mutex<BTreeMap<StepPolicy, Arc<Policy>>>,
 }
 
@@ -32,10 +36,12 @@ struct Ancestry {
 }
 
 impl<'a> LandedPolicies<'a> {
-    /// It answers for the commits in the history of `tips`.
-    pub fn new(objects: &Objects, chain: &'a PolicyChain, tips: &[GitId]) -> Result<Self> {
-        let ancestry = Ancestry::read(objects, chain.noted_commits(), tips)?;
-        Ok(Self { chain, ancestry, main_tips: chain.main_tips(), of_commit: Mutex::default(), made: Mutex::default() })
+    /// It answers for the commits in the history of `head`, and of the integration branches' `tips`.
+    pub fn new(objects: &Objects, chain: &'a PolicyChain, tips: &[GitId], head: GitId) -> Result<Self> {
+        let ancestry = Ancestry::read(objects, chain.noted_commits(), &[tips, &[head]].concat())?;
+        let (other_tips, (of_commit, lines_of_noted, made)) =
+            (tips.iter().skip(1).copied().collect(), Default::default());
+        Ok(Self { chain, ancestry, main_tips: chain.main_tips(), other_tips, of_commit, lines_of_noted, made })
     }
 
     pub fn versions(&self) -> impl Iterator<Item = &'a Policy> {
@@ -54,25 +60,43 @@ impl<'a> LandedPolicies<'a> {
         }
         let ahead = objects.divergence(&[head.id], &[base])?;
         for commit in ahead.exactly_ours(objects, &[base])?.iter().filter(|it| self.main_tips.contains(&it.id)) {
-            if !Arc::ptr_eq(&self.at(objects, commit.id)?, &self.at(objects, head.id)?) {
+            if !Arc::ptr_eq(&self.at(objects, commit.id, false)?, &self.at(objects, head.id, false)?) {
                 return Ok(Some(commit.id));
             }
         }
         Ok(None)
     }
 
-    /// The policy for the step that `commit` landed.
-    pub fn at(&self, objects: &Objects, commit: GitId) -> Result<Arc<Policy>> {
+    /// The policy for the step that `commit` landed. It `is_aside` if that was on one of the other `branches` alone.
+    pub fn at(&self, objects: &Objects, commit: GitId, is_aside: bool) -> Result<Arc<Policy>> {
         let of_commit = || self.of_commit.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(policy) = of_commit().get(&commit) {
+        if let Some(policy) = of_commit().get(&(commit, is_aside)) {
             return Ok(Arc::clone(policy));
         }
-        let step = self.chain.judging(&|noted| Ok(self.ancestry.holds(objects, noted, commit)?))?;
+        let speaks = |noted| !is_aside || self.is_on_line_of(objects, noted, commit);
+        let step = self.chain.judging(&|noted| Ok(self.ancestry.holds(objects, noted, commit)?), &speaks)?;
         let mut made = self.made.lock().unwrap_or_else(PoisonError::into_inner);
         let policy = made.entry(step).or_insert_with_key(|step| Arc::new(self.chain.policy_for(step)));
-        of_commit().insert(commit, Arc::clone(policy));
+        of_commit().insert((commit, is_aside), Arc::clone(policy));
         Ok(Arc::clone(policy))
     }
+
+    /// Whether `commit` is on the line of `noted`, or on that of a branch which has since taken `noted` in.
+    fn is_on_line_of(&self, objects: &Objects, noted: GitId, commit: GitId) -> bool {
+        let read = || {
+            let later = self.other_tips.iter().copied().filter(|tip| objects.is_ancestor(noted, *tip).unwrap_or(false));
+            let mut lines = HashSet::new();
+            later.chain([noted]).for_each(|tip| add_line(objects, tip, &mut lines));
+            lines
+        };
+        let mut lines = self.lines_of_noted.lock().unwrap_or_else(PoisonError::into_inner);
+        lines.entry(noted).or_insert_with(read).contains(&commit)
+    }
+}
+
+/// Adds the first-parent line of `tip`, as far as `lines` lacks it.
+pub(crate) fn add_line(objects: &Objects, tip: GitId, lines: &mut HashSet<GitId>) {
+    objects.first_parents(tip).flatten().find(|commit| !lines.insert(commit.id));
 }
 
 impl Ancestry {

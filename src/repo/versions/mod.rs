@@ -21,4 +21,5 @@ pub use anchor::Anchor;
 pub use branch::{BRANCH, PolicyBranch};
 pub use contents::BranchContents;
 pub use landed::LandedPolicies;
-pub use sync::{PolicySynced, rivalled};
+pub(crate) use landed::add_line;
+pub use sync::{PolicySynced, lapsed_signer, rivalled};

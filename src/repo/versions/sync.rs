@@ -12,7 +12,7 @@ use crate::{
     Error, Result,
     git::{Objects, Repo},
     ledger::Remote,
-    names::{Digest, GitId, RepoPath, Timestamp},
+    names::{Digest, GitId, Identity, RepoPath, Timestamp},
     succession::{PolicyStore, PolicyVersion},
 };
 
@@ -102,17 +102,30 @@ fn has_versions<'a>(objects: &Objects, tips: impl Iterator<Item = &'a GitId>) ->
     Ok(false)
 }
 
-/// A version to which `ours` gives one more signed successor than `theirs` does, and that is not its only one.
-pub fn rivalled(objects: &Objects, ours: GitId, theirs: Option<GitId>) -> Result<Option<Digest>> {
-    let (ours, theirs) =
-        (BranchContents::read(objects, &[ours], None)?, BranchContents::read(objects, theirs.as_slice(), None)?);
+/// What is asked of each version to which the tip `ours` gives more approvals than `theirs` does, until there is an answer.
+fn find_among_followed<T>(
+    objects: &Objects,
+    [theirs, ours]: [Option<GitId>; 2],
+    ask: impl Fn(&PolicyVersion, [&BranchContents; 2]) -> Option<T>,
+) -> Result<Option<T>> {
+    let [theirs, ours] = [theirs, ours].map(|tip| BranchContents::read(objects, tip.as_slice(), None));
+    let (theirs, ours) = (theirs?, ours?);
     let is_added_to = |&it: &_| ours.approvals_after(it).len() > theirs.approvals_after(it).len();
     let mut versions = ours.followed().filter(is_added_to).flat_map(|digest| PolicyVersion::find(digest, &ours));
-    let has_rival = |version: &PolicyVersion| {
-        let count = |contents: &BranchContents| version.successors(contents).map_or(0, |found| found.len());
-        count(&ours) > count(&theirs).max(1)
-    };
-    Ok(versions.find(has_rival).map(|version| version.policy.digest))
+    Ok(versions.find_map(|version| ask(&version, [&theirs, &ours])))
+}
+
+/// A version to which `ours` gives one more signed successor than `theirs` does, and that is not its only one.
+pub fn rivalled(objects: &Objects, ours: GitId, theirs: Option<GitId>) -> Result<Option<Digest>> {
+    find_among_followed(objects, [theirs, Some(ours)], |version, both| {
+        let [theirs, ours] = both.map(|contents| version.successors(contents).map_or(0, |found| found.len()));
+        (ours > theirs.max(1)).then_some(version.policy.digest)
+    })
+}
+
+/// An admin whose key has ended by `now`, and by whom `ours` adds a signature to `theirs`.
+pub fn lapsed_signer(objects: &Objects, ours: GitId, theirs: GitId, now: Timestamp) -> Result<Option<Identity>> {
+    find_among_followed(objects, [Some(theirs), Some(ours)], |it, [theirs, ours]| it.lapsed_signer([theirs, ours], now))
 }
 
 fn refuse_rival(objects: &Objects, ours: GitId, theirs: GitId, remote: &str, was_rewound: bool) -> Result<()> {

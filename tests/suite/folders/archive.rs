@@ -199,3 +199,70 @@ fn it_takes_in_no_direct_push() {
     project.archive();
     project.run("history --from start --to main").blocks("step-unaccepted");
 }
+
+#[test]
+fn a_delta_is_applied_once_step_by_step_too() {
+    let project = Project::change_accepted().after(Project::archive_afterwards);
+    project.run("merge-check --base main --stepwise").passes();
+    project.on_main(|it| {
+        it.commit_edit(MAIN_SPEC, "### Requirement: Fine", &format!("{HOLD}\n### Requirement: Fine"));
+        it.commit_file(MAIN_SPEC, LOANS);
+    });
+    project.merge_check().blocks("out-of-scope").says(UNLIKE);
+    project.run("merge-check --base main --stepwise").blocks("out-of-scope").says(UNLIKE);
+    project.git("switch --quiet main");
+    project.git("merge --quiet --no-ff --no-edit archive");
+    project.run("history --from main~1 --to main").blocks("step-unaccepted");
+}
+
+#[test]
+fn a_branch_cannot_both_revert_a_change_and_archive_it() {
+    let project = Project::change_accepted().after(Project::archive_afterwards);
+    project.merge_check().passes();
+    project.git("rm --quiet src/add-holds.py");
+    project.draft_chore("undo", "[\"src/**\"]");
+    project.commit_edit(&spec_of("undo"), "kind: chore", &format!("kind: revert\nreverts: {HOLDS}"));
+    project.merge_check().blocks("out-of-scope").says("has been reverted");
+}
+
+#[test]
+fn a_change_s_deltas_are_applied_all_together() {
+    let project = Project::with_change();
+    project
+        .write(&in_change("specs/desk/spec.md"), format!("## ADDED Requirements\n\n{}", HOLD.replace("Hold", "Keep")));
+    project.start_from(HOLDS, CHANGE, "");
+    project.agree(HOLDS);
+    project.accept_part(HOLDS);
+    let in_branch = project.copy().after(Project::archive);
+    for project in [project.after(Project::archive_afterwards), in_branch] {
+        project.merge_check().blocks("out-of-scope").says("leaves out openspec/specs/desk/spec.md");
+        let purpose = "TBD - created by archiving change add-holds. Update Purpose after archive.";
+        let desk =
+            format!("# desk Specification\n\n## Purpose\n{purpose}\n## Requirements\n{}", HOLD.replace("Hold", "Keep"));
+        project.commit_file("openspec/specs/desk/spec.md", desk);
+        if project.git("branch --show-current") == "feature" {
+            project.run_ci();
+        }
+        project.merge_check().passes();
+    }
+}
+
+#[test]
+fn it_takes_in_no_push_that_was_undone_and_passes_over_an_exempt_commit() {
+    let landed = Project::change_accepted();
+    landed.set_policy("exempt_paths = [\"README.md\"]");
+    landed.land_checked("feature");
+    let honest = landed.copy();
+    honest.commit_edit(&in_change("tasks.md"), "- [ ] 1.1", "- [x] 1.1");
+    honest.commit_file("README.md", "# Library\n");
+    honest.archive();
+    assert_eq!(honest.shapes(), ["commit", "archive"]);
+
+    for path in [MAIN_SPEC, "openspec/specs/other/spec.md"] {
+        let project = landed.copy();
+        project.commit_file(path, "Nobody signed this.\n");
+        project.git("revert --no-edit HEAD");
+        project.archive();
+        project.run("history --from start --to main").blocks("step-unaccepted");
+    }
+}

@@ -192,3 +192,39 @@ fn product_is_told_what_reads_as_a_criterion_among_the_tasks() {
     let mut terminal = rexpect::session::spawn_command(command, Some(60_000)).unwrap();
     terminal.exp_string("tasks.md has what reads as criteria, at lines 5").unwrap();
 }
+
+#[test]
+fn no_reading_in_steps_hides_that_the_base_changed_what_was_signed() {
+    let project = Project::with_change();
+    project.set_policy("exempt_paths = [\"openspec/changes/**\", \"docs/**\"]");
+    project.write("docs/fees.md", "- Given a late book, when it is back, then a fee is due\n");
+    project.git("switch --quiet main");
+    project.commit("Propose");
+    project.git("switch --quiet --force-create feature");
+    project.start_from(HOLDS, CHANGE, "");
+    project.edit(&spec_of(HOLDS), "owner:", "sources: [docs/fees.md]\nowner:");
+    project.build_citing(HOLDS);
+    let cited = project.run(&format!("bind {HOLDS} --format json")).passes().json()["unbound"].clone();
+    assert_eq!(cited.as_array().unwrap().len(), 3);
+    project.commit("Cite the fees");
+    project.agree(HOLDS);
+    project.accept_part(HOLDS);
+    for (path, old, new, is_signed) in [
+        (in_change("tasks.md"), "- [ ] 1.1", "- [x] 1.1", false),
+        (in_change("design.md"), "memory", "a file", true),
+        ("docs/fees.md".into(), "a fee", "no fee", true),
+    ] {
+        let project = project.copy();
+        project.on_main(|it| it.commit_edit(&path, old, new));
+        let stepwise = project.run("merge-check --base main --stepwise");
+        project.git("switch --quiet main");
+        project.git("merge --quiet --no-ff --no-edit feature");
+        for outcome in [stepwise, project.run("history --from start --to main")] {
+            if is_signed {
+                outcome.exits(1).says(&path)
+            } else {
+                outcome.passes()
+            };
+        }
+    }
+}

@@ -96,6 +96,7 @@ fn a_retired_admin_key_cannot_backdate_a_signature() {
     assert_eq!(project.version_in_force(), rotation);
     project.approve_policy(&next, "ada2").passes();
     assert_eq!(project.version_in_force(), next);
+    assert!(!project.run("doctor").stdout.contains("policy-admin-lapsed"));
 }
 
 #[test]
@@ -315,4 +316,34 @@ fn a_job_that_was_given_no_pin_takes_no_unsigned_record_where_a_policy_is_publis
     job.run_local("doctor").blocks("policy-required");
     job.run_local(&format!("policy trust {}", project.pin())).passes();
     job.run_local("merge-check --base origin/main").exits(1);
+}
+
+#[test]
+fn a_retired_admin_key_signs_no_version_whatever_its_end() {
+    let project = governed(1);
+    project.make_key("ada2");
+    let rotation = project.propose("rotate ada@example.com --key ../ada2.pub --valid-until 2999-01-01 --propose");
+    project.approve_policy(&rotation, "ada").passes();
+    let next = project.propose_edit("test-1", "test-2");
+    project.approve_policy(&next, "ada").blocks("key-lapsed").says("a retired key never signs as admin");
+    project.endorse_by_hand("ada", &rotation, &next);
+    assert_eq!(project.version_in_force(), rotation);
+    project.endorse_by_hand("bob", &rotation, &next);
+    assert_eq!(project.version_in_force(), next);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_hook_takes_no_new_signature_by_a_lapsed_admin() {
+    let project = with_a_lapsed_admin();
+    project.put_behind_hook();
+    let stamp = format!("proposed = {{ at = 2026-01-01, tips = [\"{}\"] }}", project.git("rev-parse main"));
+    let text = format!("previous = \"{}\"\n{stamp}\n{}", project.pin(), project.first_version());
+    let backdated = project.add_version_by_hand(&text);
+    project.push_refs(BRANCH).passes();
+    let honest = project.copy();
+    honest.endorse_by_hand("ada", &project.pin(), &backdated);
+    honest.push_refs(BRANCH).passes();
+    project.endorse_by_hand("bob", &project.pin(), &backdated);
+    project.push_refs(BRANCH).blocks("key-lapsed").says("bob@example.com");
 }

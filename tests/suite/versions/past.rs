@@ -275,3 +275,39 @@ fn a_run_brings_no_earlier_commit_under_a_looser_version() {
     project.git("branch --force main tidy");
     project.audit_from("before").blocks("step-unaccepted");
 }
+
+#[test]
+fn a_draft_in_the_main_branch_that_is_pushed_to_another_is_judged_under_the_version_of_that_day() {
+    let project = landed(1);
+    project.amend_policy(EXEMPT[0], &format!("{}\nbranches = [\"stable\"]", EXEMPT[1]));
+    project.git("switch --quiet --create stable");
+    project.git("tag cut");
+    project.commit_file("docs/a.md", "landed");
+    project.git("switch --quiet --create draft");
+    project.commit_file("docs/b.md", "draft");
+    project.merge_to_main("draft");
+    project.amend_policy(EXEMPT[1], EXEMPT[0]);
+    project.run("history --from cut --to stable").passes();
+    project.git("branch --force stable draft");
+    project.run("history --from cut --to stable~1").passes();
+    project.run("history --from cut --to stable").blocks("step-unaccepted");
+    project.audit_from("cut").passes();
+}
+
+#[test]
+fn a_signer_notes_what_the_remote_has_of_a_local_integration_branch() {
+    let project = Project::accepted();
+    project.set_policy("integration = \"refs/heads/main\"");
+    project.git("tag start main");
+    project.publish();
+    let (early, late) = (project.copy(), project.clone_as("signer", ""));
+    early.withdraw("acceptance", "qa").passes();
+    early.merge_to_main("feature");
+    early.audit_from("start").exits(1).says("approval-withdrawn");
+
+    project.merge_to_main("feature");
+    project.git("push --quiet origin main");
+    late.run(&format!("withdraw {SLUG} acceptance --key ../qa --reason Later --push")).passes();
+    project.run("sync").passes();
+    project.audit_from("start").passes().says("Later");
+}

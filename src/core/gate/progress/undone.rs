@@ -18,18 +18,11 @@ impl Reverts {
         Self::named("", side, claims, files)
     }
 
-    /// Those that the base has gained since the merge base of `earlier`. No older delivery is opened.
-    pub fn since(earlier: &dyn Files, files: &dyn Files) -> Result<Self, Unreadable> {
+    /// Those that `side` has gained since the merge base of `earlier`. No older delivery is opened.
+    pub fn since(earlier: &dyn Files, side: Side, files: &dyn Files) -> Result<Self, Unreadable> {
         let older: BTreeSet<Slug> = folders("", Side::MergeBase, earlier)?.into_iter().collect();
-        let newer = folders("", Side::Base, files)?.into_iter().filter(|slug| !older.contains(slug));
-        Self::among(newer.map(|slug| (slug, Side::Base)), files)
-    }
-
-    /// Those that the head has gained since the merge base.
-    pub fn brought(files: &dyn Files) -> Result<Self, Unreadable> {
-        let older: BTreeSet<Slug> = folders("", Side::MergeBase, files)?.into_iter().collect();
-        let newer = folders("", Side::Head, files)?.into_iter().filter(|slug| !older.contains(slug));
-        Self::among(newer.map(|slug| (slug, Side::Head)), files)
+        let newer = folders("", side, files)?.into_iter().filter(|slug| !older.contains(slug));
+        Self::among(newer.map(|slug| (slug, side)), files)
     }
 
     fn named(prefix: &str, side: Side, claims: &[&Slug], files: &dyn Files) -> Result<Self, Unreadable> {

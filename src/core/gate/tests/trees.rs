@@ -119,6 +119,12 @@ impl Files for Trees {
         Ok(self.side(side).get(path).map(Blob::version))
     }
 
+    fn is_unchanged(&self, side: Side, path: &RepoPath) -> Result<bool, Unreadable> {
+        let is_there = |it: &&RepoPath| *it == path || it.below(path.as_bytes()).is_some();
+        let mut paths = self.side(side).keys().chain(self.side(Side::MergeBase).keys()).filter(is_there);
+        Ok(paths.all(|path| self.version(side, path) == self.version(Side::MergeBase, path)))
+    }
+
     fn lineages(&self, signed: &[&Entry], _: GitId, _: &[GitId]) -> Result<Vec<Lineage>, Unreadable> {
         Ok(vec![Lineage::NeverHeld { versions: Vec::new(), content_at: None }; signed.len()])
     }

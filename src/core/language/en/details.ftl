@@ -9,6 +9,7 @@ already-reverted = the revert lane does not apply, since { $slug } has been reve
 landing-unknown = the revert lane does not apply, since the history does not show what { $slug } landed. Fetch the ledger and the base's whole history
 archive-unsigned = to archive { $folder } takes a delivery, since the history shows none that was made from it and landed with product's approval. If there was one, fetch the ledger and the base's whole history
 archive-of-reverted = { $slug } has been reverted, so to archive its change takes a delivery
+archive-incomplete = a change's deltas are applied all together, and the branch leaves out { $paths }
 archive-has-rule = a rule of the policy asks for someone who did not sign the archived change, at { $paths }
 changed-since-signed = to archive the change of { $slug } takes a delivery, since this is not as it was signed: { $paths }
 not-as-archived = { $path } is not just what the signed delta makes of it. It has other edits, or a requirement that the delta replaces has changed since product signed

@@ -34,6 +34,7 @@ cut-from-failed-step = the new branch { $branch } starts from { $commit }, whose
 line-loses-adoption = the first-parent line of { $branch } would no longer hold { $commit }, the policy's adopted_at
 line-redrawn = the first-parent line of { $branch } would run through { $commit }, which has only been on a merged branch
 object-oversized = the object { $object } on { $branch } is over the limit of { $mebibytes } MiB
+policy-signer-lapsed = the key of { $admin } has ended, so the server takes no new signature of theirs on a version of the policy
 policy-rival = the version { $version } of the policy would have two signed successors
 pushed-together = { $branch } passes only on records or a policy that come in the same push, and git may update one branch and not the other
 audit-would-fail = it passes now, but the audit would fail once it had landed. Land it with a squash or a new merge commit, dated today

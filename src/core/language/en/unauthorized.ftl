@@ -2,6 +2,7 @@
 
 revoked = { $what } is revoked
 not-enrolled = { $what } is not enrolled in the policy
+retired = { $what } has been replaced, and a retired key never signs as admin
 lapsed = { $what } lapsed at { $valid_until }
 wrong-role = { $what } is enrolled for { $holds }, but this needs the role { $needs }
 not-hardware = { $what } is not a hardware (sk-) key, which the policy requires of people

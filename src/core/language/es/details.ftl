@@ -13,6 +13,7 @@ already-reverted = la vía de reversión no se aplica, porque { $slug } ya se re
 landing-unknown = la vía de reversión no se aplica, porque el historial no muestra qué integró { $slug }. Descargue el registro y todo el historial de la base
 archive-unsigned = archivar { $folder } necesita una entrega, pues el historial no muestra ninguna hecha a partir de esa carpeta e integrada con la aprobación de producto. Si la hubo, descargue el registro y todo el historial de la base
 archive-of-reverted = { $slug } se ha revertido, así que archivar su cambio necesita una entrega
+archive-incomplete = los deltas de un cambio se aplican todos juntos, y la rama omite { $paths }
 archive-has-rule = una regla de la política pide a alguien que no firmó el cambio archivado, en { $paths }
 changed-since-signed = archivar el cambio de { $slug } necesita una entrega, pues esto no está como se firmó: { $paths }
 not-as-archived = { $path } no es exactamente lo que resulta del delta firmado. Tiene otras ediciones, o un requisito que el delta sustituye ha cambiado desde que producto firmó

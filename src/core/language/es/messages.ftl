@@ -34,6 +34,7 @@ cut-from-failed-step = la rama nueva { $branch } parte de { $commit }, cuyo paso
 line-loses-adoption = la línea de primeros padres de { $branch } dejaría de contener { $commit }, el adopted_at de la política
 line-redrawn = la línea de primeros padres de { $branch } pasaría por { $commit }, que solo estuvo en una rama fusionada
 object-oversized = el objeto { $object } de { $branch } supera el límite de { $mebibytes } MiB
+policy-signer-lapsed = la clave de { $admin } ha caducado, así que el servidor no acepta firmas nuevas suyas en una versión de la política
 policy-rival = la versión { $version } de la política tendría dos sucesoras firmadas
 pushed-together = { $branch } solo pasa con registros o con una política que llegan en el mismo envío, y git puede actualizar una rama y no la otra
 audit-would-fail = ahora pasa, pero la auditoría fallaría una vez integrado. Intégrelo con un squash o con un commit de fusión nuevo, con fecha de hoy

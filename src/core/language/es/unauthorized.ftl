@@ -2,6 +2,7 @@
 
 revoked = { $what } está revocada
 not-enrolled = { $what } no está inscrita en la política
+retired = { $what } se ha sustituido, y una clave retirada nunca firma como admin
 lapsed = { $what } caducó el { $valid_until }
 wrong-role = { $what } está inscrita para { $holds }, pero esto necesita el rol de { $needs }
 not-hardware = { $what } no es una clave de hardware (sk-), como exige la política a las personas

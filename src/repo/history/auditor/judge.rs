@@ -16,7 +16,7 @@ use crate::{
     load::{Loader, sole_merge_base},
     names::{GitId, Slug, Timestamp},
     policy::Policy,
-    versions::LandedPolicies,
+    versions::{LandedPolicies, add_line},
 };
 
 /// Told how much of the work is done, and how much is known so far. Several threads call it.
@@ -93,7 +93,15 @@ impl<'a> Judge<'a> {
     }
 
     fn version_governing(&self, objects: &Objects, commit: impl Fn() -> Option<GitId>) -> Result<Option<Arc<Policy>>> {
-        self.versions.as_ref().and_then(|versions| Some(versions.at(objects, commit()?))).transpose()
+        // What a promotion brought to a branch had landed by then, whichever line it is on.
+        let is_aside = |commit| {
+            self.integration_tips.len() > 1
+                && self.standpoint.promoted_by.is_none()
+                && !self.main_lines(objects).contains(&commit)
+                && self.has_landed_by_itself(objects, commit)
+        };
+        let governing = self.versions.as_ref().and_then(|versions| Some((versions, commit()?)));
+        governing.map(|(versions, commit)| versions.at(objects, commit, is_aside(commit))).transpose()
     }
 
     /// Whether a commit is known to be on an integration branch's own line, and not only behind one of its merges.
@@ -185,9 +193,4 @@ impl<'a> Judge<'a> {
     pub(super) fn advance(&self) {
         (self.progress)(self.done.fetch_add(1, Ordering::Relaxed) + 1, self.total);
     }
-}
-
-/// Adds the first-parent line of `tip`, as far as `lines` lacks it.
-fn add_line(objects: &Objects, tip: GitId, lines: &mut HashSet<GitId>) {
-    objects.first_parents(tip).flatten().find(|commit| !lines.insert(commit.id));
 }

@@ -50,8 +50,7 @@ impl<'a> Auditor<'a> {
         let loader = loader.with_all_versions(objects)?;
         let has_versions = loader.policy.is_some_and(|policy| !policy.other_versions.digests.is_empty());
         let chain = loader.anchor.filter(|_| has_versions).map(|anchor| anchor.chain(objects)).transpose()?;
-        let tips = [&integration_tips[..], &[head]].concat();
-        let versions = chain.map(|chain| LandedPolicies::new(objects, chain, &tips)).transpose()?;
+        let versions = chain.map(|chain| LandedPolicies::new(objects, chain, &integration_tips, head)).transpose()?;
         let (ledger, done, total, files, main_lines, integration_lines, closed) = Default::default();
         let judge = Judge {
             standpoint: Standpoint { purpose, now: loader.now, promoted_by: None },

@@ -85,6 +85,7 @@ impl Auditor<'_> {
             time_is_gates: chain.is_only_dated,
             tested,
             change: chain.change.clone(),
+            steps: if delivery.folder.is_some() { chain.steps.clone() } else { Vec::new() },
             carried: chain.steps.iter().flat_map(|step| step.carried.clone()).collect(),
         })
     }

@@ -11,7 +11,8 @@ use super::auditor::Judge;
 use crate::{
     findings::Meaning,
     gate::{
-        BeforeMerge, Carried, Finding, Outcome, Ratifier, Signature, Stage, StandingObjection, When, faults_of_steps,
+        BeforeMerge, Carried, Finding, Outcome, Ratifier, Signature, Stage, StandingObjection, Step, When,
+        faults_of_steps,
     },
     names::{Digest, GitId, Identity, RepoPath, Slug, Timestamp},
     policy::Policy,
@@ -126,6 +127,9 @@ pub struct Landing {
     /// The entries that it answered for.
     #[serde(skip)]
     pub change: Change,
+    /// Its chain's steps, if it is made from a folder, which may be archived on the strength of them.
+    #[serde(skip)]
+    pub(super) steps: Vec<Step>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
