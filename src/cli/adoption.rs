@@ -174,7 +174,7 @@ impl AdoptArgs {
         let after = adoption::survey(&guard, client.as_ref());
         let adopted = Adopted { made: true, guarded: after.is_guarded(), checks: &after.checks, ..planned };
         common.emit(&adopted, |_| result_page(&guard, repository.as_ref(), &after))?;
-        Ok(Exit::passed_if(after.changes.is_empty() && after.unread().is_none()))
+        Ok(Exit::passed_if(after.changes.is_empty() && adopted.guarded))
     }
 }
 

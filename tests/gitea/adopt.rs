@@ -58,7 +58,7 @@ fn an_empty_gitea_comes_to_merge_and_audit_a_signed_change_and_refuses_a_tampere
     let team = Team::new();
     let Team { project, shop, dev, gitea } = &team;
     let start = project.git("rev-parse main");
-    let adopted = team.administer(&format!("adopt --forge gitea --gate hook {SIGNERS} --yes")).passes();
+    let adopted = team.administer(&format!("adopt --forge gitea --gate hook {SIGNERS} --yes")).blocks("forge-hook");
     team.administer("doctor --forge").blocks("forge-hook");
     let line = adopted.stdout.lines().map(str::trim).find(|line| line.starts_with("exec ")).unwrap();
     let line = line.replace("/usr/local/bin/countersign", gitea.countersign().to_str().unwrap());

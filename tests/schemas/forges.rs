@@ -56,7 +56,8 @@ fn adopted(forge: Forge, options: &str) -> Forge {
     let desk = "--gate desk --desk http://localhost:8080 --app-id 7";
     forge
         .adopt(&format!("--policy ../policy.toml {desk} --trust-project example/trust {BINARY} {options} --yes"))
-        .passes();
+        .exits(1)
+        .says("error[forge-key]");
     forge
 }
 

@@ -124,8 +124,8 @@ fn what_is_missing_from_the_command_is_named() {
 fn a_plain_server_is_guarded_once_its_hook_answers_with_this_pin_and_is_obeyed() {
     let project = Project::new().after(Project::publish);
     let adopted =
-        project.run_local(&format!("adopt --forge git --gate hook {SIGNERS} --yes --format json")).passes().json();
-    assert_eq!(adopted["guarded"], false);
+        project.run_local(&format!("adopt --forge git --gate hook {SIGNERS} --yes --format json")).exits(1).json();
+    assert_eq!([&adopted["made"], &adopted["guarded"]], [true, false]);
     let install = |pin: &str, after: &str| {
         let hook = format!("#!/bin/sh\n'{}' hook --policy-sha256 {pin}{after}\n", env!("CARGO_BIN_EXE_countersign"));
         project.write("../origin.git/hooks/pre-receive", hook);
@@ -134,6 +134,7 @@ fn a_plain_server_is_guarded_once_its_hook_answers_with_this_pin_and_is_obeyed()
     };
     let (pin, refs) = (adopted["pin"].as_str().unwrap(), project.git("ls-remote origin"));
     install(pin, "").passes().says("the server's hook refuses pushes");
+    project.run_local("adopt").passes().says("guarded: ");
     install(pin, " || true").blocks("forge-hook");
     install(&"0".repeat(64), "").blocks("forge-hook");
     assert_eq!(project.git("ls-remote origin"), refs);

@@ -91,7 +91,7 @@ fn a_policys_other_branches_and_merge_methods_are_enforced_too() {
     let forge = Forge::github();
     forge.project.git("push --quiet origin main:release/1 main:hot-a");
     forge.project.set_policy("branches = ['release/**', 'hot-?']\nmerge_methods = ['squash']");
-    forge.adopt(&format!("--policy ../policy.toml {DESK}")).passes().says("not guarded yet");
+    forge.adopt(&format!("--policy ../policy.toml {DESK}")).exits(1).says("not guarded yet");
     let rulesets = forge.get(RULESETS);
     let named: Vec<_> =
         rulesets.as_array().unwrap().iter().map(|it| &it["conditions"]["ref_name"]["include"][0]).collect();
@@ -107,7 +107,7 @@ fn ci_with_a_trust_repository_needs_only_its_key_afterwards() {
     let forge = Forge::github();
     let adopted =
         forge.adopt(&format!("{SIGNERS} --gate ci --trust-project example/trust {BINARY} --yes --format json"));
-    let pin = adopted.passes().json()["pin"].as_str().unwrap().to_owned();
+    let pin = adopted.exits(1).json()["pin"].as_str().unwrap().to_owned();
     let file = format!("{TRUST}/contents/.github/workflows/countersign-shop.yml");
     assert!(text_of(&forge, &file).contains(&pin) && text_of(&forge, &file).contains("name: countersign-gate"));
     assert_eq!(forge.get(RULESETS)[3]["rules"][0]["parameters"]["workflows"][0]["repository_id"], 2);
@@ -142,7 +142,7 @@ fn ci_with_a_trust_repository_needs_only_its_key_afterwards() {
 fn a_public_repository_gets_its_event_allowed_and_is_told_that_its_check_can_be_forged() {
     let forge = Forge::github();
     forge.edit(SHOP, "/visibility", json!("public"));
-    forge.adopt(&format!("{SIGNERS} --gate ci {BINARY} --yes")).passes();
+    forge.adopt(&format!("{SIGNERS} --gate ci {BINARY} --yes")).blocks("forge-key");
     add_key(&forge);
     assert_eq!(forge.faults(), ["", "forgeable"]);
     // The commit that added the workflow came after the policy, and no release could answer for it.
@@ -152,7 +152,7 @@ fn a_public_repository_gets_its_event_allowed_and_is_told_that_its_check_can_be_
     assert_noticed(&forge, &[(&policies, "/0/conditions/workflow_path/include", json!(["other.yml"]), "pipeline")]);
     forge.edit(&policies, "/0/rules/0/parameters/allowed_events", json!(["push"]));
     let writes = forge.writes().len();
-    forge.adopt("--yes").passes().says("error[forge-pipeline]");
+    forge.adopt("--yes").blocks("forge-pipeline");
     assert_eq!(forge.writes().len(), writes);
 }
 
@@ -161,7 +161,7 @@ fn beside_the_desk_the_workflow_tests_and_attests_and_gives_no_verdict() {
     let forge = Forge::github();
     let reviewed = json!({ "protection_rules": [{ "type": "required_reviewers" }], "deployment_branch_policy": null });
     forge.set(ENVIRONMENT, reviewed.clone());
-    forge.adopt(&format!("{SIGNERS} {BINARY} {DESK}")).passes();
+    forge.adopt(&format!("{SIGNERS} {BINARY} {DESK}")).blocks("forge-key-exposed");
     let workflow: Value =
         serde_saphyr::from_str(&text_of(&forge, &format!("{SHOP}/contents/.github/workflows/countersign.yml")))
             .unwrap();
@@ -172,5 +172,5 @@ fn beside_the_desk_the_workflow_tests_and_attests_and_gives_no_verdict() {
 
     // Another clone is not told of the workflow, and finds it.
     std::fs::remove_file(forge.project.root.join(".git/countersign/adoption.json")).unwrap();
-    forge.adopt(DESK).passes().says("error[forge-key-exposed]");
+    forge.adopt(DESK).blocks("forge-key-exposed");
 }

@@ -12,7 +12,7 @@ fn ci() -> String {
 #[test]
 fn ci_needs_only_its_key_afterwards_and_each_loosening_is_noticed() {
     let (forge, kept) = (Forge::gitlab(), format!("{LAB_TRUST}/variables"));
-    assert!(!forge.adopt(&ci()).passes().all().contains(MADE_TOKEN));
+    assert!(!forge.adopt(&ci()).blocks("forge-key").all().contains(MADE_TOKEN));
     assert_eq!(forge.faults(), ["key", "forgeable"]);
     let mut variables = forge.get(&kept);
     assert_eq!(variables[0]["value"], format!("{MADE_TOKEN}-access_tokens"));
@@ -91,6 +91,6 @@ fn a_rule_that_opens_a_part_of_a_pattern_is_found_before_any_branch_uses_it() {
 fn a_pipeline_of_the_projects_own_choosing_is_not_replaced() {
     let forge = Forge::gitlab();
     forge.edit(LAB_SHOP, "/ci_config_path", json!("compliance.yml@example/rules"));
-    forge.adopt(&ci()).passes().says("error[forge-pipeline]");
+    forge.adopt(&ci()).blocks("forge-pipeline");
     assert_eq!(forge.get(LAB_SHOP)["ci_config_path"], "compliance.yml@example/rules");
 }
