@@ -409,3 +409,32 @@ fn an_objection_makes_an_acceptance_needed_even_once_deleted() {
     project.approve(&slug, "acceptance --overrule", "qa").passes();
     project.merge_check().passes();
 }
+
+#[test]
+fn a_lane_lets_a_tick_land_on_its_own_and_any_other_edit_there_stops_the_parts() {
+    let (project, tasks) = (Project::with_change(), format!("{CHANGE}/tasks.md"));
+    project.set_policy("[[lanes]]\nkind = 'spec'\npaths = ['openspec/**']\nphases = ['spec']");
+    project.start_from(HOLDS, CHANGE, "--kind spec");
+    project.agree(HOLDS);
+    project.land_checked("feature");
+    project.git("switch --quiet --create tick");
+    project.commit_edit(&tasks, "- [ ] 1.1", "- [x] 1.1");
+    project.merge_check().blocks("out-of-scope");
+    let lane = "[[lanes]]\nname = 'ticks'\npaths = ['openspec/changes/*/tasks.md']\nverify = ['true']\nphases = []";
+    project.edit("../policy.toml", "[[lanes]]", &format!("{lane}\n[[lanes]]"));
+    project.run_ci();
+    project.land_checked("tick");
+
+    let part = "add-holds-code";
+    project.run(&format!("new {part} --implements {HOLDS} --task T1 --branch")).passes();
+    project.build_citing(part);
+    project.commit("Build it");
+    project.accept_part(part);
+    project.merge_check().passes();
+    project.git("switch --quiet --create reword main");
+    project.commit_edit(&tasks, "Test it", "Skip the tests");
+    project.run_ci();
+    project.land_checked("reword");
+    project.git(&format!("rebase --quiet main {part}"));
+    project.merge_check().blocks("approval-stale").says("tasks.md");
+}
