@@ -175,6 +175,7 @@ fn a_criterion_is_set_apart_with_its_steps() {
     assert!(matches!(nodes[..], [_, Node::Element(Element::Criterion, _), _]));
     let expected = r#"<div class="criterion"><h5><span class="id">AC-1</span> A</h5><ul><li class="step"><span class="keyword">GIVEN</span> x</li></ul></div><h4>Notes</h4>"#;
     assert!(to_html(&nodes).unwrap().ends_with(expected));
+    assert!(html("#### AC-2 [manual]: B\n").contains(r#"<span class="id">AC-2 [manual]</span> B<"#));
 }
 
 #[test]

@@ -116,7 +116,10 @@ impl<'a> Typesetter<'a> {
         let Some(OpenElement { mut element, mut children, kept_marks }) = self.open.pop() else { return };
         push_words(&mut children, kept_marks);
         match element {
-            Element::Heading(_) => wrap(children.first_mut(), Element::Id, is_id),
+            Element::Heading(_) => {
+                wrap(children.first_mut(), Element::Id, is_id);
+                join_tag_to_id(&mut children);
+            }
             Element::Paragraph | Element::Item => {
                 for line in children.split_mut(|node| *node == Node::Break) {
                     wrap(line.first_mut(), Element::Keyword, |word| KEYWORDS.contains(&word));
@@ -240,6 +243,16 @@ fn wrap(node: Option<&mut Node>, element: Element, is_wanted: impl Fn(&str) -> b
         && is_wanted(word)
     {
         *node = Node::Element(element, vec![Node::word(word.trim_end_matches(':'))]);
+    }
+}
+
+/// In `AC-1 [manual]: Title`, the tag and the colon are no part of the title.
+fn join_tag_to_id(heading: &mut Vec<Node>) {
+    if let [Node::Element(Element::Id, id), Node::Space, Node::Word(word), ..] = &mut heading[..]
+        && let Some(tag) = word.strip_suffix(':').filter(|tag| tag.starts_with('[') && tag.ends_with(']'))
+    {
+        id.extend([Node::Space, Node::word(tag)]);
+        heading.drain(1..3);
     }
 }
 
