@@ -29,6 +29,7 @@ use crate::{
     pages::{Page, Tone, status::explain_base, strength, verdict},
     runner, say,
     signer::GitSettings,
+    text::escape::option,
     text::listed,
     workflow::{Error, Result, Workspace, files},
 };
@@ -119,7 +120,9 @@ impl VerifyArgs {
             if part != RunPart::WHOLE {
                 page.line(say!("verify.only-a-part", part));
             } else if findings.is_empty() && !runs.is_empty() && workspace.policy().is_some() {
-                page.line(phrase("verify.counts-once-signed")).command("countersign attest --key FILE --run-url URL");
+                let evidence = self.out.as_ref().map(|out| option("evidence", &out.to_string_lossy()));
+                page.line(phrase("verify.counts-once-signed"));
+                page.command(format!("countersign attest{} --key FILE --run-url URL", evidence.unwrap_or_default()));
             } else if findings.is_empty() {
                 page.then_status();
             }

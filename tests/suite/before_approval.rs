@@ -69,7 +69,7 @@ fn an_unapproved_plan_is_not_run_where_a_key_is_in_reach() {
 #[test]
 fn attest_runs_nothing_and_a_plan_with_a_fault_is_still_refused() {
     let project = Project::drafted();
-    in_ci(&project, "verify --out ../run.json").passes();
+    in_ci(&project, "verify --out ../run.json").passes().says("attest --evidence ../run.json --key");
     fs::remove_dir_all(project.root.join("build")).unwrap();
     project.run(&format!("{ATTEST} --evidence ../run.json")).passes();
     project.commit_edit(PLAN_PATH, "Tests: AC-AUTH-7KQ2M-001", "Tests: AC-AUTH-404");
