@@ -59,7 +59,10 @@ pub(super) fn document_diff(
 ) -> Result<Option<Diff>> {
     Ok(match contents_at(inspection, inspection.trees.root(Side::Head), path)? {
         Some(Contents::Bytes(bytes)) if source::decode(&bytes).is_ok_and(|text| !text.contains('\0')) => {
-            Some(Diff::prose(path, None, Some(&bytes), room).unmarked())
+            let (whole, trees) = (Diff::prose(path, None, Some(&bytes), room).unmarked(), &inspection.trees);
+            let has_landed =
+                trees.find(trees.root(Side::MergeBase), path)? == trees.find(trees.root(Side::Head), path)?;
+            Some(if has_landed { Diff { action: DiffAction::Unchanged, added: 0, ..whole } } else { whole })
         }
         // A folder may also hold pictures.
         Some(contents) => {

@@ -11,7 +11,7 @@ use crate::{
     gate::Stage,
     language::Worded,
     load::{LoadedBranch, OpenBranch},
-    names::{Identity, Role},
+    names::{Identity, Phase, Role},
     pages::{
         inbox::{Inbox, SupersededPolicy, Unread, Waiting, WaitingPolicy},
         report::approve_command,
@@ -74,8 +74,10 @@ pub fn gather_inbox(
     }
     // A copy of a branch, or a batch that merges it, offers the same thing again.
     let mut seen = HashSet::new();
-    waiting.retain(|item: &Waiting| seen.insert(item.subject));
-    waiting.sort_by(|one, other| (one.since, &one.branch).cmp(&(other.since, &other.branch)));
+    waiting.retain(|(_, item): &(Stage, Waiting)| seen.insert(item.subject));
+    waiting.sort_by(|(_, one), (_, other)| (one.since, &one.branch).cmp(&(other.since, &other.branch)));
+    let reviews = waiting.extract_if(.., |(stage, _)| *stage == Stage::Review).map(|(_, item)| item).collect();
+    let mut waiting = Vec::from_iter(waiting.into_iter().map(|(_, item)| item));
     let push = if workspace.repo.default_remote().is_some() { " --push" } else { "" };
     waiting.iter_mut().for_each(|item| item.command.extend([push, options]));
     let is_unanswered = |item: &Waiting| {
@@ -106,6 +108,7 @@ pub fn gather_inbox(
         at: workspace.now,
         fetched: false,
         waiting,
+        reviews,
         proposals: proposals.collect(),
         superseded,
         objected,
@@ -115,32 +118,37 @@ pub fn gather_inbox(
 }
 
 impl InboxSearch<'_> {
-    fn branch(&self, open: &OpenBranch, mut loaded: LoadedBranch<'_>) -> Result<Vec<Waiting>> {
+    fn branch(&self, open: &OpenBranch, mut loaded: LoadedBranch<'_>) -> Result<Vec<(Stage, Waiting)>> {
         let verdict = loaded.verdict()?;
         let base = open.base.as_ref().map(|base| base.full_name.as_str()).or(self.usual_base);
         let options = option("head", &open.name) + &base.map(|base| option("base", base)).unwrap_or_default();
         let mut waiting = Vec::new();
         for OpenDelivery { progress, owner, since, turns, .. } in open_deliveries(&loaded, &verdict)? {
             for Turn { stage, subject, people, signed_before, objections, .. } in turns {
-                let Stage::Approval(phase) = stage else { continue };
+                let phase = if let Stage::Approval(phase) = &stage { phase.clone() } else { Phase::Acceptance };
                 if !people.contains(self.identity) || self.barred_roles.contains(&phase.kind().role()) {
                     continue;
                 }
                 let overrule = overrule_option(objections.iter().map(|objection| objection.record));
-                waiting.push(Waiting {
+                let command = match stage {
+                    Stage::Review => format!("countersign review {}", progress.delivery),
+                    _ => approve_command(&progress.delivery, &phase) + &overrule,
+                };
+                let item = Waiting {
                     branch: open.name.clone(),
                     base: open.base.as_ref().map(|base| base.name().into()),
                     delivery: progress.delivery.clone(),
                     title: progress.title.clone(),
                     owner: owner.clone(),
                     lane: progress.lane.clone(),
-                    command: approve_command(&progress.delivery, &phase) + &overrule + &options,
+                    command: command + &options,
                     signed_before: signed_before.contains(self.identity),
                     phase,
                     subject,
                     since,
                     objections,
-                });
+                };
+                waiting.push((stage, item));
             }
         }
         Ok(waiting)

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, fs, path::Path, sync::Arc};
 
-use super::{check::check_delivery, lead_time::lead_time_of, tasks::task_progress};
+use super::{check::check_delivery, lead_time::lead_time_of, tasks::task_progress, turns::was_tested_behind};
 use crate::{
     documents::paths,
     gate::{Agreement, Side, Verdict, may_fit_a_lane},
@@ -68,10 +68,14 @@ pub fn branch_status(inspection: &mut Inspection<'_>) -> Result<BranchStatus> {
     }));
     let closed = deliveries_on(inspection, Side::Base)?;
     let closed: Vec<Slug> = closed.names().filter_map(|name| str::from_utf8(name).ok()?.parse().ok()).collect();
+    let is_under_policy = inspection.workspace.policy().is_some();
     Ok(BranchStatus {
         uncommitted: uncommitted_paths(inspection, &deliveries, &closed)?,
         to_merge: merge_commands(inspection, &verdict)?,
-        is_under_policy: inspection.workspace.policy().is_some(),
+        is_behind: is_under_policy
+            && verdict.may_merge()
+            && verdict.deliveries.iter().any(|chain| was_tested_behind(inspection, chain)),
+        is_under_policy,
         findings: if deliveries.is_empty() { verdict.findings } else { Vec::new() },
         agreement: None,
         guessed_base: inspection.guessed_base.clone(),

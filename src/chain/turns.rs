@@ -18,6 +18,8 @@ pub struct OpenDelivery {
     pub owner: Option<Identity>,
     /// When the step before was met, or else the branch's last commit. That time is its writer's claim.
     pub since: Timestamp,
+    /// See [`was_tested_behind`].
+    pub is_behind: bool,
     pub turns: Vec<Turn>,
     pub refusals: Vec<Refusal>,
 }
@@ -68,6 +70,7 @@ pub fn open_deliveries(loaded: &LoadedBranch<'_>, verdict: &Verdict) -> Result<V
             progress: DeliveryProgress::of(verdict, chain),
             owner: delivery.owner().cloned(),
             since: met.map(|signature| signature.at).max().unwrap_or(committed_at).min(loaded.loader.now),
+            is_behind: was_tested_behind(loaded, chain),
             turns: due(verdict, chain).filter_map(|step| turn_of(chain, step, ledger.get(&chain.slug))).collect(),
             refusals: chain.steps.iter().flat_map(refusals_of).collect(),
         }
@@ -76,10 +79,16 @@ pub fn open_deliveries(loaded: &LoadedBranch<'_>, verdict: &Verdict) -> Result<V
         progress: DeliveryProgress::unreadable(verdict, slug),
         owner: None,
         since: committed_at.min(loaded.loader.now),
+        is_behind: false,
         turns: Vec::new(),
         refusals: Vec::new(),
     });
     Ok(readable.chain(unreadable).collect())
+}
+
+/// Whether it needs a test run, and its branch lacks the base's tip. A hook refuses that, as does a forge that `adopt` set.
+pub fn was_tested_behind(loaded: &LoadedBranch<'_>, chain: &Chain) -> bool {
+    chain.step(&Stage::Evidence).is_some() && loaded.candidate.branch.merge_base != loaded.tips.base
 }
 
 /// The first unmet step, and any more decisions or exceptions right after it.

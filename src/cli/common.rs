@@ -149,6 +149,12 @@ impl Common {
         Ok(found)
     }
 
+    /// The options that lead a later command to the branch that was `found`, if that is not the checkout.
+    pub fn options_for(&self, found: &Target) -> String {
+        let named = [("head", &found.head), ("base", &found.base)].into_iter().filter(|_| found.head != self.head);
+        named.filter_map(|(name, value)| Some(option(name, value.as_ref()?))).collect()
+    }
+
     /// The options that were typed and that a suggested command needs too, each after a space and quoted for a shell.
     pub fn typed_options(&self) -> String {
         let path = |path: &PathBuf| path.display().to_string();

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::{Common, Exit, keys::PushOption, results};
+use super::{Common, Exit, catalogue::Uses, keys::PushOption, results};
 use crate::{
     chain::{
         last_review::note_reviewed,
@@ -16,7 +16,7 @@ use crate::{
     names::Slug,
     pages::{Page, Tone, callout, verdict},
     say,
-    workflow::{Inspection, Result, files},
+    workflow::{Inspection, Result, Target, files},
 };
 
 #[derive(Args)]
@@ -46,9 +46,10 @@ pub struct ReviewArgs {
 impl ReviewArgs {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let workspace = common.workspace()?;
-        let mut inspection = workspace.inspect_own(&common.target(), &self.slug)?;
+        let target = common.target_of(&workspace, &self.slug)?;
+        let mut inspection = workspace.inspect(&target)?;
         if let Some(path) = &self.record {
-            return self.record(path, &mut inspection, common);
+            return self.record(path, &mut inspection, &target, common);
         }
         #[cfg(feature = "model")]
         if self.draft {
@@ -61,7 +62,7 @@ impl ReviewArgs {
         common.emit(&next, packet_page).map(|()| Exit::Passed)
     }
 
-    fn record(&self, path: &Path, inspection: &mut Inspection<'_>, common: &Common) -> Result<Exit> {
+    fn record(&self, path: &Path, inspection: &mut Inspection<'_>, target: &Target, common: &Common) -> Result<Exit> {
         let review = documents::Review::parse(&files::read(path, MAX_DOCUMENT_BYTES)?);
         let review = review.map_err(|problem| files::invalid(path, problem))?;
         let subject = review.subject;
@@ -77,7 +78,7 @@ impl ReviewArgs {
             page.labelled(Tone::Good, phrase("accept.recorded"), say!("review.the-review-of", slug = self.slug));
             stored.describe(&mut page);
             verdict::findings(&mut page, Tone::Warning, &recorded.objections);
-            page.then_status();
+            page.then_status().repeat_options(&common.options_for(target), Uses::option_serves);
             page
         })?;
         Ok(Exit::Passed)

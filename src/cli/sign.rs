@@ -32,7 +32,6 @@ use crate::{
     pages::{Page, Tone, objections, report::approve_command, verdict},
     record::{Draft, Terms},
     say,
-    text::escape::option,
     workflow::{Error, Result, record_signer::confirm_identity, refuse_if_any},
 };
 
@@ -232,11 +231,7 @@ impl ApproveArgs {
             self.signer.describe(&mut page, stored.as_ref());
             verdict::findings(&mut page, Tone::Warning, step.findings());
             if stored.is_some() {
-                // The checkout may not be the branch that was signed.
-                let found =
-                    [("head", &target.head), ("base", &target.base)].into_iter().filter(|_| target.head != common.head);
-                let options: String = found.filter_map(|(name, value)| Some(option(name, value.as_ref()?))).collect();
-                page.then_status().repeat_options(&options, Uses::option_serves);
+                page.then_status().repeat_options(&common.options_for(&target), Uses::option_serves);
             }
             page
         })?;

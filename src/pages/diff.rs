@@ -67,8 +67,6 @@ pub enum DiffAction {
     Changed,
     Removed,
     Unchanged,
-    /// It belongs to the landed spec that the delivery is a part of.
-    Inherited,
 }
 
 #[derive(Debug, Clone)]
@@ -362,7 +360,6 @@ impl DiffAction {
             Self::Changed => phrase("diff.changed"),
             Self::Removed => phrase("diff.removed"),
             Self::Unchanged => phrase("diff.unchanged"),
-            Self::Inherited => phrase("diff.inherited"),
         }
     }
 }

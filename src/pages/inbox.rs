@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Page, Tone, duration::duration, objections};
 use crate::{
-    gate::StandingObjection,
+    gate::{Stage, StandingObjection},
     language::{phrase, term},
     names::{Digest, Identity, Phase, Role, Slug, Timestamp},
     say,
@@ -19,6 +19,9 @@ pub struct Inbox {
     pub fetched: bool,
     /// Oldest first.
     pub waiting: Vec<Waiting>,
+    /// What this signer could accept once someone has reviewed it, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reviews: Vec<Waiting>,
     /// The versions of the policy that this admin has yet to sign.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub proposals: Vec<WaitingPolicy>,
@@ -85,9 +88,9 @@ pub struct Unread {
 }
 
 pub fn page(inbox: &Inbox) -> Page {
-    let Inbox { identity, at, fetched, waiting, proposals, superseded, objected, unreadable, published_policy } = inbox;
+    let Inbox { identity, at, waiting, reviews, proposals, superseded, objected, published_policy, .. } = inbox;
     let mut page = Page::default();
-    match waiting.len() + proposals.len() {
+    match waiting.len() + reviews.len() + proposals.len() {
         0 if published_policy.is_some() => page.line(say!("policy.inbox-unknown", identity)),
         0 => page.line(say!("inbox.nothing-waits-for", identity)),
         count => page.line(say!("inbox.waiting-for-oldest-first", identity, count)),
@@ -109,15 +112,16 @@ pub fn page(inbox: &Inbox) -> Page {
         page.gap().labelled(Tone::Warning, phrase("verdict.warning"), message).list(changes);
         page.line(phrase("policy.propose-again"));
     }
-    for Waiting {
-        branch, base, delivery, title, owner, lane, phase, since, signed_before, objections, command, ..
-    } in waiting
-    {
+    let to_sign = waiting.iter().map(|item| (Stage::Approval(item.phase.clone()), item));
+    let mut turns = Vec::from_iter(to_sign.chain(reviews.iter().map(|item| (Stage::Review, item))));
+    turns.sort_by_key(|(_, item)| item.since);
+    for (stage, item) in turns {
+        let Waiting { branch, base, delivery, title, owner, lane, phase, since, signed_before, objections, .. } = item;
         let age = duration(at.unix() - since.unix());
         page.heading(format!("{delivery}: {title}"));
         let in_lane = || lane.as_ref().map(|lane| say!("inbox.has-waited-in-lane", age, branch, lane));
         let waited = owner.as_ref().map(|owner| say!("inbox.has-waited", age, branch, owner)).or_else(in_lane);
-        page.labelled(Tone::Warning, term(phase), waited.unwrap_or_default());
+        page.labelled(Tone::Warning, term(&stage), waited.unwrap_or_default());
         if let Some(base) = base {
             page.line(say!("inbox.aims-at", base));
         }
@@ -125,7 +129,7 @@ pub fn page(inbox: &Inbox) -> Page {
             page.line(phrase("inbox.you-signed-earlier-version"));
         }
         objections::describe(&mut page, phase, objections);
-        page.command(command);
+        page.command(&item.command);
     }
     if !objected.is_empty() {
         page.gap().line(phrase("objection.you-objected"));
@@ -133,10 +137,10 @@ pub fn page(inbox: &Inbox) -> Page {
     for Waiting { delivery, title, phase, objections, .. } in objected {
         objections::describe(page.heading(format!("{delivery}: {title}")), phase, objections);
     }
-    for Unread { branch, cause } in unreadable {
+    for Unread { branch, cause } in &inbox.unreadable {
         page.gap().labelled(Tone::Warning, phrase("verdict.warning"), say!("inbox.could-not-be-judged", branch, cause));
     }
-    if !fetched {
+    if !inbox.fetched {
         page.gap().line(phrase("inbox.as-of-last-fetch"));
     }
     page

@@ -102,7 +102,7 @@ impl SignerView {
             criteria_read(&mut page, path, source);
         }
         self.warn_of_uncounted(&mut page);
-        self.content.sections(&mut page);
+        self.content.sections_for(&self.phase, &mut page);
         other_paths(&mut page, &self.other_paths);
         if let Some(since) = self.since.as_ref().filter(|since| !since.unchanged.is_empty()) {
             page.heading(phrase("reading.just-as-you-signed")).list(&since.unchanged);

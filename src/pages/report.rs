@@ -16,7 +16,7 @@ use crate::{
     documents::{Kind, Spec},
     findings::overrule_option,
     gate::{Code, Finding, Outcome, Stage, StandingObjection, Step},
-    language::{Worded, listed, phrase, term},
+    language::{Worded, phrase, term},
     names::{Digest, GitId, Phase, RepoPath, Slug, Timestamp},
     say,
 };
@@ -111,11 +111,19 @@ impl BoundContent {
     }
 
     pub fn sections(&self, page: &mut Page) {
-        let parts = [
+        self.sections_for(&Phase::Acceptance, page);
+    }
+
+    /// Whoever signs the plan reads its scope and its commands first.
+    pub fn sections_for(&self, phase: &Phase, page: &mut Page) {
+        let mut parts = [
             (phrase("report.spec"), &self.spec_diffs, false),
             (phrase("report.plan"), &self.plan_diffs, false),
             (phrase("report.changes"), &self.files, true),
         ];
+        if *phase == Phase::Plan {
+            parts.swap(0, 1);
+        }
         for (heading, diffs, is_indexed) in parts.into_iter().filter(|(_, diffs, _)| !diffs.is_empty()) {
             page.heading(heading).diffs(diffs, is_indexed);
         }
@@ -190,7 +198,7 @@ pub(super) fn other_paths(page: &mut Page, paths: &[RepoPath]) {
 
 impl Dossier {
     fn verdict(&self, page: &mut Page) {
-        let DeliveryProgress { state, step, waiting_for, .. } = &self.progress;
+        let DeliveryProgress { state, step, .. } = &self.progress;
         if let Some(commit) = self.landed {
             let text = say!("report.describes-the-past", commit = commit.short());
             page.labelled(Tone::Warning, phrase("report.closed"), text);
@@ -203,11 +211,11 @@ impl Dossier {
             (DeliveryState::Accepted, _) => phrase("report.accepted").into(),
             _ if self.landed.is_some() => phrase("report.landed-unaccepted").into(),
             (DeliveryState::Checked, _) => phrase("report.checked").into(),
-            (DeliveryState::Waiting, Some(step)) if waiting_for.is_empty() => {
-                say!("report.lacks-step", step = term(&step))
-            }
             (DeliveryState::Waiting, Some(step)) => {
-                say!("report.lacks-step-from", step = term(&step), people = listed(waiting_for))
+                match self.steps.iter().find(|it| it.stage == *step).map(Step::awaited).filter(|it| !it.is_empty()) {
+                    Some(people) => say!("report.lacks-step-from", step = term(&step), people = people.localized()),
+                    None => say!("report.lacks-step", step = term(&step)),
+                }
             }
             _ => phrase("report.must-be-mended").to_owned(),
         };
@@ -239,7 +247,7 @@ impl Dossier {
             let reviewer = self.assessment.review.as_ref().filter(|_| step.stage == Stage::Review);
             people.extend(reviewer.map(|recorded| recorded.review.reviewer.clone()));
             people.extend(
-                (!step.waiting_for.is_empty()).then(|| say!("report.needs", people = listed(&step.waiting_for))),
+                (!step.waiting_for.is_empty()).then(|| say!("report.needs", people = step.awaited().localized())),
             );
             people.extend(step.inherited_from.as_ref().map(|slug| say!("agreement.inherited-from", slug)));
             let (tone, state) = match (step.met, step.faults.is_empty()) {

@@ -28,6 +28,9 @@ pub struct BranchStatus {
     pub closed: Vec<Slug>,
     /// What is left to run, once every delivery has passed.
     pub to_merge: Vec<String>,
+    /// They passed under a policy, on tests that ran without the base's latest commits.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_behind: bool,
     /// Work that was not judged, if it holds a new delivery or could mend a blocked one.
     pub uncommitted: Option<Uncommitted>,
     /// The landed spec that was asked about. The rest is then empty.
@@ -204,6 +207,9 @@ pub fn page(status: &BranchStatus) -> Page {
         }
     }
     status.uncommitted.iter().for_each(|uncommitted| uncommitted.describe(&mut page));
+    if status.is_behind {
+        page.gap().labelled(Tone::Warning, phrase("advice.note"), phrase("status.base-has-moved"));
+    }
     if !status.to_merge.is_empty() {
         status.to_merge.iter().fold(
             page.gap().labelled(Tone::Plain, phrase("status.next"), phrase("status.merge-the-branch-after")),

@@ -72,7 +72,7 @@ fn people(step: &Step) -> String {
     let signed: std::collections::BTreeSet<_> = step.counted.iter().filter_map(|it| it.identity.as_ref()).collect();
     match (signed.is_empty(), step.waiting_for.is_empty()) {
         (_, true) => listed(signed),
-        (true, false) => say!("report.needs", people = listed(&step.waiting_for)),
-        (false, false) => say!("verdict.needs", signed = listed(signed), people = listed(&step.waiting_for)),
+        (true, false) => say!("report.needs", people = step.awaited().localized()),
+        (false, false) => say!("verdict.needs", signed = listed(signed), people = step.awaited().localized()),
     }
 }

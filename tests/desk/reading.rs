@@ -139,3 +139,15 @@ fn every_listed_verdict_follows_a_move_of_the_base() {
     desk.push();
     eventually("all 30 are blocked", || (count_blocked(&mut reed) == 30).then_some(()));
 }
+
+#[test]
+fn a_signed_branch_that_has_fallen_behind_is_not_said_to_be_ready() {
+    let desk = Team::new().serve();
+    let mut pat = desk.log_in("pat");
+    desk.project.take_through(SLUG);
+    desk.push();
+    pat.await_text("/r/default", "It can be merged");
+    desk.project.on_main(|it| it.commit_file("NEWS", "news\n"));
+    desk.push();
+    pat.await_text("/r/default", "the base has moved").lacks("It can be merged");
+}

@@ -22,6 +22,8 @@ pub struct Shortfall<'a> {
     pub missing: usize,
     pub rejected: &'a [Rejected],
     pub waiting_for: &'a [Identity],
+    /// The same, for a sentence.
+    pub people: List<Identity>,
     /// The objections that another approval must overrule.
     pub objections: Vec<Digest>,
     /// Why the delivery misses the lanes of its kind.
@@ -57,7 +59,7 @@ impl Shortfall<'_> {
 
     fn remedy(&self, policy: &Policy, now: Timestamp) -> (Remedy, Option<String>) {
         let Self { slug, phase, waiting_for, .. } = *self;
-        let (role, people) = (phase.kind().role(), List::of(waiting_for));
+        let (role, people) = (phase.kind().role(), self.people.clone());
         let has_key = |(holder, credential)| matches!(credential, Credential::Key(_)) && waiting_for.contains(holder);
         if waiting_for.is_empty() {
             (Remedy::EnrolSomeone { role }, None)

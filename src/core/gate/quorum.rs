@@ -93,10 +93,12 @@ impl<'a> Case<'a> {
                 && self.eligible(identity, phase, earlier).is_ok()
         };
         step.waiting_for = holders.into_iter().filter(could_help).cloned().collect();
-        let lanes = self.lanes_missed();
+        step.one_suffices =
+            missing == 1 && step.waiting_for.iter().all(|identity| short.iter().all(|quorum| quorum.admits(identity)));
+        let (lanes, people) = (self.lanes_missed(), step.awaited());
         let (slug, counted, Step { rejected, waiting_for, .. }) = (&self.delivery.slug, step.counted.len(), &step);
         let objections = step.objections.iter().map(|objection| objection.record).collect();
-        let shortfall = Shortfall { slug, phase, counted, missing, rejected, waiting_for, objections, lanes };
+        let shortfall = Shortfall { slug, phase, counted, missing, rejected, waiting_for, people, objections, lanes };
         let finding = shortfall.explain(self.records, self.policy, self.now);
         step.lacking(finding)
     }

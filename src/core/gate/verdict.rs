@@ -9,6 +9,7 @@ use serde_with::SerializeDisplay;
 use super::{Code, Finding, Rejected};
 use crate::{
     criteria::Standing,
+    language::List,
     names::{Digest, GitId, Id, Identity, Phase, RepoPath, Slug, Timestamp},
     policy::Fingerprint,
     subject::{Change, Manifest},
@@ -107,6 +108,9 @@ pub struct Step {
     pub objections: Vec<StandingObjection>,
     /// Who could sign it next.
     pub waiting_for: Vec<Identity>,
+    /// Whether any one of those would complete it.
+    #[serde(skip)]
+    pub one_suffices: bool,
     /// The acceptances that count although the base has changed their files since.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub carried: Vec<Carried>,
@@ -314,12 +318,18 @@ impl Step {
             rejected,
             objections,
             waiting_for,
+            one_suffices: false,
             carried,
             same_edits,
             manifest: None,
             faults,
             lacking: None,
         }
+    }
+
+    /// Who could sign it next, for a sentence.
+    pub fn awaited(&self) -> List<Identity> {
+        List::of(&self.waiting_for).choice_if(self.one_suffices)
     }
 
     pub(super) fn with_faults(mut self, faults: impl IntoIterator<Item = Finding>) -> Self {

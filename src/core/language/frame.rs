@@ -7,6 +7,7 @@ messages! {
     pub(crate) enum Frame in "frames" {
         LastItem { items: String, last: String },
         MoreItems { items: String, count: usize },
+        MoreChoices { items: String, count: usize },
         Both { one: String, other: String },
         Either { one: String, other: String },
         AtLine { line: u64, text: String },

@@ -15,18 +15,19 @@ const ITEMS_SHOWN: usize = 5;
 pub struct List<T> {
     shown: Vec<T>,
     rest: usize,
+    is_choice: bool,
 }
 
 impl<T> FromIterator<T> for List<T> {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
         let mut items = items.into_iter().fuse();
-        Self { shown: items.by_ref().take(ITEMS_SHOWN).collect(), rest: items.count() }
+        Self { shown: items.by_ref().take(ITEMS_SHOWN).collect(), rest: items.count(), is_choice: false }
     }
 }
 
 impl<T> Default for List<T> {
     fn default() -> Self {
-        Self { shown: Vec::new(), rest: 0 }
+        Self { shown: Vec::new(), rest: 0, is_choice: false }
     }
 }
 
@@ -40,7 +41,12 @@ impl<T> List<T> {
 
     /// Converts only the items that are shown.
     pub fn map<U>(self, convert: impl FnMut(T) -> U) -> List<U> {
-        List { shown: self.shown.into_iter().map(convert).collect(), rest: self.rest }
+        List { shown: self.shown.into_iter().map(convert).collect(), rest: self.rest, is_choice: self.is_choice }
+    }
+
+    /// A choice reads "a, b or c".
+    pub fn choice_if(self, is_choice: bool) -> Self {
+        Self { is_choice, ..self }
     }
 
     pub fn first(&self) -> Option<&T> {
@@ -56,8 +62,10 @@ impl<T: Worded> Worded for List<T> {
     fn in_language(&self, language: Language) -> String {
         let shown: Vec<String> = self.shown.iter().map(|item| item.in_language(language)).collect();
         let frame = match shown.as_slice() {
+            all if self.rest > 0 && self.is_choice => Frame::MoreChoices { items: all.join(", "), count: self.rest },
             all if self.rest > 0 => Frame::MoreItems { items: all.join(", "), count: self.rest },
             [] | [_] => return shown.concat(),
+            [earlier @ .., last] if self.is_choice => Frame::Either { one: earlier.join(", "), other: last.clone() },
             [earlier @ .., last] => Frame::LastItem { items: earlier.join(", "), last: last.clone() },
         };
         frame.in_language(language)
@@ -65,7 +73,7 @@ impl<T: Worded> Worded for List<T> {
 
     fn add_to(&self, arguments: &mut FluentArgs, name: &'static str, language: Language) {
         arguments.set(name, self.in_language(language));
-        arguments.set(format!("{name}_count"), self.shown.len() + self.rest);
+        arguments.set(format!("{name}_count"), if self.is_choice { 1 } else { self.shown.len() + self.rest });
     }
 }
 

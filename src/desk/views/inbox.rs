@@ -166,7 +166,7 @@ impl Entry<'_> {
 
     fn row(&self, now: Timestamp) -> Row {
         let address = self.place().map_or_else(|| self.member.address(), |place| place.address());
-        let Some(OpenDelivery { progress, owner, since, turns, .. }) = self.delivery else {
+        let Some(OpenDelivery { progress, owner, since, turns, is_behind, .. }) = self.delivery else {
             let sentence = self.branch.judged.as_ref().as_ref().err().cloned().unwrap_or_default();
             let (title, label) = (self.branch.name().into(), phrase("desk.not-judged").into());
             return Row { address, title, tone: Tone::Bad, label, sentence, details: String::new() };
@@ -180,6 +180,7 @@ impl Entry<'_> {
             }
             (DeliveryState::Waiting, Some(step), _) => say!("desk.waits-for-step", step = term(step)),
             (_, _, Some(finding)) => finding.message.localized(),
+            (_, _, None) if *is_behind => phrase("desk.base-has-moved").into(),
             (_, _, None) => phrase("desk.ready-to-merge").into(),
         };
         let owner = owner.as_ref().map(|owner| policy.name_of(owner).unwrap_or(owner.as_str()).to_owned());

@@ -35,7 +35,9 @@ fn each_phase_shows_its_content_and_only_a_yes_signs() {
     );
     project.merge_check().blocks("approval-missing").says("the spec is not approved");
     converse(&project, "spec --key ../product", "cat", "y");
-    assert_shows(&converse(&project, "plan --key ../architect", "cat", "Yes"), &["sh tests/run.sh"], &["def reset"]);
+    let screen = converse(&project, "plan --key ../architect", "cat", "Yes");
+    assert_shows(&screen, &["sh tests/run.sh"], &["def reset"]);
+    assert!(screen.find("scope:").unwrap() < screen.find("without calling support").unwrap(), "{screen}");
     test_and_review(&project);
     assert_shows(&converse(&project, "acceptance --key ../qa", "cat", "y"), &["+def reset", "named constant"], &[]);
     project.merge_check().passes();

@@ -119,3 +119,12 @@ fn with_no_policy_a_spec_takes_one_stop_and_each_part_one() {
     accept("proposal", SLUG, "proposal");
     merge_check().exits(1).says("verify");
 }
+
+#[test]
+fn a_parts_page_tells_its_own_document_from_those_that_have_landed() {
+    let (project, slug) = (Project::spec_landed(), part("t1"));
+    project.draft_part(&slug, "T1");
+    project.run_ci();
+    let page = project.run(&format!("review {slug}")).passes().says(&format!("{} added", spec_of(&slug)));
+    page.says(&format!("{SPEC_PATH} unchanged")).says(&format!("{PLAN_PATH} unchanged")).says("sh tests/run.sh");
+}

@@ -31,7 +31,7 @@ fn each_phase_needs_its_approval() {
         let finding = world.without(phase).blocks(&[ApprovalMissing]);
         let [first, second] = waiting.map(|who| who.name);
         assert_eq!(finding.message, format!("the {phase} is not approved"));
-        assert_eq!(finding.remedy, format!("Ask {first}, {second} ({role}) to sign."));
+        assert_eq!(finding.remedy, format!("Ask {first} or {second} ({role}) to sign."));
         assert_eq!(finding.command, Some(format!("countersign approve reset {phase}")));
         assert_eq!((finding.about.as_str(), finding.delivery), (phase, Some(world.slug.clone())));
         assert_eq!(names(world.step(&stage(phase)).waiting_for), [first, second]);

@@ -105,6 +105,7 @@ desk =
     .not-judged = not judged
     .waits-for-people = Its { $step } waits for { $people }.
     .waits-for-step = It waits for its { $step }.
+    .base-has-moved = Everyone has signed, but the base has moved since its tests ran. Its branch should be updated before it merges.
     .ready-to-merge = Nothing is missing. It can be merged.
     .for-time = for { $time }
     .was-objected-to = Changes were asked for by { $identity }: { $reason }

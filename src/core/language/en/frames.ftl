@@ -2,6 +2,7 @@
 
 last-item = { $items }, { $last }
 more-items = { $items } and { $count } more
+more-choices = { $items } or any of { $count } more
 both = { $one } and { $other }
 either = { $one } or { $other }
 at-line = line { $line }: { $text }

@@ -121,7 +121,6 @@ diff =
     .changed = changed
     .removed = removed
     .unchanged = unchanged
-    .inherited = inherited
 
 explain =
     .to-mend-it = to mend it
@@ -157,6 +156,7 @@ status =
     .warning = warning[{ $code }]
     .under-policy-correction-counts = Under a policy, a correction counts once it is committed.
     .next = next
+    .base-has-moved = The base has moved since CI ran. A hook, or a forge that wants branches up to date, refuses the merge until you update the branch and CI runs again.
     .merge-the-branch-after = Merge the branch, after:
     .promote-step-by-step = Some of this has already landed on another integration branch. To promote it with no new signature, judge it step by step:
     .stacked-on = This branch is stacked on { $base }, so its signers are offered only its own change. To judge it against another base, pass --base.

@@ -105,6 +105,7 @@ desk =
     .not-judged = sin evaluar
     .waits-for-people = Falta { $step }, de { $people }.
     .waits-for-step = Falta { $step }.
+    .base-has-moved = Todos han firmado, pero la base ha avanzado desde que se ejecutaron sus pruebas. Conviene actualizar su rama antes de fusionarla.
     .ready-to-merge = No falta nada. Se puede fusionar.
     .for-time = desde hace { $time }
     .was-objected-to = Cambios que pidió { $identity }: { $reason }

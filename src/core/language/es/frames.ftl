@@ -2,6 +2,7 @@
 
 last-item = { $items } y { $last }
 more-items = { $items } y { $count } más
+more-choices = { $items } o cualquiera de { $count } más
 both = { $one } y { $other }
 either = { $one } o { $other }
 at-line = línea { $line }: { $text }

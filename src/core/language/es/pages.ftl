@@ -121,7 +121,6 @@ diff =
     .changed = modificado
     .removed = eliminado
     .unchanged = sin cambios
-    .inherited = heredado
 
 explain =
     .to-mend-it = para corregirlo
@@ -157,6 +156,7 @@ status =
     .warning = aviso[{ $code }]
     .under-policy-correction-counts = Con una política, una corrección cuenta cuando está en un commit.
     .next = siguiente
+    .base-has-moved = La base ha avanzado desde que se ejecutó la CI. Un hook, o una plataforma que exija ramas al día, rechaza la fusión hasta que actualice la rama y la CI se ejecute de nuevo.
     .merge-the-branch-after = Fusione la rama, después de:
     .promote-step-by-step = Parte de esto ya se integró en otra rama de integración. Para promoverlo sin firmas nuevas, evalúelo paso a paso:
     .stacked-on = Esta rama está apilada sobre { $base }, así que a quienes firman se les ofrece solo su propio cambio. Para evaluarla contra otra base, use --base.
