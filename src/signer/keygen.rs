@@ -12,7 +12,7 @@ use std::{
 use ssh_key::SshSig;
 
 use super::{KeySource, SignerError};
-use crate::{platform, policy::Key};
+use crate::{platform, policy::Key, text::single_spaced};
 
 const AGENT: &str = "SSH_AUTH_SOCK";
 
@@ -37,6 +37,11 @@ impl Keygen {
     /// On Windows the agent listens at a fixed name, and needs no variable.
     pub(crate) fn has_agent(&self) -> bool {
         cfg!(windows) || self.environment.get(&OsString::from(AGENT)).is_some_and(|socket| !socket.is_empty())
+    }
+
+    /// With no terminal, `ssh-keygen` can still have a passphrase asked for.
+    pub(crate) fn has_askpass(&self) -> bool {
+        self.environment.contains_key(&OsString::from("SSH_ASKPASS"))
     }
 
     /// Runs git's `gpg.ssh.defaultKeyCommand`, whose first line of output is the key.
@@ -96,5 +101,5 @@ impl Keygen {
 }
 
 fn complaint(output: &Output) -> String {
-    String::from_utf8_lossy(&output.stderr).split_whitespace().collect::<Vec<_>>().join(" ")
+    single_spaced(&String::from_utf8_lossy(&output.stderr))
 }

@@ -41,8 +41,6 @@ pub struct SigningKey {
     private: Option<(PathBuf, Box<PrivateKey>)>,
     /// The user named the public half, so an agent comes before a prompt for the passphrase.
     prefers_agent: bool,
-    /// With no terminal, `ssh-keygen` can still have the passphrase asked for.
-    has_askpass: bool,
     keygen: Keygen,
 }
 
@@ -63,12 +61,12 @@ impl SigningKey {
                 (public, certificate, private, true)
             }
         };
-        Ok(Self { public, certificate, private, prefers_agent, has_askpass: false, keygen: Keygen::default() })
+        Ok(Self { public, certificate, private, prefers_agent, keygen: Keygen::default() })
     }
 
     /// Offers the caller's environment. `ssh-keygen` gets only what it needs, such as `PATH` and `SSH_AUTH_SOCK`.
     pub fn with_environment(mut self, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
-        self.keygen.pass_on(variables.into_iter().inspect(|(name, _)| self.has_askpass |= name == "SSH_ASKPASS"));
+        self.keygen.pass_on(variables);
         self
     }
 
@@ -136,7 +134,7 @@ impl SigningKey {
                 let has_given_up = cause.kind() == io::ErrorKind::Interrupted;
                 let by_askpass = || self.delegate(Some(&path), namespace, message).ok();
                 let signature = (!self.prefers_agent && !has_given_up).then(by_agent).flatten();
-                let signature = signature.or_else(|| (self.has_askpass && !has_given_up).then(by_askpass)?);
+                let signature = signature.or_else(|| (self.keygen.has_askpass() && !has_given_up).then(by_askpass)?);
                 signature.ok_or(SignerError::NoPassphrase { path, cause })
             }
         }

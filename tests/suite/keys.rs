@@ -199,6 +199,18 @@ fn ssh_keygen_asks_at_the_terminal_although_there_is_a_display() {
 }
 
 #[test]
+#[cfg(unix)]
+fn with_no_terminal_an_askpass_gives_the_passphrase() {
+    let project = without_spec();
+    project.feed("ssh-keygen", "-q -p -a 1 -N 'open sesame' -f ../product", "").passes();
+    project.feed("sh", "-c 'cat >../askpass && chmod +x ../askpass'", "#!/bin/sh\necho open sesame\n").passes();
+    let mut command = project.command(&approve_spec(&project, "--key ../product"));
+    command.env("SSH_ASKPASS", project.outside("askpass")).env("SSH_ASKPASS_REQUIRE", "force");
+    Outcome::from(command.output().unwrap()).passes();
+    project.merge_check().passes();
+}
+
+#[test]
 fn the_key_defaults_to_gits_signing_key() {
     for setting in ["--global user.signingkey ~/product", "user.signingkey ~/product.pub"] {
         let project = without_spec();

@@ -20,6 +20,11 @@ pub fn same_lines(one: &str, other: &str) -> bool {
     one.lines().eq(other.lines())
 }
 
+/// Its words on one line, with one space between them.
+pub fn single_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// The number of the line that holds the byte at `offset`.
 pub fn line_at(bytes: &[u8], offset: usize) -> usize {
     1 + bytes.iter().take(offset).filter(|&&byte| byte == b'\n').count()
