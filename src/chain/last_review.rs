@@ -5,6 +5,7 @@
 
 use std::{cmp::Reverse, collections::HashSet, path::PathBuf};
 
+use super::review::{reviews_of, standing_reviews};
 use crate::{
     documents::paths,
     gate::{Branch, Code, Delivery, Gate, Side, Stage},
@@ -28,12 +29,10 @@ pub struct ReviewedVersion {
 
 /// The newest review that no other replaces. `None` if there is one of `subject` already.
 pub fn last_review<'a>(inspection: &'a Inspection<'_>, slug: &Slug, subject: Digest) -> Option<&'a Reviewed> {
-    let reviews = &inspection.records.ledger.get(slug)?.reviews;
-    if reviews.iter().any(|record| record.unverified().review.subject == subject) {
+    if reviews_of(inspection, slug).any(|record| record.unverified().review.subject == subject) {
         return None;
     }
-    let replaced: HashSet<&Digest> = reviews.iter().flat_map(|record| &record.unverified().replaces).collect();
-    let standing = reviews.iter().filter(|record| !replaced.contains(&record.id()));
+    let standing = standing_reviews(inspection, slug).into_iter();
     standing.max_by_key(|record| (record.unverified().recorded_at, record.id())).map(|record| record.unverified())
 }
 

@@ -79,15 +79,11 @@ pub fn record_review(inspection: &mut Inspection<'_>, slug: &Slug, review: Revie
         let finding = Finding::new(Code::ReviewStale, Stage::Review, message, Remedy::ReviewAgain);
         return Err(finding.of(slug).with_command(format!("review {slug}")).into());
     }
-    let replaced: HashSet<&Digest> =
-        reviews_of(inspection, slug).flat_map(|record| &record.unverified().replaces).collect();
-    let is_replaced = |record: &Record<Reviewed>| replaced.contains(&record.id());
-    let standing: Vec<_> = reviews_of(inspection, slug).filter(|record| !is_replaced(record)).collect();
+    let standing = standing_reviews(inspection, slug);
     let is_repeat = matches!(standing.as_slice(), [only] if only.unverified().review == review);
     // The gate orders only the reviews of the same content, so each of those is named directly.
-    let superseded =
-        reviews_of(inspection, slug).filter(|it| !is_replaced(it) || it.unverified().review.subject == review.subject);
-    let replaces = superseded.map(Record::id).collect::<BTreeSet<_>>().into_iter().collect();
+    let alike = reviews_of(inspection, slug).filter(|it| it.unverified().review.subject == review.subject);
+    let replaces = standing.into_iter().chain(alike).map(Record::id).collect::<BTreeSet<_>>().into_iter().collect();
     let has_forge = inspection.workspace.policy().is_some_and(|policy| policy.forge.is_some());
     let gate = inspection.gate();
     let has_exempt = !gate.candidate.exempt_paths(gate.policy).is_empty();
@@ -113,6 +109,12 @@ pub fn empty_review_for(inspection: &Inspection<'_>, chain: &Chain, signed: &Man
 
 pub fn reviews_of<'a>(inspection: &'a Inspection<'_>, slug: &Slug) -> impl Iterator<Item = &'a Record<Reviewed>> {
     inspection.records.ledger.get(slug).into_iter().flat_map(|records| &records.reviews)
+}
+
+/// Those that no other replaces.
+pub(super) fn standing_reviews<'a>(inspection: &'a Inspection<'_>, slug: &Slug) -> Vec<&'a Record<Reviewed>> {
+    let replaced: HashSet<&Digest> = reviews_of(inspection, slug).flat_map(|it| &it.unverified().replaces).collect();
+    reviews_of(inspection, slug).filter(|record| !replaced.contains(&record.id())).collect()
 }
 
 /// A round is one version of the delivery that was reviewed.

@@ -55,7 +55,7 @@ fn tests_to_keep(
     let named: Vec<&str> = delivery.proofs().into_values().flatten().chain(cited).collect();
     let scenarios: Vec<_> = delivery.criteria().flat_map(|(_, criterion)| &criterion.evidence.scenario).collect();
     let near: Vec<_> = delivery.change.paths().collect();
-    TestIndex::new(tests).excerpt_with(&scenarios, &criteria, &named, &near, SPARE_TESTS)
+    TestIndex::new(tests).excerpt(&scenarios, &criteria, &named, &near, SPARE_TESTS)
 }
 
 /// The plan subject that a run must be for. It refuses while the plan cannot be run. Under a policy it also refuses a spec

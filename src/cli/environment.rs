@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::{
-    names::Timestamp,
+    names::{Timestamp, secrets::OWN_PREFIX},
     workflow::{Error, Result},
 };
 
@@ -39,5 +39,6 @@ pub fn variable(name: &str) -> Result<Option<std::ffi::OsString>> {
 /// What `git` and `ssh-keygen` are given. They need the user's own credentials, and none of ours.
 pub fn child_environment() -> impl Iterator<Item = (std::ffi::OsString, std::ffi::OsString)> {
     // Windows finds a variable whatever the case of its name.
-    std::env::vars_os().filter(|(name, _)| !name.to_ascii_uppercase().as_encoded_bytes().starts_with(b"COUNTERSIGN_"))
+    std::env::vars_os()
+        .filter(|(name, _)| !name.to_ascii_uppercase().as_encoded_bytes().starts_with(OWN_PREFIX.as_bytes()))
 }

@@ -291,7 +291,7 @@ pub fn show(common: &Common, subject: Option<&str>) -> Result<()> {
         None => common.workspace()?.require_trust()?.text.clone(),
     };
     if io::stdout().is_terminal() {
-        return output::print(&output::disarm(&String::from_utf8_lossy(&text)));
+        return output::print(&String::from_utf8_lossy(&text));
     }
     output::printed(io::stdout().write_all(&text))
 }

@@ -14,7 +14,6 @@ use super::{
 use crate::{
     names::{Identity, Role},
     policy::{Credential, Key},
-    say,
     workflow::{Error, Workspace},
 };
 
@@ -86,12 +85,8 @@ impl Membership<'_> {
         }
     }
 
-    /// Like [`Self::workspace`], but it refuses while what is known may be out of date.
     pub fn workspace_to_sign(&self) -> Outcome<Workspace> {
-        match self.repository.fault() {
-            Some(fault) => Err(Error::cannot(say!("desk.nothing-signed", cause = fault.cause())).into()),
-            None => self.workspace(),
-        }
+        Ok(self.repository.workspace_to_sign(&self.current)?)
     }
 
     pub fn roles(&self) -> Vec<Role> {

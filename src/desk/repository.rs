@@ -18,6 +18,7 @@ use crate::{
     ledger::{LedgerCache, Mirror, RemoteBranches},
     names::{Origin, Slug, Timestamp},
     record::Sealed,
+    say,
     workflow::{Error, PolicySource, Result, Trust, Workspace},
 };
 
@@ -127,6 +128,14 @@ impl Repository {
         let bare = Workspace::of(self.mirror.shared_repo()?, (self.services.clock)());
         let (trust, cache) = (Some(current.trust.clone()), Some(current.searched.clone()));
         Ok(Workspace { trust, cache, credentials: self.services.credentials.clone(), ..bare })
+    }
+
+    /// Like [`Self::workspace`], but it refuses while what is known may be out of date.
+    pub fn workspace_to_sign(&self, current: &Current) -> Result<Workspace> {
+        match self.fault() {
+            Some(fault) => Err(Error::cannot(say!("desk.nothing-signed", cause = fault.cause()))),
+            None => self.workspace(current),
+        }
     }
 
     pub fn log(&self, event: &str) {

@@ -27,6 +27,11 @@ pub fn read(path: &Path, max_bytes: usize) -> Result<Vec<u8>> {
     read_into(path, max_bytes, &mut bytes).map(|()| bytes)
 }
 
+/// Like [`read`], with `otherwise` for a file that is not there.
+pub(crate) fn read_or(path: &Path, max_bytes: usize, otherwise: impl Into<Vec<u8>>) -> Result<Vec<u8>> {
+    if path.exists() { read(path, max_bytes) } else { Ok(otherwise.into()) }
+}
+
 /// Like [`read`], in place of what `bytes` holds.
 pub(crate) fn read_into(path: &Path, max_bytes: usize, bytes: &mut Vec<u8>) -> Result<()> {
     let too_large = || invalid(path, format!("it is larger than the limit of {max_bytes} bytes"));

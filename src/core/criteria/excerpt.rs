@@ -18,14 +18,9 @@ use super::{
 use crate::names::{Id, RepoPath};
 
 impl TestIndex<'_> {
-    /// The cases that `criteria` and `named` could match, and up to `spare` others, those `near` the paths first.
-    /// On the excerpt, every name resolves as it does on the whole report, or is missing.
-    pub fn excerpt(&self, criteria: &[&Id], named: &[&str], near: &[&RepoPath], spare: usize) -> Vec<TestCase> {
-        self.excerpt_with(&[], criteria, named, near, spare)
-    }
-
-    /// The same, with the cases of `scenarios`.
-    pub fn excerpt_with(
+    /// The cases that `scenarios`, `criteria` and `named` could match, and up to `spare` others, those `near` the paths
+    /// first. On the excerpt, every name resolves as it does on the whole report, or is missing.
+    pub fn excerpt(
         &self,
         scenarios: &[&Scenario],
         criteria: &[&Id],

@@ -16,7 +16,10 @@ use super::{
     Obstacle, TestCase, TestIndex,
     key::{Table, WordsKey},
 };
-use crate::names::{Id, RepoPath};
+use crate::{
+    names::{Id, RepoPath},
+    text::single_spaced,
+};
 
 /// A scenario, as what a report must hold to prove it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -157,8 +160,4 @@ impl<'a> TestIndex<'a> {
 
 fn key(class: &str, name: &str) -> u64 {
     WordsKey::of(class.split_whitespace().chain([""]).chain(name.split_whitespace()))
-}
-
-fn single_spaced(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -208,13 +208,18 @@ impl<'a> Case<'a> {
         self.change.paths().chain(own.filter_map(changed).map(|entry| &entry.path)).chain(signed)
     }
 
+    /// A receipt that may be from before the first known version of the policy, and so says what was needed then.
+    pub fn earlier_receipt(&self) -> Option<&Receipt> {
+        self.receipt.filter(|receipt| self.gate.policy.is_some_and(|it| receipt.predates(it)))
+    }
+
     /// Whether the delivery needs this phase. Only a lane can spare it the spec or the plan.
     pub fn needs(&self, phase: PhaseKind) -> bool {
         if let Some(lane) = &self.delivery.lane {
             return self.lane_needs(lane, phase);
         }
         let lane_spares = |lane: &Lane| !lane.phases.contains(&phase) && self.outside(lane).is_empty();
-        match (phase, self.receipt.filter(|receipt| self.gate.policy.is_some_and(|it| receipt.predates(it)))) {
+        match (phase, self.earlier_receipt()) {
             _ if self.delivery.is_spec() => phase != PhaseKind::Acceptance,
             (PhaseKind::Spec | PhaseKind::Plan, Some(receipt)) => receipt.delivered.phases.contains(&phase),
             (PhaseKind::Spec | PhaseKind::Plan, None) => !self.lanes().any(lane_spares),

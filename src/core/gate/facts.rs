@@ -113,6 +113,11 @@ pub struct Undoing {
 #[error("{0}")]
 pub struct Unreadable(pub String);
 
+/// Whether any answer is yes. It stops at the first that is, or that cannot be had.
+pub(super) fn any_holds(mut answers: impl Iterator<Item = Result<bool, Unreadable>>) -> Result<bool, Unreadable> {
+    answers.find(|answer| *answer != Ok(false)).unwrap_or(Ok(false))
+}
+
 /// Read-only access to the three trees, and to the history between them.
 pub trait Files {
     fn read(&self, side: Side, path: &RepoPath, max_bytes: usize) -> Result<Node, Unreadable>;

@@ -120,7 +120,7 @@ impl<'a> Case<'a> {
     fn demands_a_plan(&self) -> bool {
         let mut fitting = self.lanes().filter(|lane| self.beyond(lane).is_empty()).peekable();
         let is_in_every_lane = fitting.peek().is_some() && fitting.all(|lane| lane.phases.contains(&PhaseKind::Plan));
-        match self.receipt.filter(|receipt| self.gate.policy.is_some_and(|it| receipt.predates(it))) {
+        match self.earlier_receipt() {
             Some(receipt) => receipt.delivered.phases.contains(&PhaseKind::Plan),
             None => is_in_every_lane || self.sets_off_a_rule(PhaseKind::Plan),
         }

@@ -167,7 +167,7 @@ impl Case<'_> {
 
     /// The lane may have had other commands when the receipt was signed.
     fn run_under_earlier_policy(&self) -> Option<&Evidence> {
-        let receipt = self.receipt.filter(|receipt| self.gate.policy.is_some_and(|it| receipt.predates(it)))?;
+        let receipt = self.earlier_receipt()?;
         self.records.evidence.iter().find(|run| receipt.lists(run.id())).map(|run| run.unverified())
     }
 

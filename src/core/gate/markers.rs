@@ -3,7 +3,7 @@
 
 use std::{collections::HashMap, mem};
 
-use super::{Candidate, Delivery, Files, Gate, Ledger, Unreadable, When};
+use super::{Candidate, Delivery, Files, Gate, Ledger, Unreadable, When, facts::any_holds};
 use crate::{
     documents::{Place, paths},
     names::{Digest, Identity, Phase, Role, Slug, Timestamp},
@@ -51,8 +51,7 @@ impl MarkerReader<'_> {
         for parent in self.candidate.parents() {
             let parts = self.candidate.deliveries.iter().filter(|it| it.agreement().slug == parent.slug);
             for request in &mut records_of(parent, ledger).live.requests {
-                let mut judged = parts.clone().map(|part| self.is_judged(request, &part.slug));
-                request.is_judged = judged.find(|found| *found != Ok(false)).unwrap_or(Ok(false))?;
+                request.is_judged = any_holds(parts.clone().map(|part| self.is_judged(request, &part.slug)))?;
             }
             self.add_live_approvals(parent, ledger)?;
         }
@@ -65,8 +64,7 @@ impl MarkerReader<'_> {
             (When::Now(_), PullRequestState::Open) if self.is_queued => self.holds_change_of(request, slug),
             (When::Now(_), _) | (_, PullRequestState::Open | PullRequestState::Closed) => Ok(false),
             (_, PullRequestState::Merged(commits)) => {
-                let mut landed = commits.iter().chain([&request.head]).map(|&commit| self.files.brings(commit));
-                landed.find(|found| *found != Ok(false)).unwrap_or(Ok(false))
+                any_holds(commits.iter().chain([&request.head]).map(|&commit| self.files.brings(commit)))
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Gate, Unreadable};
+use super::{Gate, Unreadable, facts::any_holds};
 use crate::{
     documents::paths,
     names::{Digest, GitId, Identity, Phase, Slug},
@@ -54,8 +54,7 @@ impl Gate<'_> {
     /// Whether one of the `tips` that a record notes already holds the landing.
     pub(super) fn came_after_landing(&self, slug: &Slug, tips: &[GitId]) -> Result<bool, Unreadable> {
         let folder = paths::delivery(slug);
-        let mut holds_it = tips.iter().map(|tip| self.files.had_landed_at(*tip, &folder));
-        holds_it.find(|found| *found != Ok(false)).unwrap_or(Ok(false))
+        any_holds(tips.iter().map(|tip| self.files.had_landed_at(*tip, &folder)))
     }
 
     /// Whether a key that the policy does not list has signed a withdrawal from `slug`. Another version may list it.

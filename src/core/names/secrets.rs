@@ -1,5 +1,8 @@
 //! The environment variables that hold Countersign's own secrets. No child process is given one.
 
+/// Any variable whose name starts so may hold one.
+pub const OWN_PREFIX: &str = "COUNTERSIGN_";
+
 pub const MODEL_KEY: &str = "COUNTERSIGN_MODEL_KEY";
 pub const FORGE_TOKEN: &str = "COUNTERSIGN_FORGE_TOKEN";
 pub const COMMENT_TOKEN: &str = "COUNTERSIGN_COMMENT_TOKEN";

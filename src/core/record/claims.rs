@@ -1,4 +1,4 @@
-//! What people say about a delivery. Each timestamp here is only its writer's claim: it is shown, and never relied on.
+//! What people say about a delivery. Each timestamp here is only its writer's claim, which nothing else vouches for.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -3,10 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Claims, Defect, Record, Resource, envelope,
-    statement::{ResourceDigest::Sha256, Statement},
-};
+use super::{Claims, Defect, Record, Resource, statement::ResourceDigest::Sha256};
 use crate::names::{Digest, GitId, Identity, Timestamp};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -45,14 +42,7 @@ impl SignedPolicyApproval {
         if envelope.len() > Self::MAX_BYTES {
             return Err(Defect::TooLarge { limit: Self::MAX_BYTES });
         }
-        let (payload, signatures) = envelope::open(&envelope)?;
-        let statement = Statement::read(&payload)?;
-        if statement.predicate_type() != PolicyApproval::TYPE {
-            return Err(statement.unknown_type());
-        }
-        let claims = statement.parse_predicate()?;
-        let record = Record { id: Digest::of(&payload), file: String::new(), signatures, is_live: false, claims };
-        Ok(Self { record, envelope })
+        Ok(Self { record: Record::open_as(&envelope)?, envelope })
     }
 
     pub fn record(&self) -> &Record<PolicyApproval> {

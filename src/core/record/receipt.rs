@@ -83,10 +83,6 @@ impl Receipt {
         format!("urn:countersign:{kind}:{name}")
     }
 
-    pub fn was_made_under(&self, policy: &Policy) -> bool {
-        self.policy.digest == Some(Sha256(policy.digest))
-    }
-
     /// Whether it may be from before the first known version of the policy, so that its own day's rules are unknown.
     pub fn predates(&self, policy: &Policy) -> bool {
         let digest = if let Some(Sha256(digest)) = self.policy.digest { Some(digest) } else { None };

@@ -27,7 +27,7 @@ use crate::{
     pages::html::shown,
     policy::{Fingerprint, Key},
     say,
-    workflow::{Error, Workspace},
+    workflow::Workspace,
 };
 
 const COOKIE: &str = "invitation";
@@ -150,10 +150,7 @@ impl<'a> Genuine<'a> {
     }
 
     fn workspace(&self) -> Outcome<Workspace> {
-        match self.repository.fault() {
-            Some(fault) => Err(Error::cannot(say!("desk.nothing-signed", cause = fault.cause())).into()),
-            None => Ok(self.repository.workspace(&self.current)?),
-        }
+        Ok(self.repository.workspace_to_sign(&self.current)?)
     }
 
     /// Refuses unless it can propose `key`, or else a new one, under this policy. Returns whether `key` waits already.

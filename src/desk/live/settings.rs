@@ -22,7 +22,7 @@ use crate::{
     },
     names::{
         Slug,
-        secrets::{STATUS_TOKEN, WEBHOOK_SECRET},
+        secrets::{OWN_PREFIX, STATUS_TOKEN, WEBHOOK_SECRET},
     },
     signer::{KeySource, SigningKey},
     workflow::{Error, RecordSigner, Result, files},
@@ -30,8 +30,6 @@ use crate::{
 
 const MAX_SECRET_BYTES: usize = 64 << 10;
 const MAX_AUTHORITIES_BYTES: usize = 4 << 20;
-/// No child process is given a variable whose name starts so.
-const OWN_PREFIX: &str = "COUNTERSIGN_";
 
 /// Reads a variable of the environment.
 type Variables = fn(&str) -> Result<Option<OsString>>;

@@ -7,13 +7,10 @@ use super::{mail::Mailer, notice::Notice, webhook::Webhook};
 use crate::{
     forge::http::Route,
     language::Language,
-    names::Identity,
+    names::{Identity, secrets::OWN_PREFIX},
     policy::Policy,
     workflow::{Error, Result},
 };
-
-/// No child process is given a variable that starts so.
-const SECRET_PREFIX: &str = "COUNTERSIGN_";
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
@@ -52,10 +49,10 @@ enum Transport {
 impl Channel {
     pub fn new(config: ChannelConfig, route: &Route, read: impl Fn(&str) -> Result<Option<String>>) -> Result<Self> {
         let ChannelConfig { by, variable, from, language } = config;
-        let name = variable.unwrap_or_else(|| format!("{SECRET_PREFIX}{by}_URL").to_uppercase());
-        if !name.starts_with(SECRET_PREFIX) {
+        let name = variable.unwrap_or_else(|| format!("{OWN_PREFIX}{by}_URL").to_uppercase());
+        if !name.starts_with(OWN_PREFIX) {
             return Err(Error::cannot(format!(
-                "a notification's `variable` must be a name that starts with {SECRET_PREFIX}"
+                "a notification's `variable` must be a name that starts with {OWN_PREFIX}"
             )));
         }
         let address = read(&name)?.ok_or_else(|| Error::cannot(format!("to notify by {by}, set {name}")))?;

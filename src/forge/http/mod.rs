@@ -116,7 +116,7 @@ impl HttpClient {
         self.request(&Method::GET, target, None, Repeat::Harmless)
     }
 
-    /// Like [`Client::get`], with a JSON body.
+    /// Like [`Self::get`], with a JSON body.
     pub fn send(
         &self,
         method: &Method,

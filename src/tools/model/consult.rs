@@ -84,8 +84,7 @@ pub fn draft_review(inspection: &Inspection<'_>, slug: &Slug, consultation: &mut
                 .opinion(&review::question(&criterion.id, &criterion.text, &diffs), &diffs)?
                 .map_err(|it| it.to_string()),
         };
-        let discarded = answer.as_ref().err().cloned();
-        criteria.push(CriterionOpinion { criterion: criterion.id.clone(), opinion: answer.ok(), discarded });
+        criteria.push(CriterionOpinion::new(&criterion.id, answer));
     }
     let model = consultation.model.name().to_owned();
     let draft = review::draft(&packet.template, &model, &criteria);

@@ -132,8 +132,7 @@ impl Project {
                 }
                 None => Err(phrase("trace.nothing-to-send").to_owned()),
             };
-            let discarded = answer.as_ref().err().cloned();
-            assessments.push(CriterionOpinion { criterion: id.clone(), opinion: answer.ok(), discarded });
+            assessments.push(CriterionOpinion::new(id, answer));
         }
         let assessments = asked.change.map(|_| assessments);
         for (clause, test, excerpt) in questions {

@@ -33,7 +33,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 pub use withheld::{Reason, Withheld};
 
 use self::{excerpt::Claim, shape::AnswerShape};
-use crate::text::escape;
+use crate::text::{escape, single_spaced};
 
 /// The most source text that one question holds.
 pub const MAX_QUESTION_BYTES: usize = 400_000;
@@ -122,6 +122,5 @@ fn read_json<T: DeserializeOwned>(text: &str) -> Result<T, Discarded> {
 }
 
 fn one_line(text: &str, most_chars: usize) -> String {
-    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    escape::visible(&format!("{words:.most_chars$}")).into_owned()
+    escape::visible(&format!("{:.most_chars$}", single_spaced(text))).into_owned()
 }

@@ -21,6 +21,12 @@ pub struct CriterionOpinion {
     pub discarded: Option<String>,
 }
 
+impl CriterionOpinion {
+    pub(super) fn new(criterion: &Id, answer: Result<Opinion, String>) -> Self {
+        Self { criterion: criterion.clone(), discarded: answer.as_ref().err().cloned(), opinion: answer.ok() }
+    }
+}
+
 pub fn question(id: &Id, text: &str, diffs: &[Excerpt]) -> Question {
     Question::closed(TASK, &format!("Criterion {id}:\n{text}"), diffs, "Does this change meet the criterion?")
 }

@@ -115,7 +115,7 @@ pub fn new_delivery(workspace: &Workspace, outline: DeliveryOutline) -> Result<W
 
 fn has_requirements(workspace: &Workspace, capability: &Capability) -> Result<bool> {
     let place = work_tree_path(workspace, &paths::living_spec(capability))?;
-    let bytes = if place.exists() { files::read(&place, MAX_DOCUMENT_BYTES)? } else { Vec::new() };
+    let bytes = files::read_or(&place, MAX_DOCUMENT_BYTES, "")?;
     Ok(!LivingSpec::parse(&bytes).map_err(|problem| files::invalid(&place, problem))?.requirements.is_empty())
 }
 
@@ -144,33 +144,17 @@ fn draft_requirement(
     let [requirement, criterion] = [free.requirement, free.criterion].map(|id| id.parse::<Id>().map_err(Error::cannot));
     let (requirement, criterion) = (requirement?, criterion?);
     let addition = templates::requirement(&requirement, &criterion, title);
-    let (visible, mut rivals) = (visible_specs(workspace, capability)?, Vec::new());
-    edit_living_spec(workspace, capability, written, |text| {
-        let placed = place(&text, &addition, slug, &visible);
-        rivals = placed.rivals;
-        Ok(placed.text)
-    })?;
-    if !rivals.is_empty() {
-        written.notes.push(say!("start.same-place", path = paths::living_spec(capability), rivals = listed(rivals)));
-    }
-    Ok((requirement, criterion))
-}
-
-/// Rewrites a living spec, which starts as its bare title if there is none.
-pub(super) fn edit_living_spec(
-    workspace: &Workspace,
-    capability: &Capability,
-    written: &mut Written,
-    edit: impl FnOnce(String) -> Result<String>,
-) -> Result<()> {
     let path = paths::living_spec(capability);
-    let place = work_tree_path(workspace, &path)?;
-    let bytes =
-        if place.exists() { files::read(&place, MAX_DOCUMENT_BYTES)? } else { format!("# {capability}\n").into() };
-    let text = String::from_utf8(bytes).map_err(|error| files::invalid(&place, error))?;
-    files::write(&place, edit(text)?.as_bytes())?;
+    let file = work_tree_path(workspace, &path)?;
+    let text = String::from_utf8(files::read_or(&file, MAX_DOCUMENT_BYTES, format!("# {capability}\n"))?);
+    let text = text.map_err(|error| files::invalid(&file, error))?;
+    let placed = place(&text, &addition, slug, &visible_specs(workspace, capability)?);
+    files::write(&file, placed.text.as_bytes())?;
+    if !placed.rivals.is_empty() {
+        written.notes.push(say!("start.same-place", path, rivals = listed(placed.rivals)));
+    }
     written.files.push(path);
-    Ok(())
+    Ok((requirement, criterion))
 }
 
 pub(super) fn create(workspace: &Workspace, path: RepoPath, text: &str, written: &mut Written) -> Result<()> {

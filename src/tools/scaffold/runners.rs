@@ -38,7 +38,7 @@ pub fn nextest_settings_with_report(root: &Path) -> Result<Option<String>> {
         return Ok(None);
     }
     let (place, invalid) = (root.join(NEXTEST_SETTINGS), |cause| files::invalid(&root.join(NEXTEST_SETTINGS), cause));
-    let bytes = if place.exists() { files::read(&place, MAX_DOCUMENT_BYTES)? } else { Vec::new() };
+    let bytes = files::read_or(&place, MAX_DOCUMENT_BYTES, "")?;
     let text = String::from_utf8(bytes).map_err(|cause| invalid(cause.to_string()))?;
     let mut settings: DocumentMut = text.parse().map_err(|cause: toml_edit::TomlError| invalid(cause.to_string()))?;
     let mut table: &mut dyn toml_edit::TableLike = settings.as_table_mut();

@@ -93,7 +93,7 @@ pub fn set_up(workspace: &Workspace) -> Result<TestSetUp> {
             continue;
         }
         let place = work_tree_path(workspace, &ignore_file)?;
-        let bytes = if place.exists() { files::read(&place, MAX_DOCUMENT_BYTES)? } else { Vec::new() };
+        let bytes = files::read_or(&place, MAX_DOCUMENT_BYTES, "")?;
         let text = String::from_utf8(bytes).map_err(|cause| files::invalid(&place, cause))?;
         let line = line + "\n";
         files::write(&place, if text.is_empty() { line } else { edit::appended(&text, &line) }.as_bytes())?;

@@ -51,8 +51,7 @@ pub fn list_initiatives(workspace: &Workspace, name: Option<&Slug>, target: &Tar
 /// Starts the roadmap if there is none.
 pub fn plan_delivery(workspace: &Workspace, name: &Slug, planned: Planned) -> Result<Written> {
     let place = work_tree_path(workspace, &paths::roadmap(name))?;
-    let before =
-        if place.exists() { files::read(&place, MAX_DOCUMENT_BYTES)? } else { templates::roadmap(name).into() };
+    let before = files::read_or(&place, MAX_DOCUMENT_BYTES, templates::roadmap(name))?;
     let after = Roadmap::with(&before, planned).map_err(|problem| files::invalid(&place, problem))?;
     if after.as_bytes() == before {
         return Ok(Written::default());

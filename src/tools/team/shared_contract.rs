@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::pin::Pin;
 use crate::{
     documents::{Contract, MAX_DOCUMENT_BYTES, paths},
-    gate::{Files, Node, Side},
+    gate::{Files, Side},
     git::Trees,
     names::{RepoPath, Slug},
     tools::scaffold::{
@@ -48,7 +48,7 @@ pub fn pin_contract(
     let trees = Trees::of_commit(source.objects(), commit)?;
     let invalid =
         |cause: String| Error::cannot(format!("{path} at {} in {}: {cause}", commit.short(), clone.display()));
-    let (Node::File(shared) | Node::Executable(shared)) = trees.read(Side::Head, path, MAX_DOCUMENT_BYTES)? else {
+    let Some(shared) = trees.read(Side::Head, path, MAX_DOCUMENT_BYTES)?.into_content() else {
         return Err(invalid("it is missing, too large or not a plain file".into()));
     };
     if shared.trim_ascii().is_empty() {
@@ -69,8 +69,7 @@ pub fn pin_contract(
 
 /// The template, if there is no contract yet.
 fn contract_text(workspace: &Workspace) -> Result<Vec<u8>> {
-    let place = work_tree_path(workspace, &paths::contract())?;
-    if place.exists() { files::read(&place, MAX_DOCUMENT_BYTES) } else { Ok(templates::contract().into()) }
+    files::read_or(&work_tree_path(workspace, &paths::contract())?, MAX_DOCUMENT_BYTES, templates::contract())
 }
 
 fn in_contract(problem: crate::documents::Problem) -> Error {

@@ -87,10 +87,8 @@ pub fn find_drift(inspection: &mut Inspection<'_>, code: &Globs) -> Result<Drift
 }
 
 fn onspec_config_of(inspection: &Inspection<'_>, side: Side) -> Result<OnSpecConfig> {
-    match inspection.trees.read(side, &RepoPath::new(onspec_config::FILE), MAX_DOCUMENT_BYTES)? {
-        Node::File(bytes) | Node::Executable(bytes) => OnSpecConfig::parse(&bytes),
-        _ => Ok(OnSpecConfig::default()),
-    }
+    let bytes = inspection.trees.read(side, &RepoPath::new(onspec_config::FILE), MAX_DOCUMENT_BYTES)?.into_content();
+    bytes.map_or_else(|| Ok(OnSpecConfig::default()), |bytes| OnSpecConfig::parse(&bytes))
 }
 
 /// The specs that list their own paths. Anyone can type `status: approved`, so under a policy that counts for nothing.

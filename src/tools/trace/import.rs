@@ -60,8 +60,7 @@ pub fn import_spec(workspace: &Workspace, slug: &Slug, file: &Path, prefix: Opti
     })?;
     let living_spec = paths::living_spec(&capability);
     let (living_path, spec_path) = (project.on_disk(&living_spec), project.on_disk(&paths::spec(slug)));
-    let title = || Ok(format!("# {capability}\n").into_bytes());
-    let living = if living_path.exists() { files::read(&living_path, MAX_DOCUMENT_BYTES) } else { title() }?;
+    let living = files::read_or(&living_path, MAX_DOCUMENT_BYTES, format!("# {capability}\n"))?;
     let present = LivingSpec::parse(&living).map_err(|problem| files::invalid(&living_path, problem))?;
 
     let prefix = prefix.map_or_else(|| area(&capability), str::to_ascii_uppercase);

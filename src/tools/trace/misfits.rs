@@ -17,7 +17,7 @@ pub(super) fn with_misfits(mut spec: Specification, file: &Path, bytes: &[u8]) -
         let root = file.ancestors().find(|folder| folder.ends_with("changes"))?.parent()?;
         let path = platform::repo_path(file.strip_prefix(root).ok()?);
         let place = root.join(SpecFolder::around(&path)?.main_spec_of(&path)?.as_bytes().to_path().ok()?);
-        let main = if place.exists() { files::read(&place, MAX_DOCUMENT_BYTES).ok()? } else { Vec::new() };
+        let main = files::read_or(&place, MAX_DOCUMENT_BYTES, "").ok()?;
         Some(Delta::parse(bytes).ok()?.misfits(&MainSpec::parse(&main).ok()?))
     };
     spec.notes.extend(spec.delta.then(notes).flatten().unwrap_or_default());

@@ -12,6 +12,7 @@ mod convert;
 mod drift;
 mod folders;
 pub(crate) mod import;
+mod json_cases;
 pub(crate) mod lint;
 mod misfits;
 mod onspec_config;

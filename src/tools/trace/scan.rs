@@ -17,6 +17,7 @@ use crate::{
     documents::{Specification, paths},
     gate::Delivery,
     names::{Id, RepoPath},
+    text::single_spaced,
     workflow::{Error, Result, files},
 };
 
@@ -52,7 +53,7 @@ fn twinned<'s>(project: &Project, own: &'s [SpecFile]) -> Result<Vec<&'s Id>> {
     let mut twinned = Vec::new();
     for path in all.iter().filter(|path| path.as_bytes().ends_with(b".feature")) {
         let bytes = files::read(&project.on_disk(path), MAX_SOURCE_BYTES)?;
-        let text = String::from_utf8_lossy(&bytes).split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = single_spaced(&String::from_utf8_lossy(&bytes));
         let mut near = scenarios
             .iter()
             .filter(|(file, _, it)| *file != path && it.reported_as().any(|(feature, _)| text.contains(feature)))

@@ -33,7 +33,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             let all_passed = found.iter().all(|case| case.outcome == TestOutcome::Passed);
             assert!(all_passed || index.standing(None, &[&name], false).status != Status::Passing);
         }
-        let on_excerpt = index.excerpt(&[], &[&name], &[], 0);
+        let on_excerpt = index.excerpt(&[], &[], &[&name], &[], 0);
         assert_eq!(TestIndex::new(&on_excerpt).resolve(&name), index.resolve(&name));
     }
 });

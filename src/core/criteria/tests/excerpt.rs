@@ -18,7 +18,7 @@ fn an_excerpt_keeps_what_is_bound_and_then_what_is_near() {
     ];
     let index = TestIndex::new(&cases);
     let (criterion, path) = ("AC-1".parse().unwrap(), RepoPath::new("src/reset.py"));
-    let excerpt = |spare| index.excerpt(&[&criterion], &["test_login.works", "seen by hand"], &[&path], spare);
+    let excerpt = |spare| index.excerpt(&[], &[&criterion], &["test_login.works", "seen by hand"], &[&path], spare);
     assert_eq!(excerpt(0), cases[1..4]);
     assert_eq!(excerpt(1), cases[..4]);
     assert_eq!(excerpt(2), cases[1..]);
@@ -66,7 +66,7 @@ proptest! {
         spare in 0..6_usize,
     ) {
         let whole = TestIndex::new(&cases);
-        let kept = whole.excerpt(&[], &[&named], &[], spare);
+        let kept = whole.excerpt(&[], &[], &[&named], &[], spare);
         let excerpt = TestIndex::new(&kept);
         prop_assert_eq!(excerpt.resolve(&named), whole.resolve(&named));
         let own = cases.iter().flat_map(|case| [case.to_string(), case.name.to_string()]);

@@ -197,7 +197,7 @@ fn a_proof_can_name_a_block() {
     ] {
         let whole: Vec<_> = positions.iter().map(|&position| &cases[position]).collect();
         assert_eq!(index.resolve(name), Resolution::Missing, "{name}");
-        let excerpt = index.excerpt(&[], &[name], &[], 0);
+        let excerpt = index.excerpt(&[], &[], &[name], &[], 0);
         assert_eq!(TestIndex::new(&excerpt).resolve_proof(name), Resolution::Found(whole), "{name}");
     }
     assert!(matches!(index.resolve_proof("old"), Resolution::Ambiguous(_)));
@@ -214,7 +214,7 @@ fn a_block_holds_every_case_that_begins_with_its_title() {
         <testsuite name='when full'><testcase classname='x' name='Cart when full warns'/></testsuite>
         <testsuite name='Other'><testcase classname='Carton' name='folds'/></testsuite></testsuites>";
     let cases = Report::read(xml.as_bytes()).unwrap().tests;
-    let excerpt = TestIndex::new(&cases).excerpt(&[], &["Cart"], &[], 0);
+    let excerpt = TestIndex::new(&cases).excerpt(&[], &[], &["Cart"], &[], 0);
     assert_eq!(TestIndex::new(&excerpt).resolve_proof("Cart"), Resolution::Found(cases.iter().take(5).collect()));
 }
 

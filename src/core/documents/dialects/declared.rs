@@ -14,6 +14,7 @@ use crate::{
         markdown::{BlockKind, Line},
     },
     names::Id,
+    text::single_spaced,
 };
 
 pub(super) fn speccheck(outline: &Outline) -> Option<Specification> {
@@ -56,7 +57,11 @@ pub(super) fn find(outline: &Outline, is_wanted: impl Fn(&Id) -> bool) -> Declar
                 line.is_item() || line.after_gap || at == 0 || text.starts_with("**") || text.contains('|');
             let lead = if is_row { in_row(text) } else { leading_id(text).filter(|_| may_declare) };
             let Some(it) = lead.filter(|it| is_wanted(&it.id)) else { continue };
-            let text = if is_row { cells(it.rest) } else { spaced(it.rest, paragraph(&section.own[at..], &is_wanted)) };
+            let text = if is_row {
+                single_spaced(it.rest.trim().trim_end_matches('|'))
+            } else {
+                spaced(it.rest, paragraph(&section.own[at..], &is_wanted))
+            };
             declarations.push((Clause::new(it.id, line.number, "", &text), it.is_struck));
         }
         let mut here = HashSet::new();
@@ -100,8 +105,4 @@ fn in_row(row: &str) -> Option<Lead<'_>> {
     let (first, rest) = row.strip_prefix('|')?.split_once('|')?;
     let lead = read_id(first.trim()).filter(|lead| lead.rest.is_empty() || lead.rest.starts_with('('))?;
     Some(Lead { rest, ..lead })
-}
-
-fn cells(row: &str) -> String {
-    row.trim().trim_end_matches('|').split_whitespace().collect::<Vec<_>>().join(" ")
 }

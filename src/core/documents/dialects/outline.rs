@@ -5,9 +5,12 @@ use super::{
     leading_id::{is_struck, leading_id},
     vocabulary::{self, ScenarioStep},
 };
-use crate::documents::{
-    inline,
-    markdown::{BlockKind, Line},
+use crate::{
+    documents::{
+        inline,
+        markdown::{BlockKind, Line},
+    },
+    text::single_spaced,
 };
 
 /// The sections in the order of the file. The first is the text above any heading.
@@ -97,7 +100,7 @@ impl<'a> Outline<'a> {
     pub fn non_goals(&self) -> Vec<String> {
         let lists = self.lists().filter(|(section, list)| vocabulary::names_non_goals(self.caption(*section, list)));
         let texts = lists.flat_map(|(_, list)| &list.items).map(ListItem::text);
-        texts.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+        texts.map(|text| single_spaced(&text)).collect()
     }
 }
 

@@ -55,10 +55,7 @@ fn a_receipt_is_a_verification_summary_with_no_level() {
 }
 
 #[test]
-fn a_receipt_knows_its_policy_and_its_records() {
-    let (then, now) = (policy(""), policy("epoch = 2"));
-    assert!(receipt(Some(&then)).was_made_under(&then));
-    assert!(!receipt(Some(&then)).was_made_under(&now) && !receipt(None).was_made_under(&now));
+fn a_receipt_knows_its_records() {
     assert_eq!(receipt(None).records().collect::<Vec<_>>(), [Digest::of("a"), Digest::of("b")]);
 }
 

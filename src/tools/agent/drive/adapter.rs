@@ -66,10 +66,7 @@ pub struct ProcessLimits<'a> {
 /// The adapter that the base configures. The branch is not read.
 pub fn configured_adapter(workspace: &Workspace, target: &Target) -> Result<Adapter> {
     let trees = workspace.trees_of(workspace.base(target)?)?;
-    let content = |path: &RepoPath, max_bytes| match trees.read(Side::Base, path, max_bytes)? {
-        Node::File(bytes) | Node::Executable(bytes) => Ok::<_, Error>(Some(bytes)),
-        _ => Ok(None),
-    };
+    let content = |path: &RepoPath, max_bytes| trees.read(Side::Base, path, max_bytes).map(Node::into_content);
     let config = Config::parse(&content(&paths::config(), MAX_DOCUMENT_BYTES)?.unwrap_or_default())
         .map_err(|problem| Error::cannot(format!("the base's {}: {problem}", paths::config())))?;
     let command = config.adapter.filter(|command| !command.trim().is_empty()).ok_or_else(|| {

@@ -136,7 +136,7 @@ fn merge_ask_rules(workspace: &Workspace) -> Result<Option<RepoPath>> {
 
 fn claude_settings(workspace: &Workspace) -> Result<String> {
     let place = work_tree_path(workspace, &RepoPath::new(CLAUDE_SETTINGS))?;
-    let bytes = if place.exists() { files::read(&place, MAX_FILE_BYTES)? } else { b"{}\n".to_vec() };
+    let bytes = files::read_or(&place, MAX_FILE_BYTES, "{}\n")?;
     let text = String::from_utf8(bytes).map_err(|error| files::invalid(&place, error))?;
     Ok(text.trim_start_matches('\u{feff}').into())
 }

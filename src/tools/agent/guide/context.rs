@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::{
     chain::tasks::task_progress,
     documents::{MAX_DOCUMENT_BYTES, paths},
-    gate::{Files, Finding, Node, Side, Verdict},
+    gate::{Files, Finding, Side, Verdict},
     names::{RepoPath, Slug},
     workflow::{Inspection, Result},
 };
@@ -84,12 +84,11 @@ fn all_sections(inspection: &Inspection<'_>, slug: Option<&Slug>) -> Result<Vec<
 }
 
 fn file_section(inspection: &Inspection<'_>, path: &RepoPath) -> Result<Option<ContextSection>> {
-    Ok(match inspection.trees.read(Side::Head, path, MAX_DOCUMENT_BYTES)? {
-        Node::File(bytes) | Node::Executable(bytes) => {
-            Some(ContextSection { title: path.to_string(), text: encoding_rs::UTF_8.decode(&bytes).0.into_owned() })
-        }
-        _ => None,
-    })
+    let bytes = inspection.trees.read(Side::Head, path, MAX_DOCUMENT_BYTES)?.into_content();
+    Ok(bytes.map(|bytes| ContextSection {
+        title: path.to_string(),
+        text: encoding_rs::UTF_8.decode(&bytes).0.into_owned(),
+    }))
 }
 
 fn list_section(title: &str, items: impl IntoIterator<Item = impl std::fmt::Display>) -> Option<ContextSection> {

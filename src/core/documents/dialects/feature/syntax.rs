@@ -5,7 +5,10 @@
 
 use gherkin::{Feature, GherkinEnv, LineCol};
 
-use crate::documents::{Mistake, Problem, source};
+use crate::{
+    documents::{Mistake, Problem, source},
+    text::single_spaced,
+};
 
 const MAX_LINES: usize = 5000;
 const MAX_SKELETON_BYTES: usize = 1 << 20;
@@ -96,7 +99,7 @@ fn skeleton(text: &str) -> Result<(Numbered<&str>, Numbered<String>), Problem> {
             (Some(_), _) => None,
             (None, Some(fence)) if !line[fence.len()..].contains(fence) => Some(open.insert((number, fence)).1.into()),
             (None, _) if line.starts_with('|') => Some(row(line)),
-            (None, _) => Some(line.split_whitespace().collect::<Vec<_>>().join(" ")),
+            (None, _) => Some(single_spaced(line)),
         };
         lines.push((number, whole));
         bytes += kept.as_ref().map_or(0, String::len);

@@ -76,7 +76,7 @@ fn statuses(files: &[&str], cases: &[&str]) -> Vec<Status> {
     let (index, criteria) = (TestIndex::new(&tests), specs[0].criteria.iter());
     let status = |it: &super::Clause| {
         let judge = |index: &TestIndex| index.standing_with(it.evidence.scenario.as_ref(), Some(&it.id), &[], false);
-        let excerpt = index.excerpt_with(&Vec::from_iter(&it.evidence.scenario), &[&it.id], &[], &[], 0);
+        let excerpt = index.excerpt(&Vec::from_iter(&it.evidence.scenario), &[&it.id], &[], &[], 0);
         assert_eq!(judge(&TestIndex::new(&excerpt)), judge(&index));
         judge(&index).status
     };
