@@ -57,19 +57,23 @@ pub(super) fn document_diff(
     path: &RepoPath,
     room: &mut PageBudget,
 ) -> Result<Option<Diff>> {
-    Ok(match contents_at(inspection, inspection.trees.root(Side::Head), path)? {
-        Some(Contents::Bytes(bytes)) if source::decode(&bytes).is_ok_and(|text| !text.contains('\0')) => {
-            let (whole, trees) = (Diff::prose(path, None, Some(&bytes), room).unmarked(), &inspection.trees);
-            let has_landed =
-                trees.find(trees.root(Side::MergeBase), path)? == trees.find(trees.root(Side::Head), path)?;
-            Some(if has_landed { Diff { action: DiffAction::Unchanged, added: 0, ..whole } } else { whole })
+    let contents = contents_at(inspection, inspection.trees.root(Side::Head), path)?;
+    contents.map(|contents| whole_diff(&inspection.trees, path, &contents, room)).transpose()
+}
+
+/// The same, of the `contents` that the head has at `path`.
+pub(super) fn whole_diff(trees: &Trees, path: &RepoPath, contents: &Contents, room: &mut PageBudget) -> Result<Diff> {
+    Ok(match contents {
+        Contents::Bytes(bytes) if source::decode(bytes).is_ok_and(|text| !text.contains('\0')) => {
+            let whole = Diff::prose(path, None, Some(bytes), room).unmarked();
+            let has_landed = trees.is_unchanged(Side::Head, path)?;
+            if has_landed { Diff { action: DiffAction::Unchanged, added: 0, ..whole } } else { whole }
         }
         // A folder may also hold pictures.
-        Some(contents) => {
-            let entry = Entry { path: path.clone(), old: None, new: inspection.trees.version(Side::Head, path)? };
-            Some(Diff::of_entry(&entry, [Contents::Bytes(Vec::new()), contents], &[], room))
+        contents => {
+            let entry = Entry { path: path.clone(), old: None, new: trees.version(Side::Head, path)? };
+            Diff::of_entry(&entry, [Contents::Bytes(Vec::new()), contents.clone()], &[], room)
         }
-        None => None,
     })
 }
 
@@ -88,14 +92,18 @@ pub(crate) fn entry_diff(
     old_root: GitId,
     room: &mut PageBudget,
 ) -> Result<Diff> {
-    let side = |exists: bool, root| -> Result<Contents> {
-        let found = if exists { contents_at(inspection, root, &entry.path)? } else { None };
-        Ok(found.unwrap_or(Contents::Bytes(Vec::new())))
-    };
-    let contents =
-        [side(entry.old.is_some(), old_root)?, side(entry.new.is_some(), inspection.trees.root(Side::Head))?];
+    let contents = sides_of(&inspection.trees, entry, old_root)?;
     let commands = delivery.plan.as_ref().map_or(&[][..], |plan| &plan.content.commands);
     Ok(Diff::of_entry(entry, contents, commands, room))
+}
+
+/// What an entry's path holds in the tree `old_root`, and in the head.
+pub(super) fn sides_of(trees: &Trees, entry: &Entry, old_root: GitId) -> Result<[Contents; 2]> {
+    let side = |exists: bool, root| -> Result<Contents> {
+        let found = if exists { contents_in(trees, root, &entry.path)? } else { None };
+        Ok(found.unwrap_or(Contents::Bytes(Vec::new())))
+    };
+    Ok([side(entry.old.is_some(), old_root)?, side(entry.new.is_some(), trees.root(Side::Head))?])
 }
 
 /// What the file or link at `path` holds.
@@ -103,7 +111,7 @@ pub(crate) fn contents_at(inspection: &Inspection<'_>, root: GitId, path: &RepoP
     contents_in(&inspection.trees, root, path)
 }
 
-pub(super) fn contents_in(trees: &Trees, root: GitId, path: &RepoPath) -> Result<Option<Contents>> {
+fn contents_in(trees: &Trees, root: GitId, path: &RepoPath) -> Result<Option<Contents>> {
     let found = trees.find(root, path)?.filter(|item| !matches!(item.kind, ItemKind::Folder | ItemKind::Submodule));
     let Some(item) = found else { return Ok(None) };
     let objects = trees.objects();

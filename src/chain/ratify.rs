@@ -3,17 +3,14 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::content::contents_in;
+use super::content::sides_of;
 use crate::{
     findings::{Message, Remedy},
     gate::{Code, Finding, RatificationCount, Side},
     git::Trees,
     load::Reach,
     names::{Digest, Identity, Phase, Slug},
-    pages::{
-        callout::Contents,
-        diff::{Diff, PageBudget},
-    },
+    pages::diff::{Diff, PageBudget},
     record::{AnyRecord, Ratification, Sealed},
     subject::{Entry, StepManifest},
     workflow::{
@@ -61,14 +58,7 @@ pub fn ratified_slug(workspace: &Workspace, revision: &str) -> Result<Slug> {
 pub(crate) fn step_diffs(workspace: &Workspace, failed: &FailedStep<'_>) -> Result<Vec<Diff>> {
     let (objects, room) = (workspace.repo.objects(), &mut PageBudget::default());
     let trees = Trees::between(objects, &objects.commit(failed.step.base)?, &objects.commit(failed.step.head)?);
-    let diff = |entry: &Entry| {
-        let side = |exists: bool, side| -> Result<Contents> {
-            let found = if exists { contents_in(&trees, trees.root(side), &entry.path)? } else { None };
-            Ok(found.unwrap_or(Contents::Bytes(Vec::new())))
-        };
-        let contents = [side(entry.old.is_some(), Side::Base)?, side(entry.new.is_some(), Side::Head)?];
-        Ok(Diff::of_entry(entry, contents, &[], room))
-    };
+    let diff = |entry: &Entry| Ok(Diff::of_entry(entry, sides_of(&trees, entry, trees.root(Side::Base))?, &[], room));
     failed.change.entries().iter().map(diff).collect()
 }
 

@@ -9,9 +9,7 @@ use std::collections::BTreeMap;
 use super::{
     approve::{Offer, withdrawals_by},
     assessment::gather_assessment,
-    content::{
-        bound_content, contents_at, document_diff, entry_diff, outside_diff, replacement_diff, requirement_diff,
-    },
+    content::{bound_content, contents_at, entry_diff, outside_diff, replacement_diff, requirement_diff, whole_diff},
     report::other_paths,
     review_template,
 };
@@ -270,7 +268,7 @@ impl SignedComparison<'_> {
         };
         let now = if let Contents::Bytes(bytes) = &found { Some(&bytes[..]) } else { None };
         let then = now.and_then(|_| self.signed_bytes(path).or_else(|| self.signed_bytes(signed_as)));
-        let whole = |room: &mut PageBudget| document_diff(inspection, path, room).ok().flatten();
+        let whole = |room: &mut PageBudget| whole_diff(&inspection.trees, path, &found, room).ok();
         Ok(self.text(Text { part, context: &[], then, now }, whole))
     }
 

@@ -1,9 +1,6 @@
 //! `adopt`, and the part of `doctor` that reads its work back.
 
-use std::{
-    io::{self, IsTerminal},
-    path::PathBuf,
-};
+use std::path::PathBuf;
 
 use clap::Args;
 use schemars::JsonSchema;
@@ -151,7 +148,7 @@ impl AdoptArgs {
         let planned = Adopted { pin, publishes, changes, made: false, guarded: false, checks };
         let plan = || plan_page(&guard, repository.as_ref(), &planned);
         let needs_consent = !self.yes && (publishes || !changes.is_empty());
-        if needs_consent && !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
+        if needs_consent && !output::has_terminal() {
             common.emit(&planned, |_| plan())?;
             output::note(phrase("adopt.unchanged"));
             return Ok(Exit::Blocked);

@@ -3,7 +3,7 @@
 use std::{
     borrow::Cow,
     env,
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
 };
 
 use clap::ValueEnum;
@@ -51,6 +51,11 @@ pub fn tell(page: &Page) {
 
 pub fn note(text: impl Into<String>) {
     tell(Page::default().labelled(Tone::Warning, phrase("diff.note"), text));
+}
+
+/// Whether someone can be shown a page, and then asked about it.
+pub(super) fn has_terminal() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
 /// Asks at the terminal, and returns the line that was typed.

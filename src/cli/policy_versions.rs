@@ -221,7 +221,7 @@ pub fn invite(common: &Common, arguments: InviteArgs) -> Result<()> {
 pub fn approve(common: &Common, subjects: &[String], key: &KeyOption, share: &ShareOption) -> Result<Exit> {
     let workspace = share.workspace(|| workspace_for_repair(common))?;
     let (administration, signer) = (Administration::of(&workspace)?, key.record_signer(&workspace)?);
-    let (named, is_asked) = (administration.named(subjects)?, io::stdin().is_terminal() && io::stderr().is_terminal());
+    let (named, is_asked) = (administration.named(subjects)?, output::has_terminal());
     let subject = administration.gather(subjects, signer.public())?;
     // A workspace knows the branch as it was when it was opened.
     let reopened = (named != [subject]).then(|| workspace_for_repair(common)).transpose()?;

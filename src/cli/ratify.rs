@@ -1,7 +1,5 @@
 //! Answering afterwards for a step that fails the audit.
 
-use std::io::{self, IsTerminal};
-
 use clap::Args;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -68,7 +66,7 @@ impl RatifyArgs {
         let draft = draft_ratification(&failed, &record_signer, &self.reason, expected)?;
         let (commit, identity) = (draft.step.head.short(), &draft.identity);
 
-        if io::stdin().is_terminal() && io::stderr().is_terminal() {
+        if output::has_terminal() {
             pager::show(&ratification::page(&failed, &step_diffs(&workspace, &failed)?));
             if !confirm(&say!("ratify.question", commit, identity))? {
                 output::note(phrase("sign.nothing-was-signed"));

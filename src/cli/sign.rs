@@ -1,9 +1,6 @@
 //! What signers run.
 
-use std::{
-    collections::BTreeSet,
-    io::{self, IsTerminal},
-};
+use std::collections::BTreeSet;
 
 use clap::{Arg, Args};
 
@@ -169,7 +166,7 @@ impl ApproveArgs {
         inspection.read_whole_ledger()?;
         let offer = ready_offer(&inspection, slug, phase)?;
         let terms = self.expires.zip(self.reason).map(|(expires, reason)| Terms { reason, expires });
-        let has_terminal = io::stdin().is_terminal() && io::stderr().is_terminal();
+        let has_terminal = output::has_terminal();
         let overruling = match self.overrule {
             Some(ids) if !ids.is_empty() => Overruling::Only(ids),
             None if !has_terminal => Overruling::None,

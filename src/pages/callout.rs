@@ -55,6 +55,7 @@ const TEST_WORDS: [&str; 8] = ["test", "tests", "testdata", "spec", "e2e", "snap
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
 /// What one side of an entry holds. That of a submodule, or of an absent file, is empty.
+#[derive(Clone)]
 pub enum Contents {
     Bytes(Vec<u8>),
     TooLarge(u64),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-/// What stands for each byte of a string in [`Code::bare`].
+/// What stands for each byte of a string in [`LexedFile::bare`].
 pub(super) const STRING: u8 = b'"';
 /// How far ahead the end of a character or a regular expression is sought.
 const MAX_LITERAL_BYTES: usize = 400;
