@@ -16,8 +16,8 @@ pub struct GitSettings {
 
 impl GitSettings {
     pub fn of(repo: &Repo) -> git::Result<Self> {
-        let [key, key_command, program] = [KEY, KEY_COMMAND, "gpg.ssh.program"].map(|name| repo.user_setting(name));
-        Ok(Self { key: key?, key_command: key_command?, program: program? })
+        let [key, key_command, program] = repo.user_settings([KEY, KEY_COMMAND, "gpg.ssh.program"])?;
+        Ok(Self { key, key_command, program })
     }
 
     /// The setting that names an SSH key, or a way to find one.

@@ -1,12 +1,10 @@
 //! Gathering the facts about a branch.
 
-use std::collections::BTreeSet;
-
-use super::{Commit, Difference, GitError, Objects, Result, Trees, added_deliveries, deliveries_at, merge::one_sided};
+use super::{Commit, Difference, GitError, Objects, Result, Trees, merge::one_sided};
 use crate::{
     documents::paths,
     gate::{Authored, Branch, Merged},
-    names::{GitId, Identity, RepoPath, Slug},
+    names::{GitId, Identity, RepoPath},
 };
 
 /// What is to be compared.
@@ -35,17 +33,6 @@ impl Objects {
     /// Only commits by one of `signers` are examined for the paths they touch.
     pub fn branch_facts(&self, tips: Tips, signers: &[&Identity]) -> Result<BranchFacts> {
         self.facts_within(tips, signers, None)
-    }
-
-    /// The deliveries whose folders a branch adds, known before the rest of it is read.
-    pub(crate) fn folders_added(&self, tips: Tips) -> Result<BTreeSet<Slug>> {
-        let [merge_base] = self.divergence(&[tips.head], &[tips.base])?.merge_bases(self)?[..] else {
-            return Ok(BTreeSet::new());
-        };
-        let [base, before, after] = [tips.base, merge_base, tips.head].map(|commit| deliveries_at(self, commit));
-        let (before, after) = (before?, after?);
-        self.read_ahead([base?, before, after].into_iter().flatten().map(|folder| folder.id));
-        Ok(added_deliveries(&*self.folder(before)?, &*self.folder(after)?))
     }
 
     /// With a `folder`, the facts are those of a branch that changed nothing else.

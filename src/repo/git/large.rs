@@ -5,16 +5,14 @@ use std::{collections::hash_map::Entry, io::BufRead, sync::PoisonError};
 use gix::objs::{Kind, TreeRefIter};
 use sha2::{Digest as _, Sha256};
 
-use super::{Item, Objects, Result, from_gix, stream::each_entry, to_gix};
+use super::{Item, Objects, Result, from_gix, store::MAX_SMALL_BYTES, stream::each_entry, to_gix};
 use crate::names::{Digest, GitId};
-
-const LARGE_BLOB_BYTES: u64 = 8 << 20;
 
 impl Objects {
     /// The SHA-256 of a blob.
     pub(super) fn digest(&self, id: GitId) -> Result<Digest> {
-        if self.size(id)? <= LARGE_BLOB_BYTES {
-            return self.blob(id).map(Digest::of);
+        if let Some(bytes) = self.small_blob(id, MAX_SMALL_BYTES)? {
+            return Ok(Digest::of(bytes));
         }
         let hash = |content: &mut dyn BufRead| {
             let mut digest = Sha256::new();
@@ -36,6 +34,9 @@ impl Objects {
     /// A blob's bytes, or why it has none to give. Both reasons come from the object's header, so it is hashed all
     /// the same: a damaged header must not make a file pass for junk.
     pub fn file(&self, id: GitId, max_bytes: usize) -> Result<std::result::Result<Vec<u8>, UnfitObject>> {
+        if let Some(bytes) = self.small(id, Kind::Blob) {
+            return Ok(if bytes.len() <= max_bytes { Ok(bytes) } else { Err(UnfitObject::TooLarge) });
+        }
         let header = self.header(id)?;
         let unfit = match header.kind {
             Kind::Blob if header.size <= max_bytes as u64 => return self.blob(id).map(Ok),

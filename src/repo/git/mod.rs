@@ -4,8 +4,8 @@
 //! Replace refs, grafts and commit-graph files are ignored, and every object is checked against its id as it is read.
 //!
 //! - `repo` and `open` find a repository, and `refs` turns names into commits. `served` limits those on a server.
-//! - `objects`, `tree`, `large` and `stream` read objects, and `recent` keeps some. `graph` walks history, and `diff`
-//!   compares trees.
+//! - `objects`, `tree`, `large` and `stream` read objects from the `store`, if need be in `parallel`, and `recent` keeps
+//!   some. `graph` walks history, and `diff` compares trees.
 //! - `branch` gathers the facts about a branch, and `files` answers the gate's further questions from `trees`. `merge`
 //!   and `rebase` predict what git would land.
 //! - `deliveries` lists a commit's deliveries, and `mainline` finds where each arrived.
@@ -30,6 +30,7 @@ mod mainline;
 mod merge;
 mod objects;
 mod open;
+mod parallel;
 mod past;
 mod patch_id;
 mod position;
@@ -43,6 +44,7 @@ mod repo;
 mod served;
 mod staged;
 mod status;
+mod store;
 mod stream;
 mod tested;
 mod tree;

@@ -1,14 +1,10 @@
 //! Reading objects, each checked against its id.
 
 use std::{
-    collections::{HashMap, VecDeque},
+    collections::HashMap,
     io::{self, BufRead},
-    num::NonZero,
     path::PathBuf,
-    sync::{
-        Arc, LazyLock, Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicUsize, Ordering},
-    },
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
     thread,
 };
 
@@ -19,25 +15,15 @@ use tempfile::TempDir;
 use super::{
     Commit, Context, GitError, Item, Result, Tree, from_gix, inflate,
     recent::{Parsed, Recent},
+    store::{MAX_SMALL_BYTES, Store},
     stream::{self, MAX_TREE_OR_COMMIT_BYTES, forged, too_large},
     to_gix,
 };
 use crate::{
     names::{Digest, GitId, Identity, Timestamp},
-    threads::{self, Helper},
+    threads::Helper,
 };
 
-/// Below this many items to a thread, starting one costs more than it saves.
-const ITEMS_PER_THREAD: usize = 24;
-const MAX_THREADS: usize = 8;
-/// Asking the system takes several files to be read.
-static CORES: LazyLock<usize> =
-    LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS));
-/// From this many objects on, it pays to look up where each is stored.
-const MANY_OBJECTS: usize = 1_000;
-/// A tree with this many entries is kept at hand, since its next version is quicker to parse beside it.
-const WIDE_TREE: usize = 64;
-const WIDE_TREES_KEPT: usize = 8;
 /// A tree of this size takes longer to read than a thread takes to start.
 const HUGE_TREE_BYTES: u64 = 64 << 10;
 /// An abridged object up to this size is kept, since making it again means hashing all of the original.
@@ -47,7 +33,9 @@ const MAX_KEPT_ABRIDGED_BYTES: usize = 64 << 10;
 #[derive(Clone)]
 pub struct Objects {
     shared: Arc<Mutex<Store>>,
-    format: gix::hash::Kind,
+    /// Shared with every thread, so that only one at a time reads a large object whole.
+    unbounded: Arc<Mutex<gix::OdbHandle>>,
+    pub(super) format: gix::hash::Kind,
     /// Shared with every thread.
     recent: Recent,
     /// Shared with every thread, so that no large blob is read twice.
@@ -60,15 +48,17 @@ pub struct Objects {
     _list_of_folders: Option<Arc<TempDir>>,
 }
 
-struct Store {
-    handle: gix::OdbHandle,
-    wide_trees: VecDeque<(GitId, Arc<Tree>)>,
-}
-
 impl Objects {
-    pub(super) fn of(repo: &gix::Repository, fetch_command: Option<&'static str>, list: Option<Arc<TempDir>>) -> Self {
-        Self {
-            shared: Store::shared(repo.objects.clone()),
+    pub(super) fn of(
+        repo: &gix::Repository,
+        fetch_command: Option<&'static str>,
+        list: Option<Arc<TempDir>>,
+    ) -> Result<Self> {
+        let mut unbounded = repo.objects.clone();
+        unbounded.ignore_replacements = true;
+        Ok(Self {
+            shared: Arc::new(Store::of(repo)?.into()),
+            unbounded: Arc::new(unbounded.into()),
             format: repo.object_hash(),
             recent: Recent::default(),
             large_digests: Arc::default(),
@@ -76,17 +66,19 @@ impl Objects {
             may_abridge: false,
             fetch_command,
             _list_of_folders: list,
-        }
+        })
     }
 
-    /// Reads through `handle` instead, which may have objects that this lacks.
-    pub(super) fn through(&self, handle: gix::OdbHandle) -> Self {
-        Self { shared: Store::shared(handle), recent: Recent::default(), ..self.clone() }
+    /// These objects, and those that `handle` holds in memory.
+    pub(super) fn with_memory_of(&self, handle: &mut gix::OdbHandle) -> Self {
+        let objects = Self { recent: Recent::default(), ..self.for_another_thread() };
+        objects.store().handle.set_object_memory(handle.take_object_memory().unwrap_or_default());
+        objects
     }
 
     /// The same objects, through a handle that need not wait for this one.
     pub(super) fn for_another_thread(&self) -> Self {
-        Self { shared: Store::shared(self.handle()), ..self.clone() }
+        Self { shared: Arc::new(self.store().fork().into()), ..self.clone() }
     }
 
     /// The same objects, but a commit or tree that is over the limit is abridged where it would be refused. This is for
@@ -96,15 +88,19 @@ impl Objects {
     }
 
     /// Every folder that objects are read from.
-    fn folders(&self) -> Result<Vec<PathBuf>> {
+    pub(super) fn folders(&self) -> Result<Vec<PathBuf>> {
         let store = self.store().handle.store();
         let alternates = store.alternate_db_paths().context(|| "cannot list the folders of objects".into())?;
         Ok([vec![store.path().to_owned()], alternates].concat())
     }
 
-    /// A handle on the same objects, with caches of its own.
+    /// For gix to read the same objects itself, whatever their size.
     pub(super) fn handle(&self) -> gix::OdbHandle {
-        self.store().handle.clone()
+        let mut handle = self.unbounded.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        if let Some(memory) = self.store().fork().handle.take_object_memory() {
+            handle.set_object_memory(memory);
+        }
+        handle
     }
 
     fn store(&self) -> MutexGuard<'_, Store> {
@@ -119,9 +115,12 @@ impl Objects {
         self.read(id, Kind::Blob)
     }
 
-    /// `None`, without loading it, if it is larger than `max_bytes`.
+    /// `None` if it is larger than `max_bytes`.
     pub fn small_blob(&self, id: GitId, max_bytes: usize) -> Result<Option<Vec<u8>>> {
-        (self.size(id)? <= max_bytes as u64).then(|| self.blob(id)).transpose()
+        match self.small(id, Kind::Blob) {
+            Some(bytes) => Ok(Some(bytes).filter(|bytes| bytes.len() <= max_bytes)),
+            None => (self.size(id)? <= max_bytes as u64).then(|| self.blob(id)).transpose(),
+        }
     }
 
     pub fn size(&self, id: GitId) -> Result<u64> {
@@ -167,6 +166,9 @@ impl Objects {
         if to_gix(id).is_empty_tree() {
             return Ok(Arc::default());
         }
+        if let Some(bytes) = self.small(id, Kind::Tree) {
+            return self.parse_tree(id, bytes);
+        }
         if self.is_oversized(id)? {
             // It is not kept with the others, where a handle that may not abridge would find it.
             return Ok(Arc::new(Tree::parse(self.read(id, Kind::Tree)?, self.format, None)?));
@@ -176,9 +178,12 @@ impl Objects {
 
     fn parse_tree(&self, id: GitId, bytes: Vec<u8>) -> Result<Arc<Tree>> {
         let mut store = self.store();
-        let tree = Arc::new(Tree::parse(bytes, self.format, store.wide_trees.iter().map(|(_, tree)| &**tree))?);
+        let tree = Arc::new(Tree::parse(bytes, self.format, store.wide_trees())?);
         store.keep(id, &tree);
-        self.keep(id, || Parsed::Tree(Arc::clone(&tree)));
+        // A search of the ledger reads each tree once.
+        if !self.may_abridge {
+            self.recent.keep(id, Parsed::Tree(Arc::clone(&tree)));
+        }
         Ok(tree)
     }
 
@@ -187,13 +192,6 @@ impl Objects {
             Parsed::Tree(tree) => Some(tree),
             Parsed::Commit(_) => None,
         })
-    }
-
-    /// Nothing that may be abridged is kept for other handles to find. A search of the ledger reads each object once.
-    fn keep(&self, id: GitId, object: impl FnOnce() -> Parsed) {
-        if !self.may_abridge {
-            self.recent.keep(id, object());
-        }
     }
 
     /// Where several versions of a folder are huge and yet to be read, reads them side by side, for [`Self::tree`] to
@@ -206,9 +204,9 @@ impl Objects {
             return;
         }
         let uncached = || {
-            let mut handle = self.handle();
-            handle.unset_pack_cache();
-            Self { may_abridge: false, shared: Store::shared(handle), ..self.clone() }
+            let objects = Self { may_abridge: false, ..self.for_another_thread() };
+            objects.store().handle.unset_pack_cache();
+            objects
         };
         thread::scope(|scope| {
             let start = |&id| Helper::start(scope, move || Some((id, uncached().tree(id).ok()?)));
@@ -247,13 +245,16 @@ impl Objects {
         if let Some(Parsed::Commit(commit)) = self.recent.get(id) {
             return Ok(Commit::clone(&commit));
         }
-        self.parse_commit(id).inspect(|commit| self.keep(id, || Parsed::Commit(Arc::new(commit.clone()))))
+        // A large one may be abridged, and so is not kept for other handles to find.
+        let Some(bytes) = self.small(id, Kind::Commit) else {
+            return self.parse_commit(id, &self.read(id, Kind::Commit)?);
+        };
+        self.parse_commit(id, &bytes).inspect(|commit| self.recent.keep(id, Parsed::Commit(Arc::new(commit.clone()))))
     }
 
-    fn parse_commit(&self, id: GitId) -> Result<Commit> {
-        let bytes = self.read(id, Kind::Commit)?;
-        let Ok(commit) = CommitRef::from_bytes(&bytes, self.format) else {
-            return links_only(id, &bytes).ok_or_else(|| GitError(format!("commit {id} is malformed")));
+    fn parse_commit(&self, id: GitId, bytes: &[u8]) -> Result<Commit> {
+        let Ok(commit) = CommitRef::from_bytes(bytes, self.format) else {
+            return links_only(id, bytes).ok_or_else(|| GitError(format!("commit {id} is malformed")));
         };
         let author = commit.author.rfind(">").map_or(commit.author, |end| &commit.author[..=end]);
         let co_authors = commit.co_authored_by_trailers().map(|trailer| trailer.value.to_string());
@@ -304,24 +305,18 @@ impl Objects {
         stream::read_checked(id, Header { kind, size }, content, read)
     }
 
+    /// `None` if it is large, or if anything is wrong with it. Reading it with more care then says what.
+    pub(super) fn small(&self, id: GitId, kind: Kind) -> Option<Vec<u8>> {
+        let found = (to_gix(id).kind() == self.format).then(|| find(&self.store().handle, id, kind))?;
+        found.ok().flatten().filter(|bytes| bytes.len() <= MAX_SMALL_BYTES)
+    }
+
     /// The whole object, whatever its size.
     fn load(&self, id: GitId, kind: Kind) -> Result<Vec<u8>> {
-        let mut buffer = Vec::new();
+        let if_small = find(&self.store().handle, id, kind);
         let found =
-            self.store().handle.try_find(&to_gix(id), &mut buffer).context(|| format!("cannot read object {id}"))?;
-        let object = found.ok_or_else(|| self.missing(id))?;
-        if object.verify_checksum(&to_gix(id)).is_err() {
-            return Err(forged(id));
-        }
-        if object.kind != kind {
-            return Err(wrong_kind(id, object.kind, kind));
-        }
-        // The object is usually the whole buffer, and may be too large to copy.
-        let length = object.data.len();
-        let part = object.data.as_ptr().addr();
-        buffer.drain(..part.saturating_sub(buffer.as_ptr().addr()).min(buffer.len()));
-        buffer.truncate(length);
-        Ok(buffer)
+            if_small.or_else(|_| find(&self.unbounded.lock().unwrap_or_else(PoisonError::into_inner), id, kind));
+        found?.ok_or_else(|| self.missing(id))
     }
 
     fn missing(&self, id: GitId) -> GitError {
@@ -333,89 +328,24 @@ impl Objects {
             None => format!("object {id} is missing. Fetch the branch that has it"),
         })
     }
-
-    /// Puts many items in the order of their objects in the packs. A delta's base has then just been read, where in any
-    /// other order each read would go through its whole chain again.
-    pub fn sort_as_stored<T>(&self, items: &mut [T], id: impl Fn(&T) -> GitId) -> Result<()> {
-        if items.len() >= MANY_OBJECTS {
-            let folders = self.folders()?;
-            let indexes: Vec<_> = folders.iter().flat_map(|folder| inflate::indexes(folder, self.format)).collect();
-            items.sort_by_cached_key(|item| {
-                let id = to_gix(id(item));
-                indexes
-                    .iter()
-                    .zip(0..)
-                    .find_map(|(index, pack)| Some((pack, index.pack_offset_at_index(index.lookup(id)?))))
-            });
-        }
-        Ok(())
-    }
-
-    /// Does two things side by side.
-    pub(crate) fn both<A, B: Send>(&self, here: impl FnOnce(&Self) -> A, aside: impl Fn(&Self) -> B + Sync) -> (A, B) {
-        threads::both(true, || here(self), || aside(&self.for_another_thread()))
-    }
-
-    /// Applies `work` to each item, on several threads if there are enough. The results keep the items' order.
-    pub fn map<T: Sync, R: Send, E: Send>(
-        &self,
-        items: &[T],
-        work: impl Fn(&Self, &T) -> std::result::Result<R, E> + Sync,
-    ) -> std::result::Result<Vec<R>, E> {
-        self.map_in_shares(ITEMS_PER_THREAD, items, work)
-    }
-
-    /// Like [`Self::map`], where `share` items are enough work for a thread.
-    pub(crate) fn map_in_shares<T: Sync, R: Send, E: Send>(
-        &self,
-        share: usize,
-        items: &[T],
-        work: impl Fn(&Self, &T) -> std::result::Result<R, E> + Sync,
-    ) -> std::result::Result<Vec<R>, E> {
-        if items.len() < 2 * share {
-            return items.iter().map(|item| work(self, item)).collect();
-        }
-        let threads = (items.len() / share).min(*CORES);
-        // Neighbours tend to share delta bases, so each thread takes them in runs.
-        let runs: Vec<&[T]> = items.chunks(items.len().div_ceil(8 * threads)).collect();
-        let next = AtomicUsize::new(0);
-        let drain = |objects: &Self| {
-            let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            let taken = claimed.map_while(|at| Some((at, *runs.get(at)?)));
-            taken
-                .map(|(at, run)| (at, run.iter().map(|item| work(objects, item)).collect::<Vec<_>>()))
-                .collect::<Vec<_>>()
-        };
-        let mut done = thread::scope(|scope| {
-            let clones = (1..threads).map(|_| self.for_another_thread());
-            // A thread that cannot start leaves its share to the others.
-            let start = |objects| Helper::start(scope, move || drain(&objects));
-            let helpers: Vec<_> = clones.filter_map(start).collect();
-            let mut done = drain(self);
-            done.extend(helpers.into_iter().flat_map(Helper::finish));
-            done
-        });
-        done.sort_by_key(|(at, _)| *at);
-        done.into_iter().flat_map(|(_, results)| results).collect()
-    }
 }
 
-impl Store {
-    fn shared(mut handle: gix::OdbHandle) -> Arc<Mutex<Self>> {
-        handle.ignore_replacements = true;
-        Arc::new(Mutex::new(Self { handle, wide_trees: VecDeque::new() }))
+fn find(handle: &gix::OdbHandle, id: GitId, kind: Kind) -> Result<Option<Vec<u8>>> {
+    let mut buffer = Vec::new();
+    let found = handle.try_find(&to_gix(id), &mut buffer).context(|| format!("cannot read object {id}"))?;
+    let Some(object) = found else { return Ok(None) };
+    if object.verify_checksum(&to_gix(id)).is_err() {
+        return Err(forged(id));
     }
-
-    fn recall(&self, id: GitId) -> Option<Arc<Tree>> {
-        self.wide_trees.iter().find(|(known, _)| *known == id).map(|(_, tree)| Arc::clone(tree))
+    if object.kind != kind {
+        return Err(wrong_kind(id, object.kind, kind));
     }
-
-    fn keep(&mut self, id: GitId, tree: &Arc<Tree>) {
-        if tree.iter().len() >= WIDE_TREE {
-            self.wide_trees.truncate(WIDE_TREES_KEPT - 1);
-            self.wide_trees.push_front((id, Arc::clone(tree)));
-        }
-    }
+    // The object is usually the whole buffer, and may be too large to copy.
+    let length = object.data.len();
+    let part = object.data.as_ptr().addr();
+    buffer.drain(..part.saturating_sub(buffer.as_ptr().addr()).min(buffer.len()));
+    buffer.truncate(length);
+    Ok(Some(buffer))
 }
 
 /// Reads only the tree and parents of a malformed commit. Git accepts such a commit in a push, and it can never be

@@ -88,7 +88,7 @@ impl Repo {
         let format = inner.config_snapshot().string("extensions.refStorage");
         let has_ref_files = format.is_none_or(|it| it == "files") && environment.get("GIT_REFERENCE_BACKEND").is_none();
         let named_index = environment.get("GIT_INDEX_FILE").map(|path| inner.workdir().unwrap_or(folder).join(path));
-        let objects = Objects::of(&inner, fetch_command(&inner), list.map(Arc::new));
+        let objects = Objects::of(&inner, fetch_command(&inner), list.map(Arc::new))?;
         Ok(Self { inner, objects, environment, named_objects, named_index, has_ref_files, served: None, owner })
     }
 

@@ -45,8 +45,13 @@ impl Repo {
 
     /// A setting of the user's, such as `user.signingkey`.
     pub fn user_setting(&self, key: &str) -> Result<Option<String>> {
+        self.user_settings([key]).map(|[value]| value)
+    }
+
+    pub fn user_settings<const N: usize>(&self, keys: [&str; N]) -> Result<[Option<String>; N]> {
         let repo = self.with_user_settings()?;
-        Ok(repo.config_snapshot().string_filter(key, gix::config::section::is_trusted).map(|value| value.to_string()))
+        let config = repo.config_snapshot();
+        Ok(keys.map(|key| config.string_filter(key, gix::config::section::is_trusted).map(|value| value.to_string())))
     }
 
     /// Where git would refuse another user's repository, this passes over the programs and keys that its settings name.
@@ -100,7 +105,7 @@ impl WorkTree {
     fn snapshot_in(&self, store: &Objects) -> Result<Snapshot> {
         let mut repo = self.inner.clone();
         repo.objects = store.handle();
-        let repo = repo.with_object_memory();
+        let mut repo = repo.with_object_memory();
         let head = self.repo.head_tree()?;
         let index = repo.index_or_empty().context(cannot_read)?;
         let mut suspects = status::suspects(&self.inner, &index).context(cannot_read)?;
@@ -162,7 +167,7 @@ impl WorkTree {
             editor.upsert(&path, kind, id).context(cannot_read)?;
         }
         let tree = from_gix(editor.write().context(cannot_read)?.detach())?;
-        Ok(Snapshot { tree, objects: store.through(repo.objects.clone()), dirty_submodules })
+        Ok(Snapshot { tree, objects: store.with_memory_of(&mut repo.objects), dirty_submodules })
     }
 
     /// The commit that is checked out in a folder, and whether the files there are other than that commit's. The files

@@ -2,7 +2,9 @@
 
 use super::{Loader, Reach, RecordSet};
 use crate::{
-    Result, findings,
+    Result,
+    documents::Place,
+    findings,
     gate::{Branch, Candidate},
     git::{BranchFacts, Objects, Tips, Trees},
     names::Identity,
@@ -11,43 +13,48 @@ use crate::{
 
 impl Loader<'_> {
     pub fn candidate(&self, objects: &Objects, tips: Tips) -> Result<(Candidate, Box<Trees>)> {
-        let (mut candidate, trees) = read_candidate(objects, self.policy, tips, &self.acceptors())?;
-        for lane in candidate.deliveries.iter_mut().filter_map(|delivery| delivery.lane.as_mut()) {
-            lane.integration_tips.extend(self.integration_tips.iter().filter(|tip| **tip != tips.base));
-        }
-        Ok((candidate, trees))
+        let (branch, trees) = sole_merge_base(objects, tips, &self.acceptors())?;
+        Ok((self.read_documents(branch, &trees, tips)?, trees))
     }
 
-    /// Meanwhile, reads the records of the deliveries whose folders it adds, which are usually just those that it needs.
+    /// Meanwhile, reads the records of the deliveries whose specs it adds, which are usually just those that it needs.
     pub(super) fn candidate_beside_records(
         &self,
         objects: &Objects,
         tips: Tips,
-    ) -> (Result<(Candidate, Box<Trees>)>, Option<RecordSet>) {
-        match objects.folders_added(tips).ok().filter(|slugs| !slugs.is_empty()) {
-            Some(slugs) => objects.both(
-                |objects| self.candidate(objects, tips),
-                |objects| self.records(objects, &slugs, Reach::SinceApprovals).ok(),
-            ),
-            None => (self.candidate(objects, tips), None),
+    ) -> Result<(Candidate, Box<Trees>, Option<RecordSet>)> {
+        let (branch, trees) = sole_merge_base(objects, tips, &self.acceptors())?;
+        let added = branch.change.entries().iter().filter(|entry| entry.old.is_none());
+        let slugs = Vec::from_iter(added.filter_map(|entry| match Place::of(&entry.path) {
+            Place::Spec(slug) => Some(slug),
+            _ => None,
+        }));
+        if slugs.is_empty() {
+            return Ok((self.read_documents(branch, &trees, tips)?, trees, None));
         }
+        let (candidate, records) = objects.both(
+            |_| self.read_documents(branch, &trees, tips),
+            |objects| self.records(objects, &slugs, Reach::SinceApprovals).ok(),
+        );
+        Ok((candidate?, trees, records))
+    }
+
+    fn read_documents(&self, branch: Branch, trees: &Trees, tips: Tips) -> Result<Candidate> {
+        let mut candidate = read_candidate(self.policy, branch, trees)?;
+        for lane in candidate.deliveries.iter_mut().filter_map(|delivery| delivery.lane.as_mut()) {
+            lane.integration_tips.extend(self.integration_tips.iter().filter(|tip| **tip != tips.base));
+        }
+        Ok(candidate)
     }
 }
 
-/// Only the commits of `signers` are noted as authored.
-pub(super) fn read_candidate(
-    objects: &Objects,
-    policy: Option<&Policy>,
-    tips: Tips,
-    signers: &[&Identity],
-) -> Result<(Candidate, Box<Trees>)> {
-    let (branch, trees) = sole_merge_base(objects, tips, signers)?;
-    let mut candidate = Candidate::read(branch, &*trees)?;
-    candidate.take_lane(policy, &*trees)?;
-    Ok((candidate, trees))
+pub(super) fn read_candidate(policy: Option<&Policy>, branch: Branch, trees: &Trees) -> Result<Candidate> {
+    let mut candidate = Candidate::read(branch, trees)?;
+    candidate.take_lane(policy, trees)?;
+    Ok(candidate)
 }
 
-/// A branch with several merge bases is refused.
+/// A branch with several merge bases is refused. Only the commits of `signers` are noted as authored.
 pub(crate) fn sole_merge_base(objects: &Objects, tips: Tips, signers: &[&Identity]) -> Result<(Branch, Box<Trees>)> {
     match objects.branch_facts(tips, signers)? {
         BranchFacts::One { branch, trees } => Ok((branch, trees)),

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::candidate::read_candidate;
+use super::{candidate::read_candidate, sole_merge_base};
 use crate::{
     Result,
     gate::may_fit_a_lane,
@@ -18,7 +18,8 @@ pub(super) fn open_lane_slug(objects: &Objects, policy: &Policy, base: GitId, he
     if !may_fit_a_lane(policy, differences.iter().map(|difference| &difference.path)) {
         return Ok(None);
     }
-    let (candidate, trees) = read_candidate(objects, Some(policy), Tips { base, head, snapshot: None }, &[])?;
+    let (branch, trees) = sole_merge_base(objects, Tips { base, head, snapshot: None }, &[])?;
+    let candidate = read_candidate(Some(policy), branch, &trees)?;
     let Some((delivery, lane)) = candidate.in_lane() else { return Ok(None) };
     // A branch that was squashed, and not deleted, still differs from its merge base.
     let has_landed =
