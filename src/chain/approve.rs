@@ -199,10 +199,10 @@ impl Overruling {
     }
 }
 
-/// The objections that the ledger has gained since `offer` was made. They cancel an approval of it.
-pub fn arrived_since(inspection: &Inspection<'_>, offer: &Offer) -> Result<Vec<Finding>> {
+/// The objections that the ledger has gained since `offer` was made. They cancel its `approval`.
+pub fn arrived_since(inspection: &Inspection<'_>, offer: &Offer, approval: &Sealed) -> Result<Vec<Finding>> {
     let (workspace, slug) = (inspection.workspace, &offer.delivery);
-    let gained = inspection.loader.gained(&workspace.repo, slug)?;
+    let gained = inspection.loader.gained(&workspace.repo, approval)?;
     let shown: HashSet<Digest> = offer.objection_ids().into_iter().collect();
     let new = gained.objections.iter().filter(|it| !shown.contains(&it.id()));
     let standing = new.filter(|it| inspection.gate().admit_objection(slug, it).is_ok()).map(|it| it.unverified());

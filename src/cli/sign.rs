@@ -207,7 +207,7 @@ impl ApproveArgs {
         let review = empty_review_for(&inspection, &offer.chain, &offer.manifest)?;
         let stored = self.signer.keep_with(&workspace, &record, review, &format!("Approve {slug} {phase}"))?;
         // An objection may have been pushed while the signer read, and the push has just brought it.
-        refuse_if_any(arrived_since(&inspection, &offer)?)?;
+        refuse_if_any(arrived_since(&inspection, &offer, &record)?)?;
         let signed = results::Signed {
             delivery: slug,
             phase,

@@ -106,8 +106,7 @@ def main() -> None:
     missed = max(sizes) > TARGET_KB
 
     def forget() -> None:
-        for folder in (cache, aged.repo / ".git/countersign/searched"):
-            shutil.rmtree(folder, ignore_errors=True)
+        shutil.rmtree(cache, ignore_errors=True)
 
     forget()
     for name, command in {"with approvals": blocked(aged), "with no approval": unsigned(aged)}.items():

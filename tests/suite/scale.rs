@@ -8,10 +8,14 @@ use crate::support::*;
 
 const LARGE_BYTES: usize = 20 << 20;
 
-/// Commits that add to another delivery's folder.
 fn age_ledger(project: &Project) {
+    age_ledger_by(project, 250);
+}
+
+/// Commits that add to another delivery's folder.
+fn age_ledger_by(project: &Project, count: usize) {
     let header = format!("commit refs/heads/{LEDGER}\ncommitter A <a@example.com> now\ndata 0\n");
-    let commits = (0..250).map(|number| header.clone() + &put("00/00/other/file.json", &number.to_string()));
+    let commits = (0..count).map(|number| header.clone() + &put("00/00/other/file.json", &number.to_string()));
     let is_new = project.git(&format!("branch --list {LEDGER}")).is_empty();
     let first = if is_new { String::new() } else { format!("{header}from refs/heads/{LEDGER}^0\n") };
     let script = first + &commits.collect::<String>();
@@ -22,13 +26,14 @@ fn accepted_in_an_old_ledger() -> Project {
     Project::drafted().after(age_ledger).after(|project| project.take_through(SLUG))
 }
 
-/// With no approval yet to say how far back to look, a verdict searches the whole history, and notes that it has.
-fn accepted_after_a_noted_search() -> Project {
-    let project = Project::drafted().after(age_ledger);
-    assert!(notes(&project).is_empty());
-    merge_check_in_ci(&project).blocks("approval-missing");
-    assert_eq!(notes(&project).len(), 1);
-    project.after(|project| project.take_through(SLUG))
+/// A project whose main branch holds this many empty files.
+fn with_files(count: usize, path: impl Fn(usize) -> String) -> Project {
+    let project = Project::new();
+    let files: String = (0..count).map(|number| put(&path(number), "")).collect();
+    let header = "commit refs/heads/main\ncommitter A <a@example.com> now\ndata 0\nfrom refs/heads/main^0\n";
+    project.feed("git", "fast-import --quiet --date-format=now", format!("{header}{files}")).passes();
+    project.git("reset --quiet --hard");
+    project
 }
 
 /// CI has no cache.
@@ -38,11 +43,6 @@ fn merge_check_in_ci(project: &Project) -> Outcome {
 
 fn cache_file(project: &Project) -> std::path::PathBuf {
     fs::read_dir(project.outside(".local/state/countersign/ledgers")).unwrap().next().unwrap().unwrap().path()
-}
-
-fn notes(project: &Project) -> Vec<std::path::PathBuf> {
-    let folder = fs::read_dir(project.root.join(".git/countersign/searched"));
-    folder.into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
 }
 
 #[test]
@@ -87,11 +87,7 @@ fn a_large_blob_must_hash_to_its_id() {
 
 #[test]
 fn a_huge_folder_hides_neither_a_change_nor_a_collision() {
-    let project = Project::new();
-    let files: String = (0..3000).map(|number| put(&format!("src/file-{number}.py"), "")).collect();
-    let header = "commit refs/heads/main\ncommitter A <a@example.com> now\ndata 0\nfrom refs/heads/main^0\n";
-    project.feed("git", "fast-import --quiet --date-format=now", format!("{header}{files}")).passes();
-    project.git("reset --quiet --hard");
+    let project = with_files(3000, |number| format!("src/file-{number}.py"));
     project.draft();
     project.take_through(SLUG);
     project.copy().after(|it| it.commit_file("src/file-1500.py", "edited")).merge_check().blocks("approval-stale");
@@ -99,24 +95,26 @@ fn a_huge_folder_hides_neither_a_change_nor_a_collision() {
 }
 
 #[test]
-fn a_record_that_is_deleted_after_a_search_was_noted_is_still_found() {
-    let project = accepted_after_a_noted_search();
+fn work_that_lost_every_record_passes_while_that_is_recent_or_once_someone_signs_again() {
+    let project = accepted_in_an_old_ledger();
     project.change_ledger(&format!("D {}\n", record_folder()));
-    age_ledger(&project);
-    // The first of these is a long search too, and must not note that nothing was lost.
+    age_ledger_by(&project, 3990);
     merge_check_in_ci(&project).passes();
+    age_ledger_by(&project, 20);
+    merge_check_in_ci(&project).blocks("approval-missing");
+    project.merge_check().blocks("approval-missing");
+    project.approve(SLUG, "spec", "product").passes();
     merge_check_in_ci(&project).passes();
 }
 
 #[test]
 fn approve_finds_an_objection_that_was_deleted_before_or_after_its_search_was_cached() {
     let project = accepted_in_an_old_ledger();
-    let cached = fs::read_to_string(cache_file(&project)).unwrap();
+    assert!(cache_file(&project).exists());
     project.copy().approve(SLUG, "acceptance", "qa").passes();
     project.reject("acceptance", "qa").passes();
     project.delete_objections();
     project.approve(SLUG, "acceptance", "qa").blocks("objection-open");
-    assert_eq!(fs::read_to_string(cache_file(&project)).unwrap(), cached);
 
     // The first of each pair extends the cache, and the second has only that to go by.
     for _ in 0..2 {
@@ -147,16 +145,6 @@ fn the_cache_brings_back_nothing_from_a_ledger_that_was_rewritten() {
 }
 
 #[test]
-fn a_note_brings_in_no_records_from_outside_the_ledger() {
-    let project = accepted_after_a_noted_search();
-    merge_check_in_ci(&project).passes();
-    let noted = fs::read_to_string(&notes(&project)[0]).unwrap();
-    fs::write(&notes(&project)[0], project.git(&format!("rev-parse {LEDGER}"))).unwrap();
-    project.git(&format!("branch --force {LEDGER} {noted}"));
-    merge_check_in_ci(&project).blocks("approval-missing");
-}
-
-#[test]
 fn a_checkpoint_brings_in_no_records_from_outside_the_ledger() {
     let project = accepted_in_an_old_ledger();
     merge_check_in_ci(&project).passes();
@@ -168,8 +156,11 @@ fn a_checkpoint_brings_in_no_records_from_outside_the_ledger() {
 fn a_blocked_verdict_looks_no_further_back_than_its_signers_did() {
     let project = accepted_in_an_old_ledger();
     project.commit_file("src/reset.py", "edited");
-    merge_check_in_ci(&project).blocks("approval-stale");
-    assert!(notes(&project).is_empty());
+    // A search of the whole ledger would fill the cache again.
+    let cache = cache_file(&project);
+    fs::remove_file(&cache).unwrap();
+    project.merge_check().blocks("approval-stale");
+    assert!(!cache.exists());
 }
 
 #[test]
@@ -209,11 +200,7 @@ fn folders_that_repeat_one_another_are_counted_before_they_are_listed() {
 
 #[test]
 fn status_sees_a_new_folder_among_very_many() {
-    let project = Project::new();
-    let files: String = (0..1000).map(|at| put(&format!(".countersign/deliveries/old-{at}/spec.md"), "")).collect();
-    let header = "commit refs/heads/main\ncommitter A <a@example.com> now\ndata 0\nfrom refs/heads/main^0\n";
-    project.feed("git", "fast-import --quiet --date-format=now", format!("{header}{files}")).passes();
-    project.git("reset --quiet --hard");
+    let project = with_files(1000, |number| format!(".countersign/deliveries/old-{number}/spec.md"));
     project.draft();
     let uncommitted = || project.run("status --format json").passes().json()["uncommitted"]["deliveries"].clone();
     assert!(uncommitted().is_null());
@@ -225,16 +212,13 @@ fn status_sees_a_new_folder_among_very_many() {
 }
 
 #[test]
-fn a_false_note_cannot_hide_a_withdrawal() {
-    let project = accepted_after_a_noted_search();
-    let note_it_and_delete_the_rest = |project: &Project| {
-        let tip = project.git(&format!("rev-parse {LEDGER}"));
-        project.change_ledger(&format!("D {}\n", record_folder()));
-        fs::write(&notes(project)[0], tip).unwrap();
-    };
-    merge_check_in_ci(&project.copy().after(note_it_and_delete_the_rest)).passes();
+fn a_withdrawal_is_found_with_the_approvals_that_were_deleted_after_it() {
+    let project = accepted_in_an_old_ledger();
+    let delete_all = |project: &Project| project.change_ledger(&format!("D {}\n", record_folder()));
+    merge_check_in_ci(&project.copy().after(delete_all)).passes();
 
     project.withdraw("acceptance", "qa").passes();
     project.change_ledger(&format!("D {}\n", project.record("withdrawal").0));
-    merge_check_in_ci(&project.after(note_it_and_delete_the_rest)).blocks("approval-withdrawn");
+    age_ledger_by(&project, 4100);
+    merge_check_in_ci(&project.after(delete_all)).blocks("approval-withdrawn");
 }

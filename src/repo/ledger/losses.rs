@@ -12,7 +12,7 @@ use std::{
     },
 };
 
-use super::{RECORD_DEPTH, RUN, leads_to_records};
+use super::{RECORD_DEPTH, RUN, leads_to_records, runs_per_thread};
 use crate::{
     git::{self, Commit, Objects, Tree},
     names::GitId,
@@ -63,7 +63,8 @@ pub(super) fn commits_with_lost_files(
             versions.retain(|version| seen.insert(version.tree));
         }
         let runs = level.iter().enumerate().flat_map(|(at, it)| it.versions.chunks(RUN).map(move |run| (at, run)));
-        let compared = objects.map(&runs.collect::<Vec<_>>(), |objects, &(at, run)| {
+        let runs: Vec<_> = runs.collect();
+        let compared = objects.map_in_shares(runs_per_thread(&runs), &runs, |objects, &(at, run)| {
             git::Result::Ok((at, compare(objects, &budget, &level[at].at_tips, run, depth)))
         })?;
         let mut below = BTreeMap::<_, FolderPast>::new();

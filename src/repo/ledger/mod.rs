@@ -16,7 +16,6 @@ mod inventory;
 mod limits;
 mod losses;
 mod mirror;
-mod note;
 mod opening;
 mod probe;
 mod reader;
@@ -51,8 +50,8 @@ const LOCAL_REF: &str = "refs/heads/countersign-ledger";
 const RECORD_DEPTH: usize = 4;
 /// How many versions of a folder one thread compares in a row.
 const RUN: usize = 256;
-/// A search of fewer commits than this is not worth keeping.
-const LONG_SEARCH: usize = 200;
+/// To search fewer commits than this takes less time than to write the cache.
+const LONG_SEARCH: usize = 4;
 
 /// The ledger's tips at the moment it was opened.
 #[derive(Debug, Clone)]
@@ -161,6 +160,11 @@ fn folder(delivery: &Slug) -> RepoPath {
 fn leads_to_records(depth: usize, name: &[u8], item: Item) -> bool {
     let is_shard = name.len() == 2 && name.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
     item.is_folder() && (depth < 2 && is_shard || depth == 2)
+}
+
+/// One full run of a folder's versions is work enough for a thread, and so are a few dozen short ones.
+fn runs_per_thread<T>(runs: &[(usize, &[T])]) -> usize {
+    if runs.iter().any(|(_, run)| run.len() == RUN) { 1 } else { 24 }
 }
 
 /// The remotes whose ledgers are read, the default one first.

@@ -1,17 +1,16 @@
 //! Finding the files that the ledger holds, or ever held, about some deliveries.
 
 use std::{
-    collections::{BTreeMap, HashSet},
-    path::Path,
+    collections::{BTreeMap, HashSet, VecDeque},
     sync::{Arc, Mutex, PoisonError, atomic::AtomicUsize},
 };
 
 use super::{
-    LONG_SEARCH, LedgerTips, RECORD_DEPTH, RUN,
+    LedgerTips, RECORD_DEPTH, RUN,
     cache::LedgerCache,
     folder, leads_to_records,
     limits::{MAX_FILES_PER_FOLDER, flooded},
-    note::Note,
+    runs_per_thread,
 };
 use crate::{
     git::{self, Commit, Item, ItemKind, Objects, UnfitObject},
@@ -21,6 +20,7 @@ use crate::{
 
 /// More than any delivery's name or record's has, so cutting a name to this changes only how junk is reported.
 const KEPT_NAME_BYTES: usize = 128;
+const RECENT_COMMITS: usize = 4_000;
 
 /// Each method returns only the files that no earlier call returned.
 pub struct Reader {
@@ -30,8 +30,6 @@ pub struct Reader {
     wanted: WantedFolder,
     /// The commits back to which history has been read. `None` is the beginning.
     checkpoints: HashSet<Option<GitId>>,
-    /// Whether history has turned up a file that the tips do not have, or could not be read.
-    may_have_lost_files: bool,
     /// Why history could not be read. What was then passed over counts as seen, so no later search can be trusted.
     failure: Option<git::GitError>,
 }
@@ -74,15 +72,7 @@ impl Reader {
                 at.deliveries.push(delivery.clone());
             }
         }
-        Self {
-            objects: objects.abridging(),
-            tips,
-            cache: None,
-            wanted,
-            checkpoints: HashSet::new(),
-            may_have_lost_files: false,
-            failure: None,
-        }
+        Self { objects: objects.abridging(), tips, cache: None, wanted, checkpoints: HashSet::new(), failure: None }
     }
 
     pub(crate) fn with_cache(self, cache: Option<LedgerCache>) -> Self {
@@ -124,6 +114,9 @@ impl Reader {
     pub fn since_each(&mut self, checkpoints: impl IntoIterator<Item = Option<GitId>>) -> git::Result<Vec<File>> {
         let mut checkpoints: Vec<_> =
             checkpoints.into_iter().filter(|checkpoint| !self.has_read_since(*checkpoint)).collect();
+        if checkpoints.contains(&None) {
+            return self.since(None);
+        }
         // The walk to the oldest usually serves for all. Dates decide only the cost.
         checkpoints.sort_by_cached_key(|checkpoint| Some(self.objects.commit((*checkpoint)?).ok()?.time));
         let mut found = Vec::new();
@@ -133,28 +126,17 @@ impl Reader {
         Ok(found)
     }
 
-    /// The files that were ever deleted or overwritten, for a verdict that lacks a record. Call [`Self::present`] first.
-    ///
-    /// With no cache, a long search that finds none leaves a note in `notes`, and the next starts from there. A false note
-    /// could only keep a verdict blocked: no search for a withdrawal reads one.
-    pub fn lost(&mut self, notes: &Path) -> git::Result<Vec<File>> {
-        if self.cache.is_some() || self.has_read_since(None) {
-            return self.since(None);
+    /// The files in the newest [`RECENT_COMMITS`], as far as this clone has those.
+    pub fn recent(&mut self) -> git::Result<Vec<File>> {
+        let (mut commits, mut seen, mut unread) = (Vec::new(), HashSet::new(), VecDeque::from(self.tips.clone()));
+        while let Some(id) = unread.pop_front().filter(|_| commits.len() < RECENT_COMMITS && !self.has_read_since(None))
+        {
+            if let Some(Ok(commit)) = seen.insert(id).then(|| self.objects.commit(id)) {
+                unread.extend(&commit.parents);
+                commits.push(commit);
+            }
         }
-        let note = Note::about(&self.wanted.deliveries, notes);
-        let is_in_ledger =
-            |id: &GitId| self.tips.iter().any(|tip| self.objects.is_ancestor(*id, *tip).unwrap_or(false));
-        let searched: Vec<Commit> =
-            note.tips().into_iter().filter(is_in_ledger).flat_map(|tip| self.objects.commit(tip)).collect();
-        let ids: Vec<GitId> = searched.iter().map(|commit| commit.id).collect();
-        let mut commits = self.objects.divergence(&self.tips, &ids)?.ours;
-        let is_long = commits.len() >= LONG_SEARCH;
-        commits.extend(searched);
-        let found = self.visit_commits(&commits)?;
-        if is_long && !self.may_have_lost_files {
-            note.write(&self.tips);
-        }
-        Ok(found)
+        self.visit_commits(&commits)
     }
 
     /// The files at some checkpoints. With those [since](Self::since) them, that is all that the ledger had not lost by
@@ -184,7 +166,6 @@ impl Reader {
         // Oldest first, the order in which a pack's deltas tend to build on each other.
         let found = self.visit(newest_first.iter().rev().map(|commit| commit.tree).collect());
         self.failure = found.as_ref().err().cloned();
-        self.may_have_lost_files |= !found.as_ref().is_ok_and(Vec::is_empty);
         found
     }
 
@@ -197,7 +178,8 @@ impl Reader {
             }
             let runs =
                 level.iter().enumerate().flat_map(|(at, (_, versions))| versions.chunks(RUN).map(move |run| (at, run)));
-            let read = self.objects.map(&runs.collect::<Vec<_>>(), |objects, (at, run)| {
+            let runs: Vec<_> = runs.collect();
+            let read = self.objects.map_in_shares(runs_per_thread(&runs), &runs, |objects, (at, run)| {
                 level[*at].0.entries_in(objects, run, depth).map(|entries| (*at, entries))
             })?;
             let mut versions_below = vec![BTreeMap::<Vec<u8>, Vec<GitId>>::new(); level.len()];

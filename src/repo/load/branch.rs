@@ -26,8 +26,7 @@ pub struct LoadedBranch<'a> {
 
 impl<'a> LoadedBranch<'a> {
     pub fn load(loader: Arc<Loader<'a>>, objects: &Objects, tips: Tips, when: When) -> Result<Self> {
-        let (read, early) = loader.candidate_beside_records(objects, tips);
-        let (mut candidate, trees) = read?;
+        let (mut candidate, trees, early) = loader.candidate_beside_records(objects, tips)?;
         compare_with_landed(&loader, &mut candidate, &trees)?;
         let slugs: BTreeSet<_> = candidate.recorded().collect();
         let records = match early.filter(|records| records.ledger.keys().eq(slugs.iter().copied())) {
@@ -71,11 +70,19 @@ impl<'a> LoadedBranch<'a> {
         let verdict = self.loader.judge(self.gate())?;
         let lacks_a_record =
             verdict.deliveries.iter().flat_map(|chain| &chain.steps).any(|step| step.lacking.is_some());
-        let verdict = if lacks_a_record && self.recover_deleted()? { self.loader.judge(self.gate())? } else { verdict };
+        let verdict = if lacks_a_record && self.seek_lacking()? { self.loader.judge(self.gate())? } else { verdict };
         // A survey has searched once for all its branches, and lets nothing merge.
         let must_search =
             !self.records.is_surveyed && verdict.deliveries.iter().any(|it| self.gate().needs_whole_ledger(it));
         if must_search && self.read_whole_ledger()? { self.loader.judge(self.gate()) } else { Ok(verdict) }
+    }
+
+    /// Work that nobody has signed yet is blocked every day, and no signer has searched for it. To search only the recent
+    /// past there can keep it blocked, but never let it pass. Returns whether that found anything.
+    fn seek_lacking(&mut self) -> Result<bool> {
+        let is_signed = |it: &Self| it.records.ledger.values().all(|records| !records.approvals.is_empty());
+        let has_found = !is_signed(self) && self.read_further(Reach::Recent)?;
+        Ok((is_signed(self) && self.recover_deleted()?) || has_found)
     }
 
     /// Searches the ledger's history, which only an answer that would otherwise be no has to pay for. Returns whether

@@ -68,8 +68,6 @@ pub struct Loader<'a> {
     pub(super) integration_tips: Vec<GitId>,
     /// Folders of records to read beside the ledger.
     pub(super) record_folders: &'a [PathBuf],
-    /// Where the clone notes how far the ledger has been searched.
-    pub(super) notes: PathBuf,
     pub(super) cache: Option<ledger::LedgerCache>,
     pub(super) query: ForgeQuery,
     pub(super) outside: Arc<dyn Outside + 'a>,
@@ -84,7 +82,7 @@ impl<'a> Loader<'a> {
         query: ForgeQuery,
         outside: impl Outside + 'a,
     ) -> Result<Self> {
-        let (ledger_tips, notes) = (ledger::LedgerTips::of(repo)?, repo.shared_dir().join("searched"));
+        let ledger_tips = ledger::LedgerTips::of(repo)?;
         let (policy, anchor) = trust.unzip();
         let has_named_lane = policy.is_some_and(|policy| !policy.named_lanes.is_empty());
         let integration_tips = if has_named_lane { integration_tips(repo, policy)? } else { Vec::new() };
@@ -95,7 +93,6 @@ impl<'a> Loader<'a> {
             ledger_tips,
             integration_tips,
             record_folders,
-            notes,
             cache: None,
             query,
             outside: Arc::new(outside),

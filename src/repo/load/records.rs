@@ -20,6 +20,8 @@ pub enum Reach {
     /// Its tips, and every commit since the checkpoint of each approval. That finds any withdrawal, so it is enough for
     /// a verdict that passes.
     SinceApprovals,
+    /// Also the records that were deleted lately.
+    Recent,
     /// Also the records that were ever deleted, as far as this clone can tell. That is for a verdict that lacks one.
     Deleted,
     /// Every commit. It fails if this clone lacks one.
@@ -84,11 +86,14 @@ impl Loader<'_> {
         }
     }
 
-    /// The records about a delivery that the ledger has gained since this loader was made.
-    pub fn gained(&self, repo: &Repo, slug: &Slug) -> Result<Records> {
-        let files = Reader::new(repo.objects(), &self.ledger_tips, [slug]).gained_by(&ledger::LedgerTips::of(repo)?);
+    /// The records about a delivery, other than `own`, that the ledger has gained since this loader was made.
+    pub fn gained(&self, repo: &Repo, own: &Sealed) -> Result<Records> {
+        let reader = Reader::new(repo.objects(), &self.ledger_tips, [&own.delivery]);
+        let mut files = reader.gained_by(&ledger::LedgerTips::of(repo)?).map_err(may_hide_withdrawal)?;
+        let own = ledger::path_of(own);
+        files.retain(|file| file.path != own);
         let mut records = Records::default();
-        for (file, record) in ledger::open_all(repo.objects(), files.map_err(may_hide_withdrawal)?)? {
+        for (file, record) in ledger::open_all(repo.objects(), files)? {
             records.add(&file.path.to_string(), record);
         }
         Ok(records)
@@ -105,8 +110,9 @@ impl Loader<'_> {
             _ if reach <= set.reach => return Ok(false),
             Reach::Tips | Reach::SinceApprovals => Vec::new(),
             // If the history is not here, the record stays lacking and the verdict stays blocked.
+            Reach::Recent => set.reader.recent().unwrap_or_default(),
             Reach::Deleted => (self.searched_to(&set.ledger).and_then(|checkpoints| set.reader.held_at(&checkpoints)))
-                .unwrap_or_else(|| set.reader.lost(&self.notes).unwrap_or_default()),
+                .unwrap_or_else(|| set.reader.since(None).unwrap_or_default()),
             Reach::Whole => set.reader.since(None).map_err(|cause| {
                 Error::cannot(format!("this needs the ledger's whole history. Run `countersign sync`: {cause}"))
             })?,
