@@ -75,7 +75,6 @@ pub fn publish<T: Publishable>(result: Result<T>) -> Result<T> {
     let mut page = Page::default();
     let (outcome, findings, warnings): (_, &[_], &[_]) = match &result {
         Ok(found) => {
-            page = found.page();
             let (outcome, findings, warnings) = found.answer();
             (outcome.to_string(), findings, warnings)
         }
@@ -88,7 +87,7 @@ pub fn publish<T: Publishable>(result: Result<T>) -> Result<T> {
             ("could-not-judge".into(), &[], &[])
         }
     };
-    append("GITHUB_STEP_SUMMARY", || summary(&page, &outcome));
+    append("GITHUB_STEP_SUMMARY", || summary(&result.as_ref().map_or(page, Publishable::page), &outcome));
     append("GITHUB_OUTPUT", || {
         let slugs = result.iter().flat_map(Publishable::deliveries).map(Slug::as_str);
         let codes: std::collections::BTreeSet<_> = findings.iter().map(|finding| finding.code.to_string()).collect();

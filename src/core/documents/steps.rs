@@ -65,7 +65,7 @@ fn words(text: &str) -> Vec<String> {
 }
 
 pub fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|it| it == word)
+    list.split_ascii_whitespace().any(|it| it == word)
 }
 
 impl Step {

@@ -52,7 +52,9 @@ impl<'a, 'tests> Pointers<'a, 'tests> {
         }
         // A test that the run knows decides the matter: no file that merely holds its name can outweigh a skip.
         let mut passed = None;
-        for name in references(pointer) {
+        let mut names: Vec<&str> = references(pointer).collect();
+        names.dedup();
+        for name in names {
             let Some(index) = self.tests.filter(|it| !matches!(it.resolve(name), Resolution::Missing)) else {
                 continue;
             };

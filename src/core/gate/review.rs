@@ -38,7 +38,8 @@ impl<'a> Case<'a> {
             let is_alike = |change: &Change| change.differing(seen).into_iter().all(|path| self.gate.is_exempt(path));
             changes.iter().rfind(|(change, _)| is_alike(change)).map(|(_, coverage)| (seen, *coverage))
         });
-        let subject = |change: &Change| Agreed { change: change.digest(), ..agreed }.review_manifest().subject();
+        let digest = |change: &Change| if change == self.change { agreed.change } else { change.digest() };
+        let subject = |change| Agreed { change: digest(change), ..agreed }.review_manifest().subject();
         alike.chain(changes.iter().copied()).map(|(change, coverage)| (subject(change), coverage)).collect()
     }
 

@@ -74,10 +74,9 @@ impl Clause {
     pub(super) fn new(id: Id, line: usize, title: &str, text: &str) -> Self {
         let (title, text) = (title.trim().to_owned(), text.trim_end().to_owned());
         let manual = [&title, &text].iter().any(|part| is_tagged_manual(part));
-        let (hash, evidence) = (Digest::of(""), StatedEvidence::default());
-        let (text_line, requirement, is_swept) = (line, None, false);
-        Self { id, title, text, line, text_line, hash, requirement, evidence: evidence.clone(), manual, is_swept }
-            .proved_by(evidence, manual)
+        let evidence = StatedEvidence::default();
+        let hash = hash(&title, &text, &evidence, manual);
+        Self { id, title, text, line, text_line: line, hash, requirement: None, evidence, manual, is_swept: false }
     }
 
     /// A heading and the lines below it.
@@ -92,8 +91,10 @@ impl Clause {
     }
 
     pub(super) fn proved_by(self, evidence: StatedEvidence, manual: bool) -> Self {
-        let content = serde_json::json!([wording(&self.title), wording(&self.text), evidence, manual]);
-        Self { hash: Digest::of(content.to_string()), evidence, manual, ..self }
+        if (&evidence, manual) == (&self.evidence, self.manual) {
+            return self;
+        }
+        Self { hash: hash(&self.title, &self.text, &evidence, manual), evidence, manual, ..self }
     }
 
     pub(super) fn lines(&self) -> RangeInclusive<usize> {
@@ -105,6 +106,10 @@ impl Clause {
         let said = if self.title.is_empty() { &self.text } else { &self.title };
         said.split_whitespace().collect::<Vec<_>>().join(" ")
     }
+}
+
+fn hash(title: &str, text: &str, evidence: &StatedEvidence, manual: bool) -> Digest {
+    Digest::of(serde_json::json!([wording(title), wording(text), evidence, manual]).to_string())
 }
 
 fn is_tagged_manual(text: &str) -> bool {
@@ -127,7 +132,8 @@ pub(super) fn spaced(first: &str, lines: &[Line]) -> String {
 fn wording(text: &str) -> String {
     let lines = markdown::reread(text, 1);
     let words: Vec<&str> = lines.iter().flat_map(|line| line.text().split_whitespace()).collect();
-    words.join(" ").replace("**", "").nfc().collect()
+    let plain = words.join(" ").replace("**", "");
+    if plain.is_ascii() { plain } else { plain.nfc().collect() }
 }
 
 impl StatedEvidence {
