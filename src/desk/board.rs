@@ -12,7 +12,7 @@ use std::{
 use crate::{
     chain::turns::{OpenDelivery, open_deliveries},
     ledger::RemoteBranches,
-    load::{LoadedBranch, OpenBranch, Targets},
+    load::{FoldersRead, LoadedBranch, OpenBranch, Targets},
     names::{Digest, GitId, Slug},
     workflow::{Error, Result, Target, Workspace},
 };
@@ -39,6 +39,7 @@ pub struct Board {
 struct Basis {
     remote: RemoteBranches,
     policy: Digest,
+    folders: Arc<FoldersRead>,
     landing_tips: Vec<GitId>,
     /// When those were first seen.
     landed_at: Instant,
@@ -79,13 +80,14 @@ impl Board {
             (&workspace.repo, workspace.require_policy()?, workspace.integration_tips()?);
         let base = workspace.base(&usual_target(workspace))?;
         let earlier = self.basis.as_ref().filter(|it| it.policy == policy.digest);
-        let open: Vec<Arc<OpenBranch>> = match earlier {
+        let (open, folders): (Vec<Arc<OpenBranch>>, _) = match earlier {
             Some(earlier) if earlier.remote.has_same_work(remote) => {
-                self.branches.iter().map(|it| it.open.clone()).collect()
+                (self.branches.iter().map(|it| it.open.clone()).collect(), earlier.folders.clone())
             }
             _ => {
-                let found = Targets::new(repo, Some(policy), base)?.open_branches(&[&workspace.shared_prefix()])?;
-                found.into_iter().map(Arc::new).collect()
+                let mut targets = Targets::new(repo, Some(policy), base)?.after(earlier.map(|it| &*it.folders));
+                let found = targets.open_branches(&[&workspace.shared_prefix()])?;
+                (found.into_iter().map(Arc::new).collect(), Arc::new(targets.into_folders_read()))
             }
         };
         let now = Instant::now();
@@ -111,7 +113,7 @@ impl Board {
         }
         let listed = |open: Arc<OpenBranch>| known.get(&tips(&open)).map(|it| BoardBranch { open, ..it.clone() });
         let branches = Vec::from_iter(open.into_iter().filter_map(listed));
-        let basis = Some(Basis { remote: remote.clone(), policy: policy.digest, landing_tips, landed_at });
+        let basis = Some(Basis { remote: remote.clone(), policy: policy.digest, folders, landing_tips, landed_at });
         Ok(Self { is_catching_up: branches.iter().any(is_outdated), branches, generation, fault: None, basis })
     }
 }

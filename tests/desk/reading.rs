@@ -151,3 +151,19 @@ fn a_signed_branch_that_has_fallen_behind_is_not_said_to_be_ready() {
     desk.push();
     pat.await_text("/r/default", "the base has moved").lacks("It can be merged");
 }
+
+#[test]
+fn a_branch_that_stays_put_leaves_the_list_when_its_delivery_lands_and_returns_if_the_base_loses_it() {
+    let desk = Team::new().serve();
+    let (project, mut pat) = (&desk.project, desk.log_in("pat"));
+    // Its name starts like the other's, and like the ledger's.
+    project.git("switch --quiet --create c main");
+    project.draft_chore("tidy", "[\"src/**\"]");
+    project.git("push --quiet origin c c:f");
+    pat.await_text("/", "2 things wait").says("Password reset");
+    project.land_anyway("feature");
+    project.git("push --quiet origin main :f");
+    pat.await_text("/", "One thing waits").lacks("Password reset");
+    project.git("push --quiet --force origin main~:main");
+    pat.await_text("/", "2 things wait").says("Password reset");
+}

@@ -37,6 +37,8 @@ const MAX_ATTEMPTS: usize = 20;
 const MAX_FAILURES_IN_PLACE: usize = 3;
 /// A file's name has at most 255 bytes, and git adds `.lock`.
 const MAX_STORABLE_NAME_BYTES: usize = 250;
+/// More names might not fit on a command line.
+const MAX_FETCHED_BY_NAME: usize = 32;
 /// An open repository finds new packs, but has room for only so many.
 const SHARED_FOR: Duration = Duration::from_secs(2);
 const MAX_SHARED_TEXT_BYTES: usize = 16 << 20;
@@ -102,7 +104,7 @@ impl Mirror {
         let mut outcome = Ok(());
         if known.is_none_or(|known| !known.has_same_work(&theirs)) {
             let _lock = repo.lock()?;
-            outcome = remote.fetch_other_branches();
+            outcome = fetch_work(&repo, &remote, &theirs);
         }
         let fetched = RemoteBranches::in_mirror(&repo)?;
         // Any writer can name a branch so that git fails to store it. Git still brings the others.
@@ -286,6 +288,24 @@ impl Mirror {
     }
 }
 
+/// Fetches only the branches that differ from `theirs`, if those are few.
+fn fetch_work(repo: &Repo, remote: &Remote<'_>, theirs: &RemoteBranches) -> Result<()> {
+    let ours = RemoteBranches::in_mirror(repo)?;
+    let names = BTreeSet::from_iter(ours.storable().chain(theirs.storable()).map(|(name, _)| name.as_str()));
+    let differs = |name: &&str| is_work(name) && ours.tip(name) != theirs.tip(name);
+    let moved = Vec::from_iter(names.into_iter().filter(differs));
+    let default = repo.ref_target(&tracking_ref_of(REMOTE, "HEAD")).unwrap_or_default();
+    let held = Vec::from_iter(moved.iter().filter_map(|name| ours.tip(name)).chain(default));
+    if (1..=MAX_FETCHED_BY_NAME).contains(&moved.len()) && remote.fetch_branches_starting_with(&moved, &held).is_ok() {
+        return Ok(());
+    }
+    Ok(remote.fetch_other_branches()?)
+}
+
+fn is_work(branch: &str) -> bool {
+    ![BRANCH, POLICY_BRANCH].contains(&branch)
+}
+
 impl RemoteBranches {
     fn in_mirror(repo: &Repo) -> git::Result<Self> {
         let prefix = tracking_ref_of(REMOTE, "");
@@ -327,7 +347,6 @@ impl RemoteBranches {
 
     /// Whether they differ in nothing but the ledger and the policy.
     pub fn has_same_work(&self, other: &Self) -> bool {
-        let is_work = |(name, _): &(&String, &GitId)| ![BRANCH, POLICY_BRANCH].contains(&name.as_str());
-        self.0.iter().filter(is_work).eq(other.0.iter().filter(is_work))
+        self.tips().filter(|(name, _)| is_work(name)).eq(other.tips().filter(|(name, _)| is_work(name)))
     }
 }

@@ -87,11 +87,18 @@ impl<'a> Remote<'a> {
     }
 
     pub fn fetch_other_branches(&self) -> Result<(), SyncError> {
-        let all = format!("+refs/heads/*:refs/remotes/{}/*", self.name);
+        self.fetch_branches_starting_with(&[""], &[])
+    }
+
+    /// It tells the remote only of the commits `held`, unless there are none. The remote would otherwise go through the
+    /// files of every open branch, to learn what not to send.
+    pub(super) fn fetch_branches_starting_with(&self, prefixes: &[&str], held: &[GitId]) -> Result<(), SyncError> {
+        let held = held.iter().map(|commit| format!("--negotiation-tip={commit}"));
         // A branch named HEAD would be written through the symbolic ref, and so replace the default branch.
         let others = [BRANCH, POLICY_BRANCH, "HEAD"].map(|branch| format!("^refs/heads/{branch}"));
-        let others = others.each_ref().map(String::as_str);
-        self.git("fetch", &[&FETCH[..], &["--", self.name, &all], &others].concat()).map(drop)
+        let refspecs = prefixes.iter().map(|prefix| self.refspec(prefix)).chain(others);
+        let arguments = Vec::from_iter(held.chain(["--".into(), self.name.into()]).chain(refspecs));
+        self.git("fetch", &Vec::from_iter(FETCH.into_iter().chain(arguments.iter().map(String::as_str)))).map(drop)
     }
 
     /// Makes a plain `git fetch` bring both branches too, which in a single-branch clone it would not.

@@ -30,4 +30,4 @@ pub use guarded::Guarded;
 pub use integration::{integration_name, integration_tips, tips_to_note};
 pub use loader::{ForgeQuery, Loader, Outside};
 pub use records::{Reach, RecordSet};
-pub use targets::{BaseBranch, GuessedBase, Head, OpenBranch, Targets, short_name};
+pub use targets::{BaseBranch, FoldersRead, GuessedBase, Head, OpenBranch, Targets, short_name};

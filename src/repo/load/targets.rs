@@ -83,8 +83,16 @@ pub struct Targets<'a> {
     /// Each base's folder of deliveries. It is wide, and the branches' own would crowd it out of the recent trees.
     closed: HashMap<GitId, (Option<Item>, Arc<Tree>)>,
     /// By a base's folder of deliveries and a branch's.
-    added: HashMap<[Option<GitId>; 2], BTreeSet<Slug>>,
+    added: HashMap<[Option<Item>; 2], BTreeSet<Slug>>,
+    earlier: Option<&'a FoldersRead>,
+    /// Whether a base's folder of deliveries has all that an earlier one had.
+    has_only_grown: HashMap<[Option<Item>; 2], bool>,
 }
+
+/// What each branch's folder of deliveries added to which base's. In an old project every such folder is wide, so a server
+/// that lists the branches after each push reads only those that are new.
+#[derive(Clone, Default)]
+pub struct FoldersRead(HashMap<Option<Item>, (Option<Item>, BTreeSet<Slug>)>);
 
 impl<'a> Targets<'a> {
     /// `usual` is the base of every branch that shows no other.
@@ -93,7 +101,16 @@ impl<'a> Targets<'a> {
         let others: Vec<_> = others.map(|(full_name, tip)| BaseBranch { full_name, tip }).collect();
         let lines = FirstParentLines::new(repo.objects(), [usual].into_iter().chain(others.iter().map(|it| it.tip)));
         let with_lanes = policy.filter(|policy| !policy.named_lanes.is_empty());
-        Ok(Self { repo, with_lanes, usual, others, lines, closed: HashMap::new(), added: HashMap::new() })
+        let (closed, added, has_only_grown) = Default::default();
+        Ok(Self { repo, with_lanes, usual, others, lines, closed, added, earlier: None, has_only_grown })
+    }
+
+    pub fn after(self, earlier: Option<&'a FoldersRead>) -> Self {
+        Self { earlier, ..self }
+    }
+
+    pub fn into_folders_read(self) -> FoldersRead {
+        FoldersRead(self.added.into_iter().map(|([base, own], slugs)| (own, (base, slugs))).collect())
     }
 
     /// Which of the policy's other `branches` a branch would land on, if it is one of those.
@@ -246,11 +263,21 @@ impl<'a> Targets<'a> {
         if all == on_base {
             return Ok(BTreeSet::new());
         }
-        let key = [on_base, all].map(|folder| folder.map(|it| it.id));
+        let key = [on_base, all];
         if let Some(known) = self.added.get(&key) {
             return Ok(known.clone());
         }
-        let slugs: BTreeSet<Slug> = added_deliveries(&closed, &*objects.folder(all)?);
+        let earlier = self.earlier.and_then(|earlier| earlier.0.get(&all)).filter(|(old_base, _)| {
+            let lost = |old: Arc<Tree>| added_deliveries::<Vec<Slug>>(&closed, &old);
+            let has_only_grown = self.has_only_grown.entry([*old_base, on_base]);
+            *has_only_grown.or_insert_with(|| objects.folder(*old_base).is_ok_and(|old| lost(old).is_empty()))
+        });
+        let slugs: BTreeSet<Slug> = match earlier {
+            Some((_, slugs)) => {
+                slugs.iter().filter(|it| closed.get(it.as_str().as_bytes()).is_none()).cloned().collect()
+            }
+            None => added_deliveries(&closed, &*objects.folder(all)?),
+        };
         self.added.insert(key, slugs.clone());
         Ok(slugs)
     }
