@@ -139,7 +139,7 @@ pub fn draft_approval(inspection: &Inspection<'_>, offer: &Offer, key: &Key, int
 /// An approval of the offer, citing what keeps the gate's walk short and what it must outlive or overrule.
 pub fn approval_of(inspection: &Inspection<'_>, offer: &Offer, identity: Identity) -> Result<Approval> {
     Ok(Approval {
-        repository: inspection.workspace.policy().map(|policy| policy.repository.clone()).unwrap_or_default(),
+        repository: inspection.workspace.repository_name().into(),
         delivery: offer.delivery.clone(),
         phase: offer.phase.clone(),
         signed_at: inspection.workspace.now,

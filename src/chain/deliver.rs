@@ -71,7 +71,7 @@ fn receipt_of(inspection: &Inspection<'_>, chain: &Chain, identity: Option<Ident
         _ => None,
     });
     let delivered = Delivered {
-        repository: policy.map(|policy| policy.repository.clone()).unwrap_or_default(),
+        repository: inspection.workspace.repository_name().into(),
         epoch: policy.map_or(0, |policy| policy.epoch),
         delivery: chain.slug.clone(),
         identity,

@@ -108,8 +108,7 @@ fn judgements(
     }
     for record in &records.withdrawals {
         let said = record.unverified();
-        let repository = inspection.workspace.policy().map_or("", |policy| &policy.repository);
-        let judgement = if said.repository != repository {
+        let judgement = if said.repository != inspection.workspace.repository_name() {
             (
                 RecordStatus::DoesNotCount,
                 Some(Code::RecordForeign),

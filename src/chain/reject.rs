@@ -27,7 +27,7 @@ pub fn draft_objection(
         return Err(Error::cannot("an objection needs a --reason"));
     }
     Ok(Objection {
-        repository: workspace.policy().map(|policy| policy.repository.clone()).unwrap_or_default(),
+        repository: workspace.repository_name().into(),
         delivery: slug.clone(),
         phase: phase.clone(),
         identity,

@@ -196,7 +196,7 @@ fn run_commands(
 fn blank_evidence(inspection: &Inspection<'_>, assignment: &Assignment) -> Evidence {
     use std::env::consts::{ARCH, OS};
     Evidence {
-        repository: inspection.workspace.policy().map(|policy| policy.repository.clone()).unwrap_or_default(),
+        repository: inspection.workspace.repository_name().into(),
         delivery: assignment.slug.clone(),
         identity: None,
         run_url: None,

@@ -76,6 +76,11 @@ impl Workspace {
         self.trust.as_ref().map(|trust| &trust.policy)
     }
 
+    /// What records call this repository. Empty without a policy.
+    pub(crate) fn repository_name(&self) -> &str {
+        self.policy().map_or("", |policy| &policy.repository)
+    }
+
     pub(crate) fn require_trust(&self) -> Result<&Trust> {
         self.trust.as_ref().ok_or_else(|| {
             Error::cannot("there is no policy: run `countersign policy trust PIN`, or pass --policy or --policy-sha256")

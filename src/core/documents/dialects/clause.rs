@@ -24,7 +24,7 @@ use crate::{
     },
     language::Quoted,
     names::{Digest, Expected, Id, Invalid, RepoPath},
-    text::line_at,
+    text::{line_at, single_spaced},
 };
 
 /// A requirement or a criterion.
@@ -103,8 +103,7 @@ impl Clause {
 
     /// Its title, or else its text, on one line.
     pub fn summary(&self) -> String {
-        let said = if self.title.is_empty() { &self.text } else { &self.title };
-        said.split_whitespace().collect::<Vec<_>>().join(" ")
+        single_spaced(if self.title.is_empty() { &self.text } else { &self.title })
     }
 }
 
