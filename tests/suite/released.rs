@@ -25,6 +25,33 @@ fn a_repository_written_by_0_1_0_still_verifies() {
     assert!(!history.all().contains("record-damaged"));
 }
 
+/// Version 0.1.0 landed receipts, mutation grades, an exception, a decision, a withdrawal, a chore and its revert, and left
+/// branches open at several steps.
+#[test]
+fn a_team_that_worked_with_0_1_0_keeps_its_past_and_its_open_work() {
+    let project = Project::new();
+    project.write("../policy.toml", include_str!("../fixtures/0.1.0/team.toml"));
+    project.write("../team.bundle", include_bytes!("../fixtures/0.1.0/team.bundle"));
+    project.git("clone --quiet --mirror ../team.bundle ../released.git");
+    let released = project.at("released.git");
+
+    released.git("symbolic-ref HEAD refs/heads/main");
+    let history = released.run("history --from v1 --to v2").passes().says("5 steps").says("risk@example.com");
+    assert!(!history.all().contains("damaged"));
+    released.run("report beta").passes().says("weak").says("It is slow");
+    let judge = |branch: &str| released.run(&format!("merge-check --base main --head {branch}"));
+    judge("ready").passes().says("verified");
+    for (branch, code) in [("half", "evidence-missing"), ("noted", "review-missing"), ("gone", "approval-withdrawn")] {
+        judge(branch).blocks(code);
+    }
+
+    // The last two were graded under this gate, and have no receipt.
+    project.edit("../policy.toml", "strength_gate = \"off\"", "strength_gate = \"all-kept\"");
+    released.run("history --from v2 --to main").passes().says("1 step").says("sturdy");
+    judge("strong").passes().says("verified");
+    judge("ready").blocks("strength-missing");
+}
+
 /// A clone of what version 0.2.0 stored, which trusts the pin. The release's files lie beside it.
 fn written_by_0_2_0() -> Project {
     let project = Project::new();
@@ -92,4 +119,21 @@ fn what_0_2_0_stored_verifies_on_any_date() {
         let deployment = Deployment { policy: &deployed.policy, artifacts, resource: None, now };
         release::verify_release(&deployment, &released.outside("release.json")).unwrap();
     }
+}
+
+/// It holds what the shop lacks: mutation grades with their baseline, an exception, a review that names its change, an id
+/// that two specs share, a living spec with two titles, and a source that 0.1.0 read differently.
+#[test]
+fn the_grades_and_the_rarer_parts_that_0_2_0_stored_still_count() {
+    let project = Project::new();
+    project.write("../policy.toml", include_str!("../fixtures/0.2.0/graded.toml"));
+    project.write("../graded.bundle", include_bytes!("../fixtures/0.2.0/graded.bundle"));
+    project.git("clone --quiet --mirror ../graded.bundle ../released.git");
+    let released = project.at("released.git");
+    released.git("symbolic-ref HEAD refs/heads/main");
+
+    let history = released.run("history --from start --to main").passes().says("2 steps").says("risk@example.com");
+    assert!(!history.all().contains("damaged"));
+    released.run("report beta").passes().says("weak").says("It is slow");
+    released.run("merge-check --base main --head door").passes().says("verified");
 }
