@@ -48,6 +48,8 @@ enum Element {
     Case,
     /// A child of a case that tells its outcome.
     Verdict,
+    /// The same, where its text is wanted.
+    Account,
     Other,
 }
 
@@ -65,6 +67,16 @@ struct Suite {
 struct Waiting {
     case: TestCase,
     is_repeat: bool,
+    account: String,
+}
+
+impl Waiting {
+    fn hand_on(self, tally: &mut Tally<'_>) {
+        if let Some(accounts) = &mut tally.accounts {
+            accounts.push(self.account);
+        }
+        tally.add(self.case);
+    }
 }
 
 /// How many children of each kind a case has.
@@ -93,7 +105,16 @@ impl Format for Junit {
             other => self.read_verdict(other, tally),
         };
         self.elements.push(element);
+        if let Some(account) = self.account() {
+            let [message, kind] = attributes(tag, ["message", "type"]).unwrap_or_default();
+            account.extend([given(&message), given(&kind)].into_iter().flatten().flat_map(|line| [line, "\n"]));
+        }
         Ok(())
+    }
+
+    fn account(&mut self) -> Option<&mut String> {
+        let open = self.cases.last().filter(|_| matches!(self.elements.last(), Some(Element::Account)))?;
+        Some(&mut self.waiting.get_mut(open.position)?.account)
     }
 
     fn close(&mut self, tally: &mut Tally<'_>) {
@@ -155,7 +176,7 @@ impl Junit {
         if mem::take(&mut self.has_repeat) && repeats_are_retries {
             let mut later = HashSet::new();
             self.waiting.reverse();
-            self.waiting.retain_mut(|Waiting { case, is_repeat }| {
+            self.waiting.retain_mut(|Waiting { case, is_repeat, .. }| {
                 let (is_last, is_empty) = (later.insert(identity(case)), case.outcome == TestOutcome::Passed);
                 if is_empty && *is_repeat {
                     case.outcome = TestOutcome::Flaky;
@@ -165,7 +186,7 @@ impl Junit {
             self.waiting.reverse();
         }
         self.seen = HashSet::new();
-        self.waiting.drain(..).for_each(|waiting| tally.add(waiting.case));
+        self.waiting.drain(..).for_each(|waiting| waiting.hand_on(tally));
     }
 
     fn open_case(&mut self, tag: &BytesStart<'_>, tally: &mut Tally<'_>) -> Result<Element, Cause> {
@@ -189,7 +210,7 @@ impl Junit {
             outcome: TestOutcome::default(),
             cites: Vec::new(),
         };
-        self.waiting.push(Waiting { case, is_repeat: false });
+        self.waiting.push(Waiting { case, is_repeat: false, account: String::new() });
         self.cases.push(OpenCase {
             position,
             skips: u64::from(is_one_of(&status, &NOT_RUN) || is_one_of(&result, &NOT_RUN)),
@@ -214,9 +235,10 @@ impl Junit {
                     () => return Element::Other,
                 };
                 *children += 1;
-                return Element::Verdict;
+                let is_wanted = tally.accounts.is_some() && (is("error") || is("failure"));
+                return if is_wanted { Element::Account } else { Element::Verdict };
             }
-            (Some(Element::Verdict), _) => return Element::Verdict,
+            (Some(Element::Verdict | Element::Account), _) => return Element::Verdict,
             _ if is("error") || is("failure") => tally.broken(self.suites.last().and_then(|it| it.name.as_deref())),
             _ => {}
         }
@@ -225,7 +247,7 @@ impl Junit {
 
     fn close_case(&mut self, tally: &mut Tally<'_>) {
         let Some(open) = self.cases.pop() else { return };
-        let Some(Waiting { case, is_repeat }) = self.waiting.get_mut(open.position) else { return };
+        let Some(Waiting { case, is_repeat, .. }) = self.waiting.get_mut(open.position) else { return };
         case.outcome = match open {
             OpenCase { errors: 1.., .. } => TestOutcome::Errored,
             OpenCase { failures: 1.., .. } => TestOutcome::Failed,
@@ -242,7 +264,7 @@ impl Junit {
         *is_repeat = !self.seen.insert(identity(case));
         self.has_repeat |= *is_repeat;
         if self.cases.is_empty() && !self.has_repeat {
-            self.waiting.drain(..open.position).for_each(|waiting| tally.add(waiting.case));
+            self.waiting.drain(..open.position).for_each(|waiting| waiting.hand_on(tally));
         }
     }
 }

@@ -22,6 +22,7 @@ use std::io::BufRead;
 use encoding_rs::{UTF_16BE, UTF_16LE};
 use quick_xml::{
     Reader,
+    escape::unescape,
     events::{BytesDecl, Event},
 };
 
@@ -39,7 +40,7 @@ pub use self::{
     error::ReportError,
     tally::{Keep, Repeats},
 };
-use super::Report;
+use super::{Report, TestCase};
 
 /// The size of the largest report that is read.
 pub const MAX_REPORT_BYTES: u64 = 512 << 20;
@@ -59,6 +60,16 @@ impl Report {
     /// Shows each case to `keep`, in order. A case that it declines is counted and, unless it failed, dropped.
     pub fn read_keeping(reader: impl BufRead, keep: Keep<'_>) -> Result<Self, ReportError> {
         read_up_to(reader, MAX_REPORT_BYTES, Tally::new(Repeats::default(), keep))
+    }
+
+    /// Each case, with the runner's account of its failure if the report is JUnit: its message, type and text.
+    pub fn read_accounts(reader: impl BufRead) -> Result<Vec<(TestCase, String)>, ReportError> {
+        let (mut accounts, keep) = (Vec::new(), &mut |_: &TestCase| true);
+        let mut tally = Tally::new(Repeats::Tests, keep);
+        tally.accounts = Some(&mut accounts);
+        let cases = read_up_to(reader, MAX_REPORT_BYTES, tally)?.tests;
+        accounts.resize(cases.len(), String::new());
+        Ok(cases.into_iter().zip(accounts).collect())
     }
 }
 
@@ -98,11 +109,18 @@ fn read_events(xml: &mut Reader<ReportText<impl BufRead>>, mut tally: Tally<'_>)
     let (mut seen_markup, mut depth) = (false, 0_usize);
     loop {
         let (inside, seen_root) = (depth > 0, format.is_some());
-        if inside {
+        let account = format.as_mut().and_then(|format| format.account());
+        if inside && account.is_none() {
             source::skip_text(&mut xml.stream()).map_err(quick_xml::Error::from)?;
         }
         buffer.clear();
         let event = xml.read_event_into(&mut buffer)?;
+        match (account, &event) {
+            (Some(account), Event::Text(text)) => account.push_str(&text.xml10_content()),
+            (Some(account), Event::CData(text)) => account.push_str(&text.xml10_content()),
+            (Some(account), Event::GeneralRef(name)) => account.extend(unescape(&format!("&{};", &**name)).ok()),
+            _ => {}
+        }
         let closes = matches!(event, Event::Empty(_) | Event::End(_));
         match event {
             Event::Start(_) | Event::Empty(_) if seen_root && !inside => return Err(Cause::SecondDocument),

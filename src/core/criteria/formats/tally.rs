@@ -38,6 +38,11 @@ pub(super) trait Format {
     fn open(&mut self, tag: &BytesStart<'_>, tally: &mut Tally<'_>) -> Result<(), Cause>;
 
     fn close(&mut self, tally: &mut Tally<'_>);
+
+    /// Where the text that comes next is to go, if it is wanted.
+    fn account(&mut self) -> Option<&mut String> {
+        None
+    }
 }
 
 /// Totals as runners count them, with every attempt.
@@ -61,6 +66,8 @@ impl Counts {
 pub(super) struct Tally<'a> {
     /// What the elements so far account for. It only grows.
     pub shown: Counts,
+    /// If they are wanted, what the runner says of each case that is added.
+    pub accounts: Option<&'a mut Vec<String>>,
     report: Report,
     keep: Keep<'a>,
     repeats: Repeats,
@@ -78,6 +85,7 @@ impl<'a> Tally<'a> {
     pub fn new(repeats: Repeats, keep: Keep<'a>) -> Self {
         Self {
             shown: Counts::default(),
+            accounts: None,
             report: Report::default(),
             keep,
             repeats,

@@ -24,6 +24,16 @@ fn declared(encoding: &str) -> String {
 }
 
 #[test]
+fn a_failure_s_account_stays_with_its_own_case() {
+    let xml = "<testsuite><testcase name='a'/><testcase name='b'><failure message='1 &lt; 0&#10;so' type='E'>at &amp;\r\n\
+               <![CDATA[</testcase>]]></failure><system-out>other</system-out></testcase>\
+               <testcase name='b'><error message='again'/></testcase><testcase name='c'><skipped>slow</skipped></testcase></testsuite>";
+    let (cases, accounts): (Vec<_>, Vec<_>) = Report::read_accounts(xml.as_bytes()).unwrap().into_iter().unzip();
+    assert_eq!(cases, read(xml).tests);
+    assert_eq!(accounts, ["", "1 < 0\nso\nE\nat &\n</testcase>", "again\n", ""]);
+}
+
+#[test]
 fn each_case_has_the_first_outcome_that_applies() {
     for (attributes, children, outcome, is_green) in [
         ("", "", TestOutcome::Passed, true),
