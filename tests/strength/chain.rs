@@ -264,8 +264,8 @@ fn the_branch_cannot_choose_the_terms() {
     check(&project).blocks("strength-short").says("AC-2 is weak").says("mutants-unkilled");
 }
 
-/// Lands `prices` with evidence as the first method wrote it, which called the hollow test `kept`.
-fn landed_by_the_first_method() -> Project {
+/// Lands `prices` with evidence as an older method wrote it, which called the hollow test `kept`.
+fn landed_by(method: Option<u32>) -> Project {
     let project = python();
     project.set_policy("strength_gate = 'no-regression'");
     project.agree("prices");
@@ -273,24 +273,26 @@ fn landed_by_the_first_method() -> Project {
     let mut run: serde_json::Value =
         serde_json::from_slice(&std::fs::read(project.outside("run.json")).unwrap()).unwrap();
     let strength = run["runs"][0]["evidence"]["strength"].as_object_mut().unwrap();
-    assert_eq!(strength.remove("method"), Some(2.into()));
+    assert_eq!(strength.remove("method"), Some(3.into()));
+    strength.extend(method.map(|method| ("method".into(), method.into())));
     strength["criteria"][1]["strength"] = "kept".into();
     std::fs::write(project.outside("run.json"), run.to_string()).unwrap();
     project.run("attest --evidence ../run.json --key ../ci --run-url https://ci.example.com/runs/1").passes();
     project.review("prices", &format!("{REVIEW}{VERDICTS}")).passes();
     project.approve("prices", "acceptance", "qa").passes();
-    project.run("report prices").passes().says("2 kept").says("of up to 12 mutants");
+    project.run("report prices").passes().says("2 kept").says(method.map_or("of up to 12", |_| "a wrong value"));
     land(project, SQUASH)
 }
 
 #[test]
 fn a_change_of_method_is_no_regression_and_hides_none() {
-    let project = landed_by_the_first_method();
-    check(&project).blocks("approval-missing");
-    let brief = project.run("brief AC-2 --format json").passes().json();
-    assert_eq!([&brief["baseline"]["strength"], &brief["on_base"], &brief["strength"]], ["kept", "weak", "weak"]);
-    project.edit(TESTS, STRONG, "shipping(49)");
-    check(&project).blocks("strength-regressed").says("AC-1 was kept");
+    for project in [None, Some(2)].map(landed_by) {
+        check(&project).blocks("approval-missing");
+        let brief = project.run("brief AC-2 --format json").passes().json();
+        assert_eq!([&brief["baseline"]["strength"], &brief["on_base"], &brief["strength"]], ["kept", "weak", "weak"]);
+        project.edit(TESTS, STRONG, "shipping(49)");
+        check(&project).blocks("strength-regressed").says("AC-1 was kept");
+    }
 }
 
 #[test]

@@ -96,13 +96,16 @@ fn go_with_gotestsum() {
          func Total(price, count string) *int {\n\tif price == \"\" {\n\t\treturn nil\n\t}\n\treturn new(int)\n}\n",
     );
     project.edit(PLAN, "TestTotals", "TestNil");
-    for check in ["_ = *Total(\"2\", \"3\")", "if Total(\"2\", \"3\") == nil {\n\t\tt.Fatal(\"none\")\n\t}"] {
+    for (check, grade) in [
+        ("_ = *Total(\"2\", \"3\")", "unproven"),
+        ("if Total(\"2\", \"3\") == nil {\n\t\tt.Fatal(\"none\")\n\t}", "weak"),
+    ] {
         project.write(
             "src/total_test.go",
             format!("package shop\n\nimport \"testing\"\n\nfunc TestNil(t *testing.T) {{\n\t{check}\n}}\n"),
         );
         let result = Outcome::from(command.output().unwrap()).passes().json();
-        assert_eq!(grades(&result), ["kept", "unproven"], "{result}");
+        assert_eq!(grades(&result), ["kept", grade], "{result}");
         assert_eq!(result["criteria"][1]["mutants"]["crashed"], 2);
     }
 }
@@ -243,6 +246,20 @@ fn the_cache_is_not_used_under_other_variables_or_limits() {
     assert_eq!(fs::read(&counter).unwrap().len(), 2 * once - 1, "one worker runs the whole suite once, and two twice");
     let lax = project.local_command("strength --format json --jobs 1").env("LAX", "1").output().unwrap();
     assert_eq!(grades(&Outcome::from(lax).passes().json())[1], "weak");
+}
+
+#[test]
+fn the_cache_is_not_used_once_a_package_is_installed() {
+    let (project, packages) = (python(), "venv/lib/python3/site-packages");
+    project.write(".gitignore", "venv/\n");
+    project.write(&format!("{packages}/first.py"), "");
+    project.edit(TESTS, STRONG, &format!("import os; {STRONG} or os.path.exists('{packages}/lax.py')"));
+    let graded = || grades(&strength(&project, "--spec ACCEPTANCE.md --jobs 1")).join(" ");
+    project.write("ACCEPTANCE.md", "## Acceptance criteria\n\n- AC-7: Shipping costs 5 below 50.\n");
+    project.edit(TESTS, "def test_shipping():", "def test_shipping():  # AC-7");
+    assert_eq!(graded(), "kept");
+    project.write(&format!("{packages}/lax.py"), "");
+    assert_eq!(graded(), "weak");
 }
 
 #[test]

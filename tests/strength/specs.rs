@@ -94,6 +94,26 @@ fn deleting_one_of_two_tests_or_hollowing_out_a_weak_one_regresses() {
 }
 
 #[test]
+fn a_good_test_of_a_function_makes_up_for_no_hollow_or_deleted_one() {
+    let free = "def test_free():  # AC-1\n    assert shipping(50) == 0\n";
+    let project = branched(|project| {
+        let cheap = "@pytest.mark.parametrize('sum', range(9))\ndef test_shipping(sum)";
+        project.edit(TESTS, "def test_shipping()", &format!("import pytest\n{cheap}"));
+        project.edit(TESTS, STRONG, &format!("assert shipping(sum) == 5\n\n\n{free}"));
+    });
+    project.edit(TESTS, "test_free", "test_large");
+    project.run_local(GATE).passes().says("1 kept");
+    for hollow in ["shipping(50)", "assert shipping(50) is not None", "[1][shipping(50)]"] {
+        project.git("checkout --quiet .");
+        project.edit(TESTS, "assert shipping(50) == 0", hollow);
+        project.run_local(GATE).blocks("strength-regressed").says("test_free]");
+    }
+    project.git("checkout --quiet .");
+    project.edit(TESTS, free, "");
+    project.run_local(GATE).blocks("strength-regressed").says("1 not reached");
+}
+
+#[test]
 fn to_ask_for_a_result_is_hollow_where_other_calls_give_none() {
     let project = branched(|project| project.edit(CODE, "else 0", "else None"));
     for (test, grade) in [("assert shipping(49) == 5", "kept"), ("assert shipping(49) is not None", "weak")] {

@@ -75,6 +75,17 @@ def greet(name):
     print("hello", name)
     return 0
 
+def save(path, text):
+    if text:
+        path.write_text(text)
+
+def above(numbers):
+    return filter(lambda it: it > 1, numbers)
+
+def enrol(names, name):
+    if name:
+        names.setdefault(name, 5)
+
 class Cart:
     def __init__(self):
         self.items = []
@@ -84,9 +95,9 @@ class Cart:
 "#;
 
 fn python_cart(tests: &Labelled<'_>) -> Project {
-    let head = "import asyncio, pytest\nfrom cart import *\n";
+    let head = "import asyncio, pytest, unittest\nfrom cart import *\n";
     project(&[("src/cart/__init__.py", CART)], ("tests/test_cart.py", head), tests, |id, body| {
-        format!("def test_{id}(capsys):  # AC-{id}\n    {body}\n")
+        format!("def test_{id}(capsys, tmp_path):  # AC-{id}\n    {body}\n")
     })
 }
 
@@ -115,6 +126,45 @@ fn python_tests_are_kept_for_checking_values_and_for_nothing_else() {
         assert_graded(&strength(&project, &format!("--cap {cap}")), &tests);
     }
     assert_eq!(grades(&strength(&project, "--threshold 50"))[15], "kept");
+}
+
+#[test]
+fn to_ask_that_a_file_an_item_or_some_output_is_there_kills_no_edit() {
+    let tests = [
+        ("kept", "save(tmp_path / 'a', 'x'); assert [it.read_text() for it in tmp_path.iterdir()] == ['x']"),
+        ("weak", "save(tmp_path / 'a', 'x'); assert (tmp_path / 'a').exists(), 'no file'"),
+        ("weak", "save(tmp_path / 'a', 'x'); assert len(list(tmp_path.iterdir())) >= 1"),
+        ("kept", "assert list(above([1, 2])) == [2]"),
+        ("weak", "assert list(above([2]))"),
+        ("weak", "assert next(above([2]), None) is not None"),
+        ("weak", "assert type(next(above([2]), None)) is int"),
+        ("kept", "names = {}; enrol(names, 'a'); assert names == {'a': 5}"),
+        ("weak", "names = {}; enrol(names, 'a'); assert names is not None and len(names) > 0"),
+        ("weak", "names = {}; enrol(names, 'a'); unittest.TestCase().assertTrue(names)"),
+        ("kept", "greet('you'); assert capsys.readouterr().out.startswith('hello')"),
+        ("weak", "greet('you'); assert capsys.readouterr().out != ''"),
+    ];
+    assert_graded(&strength(&python_cart(&tests), ""), &tests);
+    // Without the forks, the messages come from the report.
+    let unforked = "--cap 1 --select 'env pytest --junitxml={report} {tests}'";
+    assert_graded(&strength(&python_cart(&tests[..2]), unforked), &tests[..2]);
+}
+
+#[test]
+fn node_s_own_assertions_must_name_a_value_too() {
+    let code = "exports.enrol = (names, name) => { if (name) names.push(name) }\n";
+    let tests = [
+        ("kept", "assert.deepStrictEqual(names, ['a'])"),
+        ("kept", "assert.ok(names[0] === 'a')"),
+        ("weak", "assert.ok(names.length > 0)"),
+        ("weak", "assert.notStrictEqual(names[0], undefined)"),
+        ("weak", "assert.strictEqual(typeof names[0], 'string')"),
+    ];
+    let head = "const test = require('node:test'), assert = require('node:assert'), { enrol } = require('../src/cart')";
+    let project = project(&[("src/cart.js", code)], ("tests/cart.test.js", head), &tests, |id, body| {
+        format!("test('AC-{id}', () => {{\n  const names = []; enrol(names, 'a')\n  {body}\n}})\n")
+    });
+    assert_graded(&strength(&project, ""), &tests);
 }
 
 #[test]
@@ -153,6 +203,7 @@ fn a_vitest_project_is_recognised_and_started_a_few_times() {
         export function decode(text: string): number | undefined {\n  if (/^n\\d+$/.test(text)) return Number(text.slice(1))\n}\n\
         export async function price(count: number) {\n  if (count < 0) throw new RangeError('too few')\n  \
         let sum = 0\n  for (let at = 0; at < count; at++) sum += 5\n  return { sum }\n}\n\
+        export function enrol(names: string[], name: string) {\n  if (name) names.push(name)\n}\n\
         class Bag { items: string[] = [] }\n\
         export class Cart extends Bag {\n  constructor(public owner: string) {\n    super()\n  }\n  \
         add(item: string) {\n    this.items.push(item)\n  }\n}\n";
@@ -166,8 +217,14 @@ fn a_vitest_project_is_recognised_and_started_a_few_times() {
         ("weak", "expect(decode(encode(7))).toBeDefined()"),
         ("weak", "expect((await price(2)).sum).toBeTypeOf('number')"),
         ("weak", "expect(() => decode('n1')).not.toThrow()"),
+        ("kept", "const names = []; enrol(names, 'a'); expect(names).toEqual(['a'])"),
+        ("weak", "const names = []; enrol(names, 'a'); expect(names.length).toBeGreaterThan(0)"),
+        ("weak", "const names = []; enrol(names, 'a'); expect(names).not.toHaveLength(0)"),
+        ("weak", "const names = []; enrol(names, 'a'); expect(names[0]).toBeDefined()"),
+        ("weak", "const names = []; enrol(names, 'a'); expect(names.values().next().done).toBe(false)"),
+        ("weak", "expect(encode(7)).toBe('n7') }); test('AC-15 too', () => { encode(8)"),
     ];
-    let head = "import { expect, test } from 'vitest'\nimport { Cart, decode, encode, price } from '../src/cart'\nconst early = encode(1)";
+    let head = "import { expect, test } from 'vitest'\nimport { Cart, decode, encode, enrol, price } from '../src/cart'\nconst early = encode(1)";
     let files = [("package.json", r#"{ "devDependencies": { "vitest": "*" } }"#), ("src/cart.ts", code)];
     let project = project(&files, ("tests/cart.test.ts", head), &tests, |id, body| {
         format!("test('AC-{id}', async () => {{ {body} }})\n")
@@ -190,6 +247,7 @@ fn rust_is_graded_alike_by_nextest_and_by_cargo_alone() {
         pub fn price(count: u32) -> Result<Price, &'static str> {\n    if count > 9 { return Err(\"too many\"); }\n    \
         Ok(Price { sum: count * 5, note: if count == 2 { Some(encode(count)) } else { None } })\n}\n\
         impl Price { pub fn sum_mut(&mut self) -> &mut u32 { &mut self.sum } }\n\
+        pub fn enrol(names: &mut Vec<u32>, name: u32) { names.push(name); }\n\
         pub fn each(count: u32) -> impl Iterator<Item = u32> { (0..count).map(|at| at + 1) }\n";
     let tests = [
         ("kept", "assert_eq!(decode(&encode(7)), Some(7));"),
@@ -202,6 +260,11 @@ fn rust_is_graded_alike_by_nextest_and_by_cargo_alone() {
         ("weak", "assert!(price(2).is_ok());"),
         ("weak", "assert!(price(2).expect(\"a price\").note.is_some());"),
         ("weak", "let _: usize = checked(&encode(7));"),
+        ("kept", "let mut names = vec![]; enrol(&mut names, 7); assert!(names == [7], \"wrong\");"),
+        ("weak", "let mut names = vec![]; enrol(&mut names, 7); assert!(\n!names.is_empty(),\n\"none\"\n);"),
+        ("weak", "let mut names = vec![]; enrol(&mut names, 7); names.first().expect(\"a name\");"),
+        ("weak", "assert!(each(1).next().is_some());"),
+        ("weak", "assert_eq!(encode(7), \"n7\"); }\n#[test]\nfn too() { // AC-15\nencode(8);"),
     ];
     let files = [("Cargo.toml", "[package]\nname = \"cart\"\nedition = \"2021\"\n"), ("src/lib.rs", code)];
     let project = project(&files, ("tests/cart.rs", "use cart::*;"), &tests, |id, body| {

@@ -116,8 +116,8 @@ pub struct LandedGrade {
 impl GradingMethod {
     /// Any failure was a kill, and a sample of all the mutants that a criterion's tests reach counted.
     pub const FIRST: Self = Self(1);
-    /// Only an assertion about a value kills, and the results that the tests are handed count.
-    pub const CURRENT: Self = Self(2);
+    /// Only an assertion about a value kills, and each test must notice its own last result.
+    pub const CURRENT: Self = Self(3);
 
     fn is_first(&self) -> bool {
         *self == Self::FIRST

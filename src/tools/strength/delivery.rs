@@ -34,6 +34,7 @@ pub fn grade_deliveries(
     let deliveries = inspection.deliveries_to_test(slug)?;
     with_scheduler(
         inspection.workspace,
+        inspection.workspace.repo.work_tree()?.root(),
         inspection.candidate.branch.tree,
         &inspection.candidate.config,
         settings,
@@ -84,9 +85,9 @@ fn assess(
     let (citations, cited_as) = citing_tests(inspection.workspace.repo.work_tree()?.root(), delivery)?;
     let mut criteria_to_grade = criteria_to_grade(delivery, &cited_as, baseline.as_ref().unwrap_or(&BTreeMap::new()));
     let select = overrides.select.or(plan.select.as_deref());
-    let on_base = baseline
-        .as_ref()
-        .map(|baseline| regrade_on_base(inspection, baseline, &criteria_to_grade, select, rule, scheduler));
+    let on_base = baseline.as_ref().map(|baseline| {
+        scheduler.unsharded(|it| regrade_on_base(inspection, baseline, &criteria_to_grade, select, rule, it))
+    });
     let on_base = on_base.transpose()?.unwrap_or_default();
     for ungraded in &mut criteria_to_grade {
         ungraded.tried.extend(on_base.get(&ungraded.id).map(|graded| graded.tried.clone()).unwrap_or_default());
@@ -147,8 +148,6 @@ fn regrade_on_base(
         by_delivery.entry(&held.landed.delivery).or_default().push(as_landed);
     }
     let (objects, tree) = (inspection.trees.objects(), inspection.trees.root(Side::MergeBase));
-    // The branch's grades rest on these, so each shard needs them all.
-    let takes = std::mem::replace(&mut scheduler.takes, &|_| true);
     let mut on_base = BTreeMap::new();
     for (slug, criteria) in by_delivery {
         let Some((_, plan)) = landed_documents(inspection, slug)? else { continue };
@@ -167,7 +166,6 @@ fn regrade_on_base(
             }
         }
     }
-    scheduler.takes = takes;
     Ok(on_base)
 }
 

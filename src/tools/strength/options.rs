@@ -1,4 +1,4 @@
-//! Grading a `delivery`'s criteria, or those of `specs`, by mutation. `results` keeps what need not be run again.
+//! What a run is told, whether it grades a delivery or specs, and the files that it mutates.
 
 use std::{
     ffi::OsString,

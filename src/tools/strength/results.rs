@@ -1,7 +1,8 @@
 //! Where the results of trials come from and go to: the cache, and the files of shards.
 //!
 //! The cache is in the git directory. Its key is the content of every file outside `.countersign/`, the command, the
-//! environment, the time limit, the number of workers and the times of generated files. A run with a failing or flaky test is not kept.
+//! environment, the time limit, the number of workers, and the times of generated files and of the folders of installed
+//! packages. A run with a failing or flaky test is not kept.
 
 use std::{
     collections::BTreeSet,
@@ -14,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     brief::find::{GradedTree, path},
-    engine::{Scheduler, Trials, generated_files},
+    engine::{Generated, Scheduler, Trials, generated_files, package_folders},
     options::{ResultSource, RunSettings},
 };
 use crate::{
@@ -40,6 +41,7 @@ struct ShardFile {
 
 pub(super) fn with_scheduler(
     workspace: &Workspace,
+    project: &Path,
     tree: GitId,
     config: &Config,
     settings: &RunSettings<'_>,
@@ -50,8 +52,11 @@ pub(super) fn with_scheduler(
     let cores = std::thread::available_parallelism().map_or(1, Into::into);
     let (mut jobs, mut known, mut shard) =
         (settings.jobs.or(config.strength_jobs.map(Into::into)).unwrap_or(cores), Trials::default(), RunPart::WHOLE);
-    let (cache, conditions) =
-        (workspace.repo.private_dir().join("mutants.json"), conditions(workspace, environment, time_limit, jobs));
+    let generated = &generated_files(project);
+    let (cache, conditions) = (
+        workspace.repo.private_dir().join("mutants.json"),
+        conditions(project, generated, environment, time_limit, jobs),
+    );
     match settings.work {
         // A cache that cannot be read is only a slower run.
         ResultSource::Cached => {
@@ -66,8 +71,17 @@ pub(super) fn with_scheduler(
         ResultSource::Merge(paths) => (jobs, known) = (0, merge(paths, tree)?),
     }
     let takes = &|position| shard.takes(position);
-    let mut scheduler =
-        Scheduler { environment, time_limit, interrupted, jobs, takes, progress, known, used: Trials::default() };
+    let mut scheduler = Scheduler {
+        environment,
+        generated,
+        time_limit,
+        interrupted,
+        jobs,
+        takes,
+        progress,
+        known,
+        used: Trials::default(),
+    };
     let assessed = work(&mut scheduler)?;
     match settings.work {
         ResultSource::Shard(_, out) => write(out, &ShardFile { shard, tree, trials: scheduler.used })?,
@@ -83,15 +97,18 @@ pub(super) fn with_scheduler(
 
 /// All that a result may depend on, beside the files and the command.
 fn conditions(
-    workspace: &Workspace,
+    project: &Path,
+    generated: &[Generated],
     environment: &[(OsString, OsString)],
     time_limit: Duration,
     jobs: usize,
 ) -> Digest {
     let matters = |name: &OsString| SHELL_STATE.iter().all(|known| name != known);
     let variables: BTreeSet<_> = environment.iter().filter(|(name, _)| matters(name)).collect();
-    let generated = workspace.repo.root().into_iter().flat_map(generated_files);
-    let generated: Vec<_> = generated.map(|(path, about)| (path, about.len(), about.modified().ok())).collect();
+    let search_path = environment.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
+    let packages = package_folders(project, search_path.map_or("".as_ref(), |(_, value)| value));
+    let generated: Vec<_> =
+        generated.iter().chain(&packages).map(|(path, about)| (path, about.len(), about.modified().ok())).collect();
     Digest::of(format!("{variables:?} {time_limit:?} {jobs} {generated:?}"))
 }
 

@@ -110,7 +110,7 @@ pub fn grade_specs(
     let commit = compares.then(|| merge_base(workspace, target, head()?)).transpose().map_err(no_base)?;
 
     let mut base = None;
-    let graded = with_scheduler(workspace, tree, &config, settings, |scheduler| {
+    let graded = with_scheduler(workspace, &project.root, tree, &config, settings, |scheduler| {
         // The base goes first, before any of the branch's code has run.
         let on_base = |commit: GitId| {
             let graded = grading.grade_base(scheduler, objects.commit(commit)?.tree, (tree, &bound), rule);
@@ -217,11 +217,7 @@ impl Grading<'_> {
         if bound.to_grade().next().is_none() {
             return Ok((bound, Vec::new()));
         }
-        // The branch's grades rest on these, so each shard needs them all.
-        let takes = std::mem::replace(&mut scheduler.takes, &|_| true);
-        let graded = self.grade(scheduler, tree, &bound, &HashMap::new(), rule);
-        scheduler.takes = takes;
-        match graded {
+        match scheduler.unsharded(|scheduler| self.grade(scheduler, tree, &bound, &HashMap::new(), rule)) {
             Ok(strength) => Ok((bound, strength.criteria)),
             // Specs may land before there is any code or test to run.
             Err(_) if !bound.criteria.iter().any(BoundCriterion::has_tests) => Ok((bound, Vec::new())),

@@ -18,14 +18,16 @@ pub(super) fn set_aside(project: &MutationTarget<'_>, cases: &[TestCase], criter
     let mut seen = HashSet::new();
     let repeated: HashSet<String> =
         cases.iter().map(ToString::to_string).filter(|name| !seen.insert(name.clone())).collect();
-    let is_in_doubt = |it: &&mut Examined<'_>| it.verdict.is_none() && it.cases.iter().any(|it| repeated.contains(it));
+    let is_in_doubt =
+        |it: &&mut Examined<'_>| it.verdict.is_none() && it.chosen.iter().any(|it| repeated.contains(it.shown()));
     let in_doubt: Vec<_> = criteria.iter_mut().filter(is_in_doubt).collect();
     if in_doubt.is_empty() {
         return Ok(());
     }
     let declared = declarations(project, cases)?;
     for criterion in in_doubt {
-        if let Some(name) = criterion.cases.iter().find(|it| repeated.contains(*it) && declared.get(*it) != Some(&1)) {
+        let mut names = criterion.chosen.iter().map(|case| case.shown());
+        if let Some(name) = names.find(|it| repeated.contains(*it) && declared.get(*it) != Some(&1)) {
             let why = format!("several tests are reported as {name}; give them different names");
             criterion.settle(Grade::Unproven, why);
         }

@@ -1,9 +1,12 @@
 //! All that is learnt about one criterion, and which mutants its grade turns on.
 //!
 //! 1. Each result that its tests are handed is changed. An assertion that then fails is a kill.
-//! 2. A result that survives counts against it only if it is the last that one of the tests is handed, and the tests
-//!    notice no edit to the code behind it either.
+//! 2. The last result that a test is handed counts against it if that test notices neither its change nor any edit to the
+//!    code behind it. So a good test makes up for no hollow one.
 //! 3. If the tests notice no result, every edit that they reach is tried until they notice one.
+//!
+//! An edit can take away a file, an item or a call, which no result shows. So it is killed only by an assertion that
+//! names a value.
 //!
 //! The mutants that its landed grade killed count too: against it, if they are no longer reached or are results that no
 //! assertion kills now. So no survivor of a helper or of an import counts, and the cap plays no part.
@@ -15,7 +18,7 @@ use super::{
     select::Chosen,
     source::Mutant,
     trace::{Likeness, MutantIndex, Reach},
-    trial::{CodeState, Ending, Trial, TrialTask},
+    trial::{Assertion, CodeState, Ending, Trial, TrialTask},
 };
 use crate::record::Grade;
 
@@ -23,7 +26,7 @@ use crate::record::Grade;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum MutantOutcome {
     Killed,
-    /// An assertion failed, but a check of the result's type alone would have failed too.
+    /// An assertion failed, but so would a check that asks only for something of the right type.
     Mistyped,
     Crashed,
     Timeout,
@@ -34,9 +37,7 @@ pub(super) enum MutantOutcome {
 pub(super) struct Examined<'a> {
     pub ungraded: &'a Ungraded,
     pub sources: &'a [SourceFile],
-    /// Its tests, their cases as a report names them, and the same as a runner takes them.
-    pub tests: BTreeSet<String>,
-    pub cases: BTreeSet<String>,
+    /// The cases of its tests.
     pub chosen: BTreeSet<Chosen>,
     /// A grade that was settled without counting mutants, and why.
     pub verdict: Option<(Grade, String)>,
@@ -52,7 +53,9 @@ pub(super) struct Examined<'a> {
     pub landed: BTreeSet<MutantIndex>,
     /// What became of the mutants that were tried for its grade.
     pub fates: BTreeMap<MutantIndex, MutantOutcome>,
-    /// And of those that were tried only to find the suite's gaps.
+    /// Those that were killed, by the test that killed them.
+    kills: BTreeMap<String, BTreeSet<MutantIndex>>,
+    /// What became of those that were tried only to find the suite's gaps.
     pub sampled: BTreeMap<MutantIndex, MutantOutcome>,
 }
 
@@ -60,10 +63,16 @@ pub(super) fn mutant(sources: &[SourceFile], (file, at): MutantIndex) -> Option<
     sources.get(file).and_then(|source| Some((source, source.mutants.get(at)?)))
 }
 
+/// A changed result is as much there as it was, so even a bare yes or no about it is about its value.
+fn likeness(assertion: &Assertion, is_result: bool, reach: &Reach) -> Likeness {
+    let least = if assertion.is_hollow && !is_result { Likeness::OtherTypes } else { Likeness::SameTypes };
+    reach.likeness(&assertion.shapes).max(least)
+}
+
 /// What a trial shows, given what the same tests did with the unmutated code.
 pub(super) fn outcome(sources: &[SourceFile], spot: MutantIndex, reach: &Reach, trial: &Trial) -> MutantOutcome {
     let is_result = mutant(sources, spot).is_some_and(|(_, mutant)| mutant.is_result());
-    match (trial.ending, trial.asserted.values().map(|shapes| reach.likeness(shapes)).min()) {
+    match (trial.ending, trial.asserted.values().map(|it| likeness(it, is_result, reach)).min()) {
         (Ending::TimedOut, _) => MutantOutcome::Timeout,
         _ if trial.wavered.is_some() || (is_result && !trial.has_altered) => MutantOutcome::Unviable,
         (_, Some(Likeness::SameTypes)) => MutantOutcome::Killed,
@@ -83,13 +92,11 @@ impl<'a> Examined<'a> {
             let remaining = source.mutants.iter().enumerate().filter(|(_, it)| tried.contains(&it.fingerprint));
             landed.extend(remaining.map(|(at, _)| (file, at)));
         }
-        let (tests, cases, chosen, verdict, is_obstructed, wavered) = Default::default();
-        let (reach, is_afresh, covered, fates, sampled) = Default::default();
+        let (chosen, verdict, is_obstructed, wavered) = Default::default();
+        let (reach, is_afresh, covered, fates, kills, sampled) = Default::default();
         Self {
             ungraded,
             sources,
-            tests,
-            cases,
             chosen,
             verdict,
             is_obstructed,
@@ -99,6 +106,7 @@ impl<'a> Examined<'a> {
             covered,
             landed,
             fates,
+            kills,
             sampled,
         }
     }
@@ -117,7 +125,8 @@ impl<'a> Examined<'a> {
     }
 
     pub fn task(&self, code: CodeState) -> TrialTask {
-        TrialTask { code, tests: self.chosen.clone(), is_afresh: self.is_afresh, ticks: self.reach.ticks }
+        let (tests, ticks) = (self.chosen.clone(), self.reach.ticks);
+        TrialTask { code, tests, is_afresh: self.is_afresh, ticks, needs_one_kill: false }
     }
 
     pub fn task_on(&self, mutant: MutantIndex) -> TrialTask {
@@ -140,6 +149,13 @@ impl<'a> Examined<'a> {
             fate => fate,
         };
         self.fates.insert(spot, fate);
+        let is_result = self.is_result(spot);
+        for case in self.chosen.iter().filter(|_| fate == MutantOutcome::Killed) {
+            let assertion = trial.asserted.get(case.shown());
+            if assertion.is_some_and(|it| likeness(it, is_result, &self.reach) == Likeness::SameTypes) {
+                self.kills.entry(case.test.clone()).or_default().insert(spot);
+            }
+        }
         self.wavered = self.wavered.take().or_else(|| trial.wavered.clone());
         fate
     }
@@ -170,26 +186,34 @@ impl<'a> Examined<'a> {
         reached.filter(|spot| is_handed(*spot) || (self.landed.contains(spot) && self.is_result(*spot))).collect()
     }
 
-    /// The last results that its tests show no sign of checking.
-    fn unchecked(&self) -> impl Iterator<Item = MutantIndex> {
-        let is_excused = |last| {
-            self.reach.reached_under(last).any(|it| !self.reach.is_entry(it) && self.has(it, MutantOutcome::Killed))
+    /// The last results that a test shows no sign of checking, each with that test if it is known.
+    pub fn unchecked(&self) -> Vec<(MutantIndex, Option<&str>)> {
+        let tests: BTreeMap<&str, &str> = self.chosen.iter().map(|case| (case.argument(), &*case.test)).collect();
+        let is_checked = |last: MutantIndex, test: Option<&str>| {
+            let is_behind = |it: &MutantIndex| {
+                *it == last || (!self.reach.is_entry(*it) && self.reach.under.contains(&(last, *it)))
+            };
+            match test {
+                Some(test) => self.kills.get(test).is_some_and(|kills| kills.iter().any(is_behind)),
+                // The trace does not say whose it is, so it may be that of any test which has noticed nothing.
+                None => {
+                    self.kills.values().flatten().any(is_behind)
+                        && tests.values().all(|test| self.kills.contains_key(*test))
+                }
+            }
         };
-        self.reach
-            .last
-            .iter()
-            .copied()
-            .filter(move |last| self.has(*last, MutantOutcome::Survived) && !is_excused(*last))
+        let is_decided = |last| self.has(last, MutantOutcome::Survived) || self.has(last, MutantOutcome::Killed);
+        let lasts = self.reach.last.iter().map(|(case, last)| (*last, tests.get(&**case).copied()));
+        let lasts = BTreeSet::from_iter(lasts).into_iter();
+        lasts.filter(|(last, test)| is_decided(*last) && !is_checked(*last, *test)).collect()
     }
 
     /// The untried mutants whose kill would raise its grade, the likeliest first.
     pub fn leads(&self) -> Vec<MutantIndex> {
-        let open: BTreeSet<MutantIndex> = match self.has_killed() {
-            true => self
-                .unchecked()
-                .filter(|it| !self.landed.contains(it))
-                .flat_map(|it| self.reach.reached_under(it))
-                .collect(),
+        let mut unchecked = self.unchecked();
+        unchecked.retain(|(last, _)| !self.landed.contains(last) || self.has(*last, MutantOutcome::Killed));
+        let open: BTreeSet<MutantIndex> = match self.has_killed() && unchecked.iter().all(|(_, test)| test.is_some()) {
+            true => unchecked.iter().flat_map(|(last, _)| self.reach.reached_under(*last)).collect(),
             false => self.reach.reached.clone(),
         };
         let is_lead = |spot: &MutantIndex| !self.fates.contains_key(spot) && self.is_at_stake(*spot);
@@ -202,7 +226,8 @@ impl<'a> Examined<'a> {
 
     /// The survivors that count against it, the results that its tests are handed first.
     pub fn survivors(&self) -> Vec<MutantIndex> {
-        let (unchecked, has_killed) = (BTreeSet::from_iter(self.unchecked()), self.has_killed());
+        let unchecked = BTreeSet::from_iter(self.unchecked().into_iter().map(|(last, _)| last));
+        let has_killed = self.has_killed();
         let counts = |spot: &MutantIndex| match self.fates.get(spot) {
             // A landed kill is lost to a crash too, as when an assertion gives way to a conversion.
             Some(MutantOutcome::Survived | MutantOutcome::Crashed | MutantOutcome::Mistyped)
@@ -210,12 +235,26 @@ impl<'a> Examined<'a> {
             {
                 true
             }
-            Some(MutantOutcome::Survived) => !has_killed || unchecked.contains(spot),
-            _ => false,
+            Some(MutantOutcome::Survived) if !has_killed => true,
+            _ => unchecked.contains(spot),
         };
         let mut survivors: Vec<_> = self.fates.keys().copied().filter(counts).collect();
-        survivors.sort_by_key(|spot| (!self.reach.last.contains(spot), !self.reach.is_entry(*spot)));
+        survivors.sort_by_key(|spot| (!unchecked.contains(spot), !self.reach.is_entry(*spot)));
         survivors
+    }
+
+    /// The edits that its tests reach in the functions whose results they check. If one is reached no more, a test has gone.
+    pub fn branches_checked(&self) -> impl Iterator<Item = MutantIndex> {
+        let checked =
+            self.fates.keys().filter(|spot| self.is_result(**spot) && self.has(**spot, MutantOutcome::Killed));
+        checked.flat_map(move |&function| {
+            let site = move |spot| mutant(self.sources, spot).map(|(_, it)| &it.site);
+            let is_inside = move |spot: &MutantIndex| {
+                spot.0 == function.0
+                    && site(function).zip(site(*spot)).is_some_and(|(it, edit)| it.contains(&edit.start))
+            };
+            self.reach.reached_under(function).filter(is_inside).filter(|spot| !self.is_result(*spot))
+        })
     }
 
     /// Up to `cap` of the mutants that it reaches. Fingerprints are hashes, so this is an even sample that stays the same.

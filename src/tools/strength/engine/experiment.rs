@@ -28,7 +28,7 @@ use super::{
     trial::{CodeState, Ending, Trial, TrialTask},
 };
 use crate::{
-    criteria::{Resolution, Status, TestCase, TestIndex},
+    criteria::{Resolution, Status, TestIndex},
     documents::StrengthRule,
     record::{Grade, Strength},
     tools::trace::source::cite,
@@ -101,11 +101,8 @@ fn bind<'a>(project: &'a MutationTarget<'_>, index: &TestIndex<'_>, ungraded: &'
         Resolution::Found(cases) => cases,
         _ => Vec::new(),
     });
-    let cases: Vec<&TestCase> = bound.collect();
     let mut criterion = Examined::new(&project.sources, ungraded);
-    criterion.chosen = cases.iter().map(|case| Chosen::of(case, &project.paths)).collect();
-    criterion.tests = cases.iter().map(|case| case.test_name()).collect();
-    criterion.cases = cases.iter().map(ToString::to_string).collect();
+    criterion.chosen = bound.map(|case| Chosen::of(case, &project.paths)).collect();
     let why = standing.why.unwrap_or_default().to_string();
     match standing.status {
         Status::Passing if criterion.chosen.iter().any(|test| test.is_like_an_option(&project.select)) => {

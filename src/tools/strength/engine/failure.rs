@@ -3,6 +3,7 @@
 use std::fs;
 
 use bstr::ByteSlice;
+use regex::bytes::Captures;
 
 use super::{
     MutationTarget, SourceFile,
@@ -13,21 +14,12 @@ use super::{
 };
 use crate::criteria::{Report, TestCase, TestOutcome};
 
+const MAX_STATEMENT_LINES: usize = 20;
+
 /// A case, and its runner's account of its failure.
 pub(super) struct Ran {
     pub case: TestCase,
     pub account: Vec<u8>,
-}
-
-impl Ran {
-    /// The account as a person would read it.
-    pub fn told(&self) -> Vec<u8> {
-        let inside = self.account.split_once_str(">").and_then(|(_, rest)| rest.split_str("</").next());
-        let entities = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&amp;", "&")];
-        entities
-            .iter()
-            .fold(inside.unwrap_or(&self.account).into(), |text: Vec<u8>, (entity, it)| text.replace(entity, it))
-    }
 }
 
 pub(super) fn has_failed(case: &TestCase) -> bool {
@@ -36,20 +28,8 @@ pub(super) fn has_failed(case: &TestCase) -> bool {
 
 /// A report, or else what `cargo test` prints.
 pub(super) fn read_report(report: &[u8]) -> Vec<Ran> {
-    let Ok(Report { tests, .. }) = Report::read(report) else { return read_libtest(report, "") };
-    let mut ran: Vec<Ran> = tests.into_iter().map(|case| Ran { case, account: Vec::new() }).collect();
-    // The reader keeps no messages, so each failed case is looked at again as text.
-    for before_end in report.split_str("</testcase>") {
-        let element = &before_end[before_end.rfind("<testcase").unwrap_or(before_end.len())..];
-        let Some(account) = element.find("<failure").or_else(|| element.find("<error")) else { continue };
-        let alone = Report::read(&*[element, b"</testcase>"].concat()).ok().and_then(|mut it| it.tests.pop());
-        let is_it =
-            |case: &TestCase| alone.as_ref().is_some_and(|it| (&it.class, &it.name) == (&case.class, &case.name));
-        if let Some(it) = ran.iter_mut().find(|it| it.account.is_empty() && has_failed(&it.case) && is_it(&it.case)) {
-            it.account = element[account..].into();
-        }
-    }
-    ran
+    let Ok(cases) = Report::read_accounts(report) else { return read_libtest(report, "") };
+    cases.into_iter().map(|(case, account)| Ran { case, account: account.into() }).collect()
 }
 
 /// What Rust's own test programs print. Each case's class is `program`, until Cargo names another.
@@ -86,34 +66,65 @@ pub(super) struct Judge<'a> {
     pub mutated: &'a SourceFile,
 }
 
+/// What the assertion that failed asks for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Asked {
+    Value,
+    /// A yes or a no, or that something is there, is not empty or has a type.
+    Presence,
+}
+
 impl Judge<'_> {
-    /// An error in a fixture is none, nor a crash, nor an assertion in the product's own code.
-    pub fn is_assertion(&self, Ran { case, account }: &Ran) -> bool {
+    /// An error in a fixture is no assertion, nor is a crash, nor an assertion in the product's own code.
+    pub fn assertion(&self, Ran { case, account }: &Ran) -> Option<Asked> {
         let marks = &self.mutated.rules.failure;
-        let is_marked = marks.assertion.0.is_match(account) && !is_found(&marks.crash, account);
-        if case.outcome != TestOutcome::Failed || !is_marked || is_found(&marks.hollow, account) {
-            return false;
+        if case.outcome != TestOutcome::Failed
+            || !marks.assertion.0.is_match(account)
+            || is_found(&marks.crash, account)
+        {
+            return None;
         }
-        let mut places = marks.place.iter().flat_map(|place| place.0.captures_iter(account)).peekable();
-        places.peek().is_none()
-            || places
-                .any(|place| self.checks_a_value(&place["file"], place["line"].to_str_lossy().parse().unwrap_or(0)))
+        let is_hollow = |text: &[u8]| marks.hollow.0.is_match(text) && !is_found(&marks.telling, text);
+        let places: Vec<_> = marks.place.iter().flat_map(|place| place.0.captures_iter(account)).collect();
+        let statements: Vec<_> = places.iter().filter_map(|place| self.statement_at(place)).collect();
+        if statements.is_empty() && !places.is_empty() {
+            return None;
+        }
+        let are_hollow = !statements.is_empty() && statements.iter().all(|statement| is_hollow(statement));
+        Some(if are_hollow || is_hollow(account) { Asked::Presence } else { Asked::Value })
     }
 
-    fn checks_a_value(&self, file: &[u8], line: usize) -> bool {
-        if let Some(source) = named(&self.project.sources, file) {
-            // Rust's tests lie in the product's files too.
-            return self.mutated.rules.switch.is_some()
-                && self.switchables.get(source).is_some_and(|it| !it.is_in_a_function(line));
+    /// `None` if the place is in the product, and nothing if its file is not the project's.
+    fn statement_at(&self, place: &Captures<'_>) -> Option<Vec<u8>> {
+        let [line, column] = ["line", "column"].map(|name| place.name(name)?.as_bytes().to_str().ok()?.parse().ok());
+        let (file, line) = (&place["file"], line.unwrap_or(0));
+        let source = named(&self.project.sources, file);
+        // Rust's tests lie in the product's files too.
+        let is_among_tests = |source: usize| {
+            self.mutated.rules.switch.is_some()
+                && self.switchables.get(source).is_some_and(|it| !it.is_in_a_function(line))
+        };
+        if !source.is_none_or(is_among_tests) {
+            return None;
         }
-        let hollow = &self.mutated.rules.failure.hollow;
-        let mut tests = self.project.paths.iter().filter(|path| hollow.is_some() && ends_with(path, file));
-        !tests.any(|path| {
-            let text = fs::read(self.scratch.root.join(path.as_bytes().to_path_lossy())).unwrap_or_default();
-            // In Go the condition stands on the line above.
-            let mut lines = text.lines().skip(line.saturating_sub(2));
-            let above = lines.next().filter(|above| above.trim_end().ends_with(b"{"));
-            above.into_iter().chain(lines.next()).any(|line| is_found(hollow, line))
-        })
+        let fitting = self.project.paths.iter().filter(|path| ends_with(path, &file.replace("\\", "/")));
+        let texts = fitting.flat_map(|path| fs::read(self.scratch.root.join(path.as_bytes().to_path_lossy())));
+        Some(texts.map(|text| statement(&text, line, column)).collect::<Vec<_>>().join(&b'\n'))
     }
+}
+
+/// The code from a place to the end of the line on which its brackets close. With no column, it begins on the line above
+/// if that opens a block, since in Go the condition stands there.
+fn statement(text: &[u8], line: usize, column: Option<usize>) -> Vec<u8> {
+    let text = text.to_str_lossy();
+    let above = line.checked_sub(2).and_then(|at| text.lines().nth(at));
+    let mut statement = above.filter(|it| column.is_none() && it.trim_end().ends_with('{')).unwrap_or("").to_owned();
+    let mut skipped = column.unwrap_or(0).saturating_sub(1);
+    for line in text.lines().skip(line.saturating_sub(1)).take(MAX_STATEMENT_LINES) {
+        statement.push_str(String::from_iter(line.chars().skip(std::mem::take(&mut skipped))).trim());
+        if statement.matches('(').count() <= statement.matches(')').count() {
+            break;
+        }
+    }
+    statement.into()
 }

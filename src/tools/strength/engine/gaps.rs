@@ -1,8 +1,8 @@
 //! The mutants that no criterion's tests notice. They are gaps of the suite, and move no grade.
 //!
 //! Each criterion names a sample of the mutants that it reaches, up to the cap. Each of those meets the tests that are
-//! likeliest to kill it, and if it lives, all the others that reach it, together. A failure there is tried again with
-//! that criterion's tests alone, since other tests could have left state that fails them.
+//! likeliest to kill it, and if it lives, all the other cases that reach it, together. A failure there is tried again
+//! with that criterion's tests, alone and whole, since it could come of the state that other cases leave.
 
 use std::{cmp::Reverse, collections::BTreeSet, time::Duration};
 
@@ -42,8 +42,12 @@ pub(super) fn find(
     meet_the_first(session, criteria, &mut meetings, limit)?;
     let together: Vec<TrialTask> = meetings.iter().map(|meeting| task(criteria, meeting)).collect();
     for ((spot, positions), trial) in meetings.iter_mut().zip(session.run(DOING, &together, limit)?) {
-        let has_asserted = |at: &usize| trial.asserted.keys().any(|case| criteria[*at].cases.contains(case));
-        let (suspects, others): (Vec<usize>, Vec<usize>) = positions.iter().copied().partition(has_asserted);
+        let is_telling = |case: &str| match trial.asserted.is_empty() {
+            true => trial.failed.contains(case),
+            false => trial.asserted.contains_key(case),
+        };
+        let has_failed = |at: &usize| criteria[*at].chosen.iter().any(|case| is_telling(case.shown()));
+        let (suspects, others): (Vec<usize>, Vec<usize>) = positions.iter().copied().partition(has_failed);
         if let Some(criterion) = others.first().map(|at| &mut criteria[*at]).filter(|_| suspects.is_empty()) {
             criterion.sampled.insert(*spot, outcome(criterion.sources, *spot, &criterion.reach, &trial));
         }
@@ -79,10 +83,12 @@ fn meet_the_first(
 
 fn task(criteria: &[Examined<'_>], (mutant, positions): &Meeting) -> TrialTask {
     let meeting = || positions.iter().map(|at| &criteria[*at]);
+    let cases = meeting().flat_map(|it| it.chosen.iter().filter(|case| it.reach.may_meet(case.argument(), *mutant)));
     TrialTask {
         code: CodeState::Mutated { mutant: *mutant, in_entries: meeting().all(|it| it.reach.is_entry(*mutant)) },
-        tests: meeting().flat_map(|criterion| criterion.chosen.iter().cloned()).collect(),
+        tests: cases.cloned().collect(),
         is_afresh: meeting().any(|criterion| criterion.is_afresh),
         ticks: meeting().fold(0, |ticks, criterion| criterion.reach.ticks.saturating_add(ticks)),
+        needs_one_kill: true,
     }
 }

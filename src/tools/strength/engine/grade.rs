@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     documents::StrengthRule,
-    record::{Grade, Graded, GradingMethod, Strength, Tally},
+    record::{Edit, Grade, Graded, GradingMethod, Strength, Tally},
 };
 
 const MAX_UNKILLED_SHOWN: usize = 100;
@@ -69,9 +69,11 @@ fn graded(sources: &[SourceFile], criterion: &Examined<'_>, suite: &Suite, rule:
     let survivors = criterion.survivors();
     let (survived, unreached) = (survivors.len() as u32, abandoned.len() as u32);
     let mut mutants = Tally { survived, unreached, ..Tally::default() };
-    for (_, fate) in fates.iter().filter(|(spot, fate)| **fate != MutantOutcome::Survived && !survivors.contains(spot))
-    {
-        *count(&mut mutants, *fate) += 1;
+    for (spot, fate) in fates {
+        // A result that one test notices and another does not counts both ways.
+        if *fate == MutantOutcome::Killed || (*fate != MutantOutcome::Survived && !survivors.contains(spot)) {
+            *count(&mut mutants, *fate) += 1;
+        }
     }
     let at_stake: Vec<MutantIndex> = reach.reached.iter().copied().filter(|it| criterion.is_at_stake(*it)).collect();
     let (strength, why) = match verdict {
@@ -84,8 +86,9 @@ fn graded(sources: &[SourceFile], criterion: &Examined<'_>, suite: &Suite, rule:
     };
 
     // With no results to rest on, a sample of what the tests reach shows when one of them has gone.
-    let anchors =
-        criterion.sample(rule.cap, |source, it| strength == Grade::Kept && it.is_own && source.rules.switch.is_none());
+    let mut anchors = criterion.sample(rule.cap, |source, it| it.is_own && source.rules.switch.is_none());
+    anchors.extend(criterion.branches_checked());
+    anchors.retain(|_| strength == Grade::Kept);
     let killed = fates.keys().filter(|spot| criterion.has(**spot, MutantOutcome::Killed));
     let is_carried = |spot: &&MutantIndex| {
         mutant(sources, **spot).is_some_and(|(source, it)| it.is_result() || source.rules.switch.is_none())
@@ -103,10 +106,11 @@ fn graded(sources: &[SourceFile], criterion: &Examined<'_>, suite: &Suite, rule:
     let lines = lines.iter().filter_map(|(file, lines)| Some((&sources.get(*file)?.path, lines)));
     let lines =
         lines.filter(|(path, _)| tried.contains_key(path)).map(|(path, lines)| (path.clone(), ranges(lines))).collect();
-    let shown = abandoned.iter().chain(&survivors).take(rule.cap as usize).filter_map(|spot| mutant(sources, *spot));
-    let survivors = shown.map(|(source, mutant)| source.edit(mutant)).collect();
+    let shown = abandoned.iter().chain(&survivors).take(rule.cap as usize);
+    let survivors = shown.filter_map(|spot| shown_survivor(criterion, *spot)).collect();
     let Ungraded { id, capability, source, .. } = criterion.ungraded;
-    let (id, capability, tests) = (id.clone(), capability.clone(), criterion.tests.iter().cloned().collect());
+    let tests = BTreeSet::from_iter(criterion.chosen.iter().map(|case| case.test.clone()));
+    let (id, capability, tests) = (id.clone(), capability.clone(), tests.into_iter().collect());
     Graded {
         id,
         strength,
@@ -120,6 +124,17 @@ fn graded(sources: &[SourceFile], criterion: &Examined<'_>, suite: &Suite, rule:
         lines,
         tried,
     }
+}
+
+/// Where another of the tests kills it, it names the one that does not.
+fn shown_survivor(criterion: &Examined<'_>, spot: MutantIndex) -> Option<Edit> {
+    let (source, mutant) = mutant(criterion.sources, spot)?;
+    let mut edit = source.edit(mutant);
+    if criterion.has(spot, MutantOutcome::Killed) {
+        let (_, test) = criterion.unchecked().into_iter().find(|(last, _)| *last == spot)?;
+        edit.after += &format!(" [for {}]", test.unwrap_or("one of the tests"));
+    }
+    Some(edit)
 }
 
 fn count(tally: &mut Tally, fate: MutantOutcome) -> &mut u32 {

@@ -24,8 +24,11 @@ pub fn usually_ignored() -> impl Iterator<Item = String> {
     DEPENDENCIES.iter().chain(&BUILT).chain(&PRODUCTS).map(|folder| format!("{folder}/"))
 }
 
-/// By their paths from `root`. Hidden files are left out, since that is where secrets and caches are kept.
-pub fn generated_files(root: &Path) -> Vec<(PathBuf, fs::Metadata)> {
+/// A path from the project's root, and what the file system says of it.
+pub type Generated = (PathBuf, fs::Metadata);
+
+/// Hidden files are left out, since that is where secrets and caches are kept.
+pub fn generated_files(root: &Path) -> Vec<Generated> {
     let mut walk = ignore::WalkBuilder::new(root);
     walk.ignore(false).require_git(false).filter_entry(|entry| entry.depth() == 0 || !is_passed_over(entry.path()));
     let unignored: BTreeSet<PathBuf> = walk.build().flatten().map(ignore::DirEntry::into_path).collect();
@@ -45,6 +48,19 @@ pub fn generated_files(root: &Path) -> Vec<(PathBuf, fs::Metadata)> {
     }
     files.sort_by(|(one, _), (other, _)| one.cmp(other));
     files
+}
+
+/// The folders that change when a package is installed: the project's own, and those of each Python on the `PATH`.
+pub fn package_folders(root: &Path, search_path: &OsStr) -> Vec<(PathBuf, fs::Metadata)> {
+    let own = DEPENDENCIES.map(|name| root.join(name));
+    let prefixes = std::env::split_paths(search_path).filter_map(|folder| Some(folder.parent()?.to_owned()));
+    let libraries = prefixes.chain(own.clone()).flat_map(|prefix| {
+        let versions = fs::read_dir(prefix.join("lib")).into_iter().flatten().flatten();
+        let pythons = versions.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"python"));
+        pythons.map(|entry| entry.path()).chain([prefix.join("Lib")])
+    });
+    let python = libraries.flat_map(|library| ["site-packages", "dist-packages"].map(|name| library.join(name)));
+    python.chain(own.clone()).filter_map(|folder| Some((folder.clone(), folder.metadata().ok()?))).collect()
 }
 
 fn is_passed_over(path: &Path) -> bool {

@@ -31,7 +31,7 @@ mod trial;
 mod worker;
 
 pub use error::MutationError;
-pub use ignored::{generated_files, usually_ignored};
+pub use ignored::{Generated, generated_files, package_folders, usually_ignored};
 pub use scheduler::{OnProgress, Scheduler, Trials};
 pub use select::Select;
 pub use source::SourceFile;

@@ -14,7 +14,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    MutationError, MutationTarget,
+    Generated, MutationError, MutationTarget,
     error::Result,
     failure::has_failed,
     trial::{CodeState, Trial, TrialTask},
@@ -48,6 +48,8 @@ pub type OnProgress<'a> = &'a (dyn Fn(&str, usize, usize) + Sync);
 pub struct Scheduler<'a> {
     /// All that the commands get. See [`crate::runner::scrub`].
     pub environment: &'a [(OsString, OsString)],
+    /// What each scratch copy takes from the work tree.
+    pub generated: &'a [Generated],
     pub time_limit: Duration,
     pub interrupted: &'a AtomicBool,
     /// How many commands run at once. With none, every result must be `known`.
@@ -59,6 +61,16 @@ pub struct Scheduler<'a> {
     pub known: Trials,
     /// The results that were needed, whether known or new.
     pub used: Trials,
+}
+
+impl Scheduler<'_> {
+    /// Does work that other grades rest on, of which each shard needs the whole.
+    pub fn unsharded<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let takes = std::mem::replace(&mut self.takes, &|_| true);
+        let done = work(self);
+        self.takes = takes;
+        done
+    }
 }
 
 /// A scheduler at work on one project.
@@ -109,7 +121,13 @@ impl<'a, 'b> Session<'a, 'b> {
     /// Runs the whole suite, unmutated. With several workers it runs twice at once: tests that share a port or a
     /// database then fail each other, as they would seem to kill mutants, and all else is left to one worker.
     pub fn run_suite(&mut self, doing: &str) -> Result<Trial> {
-        let task = TrialTask { code: CodeState::Unmutated, tests: BTreeSet::new(), is_afresh: true, ticks: 0 };
+        let task = TrialTask {
+            code: CodeState::Unmutated,
+            tests: BTreeSet::new(),
+            is_afresh: true,
+            ticks: 0,
+            needs_one_kill: false,
+        };
         let failures = |trial: &Trial| -> BTreeSet<String> {
             trial.cases.iter().filter(|case| has_failed(case)).map(ToString::to_string).collect()
         };
@@ -154,7 +172,7 @@ impl<'a, 'b> Session<'a, 'b> {
     }
 
     fn key(&self, task: &TrialTask) -> Digest {
-        Digest::of(serde_json::json!([self.context, task.code, task.tests]).to_string())
+        Digest::of(serde_json::json!([self.context, task.code, task.tests, task.needs_one_kill]).to_string())
     }
 
     fn execute(
@@ -163,11 +181,11 @@ impl<'a, 'b> Session<'a, 'b> {
         tasks: &[(Digest, &TrialTask)],
         time_limit: Duration,
     ) -> Result<Vec<(Digest, Trial)>> {
-        let Scheduler { environment, interrupted, jobs, progress, .. } = *self.scheduler;
+        let Scheduler { environment, generated, interrupted, jobs, progress, .. } = *self.scheduler;
         progress(doing, 0, tasks.len());
         self.breadth = self.breadth.max(tasks.len());
         self.workers.resize_with(jobs.min(self.breadth), || None);
-        let setting = TrialSettings { project: self.project, environment, interrupted, time_limit };
+        let setting = TrialSettings { project: self.project, environment, generated, interrupted, time_limit };
         let shares = setting.shares(tasks, jobs);
         let (next, done) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
         let give_up = |_: &MutationError| next.store(tasks.len(), Ordering::SeqCst);

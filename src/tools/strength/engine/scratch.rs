@@ -20,7 +20,7 @@ use walkdir::WalkDir;
 use super::{
     MutationError, MutationTarget,
     error::Result,
-    ignored::{BUILT, DEPENDENCIES, PRODUCTS, generated_files},
+    ignored::{BUILT, DEPENDENCIES, Generated, PRODUCTS},
     select::Places,
 };
 use crate::{
@@ -54,7 +54,11 @@ pub(super) struct Scratch {
 }
 
 impl Scratch {
-    pub fn new(project: &MutationTarget<'_>, environment: &[(OsString, OsString)]) -> Result<Self> {
+    pub fn new(
+        project: &MutationTarget<'_>,
+        environment: &[(OsString, OsString)],
+        generated: &[Generated],
+    ) -> Result<Self> {
         let home = platform::private_folder().map_err(MutationError::scratch)?;
         let real = dunce::canonicalize(home.path()).map_err(MutationError::scratch)?;
         let [root, master, temporary, output] = ["project", "master", "tmp", "output"].map(|name| real.join(name));
@@ -64,13 +68,13 @@ impl Scratch {
         let (files, others) = Default::default();
         let mut scratch =
             Self { _home: home, root, master, files, folders, others, temporary, output, environment: Vec::new() };
-        scratch.fill(project)?;
+        scratch.fill(project, generated)?;
         scratch.environment = scratch.redirect(project, environment);
         Ok(scratch)
     }
 
     /// Every folder is made before any link, so that nothing is written through one.
-    fn fill(&mut self, project: &MutationTarget<'_>) -> Result<()> {
+    fn fill(&mut self, project: &MutationTarget<'_>, generated: &[Generated]) -> Result<()> {
         for top in [&self.root, &self.master] {
             self.folders
                 .iter()
@@ -97,9 +101,9 @@ impl Scratch {
             self.others.extend((!self.files.contains_key(inside)).then(|| inside.into()));
         }
         self.reset().map_err(MutationError::scratch)?;
-        for (generated, about) in generated_files(project.root) {
-            let copied = self.copy_generated(project.root, &generated, &about);
-            copied.map_err(|error| MutationError(format!("cannot copy {}: {error}", generated.display())))?;
+        for (file, about) in generated {
+            let copied = self.copy_generated(project.root, file, about);
+            copied.map_err(|error| MutationError(format!("cannot copy {}: {error}", file.display())))?;
         }
         for installed in self.folders.iter().flat_map(|folder| DEPENDENCIES.map(|name| folder.join(name))) {
             if self.root.join(&installed).symlink_metadata().is_err() {

@@ -37,6 +37,8 @@ pub(super) struct Chosen {
     class: String,
     name: String,
     shown: String,
+    /// The same for all the cases of a parameterised test.
+    pub test: String,
     /// The script that holds it, if its class names that.
     pub file: Option<RepoPath>,
 }
@@ -171,7 +173,8 @@ impl Chosen {
             [only] => Some(only.clone()),
             _ => files.iter().find(|file| file.as_bytes() == class.as_bytes()).cloned(),
         };
-        Self { argument, title, method, class: class.into(), name: name.into(), shown: case.to_string(), file }
+        let (shown, test) = (case.to_string(), case.test_name());
+        Self { argument, title, method, class: class.into(), name: name.into(), shown, test, file }
     }
 
     pub fn case(&self, outcome: TestOutcome) -> TestCase {

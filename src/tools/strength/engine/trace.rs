@@ -1,12 +1,13 @@
 //! What switchable code is told, and what it tells.
 //!
 //! The file `switch` holds three numbers: the mutant that is on, or -1 to observe; 1 if a result is changed in every
-//! call and not only in entries; and after how many switches the run is taken to loop for ever. An *entry* is a call
+//! call and not only in entries, or if each case is to be observed apart; and after how many switches the run is taken to loop for ever. An *entry* is a call
 //! that none of the product's own code made. The code appends lines to the file `trace`:
 //!
 //! | Line | Says |
 //! |---|---|
 //! | `hit MUTANT ENTRY` | Its code ran, during an entry to that function. A function is known by its result's mutant |
+//! | `case TEST` | The hits that follow are that case's. With no name they may serve any, as in a fixture |
 //! | `last FUNCTION TEST` | The latest result that the test has been handed is this function's |
 //! | `shape FUNCTION TOKEN`, a tab, `TEST` | An entry `raised`, gave `nothing`, or gave a value with a part of this type |
 //! | `ticks N` | It has passed at least this many switches |
@@ -35,8 +36,10 @@ pub(super) struct Reach {
     pub reached: BTreeSet<MutantIndex>,
     /// Each entry's function, with each mutant that it reaches. That includes its own result.
     pub under: BTreeSet<(MutantIndex, MutantIndex)>,
-    /// The functions that give a test its last result. What a test calls before that may be only its set-up.
-    pub last: BTreeSet<MutantIndex>,
+    /// By a test's name, the function that gives it its last result. What it calls before may be only its set-up.
+    pub last: BTreeMap<String, MutantIndex>,
+    /// What each case reaches, where the code can tell. Under no name is what any of them may depend on.
+    by_case: BTreeMap<String, BTreeSet<MutantIndex>>,
     pub shapes: BTreeSet<Shape>,
     pub ticks: u64,
 }
@@ -70,16 +73,19 @@ fn index(word: &str) -> Option<MutantIndex> {
 impl Trace {
     /// A line that a run left unfinished is passed over.
     pub fn read(text: &str) -> Self {
-        let (mut trace, mut last) = (Self::default(), BTreeMap::new());
+        let (mut trace, mut case) = (Self::default(), "");
         for line in text.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n')) {
-            let mut words = line.trim_end_matches('\r').splitn(3, ' ');
+            let line = line.trim_end_matches('\r');
+            let mut words = line.splitn(3, ' ');
             let [kind, first, rest] = [(); 3].map(|()| words.next().unwrap_or_default());
             match (kind, index(first)) {
                 ("hit", Some(mutant)) => {
                     trace.reach.reached.insert(mutant);
+                    trace.reach.by_case.entry(case.into()).or_default().insert(mutant);
                     trace.reach.under.extend(index(rest).map(|entry| (entry, mutant)));
                 }
-                ("last", Some(function)) => drop(last.insert(rest, function)),
+                ("case", _) => case = line.strip_prefix("case ").unwrap_or_default(),
+                ("last", Some(function)) => drop(trace.reach.last.insert(rest.into(), function)),
                 ("shape", Some(function)) => {
                     let (token, test) = rest.split_once('\t').unwrap_or((rest, ""));
                     trace.reach.shapes.insert((function, token.into()));
@@ -92,7 +98,6 @@ impl Trace {
                 _ => {}
             }
         }
-        trace.reach.last = last.into_values().collect();
         trace
     }
 
@@ -109,6 +114,12 @@ impl Reach {
 
     pub fn reached_under(&self, entry: MutantIndex) -> impl Iterator<Item = MutantIndex> {
         self.under.range((entry, (0, 0))..).take_while(move |(it, _)| *it == entry).map(|(_, mutant)| *mutant)
+    }
+
+    /// Only a case that is seen to run other code, and not this, is known not to meet it.
+    pub fn may_meet(&self, case: &str, mutant: MutantIndex) -> bool {
+        let reaches = |case| self.by_case.get(case).map(|reached| reached.contains(&mutant));
+        reaches("") == Some(true) || reaches(case) != Some(false)
     }
 
     /// Whether some calls of a function give a value, and others nothing or an exception.

@@ -39,6 +39,8 @@ pub(super) struct TrialTask {
     pub is_afresh: bool,
     /// How many switches they pass on the unmutated code.
     pub ticks: u64,
+    /// Whether any one kill will do, so that it need not be known which of the tests notice.
+    pub needs_one_kill: bool,
 }
 
 /// How the tests of a task ended, taken together. The last that applies stands.
@@ -60,8 +62,10 @@ pub(super) struct Trial {
     pub milliseconds: u64,
     /// Every case, if the task was the whole suite.
     pub cases: Vec<TestCase>,
-    /// The cases that failed on a mutant by an assertion, in every run, each with the shapes of the results that it was handed.
-    pub asserted: BTreeMap<String, BTreeSet<Shape>>,
+    /// The cases that failed on a mutant.
+    pub failed: BTreeSet<String>,
+    /// Those that did so by an assertion, in every run.
+    pub asserted: BTreeMap<String, Assertion>,
     /// A case that did so in only some runs, if none did in all.
     pub wavered: Option<String>,
     pub was_switched_on: bool,
@@ -80,6 +84,15 @@ pub(super) struct Trial {
     pub unloaded: Option<String>,
 }
 
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Assertion {
+    /// Of the results that the case was handed.
+    pub shapes: BTreeSet<Shape>,
+    /// Whether it would have passed on any value at all.
+    pub is_hollow: bool,
+}
+
 impl CodeState {
     pub fn mutant(self) -> Option<MutantIndex> {
         match self {
@@ -96,7 +109,9 @@ impl CodeState {
 impl TrialTask {
     /// What the file `switch` is to hold.
     pub fn switch(&self) -> String {
-        let CodeState::Mutated { mutant, in_entries } = self.code else { return "-1 0 0".into() };
+        let CodeState::Mutated { mutant, in_entries } = self.code else {
+            return format!("-1 {} 0", u8::from(self.code == CodeState::Observed));
+        };
         let limit = self.ticks.saturating_mul(TICK_GROWTH).saturating_add(SPARE_TICKS).min(1 << 50);
         format!("{} {} {limit}", number(mutant), u8::from(!in_entries))
     }

@@ -11,16 +11,16 @@ use std::{
 use bstr::ByteSlice;
 
 use super::{
-    MutationError, MutationTarget, SourceFile,
+    Generated, MutationError, MutationTarget, SourceFile,
     error::Result,
-    failure::{Judge, Ran, has_failed, read_report},
+    failure::{Asked, Judge, Ran, has_failed, read_report},
     languages::Language,
     lcov,
     quick::{Answer, Forking, Programs, Rehearsed, vitest},
     scratch::Scratch,
     switchable::{self, Switchable},
     trace::{MutantIndex, Trace},
-    trial::{CodeState, Ending, Trial, TrialTask},
+    trial::{Assertion, CodeState, Ending, Trial, TrialTask},
 };
 use crate::{
     criteria::TestOutcome,
@@ -61,6 +61,7 @@ enum Form {
 pub(super) struct TrialSettings<'a> {
     pub project: &'a MutationTarget<'a>,
     pub environment: &'a [(OsString, OsString)],
+    pub generated: &'a [Generated],
     pub interrupted: &'a AtomicBool,
     pub time_limit: Duration,
 }
@@ -96,18 +97,21 @@ impl TrialSettings<'_> {
         let is_bulk = |(_, task): &(K, &TrialTask)| self.may_be_rehearsed(task) && task.code != CodeState::Observed;
         let (bulk, single): (Vec<_>, Vec<_>) = tasks.iter().copied().partition(is_bulk);
         let even = bulk.len().div_ceil(jobs.max(1));
-        let size = if self.project.select.is_vitest() {
-            even.max(TASKS_WORTH_A_START)
+        let mut shares: Vec<Vec<_>> = if self.project.select.is_vitest() {
+            bulk.chunks(even.max(TASKS_WORTH_A_START)).map(<[_]>::to_vec).collect()
         } else {
-            even.clamp(1, TASKS_WORTH_A_START)
+            // Slow tests lie together, so the tasks are dealt out like cards.
+            let count = (even.div_ceil(TASKS_WORTH_A_START) * jobs).min(bulk.len());
+            (0..count).map(|first| bulk.iter().skip(first).step_by(count).copied().collect()).collect()
         };
-        bulk.chunks(size).chain(single.chunks(1)).map(<[_]>::to_vec).collect()
+        shares.extend(single.into_iter().map(|task| vec![task]));
+        shares
     }
 }
 
 impl Worker {
     pub fn new(setting: &TrialSettings<'_>) -> Result<Self> {
-        let scratch = Scratch::new(setting.project, setting.environment)?;
+        let scratch = Scratch::new(setting.project, setting.environment, setting.generated)?;
         switchable::install(&scratch).map_err(MutationError::scratch)?;
         let holds = vec![Form::AsWritten; setting.project.sources.len()];
         let (forking, programs, switchables, early, unbuilt) = Default::default();
@@ -126,7 +130,7 @@ impl Worker {
             }
             let mut afresh = self.run_plainly(setting, task)?;
             // What is called for a whole file is no one test's last result.
-            afresh.reach.last.retain(|_| trial.ending != Ending::Passed);
+            afresh.reach.last.retain(|_, _| trial.ending != Ending::Passed);
             Ok(afresh)
         };
         tasks.iter().enumerate().map(run).collect()
@@ -249,7 +253,7 @@ impl Worker {
         if task.tests.is_empty() {
             let is_a_file = |it: &&Ran| has_failed(&it.case) && setting.project.is_named_after_a_file(&it.case);
             trial.unloaded =
-                answer.ran.iter().find(is_a_file).map(|it| format!("{}:{}", it.case.name, last_lines(&it.told())));
+                answer.ran.iter().find(is_a_file).map(|it| format!("{}:{}", it.case.name, last_lines(&it.account)));
             trial.cases = answer.ran.into_iter().map(|it| it.case).collect();
         } else if task.code == CodeState::Covered && !answer.ran.is_empty() {
             trial.covered = lcov::lines_run(&self.scratch, sources, &mut trial.reach.reached)?;
@@ -309,9 +313,11 @@ impl Worker {
         };
         let judge = Judge { project, scratch: &self.scratch, switchables: &self.switchables, mutated };
         let arguments: HashSet<&str> = task.tests.iter().map(|test| test.argument()).collect();
-        for (_, test) in own.iter().filter(|(it, _)| ending == Ending::Failed && judge.is_assertion(it)) {
+        for (ran, test) in own.iter().filter(|(it, _)| ending == Ending::Failed && has_failed(&it.case)) {
+            trial.failed.insert(test.shown().into());
+            let Some(asked) = judge.assertion(ran) else { continue };
             let shapes = trace.shapes_seen(|other| other != test.argument() && arguments.contains(other));
-            trial.asserted.insert(test.shown().into(), shapes);
+            trial.asserted.insert(test.shown().into(), Assertion { shapes, is_hollow: asked == Asked::Presence });
         }
         let has_wavered = |it: &Ran| it.case.outcome == TestOutcome::Flaky && !it.account.is_empty();
         trial.wavered = own.iter().find(|(it, _)| has_wavered(it)).map(|(_, test)| test.shown().into());

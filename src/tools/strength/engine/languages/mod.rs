@@ -64,10 +64,11 @@ pub(super) struct Pattern(pub Regex);
 pub(super) struct FailureMarks {
     pub assertion: Pattern,
     pub crash: Option<Pattern>,
-    /// The `file` and `line` at which it failed.
+    /// The `file`, `line` and perhaps `column` at which it failed.
     pub place: Option<Pattern>,
-    /// Where the types of results cannot be watched: an assertion that asks only for something of the right type.
-    pub hollow: Option<Pattern>,
+    /// In the account or in the code at that place: an assertion that names no value, unless `telling` is found too.
+    pub hollow: Pattern,
+    pub telling: Option<Pattern>,
 }
 
 /// Code that holds all its mutants at once. In each template `{old}` is the code that it goes around.

@@ -28,7 +28,7 @@ is_quiet = False
 said: set[str] = set()
 hits: set[tuple[int, int]] = set()
 entries: dict[types.FrameType, Call] = {}
-last = ""
+last = running = ""
 
 
 class Spinning(BaseException):
@@ -36,22 +36,26 @@ class Spinning(BaseException):
 
 
 def arm() -> None:
-    global mutant, is_deep, tick_limit, ticks, trace, last
+    global mutant, is_deep, tick_limit, ticks, trace, last, running
     with open(os.path.join(OUTPUT, "switch")) as switch:
         mutant, is_deep, tick_limit = map(int, switch.read().split())
     if trace:
         with contextlib.suppress(OSError):
             os.close(trace)
     trace = os.open(os.path.join(OUTPUT, "trace"), os.O_WRONLY | os.O_APPEND | os.O_CREAT)
-    ticks, last = 0, ""
+    ticks, last, running = 0, "", ""
     said.clear()
     hits.clear()
+
+
+def write(line: str) -> None:
+    write_bytes(trace, f"{line}\n".encode(errors="replace"))
 
 
 def say(line: str) -> None:
     if line not in said:
         said.add(line)
-        write_bytes(trace, f"{line}\n".encode(errors="replace"))
+        write(line)
 
 
 def current_test() -> tuple[str, str]:
@@ -60,15 +64,25 @@ def current_test() -> tuple[str, str]:
     return test, phase
 
 
+def begin_case() -> None:
+    global running
+    running = environ.get("PYTEST_CURRENT_TEST", "")
+    test, phase = current_test()
+    hits.clear()
+    write(f"case {test if phase == '(call)' else ''}")
+
+
 def on(site: int) -> bool:
     global ticks
     if is_quiet:
         return False
     ticks += 1
     if mutant < 0:
+        if is_deep and environ.get("PYTEST_CURRENT_TEST", "") != running:
+            begin_case()
         if (site, entry) not in hits:
             hits.add((site, entry))
-            say(f"hit {site} {entry}")
+            write(f"hit {site} {entry}")
         if ticks & (ticks - 1) == 0:
             say(f"ticks {ticks}")
     elif ticks > tick_limit:
@@ -130,8 +144,7 @@ class Call:
         test, phase = current_test()
         line = f"last {self.function} {test}"
         if mutant < 0 and line != last and phase == "(call)" and self.frame and self.frame.f_code.co_name not in PROTOCOL:
-            said.discard(line)
-            say(last := line)
+            write(last := line)
 
 
 def result(function: int, value: Any) -> Any:

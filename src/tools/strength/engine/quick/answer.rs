@@ -1,7 +1,7 @@
 //! What a quick way tells of a task.
 
 use crate::criteria::TestOutcome;
-use crate::tools::strength::engine::{failure::Ran, scratch::Scratch, trial::TrialTask};
+use crate::tools::strength::engine::{failure::Ran, trial::TrialTask};
 
 /// What came of running some tests once.
 #[derive(Default)]
@@ -21,10 +21,10 @@ pub(in super::super) enum Rehearsed {
 
 type Line = (usize, Option<(Vec<(usize, TestOutcome, String)>, String)>);
 
-pub(super) fn read_answers(scratch: &Scratch, tasks: &[&TrialTask]) -> Vec<Rehearsed> {
+pub(in super::super) fn read_answers(text: &str, tasks: &[&TrialTask]) -> Vec<Rehearsed> {
     let mut answers: Vec<_> =
         tasks.iter().map(|task| (Answer::default(), Vec::from_iter(&task.tests), 0_isize)).collect();
-    for (task, ended) in scratch.read("answers").lines().flat_map(serde_json::from_str::<Line>) {
+    for (task, ended) in text.lines().flat_map(serde_json::from_str::<Line>) {
         let Some((answer, tests, open)) = answers.get_mut(task) else { continue };
         *open += if ended.is_some() { -1 } else { 1 };
         let (endings, trace) = ended.unwrap_or_default();

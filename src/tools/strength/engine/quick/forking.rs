@@ -45,7 +45,7 @@ impl Forking {
     /// The task in a process of its own.
     pub fn run(&mut self, scratch: &Scratch, job: &Job<'_>, task: &TrialTask) -> Option<Answer> {
         let timed_out = self.fork(job, false, &[task])? == End::TimedOut;
-        match read_answers(scratch, &[task]).pop()? {
+        match read_answers(&scratch.read("answers"), &[task]).pop()? {
             Rehearsed::Answered(answer) => Some(answer),
             Rehearsed::Suspect => Some(Answer { timed_out, trace: scratch.read("trace"), ran: Vec::new() }),
             Rehearsed::Unanswered => None,
@@ -53,11 +53,14 @@ impl Forking {
     }
 
     pub fn rehearse(&mut self, scratch: &Scratch, job: &Job<'_>, tasks: &[&TrialTask]) -> Vec<Rehearsed> {
-        self.fork(job, true, tasks).map(|_| read_answers(scratch, tasks)).unwrap_or_default()
+        self.fork(job, true, tasks).map(|_| read_answers(&scratch.read("answers"), tasks)).unwrap_or_default()
     }
 
     fn fork(&mut self, job: &Job<'_>, confirms: bool, tasks: &[&TrialTask]) -> Option<End> {
-        let tasks = tasks.iter().map(|task| (task.switch(), Vec::from_iter(task.tests.iter().map(|it| it.argument()))));
+        let tasks = tasks.iter().map(|task| {
+            let cases = task.tests.iter().map(|it| (it.argument(), if task.needs_one_kill { "" } else { &it.test }));
+            (task.switch(), Vec::from_iter(cases))
+        });
         let request = serde_json::json!([confirms, Vec::from_iter(tasks)]);
         let started = Instant::now();
         self.channel.get_mut().write_all(format!("{request}\n").as_bytes()).ok()?;

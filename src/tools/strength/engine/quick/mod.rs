@@ -15,6 +15,8 @@ mod forking;
 mod programs;
 pub(super) mod vitest;
 
+#[cfg(test)]
+pub(super) use answer::read_answers;
 pub(super) use answer::{Answer, Rehearsed};
 pub(super) use forking::Forking;
 pub(super) use programs::Programs;

@@ -46,5 +46,5 @@ pub(in super::super) fn rehearse(
     let (script, parameters) = select.invocation_in(&BTreeSet::new(), plan.into_keys().collect(), &scratch.places());
     job.run_with(&script, &parameters, &mut io::sink())?;
 
-    Ok(read_answers(scratch, tasks))
+    Ok(read_answers(&scratch.read("answers"), tasks))
 }

@@ -1,3 +1,5 @@
+mod readers;
+
 use std::{collections::BTreeSet, path::Path, process::Command};
 
 use proptest::{prelude::*, test_runner::RngSeed};
@@ -167,7 +169,7 @@ fn a_result_may_change_its_type_only_where_it_was_a_refusal() {
     let before =
         Trace::read("hit 1 1\nhit 2 2\nshape 1 :int\ta\nshape 2 raised\ta\nlast 2 a\nlast 1 a\nlast 2 b\nlast 3 b")
             .reach;
-    assert_eq!(Vec::from_iter(before.last.clone()), [(0, 1), (0, 2)]);
+    assert_eq!(Vec::from_iter(before.last.values().copied()), [(0, 1), (0, 2)]);
     let likeness = |line: &str| before.likeness(&Trace::read(&format!("shape {line}\ta\n")).reach.shapes);
     assert_eq!(["1 :int", "2 :str", "3 :str"].map(likeness), [Likeness::SameTypes; 3]);
     assert_eq!(["1 nothing", "1 raised"].map(likeness), [Likeness::OtherTypes, Likeness::Raised]);
@@ -198,14 +200,5 @@ proptest! {
         let text = pieces.concat();
         let mut rest = switchable(&source(path, &text)).into_iter();
         prop_assert!(text.bytes().all(|byte| rest.any(|it| it == byte)));
-    }
-
-    #[test]
-    fn no_trace_or_output_is_too_odd_to_read(
-        text in "((hit|last|shape|ticks|test|----|Running|<testcase|</testcase>|<failure|-1|9{1,25}|é|ok|\\.{3})[ \t\n]){0,30}",
-    ) {
-        let reach = Trace::read(&text).reach;
-        prop_assert!(reach.under.iter().all(|(_, mutant)| reach.reached.contains(mutant)));
-        prop_assert!(read_report(text.as_bytes()).len() <= text.lines().count());
     }
 }
