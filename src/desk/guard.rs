@@ -99,3 +99,33 @@ fn sole(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
     let mut values = headers.get_all(name).iter();
     values.next().filter(|_| values.next().is_none())?.to_str().ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use axum::http::Request;
+    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    fn client(peer: [u8; 4], lines: &[String]) -> IpAddr {
+        let request = Request::builder().extension(SocketAddr::from((peer, 1)));
+        let request = lines.iter().fold(request, |request, line| request.header("x-forwarded-for", line));
+        client_of(&request.body(()).unwrap().into_parts().0)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn only_what_the_proxy_adds_names_the_client(
+            mut lines in vec(r"(([0-9]{1,3}\.){3}[0-9]|::1|[ -~]|,){0,6}", 0..3),
+            added: [u8; 4],
+        ) {
+            let stranger = [192, 0, 2, 1];
+            prop_assert_eq!(client(stranger, &lines), IpAddr::from(stranger));
+            let claimed = lines.pop().map(|line| line + ", ").unwrap_or_default();
+            lines.push(format!("{claimed}{}", IpAddr::from(added)));
+            prop_assert_eq!(client([127, 0, 0, 1], &lines), IpAddr::from(added));
+        }
+    }
+}

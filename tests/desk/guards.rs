@@ -138,3 +138,37 @@ fn no_other_user_of_the_machine_can_read_the_mirror() {
     let _desk = team.start(command);
     assert!(is_private(fs::read_dir(scratch).unwrap().next().unwrap().unwrap().path()));
 }
+
+#[test]
+fn no_garbled_request_is_an_error_of_the_desk_or_signs_anything() {
+    use proptest::{collection::vec, prelude::*, sample::select, test_runner::*};
+
+    const JUNK: &str = r#"(\PC|[0-9a-f]{40}|[-%;,=&{}":\[\] ]|HEAD|es|e30|9{30}){0,5}"#;
+    let desk = Team::new().serve();
+    let (mut pat, before) = (desk.log_in("pat"), desk.ledger_tip());
+    let form = pat.get(&format!("{DELIVERY}/spec")).form("/approve");
+    let own = form.fields.keys().map(String::as_str);
+    let names = own
+        .chain(["answer", "ticket", "overrule", "lang", "search", "from", "to"])
+        .map(String::from)
+        .collect::<Vec<_>>();
+    let pages = ["/", "/join", "/r/default", "/r/default/landed", DELIVERY];
+    let requests = (vec((select(names), JUNK), 1..4), select(pages.to_vec()), "[ -~]{1,30}");
+    // A person may send only so many forms at once.
+    let config = Config { cases: 40, rng_seed: RngSeed::Fixed(1), max_shrink_iters: 0, ..Config::default() };
+    let visitor = std::cell::RefCell::new(pat);
+    let tried = TestRunner::new(config).run(&requests, |(fields, page, language)| {
+        let mut pat = visitor.borrow_mut();
+        pat.headers.insert("accept-language", language);
+        let garbled = fields.iter().fold(form.clone(), |form, (name, value)| form.with(name, value));
+        let query = serde_urlencoded::to_string(&fields).unwrap();
+        for reply in [pat.post(&garbled), pat.get(&format!("{page}?{query}"))] {
+            prop_assert!(reply.status < 500 && reply.status != 429, "{} {}", reply.status, reply.text);
+        }
+        Ok(())
+    });
+    tried.unwrap();
+    assert_eq!(desk.ledger_tip(), before);
+    visitor.into_inner().complete(&form);
+    assert_ne!(desk.ledger_tip(), before);
+}

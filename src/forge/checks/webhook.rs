@@ -70,6 +70,8 @@ fn from_hex(text: &[u8]) -> Option<Vec<u8>> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
     use super::*;
 
     /// The second case of RFC 4231.
@@ -98,6 +100,17 @@ mod tests {
             assert!(!passes(*vendor, name, &format!("{value}00"), MESSAGE));
         }
         assert!(WebhookSecret::new(Vendor::GitLab, b"").is_none());
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn no_other_spelling_of_a_signature_passes(at in 0..=TAG.len(), lost in 0..3_usize, added in "([0-9a-fA-F+]|[ -~]){0,2}") {
+            let mut tag = TAG.to_owned();
+            tag.replace_range(at..TAG.len().min(at + lost), &added);
+            prop_assert_eq!(passes(Vendor::Gitea, "x-gitea-signature", &tag, MESSAGE), tag.eq_ignore_ascii_case(TAG));
+        }
     }
 
     #[test]

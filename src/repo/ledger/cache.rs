@@ -156,6 +156,29 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_damaged_file_gives_what_was_written_or_nothing(
+            ids in prop::collection::vec("[0-9a-f]{40}", 1..5),
+            (at, lost, added) in (any::<prop::sample::Index>(), 0..90_usize, prop::collection::vec(any::<u8>(), 0..3)),
+        ) {
+            let folder = tempfile::tempdir().unwrap();
+            let (file, ids) = (folder.path().join("cache"), Vec::from_iter(ids.iter().map(|id| id.parse().unwrap())));
+            let (cache, (tips, losing)) = (LedgerCache(Store::File(file.clone())), ids.split_at(ids.len().div_ceil(2)));
+            let entry = SearchedHistory { tips: tips.into(), losing: losing.iter().copied().collect() };
+            let read = || Vec::from_iter(cache.entries().into_iter().map(|it| (it.tips, it.losing)));
+            cache.put(entry.clone(), SearchedHistory::default());
+            let (written, mut damaged) = (vec![(entry.tips, entry.losing)], fs::read(&file).unwrap());
+            prop_assert_eq!(&read(), &written);
+            let at = at.index(damaged.len());
+            damaged.splice(at..damaged.len().min(at + lost), added);
+            fs::remove_file(&file).and_then(|()| fs::write(&file, damaged)).unwrap();
+            prop_assert!(read().is_empty() || read() == written);
+        }
+    }
+
+    proptest! {
         #![proptest_config(proptest::test_runner::Config {
             cases: 2,
             rng_seed: proptest::test_runner::RngSeed::Fixed(1),
