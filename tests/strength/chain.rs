@@ -80,14 +80,14 @@ fn deleting_one_of_a_criterion_s_tests_leaves_its_mutants_unreached() {
     project.edit(TESTS, "def test_shipping", "def unused");
     check(&project).blocks("strength-regressed").says("AC-1 was kept when prices landed, and is now weak");
     let after = graded();
-    assert_eq!([&after["mutants"]["killed"], &after["mutants"]["unreached"]], [1, 1]);
-    assert_eq!((edited_lines(&after["survivors"]).len(), &after["tried"]), (1, &before["tried"]));
+    assert_eq!([&after["mutants"]["killed"], &after["mutants"]["unreached"]], [1, 5], "its result, and four edits");
+    assert_eq!((edited_lines(&after["survivors"]).len(), &after["tried"]), (5, &before["tried"]));
 }
 
 #[test]
 fn expecting_a_test_to_fail_is_a_regression() {
     let project = python();
-    let other = "def test_some_shipping():\n    assert shipping(49) is not None\n\n\ndef test_total";
+    let other = "def test_some_shipping():\n    assert callable(shipping)\n\n\ndef test_total";
     project.edit(TESTS, "def test_total", other);
     project.edit(PLAN, "`test_shipping`", "`test_shipping`, `test_some_shipping`");
     project.commit("Test more");

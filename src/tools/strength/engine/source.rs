@@ -25,6 +25,7 @@ use crate::{
     criteria::FileRole,
     names::{Digest, RepoPath},
     record::Edit,
+    text::single_spaced,
 };
 
 /// How much of a line is shown on each side of an edit, and of the edit itself.
@@ -159,7 +160,7 @@ impl SourceFile {
         let line = |middle: &[u8]| {
             let (shown, cut) = middle.split_at(middle.len().min(SHOWN_BYTES));
             let whole = [lead, gap(lead, shown), shown, if cut.is_empty() { b"" } else { b"..." }, trail].concat();
-            whole.to_str_lossy().split_whitespace().collect::<Vec<_>>().join(" ")
+            single_spaced(&whole.to_str_lossy())
         };
         let (before, after) = (line(&self.text[range]), line(replacement));
         let after = if mutant.is_result() { format!("{after} [with another result]") } else { after };
