@@ -148,7 +148,7 @@ impl Gate<'_> {
         let (mut paths, mut by_spec) = (BTreeSet::new(), BTreeMap::<_, (Vec<_>, usize)>::new());
         for (archiving, has_landed) in landed.map(|it| (it, true)).chain(own.iter().map(|it| (it, false))) {
             paths.extend(archiving.moved.iter().filter(|path| self.has_met_rules(path, archiving)).cloned());
-            for delta in SpecDelta::all_or_none(&archiving.deltas, change) {
+            for delta in SpecDelta::all_or_none(&archiving.deltas, change, self.files)? {
                 if change.get(&delta.main_spec).is_some() && self.has_met_rules(&delta.main_spec, archiving) {
                     let (deltas, of_landed) = by_spec.entry(&delta.main_spec).or_default();
                     deltas.push(delta);
@@ -179,7 +179,7 @@ impl Gate<'_> {
     }
 
     /// Why archiving does not account for these paths.
-    pub(super) fn archive_misses(&self, paths: &[&RepoPath]) -> Vec<Detail> {
+    pub(super) fn archive_misses(&self, paths: &[&RepoPath]) -> Result<Vec<Detail>, Unreadable> {
         let Candidate { archivings, deliveries, branch, .. } = self.candidate;
         let is_ruled = |path: &&RepoPath| {
             archivings.iter().flatten().any(|it| {
@@ -191,11 +191,11 @@ impl Gate<'_> {
         let mut edited: BTreeSet<&RepoPath> = landed.clone().flat_map(|it| &it.overtaken).collect();
         let mut left_out = Vec::new();
         for deltas in landed.map(|it| &it.deltas).chain(deliveries.iter().map(|it| &it.deltas)) {
-            let lacking = Vec::from_iter(deltas.iter().filter(|it| it.is_left_out(&branch.change)));
+            let lacking = SpecDelta::left_out(deltas, &branch.change, self.files)?;
             if lacking.is_empty() {
                 edited.extend(deltas.iter().map(|it| &it.main_spec));
             } else if deltas.iter().any(|it| paths.contains(&&it.main_spec)) {
-                left_out.extend(lacking.into_iter().map(|it| &it.main_spec));
+                left_out.extend(lacking);
             }
         }
         let (ruled, others): (Vec<_>, Vec<_>) = paths.iter().copied().partition(is_ruled);
@@ -204,6 +204,6 @@ impl Gate<'_> {
         details.extend((!ruled.is_empty()).then(|| Detail::ArchiveHasRule { paths: List::of(ruled) }));
         details.extend((!left_out.is_empty()).then(|| Detail::ArchiveIncomplete { paths: List::of(left_out) }));
         details.extend(unlike.map(|path| Detail::NotAsArchived { path: path.clone() }));
-        details
+        Ok(details)
     }
 }

@@ -39,7 +39,7 @@ impl Delivery {
         let Some(folder) = &self.agreement().folder else { return Ok(()) };
         let bound = folder.files.iter().filter(|it| it.is_prose && !(self.is_spec() && it.phase == PhaseKind::Spec));
         let mut signed: BTreeSet<&RepoPath> = bound.flat_map(|it| [&it.path, &it.signed_as]).collect();
-        for delta in SpecDelta::all_or_none(&self.deltas, &branch.change) {
+        for delta in SpecDelta::all_or_none(&self.deltas, &branch.change, files)? {
             if branch.change.get(&delta.main_spec).is_some() && SpecDelta::are_applied(&[delta], files)? {
                 signed.insert(&delta.main_spec);
             }

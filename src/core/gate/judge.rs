@@ -41,7 +41,9 @@ impl Gate<'_> {
         findings.extend(self.candidate.findings.iter().cloned());
         findings.extend(self.signed_text_changed_on(Side::Base, &chains)?);
         findings.extend(deliveries.iter().zip(&chains).filter_map(|(it, chain)| self.check_spec_lane(it, chain)));
-        findings.extend(self.out_of_scope(&stray).map(|finding| self.with_lanes_missed(finding)).transpose()?);
+        if let Some(finding) = self.out_of_scope(&stray) {
+            findings.push(self.with_lanes_missed(finding.with_details(self.archive_misses(&stray)?))?);
+        }
         findings.extend(contract::check_exempt(self, &rest.filtered(|path| free.binary_search(&path).is_ok()))?);
         // Last, since mending it voids no record, and so nobody need wait for that before they sign.
         let mut steps = chains.iter().flat_map(|chain| &chain.steps).filter(|step| step.stage != Stage::Receipt);
@@ -154,14 +156,13 @@ impl Gate<'_> {
         if !unreadable.is_empty() || !deliveries.iter().all(has_scope) {
             return None;
         }
-        let finding = match deliveries.as_slice() {
+        Some(match deliveries.as_slice() {
             _ if paths.is_empty() => return None,
             [_, ..] if deliveries.iter().all(Delivery::is_spec) => findings::code_in_spec(paths),
             [_, ..] if deliveries.iter().all(|it| it.inherits(&Phase::Plan).is_some()) => {
                 findings::beyond_inherited_scope(paths)
             }
             _ => findings::out_of_scope(paths, !deliveries.is_empty()),
-        };
-        Some(finding.with_details(self.archive_misses(paths)))
+        })
     }
 }

@@ -35,14 +35,29 @@ impl SpecDelta {
         &self.edit[0]
     }
 
-    /// Whether it has something to do to its main spec, and `change` leaves that alone.
-    pub(super) fn is_left_out(&self, change: &Change) -> bool {
-        self.edit[0] != self.edit[1] && change.get(&self.main_spec).is_none()
+    /// The main specs to which one of `deltas` has something to do that `change` does not. It may edit the same file for
+    /// another delta.
+    pub(super) fn left_out<'a>(
+        deltas: &'a [Self],
+        change: &Change,
+        files: &dyn Files,
+    ) -> Result<Vec<&'a RepoPath>, Unreadable> {
+        let mut paths = Vec::new();
+        for Self { main_spec, edit, delta, .. } in deltas.iter().filter(|it| it.edit[0] != it.edit[1]) {
+            let is_left_out = change.get(main_spec).is_none()
+                || delta.edit_of(&read_main(main_spec, Side::Head, files)?.flatten().unwrap_or_default()) == *edit;
+            paths.extend(is_left_out.then_some(main_spec));
+        }
+        Ok(paths)
     }
 
     /// A change's deltas are applied together. Half of them could drop a requirement that was only to move.
-    pub(super) fn all_or_none<'a>(deltas: &'a [Self], change: &Change) -> &'a [Self] {
-        if deltas.iter().any(|delta| delta.is_left_out(change)) { &[] } else { deltas }
+    pub(super) fn all_or_none<'a>(
+        deltas: &'a [Self],
+        change: &Change,
+        files: &dyn Files,
+    ) -> Result<&'a [Self], Unreadable> {
+        Ok(if Self::left_out(deltas, change, files)?.is_empty() { deltas } else { &[] })
     }
 
     /// Whether any version of the main spec on the base since the commit `since` differs in what it touches. To apply

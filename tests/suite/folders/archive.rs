@@ -248,6 +248,36 @@ fn a_change_s_deltas_are_applied_all_together() {
 }
 
 #[test]
+fn another_change_s_edit_of_a_main_spec_does_not_stand_for_a_delta_that_is_left_out() {
+    const DESK: &str = "openspec/specs/desk/spec.md";
+    let (desk, [keep, renew]) = (LOANS.replace("loans", "desk"), ["Keep", "Renew"].map(|it| HOLD.replace("Hold", it)));
+    let project = Project::with_change();
+    project.write(&in_change("specs/desk/spec.md"), format!("## ADDED Requirements\n\n{keep}"));
+    project.start_from(HOLDS, CHANGE, "");
+    project.agree(HOLDS);
+    project.accept_part(HOLDS);
+    project.land_checked("feature");
+    project.commit_file(DESK, &desk);
+    project.git("switch --quiet --create renewals");
+    project.write(
+        "openspec/changes/renew/proposal.md",
+        std::fs::read(project.root.join(in_change("proposal.md"))).unwrap(),
+    );
+    project.write("openspec/changes/renew/tasks.md", "- [ ] 1.1 Write `src/renew.py`\n");
+    project.write("openspec/changes/renew/specs/desk/spec.md", format!("## ADDED Requirements\n\n{renew}"));
+    project.start_from("renew", "openspec/changes/renew", "--scope 'src/**' --scope 'tests/**'");
+    project.agree("renew");
+    project.accept_part("renew");
+    project.archive();
+    project.commit_file(DESK, format!("{desk}\n{keep}\n{renew}"));
+    project.run_ci();
+    project.merge_check().passes();
+    project.commit_file(DESK, format!("{desk}\n{renew}"));
+    project.run_ci();
+    project.merge_check().blocks("out-of-scope").says("leaves out openspec/specs/desk/spec.md");
+}
+
+#[test]
 fn it_takes_in_no_push_that_was_undone_and_passes_over_an_exempt_commit() {
     let landed = Project::change_accepted();
     landed.set_policy("exempt_paths = [\"README.md\"]");
