@@ -6,7 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    AsLanded, Candidate, Chain, Delivery, Files, Finding, Folder, Gate, Side, SpecDelta, Stage, Step, Unreadable,
+    Archiving, AsLanded, Candidate, Chain, Delivery, Files, Finding, Folder, Gate, Side, SpecDelta, Stage, Step,
+    Unreadable,
     folder::differing,
     progress::undone::{Reverts, folders, spec_of},
     quorum::Quorum,
@@ -15,21 +16,9 @@ use crate::{
     documents::SpecFolder,
     findings::{self, Detail},
     language::List,
-    names::{GitId, Identity, Phase, PhaseKind, RepoPath, Slug},
+    names::{GitId, Phase, PhaseKind, RepoPath, Slug},
     policy::Policy,
 };
-
-/// A change, as the branch archives it.
-#[derive(Debug, Clone)]
-pub struct Archiving {
-    slug: Slug,
-    moved: Vec<RepoPath>,
-    deltas: Vec<SpecDelta>,
-    /// The main specs in which the base has changed what a delta touches since it landed, if only by applying it.
-    overtaken: Vec<RepoPath>,
-    /// Whose approvals its delivery has.
-    signers: Vec<(PhaseKind, Identity)>,
-}
 
 impl Candidate {
     /// The changes that the branch moves to the archive, and that no delivery of its own is made from.

@@ -76,7 +76,6 @@ mod timing;
 mod verdict;
 mod withdrawals;
 
-pub use archive::Archiving;
 pub use arrival::{Arrival, Purpose, Standpoint, StepEnd};
 pub use authority::{Ratifiable, RatificationCount, Ratifier, authorize, could_count, landed_runs};
 pub use candidate::Candidate;
@@ -101,7 +100,7 @@ pub use promotion::{InnerStep, Link, Promoted};
 pub use push::{Cut, HEADS, LineEdit, NotAnUpdate, RefUpdate, hides_a_step, integration_on_server, states_after};
 pub use receipt::DELIVERERS;
 pub use revert::AsLanded;
-pub use spec_delta::SpecDelta;
+pub use spec_delta::{Archiving, SpecDelta};
 pub use strength::{strength_faults, strength_rule};
 pub use verdict::{
     BeforeMerge, Carried, Chain, CriterionResult, Outcome, Pointed, Signature, Stage, StandingObjection, Step, Verdict,

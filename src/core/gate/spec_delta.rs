@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::{Files, Node, Side, Unreadable, document};
 use crate::{
     documents::{Delta, MAX_DOCUMENT_BYTES, MainSpec, Problem, SpecFolder},
-    names::{GitId, RepoPath},
+    names::{GitId, Identity, PhaseKind, RepoPath, Slug},
     subject::Change,
 };
 
@@ -18,6 +18,18 @@ pub struct SpecDelta {
     pub(super) misfits: Vec<Problem>,
     change: SpecFolder,
     delta: Delta,
+}
+
+/// A change, as the branch archives it.
+#[derive(Debug, Clone)]
+pub struct Archiving {
+    pub(super) slug: Slug,
+    pub(super) moved: Vec<RepoPath>,
+    pub(super) deltas: Vec<SpecDelta>,
+    /// The main specs in which the base has changed what a delta touches since it landed, if only by applying it.
+    pub(super) overtaken: Vec<RepoPath>,
+    /// Whose approvals its delivery has.
+    pub(super) signers: Vec<(PhaseKind, Identity)>,
 }
 
 impl SpecDelta {
