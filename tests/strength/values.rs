@@ -273,6 +273,10 @@ fn rust_is_graded_alike_by_nextest_and_by_cargo_alone() {
         ("weak", "let mut names = vec![]; enrol(&mut names, 7); names.first().expect(\"a name\");"),
         ("weak", "assert!(each(1).next().is_some());"),
         ("weak", "assert_eq!(encode(7), \"n7\"); }\n#[test]\nfn too() { // AC-15\nencode(8);"),
+        ("weak", "let mut names = vec![]; enrol(&mut names, 7); assert_ne!(0, names.len());"),
+        ("weak", "let mut names = vec![]; enrol(&mut names, 7); assert_ne!(names, vec![]);"),
+        ("weak", "let mut names = vec![]; enrol(&mut names, 7); assert_eq!(false, names.is_empty());"),
+        ("weak", "let mut names = vec![]; enrol(&mut names, 7); assert!(matches!(names.first(), Some(_)));"),
     ];
     let files = [("Cargo.toml", "[package]\nname = \"cart\"\nedition = \"2021\"\n"), ("src/lib.rs", code)];
     let project = project(&files, ("tests/cart.rs", "use cart::*;"), &tests, |id, body| {
