@@ -64,16 +64,7 @@ impl Files for Trees {
     }
 
     fn was_on_base_since(&self, checkpoints: &[GitId], path: &RepoPath) -> Result<bool, Unreadable> {
-        let checkpoint = checkpoints.iter().copied().find(|commit| self.objects().exists(*commit));
-        if checkpoint == Some(self.base_commit) {
-            return Ok(false);
-        }
-        for commit in self.objects().divergence(&[self.base_commit], checkpoint.as_slice())?.ours {
-            if self.find(commit.tree, path)?.is_some() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        Ok(self.find_on_base_since(checkpoints, path)?)
     }
 
     fn versions_since(&self, checkpoints: &[GitId], path: &RepoPath) -> Result<Vec<GitId>, Unreadable> {

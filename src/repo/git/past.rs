@@ -1,14 +1,60 @@
 //! What a base's history shows of a change that left no folder behind.
 
-use std::collections::HashSet;
+use std::{
+    collections::HashSet,
+    num::NonZero,
+    sync::{LazyLock, Mutex, PoisonError},
+};
 
-use super::{Result, Trees};
+use clru::CLruCache;
+
+use super::{Objects, Result, Trees};
 use crate::{
     gate::Side,
     names::{GitId, RepoPath, Timestamp},
 };
 
+/// Pairs of trees, of which the second has every name that the first has. A server asks about the same versions of the
+/// folder of deliveries for each branch, and in an old project each is costly to read. What is true of ids is true in any
+/// repository.
+static ONLY_GREW: LazyLock<Mutex<CLruCache<[GitId; 2], ()>>> = LazyLock::new(|| CLruCache::new(PAIRS_KEPT).into());
+const PAIRS_KEPT: NonZero<usize> = NonZero::new(4096).unwrap();
+
+impl Objects {
+    fn only_grew(&self, pair @ [old, new]: [GitId; 2]) -> Result<bool> {
+        let known = || ONLY_GREW.lock().unwrap_or_else(PoisonError::into_inner);
+        if old == new || known().get(&pair).is_some() {
+            return Ok(true);
+        }
+        let (new, old) = (self.tree(new)?, self.tree(old)?);
+        let only_grew = old.unlike(&new).all(|(name, _)| new.get(name).is_some());
+        if only_grew {
+            known().put(pair, ());
+        }
+        Ok(only_grew)
+    }
+}
+
 impl Trees {
+    pub(super) fn find_on_base_since(&self, checkpoints: &[GitId], path: &RepoPath) -> Result<bool> {
+        let objects = self.objects();
+        let checkpoint = checkpoints.iter().copied().find(|commit| objects.exists(*commit));
+        if checkpoint == Some(self.base_commit) {
+            return Ok(false);
+        }
+        // The last version of the path's folder that was seen to lack it.
+        let (holder, mut lacking) = (path.folders().last().unwrap_or_default(), None);
+        for commit in objects.divergence(&[self.base_commit], checkpoint.as_slice())?.ours {
+            let folder = self.find(commit.tree, &holder)?.filter(|item| item.is_folder()).map(|item| item.id);
+            let must_lack = folder.zip(lacking).map_or(Ok(false), |(old, new)| objects.only_grew([old, new]))?;
+            if !must_lack && self.find(commit.tree, path)?.is_some() {
+                return Ok(true);
+            }
+            lacking = folder;
+        }
+        Ok(false)
+    }
+
     /// A commit that leaves the path alone adds nothing, so a long-lived side branch does not bring its old content.
     pub(super) fn find_versions_since(&self, checkpoints: &[GitId], path: &RepoPath) -> Result<Vec<GitId>> {
         let objects = self.objects();

@@ -4,12 +4,14 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use gix::odb::{pack::cache::lru::StaticLinkedList, store::init::Options};
+use gix::odb::{pack::cache::lru::MemoryCappedHashmap, store::init::Options};
 
 use super::{Context, Result, Tree};
 use crate::names::GitId;
 
 pub(super) const MAX_SMALL_BYTES: usize = 8 << 20;
+/// Each of a server's requests has a handle, and so a cache of the objects that deltas build on.
+const DELTA_BASE_BYTES: usize = 4 << 20;
 /// A tree with this many entries is kept at hand, since its next version is quicker to parse beside it.
 const WIDE_TREE: usize = 64;
 const WIDE_TREES_KEPT: usize = 8;
@@ -27,7 +29,7 @@ impl Store {
         let options = Options { alloc_limit_bytes: Some(MAX_SMALL_BYTES), use_multi_pack_index, ..Options::default() };
         let opened = gix::odb::at_opts(folder, repo.object_hash(), None, options);
         let mut handle = opened.context(|| format!("cannot read the objects in {}", folder.display()))?;
-        handle.set_pack_cache(|| Box::<StaticLinkedList<64>>::default());
+        handle.set_pack_cache(|| Box::new(MemoryCappedHashmap::new(DELTA_BASE_BYTES)));
         Ok(Self { handle: gix::OdbHandle::from(handle).with_write_passthrough(), wide_trees: VecDeque::new() })
     }
 

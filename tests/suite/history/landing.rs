@@ -171,6 +171,30 @@ fn lnd_04_half_a_delivery_is_promoted() {
 }
 
 #[test]
+fn lnd_05_a_removed_delivery_is_found_among_others_that_landed_before_and_after() {
+    let project = started();
+    let land = |project: &Project, slug: &str| {
+        project.prepare(slug, "main", &[(&format!("src/{slug}"), "1")]);
+        project.squash(slug);
+    };
+    land(&project, "before");
+    project.prepare("work", "main", &[("src/work", "1")]);
+    let again_after_two_more = |project: &Project| {
+        land(project, "next");
+        land(project, "last");
+        project.branch("again", "main");
+        project.git("merge --quiet --squash work");
+        project.commit("Land it");
+        project.run_ci();
+        project.merge_check()
+    };
+    again_after_two_more(&project.copy()).passes();
+    project.squash("work");
+    project.git("revert --no-edit HEAD");
+    again_after_two_more(&project).blocks("delivery-replayed");
+}
+
+#[test]
 fn lnd_05_a_shallow_clone_cannot_tell_that_a_delivery_landed_before() {
     let project = started();
     project.prepare("work", "main", &[("src/work", "1")]);
