@@ -192,6 +192,9 @@ fn a_missing_part_of_the_ledger_hides_no_deleted_withdrawal() {
     project.change_ledger(&format!("M 040000 {} \"\"\n", project.git(&format!("rev-parse {LEDGER}~^{{tree}}"))));
     project.merge_check().blocks("approval-withdrawn");
     std::fs::remove_file(project.root.join(".git/objects").join(&old_tree[..2]).join(&old_tree[2..])).unwrap();
+    // The cache has kept the search that was made while nothing was missing.
+    project.merge_check().blocks("approval-withdrawn");
+    std::fs::remove_dir_all(project.outside(".local/state/countersign/ledgers")).unwrap();
     project.merge_check().cannot_judge("missing");
     let team = json_of(&project, "team").to_string();
     assert!(team.contains("missing") && !team.contains("\"verified\""), "{team}");
