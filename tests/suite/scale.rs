@@ -98,7 +98,9 @@ fn a_huge_folder_hides_neither_a_change_nor_a_collision() {
 fn work_that_lost_every_record_passes_while_that_is_recent_or_once_someone_signs_again() {
     let project = accepted_in_an_old_ledger();
     project.change_ledger(&format!("D {}\n", record_folder()));
-    age_ledger_by(&project, 3990);
+    let searched =
+        stated_limit("Commits that a verdict searches for deleted records, if a delivery has no approval left");
+    age_ledger_by(&project, searched - 10);
     merge_check_in_ci(&project).passes();
     age_ledger_by(&project, 20);
     merge_check_in_ci(&project).blocks("approval-missing");
