@@ -182,7 +182,7 @@ fn consulting(printed: &mut Printed) {
 
 fn on_a_forge(printed: &mut Printed) {
     let adopted = Forge::github();
-    printed.keep(adopted.adoption(&format!("{SIGNERS} --gate ci {BINARY} --yes")), 0);
+    printed.keep(adopted.adoption(&format!("{SIGNERS} --gate ci {BINARY} --yes")), 1);
     printed.keep(adopted.command("doctor --forge"), 1);
 
     let (project, forge) = (Project::drafted(), StandIn::start(Kind::GitHub));
