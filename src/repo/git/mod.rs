@@ -30,7 +30,7 @@ mod mainline;
 mod merge;
 mod objects;
 mod open;
-mod parallel;
+pub(super) mod parallel;
 mod past;
 mod patch_id;
 mod position;

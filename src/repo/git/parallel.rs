@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// Below this many items to a thread, starting one costs more than it saves.
-const ITEMS_PER_THREAD: usize = 24;
+pub(crate) const ITEMS_PER_THREAD: usize = 24;
 const MAX_THREADS: usize = 8;
 /// Asking the system takes several files to be read.
 static CORES: LazyLock<usize> =

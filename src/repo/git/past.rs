@@ -21,7 +21,7 @@ static ONLY_GREW: LazyLock<Mutex<CLruCache<[GitId; 2], ()>>> = LazyLock::new(|| 
 const PAIRS_KEPT: NonZero<usize> = NonZero::new(4096).unwrap();
 
 impl Objects {
-    fn only_grew(&self, pair @ [old, new]: [GitId; 2]) -> Result<bool> {
+    pub(crate) fn only_grew(&self, pair @ [old, new]: [GitId; 2]) -> Result<bool> {
         let known = || ONLY_GREW.lock().unwrap_or_else(PoisonError::into_inner);
         if old == new || known().get(&pair).is_some() {
             return Ok(true);

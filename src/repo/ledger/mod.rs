@@ -164,7 +164,7 @@ fn leads_to_records(depth: usize, name: &[u8], item: Item) -> bool {
 
 /// One full run of a folder's versions is work enough for a thread, and so are a few dozen short ones.
 fn runs_per_thread<T>(runs: &[(usize, &[T])]) -> usize {
-    if runs.iter().any(|(_, run)| run.len() == RUN) { 1 } else { 24 }
+    if runs.iter().any(|(_, run)| run.len() == RUN) { 1 } else { super::git::parallel::ITEMS_PER_THREAD }
 }
 
 /// The remotes whose ledgers are read, the default one first.

@@ -85,8 +85,6 @@ pub struct Targets<'a> {
     /// By a base's folder of deliveries and a branch's.
     added: HashMap<[Option<Item>; 2], BTreeSet<Slug>>,
     earlier: Option<&'a FoldersRead>,
-    /// Whether a base's folder of deliveries has all that an earlier one had.
-    has_only_grown: HashMap<[Option<Item>; 2], bool>,
 }
 
 /// What each branch's folder of deliveries added to which base's. In an old project every such folder is wide, so a server
@@ -101,8 +99,8 @@ impl<'a> Targets<'a> {
         let others: Vec<_> = others.map(|(full_name, tip)| BaseBranch { full_name, tip }).collect();
         let lines = FirstParentLines::new(repo.objects(), [usual].into_iter().chain(others.iter().map(|it| it.tip)));
         let with_lanes = policy.filter(|policy| !policy.named_lanes.is_empty());
-        let (closed, added, has_only_grown) = Default::default();
-        Ok(Self { repo, with_lanes, usual, others, lines, closed, added, earlier: None, has_only_grown })
+        let (closed, added) = Default::default();
+        Ok(Self { repo, with_lanes, usual, others, lines, closed, added, earlier: None })
     }
 
     pub fn after(self, earlier: Option<&'a FoldersRead>) -> Self {
@@ -268,9 +266,7 @@ impl<'a> Targets<'a> {
             return Ok(known.clone());
         }
         let earlier = self.earlier.and_then(|earlier| earlier.0.get(&all)).filter(|(old_base, _)| {
-            let lost = |old: Arc<Tree>| added_deliveries::<Vec<Slug>>(&closed, &old);
-            let has_only_grown = self.has_only_grown.entry([*old_base, on_base]);
-            *has_only_grown.or_insert_with(|| objects.folder(*old_base).is_ok_and(|old| lost(old).is_empty()))
+            old_base.is_none_or(|old| on_base.is_some_and(|new| objects.only_grew([old.id, new.id]).unwrap_or(false)))
         });
         let slugs: BTreeSet<Slug> = match earlier {
             Some((_, slugs)) => {
