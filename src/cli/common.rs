@@ -166,7 +166,8 @@ impl Common {
             ("number", self.request.number.map(|number| number.to_string())),
         ];
         let all = typed.into_iter().chain(self.records.iter().map(|folder| ("records", Some(path(folder)))));
-        all.filter_map(|(name, value)| Some(option(name, &value?))).collect()
+        let spelled = all.filter_map(|(name, value)| Some(option(name, &value?)));
+        spelled.chain(self.request.queued.then(|| " --queued".into())).collect()
     }
 }
 
